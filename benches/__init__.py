@@ -1,0 +1,1 @@
+"""Benchmarks, and the plain NumPy baselines that the tests share."""

@@ -1,0 +1,1 @@
+"""Races between nube and its peers. Run `python -m benches.races --help`."""

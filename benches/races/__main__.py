@@ -1,0 +1,60 @@
+"""Race nube against its peers, each call in a fresh process, and print the medians."""
+
+import argparse
+import fnmatch
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from . import standings
+from .card import RACES, Race
+from .judges import JUDGES
+
+
+def run_heat(race: Race, library: str, seed: int) -> standings.Heat | None:
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(folder) / "heat.npz"
+        command = [sys.executable, "-m", f"{__package__}.heat", race.name, library, str(seed), out]
+        done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
+        if done.returncode:
+            cause = (done.stderr.strip().splitlines() or [f"exit {done.returncode}"])[-1]
+            print(f"{race.name}: {library} did not run: {cause}", file=sys.stderr)
+            return None
+        with np.load(out) as result:
+            figures = {key: float(result[key]) for key in ("seconds", "megabytes")}
+            figures |= JUDGES[race.job](race.data, race.k, result["returned"])
+            blas = str(result["blas"])
+    return {"race": race.name, "library": library, "seed": seed, "blas": blas, "figures": figures}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benches.races", description=__doc__)
+    parser.add_argument("races", nargs="*", default=["*"], help="patterns, such as 'lloyd/*'")
+    parser.add_argument("--only", nargs="+", metavar="LIBRARY", help="run just these libraries")
+    parser.add_argument("--seeds", type=int, default=3, help="at most this many seeds")
+    parser.add_argument("--sipu", help="the folder with birch1.data.gz")
+    parser.add_argument("--log", type=Path, default=Path("results/races.jsonl"))
+    parser.add_argument("--no-run", action="store_true", help="print the table from the log")
+    arguments = parser.parse_args()
+    if arguments.sipu:
+        os.environ["NUBE_SIPU"] = arguments.sipu
+    races = [r for r in RACES if any(fnmatch.fnmatch(r.name, p) for p in arguments.races)]
+    arguments.log.parent.mkdir(parents=True, exist_ok=True)
+    arguments.log.touch()
+    for race in [] if arguments.no_run else races:
+        libraries = ("nube", "nube-1-thread", *race.peers)
+        for seed in range(min(race.seeds, arguments.seeds)):
+            for library in (name for name in libraries if name in (arguments.only or libraries)):
+                if heat := run_heat(race, library, seed):
+                    with arguments.log.open("a") as log:
+                        print(json.dumps(heat), file=log)
+    print(standings.table(races, standings.read(arguments.log)))
+
+
+if __name__ == "__main__":
+    main()

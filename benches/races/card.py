@@ -1,0 +1,45 @@
+"""The race card: each job, its data and its peers."""
+
+from typing import NamedTuple
+
+
+class Race(NamedTuple):
+    job: str
+    data: str
+    k: int
+    peers: tuple[str, ...]
+    seeds: int = 3
+
+    @property
+    def name(self) -> str:
+        return f"{self.job}/{self.data}" + (f"/{self.k}" if self.k else "")
+
+
+_TABLES = [("fashion", 10), ("fashion50", 100), ("china", 64), ("birch1", 100)]
+_LLOYD = ("sklearn", "sklearn-elkan", "intel", "faiss")
+_PCA = ("sklearn", "intel")
+
+RACES = [
+    Race("tsne", "digits", 0, ("opentsne", "sklearn", "intel", "qdtsne", "numpy")),
+    Race("tsne", "fashion50:10000", 0, ("opentsne", "sklearn", "h2pack", "intel", "qdtsne")),
+    Race("tsne", "fashion50", 0, ("opentsne", "h2pack", "intel", "qdtsne")),
+    Race("tsne", "million:10000", 0, (), seeds=1),
+    Race("tsne", "million:100000", 0, (), seeds=1),
+    Race("tsne", "million", 0, ("h2pack",), seeds=1),
+    Race("placement", "fashion50", 0, ("opentsne",), seeds=1),
+    *(Race("lloyd", data, k, (*_LLOYD, "numpy")) for data, k in _TABLES),
+    Race("lloyd", "fashion", 1000, (*_LLOYD, "superkmeans")),
+    *(Race("kmeans", data, k, ("sklearn", "intel", "bkmeans")) for data, k in _TABLES),
+    Race("kmeans", "fashion", 1000, ("sklearn",), seeds=1),
+    *(Race("sampled", data, k, ("faiss",)) for data, k in [*_TABLES, ("fashion", 1000)]),
+    *(Race("minibatch", data, k, ("sklearn",)) for data, k in _TABLES),
+    Race("pca", "fashion", 50, (*_PCA, "numpy")),
+    Race("pca", "fashion64", 784, _PCA),
+    Race("pca", "tall", 5, (*_PCA, "numpy")),
+    Race("pca", "fashion_wide", 20, _PCA),
+    Race("pca", "noisy", 20, _PCA),
+    Race("pca", "sparse", 50, ("sklearn",)),
+    Race("silhouette", "fashion50:30000", 0, ("sklearn",)),
+    Race("ami", "labelings", 0, ("sklearn",)),
+    Race("correlation", "columns", 0, ("pandas",), seeds=1),
+]

@@ -1,0 +1,157 @@
+"""How each library is called in each job.
+
+An entry does its imports and set-up, then returns the call to be timed.
+"""
+
+import importlib
+import os
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .. import baselines
+from . import datasets
+
+Call = Callable[[], Any]
+THREADS = os.cpu_count() or 1
+LLOYD_STEPS = 20
+HELD_OUT = 10_000
+
+
+def _find(library: str, submodule: str, name: str) -> Any:
+    """Return a scikit-learn style class from the library that offers it."""
+    modules = {"nube": "nube", "intel": f"sklearnex.{submodule}"}
+    module = modules.get(library.partition("-")[0], f"sklearn.{submodule}")
+    return getattr(importlib.import_module(module), name)
+
+
+def _superkmeans(X: np.ndarray, k: int, seed: int) -> Call:
+    from superkmeans import SuperKMeans
+
+    options = {"hierarchical": False, "early_termination": False, "sampling_fraction": 1.0}
+    model = SuperKMeans(k, X.shape[1], iters=LLOYD_STEPS, seed=seed, **options)
+    return lambda: model.train(X)
+
+
+def _faiss(X: np.ndarray, k: int, start: np.ndarray | None, **options: int) -> Call:
+    import faiss
+
+    def call() -> np.ndarray:
+        rows = X.astype(np.float32, copy=False)
+        model = faiss.Kmeans(X.shape[1], k, **options)
+        model.train(rows, init_centroids=start)
+        model.index.search(rows, 1)
+        return model.centroids
+
+    return call
+
+
+def lloyd(library: str, X: np.ndarray, k: int, seed: int) -> Call:
+    start = X[np.random.default_rng(seed).choice(len(X), k, replace=False)]
+    if library == "numpy":
+        return lambda: baselines.lloyd(X, start, LLOYD_STEPS)[0]
+    if library == "superkmeans":
+        return _superkmeans(X, k, seed)
+    if library == "faiss":
+        start = start.astype(np.float32)
+        return _faiss(X, k, start, niter=LLOYD_STEPS, max_points_per_centroid=len(X))
+    options = {"algorithm": "elkan"} if library == "sklearn-elkan" else {}
+    model = _find(library, "cluster", "KMeans")(
+        k, init=start, n_init=1, max_iter=LLOYD_STEPS, tol=0, **options
+    )
+    return lambda: model.fit(X).cluster_centers_
+
+
+def kmeans(library: str, X: np.ndarray, k: int, seed: int) -> Call:
+    if library == "bkmeans":
+        from bkmeans import BKMeans
+
+        model = BKMeans(n_clusters=k, random_state=seed)
+    else:
+        model = _find(library, "cluster", "KMeans")(k, random_state=seed)
+    return lambda: model.fit(X).cluster_centers_
+
+
+def sampled(library: str, X: np.ndarray, k: int, seed: int) -> Call:
+    if library == "faiss":
+        return _faiss(X, k, None, seed=seed)
+    model = _find(library, "cluster", "KMeans")(
+        k, max_samples=256 * k, max_iter=20, random_state=seed
+    )
+    return lambda: model.fit(X).cluster_centers_
+
+
+def minibatch(library: str, X: np.ndarray, k: int, seed: int) -> Call:
+    model = _find(library, "cluster", "MiniBatchKMeans")(k, random_state=seed)
+    return lambda: model.fit(X).cluster_centers_
+
+
+def pca(library: str, X: Any, k: int, seed: int) -> Call:
+    if library == "numpy":
+        return lambda: baselines.pca(X, k)[1]
+    model = _find(library, "decomposition", "PCA")(k, random_state=seed)
+
+    def call() -> np.ndarray:
+        model.fit_transform(X)
+        return model.explained_variance_
+
+    return call
+
+
+def tsne(library: str, X: np.ndarray, _: int, seed: int) -> Call:
+    if library == "numpy":
+        return lambda: baselines.tsne(X)
+    if library == "qdtsne":
+        from scranpy import run_tsne
+
+        return lambda: run_tsne(X.T, seed=seed, num_threads=THREADS)
+    if library == "opentsne":
+        from openTSNE import TSNE
+
+        return lambda: np.asarray(TSNE(n_jobs=THREADS, random_state=seed).fit(X))
+    if library == "h2pack":
+        from tsne_h2pack import TSNE as H2TSNE
+
+        return lambda: H2TSNE(n_jobs=THREADS, random_state=seed).fit_transform(X)
+    options = {} if library.startswith("nube") else {"n_jobs": THREADS}
+    model = _find(library, "manifold", "TSNE")(random_state=seed, **options)
+    return lambda: model.fit_transform(X)
+
+
+def placement(library: str, X: np.ndarray, _: int, seed: int) -> Call:
+    known, new = X[:-HELD_OUT], X[-HELD_OUT:]
+    if library == "opentsne":
+        from openTSNE import TSNE
+
+        model = fitted = TSNE(n_jobs=THREADS, random_state=seed).fit(known)
+    else:
+        model = _find(library, "manifold", "TSNE")(random_state=seed).fit(known)
+        fitted = model.embedding_
+    return lambda: np.vstack([np.asarray(fitted), np.asarray(model.transform(new))])
+
+
+def overlapping_labels(n: int) -> np.ndarray:
+    """Fashion-MNIST's ten classes, which overlap heavily."""
+    return datasets.load("fashion_labels")[:n]
+
+
+def silhouette(library: str, X: np.ndarray, _: int, seed: int) -> Call:
+    score = importlib.import_module(f"{library.partition('-')[0]}.metrics").silhouette_score
+    labels = overlapping_labels(len(X))
+    return lambda: score(X, labels)
+
+
+def ami(library: str, labelings: np.ndarray, _: int, seed: int) -> Call:
+    metrics = importlib.import_module(f"{library.partition('-')[0]}.metrics")
+    return lambda: metrics.adjusted_mutual_info_score(*labelings)
+
+
+def correlation(library: str, X: np.ndarray, _: int, seed: int) -> Call:
+    import pandas as pd
+
+    frame = pd.DataFrame(X)
+    if library == "pandas":
+        return lambda: len(frame.corr())
+    model = importlib.import_module("nube.selection").CorrelationFilter()
+    return lambda: model.fit(frame).get_support().sum()

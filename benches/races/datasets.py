@@ -1,0 +1,115 @@
+"""The tables that the races run on, each built once and kept in a cache folder."""
+
+import gzip
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+from scipy import sparse
+
+CACHE = Path(os.environ.get("NUBE_BENCH_CACHE", Path.home() / ".cache" / "nube-benches"))
+FASHION = Path(os.environ.get("NUBE_FASHION", "/usr/share/datasets/fashion-mnist"))
+
+
+def cached(name: str, build: Callable[[], Any]) -> Any:
+    """Return what `build` makes, from the cache where it is already there."""
+    path = CACHE / f"{name}.joblib"
+    if not path.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        joblib.dump(build(), path.with_suffix(".part"))
+        path.with_suffix(".part").replace(path)
+    return joblib.load(path)
+
+
+def load(name: str) -> Any:
+    """Return the named table; `name:rows` gives its first rows."""
+    table, _, rows = name.partition(":")
+    X = cached(table, BUILDERS[table])
+    return X[: int(rows)].copy() if rows else X
+
+
+def sipu(name: str, part: str = "data") -> np.ndarray:
+    """Read a SIPU set from the folder that `--sipu` names."""
+    if "NUBE_SIPU" not in os.environ:
+        raise FileNotFoundError(f"{name} needs --sipu FOLDER")
+    return np.loadtxt(Path(os.environ["NUBE_SIPU"]) / f"{name}.{part}.gz")
+
+
+def _idx(kind: str, header: int) -> np.ndarray:
+    files = (FASHION / f"{part}-{kind}-ubyte.gz" for part in ("train", "t10k"))
+    return np.concatenate(
+        [np.frombuffer(gzip.decompress(f.read_bytes()), np.uint8, offset=header) for f in files]
+    )
+
+
+def _fashion50() -> np.ndarray:
+    X = load("fashion").astype(np.float64)
+    X -= X.mean(0)
+    axes = np.linalg.eigh(X.T @ X)[1][:, :-51:-1]
+    return (X @ axes).astype(np.float32)
+
+
+def _china() -> np.ndarray:
+    from sklearn.datasets import load_sample_image
+
+    return load_sample_image("china.jpg").reshape(-1, 3).astype(np.float32) / 255
+
+
+def _digits() -> np.ndarray:
+    from sklearn.datasets import load_digits
+
+    return np.ascontiguousarray(load_digits().data)
+
+
+def _million() -> np.ndarray:
+    rng = np.random.default_rng(0)
+    X = load("fashion50")[rng.integers(70_000, size=1_000_000)]
+    return X + 0.3 * rng.standard_normal(X.shape, np.float32)
+
+
+def _tall() -> np.ndarray:
+    rng = np.random.default_rng(0)
+    return rng.standard_normal((2_000_000, 30)) @ rng.standard_normal((30, 30)) + 10
+
+
+def _noisy() -> np.ndarray:
+    rng = np.random.default_rng(0)
+    signal = rng.standard_normal((20_000, 500)) / np.sqrt(np.arange(1, 501))
+    X = signal @ rng.standard_normal((500, 5000)) + rng.standard_normal((20_000, 5000))
+    return X.astype(np.float32)
+
+
+def _sparse() -> sparse.csr_array:
+    n, d, per_row = 100_000, 20_000, 100
+    columns = (d * np.random.default_rng(0).random(n * per_row) ** 3).astype(np.int32)
+    starts = np.arange(n + 1, dtype=np.int32) * per_row
+    X = sparse.csr_array((np.ones(n * per_row), columns, starts), shape=(n, d))
+    X.sum_duplicates()
+    return X
+
+
+def _labelings() -> np.ndarray:
+    rng = np.random.default_rng(0)
+    first, redrawn = rng.integers(300, size=(2, 1_000_000))
+    return np.stack([first, np.where(rng.random(len(first)) < 0.5, redrawn, first)])
+
+
+BUILDERS: dict[str, Callable[[], Any]] = {
+    "fashion": lambda: _idx("images-idx3", 16).reshape(-1, 784).astype(np.float32) / 255,
+    "fashion_labels": lambda: _idx("labels-idx1", 8),
+    "fashion64": lambda: load("fashion").astype(np.float64),
+    "fashion_wide": lambda: np.ascontiguousarray(load("fashion:50000").T, np.float64),
+    "fashion50": _fashion50,
+    "china": _china,
+    "digits": _digits,
+    "birch1": lambda: sipu("birch1"),
+    "million": _million,
+    "tall": _tall,
+    "noisy": _noisy,
+    "sparse": _sparse,
+    "labelings": _labelings,
+    "columns": lambda: np.random.default_rng(0).standard_normal((100_000, 500)),
+}

@@ -1,0 +1,105 @@
+"""Quality of what a call returned, measured with code that shares nothing with nube."""
+
+from typing import Any
+
+import numba
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, eigsh
+from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
+
+from .. import baselines
+from . import datasets
+from .contenders import HELD_OUT
+
+Scores = dict[str, float]
+JUDGED_IN_FULL = 100_000
+SAMPLE = 2000
+
+
+def squared_error(data: str, _: int, centres: np.ndarray) -> Scores:
+    X, centres = datasets.load(data), centres.astype(np.float64)
+    total = 0.0
+    for block in np.array_split(X, len(X) // 4096 + 1):
+        total += baselines.squared_distances(block.astype(np.float64), centres).min(1).sum()
+    return {"error": total}
+
+
+def _true_variances(X: Any, k: int) -> np.ndarray:
+    n, d = X.shape
+    if sparse.issparse(X):
+        mean = X.mean(0)
+        scatter = LinearOperator((d, d), lambda v: X.T @ (X @ v) - n * mean * (mean @ v))
+        return np.sort(eigsh(scatter, k, return_eigenvectors=False))[::-1] / (n - 1)
+    X = X.astype(np.float64)
+    X -= X.mean(0)
+    if k == min(n, d):  # The smallest variances are below what a covariance resolves.
+        return np.linalg.svd(X, compute_uv=False) ** 2 / (n - 1)
+    return np.linalg.eigvalsh(X.T @ X if n >= d else X @ X.T)[::-1][:k] / (n - 1)
+
+
+def variance_error(data: str, k: int, variances: np.ndarray) -> Scores:
+    true = datasets.cached(f"{data}-variances{k}", lambda: _true_variances(datasets.load(data), k))
+    return {"worst relative error": float(np.abs(variances / true - 1).max())}
+
+
+@numba.njit(parallel=True, fastmath=True)
+def _kernel_sum(x: np.ndarray, y: np.ndarray, rows: np.ndarray) -> float:
+    total = 0.0
+    for r in numba.prange(len(rows)):
+        a, b, row_total = x[rows[r]], y[rows[r]], -1.0
+        for j in range(len(x)):
+            row_total += 1 / (1 + (a - x[j]) ** 2 + (b - y[j]) ** 2)
+        total += row_total
+    return total
+
+
+def _affinities(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, sparse.coo_array]:
+    """Return the judged rows, their ten nearest neighbours, and their affinities."""
+    n = len(X)
+    whole = n <= JUDGED_IN_FULL
+    rows = np.arange(n) if whole else np.random.default_rng(0).choice(n, SAMPLE, replace=False)
+    distances, found = NearestNeighbors(n_neighbors=91).fit(X).kneighbors(X[rows])
+    conditional = baselines.conditional_affinities(distances[:, 1:].astype(np.float64) ** 2, 30)
+    pairs = (np.repeat(rows, 90), found[:, 1:].ravel())
+    P = sparse.coo_array((conditional.ravel() / n, pairs), shape=(n, n))
+    return rows, found[:, 1:11], ((P + P.T) / 2).tocoo() if whole else P
+
+
+def map_quality(data: str, _: int, Y: np.ndarray) -> Scores:
+    """KL divergence and neighbours kept; past 100,000 rows, from a sample's own affinities."""
+    key = f"{data.replace(':', '-')}-affinities"
+    rows, nearest, P = datasets.cached(key, lambda: _affinities(datasets.load(data)))
+    Y, stretch = Y.astype(np.float64), len(Y) / len(rows)
+    normaliser = _kernel_sum(Y[:, 0].copy(), Y[:, 1].copy(), rows) * stretch
+    q = 1 / (1 + ((Y[P.row] - Y[P.col]) ** 2).sum(1)) / normaliser
+    in_map = NearestNeighbors(n_neighbors=11).fit(Y).kneighbors(Y[rows])[1][:, 1:]
+    return {
+        "KL": float(np.sum(P.data * np.log(np.maximum(P.data, 1e-300) / q)) * stretch),
+        "kept": float((in_map[:, :, None] == nearest[:, None, :]).any(2).mean()),
+    }
+
+
+def own_class(_data: str, _: int, Y: np.ndarray) -> Scores:
+    """Share of held-out rows whose ten nearest fitted rows vote for their class."""
+    labels = datasets.load("fashion_labels")
+    vote = KNeighborsClassifier(10).fit(Y[:-HELD_OUT], labels[:-HELD_OUT])
+    return {"own class": vote.score(Y[-HELD_OUT:], labels[-HELD_OUT:])}
+
+
+def value(_data: str, _: int, returned: np.ndarray) -> Scores:
+    return {"value": float(returned)}
+
+
+JUDGES = {
+    "lloyd": squared_error,
+    "kmeans": squared_error,
+    "sampled": squared_error,
+    "minibatch": squared_error,
+    "pca": variance_error,
+    "tsne": map_quality,
+    "placement": own_class,
+    "silhouette": value,
+    "ami": value,
+    "correlation": value,
+}

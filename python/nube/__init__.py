@@ -1,0 +1,62 @@
+"""Fast, accurate k-means, PCA and t-SNE, with the filters, metrics and plots around them."""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING, Any
+
+from ._nube import __version__
+from ._runtime import show_config
+
+if TYPE_CHECKING:
+    from . import metrics, plot, selection
+    from ._choose_k import choose_k
+    from ._estimators.incremental_pca import IncrementalPCA
+    from ._estimators.kmeans import KMeans
+    from ._estimators.minibatch import MiniBatchKMeans
+    from ._estimators.pca import PCA
+    from ._estimators.tsne import TSNE
+    from ._explore import explore
+    from ._storage import load, save
+
+__all__ = [
+    "PCA",
+    "TSNE",
+    "IncrementalPCA",
+    "KMeans",
+    "MiniBatchKMeans",
+    "__version__",
+    "choose_k",
+    "explore",
+    "load",
+    "metrics",
+    "plot",
+    "save",
+    "selection",
+    "show_config",
+]
+
+# Imported on first use, because scikit-learn takes a second to load.
+_HOMES = {
+    "KMeans": "_estimators.kmeans",
+    "MiniBatchKMeans": "_estimators.minibatch",
+    "PCA": "_estimators.pca",
+    "IncrementalPCA": "_estimators.incremental_pca",
+    "TSNE": "_estimators.tsne",
+    "choose_k": "_choose_k",
+    "explore": "_explore",
+    "load": "_storage",
+    "save": "_storage",
+}
+_SUBMODULES = ("dask", "metrics", "onnx", "plot", "selection")
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBMODULES:
+        return _import_module(f".{name}", __name__)
+    if name not in _HOMES:
+        raise AttributeError(f"module 'nube' has no attribute {name!r}")
+    globals()[name] = getattr(_import_module(f".{_HOMES[name]}", __name__), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

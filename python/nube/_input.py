@@ -1,0 +1,137 @@
+"""Turns what users pass into what the kernels take. The kernels find NaN and infinity."""
+
+import math
+import sys
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from numbers import Integral, Real
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.utils import check_array, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+Matrix: TypeAlias = NDArray[np.floating[Any]] | sparse.csr_array | sparse.csr_matrix
+Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+
+_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+_LARGEST_COUNT = 2**62
+
+
+def _is_ready(X: Any) -> bool:
+    return (
+        type(X) is np.ndarray
+        and X.ndim == 2
+        and X.dtype in _FLOATS
+        and X.size > 0
+        and X.flags.aligned
+    )
+
+
+def as_matrix(X: Any, name: str = "X", estimator: Any = None) -> Matrix:
+    """Return a float32 or float64 array or canonical CSR matrix, copying only if it must."""
+    if _is_ready(X):
+        return X
+    if isinstance(X, np.ma.MaskedArray):
+        X = X.astype(X.dtype if X.dtype in _FLOATS else np.float64).filled(np.nan)
+    if "pandas" in sys.modules and np.any(getattr(X, "dtypes", getattr(X, "dtype", 0)) == "O"):
+        # pandas' own missing marker does not convert to a float.
+        X = np.where(sys.modules["pandas"].isna(X), np.nan, X)
+    X = check_array(
+        X,
+        accept_sparse="csr",
+        dtype=list(_FLOATS),
+        ensure_all_finite=False,
+        input_name=name,
+        estimator=estimator,
+    )
+    if not sparse.issparse(X):
+        return np.require(X, requirements="A")
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X
+
+
+def column_names(X: Any) -> list[str] | None:
+    """Return a data frame's column names."""
+    return [str(name) for name in X.columns] if hasattr(X, "columns") else None
+
+
+def training_matrix(estimator: Any, X: Any) -> Matrix:
+    """Convert X for `fit`, and record its width and column names on the estimator."""
+    matrix = as_matrix(X, estimator=estimator)
+    validate_data(estimator, X, skip_check_array=True)
+    return matrix
+
+
+def new_matrix(estimator: Any, X: Any) -> Matrix:
+    """Convert X for a fitted estimator, and check its width and column names."""
+    fitted = vars(estimator)
+    # scikit-learn's checks take longer than one row does, and a plain array needs only these.
+    plain = _is_ready(X) and "feature_names_in_" not in fitted
+    if plain and fitted.get("n_features_in_") == X.shape[1]:
+        return X
+    check_is_fitted(estimator)
+    matrix = as_matrix(X, estimator=estimator)
+    validate_data(estimator, X, skip_check_array=True, reset=False)
+    return matrix
+
+
+@contextmanager
+def all_or_nothing(estimator: Any) -> Iterator[None]:
+    """Put the estimator's attributes back if the block fails or is interrupted."""
+    before = dict(vars(estimator))
+    try:
+        yield
+    except BaseException:
+        vars(estimator).clear()
+        vars(estimator).update(before)
+        raise
+
+
+def as_weights(sample_weight: ArrayLike | None, rows: int) -> NDArray[np.float64] | None:
+    """Return one weight a row. The kernels refuse negative, infinite and all-zero weights."""
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight, dtype=np.float64)
+    if weights.shape not in ((), (rows,)):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {rows} rows")
+    return np.require(np.broadcast_to(weights, rows), requirements="CA")
+
+
+def as_seed(random_state: Seed) -> int:
+    """Return a seed for the kernels. A generator is advanced; None draws from NumPy's global one."""
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**32))
+    if isinstance(random_state, Integral):
+        return check_count("random_state", random_state, least=0)
+    return int(check_random_state(random_state).randint(2**32, dtype=np.int64))
+
+
+def check_count(name: str, value: Any, least: int = 1) -> int:
+    """Return an integer argument, or raise an error that names it."""
+    if not isinstance(value, Integral) or not least <= int(value) <= _LARGEST_COUNT:
+        raise ValueError(f"{name} must be an integer of at least {least}; got {value!r}")
+    return int(value)
+
+
+def check_number(
+    name: str, value: Any, least: float = 0, most: float = math.inf, *, above: bool = False
+) -> float:
+    """Return a finite argument from `least` (excluded if `above`) to `most`, or raise."""
+    number = float(value) if isinstance(value, Real) else math.nan
+    if not (math.isfinite(number) and least <= number <= most) or (above and number == least):
+        low = f"above {least:g}" if above else f"of at least {least:g}"
+        high = f" and at most {most:g}" if math.isfinite(most) else ""
+        raise ValueError(f"{name} must be a finite number {low}{high}; got {value!r}")
+    return number
+
+
+def check_choice(name: str, value: Any, choices: Collection[Any]) -> Any:
+    """Return an argument that is one of `choices`, or raise an error that lists them."""
+    if not isinstance(value, str | bool | np.bool_ | None) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}")
+    return value

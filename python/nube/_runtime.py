@@ -1,0 +1,110 @@
+"""Threads, progress and error messages around a call into Rust."""
+
+import sys
+from collections.abc import Callable, Sequence
+from numbers import Integral
+from typing import Any
+
+import threadpoolctl
+
+from . import _nube
+
+_BAR_WIDTH = 30
+_MOST_THREADS = 1024
+
+
+class Run:
+    """How kernels run. Pass it to them, inside `with` if errors should name the column."""
+
+    __slots__ = ("_line", "_names", "progress", "threads")
+
+    def __init__(
+        self, n_jobs: int | None = None, verbose: int = 0, names: Sequence[str] | None = None
+    ) -> None:
+        self.threads = None if n_jobs is None else _thread_count(n_jobs)
+        self.progress: Callable[[str, int, int], None] | None = self._draw if verbose else None
+        self._names = names
+        self._line = ""
+
+    def __enter__(self) -> "Run":
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        if self._line:
+            print(file=sys.stderr)
+            self._line = ""
+        if isinstance(error, _nube.NotFiniteError):
+            name = "" if self._names is None else f" ({str(self._names[error.column])!r})"
+            advice = (
+                "Drop the rows with missing values, drop the column (nube.selection."
+                "MissingFilter), or fill the gaps (sklearn.impute.SimpleImputer)."
+                if error.is_nan
+                else "Drop the row or replace the value."
+            )
+            raise ValueError(f"{error}{name}. {advice}") from None
+
+    def _draw(self, stage: str, done: int, total: int) -> None:
+        bar = ("#" * (_BAR_WIDTH * done // max(total, 1))).ljust(_BAR_WIDTH, ".")
+        line = f"{stage:<12} [{bar}] {done}/{total}"
+        if line != self._line:
+            print(f"\r{line:<{len(self._line)}}", end="", file=sys.stderr, flush=True)
+            self._line = line
+
+
+def _thread_count(n_jobs: int) -> int:
+    """As in joblib, -1 is every thread allowed, -2 all but one, and so on."""
+    if not isinstance(n_jobs, Integral) or n_jobs == 0 or n_jobs > _MOST_THREADS:
+        raise ValueError(
+            f"n_jobs must be None, negative, or from 1 to {_MOST_THREADS}; got {n_jobs!r}"
+        )
+    return int(n_jobs if n_jobs > 0 else max(1, _nube.default_threads() + 1 + n_jobs))
+
+
+class _Controller(threadpoolctl.LibController):
+    """Lets `threadpoolctl.threadpool_limits` reach nube's pools."""
+
+    user_api = internal_api = "nube"
+    filename_prefixes = ("_nube",)
+    check_symbols = ("PyInit__nube",)
+
+    def get_num_threads(self) -> int:
+        return _nube.default_threads()
+
+    def set_num_threads(self, num_threads: int) -> None:
+        # Restoring the default must not pin it, or the environment would lose its say.
+        _nube.set_thread_limit(0)
+        if num_threads != _nube.default_threads():
+            _nube.set_thread_limit(num_threads)
+
+    def get_version(self) -> str:
+        return _nube.__version__
+
+    def set_additional_attributes(self) -> None:
+        self.simd = _nube.simd_levels()[0]
+
+
+threadpoolctl.register(_Controller)
+
+
+def show_config(*, as_dict: bool = False) -> dict[str, Any] | None:
+    """Print the version, the SIMD level in use, the levels on offer and the default threads.
+
+    Set `NUBE_SIMD` to scalar, neon, avx2 or avx512 before the import to cap the level.
+
+    Parameters
+    ----------
+    as_dict : bool, default=False
+        Return the facts instead of printing them.
+    """
+    in_use, available = _nube.simd_levels()
+    config = {
+        "version": _nube.__version__,
+        "simd": in_use,
+        "simd_available": available,
+        "threads": _nube.default_threads(),
+    }
+    if as_dict:
+        return config
+    for name, value in config.items():
+        print(f"{name}: {', '.join(value) if isinstance(value, list) else value}")
+    return None
