@@ -1,0 +1,150 @@
+"""The choice of the number of clusters."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from .. import _nube
+from .._estimators.kmeans import KMeans
+from .._input import Seed, as_matrix, as_seed, check_count, column_names
+from .._runtime import Run
+from .choice import KChoice
+from .evidence import shows_clusters
+from .ranking import favourites, may_improve, ranked
+from .sweep import Sweep, Trial
+
+_ALWAYS_TRIED = 12
+_MOST_TRIED = 100
+_ROWS_A_CLUSTER = 5
+_RUNNERS_UP = 3
+_STABLE = 0.75
+_COLUMNS = ("k", "error", "silhouette", "calinski_harabasz", "davies_bouldin", "stability")
+
+
+def choose_k(
+    X: Any,
+    ks: Iterable[int] | None = None,
+    *,
+    max_samples: int | None = 10_000,
+    random_state: Seed = None,
+    n_jobs: int | None = None,
+    verbose: bool = False,
+) -> KChoice:
+    """Choose the number of k-means clusters, and say how far to trust the choice.
+
+    Parameters
+    ----------
+    X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        Scale the columns first if their units differ.
+    ks : iterable of int, optional
+        The numbers to try, from 2 to n_samples - 1. By default 2 to 12, and then on, up to 100,
+        while the best k or one nearly as good is at the edge of those tried.
+    max_samples : int or None, default=10_000
+        Compare the numbers on at most this many rows, drawn at random. The error and the chosen
+        model always use all rows.
+    random_state : int, RandomState or Generator, optional
+        An integer makes the result repeatable.
+    n_jobs : int, optional
+        Threads to use; all cores by default.
+    verbose : bool, default=False
+        Show progress.
+
+    Returns
+    -------
+    KChoice
+        With `k`, its fitted `model`, `runners_up`, the `table` of scores, `criteria_agree`,
+        `has_clusters` and `notes`. It prints as a table.
+    """
+    matrix, seed = as_matrix(X), as_seed(random_state)
+    size = matrix.shape[0]
+    if size < 3:
+        raise ValueError(f"choosing k needs at least 3 rows; X has {size}")
+    if max_samples is not None:
+        size = min(size, check_count("max_samples", max_samples, least=3))
+    candidates = _default_ks(size) if ks is None else _checked_ks(ks, size)
+
+    with Run(n_jobs, verbose, column_names(X)) as shown:
+        quiet = Run(n_jobs)
+        _nube.check_finite(matrix, quiet)
+        sweep = Sweep(matrix, size, np.random.default_rng(seed), quiet)
+        ran_out = _try_in_turn(sweep, candidates, ks is None, shown)
+    if not sweep.trials:
+        raise ValueError(f"X has fewer than {candidates[0]} distinct rows, so no k can be tried")
+
+    best, *others = ranked(sweep.trials)[: 1 + _RUNNERS_UP]
+    has_clusters = shows_clusters(sweep, [best, *others])
+    sampled = size < matrix.shape[0]
+    model = KMeans(best.k, init=best.centres, refine=sampled, random_state=seed, n_jobs=n_jobs)
+    return KChoice(
+        k=best.k,
+        model=model.fit(X),
+        runners_up=[trial.k for trial in others],
+        table={name: np.array([getattr(t, name) for t in sweep.trials]) for name in _COLUMNS},
+        criteria_agree=set(favourites(sweep.trials).values()) == {best.k},
+        has_clusters=has_clusters,
+        notes=_notes(sweep, best, has_clusters, ran_out),
+    )
+
+
+def _default_ks(rows: int) -> list[int]:
+    # Clusters of a row or two flatter every score.
+    return list(range(2, min(_MOST_TRIED, max(2, rows // _ROWS_A_CLUSTER)) + 1))
+
+
+def _checked_ks(ks: Iterable[int], rows: int) -> list[int]:
+    if not isinstance(ks, Iterable):
+        raise TypeError(f"ks must list the numbers to try, such as range(2, 13); got {ks!r}")
+    checked = set()
+    for k in ks:
+        if check_count("each of ks", k, least=2) >= rows:
+            raise ValueError(
+                f"ks holds {k}, but must stay below the {rows} rows compared (X's, or max_samples)"
+            )
+        checked.add(int(k))
+    if not checked:
+        raise ValueError("ks is empty")
+    return sorted(checked)
+
+
+def _try_in_turn(sweep: Sweep, ks: list[int], may_stop: bool, shown: Run) -> bool:
+    """Run the sweep, and return whether it ended for want of distinct rows."""
+    for done, k in enumerate(ks, 1):
+        if not sweep.attempt(k):
+            return True
+        finished = may_stop and k >= _ALWAYS_TRIED and not may_improve(sweep.trials)
+        if shown.progress:
+            shown.progress("choosing k", done, done if finished else len(ks))
+        if finished:
+            break
+    return False
+
+
+def _notes(sweep: Sweep, best: Trial, has_clusters: bool, ran_out: bool) -> list[str]:
+    notes = []
+    if not has_clusters:
+        notes.append(
+            "There is no sign of clusters: the groups are no more distinct than slices of a "
+            "single cloud would be."
+        )
+    preferred = favourites(sweep.trials)
+    if set(preferred.values()) != {best.k}:
+        votes = ", ".join(f"{name} prefers {k}" for name, k in preferred.items())
+        notes.append(f"The criteria disagree: {votes}.")
+    if best.stability < _STABLE:
+        notes.append(
+            f"The {best.k} clusters change when the rows are resampled (stability "
+            f"{best.stability:.2f}, where 1 is no change)."
+        )
+    if np.bincount(best.labels).min() == 1:
+        notes.append("A cluster holds a single row, which may be an outlier.")
+    if ran_out:
+        notes.append(f"There are too few distinct rows to try more than {sweep.trials[-1].k}.")
+    elif best is sweep.trials[-1] and best.error > 0:
+        notes.append(f"{best.k} is the largest k tried, so a larger one may be better.")
+    compared, rows = sweep.sample.shape[0], sweep.X.shape[0]
+    if compared < rows:
+        notes.append(
+            f"The criteria were measured on {compared:,} of the {rows:,} rows, drawn at random."
+        )
+    return notes

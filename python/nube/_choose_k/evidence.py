@@ -1,0 +1,84 @@
+"""Tells clusters from the slices that k-means cuts out of any cloud."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
+
+from .. import _nube
+from .._input import Matrix, as_seed
+from .._runtime import Run
+from ..metrics._geometry import Partition
+from .sweep import Sweep, Trial, cluster
+
+_COMPONENTS = 20
+_REFERENCES = 5
+_LEAST_LEAD = 0.02
+_DEEP_ENOUGH = 0.8
+
+
+def shows_clusters(sweep: Sweep, trials: list[Trial]) -> bool:
+    """Whether any of the trials passes both tests, on the leading principal components.
+
+    Each test has a blind spot that the other covers. The tail of a skewed cloud has a high
+    silhouette, and the cells of an even cloud narrow where they meet.
+    """
+    scores, deviations = _principal_scores(sweep.sample, sweep.random, sweep.run)
+    return any(
+        _thins_out_between(scores, trial)
+        and _beats_even_clouds(scores, deviations, trial, sweep.random, sweep.run)
+        for trial in trials
+    )
+
+
+def _principal_scores(
+    X: Matrix, random: np.random.Generator, run: Run
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Return the leading components' scores and deviations, in units of the first deviation."""
+    options: _nube.PcaOptions = {
+        "components": min(_COMPONENTS, *X.shape),
+        "scale": False,
+        "solver": "auto",
+        "tolerance": None,
+        "seed": as_seed(random),
+    }
+    means, _, axes, deviations, _ = _nube.pca_fit(X, None, options, run)
+    scores = _nube.project(X, means, axes / deviations[0], run)
+    return scores.astype(np.float64), deviations / deviations[0]
+
+
+def _beats_even_clouds(
+    scores: NDArray[np.float64],
+    deviations: NDArray[np.float64],
+    trial: Trial,
+    random: np.random.Generator,
+    run: Run,
+) -> bool:
+    """Whether the silhouette is clearly above that of uniform boxes with the same variances."""
+
+    def reference() -> float:
+        box = random.uniform(-math.sqrt(3), math.sqrt(3), scores.shape) * deviations
+        return Partition(box, cluster(box, trial.k, random, run)[1], run).silhouette()
+
+    chance = np.array([reference() for _ in range(_REFERENCES)])
+    lead = Partition(scores, trial.labels, run).silhouette() - chance.mean()
+    return bool(lead > max(_LEAST_LEAD, 3 * chance.std(ddof=1)))
+
+
+def _thins_out_between(scores: NDArray[np.float64], trial: Trial) -> bool:
+    """Whether fewer rows lie midway between neighbouring clusters than around their means."""
+    members = [scores[trial.labels == label] for label in range(trial.k)]
+    means = np.array([rows.mean(axis=0) for rows in members])
+    gaps: Any = cdist(means, means, "sqeuclidean")
+    gaps[gaps == 0] = np.inf
+    midway = at_means = 0
+    for a, b in {tuple(sorted(pair)) for pair in enumerate(gaps.argmin(axis=1))}:
+        # The line through the two means, with one of them at 0 and the other at 1.
+        along = (np.vstack([members[a], members[b]]) - means[a]) @ (means[b] - means[a]) / gaps[a, b]
+        first, middle, second = (np.sum(abs(along - place) < 1 / 6) for place in (0, 0.5, 1))
+        midway += middle
+        at_means += min(first, second)
+    # The extra row keeps a lone outlier from passing for a cluster.
+    return bool(midway + 1 < _DEEP_ENOUGH * at_means)

@@ -1,0 +1,98 @@
+"""Fits k-means for one k after another, and measures each fit."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from .. import _nube
+from .._input import Matrix, as_seed
+from .._runtime import Run
+from ..metrics._comparison import Comparison
+from ..metrics._geometry import Partition
+
+_RESAMPLES = 5
+
+
+class Trial(NamedTuple):
+    """One k, with its clustering of the sample and its scores."""
+
+    k: int
+    centres: NDArray[np.float64]
+    labels: NDArray[np.uint32]
+    error: float
+    silhouette: float
+    calinski_harabasz: float
+    davies_bouldin: float
+    stability: float
+
+
+def cluster(
+    X: Matrix, k: int, random: np.random.Generator, run: Run, start: Any = None
+) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
+    """Return centres and labels as `KMeans` would, without its warning about empty clusters."""
+    options: _nube.KMeansOptions = {
+        "clusters": k,
+        "seeding": "k-means++" if start is None else [start],
+        "restarts": 1,
+        "max_iter": 300,
+        "tolerance": 1e-4,
+        "cosine": False,
+        "accelerate": True,
+        "refine": True,
+        "max_samples": None,
+        "seed": as_seed(random),
+    }
+    centres, labels, _, _ = _nube.kmeans_fit(X, None, options, run)
+    return centres, labels
+
+
+class Sweep:
+    """Trials of ascending k, each started from the centres of the one before."""
+
+    def __init__(self, X: Matrix, size: int, random: np.random.Generator, run: Run) -> None:
+        self.X, self.random, self.run = X, random, run
+        self.sample = X if size >= X.shape[0] else self._draw(X, size)
+        self.trials: list[Trial] = []
+
+    def attempt(self, k: int) -> bool:
+        """Add the trial of k, unless the sample has fewer distinct rows than that."""
+        start = self._grown(self.trials[-1].centres, k) if self.trials else None
+        centres, labels = cluster(self.sample, k, self.random, self.run, start)
+        partition = Partition(self.sample, labels, self.run)
+        if partition.clusters < k:
+            return False
+        _, _, error = _nube.kmeans_totals(self.X, None, centres, False, self.run)
+        trial = Trial(
+            k,
+            centres,
+            partition.codes,
+            error,
+            partition.silhouette(),
+            partition.calinski_harabasz(),
+            partition.davies_bouldin(),
+            float(np.mean([self._agreement_with_half(partition) for _ in range(_RESAMPLES)])),
+        )
+        self.trials.append(trial)
+        return True
+
+    def _grown(self, centres: NDArray[np.float64], k: int) -> NDArray[np.float64]:
+        """Add rows as centres, with odds in proportion to their cost, as k-means++ does."""
+        _, costs = _nube.kmeans_costs(self.sample, centres, False, self.run)
+        # The largest of cost over an exponential variate is such a draw, and allows zero costs.
+        order = np.argsort(costs / self.random.exponential(size=len(costs)), kind="stable")
+        added: Any = self.sample[order[len(centres) - k :]]
+        return np.vstack([centres, added.toarray() if sparse.issparse(added) else added])
+
+    def _agreement_with_half(self, partition: Partition) -> float:
+        """Cluster half of the rows from scratch, label all by that, and compare."""
+        half = self._draw(self.sample, max(partition.rows // 2, partition.clusters))
+        centres, _ = cluster(half, partition.clusters, self.random, self.run)
+        labels = _nube.kmeans_labels(self.sample, centres, False, self.run)
+        other = Partition(self.sample, labels, self.run)
+        cells = _nube.contingency(partition.codes, other.codes, self.run)
+        return Comparison(cells, self.run).adjusted_rand()
+
+    def _draw(self, X: Matrix, size: int) -> Matrix:
+        return X[np.sort(self.random.choice(X.shape[0], size, replace=False))]

@@ -1,0 +1,82 @@
+"""The table that counts the rows of each class in each cluster."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+from scipy.sparse import coo_array, csr_array, csr_matrix
+from sklearn import get_config
+from sklearn.utils import check_array
+
+from .. import _nube
+from .._input import check_number
+from .._runtime import Run
+from ._labels import Encoded, encode
+
+_MOST_ROWS = 2**53
+
+
+def encode_both(
+    labels_true: ArrayLike, labels_pred: ArrayLike, run: Run
+) -> tuple[Encoded, Encoded]:
+    """Encode the classes and the clusters of the same rows."""
+    classes = encode(labels_true, run, "labels_true")
+    clusters = encode(labels_pred, run, "labels_pred")
+    if len(classes.codes) != len(clusters.codes):
+        raise ValueError(
+            "labels_true and labels_pred have inconsistent lengths: "
+            f"{len(classes.codes)} and {len(clusters.codes)}"
+        )
+    return classes, clusters
+
+
+def cells_of(contingency: Any) -> "_nube.Cells":
+    """Return the cells above zero of a user's dense or sparse table."""
+    table = check_array(contingency, accept_sparse=True, dtype=np.float64, input_name="contingency")
+    cells = coo_array(table, copy=True)
+    cells.sum_duplicates()
+    cells.eliminate_zeros()
+    if (cells.data < 0).any() or (cells.data % 1).any() or cells.data.sum() > _MOST_ROWS:
+        raise ValueError("contingency must hold counts of rows: whole numbers from 0 to 2**53")
+    return cells.row.astype(np.uint32), cells.col.astype(np.uint32), cells.data.astype(np.int64)
+
+
+def contingency_matrix(
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike,
+    *,
+    eps: float | None = None,
+    sparse: bool = False,
+    dtype: DTypeLike = np.int64,
+) -> Any:
+    """Count the rows of each class in each cluster.
+
+    Parameters
+    ----------
+    labels_true, labels_pred : array-like of shape (n_samples,)
+        The known classes and the clusters.
+    eps : float, optional
+        Added to every cell of a dense table.
+    sparse : bool, default=False
+        Return CSR, which holds only the cells above zero.
+    dtype : dtype, default=numpy.int64
+        The type of the counts.
+
+    Returns
+    -------
+    ndarray or CSR matrix of shape (n_classes, n_clusters)
+        Classes and clusters are in ascending order of their labels.
+    """
+    if eps is not None and sparse:
+        raise ValueError("eps would fill every cell, so it cannot be set with sparse=True")
+    run = Run()
+    classes, clusters = encode_both(labels_true, labels_pred, run)
+    rows, columns, counts = _nube.contingency(classes.codes, clusters.codes, run)
+    stored = counts.astype(dtype)
+    if (stored != counts).any():
+        raise ValueError(f"dtype {stored.dtype} cannot hold counts of up to {counts.max()}")
+    container = csr_array if get_config().get("sparse_interface") == "sparray" else csr_matrix
+    table = container((stored, (rows, columns)), shape=(len(classes.names), len(clusters.names)))
+    if sparse:
+        return table
+    return table.toarray() if eps is None else table.toarray() + check_number("eps", eps)

@@ -1,0 +1,192 @@
+"""Scores of a clustering from the data alone."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import check_random_state
+
+from .. import _nube
+from .._input import Matrix, Seed, as_matrix, check_choice, check_count, column_names
+from .._runtime import Run
+from ._labels import encode
+
+DISTANCES = {
+    "euclidean": "euclidean",
+    "l2": "euclidean",
+    "sqeuclidean": "sqeuclidean",
+    "cosine": "cosine",
+    "manhattan": "manhattan",
+    "cityblock": "manhattan",
+    "l1": "manhattan",
+    "precomputed": "precomputed",
+}
+
+
+def kernel_distance(metric: str, X: Matrix) -> str:
+    """Return the kernels' name for a distance that suits X."""
+    distance = DISTANCES[check_choice("metric", metric, DISTANCES)]
+    if distance == "precomputed" and X.shape[0] != X.shape[1]:
+        raise ValueError(f"with metric='precomputed', X must be square; got shape {X.shape}")
+    return distance
+
+
+class Partition:
+    """A table whose rows are labelled, converted once for any number of scores."""
+
+    def __init__(self, X: Any, labels: ArrayLike, run: Run) -> None:
+        self.X, self.run = as_matrix(X), run
+        self.rows = self.X.shape[0]
+        self.codes, self.names = encode(labels, run, rows=self.rows)
+        self.clusters = len(self.names)
+
+    @property
+    def is_proper(self) -> bool:
+        """Whether there are distances both within clusters and between them."""
+        return 1 < self.clusters < self.rows
+
+    def squared_error(self) -> float:
+        error, _ = _nube.dispersion(self.X, self.codes, self.run)
+        if math.isinf(error):
+            raise ValueError("the squared error is too large for float64; scale X down")
+        return error
+
+    def calinski_harabasz(self) -> float:
+        self._require_proper()
+        _, ratio = _nube.dispersion(self.X, self.codes, self.run)
+        if math.isnan(ratio):  # Every row is the same.
+            return 1.0
+        return ratio * (self.rows - self.clusters) / (self.clusters - 1)
+
+    def davies_bouldin(self) -> float:
+        self._require_proper()
+        return _nube.davies_bouldin(self.X, self.codes, self.run)
+
+    def silhouettes(self, metric: str = "euclidean") -> NDArray[np.float64]:
+        distance = kernel_distance(metric, self.X)
+        self._require_proper()
+        return _nube.silhouettes(self.X, self.codes, distance, self.run)
+
+    def silhouette(self, metric: str = "euclidean") -> float:
+        return float(self.silhouettes(metric).mean())
+
+    def sample(self, rows: NDArray[np.integer[Any]], metric: str) -> "Partition":
+        # The rows left out must be finite too, and an error must give X's own row number.
+        _nube.check_finite(self.X, self.run)
+        square = kernel_distance(metric, self.X) == "precomputed"
+        X = self.X[np.ix_(rows, rows)] if square else self.X[rows]
+        return Partition(X, self.codes[rows], self.run)
+
+    def _require_proper(self) -> None:
+        if not self.is_proper:
+            raise ValueError(
+                f"Number of labels is {self.clusters} in {self.rows} rows: this score needs at "
+                "least 2 clusters, and a cluster with more than one row"
+            )
+
+
+def squared_error(X: Any, labels: ArrayLike, *, n_jobs: int | None = None) -> float:
+    """Return the sum of the rows' squared distances from their clusters' means. Lower is better.
+
+    Parameters
+    ----------
+    X : {array-like, sparse matrix} of shape (n_samples, n_features)
+    labels : array-like of shape (n_samples,)
+    n_jobs : int, optional
+        Threads to use; all cores by default.
+    """
+    with Run(n_jobs, names=column_names(X)) as run:
+        return Partition(X, labels, run).squared_error()
+
+
+def calinski_harabasz_score(X: Any, labels: ArrayLike, *, n_jobs: int | None = None) -> float:
+    """Return the variance between clusters over the variance within them. Higher is better.
+
+    It is infinite if the clusters differ and none has any spread, and 1 if all rows are equal.
+
+    Parameters
+    ----------
+    X : {array-like, sparse matrix} of shape (n_samples, n_features)
+    labels : array-like of shape (n_samples,)
+    n_jobs : int, optional
+        Threads to use; all cores by default.
+    """
+    with Run(n_jobs, names=column_names(X)) as run:
+        return Partition(X, labels, run).calinski_harabasz()
+
+
+def davies_bouldin_score(X: Any, labels: ArrayLike, *, n_jobs: int | None = None) -> float:
+    """Return the mean, over clusters, of the worst ratio of spread to distance. Lower is better.
+
+    It is infinite if two clusters with any spread have the same mean.
+
+    Parameters
+    ----------
+    X : {array-like, sparse matrix} of shape (n_samples, n_features)
+    labels : array-like of shape (n_samples,)
+    n_jobs : int, optional
+        Threads to use; all cores by default.
+    """
+    with Run(n_jobs, names=column_names(X)) as run:
+        return Partition(X, labels, run).davies_bouldin()
+
+
+def silhouette_samples(
+    X: Any, labels: ArrayLike, *, metric: str = "euclidean", n_jobs: int | None = None
+) -> NDArray[np.floating[Any]]:
+    """Return how much nearer each row is to its own cluster than to the next, from -1 to 1.
+
+    Parameters
+    ----------
+    X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        Or distances of shape (n_samples, n_samples), whose diagonal is ignored.
+    labels : array-like of shape (n_samples,)
+    metric : {"euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed"}
+        Euclidean by default. "l2", "l1" and "cityblock" are accepted too.
+    n_jobs : int, optional
+        Threads to use; all cores by default.
+
+    Returns
+    -------
+    ndarray of shape (n_samples,)
+        A row that is alone in its cluster scores 0.
+    """
+    with Run(n_jobs, names=column_names(X)) as run:
+        partition = Partition(X, labels, run)
+        return partition.silhouettes(metric).astype(partition.X.dtype, copy=False)
+
+
+def silhouette_score(
+    X: Any,
+    labels: ArrayLike,
+    *,
+    metric: str = "euclidean",
+    sample_size: int | None = None,
+    random_state: Seed = None,
+    n_jobs: int | None = None,
+) -> float:
+    """Return the mean of `silhouette_samples`, from -1 to 1. Higher is better.
+
+    Parameters
+    ----------
+    X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        Or distances of shape (n_samples, n_samples), whose diagonal is ignored.
+    labels : array-like of shape (n_samples,)
+    metric : {"euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed"}
+        Euclidean by default. "l2", "l1" and "cityblock" are accepted too.
+    sample_size : int, optional
+        Score only this many rows, drawn at random, as if they were the whole table.
+    random_state : int, RandomState or Generator, optional
+        Draws the sample.
+    n_jobs : int, optional
+        Threads to use; all cores by default.
+    """
+    with Run(n_jobs, names=column_names(X)) as run:
+        partition = Partition(X, labels, run)
+        if sample_size is not None:
+            size = check_count("sample_size", sample_size)
+            is_generator = isinstance(random_state, np.random.Generator)
+            random: Any = random_state if is_generator else check_random_state(random_state)
+            partition = partition.sample(random.permutation(partition.rows)[:size], metric)
+        return partition.silhouette(metric)

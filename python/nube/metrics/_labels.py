@@ -1,0 +1,69 @@
+"""Turns labels of any kind into the codes that the kernels take."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _nube
+from .._runtime import Run
+
+
+class Encoded(NamedTuple):
+    """The distinct labels in ascending order, and each row's position among them."""
+
+    codes: NDArray[np.uint32]
+    names: NDArray[Any]
+
+
+def encode(labels: ArrayLike, run: Run, name: str = "labels", rows: int | None = None) -> Encoded:
+    """Encode one label a row. Errors call the argument `name`."""
+    values = _as_vector(labels, name)
+    if rows is not None and len(values) != rows:
+        raise ValueError(f"{name} has {len(values)} entries, but the data have {rows} rows")
+    if np.can_cast(values.dtype, np.int64):
+        codes, distinct = _nube.encode_labels(np.require(values, np.int64, "CA"), run)
+        return Encoded(codes, distinct.astype(values.dtype))
+    if values.dtype == object:
+        return _encode_objects(values, name)
+    _refuse_missing(values != values, name)
+    names = np.unique(values)
+    return Encoded(np.searchsorted(names, values).astype(np.uint32), names)
+
+
+def _as_vector(labels: Any, name: str) -> NDArray[Any]:
+    # Left to guess a list's type, NumPy rounds huge integers and turns NaN among text into text.
+    values = np.asarray(labels, dtype=None if hasattr(labels, "__array__") else object)
+    if values.ndim == 0 or values.shape[1:] not in ((), (1,)):
+        got = f"shape {values.shape}" if values.ndim else type(labels).__name__
+        raise ValueError(f"{name} must be a 1D sequence with one label a row; got {got}")
+    if isinstance(labels, np.ma.MaskedArray):
+        _refuse_missing(np.ma.getmaskarray(labels), name)
+    return values.reshape(-1)
+
+
+def _encode_objects(values: NDArray[np.object_], name: str) -> Encoded:
+    """Hash the rows and sort only the distinct labels: comparing Python objects is slow."""
+    try:
+        distinct = set(values)
+        if any(map(_is_missing, distinct)):
+            _refuse_missing(np.fromiter(map(_is_missing, values), bool), name)
+        position = {label: code for code, label in enumerate(sorted(distinct))}
+    except TypeError as error:
+        raise TypeError(f"{name} must be all numbers or all strings: {error}") from None
+    codes = np.fromiter(map(position.__getitem__, values), np.uint32, len(values))
+    return Encoded(codes, np.fromiter(position, object, len(position)))
+
+
+def _is_missing(label: Any) -> bool:
+    # NaN and NaT differ from themselves, and pandas' NA answers with NA.
+    same = label == label
+    return label is None or not (same is True or same is np.True_)
+
+
+def _refuse_missing(missing: NDArray[np.bool_], name: str) -> None:
+    if missing.any():
+        raise ValueError(
+            f"{name} has NaN or a missing value in row {missing.argmax()}. "
+            "Drop such rows, or give them a label of their own."
+        )
