@@ -1,0 +1,204 @@
+"""Principal component analysis."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags
+
+from .. import _nube
+from .._input import (
+    Matrix,
+    Seed,
+    all_or_nothing,
+    as_seed,
+    as_weights,
+    check_choice,
+    check_count,
+    check_number,
+    column_names,
+    training_matrix,
+)
+from .._runtime import Run
+from .pca_base import BasePCA
+from .pca_count import check_request, solve_for
+from .pca_spectrum import Sample, Spectrum, rest_from_rows, rest_from_spectrum
+
+if TYPE_CHECKING:
+    from .._nube import Floats, PcaOptions, Solver
+
+_SOLVERS: dict[str, Solver] = {
+    "auto": "auto",
+    "covariance_eigh": "covariance",
+    "gram": "gram",
+    "full": "full",
+    "arpack": "iterative",
+    "randomized": "iterative",
+}
+# Up to this many multiply-adds every component is found, which makes `spe_limit` exact.
+_SMALL_WORK = 3e7
+
+
+class PCA(BasePCA):
+    """Principal component analysis: the directions in which a table varies most.
+
+    Parameters
+    ----------
+    n_components : int, float, {"mle", "kaiser", "parallel"} or None, default=None
+        A count; a share of the variance to pass, between 0 and 1; Minka's estimate; those that
+        vary more than the average column; or those that beat chance (Horn's parallel analysis).
+        None keeps min(n_samples, n_features).
+    copy : bool, default=True
+        Has no effect: X is never written to.
+    whiten : bool, default=False
+        Give the scores unit variance. A component within the input's rounding scores zero.
+    svd_solver : {"auto", "covariance_eigh", "gram", "full", "arpack", "randomized"}, default="auto"
+        "auto" runs the quickest for the table's shape, then a more careful one if the variances
+        are near its rounding. "arpack" and "randomized" both name block Lanczos.
+    tol : float, default=0.0
+        The relative residual at which Lanczos stops. Zero means 1e-8, or 1e-5 for float32.
+    iterated_power, n_oversamples, power_iteration_normalizer
+        Accepted as in scikit-learn. They have no effect, since Lanczos stops on its residual.
+    random_state : int, RandomState, Generator or None, default=None
+        Seeds Lanczos and parallel analysis. None acts as 0, so that a fit is repeatable.
+    scale : bool, default=False
+        Divide each column by its standard deviation (with n - 1), as R's `prcomp` does.
+    rotation : {"varimax"} or None, default=None
+        Turn the kept components so that each loads on few columns. Scores stay uncorrelated.
+    n_jobs : int or None, default=None
+        Threads. None uses all that are allowed.
+    verbose : int, default=0
+        Show the progress of `fit`.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components, n_features)
+        Unit vectors, each with its largest entry positive; orthogonal unless rotated.
+    explained_variance_, explained_variance_ratio_ : ndarray of shape (n_components,)
+        The variance of each score, and its share of the total.
+    singular_values_ : ndarray of shape (n_components,)
+    mean_ : ndarray of shape (n_features,)
+    scale_ : ndarray of shape (n_features,) or None
+        What each column is divided by, with `scale=True`; one for a constant column.
+    noise_variance_ : float
+        The mean variance of the components left out.
+    loadings_, column_correlations_, column_cos2_, column_contributions_ : ndarray
+        Each of shape (n_features, n_components). `summary()` gives them with names.
+    n_components_, n_samples_, n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_features,)
+        Only if X had column names that are all strings.
+
+    Examples
+    --------
+    >>> from nube import PCA
+    >>> PCA(1).fit([[1, 2], [4, 6], [7, 10]]).formula(0)
+    'PC1 = 0.6·(x0 - 4) + 0.8·(x1 - 6)'
+    """
+
+    def __init__(
+        self,
+        n_components: int | float | str | None = None,
+        *,
+        copy: bool = True,
+        whiten: bool = False,
+        svd_solver: str = "auto",
+        tol: float = 0.0,
+        iterated_power: int | str = "auto",
+        n_oversamples: int = 10,
+        power_iteration_normalizer: str = "auto",
+        random_state: Seed = None,
+        scale: bool = False,
+        rotation: str | None = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.copy = copy
+        self.whiten = whiten
+        self.svd_solver = svd_solver
+        self.tol = tol
+        self.iterated_power = iterated_power
+        self.n_oversamples = n_oversamples
+        self.power_iteration_normalizer = power_iteration_normalizer
+        self.random_state = random_state
+        self.scale = scale
+        self.rotation = rotation
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any = None, *, sample_weight: ArrayLike | None = None) -> PCA:
+        """Find the components.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        y : ignored
+        sample_weight : array-like of shape (n_samples,), default=None
+            Frequencies: a row of weight three counts as three rows.
+
+        Returns
+        -------
+        self
+        """
+        with all_or_nothing(self):
+            self._fit(X, sample_weight)
+        return self
+
+    def fit_transform(
+        self, X: Any, y: Any = None, *, sample_weight: ArrayLike | None = None
+    ) -> Floats:
+        """Do as `fit` does, and return the rows' scores, of shape (n_samples, n_components)."""
+        with all_or_nothing(self):
+            return self._project(self._fit(X, sample_weight), self._to_scores)
+
+    def _fit(self, X: Any, sample_weight: ArrayLike | None) -> Matrix:
+        self._check_arguments()
+        matrix = training_matrix(self, X)
+        rows, columns = matrix.shape
+        weights = as_weights(sample_weight, rows)
+        sample, seed = Sample.of(matrix, weights), self._seed()
+        request, most = (
+            check_request(self.n_components, sample.rows, columns),
+            min(sample.rows, columns),
+        )
+        small = most * (rows * columns + 10 * most**2) <= _SMALL_WORK
+        find_all = small and _SOLVERS[self.svd_solver] != "iterative"
+        with Run(self.n_jobs, self.verbose, column_names(X)) as run:
+
+            def solve(count: int) -> Spectrum:
+                options = self._options(most if find_all else count, seed)
+                found = _nube.pca_fit(matrix, weights, options, run)
+                return Spectrum(sample, bool(self.scale), *found)
+
+            spectrum, count = solve_for(request, solve, most, seed)
+            kept = spectrum.leading(count)
+            if len(spectrum.axes) == most:
+                self._store(kept, rest_from_spectrum(spectrum, count))
+            else:
+                self._store(kept, rest_from_rows(kept, matrix, weights, run))
+        self.n_samples_ = rows
+        return matrix
+
+    def _check_arguments(self) -> None:
+        super()._check_arguments()
+        check_choice("svd_solver", self.svd_solver, _SOLVERS)
+        check_number("tol", self.tol)
+        if not (isinstance(self.iterated_power, str) and self.iterated_power == "auto"):
+            check_count("iterated_power", self.iterated_power, least=0)
+        check_count("n_oversamples", self.n_oversamples)
+        normalizers = ("auto", "QR", "LU", "none")
+        check_choice("power_iteration_normalizer", self.power_iteration_normalizer, normalizers)
+
+    def _seed(self) -> int:
+        return 0 if self.random_state is None else as_seed(self.random_state)
+
+    def _options(self, components: int, seed: int = 0) -> PcaOptions:
+        options = super()._options(components, seed)
+        options["solver"], options["tolerance"] = _SOLVERS[self.svd_solver], float(self.tol) or None
+        return options
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = self.svd_solver != "gram"
+        return tags
