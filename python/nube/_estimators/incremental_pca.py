@@ -41,7 +41,7 @@ class IncrementalPCA(BasePCA):
     Parameters
     ----------
     n_components : int, float, {"mle", "kaiser", "parallel"} or None, default=None
-        As in `PCA`. Past 2,048 columns it must be a count, or None for all that the first batch has.
+        As in `PCA`. Past 2,048 columns it must be a count, or None for all the first batch has.
     whiten, copy, scale, rotation, n_jobs, verbose
         As in `PCA`.
     batch_size : int or None, default=None

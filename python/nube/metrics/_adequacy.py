@@ -1,0 +1,111 @@
+"""Whether a table's columns have enough in common for PCA or factor analysis."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc
+
+from .. import _nube
+from .._input import as_matrix, column_names
+from .._runtime import Run
+
+if TYPE_CHECKING:
+    from .._nube import Doubles
+
+# A correlation matrix with an eigenvalue below this share of the largest counts as singular.
+_SINGULAR = 1e-12
+
+
+class Adequacy(NamedTuple):
+    overall: float
+    per_column: Doubles
+
+
+class Sphericity(NamedTuple):
+    statistic: float
+    pvalue: float
+    df: int
+
+
+def kmo(X: Any, *, n_jobs: int | None = None) -> Adequacy:
+    """Return the Kaiser-Meyer-Olkin measure of sampling adequacy.
+
+    It compares the columns' correlations with their partial correlations. Near one, columns share
+    their variance widely; at about 0.5 or below, they are related in pairs at best.
+
+    Parameters
+    ----------
+    X : {array-like, sparse matrix} of shape (n_samples, n_features)
+    n_jobs : int or None, default=None
+        Threads. None uses all that are allowed.
+
+    Returns
+    -------
+    overall : float
+    per_column : ndarray of shape (n_features,)
+        A column that correlates with no other gets 0.5, the limit as correlations vanish.
+    """
+    correlations, _, _ = _correlations(X, n_jobs)
+    inverse = np.linalg.inv(correlations)
+    roots = np.sqrt(inverse.diagonal())
+    others = ~np.eye(len(roots), dtype=bool)
+    plain = (correlations**2).sum(axis=1, where=others)
+    both = plain + ((inverse / roots / roots[:, None]) ** 2).sum(axis=1, where=others)
+    per_column = np.divide(plain, both, out=np.full(len(roots), 0.5), where=both > 0)
+    return Adequacy(float(plain.sum() / both.sum()) if both.any() else 0.5, per_column)
+
+
+def bartlett_sphericity(X: Any, *, n_jobs: int | None = None) -> Sphericity:
+    """Test the hypothesis that the columns are uncorrelated, assuming that they are normal.
+
+    Parameters
+    ----------
+    X : {array-like, sparse matrix} of shape (n_samples, n_features)
+    n_jobs : int or None, default=None
+        Threads. None uses all that are allowed.
+
+    Returns
+    -------
+    statistic : float
+        Bartlett's chi-squared.
+    pvalue : float
+        A small one says that there is some correlation for PCA to find.
+    df : int
+    """
+    _, eigenvalues, rows = _correlations(X, n_jobs)
+    columns = len(eigenvalues)
+    statistic = max(0.0, -(rows - 1 - (2 * columns + 5) / 6) * float(np.log(eigenvalues).sum()))
+    freedom = columns * (columns - 1) // 2
+    return Sphericity(statistic, float(chdtrc(freedom, statistic)), freedom)
+
+
+def _correlations(X: Any, n_jobs: int | None) -> tuple[Doubles, Doubles, int]:
+    """Return a correlation matrix that has an inverse, its eigenvalues and the number of rows."""
+    matrix, names = as_matrix(X), column_names(X)
+    rows, columns = matrix.shape
+    if not 2 <= columns < rows:
+        raise ValueError(
+            f"X needs at least 2 columns, and more rows than columns; its shape is {matrix.shape}"
+        )
+    with Run(n_jobs, names=names) as run:
+        _nube.check_finite(matrix, run)
+        correlations = _nube.correlations(matrix, run)
+
+    def label(column: np.intp) -> str:
+        return f"column {column}" + (f" ({names[column]!r})" if names else "")
+
+    constant = np.isnan(correlations.diagonal())
+    if constant.any():
+        raise ValueError(
+            f"{label(constant.argmax())} of X is constant, so it has no correlations. "
+            "Drop it (nube.selection.VarianceFilter)."
+        )
+    eigenvalues, vectors = np.linalg.eigh(correlations)
+    if eigenvalues[0] < _SINGULAR * eigenvalues[-1]:
+        raise ValueError(
+            f"{label(np.abs(vectors[:, 0]).argmax())} of X is a linear combination of others, so "
+            "the correlation matrix is singular. Drop one of the columns involved."
+        )
+    return correlations, eigenvalues, rows

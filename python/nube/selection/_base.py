@@ -1,0 +1,30 @@
+"""What the selectors share."""
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._names import input_names
+
+
+class Selector(SelectorMixin, BaseEstimator):
+    """Keeps every column for which there is no reason to drop it."""
+
+    def _drop(self, reasons: dict[int, str]) -> None:
+        names = input_names(self)
+        self.support_ = np.ones(len(names), dtype=bool)
+        self.support_[list(reasons)] = False
+        self.dropped_ = {names[column]: reasons[column] for column in sorted(reasons)}
+
+    def _get_support_mask(self) -> NDArray[np.bool_]:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

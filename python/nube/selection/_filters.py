@@ -1,0 +1,204 @@
+"""Filters that judge columns by their gaps, their variance or their correlations."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils import Tags
+
+from .. import _nube
+from .._input import Matrix, all_or_nothing, check_count, check_number, training_matrix
+from .._names import input_names
+from .._runtime import Run
+from ._base import Selector
+
+if TYPE_CHECKING:
+    from .._nube import Doubles
+
+_Self = TypeVar("_Self", bound="_Filter")
+
+# A correlation this near the threshold has reached it, so that 1 catches exact copies.
+_ROUNDING = 1e-12
+
+
+class _Filter(Selector):
+    n_jobs: int | None
+
+    def fit(self: _Self, X: Any, y: Any = None) -> _Self:
+        """Decide which columns to keep.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Numbers, with NaN for a missing value.
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
+        with all_or_nothing(self):
+            self._drop(self._reasons(training_matrix(self, X), Run(self.n_jobs)))
+        return self
+
+    @abstractmethod
+    def _reasons(self, X: Matrix, run: Run) -> dict[int, str]:
+        """Return why each column that must go does so."""
+
+    def _counts_and_spreads(self, X: Matrix, run: Run) -> tuple[Doubles, Doubles]:
+        counts, lowest, highest, _, spreads = _nube.column_statistics(X, None, run)
+        infinite = np.flatnonzero((lowest == -np.inf) | (highest == np.inf))
+        if infinite.size:
+            raise ValueError(
+                f"X contains infinity in column {infinite[0]} ({input_names(self)[infinite[0]]!r}). "
+                "Drop the row, or replace the value with NaN."
+            )
+        return counts, spreads
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+class MissingFilter(_Filter):
+    """Drop the columns with too many missing values.
+
+    Parameters
+    ----------
+    threshold : float, default=0.5
+        A column goes if more than this share of it is NaN.
+    n_jobs : int or None, default=None
+        Threads. None uses all that are allowed.
+
+    Attributes
+    ----------
+    missing_shares_ : ndarray of shape (n_features,)
+    support_ : ndarray of shape (n_features,)
+        True for the columns kept.
+    dropped_ : dict of str to str
+        The reason for each of the others, by name.
+    """
+
+    def __init__(self, threshold: float = 0.5, *, n_jobs: int | None = None) -> None:
+        self.threshold = threshold
+        self.n_jobs = n_jobs
+
+    def _reasons(self, X: Matrix, run: Run) -> dict[int, str]:
+        threshold, rows = check_number("threshold", self.threshold, 0, 1), X.shape[0]
+        missing = rows - _nube.column_statistics(X, None, run)[0]
+        self.missing_shares_ = missing / rows
+        return {
+            column: f"{missing[column]:,.0f} of {rows:,} values are missing, "
+            f"more than {100 * threshold:g}%"
+            for column in np.flatnonzero(self.missing_shares_ > threshold).tolist()
+        }
+
+
+class VarianceFilter(_Filter):
+    """Drop the columns that hardly vary.
+
+    Parameters
+    ----------
+    threshold : float, default=0.0
+        A column goes if its variance is no more than this, in its own units squared. Zero drops
+        exactly the constant and the empty columns.
+    n_jobs : int or None, default=None
+        Threads. None uses all that are allowed.
+
+    Attributes
+    ----------
+    variances_ : ndarray of shape (n_features,)
+        Over the values present, with their number as the denominator; NaN if there are none.
+    support_ : ndarray of shape (n_features,)
+        True for the columns kept.
+    dropped_ : dict of str to str
+        The reason for each of the others, by name.
+    """
+
+    def __init__(self, threshold: float = 0.0, *, n_jobs: int | None = None) -> None:
+        self.threshold = threshold
+        self.n_jobs = n_jobs
+
+    def _reasons(self, X: Matrix, run: Run) -> dict[int, str]:
+        threshold = check_number("threshold", self.threshold)
+        counts, spreads = self._counts_and_spreads(X, run)
+        # The decision rests on deviations, which stay in range when variances do not.
+        with np.errstate(all="ignore"):
+            deviations = np.where(counts > 0, spreads / np.sqrt(counts), np.nan)
+            self.variances_ = deviations**2
+        kept = deviations > np.sqrt(threshold) * (1 + _ROUNDING)
+
+        def reason(column: int) -> str:
+            if counts[column] == 0:
+                return "every value is missing"
+            if deviations[column] == 0:
+                return "every value is the same"
+            return f"its variance, {self.variances_[column]:.3g}, is not above {threshold:g}"
+
+        return {column: reason(column) for column in np.flatnonzero(~kept).tolist()}
+
+
+class CorrelationFilter(_Filter):
+    """Drop the columns that repeat another.
+
+    Columns are taken in order of fewest missing values, then from left to right. Each is kept
+    unless its Pearson correlation with one already kept reaches the threshold. A pair is compared
+    over the rows where both are present. A constant column correlates with nothing, and stays.
+
+    Parameters
+    ----------
+    threshold : float, default=0.9
+        The least absolute correlation that counts as a repeat.
+    min_periods : int, default=3
+        A pair that shares fewer rows than this is not compared.
+    n_jobs : int or None, default=None
+        Threads. None uses all that are allowed.
+
+    Attributes
+    ----------
+    support_ : ndarray of shape (n_features,)
+        True for the columns kept.
+    dropped_ : dict of str to str
+        For each of the others, by name, the kept column that it is most like.
+    """
+
+    def __init__(
+        self, threshold: float = 0.9, *, min_periods: int = 3, n_jobs: int | None = None
+    ) -> None:
+        self.threshold = threshold
+        self.min_periods = min_periods
+        self.n_jobs = n_jobs
+
+    def _reasons(self, X: Matrix, run: Run) -> dict[int, str]:
+        threshold = check_number("threshold", self.threshold, 0, 1, above=True)
+        least_rows = check_count("min_periods", self.min_periods)
+        counts, _ = self._counts_and_spreads(X, run)
+        correlations, names = _nube.correlations(X, run), input_names(self)
+
+        def comparable(first: int, second: int) -> bool:
+            certain = counts[first] + counts[second] - X.shape[0]
+            return certain >= least_rows or _present(X, [first, second]).sum() >= least_rows
+
+        kept, reasons = np.zeros(len(names), dtype=bool), {}
+        for column in np.argsort(-counts, kind="stable").tolist():
+            strengths = np.abs(correlations[column])
+            rivals = np.flatnonzero(kept & (strengths >= threshold - _ROUNDING))
+            rivals = rivals[np.argsort(-strengths[rivals], kind="stable")]
+            twin = next((rival for rival in rivals if comparable(column, rival)), None)
+            if twin is None:
+                kept[column] = True
+            else:
+                correlation = correlations[column, twin]
+                reasons[column] = f"its correlation with {names[twin]} is {correlation:.3f}"
+        return reasons
+
+
+def _present(X: Matrix, columns: list[int]) -> NDArray[np.bool_]:
+    """Return which rows have a value in all of these columns."""
+    values: Any = X[:, columns]
+    return ~np.isnan(values.toarray() if sparse.issparse(values) else values).any(axis=1)
