@@ -1,0 +1,122 @@
+"""What a fitted PCA says about its components and columns."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Circle
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from sklearn.utils.validation import check_is_fitted
+
+from .._input import check_count
+from ._components import (
+    check_component,
+    check_plane,
+    component_title,
+    draw_arrows,
+    draw_plane,
+    feature_names,
+)
+from ._style import BLUE, GREY, GUIDE, INK, ORANGE, greatest, name_ticks, prepare, some_of
+
+_MOST_MARKED = 30
+
+
+def scree(pca: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw each component's share of the variance, and their running total.
+
+    Parameters
+    ----------
+    pca : PCA or IncrementalPCA
+        Fitted.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, a new figure.
+    """
+    check_is_fitted(pca)
+    shares = pca.explained_variance_ratio_
+    numbers = np.arange(1, len(shares) + 1)
+    few = len(shares) <= _MOST_MARKED
+
+    ax = prepare(ax)
+    ax.bar(numbers, shares, width=0.8 if few else 1, color=BLUE, label="each", snap=few)
+    ax.plot(numbers, shares.cumsum(), color=INK, marker="o" if few else "", ms=4, label="total")
+    ax.set(xlabel="component", ylabel="share of variance", ylim=(0, 1.03))
+    ax.set_xlim(0.4, len(shares) + 0.6)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.grid(axis="y", color=GREY, alpha=0.3)
+    ax.set_axisbelow(True)
+    ax.legend(frameon=False, fontsize="small", loc="best")
+    return ax
+
+
+def correlation_circle(
+    pca: Any, *, components: Sequence[int] = (0, 1), max_columns: int = 15, ax: Axes | None = None
+) -> Axes:
+    """Draw each column as an arrow to its correlations with two components.
+
+    An arrow that reaches the circle is a column that the two components explain in full.
+
+    Parameters
+    ----------
+    pca : PCA or IncrementalPCA
+        Fitted.
+    components : pair of int, default=(0, 1)
+        Counted from 0.
+    max_columns : int, default=15
+        Only the longest arrows are drawn; the other columns are dots.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, a new figure.
+    """
+    plane = check_plane(pca, components)
+    tips = np.nan_to_num(pca.column_correlations_[:, plane])
+    shown = greatest(np.hypot(*tips.T), check_count("max_columns", max_columns))
+
+    ax = prepare(ax, (6, 6))
+    draw_plane(ax, pca, plane)
+    ax.add_patch(Circle((0, 0), 1, fill=False, color=GREY))
+    ax.scatter(*np.delete(tips, shown, axis=0).T, s=8, color=GREY, linewidths=0)
+    draw_arrows(ax, (0, 0), tips[shown], feature_names(pca)[shown], BLUE)
+    ticks = [-1, -0.5, 0, 0.5, 1]
+    ax.set(xlim=(-1.3, 1.3), ylim=(-1.3, 1.3), xticks=ticks, yticks=ticks, aspect="equal")
+    return ax
+
+
+def contributions(
+    pca: Any, component: int = 0, *, max_columns: int = 20, ax: Axes | None = None
+) -> Axes:
+    """Draw the columns' contributions to one component, largest first.
+
+    The dashed line is what each would contribute if all were equal.
+
+    Parameters
+    ----------
+    pca : PCA or IncrementalPCA
+        Fitted.
+    component : int, default=0
+        Counted from 0.
+    max_columns : int, default=20
+        How many to show.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, a new figure.
+    """
+    component = check_component(pca, component)
+    shares = pca.column_contributions_[:, component]
+    shown = greatest(shares, check_count("max_columns", max_columns))
+    negative = pca.components_[component, shown] < 0
+
+    ax = prepare(ax, (6.4, 1.6 + 0.22 * len(shown)))
+    for rows, colour, sign in ((~negative, BLUE, "positive"), (negative, ORANGE, "negative")):
+        if rows.any():
+            ax.barh(np.flatnonzero(rows), shares[shown][rows], color=colour, label=f"{sign} loading")
+    ax.axvline(100 / len(shares), label="equal shares", **GUIDE)
+    name_ticks(ax.yaxis, feature_names(pca)[shown])
+    ax.set(
+        xlabel=f"contribution to {component_title(pca, component)}",
+        ylabel=some_of("column", len(shown), len(shares)),
+        ylim=(len(shown) - 0.4, -0.6),
+    )
+    ax.xaxis.set_major_formatter(PercentFormatter())
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
+    return ax

@@ -1,0 +1,62 @@
+"""Names and arrows for the plots of a fitted PCA."""
+
+from collections.abc import Iterable, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import FancyArrowPatch
+from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
+
+from .._names import input_names
+from ._placement import name_points
+from ._style import GREY, INK
+
+
+def feature_names(pca: Any) -> NDArray[Any]:
+    """Return the names of the columns that the PCA was fitted to."""
+    check_is_fitted(pca)
+    return np.array(input_names(pca), dtype=object)
+
+
+def check_component(pca: Any, component: Any) -> int:
+    """Return the index of one of the PCA's components, or raise."""
+    check_is_fitted(pca)
+    if not isinstance(component, Integral) or not 0 <= int(component) < pca.n_components_:
+        raise ValueError(
+            f"there is no component {component!r}: the PCA has {pca.n_components_}, counted from 0"
+        )
+    return int(component)
+
+
+def check_plane(pca: Any, components: Sequence[int]) -> list[int]:
+    """Return the indices of two different components, or raise."""
+    if np.shape(components) != (2,) or components[0] == components[1]:
+        raise ValueError(f"components must be two different indices; got {components!r}")
+    return [check_component(pca, component) for component in components]
+
+
+def component_title(pca: Any, component: int) -> str:
+    """Return a component's name and its share of the variance."""
+    return f"{pca._labels()[component]} ({pca.explained_variance_ratio_[component]:.1%})"
+
+
+def draw_plane(ax: Axes, pca: Any, plane: list[int]) -> None:
+    """Title the two axes, and cross them at the origin."""
+    ax.set(xlabel=component_title(pca, plane[0]), ylabel=component_title(pca, plane[1]))
+    ax.axhline(0, color=GREY, linewidth=0.6, zorder=0.5)
+    ax.axvline(0, color=GREY, linewidth=0.6, zorder=0.5)
+
+
+def draw_arrows(
+    ax: Axes, origin: Any, tips: NDArray[np.float64], names: Iterable[Any], colour: str = INK
+) -> None:
+    """Draw named arrows from one origin, with room around them for the names."""
+    for tip in tips:
+        style: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 11, "color": colour}
+        ax.add_artist(FancyArrowPatch(origin, tuple(tip), shrinkA=0, shrinkB=0, zorder=3, **style))
+    ax.update_datalim(origin + 1.25 * (tips - origin))
+    ax.autoscale_view()
+    name_points(ax, tips, names, away_from=origin)

@@ -1,0 +1,184 @@
+"""A table's rows, as a fitted PCA sees them."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _nube
+from .._input import check_count, column_names, new_matrix
+from .._runtime import Run
+from ._components import check_plane, component_title, draw_arrows, draw_plane, feature_names
+from ._placement import name_points
+from ._scatter import Cloud, dense_columns, marker_size
+from ._style import GUIDE, LITERAL, RED, greatest, prepare, shorten, some_of
+
+_ARROW_DEVIATIONS = 2
+
+
+def principal_axes(
+    pca: Any,
+    X: Any,
+    labels: ArrayLike | None = None,
+    *,
+    columns: Sequence[int | str] = (0, 1),
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw two columns in their own units, under arrows along the first two components.
+
+    Each arrow starts at the mean and is two standard deviations long. If the PCA has more than
+    two columns, the arrows are shadows on the plane of these two, and need not be at right angles.
+
+    Parameters
+    ----------
+    pca : PCA or IncrementalPCA
+        Fitted.
+    X : {array-like, sparse matrix} of shape (n_samples, n_features)
+    labels : array-like of shape (n_samples,), optional
+        Colours the rows.
+    columns : pair of int or str, default=(0, 1)
+        By position or name.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, a new figure.
+    """
+    names = feature_names(pca)
+    pair = _column_pair(columns, list(names))
+    matrix = new_matrix(pca, X)
+    with Run(names=column_names(X)) as run:
+        _nube.check_finite(matrix, run)
+    cloud = Cloud(dense_columns(matrix, pair), labels)
+    units = np.ones(2) if pca.scale_ is None else pca.scale_[pair]
+    mean = pca.mean_[pair].astype(np.float64)
+    tips = mean + _ARROW_DEVIATIONS * pca.loadings_[pair, :2].T * units
+
+    ax = prepare(ax)
+    cloud.draw(ax)
+    draw_arrows(ax, tuple(mean), tips, [component_title(pca, i) for i in range(len(tips))])
+    ax.set_xlabel(shorten(names[pair[0]]), **LITERAL)
+    ax.set_ylabel(shorten(names[pair[1]]), **LITERAL)
+    # In the units that the PCA worked in, so that right angles look like right angles.
+    ax.set_aspect(float(units[0] / units[1]), adjustable="datalim")
+    return ax
+
+
+def biplot(
+    pca: Any,
+    X: Any,
+    labels: ArrayLike | None = None,
+    *,
+    components: Sequence[int] = (0, 1),
+    max_columns: int = 10,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the rows' scores on two components, under the columns' loadings as arrows.
+
+    All arrows are stretched alike to fit the cloud: compare their directions and lengths with
+    each other, not with the axes.
+
+    Parameters
+    ----------
+    pca : PCA or IncrementalPCA
+        Fitted.
+    X : {array-like, sparse matrix} of shape (n_samples, n_features)
+    labels : array-like of shape (n_samples,), optional
+        Colours the rows.
+    components : pair of int, default=(0, 1)
+        Counted from 0.
+    max_columns : int, default=10
+        Only the longest arrows are drawn.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, a new figure.
+    """
+    plane = check_plane(pca, components)
+    cloud = Cloud(dense_columns(np.asarray(pca.transform(X)), plane), labels)
+    loadings = pca.loadings_[:, plane].astype(np.float64)
+    lengths = np.hypot(*loadings.T)
+    shown = greatest(lengths, check_count("max_columns", max_columns))
+    reach = np.quantile(np.hypot(*cloud.points.T), 0.9)
+    tips = loadings[shown] / (lengths.max() or 1) * (reach or 1)
+
+    ax = prepare(ax, (7.5, 5.6))
+    draw_plane(ax, pca, plane)
+    cloud.draw(ax)
+    draw_arrows(ax, (0, 0), tips, feature_names(pca)[shown])
+    if len(shown) < len(lengths):
+        ax.set_title(some_of("columns", len(shown), len(lengths)), loc="right", fontsize="small")
+    ax.set_aspect("equal", adjustable="datalim")
+    return ax
+
+
+def outliers(
+    pca: Any,
+    X: Any,
+    *,
+    confidence: float = 0.95,
+    row_names: ArrayLike | None = None,
+    max_names: int = 10,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw each row's Hotelling's T² against its squared prediction error, with their limits.
+
+    A row past the T² limit is extreme along the components. One past the other limit does not
+    follow them.
+
+    Parameters
+    ----------
+    pca : PCA or IncrementalPCA
+        Fitted.
+    X : {array-like, sparse matrix} of shape (n_samples, n_features)
+    confidence : float, default=0.95
+        The share of ordinary rows expected within each limit.
+    row_names : array-like of shape (n_samples,), optional
+        By default a pandas index, or else positions from 0.
+    max_names : int, default=10
+        Name this many of the rows that are furthest past a limit.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, a new figure.
+    """
+    points = np.column_stack([pca.hotelling_t2(X), pca.spe(X)]).astype(np.float64)
+    limits = np.array([pca.hotelling_t2_limit(confidence), pca.spe_limit(confidence)])
+    names = _row_names(X, row_names, len(points))
+    # A PCA that keeps all the variance has a limit of 0, and errors that are only rounding.
+    points[:, limits == 0] = 0
+    excess = (points / np.where(limits > 0, limits, 1)).max(axis=1)
+    beyond = excess > 1
+    named = greatest(excess, min(check_count("max_names", max_names, least=0), int(beyond.sum())))
+
+    ax = prepare(ax)
+    size = marker_size(ax, len(points))
+    Cloud(points[~beyond], None, size).draw(ax)
+    ax.scatter(*points[beyond].T, s=max(1.5 * size, 5), color=RED, marker="^", linewidths=0)
+    ax.axvline(limits[0], **GUIDE)
+    ax.axhline(limits[1], **GUIDE)
+    name_points(ax, points[named], names[named], away_from=(0, 0))
+    ax.margins(0.08)
+    ax.set(xlabel="Hotelling's T²", ylabel="squared prediction error")
+    title = f"{beyond.sum():,} of {len(points):,} rows past a {100 * confidence:g}% limit"
+    ax.set_title(title, loc="right", fontsize="small")
+    return ax
+
+
+def _column_pair(columns: Sequence[int | str], names: list[str]) -> list[int]:
+    if np.shape(columns) != (2,):
+        raise ValueError(f"columns must be two positions or names; got {columns!r}")
+    pair = []
+    for column in columns:
+        if isinstance(column, str) and column in names:
+            pair.append(names.index(column))
+        elif isinstance(column, Integral) and 0 <= int(column) < len(names):
+            pair.append(int(column))
+        else:
+            raise ValueError(f"columns holds {column!r}, which is none of the PCA's {len(names)}")
+    return pair
+
+
+def _row_names(X: Any, row_names: ArrayLike | None, rows: int) -> NDArray[Any]:
+    if row_names is None:
+        return np.asarray(X.index) if hasattr(X, "iloc") else np.arange(rows)
+    names = np.asarray(row_names)
+    if names.shape != (rows,):
+        raise ValueError(f"row_names has shape {names.shape}, but X has {rows} rows")
+    return names

@@ -1,0 +1,86 @@
+"""The colours, axes and text that all the plots share."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import rcParams
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from numpy.typing import NDArray
+
+# Petroff's ten colours, which stay apart under colour-blindness (arXiv:2107.02270).
+PALETTE = (
+    *("#3f90da", "#ffa90e", "#bd1f01", "#94a4a2", "#832db6"),
+    *("#a96b59", "#e76300", "#b9ac70", "#717581", "#92dadd"),
+)
+BLUE, ORANGE, RED, GREY = PALETTE[:4]
+INK = "#262626"
+GUIDE: dict[str, Any] = {"color": INK, "linewidth": 0.8, "linestyle": "--"}
+# Users' text is never read as mathtext or TeX.
+LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+_LONGEST_NAME = 32
+_MOST_GROUPS = 50
+_POINTS_AN_INCH = 72
+
+
+def prepare(ax: Axes | None, size: tuple[float, float] = (6.4, 4.8)) -> Axes:
+    """Return the user's axes, or those of a new figure of this size in inches."""
+    if ax is None:
+        # Imported late, so that a service which brings its own Figure never loads pyplot.
+        from matplotlib import pyplot
+
+        ax = pyplot.figure(figsize=size, layout="constrained").add_subplot()
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def shorten(name: Any) -> str:
+    """Return a name on one line, with its middle cut out if it is long."""
+    text = " ".join(str(name).split())
+    half = _LONGEST_NAME // 2
+    return text if len(text) <= _LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}"
+
+
+def size_in_points(ax: Axes) -> NDArray[np.float64]:
+    """Return the width and height of the axes."""
+    return np.array(ax.bbox.size) * _POINTS_AN_INCH / ax.figure.dpi
+
+
+def name_ticks(axis: Axis, names: Iterable[Any], places: Any = None) -> None:
+    """Name the categories along an axis, in type small enough, or turned, to keep them apart."""
+    texts = [shorten(name) for name in names]
+    width, height = size_in_points(axis.axes)
+    is_x = axis is axis.axes.xaxis
+    # Titles and a colour bar have yet to take their share of the axes.
+    room = 0.75 * (width if is_x else height) / max(len(texts), 1)
+    size = min(0.9 * rcParams["font.size"], room)
+    turned = is_x and 0.7 * size * max(map(len, texts), default=0) > room
+    places = range(len(texts)) if places is None else places
+    axis.set_ticks(places, texts, fontsize=size, rotation=90 if turned else 0, **LITERAL)
+    axis.set_tick_params(length=0)
+
+
+def add_legend(ax: Axes, handles: Sequence[Any], names: Iterable[Any]) -> None:
+    """Put a legend to the right of the axes, where it hides nothing."""
+    # The names go in afterwards, because matplotlib may drop one that starts with an underscore.
+    blanks = [" "] * len(handles)
+    legend = ax.legend(handles, blanks, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set(text=shorten(name), fontsize="small", **LITERAL)
+
+
+def greatest(values: Any, most: int) -> NDArray[np.intp]:
+    """Return the positions of the greatest values, greatest first."""
+    return np.argsort(-np.asarray(values), kind="stable")[:most]
+
+
+def largest_groups(codes: NDArray[np.uint32]) -> NDArray[np.intp]:
+    """Return as many of the largest groups as an axis can name, in the order of their labels."""
+    return np.sort(greatest(np.bincount(codes), _MOST_GROUPS))
+
+
+def some_of(title: str, shown: int, total: int) -> str:
+    """Return a title that owns up to anything left out."""
+    return title if shown == total else f"{title} (top {shown} of {total:,})"
