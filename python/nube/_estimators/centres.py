@@ -1,0 +1,168 @@
+"""What KMeans and MiniBatchKMeans share: starts, and everything done with fitted centres."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
+
+from .. import _nube
+from .._input import (
+    Matrix,
+    Seed,
+    as_seed,
+    as_weights,
+    check_choice,
+    check_count,
+    check_number,
+    new_matrix,
+)
+from .._runtime import Run
+
+Init: TypeAlias = str | ArrayLike | Callable[..., ArrayLike]
+
+
+class CentresModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+    """A model that is a set of centres."""
+
+    n_clusters: int
+    init: Init
+    n_init: int | str
+    max_iter: int
+    tol: float
+    verbose: int
+    random_state: Seed
+    n_jobs: int | None
+    cluster_centers_: NDArray[np.floating[Any]]
+    _cosine = False
+
+    def predict(self, X: Any) -> NDArray[np.int32]:
+        """Return each row's nearest centre. The lowest label wins a tie.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+
+        Returns
+        -------
+        labels : ndarray of shape (n_samples,)
+        """
+        X = new_matrix(self, X)
+        with self._run() as run:
+            return _nube.kmeans_labels(X, self._centres(), self._cosine, run)
+
+    def transform(self, X: Any) -> NDArray[np.floating[Any]]:
+        """Return each row's distance to every centre: Euclidean, or one minus the cosine.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+
+        Returns
+        -------
+        distances : ndarray of shape (n_samples, n_clusters)
+        """
+        X = new_matrix(self, X)
+        with self._run() as run:
+            return _nube.kmeans_distances(X, self._centres(), self._cosine, run)
+
+    def score(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
+        """Return minus the inertia of X, so that higher is better.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        y : ignored
+        sample_weight : array-like of shape (n_samples,), default=None
+        """
+        X = new_matrix(self, X)
+        weights = as_weights(sample_weight, X.shape[0])
+        with self._run() as run:
+            return -_nube.kmeans_totals(X, weights, self._centres(), self._cosine, run)[2]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.cluster_centers_)
+
+    def _centres(self) -> NDArray[np.float64]:
+        return np.asarray(self.cluster_centers_, dtype=np.float64)
+
+    def _run(self, verbose: int = 0) -> Run:
+        return Run(self.n_jobs, verbose, vars(self).get("feature_names_in_"))
+
+    def _options(
+        self, X: Matrix, random_restarts: int, seeded: bool = False
+    ) -> "_nube.KMeansOptions":
+        """Check the shared arguments. n_init="auto" gives a random start `random_restarts` tries."""
+        clusters, seed = check_count("n_clusters", self.n_clusters), as_seed(self.random_state)
+        named = isinstance(self.init, str)
+        if isinstance(self.n_init, str):
+            check_choice("n_init", self.n_init, ["auto"])
+            by_chance = self.init == "random" if named else callable(self.init)
+            restarts = random_restarts if by_chance else 1
+        else:
+            restarts = check_count("n_init", self.n_init)
+
+        seeding: str | list[NDArray[np.float64]]
+        if seeded:
+            seeding = []
+        elif named:
+            seeding = check_choice("init", self.init, ["k-means++", "random", "kumar-kannan"])
+        elif callable(self.init):
+            generator = np.random.RandomState(seed % 2**32)
+            starts = (self.init(X, clusters, random_state=generator) for _ in range(restarts))
+            seeding = [_as_centres(start) for start in starts]
+        else:
+            seeding, restarts = [_as_centres(self.init)], 1
+        return {
+            "clusters": clusters,
+            "seeding": seeding,
+            "restarts": restarts,
+            "max_iter": check_count("max_iter", self.max_iter),
+            "tolerance": check_number("tol", self.tol),
+            "cosine": False,
+            "accelerate": True,
+            "refine": False,
+            "max_samples": None,
+            "seed": seed,
+        }
+
+
+def _as_centres(init: Any) -> NDArray[np.float64]:
+    centres = np.asarray(init.toarray() if hasattr(init, "toarray") else init)
+    if centres.ndim != 2 or centres.dtype.kind not in "biuf":
+        raise ValueError(
+            "init must be a method's name, a callable, or numbers of shape "
+            f"(n_clusters, n_features); got {centres.dtype} of shape {centres.shape}"
+        )
+    return centres.astype(np.float64)
+
+
+def warn_of_empty_clusters(labels: NDArray[np.int32], clusters: int) -> None:
+    used = np.zeros(clusters, dtype=bool)
+    # The first rows nearly always show every cluster, which spares a pass.
+    for part in np.split(labels, [64 * clusters]):
+        if not used.all():
+            used[part] = True
+    if not used.all():
+        warnings.warn(
+            f"Only {used.sum()} of the n_clusters={clusters} clusters have rows; "
+            "X probably has fewer distinct rows than that.",
+            ConvergenceWarning,
+            stacklevel=3,
+        )

@@ -1,0 +1,132 @@
+"""k-means."""
+
+from numbers import Integral
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from .. import _nube
+from .._input import (
+    Seed,
+    all_or_nothing,
+    as_weights,
+    check_choice,
+    check_count,
+    check_number,
+    training_matrix,
+)
+from .centres import CentresModel, Init, warn_of_empty_clusters
+
+
+class KMeans(CentresModel):
+    """k-means clustering, with a search past the first minimum.
+
+    Parameters
+    ----------
+    n_clusters : int, default=8
+    init : {"k-means++", "random", "kumar-kannan"}, callable or array-like, default="k-means++"
+        Greedy k-means++; random rows; clusters of the leading principal components, for many noisy
+        columns; `init(X, n_clusters, random_state=...)`; or centres of shape (n_clusters,
+        n_features).
+    n_init : "auto" or int, default="auto"
+        Starts to try. "auto" is 10 for "random" or a callable, and otherwise 1.
+    max_iter : int, default=300
+        The most steps of each run of Lloyd's iteration.
+    tol : float, default=1e-4
+        A run stops when the centres' squared shift is this share of the columns' mean variance.
+    verbose : int, default=0
+        Show progress on standard error.
+    random_state : int, RandomState, Generator or None, default=None
+    copy_x : bool, default=True
+        Accepted for scikit-learn's sake. X is neither copied nor changed.
+    algorithm : {"auto", "lloyd", "elkan"}, default="auto"
+        "lloyd" measures every distance in every step, and needs least memory. The other two skip
+        what bounds rule out. All give the same result.
+    metric : {"euclidean", "cosine"}, default="euclidean"
+        With "cosine", only a row's direction counts, and centres have length one.
+    refine : "auto" or bool, default="auto"
+        Split and merge clusters while that lowers the error; a single column is solved exactly.
+        "auto" refines unless `init` is an array or a callable.
+    max_samples : int, float or None, default=None
+        Fit on this many rows, or this share of them, and then label every row.
+    n_jobs : int or None, default=None
+        Threads. None uses all that the environment allows.
+
+    Attributes
+    ----------
+    cluster_centers_ : ndarray of shape (n_clusters, n_features)
+    labels_ : ndarray of shape (n_samples,)
+    inertia_ : float
+        The weighted sum of squared distances to the nearest centre, or of one minus the cosine.
+    n_iter_ : int
+        Steps of the run that gave the result.
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_features,)
+        Only if X had column names.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        init: Init = "k-means++",
+        n_init: int | str = "auto",
+        max_iter: int = 300,
+        tol: float = 1e-4,
+        verbose: int = 0,
+        random_state: Seed = None,
+        copy_x: bool = True,
+        algorithm: str = "auto",
+        metric: str = "euclidean",
+        refine: bool | str = "auto",
+        max_samples: int | float | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.verbose = verbose
+        self.random_state = random_state
+        self.copy_x = copy_x
+        self.algorithm = algorithm
+        self.metric = metric
+        self.refine = refine
+        self.max_samples = max_samples
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> "KMeans":
+        """Find the clusters.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        y : ignored
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many times each row counts.
+        """
+        algorithm = check_choice("algorithm", self.algorithm, ["auto", "lloyd", "elkan"])
+        metric = check_choice("metric", self.metric, ["euclidean", "cosine"])
+        refine = check_choice("refine", self.refine, ["auto", True, False])
+        with all_or_nothing(self):
+            X = training_matrix(self, X)
+            options = self._options(X, random_restarts=10)
+            options["accelerate"] = algorithm != "lloyd"
+            options["cosine"] = self._cosine = metric == "cosine"
+            options["refine"] = isinstance(self.init, str) if refine == "auto" else bool(refine)
+            options["max_samples"] = self._sample_size(X.shape[0])
+            weights = as_weights(sample_weight, X.shape[0])
+            with self._run(self.verbose) as run:
+                centres, labels, inertia, steps = _nube.kmeans_fit(X, weights, options, run)
+            self.cluster_centers_ = centres.astype(X.dtype, copy=False)
+            self.labels_, self.inertia_, self.n_iter_ = labels, inertia, steps
+            warn_of_empty_clusters(labels, len(centres))
+        return self
+
+    def _sample_size(self, rows: int) -> int | None:
+        if self.max_samples is None:
+            return None
+        if isinstance(self.max_samples, Integral):
+            return check_count("max_samples", self.max_samples)
+        return round(rows * check_number("max_samples", self.max_samples, most=1, above=True))

@@ -1,0 +1,285 @@
+"""t-SNE."""
+
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from .. import _nube
+from .._input import (
+    Matrix,
+    Seed,
+    all_or_nothing,
+    as_seed,
+    check_choice,
+    check_count,
+    check_number,
+    new_matrix,
+    training_matrix,
+)
+from .._runtime import Run
+from .neighbours import Search, most_neighbours
+from .tsne_start import start
+
+_AUTO_STEPS = 750
+_STEPS_BETWEEN_CALLBACKS = 10
+_NEIGHBOURS_PER_PERPLEXITY = 3
+_PLACEMENT_NEIGHBOURS = 15
+
+
+class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """t-distributed stochastic neighbour embedding: a map that keeps each row's neighbours near.
+
+    Parameters
+    ----------
+    n_components : {1, 2, 3}, default=2
+    perplexity : float or sequence of floats, default=30.0
+        About how many neighbours count for each row. Several are averaged, to keep structure at
+        several scales.
+    early_exaggeration : float, default=12.0
+        What attraction is multiplied by for the first 250 steps.
+    learning_rate : float or "auto", default="auto"
+        "auto" is n_samples / (4 * the current exaggeration) for `dof=1`.
+    max_iter : int or "auto", default="auto"
+        Steps, the early ones included. "auto" is 750.
+    n_iter_without_progress : int, default=300
+        Stop when the divergence has not fallen for this many steps. Checked every 50.
+    min_grad_norm : float, default=1e-7
+        Stop when the gradient is this small. Checked every 50 steps.
+    metric : str or callable, default="euclidean"
+        "euclidean", "cosine", "manhattan" and "precomputed" (a square matrix of distances, or a
+        sparse graph of them) are fast. Any other metric of `scipy.spatial.distance.cdist` works.
+    metric_params : dict or None, default=None
+        Passed to `cdist`.
+    init : {"pca", "random"} or array-like of shape (n_samples, n_components), default="pca"
+        With precomputed distances, "pca" is "random".
+    verbose : int, default=0
+        Show progress on standard error.
+    random_state : int, RandomState, Generator or None, default=None
+    method : {"auto", "barnes_hut", "exact"}, default="auto"
+        "exact" uses all pairs, in n_samples² time and memory. The other two use the nearest
+        3 * perplexity neighbours and a mesh for the repulsion: "barnes_hut" finds exact neighbours,
+        as scikit-learn does, and "auto" may find 98% of them or more.
+    angle : float, default=0.5
+        From 0, for exact repulsion, to 1, for the quickest and roughest.
+    n_jobs : int or None, default=None
+        Threads. None uses all that the environment allows.
+    dof : float or None, default=None
+        Degrees of freedom of the map's kernel; by default max(1, n_components - 1). Fewer give
+        heavier tails and finer clusters.
+    exaggeration : float, default=1.0
+        What attraction is multiplied by after the early steps. More packs clusters tighter.
+    callback : callable or None, default=None
+        Called as `callback(step, embedding)` every ten steps and at the end. A true result stops
+        the run, which `resume` can continue.
+
+    Attributes
+    ----------
+    embedding_ : ndarray of shape (n_samples, n_components)
+    kl_divergence_ : float
+        Of `embedding_`, without exaggeration.
+    neighbor_recall_ : float
+        The share of the true neighbours that were found, measured on a sample.
+    learning_rate_ : float
+        After the early steps.
+    n_iter_ : int
+        Steps taken.
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_features,)
+        Only if X had column names.
+
+    Notes
+    -----
+    The model keeps X, without a copy, for `transform` and `resume`: do not change X afterwards.
+    """
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        perplexity: float | Sequence[float] = 30.0,
+        early_exaggeration: float = 12.0,
+        learning_rate: float | str = "auto",
+        max_iter: int | str = "auto",
+        n_iter_without_progress: int = 300,
+        min_grad_norm: float = 1e-7,
+        metric: str | Callable[..., float] = "euclidean",
+        metric_params: dict[str, Any] | None = None,
+        init: str | ArrayLike = "pca",
+        verbose: int = 0,
+        random_state: Seed = None,
+        method: str = "auto",
+        angle: float = 0.5,
+        n_jobs: int | None = None,
+        dof: float | None = None,
+        exaggeration: float = 1.0,
+        callback: Callable[[int, NDArray[np.floating[Any]]], object] | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.perplexity = perplexity
+        self.early_exaggeration = early_exaggeration
+        self.learning_rate = learning_rate
+        self.max_iter = max_iter
+        self.n_iter_without_progress = n_iter_without_progress
+        self.min_grad_norm = min_grad_norm
+        self.metric = metric
+        self.metric_params = metric_params
+        self.init = init
+        self.verbose = verbose
+        self.random_state = random_state
+        self.method = method
+        self.angle = angle
+        self.n_jobs = n_jobs
+        self.dof = dof
+        self.exaggeration = exaggeration
+        self.callback = callback
+
+    def fit(self, X: Any, y: Any = None) -> "TSNE":
+        """Make the map.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features) or (n_samples, n_samples)
+        y : ignored
+        """
+        if check_count("n_components", self.n_components) > 3:
+            raise ValueError(f"n_components must be 1, 2 or 3; got {self.n_components}")
+        auto = self.max_iter == "auto"
+        steps = _AUTO_STEPS if auto else check_count("max_iter", self.max_iter)
+        with all_or_nothing(self):
+            self._rows, self._seed = training_matrix(self, X), as_seed(self.random_state)
+            options, reach = self._options(), self._reach()
+            with self._run() as run:
+                positions = start(
+                    self.init, self._rows, self.n_components, self._precomputed, self._seed, run
+                )
+                rest = (np.zeros_like(positions), np.ones_like(positions), 0, sys.float_info.max, 0)
+                self._state: _nube.TsneState = (positions, *rest)
+                self._optimise(steps, options, reach, run)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.floating[Any]]:
+        """Make the map, as `fit` does, and return it, of shape (n_samples, n_components)."""
+        return self.fit(X).embedding_
+
+    def resume(self, n_iter: int) -> "TSNE":
+        """Take up to `n_iter` more steps, with the same bits as a run that never stopped.
+
+        Arguments changed since `fit`, such as `exaggeration`, apply from here on. The neighbours
+        are found again, so use `callback` to watch a run rather than many short calls.
+        """
+        check_is_fitted(self)
+        until = self.n_iter_ + check_count("n_iter", n_iter, least=0)
+        with all_or_nothing(self), self._run() as run:
+            self._optimise(until, self._options(), self._reach(), run)
+        return self
+
+    def transform(self, X: Any) -> NDArray[np.floating[Any]]:
+        """Place new rows on the map, each independently of the others. The map does not move.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            With `metric="precomputed"`, the distances to the fitted rows.
+
+        Returns
+        -------
+        positions : ndarray of shape (n_samples, n_components)
+            A copy of a fitted row gets that row's position.
+        """
+        X = new_matrix(self, X)
+        known, fitted = None if self._precomputed else self._rows, self._state[0]
+        with self._run() as run:
+            found = self._search.among(X, known, min(_PLACEMENT_NEIGHBOURS, len(fitted)), run)
+            return _nube.tsne_place(found, fitted, self._options(), run).astype(X.dtype)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = self._search.native is not None
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self._precomputed
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    @property
+    def _n_features_out(self) -> int:
+        return int(self.embedding_.shape[1])
+
+    @property
+    def _precomputed(self) -> bool:
+        return self.metric == "precomputed"
+
+    @property
+    def _search(self) -> Search:
+        return Search(self.metric, self.metric_params)
+
+    def _run(self) -> Run:
+        return Run(self.n_jobs, self.verbose, vars(self).get("feature_names_in_"))
+
+    def _options(self) -> "_nube.TsneOptions":
+        method = check_choice("method", self.method, ["auto", "barnes_hut", "exact"])
+        angle = check_number("angle", self.angle, most=1)
+        dof = max(1, self.n_components - 1) if self.dof is None else self.dof
+        rate, patience = self.learning_rate, self.n_iter_without_progress
+        if self.callback is not None and not callable(self.callback):
+            raise TypeError(f"callback must be callable or None; got {self.callback!r}")
+        return {
+            "dof": check_number("dof", dof, least=0.01, most=1000),
+            "angle": 0.0 if method == "exact" else angle,
+            "early_exaggeration": check_number("early_exaggeration", self.early_exaggeration, 1),
+            "exaggeration": check_number("exaggeration", self.exaggeration, above=True),
+            "learning_rate": (
+                None if rate == "auto" else check_number("learning_rate", rate, above=True)
+            ),
+            "patience": max(0, check_count("n_iter_without_progress", patience, least=-1)),
+            "min_grad_norm": check_number("min_grad_norm", self.min_grad_norm),
+        }
+
+    def _reach(self) -> tuple[list[float], int]:
+        """Return the perplexities, and the number of neighbours that they need."""
+        X: Matrix = self._rows
+        asked = np.ravel(np.asarray(self.perplexity, dtype=object)).tolist() or [self.perplexity]
+        perplexities = [check_number("perplexity", value, above=True) for value in asked]
+        rows, greatest = X.shape[0], max(perplexities)
+        if greatest >= rows or rows < 2:
+            raise ValueError(f"perplexity ({greatest:g}) must be less than n_samples = {rows}")
+        wanted = rows if self.method == "exact" else _NEIGHBOURS_PER_PERPLEXITY * greatest
+        count = min(rows - 1, max(int(wanted), 4))
+        if self._precomputed and sparse.issparse(X):
+            count = min(count, max(1, most_neighbours(X)))
+            if greatest >= count:
+                lowered = count / _NEIGHBOURS_PER_PERPLEXITY
+                perplexities = [value if value < count else lowered for value in perplexities]
+                warnings.warn(
+                    f"a graph of {count} neighbours cannot reach perplexity {greatest:g}; "
+                    f"using {lowered:.3g}",
+                    stacklevel=3,
+                )
+        return perplexities, count
+
+    def _optimise(
+        self, until: int, options: "_nube.TsneOptions", reach: tuple[list[float], int], run: Run
+    ) -> None:
+        X, (perplexities, count) = self._rows, reach
+        found, order, self.neighbor_recall_ = self._search.graph(
+            X, count, self.method != "auto", self._seed, run
+        )
+        optimiser = _nube.Optimiser(found, order, perplexities, options, run)
+        del found
+        stride, stop = until if self.callback is None else _STEPS_BETWEEN_CALLBACKS, False
+        while self._state[3] < until and not stop:
+            pause = min(until, self._state[3] + stride)
+            self._state, stop = optimiser.advance(self._state, pause, run)
+            if self.callback is not None:
+                stop |= bool(self.callback(self._state[3], self._state[0].astype(X.dtype)))
+        self.embedding_, self.n_iter_ = self._state[0].astype(X.dtype), self._state[3]
+        self.kl_divergence_ = optimiser.divergence(self._state[0], run)
+        factor = 2 * (options["dof"] + 1) / options["dof"]
+        automatic = X.shape[0] / options["exaggeration"] / factor
+        self.learning_rate_ = options["learning_rate"] or automatic

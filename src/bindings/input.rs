@@ -1,0 +1,131 @@
+//! Borrows NumPy arrays and SciPy matrices as tables, and hands results back without a copy.
+
+use ndarray::{Array, Dimension};
+use numpy::{
+    Element, IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2,
+    PyUntypedArrayMethods,
+};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::{Csr, Real, Result, Table, Weights};
+
+pub type Vector<'py, T = f64> = PyReadonlyArray1<'py, T>;
+pub type Grid<'py, T = f64> = PyReadonlyArray2<'py, T>;
+pub type NewVector<'py, T = f64> = Bound<'py, PyArray1<T>>;
+pub type NewGrid<'py, T = f64> = Bound<'py, PyArray2<T>>;
+
+pub enum Typed<'py, T: Element> {
+    Dense(Grid<'py, T>),
+    Sparse {
+        starts: Vector<'py, i64>,
+        indices: Vector<'py, i32>,
+        values: Vector<'py, T>,
+        columns: usize,
+    },
+}
+
+pub enum Matrix<'py> {
+    Single(Typed<'py, f32>),
+    Double(Typed<'py, f64>),
+}
+
+/// Evaluates the body with `$table` bound to the matrix as a table of its own type.
+macro_rules! with_table {
+    ($matrix:expr, |$table:ident| $body:expr) => {
+        match &$matrix {
+            $crate::bindings::input::Matrix::Single(typed) => {
+                let $table = &typed.table()?;
+                $body
+            }
+            $crate::bindings::input::Matrix::Double(typed) => {
+                let $table = &typed.table()?;
+                $body
+            }
+        }
+    };
+}
+pub(super) use with_table;
+
+impl<'py> FromPyObject<'_, 'py> for Matrix<'py> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        if let Ok(array) = object.extract() {
+            return Ok(Self::Double(Typed::Dense(array)));
+        }
+        if let Ok(array) = object.extract() {
+            return Ok(Self::Single(Typed::Dense(array)));
+        }
+        let numpy = object.py().import("numpy")?;
+        let part = |name: &str, dtype: Option<&str>| {
+            numpy.call_method1("require", (object.getattr(name)?, dtype, "CA"))
+        };
+        let (starts, indices) =
+            (part("indptr", Some("int64"))?.extract()?, part("indices", Some("int32"))?.extract()?);
+        let (values, (_, columns)) =
+            (part("data", None)?, object.getattr("shape")?.extract::<(usize, usize)>()?);
+        Ok(match values.extract() {
+            Ok(values) => Self::Single(Typed::Sparse { starts, indices, values, columns }),
+            Err(_) => {
+                Self::Double(Typed::Sparse { starts, indices, values: values.extract()?, columns })
+            }
+        })
+    }
+}
+
+impl<T: Real + Element> Typed<'_, T> {
+    pub fn table(&self) -> PyResult<Table<'_, T>> {
+        Ok(match self {
+            Self::Dense(array) => view(array)?.into(),
+            Self::Sparse { starts, indices, values, columns } => {
+                let (starts, indices) = (
+                    bytemuck::cast_slice(starts.as_slice()?),
+                    bytemuck::cast_slice(indices.as_slice()?),
+                );
+                Csr::new(starts, indices, values.as_slice()?, *columns)?.into()
+            }
+        })
+    }
+}
+
+pub fn view<'a, T: Element>(array: &'a Grid<T>) -> PyResult<ndarray::ArrayView2<'a, T>> {
+    if array.is_aligned() {
+        Ok(array.as_array())
+    } else {
+        Err(PyValueError::new_err("an array is not aligned in memory; pass a copy"))
+    }
+}
+
+pub fn owned(array: &Grid) -> PyResult<ndarray::Array2<f64>> {
+    Ok(crate::linalg::buffer::copy(view(array)?)?)
+}
+
+/// The values that one pass over the table reads.
+pub fn size<T: Real>(table: &Table<T>) -> f64 {
+    table.rows() as f64 * (table.row_size() + 8) as f64
+}
+
+pub fn weights<'a, T: Real>(
+    weights: &'a Option<Vector>,
+    table: &Table<T>,
+) -> PyResult<Weights<'a>> {
+    Ok(Weights::new(weights.as_ref().map(Vector::as_slice).transpose()?, table.rows())?)
+}
+
+/// An array whose type depends on the table's.
+pub fn either<'py, T: Element, D: Dimension>(
+    py: Python<'py>,
+    array: Array<T, D>,
+) -> Bound<'py, PyAny> {
+    array.into_pyarray(py).into_any()
+}
+
+/// The value that `name` stands for.
+pub fn named<V: Clone>(argument: &str, name: &str, choices: &[(&str, V)]) -> Result<V> {
+    let names = || choices.iter().map(|choice| choice.0).collect::<Vec<_>>();
+    let found = choices.iter().find(|choice| choice.0 == name).map(|choice| choice.1.clone());
+    found.ok_or_else(|| {
+        crate::Error::Invalid(format!("{argument} must be one of {:?}; got {name:?}", names()))
+    })
+}

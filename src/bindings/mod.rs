@@ -1,0 +1,44 @@
+//! The extension module `nube._nube`. Its stubs, in `python/nube/_nube.pyi`, document it.
+
+mod columns;
+mod input;
+mod kmeans;
+mod metrics;
+mod neighbors;
+mod pca;
+mod run;
+mod tsne;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _nube {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use super::columns::{check_finite, column_statistics, correlations, merge_moments, moments};
+    #[pymodule_export]
+    use super::kmeans::{
+        kmeans_costs, kmeans_distances, kmeans_fit, kmeans_labels, kmeans_totals, minibatch_fit,
+        minibatch_step,
+    };
+    #[pymodule_export]
+    use super::metrics::{
+        agreement, contingency, davies_bouldin, dispersion, encode_labels, rank_penalty,
+        silhouettes,
+    };
+    #[pymodule_export]
+    use super::neighbors::{nearest_among, neighbours};
+    #[pymodule_export]
+    use super::pca::{pca_fit, pca_from_moments, project, reconstruct, squared_residuals};
+    #[pymodule_export]
+    use super::run::{NotFiniteError, default_threads, set_thread_limit, simd_levels};
+    #[pymodule_export]
+    use super::tsne::{Optimiser, tsne_place, tsne_repulsion};
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        crate::linalg::simd::Level::allowed()?;
+        module.add("__version__", env!("CARGO_PKG_VERSION"))
+    }
+}

@@ -1,0 +1,143 @@
+//! Principal components.
+
+use numpy::IntoPyArray;
+use pyo3::prelude::*;
+
+use super::columns::{GivenMoments, read_moments};
+use super::input::{
+    self, Grid, Matrix, NewGrid, NewVector, Vector, either, named, size, view, with_table,
+};
+use super::run::Run;
+use crate::pca::{self, Model, Solver};
+
+const SOLVERS: [(&str, Solver); 5] = [
+    ("auto", Solver::Auto),
+    ("covariance", Solver::Covariance),
+    ("gram", Solver::Gram),
+    ("full", Solver::Full),
+    ("iterative", Solver::Iterative),
+];
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Options {
+    components: usize,
+    scale: bool,
+    solver: String,
+    tolerance: Option<f64>,
+    seed: u64,
+}
+
+impl Options {
+    fn read(self) -> crate::Result<pca::Options> {
+        let Self { components, scale, solver, tolerance, seed } = self;
+        Ok(pca::Options {
+            components,
+            scale,
+            solver: named("solver", &solver, &SOLVERS)?,
+            tolerance,
+            seed,
+        })
+    }
+}
+
+type Decomposition<'py> =
+    (NewVector<'py>, NewVector<'py>, NewGrid<'py>, NewVector<'py>, &'static str);
+
+fn write(py: Python, model: Model) -> Decomposition {
+    let solver =
+        SOLVERS.iter().find(|choice| choice.1 == model.solver).map_or("auto", |choice| choice.0);
+    let [means, columns, deviations] = [model.means, model.column_deviations, model.deviations]
+        .map(|values| values.into_pyarray(py));
+    (means, columns, model.axes.into_pyarray(py), deviations, solver)
+}
+
+#[pyfunction]
+pub fn pca_fit<'py>(
+    x: Matrix,
+    weights: Option<Vector>,
+    options: Options,
+    run: Run<'py>,
+) -> PyResult<Decomposition<'py>> {
+    let options = options.read()?;
+    let model = with_table!(x, |table| {
+        let weights = input::weights(&weights, table)?;
+        run.call(
+            (size(table) + table.columns().pow(2) as f64) * table.columns() as f64,
+            |context| pca::fit(context, table, weights, &options),
+        )?
+    });
+    Ok(write(run.py(), model))
+}
+
+#[pyfunction]
+pub fn pca_from_moments<'py>(
+    moments: GivenMoments,
+    options: Options,
+    run: Run<'py>,
+) -> PyResult<Decomposition<'py>> {
+    let (moments, options) = (read_moments(&moments)?, options.read()?);
+    Ok(write(
+        run.py(),
+        run.call((moments.means.len() as f64).powi(3), |context| {
+            pca::fit_moments(context, &moments, &options)
+        })?,
+    ))
+}
+
+#[pyfunction]
+pub fn project<'py>(
+    x: Matrix,
+    means: Vector,
+    axes: Grid,
+    run: Run<'py>,
+) -> PyResult<Bound<'py, PyAny>> {
+    fn in_own_type<T: crate::Real>(
+        context: &crate::Context,
+        table: &crate::Table<T>,
+        means: &[f64],
+        axes: ndarray::ArrayView2<f64>,
+    ) -> crate::Result<ndarray::Array2<T>> {
+        pca::project(context, table, means, axes)
+    }
+    let (means, axes) = (means.as_slice()?, view(&axes)?);
+    with_table!(x, |table| Ok(either(
+        run.py(),
+        run.call(size(table) * axes.nrows() as f64, |context| in_own_type(
+            context, table, means, axes
+        ))?
+    )))
+}
+
+#[pyfunction]
+pub fn reconstruct<'py>(
+    scores: Matrix,
+    means: Vector,
+    axes: Grid,
+    run: Run<'py>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (means, axes) = (means.as_slice()?, view(&axes)?);
+    with_table!(scores, |table| Ok(either(
+        run.py(),
+        run.call(size(table) * axes.ncols() as f64, |context| pca::reconstruct(
+            context, table, means, axes
+        ))?
+    )))
+}
+
+#[pyfunction]
+pub fn squared_residuals<'py>(
+    x: Matrix,
+    means: Vector,
+    scales: Vector,
+    axes: Grid,
+    run: Run<'py>,
+) -> PyResult<NewVector<'py>> {
+    let (means, scales, axes) = (means.as_slice()?, scales.as_slice()?, view(&axes)?);
+    let work = |rows: usize| rows as f64 * (axes.len() + axes.ncols()) as f64;
+    let lengths =
+        with_table!(x, |table| run.call(work(table.rows()), |context| pca::squared_residuals(
+            context, table, means, scales, axes
+        ))?);
+    Ok(lengths.into_pyarray(run.py()))
+}

@@ -1,0 +1,107 @@
+//! Runs a kernel without the GIL, watching for Ctrl-C, and turns its errors into exceptions.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+
+use crate::linalg::simd::Level;
+use crate::{Context, Error, Result, runtime};
+
+/// Jobs of fewer multiply-adds than this end before a second thread would wake.
+const SMALL_WORK: f64 = 3e5;
+
+pyo3::create_exception!(nube._nube, NotFiniteError, PyValueError);
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> Self {
+        let message = error.to_string();
+        match error {
+            Error::Invalid(_) | Error::Overflow(_) | Error::NoConvergence(_) => {
+                PyValueError::new_err(message)
+            }
+            Error::OutOfMemory(_) => PyMemoryError::new_err(message),
+            Error::Interrupted => PyKeyboardInterrupt::new_err(()),
+            Error::NotFinite { column, is_nan, .. } => Python::attach(|py| {
+                let error = NotFiniteError::new_err(message);
+                let value = error.value(py);
+                value
+                    .setattr("column", column)
+                    .and_then(|()| value.setattr("is_nan", is_nan))
+                    .err()
+                    .unwrap_or(error)
+            }),
+        }
+    }
+}
+
+/// Mirrors `nube._runtime.Run`.
+#[derive(FromPyObject)]
+pub struct Run<'py> {
+    threads: Option<usize>,
+    progress: Bound<'py, PyAny>,
+}
+
+impl<'py> Run<'py> {
+    pub fn py(&self) -> Python<'py> {
+        self.progress.py()
+    }
+
+    /// `work` is a rough count of the job's multiply-adds.
+    pub fn call<O: Send>(
+        &self,
+        work: f64,
+        job: impl FnOnce(&Context) -> Result<O> + Send,
+    ) -> PyResult<O> {
+        // Pools are borrowed and returned under the GIL, so no fork can catch their lock held.
+        let context =
+            if work < SMALL_WORK { Context::serial() } else { Context::new(self.threads)? };
+        let (progress, mut raised) = (self.progress.as_unbound(), None);
+        let watch = || {
+            if raised.is_none() {
+                raised = Python::try_attach(|py| {
+                    py.check_signals().and_then(|()| show(progress.bind(py), &context)).err()
+                })
+                .flatten();
+            }
+            if raised.is_some() {
+                context.cancel();
+            }
+        };
+        let outcome = self.py().detach(|| {
+            catch_unwind(AssertUnwindSafe(|| context.supervise(|| job(&context), watch)))
+        });
+        raised.map_or(Ok(()), Err)?;
+        let output = outcome.map_err(|_| {
+            PyRuntimeError::new_err("nube met an internal error; please report it")
+        })??;
+        if let Some(last) = context.progress() {
+            context.report(last.stage, last.total, last.total);
+        }
+        show(&self.progress, &context).map(|()| output)
+    }
+}
+
+fn show(progress: &Bound<PyAny>, context: &Context) -> PyResult<()> {
+    match context.progress() {
+        Some(now) if !progress.is_none() => {
+            progress.call1((now.stage, now.done, now.total)).map(drop)
+        }
+        _ => Ok(()),
+    }
+}
+
+#[pyfunction]
+pub fn simd_levels() -> (&'static str, Vec<&'static str>) {
+    (Level::current().name(), Level::available().into_iter().map(Level::name).collect())
+}
+
+#[pyfunction]
+pub fn default_threads() -> usize {
+    runtime::default_threads()
+}
+
+#[pyfunction]
+pub fn set_thread_limit(threads: usize) {
+    runtime::set_thread_limit(threads);
+}

@@ -1,0 +1,197 @@
+//! Lloyd's iteration: label every row, move every centre to its rows' mean, and repeat.
+
+use ndarray::Array2;
+
+use super::Solution;
+use super::bounds::Bounds;
+use super::centres::Centres;
+use super::space::Space;
+use super::sums::{Move, Sums};
+use crate::linalg::buffer;
+use crate::linalg::simd::with_simd;
+use crate::linalg::vector::{scaled_gap, sum_pairs};
+use crate::{Context, Real, Result};
+
+/// Values of the centres that one piece updates.
+const PIECE_VALUES: usize = 1 << 15;
+
+#[derive(Clone, Copy)]
+pub struct Stop {
+    pub max_iter: usize,
+    /// The centres' squared shift, as a share of the columns' mean variance.
+    pub tolerance: f64,
+    /// The share of the error that a step must remove.
+    pub least_gain: Option<f64>,
+}
+
+/// Centres, and labels and sums that agree with them.
+pub struct Lloyd<'a, T> {
+    space: &'a Space<'a, T>,
+    centres: Centres,
+    bounds: Bounds,
+    pub sums: Sums,
+    iterations: usize,
+}
+
+impl<'a, T: Real> Lloyd<'a, T> {
+    /// Runs from `start` until `stop`.
+    pub fn descend(
+        context: &Context,
+        space: &'a Space<'a, T>,
+        start: Array2<f64>,
+        accelerate: bool,
+        stop: Stop,
+    ) -> Result<Self> {
+        let (clusters, columns) = start.dim();
+        let mut run = Self {
+            space,
+            centres: Centres::new(space, space.admit_all(start.view())?)?,
+            bounds: Bounds::new(space, clusters, accelerate)?,
+            sums: Sums::empty(clusters, columns)?,
+            iterations: 0,
+        };
+        run.assign(context)?;
+        let least_shift = stop.tolerance * run.sums.mean_variance();
+        let mut error = f64::INFINITY;
+        while run.iterations < stop.max_iter {
+            if stop.least_gain.is_none() {
+                context.report("k-means", run.iterations, stop.max_iter);
+            }
+            run.iterations += 1;
+            let refilled = run.refill_empty(context)?;
+            let shift = run.update(context)?;
+            let moved = run.assign(context)?;
+            if shift <= least_shift && !refilled {
+                break;
+            }
+            if moved == 0 {
+                // scikit-learn counts the step that would find nothing to do.
+                run.iterations = stop.max_iter.min(run.iterations + 1);
+                break;
+            }
+            if let Some(gain) = stop.least_gain {
+                let before = std::mem::replace(&mut error, run.errors().iter().sum());
+                if before - error <= gain * error {
+                    break;
+                }
+            }
+        }
+        Ok(run)
+    }
+
+    pub fn centres(&self) -> &Array2<f64> {
+        &self.centres.exact
+    }
+
+    pub fn labels(&self) -> &[u32] {
+        &self.bounds.labels
+    }
+
+    pub fn errors(&self) -> Vec<f64> {
+        self.sums.errors(self.space, self.centres())
+    }
+
+    pub fn solution(self, context: &Context) -> Result<Solution> {
+        Solution::new(context, self.space, self.centres.exact, self.bounds.labels, self.iterations)
+    }
+
+    /// Returns how many rows changed cluster.
+    fn assign(&mut self, context: &Context) -> Result<usize> {
+        let moves = self.bounds.assign(context, self.space, &self.centres)?;
+        self.apply(context, &moves)?;
+        Ok(moves.iter().map(Vec::len).sum())
+    }
+
+    fn apply(&mut self, context: &Context, moves: &[Vec<Move>]) -> Result<()> {
+        self.sums.apply(context, self.space, moves)?;
+        if self.sums.are_worn() {
+            self.sums = Sums::of(context, self.space, &self.bounds.labels, self.centres.count())?;
+        }
+        Ok(())
+    }
+
+    /// Moves the centres to the means, and returns the sum of their squared shifts.
+    fn update(&mut self, context: &Context) -> Result<f64> {
+        let (space, (clusters, columns)) = (self.space, self.centres().dim());
+        let (mut means, mut shifts) = (buffer::matrix(clusters, columns)?, vec![0.0; clusters]);
+        let size = PIECE_VALUES.div_ceil(columns);
+        let pieces =
+            buffer::flat_mut(&mut means).chunks_mut(size * columns).zip(shifts.chunks_mut(size));
+        context.for_each(pieces.enumerate(), |(index, (means, shifts))| {
+            with_simd!(|_| for ((label, mean), shift) in
+                (index * size..).zip(means.chunks_exact_mut(columns)).zip(shifts)
+            {
+                mean.copy_from_slice(self.centres.centre(label));
+                self.sums.mean(space, label, mean);
+                space.admit(mean);
+                *shift = scaled_gap(mean, self.centres.centre(label), space.frame.scale()).sqrt();
+            });
+            Ok(())
+        })?;
+        if shifts.iter().any(|shift| shift.is_nan()) {
+            return Err(crate::Error::Overflow("the centres"));
+        }
+        self.centres = Centres::new(space, means)?;
+        self.bounds.advance(&shifts);
+        Ok(shifts.iter().map(|shift| shift * shift).sum())
+    }
+
+    /// Hands the rows farthest from their centres to empty clusters. Returns whether any moved.
+    fn refill_empty(&mut self, context: &Context) -> Result<bool> {
+        let space = self.space;
+        let mut sizes: Vec<isize> = self.sums.tallies.iter().map(|tally| tally.rows).collect();
+        let mut empty: Vec<usize> =
+            (0..sizes.len()).rev().filter(|&label| sizes[label] == 0).collect();
+        if empty.is_empty() {
+            return Ok(false);
+        }
+        let labels = &self.bounds.labels;
+        let distances =
+            space.distances(context, &self.centres.exact, |row| labels[row] as usize)?;
+        let noise = self.rounding_noise();
+        let mut donors = space.weights.positive(0..labels.len())?;
+        donors.retain(|&row| distances[row as usize] > noise[labels[row as usize] as usize]);
+        let farthest_first = |a: &u32, b: &u32| {
+            distances[*b as usize].total_cmp(&distances[*a as usize]).then(a.cmp(b))
+        };
+        let considered = 64 * sizes.len();
+        if donors.len() > considered {
+            donors.select_nth_unstable_by(considered, farthest_first);
+            donors.truncate(considered);
+        }
+        donors.sort_unstable_by(farthest_first);
+        // Copies of one row would only empty each other's clusters again.
+        donors.dedup_by_key(|row| (distances[*row as usize], labels[*row as usize]));
+        let mut moves = Vec::new();
+        for row in donors {
+            let from = labels[row as usize];
+            if sizes[from as usize] > 1
+                && let Some(to) = empty.pop()
+            {
+                sizes[from as usize] -= 1;
+                moves.push(Move { row, from, to: to as u32 });
+            }
+        }
+        moves.iter().for_each(|step| self.bounds.relabel(step.row as usize, step.to));
+        let refilled = !moves.is_empty();
+        self.apply(context, &[moves])?;
+        Ok(refilled)
+    }
+
+    /// For each centre, the squared distance at which the copies of one row can lie from their mean.
+    fn rounding_noise(&self) -> Vec<f64> {
+        let frame = &self.space.frame;
+        let noise = |label: usize| {
+            let summed = f64::EPSILON * (4 + self.sums.tallies[label].rows) as f64;
+            let stored = if self.space.metric == super::Metric::Cosine {
+                2.0 * T::epsilon().wide()
+            } else {
+                0.0
+            };
+            sum_pairs(self.centres.centre(label), frame.origin(), |at, origin| {
+                ((summed * (at - origin).abs() + stored * at.abs()) * frame.scale()).powi(2)
+            })
+        };
+        (0..self.centres.count()).map(noise).collect()
+    }
+}

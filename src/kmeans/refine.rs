@@ -1,0 +1,196 @@
+//! Local search past Lloyd's minimum, after Fritzke's breathing k-means.
+//!
+//! A breath splits the clusters with most error, lets Lloyd settle them, merges the pairs whose
+//! union costs least, and lets Lloyd settle again. It is kept if the error fell.
+
+use ndarray::{Array2, Axis, s};
+
+use super::lloyd::{Lloyd, Stop};
+use super::space::Space;
+use super::{Options, Solution};
+use crate::linalg::buffer;
+use crate::linalg::tile::{Block, Packed, SquaredByProduct, fill};
+use crate::runtime::{Random, spans};
+use crate::{Context, Real, Result};
+
+fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+}
+
+/// Centres from which Lloyd should reach less error than `found` has, if the search meets any.
+pub fn better_start<T: Real>(
+    context: &Context,
+    space: &Space<T>,
+    found: &Solution,
+    options: &Options,
+    random: &mut Random,
+) -> Result<Option<Array2<f64>>> {
+    let clusters = options.clusters;
+    if clusters < 2 || found.error == 0.0 {
+        return Ok(None);
+    }
+    let size = (knob("PER", 200.0) as usize * clusters).max(knob("LEAST", 5000.0) as usize);
+    if space.table.rows() <= 2 * size {
+        return search(context, space, &found.centres, options, random);
+    }
+    let mut weights = vec![0.0; clusters];
+    found
+        .labels
+        .iter()
+        .enumerate()
+        .for_each(|(row, &label)| weights[label as usize] += space.weights.of(row));
+    let share =
+        |row: usize| space.weights.of(row) / weights[found.labels[row] as usize] / clusters as f64;
+    let sample = space.importance_sample(context, size, &found.distances, share, random)?;
+    let mut sample = sample.space(space);
+    sample.project(context, clusters)?;
+    search(context, &sample, &found.centres, options, random)
+}
+
+/// What a breath needs to know of a settled clustering.
+struct Settled {
+    centres: Array2<f64>,
+    labels: Vec<u32>,
+    weights: Vec<f64>,
+    errors: Vec<f64>,
+    error: f64,
+}
+
+fn search<T: Real>(
+    context: &Context,
+    space: &Space<T>,
+    start: &Array2<f64>,
+    options: &Options,
+    random: &mut Random,
+) -> Result<Option<Array2<f64>>> {
+    let clusters = start.nrows();
+    let settle = |start, gain| -> Result<Settled> {
+        let stop = Stop { max_iter: options.max_iter, tolerance: 0.0, least_gain: Some(gain) };
+        let run = Lloyd::descend(context, space, start, options.accelerate, stop)?;
+        let (errors, weights) =
+            (run.errors(), run.sums.tallies.iter().map(|tally| tally.weight).collect());
+        let (centres, labels) =
+            (buffer::copy(run.centres().view())?, buffer::collect(run.labels().iter().copied())?);
+        Ok(Settled { centres, labels, weights, error: errors.iter().sum(), errors })
+    };
+    let (loose, tight) = (knob("LOOSE", 1e-3), knob("TIGHT", 1e-4));
+    let mut best = settle(buffer::copy(start.view())?, tight)?;
+    let mut depth = (clusters as f64 * knob("DEPTH", 0.1))
+        .max(knob("MINDEPTH", 3.0))
+        .min(clusters as f64) as usize;
+    let (mut improved, mut failures) = (false, 0);
+    let most = knob("BREATHS", 30.0) as usize;
+    for breath in 0..most {
+        context.report("refining", breath, most);
+        let grown = settle(split(space, &best, depth, failures > 0, random)?, loose)?;
+        let next = settle(merge(context, space, &grown, clusters)?, tight)?;
+        let gain = 1.0 - next.error / best.error;
+        if knob("TRACE", 0.0) > 0.0 {
+            eprintln!("{breath} depth {depth} gain {gain:.5}");
+        }
+        if gain > 0.0 {
+            (best, improved) = (next, true);
+        }
+        if gain < knob("GAIN", 3e-4) {
+            failures += 1;
+            depth = (depth * 2).div_ceil(3).min(depth - 1).max(1);
+            if failures == knob("FAILS", 5.0) as usize {
+                break;
+            }
+        }
+    }
+    Ok(improved.then_some(best.centres))
+}
+
+/// Adds a centre beside each of the `count` with most error, on the way to one of its rows.
+/// With `vary`, chance takes part in the choice, so that a failed breath is not repeated.
+fn split<T: Real>(
+    space: &Space<T>,
+    from: &Settled,
+    count: usize,
+    vary: bool,
+    random: &mut Random,
+) -> Result<Array2<f64>> {
+    let clusters = from.centres.nrows();
+    let merits: Vec<f64> = from
+        .errors
+        .iter()
+        .map(|error| error * if vary { 1.0 - knob("VARY", 0.5) * random.uniform() } else { 1.0 })
+        .collect();
+    let mut order: Vec<usize> = (0..clusters).collect();
+    order.sort_by(|&a, &b| merits[b].total_cmp(&merits[a]));
+    let mut waits: Vec<f64> = from.weights.iter().map(|weight| weight * random.uniform()).collect();
+    let mut members = vec![0; clusters];
+    for (row, &label) in from.labels.iter().enumerate() {
+        if waits[label as usize] >= 0.0 {
+            members[label as usize] = row as u32;
+        }
+        waits[label as usize] -= space.weights.of(row);
+    }
+    let towards = space
+        .table
+        .read(&order[..count].iter().map(|&label| members[label]).collect::<Vec<_>>())?;
+    let mut centres = buffer::matrix(clusters + count, space.table.columns())?;
+    centres.slice_mut(s![..clusters, ..]).assign(&from.centres);
+    for (added, (&label, member)) in order.iter().zip(towards.rows()).enumerate() {
+        let step = (&member - &from.centres.row(label)) * 0.05;
+        centres.row_mut(clusters + added).assign(&(&from.centres.row(label) + &step));
+        centres.row_mut(label).scaled_add(-1.0, &step);
+    }
+    Ok(centres)
+}
+
+/// Merges pairs of clusters, cheapest first by Ward's measure, until `target` remain.
+fn merge<T: Real>(
+    context: &Context,
+    space: &Space<T>,
+    from: &Settled,
+    target: usize,
+) -> Result<Array2<f64>> {
+    let (mut centres, mut weights) = (buffer::copy(from.centres.view())?, from.weights.clone());
+    while weights.len() > target {
+        let mut pairs = cheapest_partners(context, space, &centres, &weights)?;
+        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        // A pair's cost is out of date once either of the two has merged.
+        let (mut touched, mut kept) = (vec![false; weights.len()], vec![true; weights.len()]);
+        let mut surplus = weights.len() - target;
+        for &(_, a, b) in pairs.iter().take(3 * surplus) {
+            if surplus > 0 && !touched[a] && !touched[b] {
+                let step = (&centres.row(b) - &centres.row(a))
+                    * (weights[b] / (weights[a] + weights[b]).max(f64::MIN_POSITIVE));
+                centres.row_mut(a).scaled_add(1.0, &step);
+                weights[a] += weights[b];
+                (touched[a], touched[b], kept[b], surplus) = (true, true, false, surplus - 1);
+            }
+        }
+        let kept: Vec<usize> = (0..weights.len()).filter(|&label| kept[label]).collect();
+        (centres, weights) =
+            (centres.select(Axis(0), &kept), kept.iter().map(|&label| weights[label]).collect());
+    }
+    Ok(centres)
+}
+
+/// For each cluster: the least that a merger would add to the error, the cluster, and its partner.
+fn cheapest_partners<T: Real>(
+    context: &Context,
+    space: &Space<T>,
+    centres: &Array2<f64>,
+    weights: &[f64],
+) -> Result<Vec<(f64, usize, usize)>> {
+    let (count, table) = (weights.len(), centres.view().into());
+    let packed =
+        Packed::<f64>::from_rows(&table, &(0..count as u32).collect::<Vec<_>>(), &space.frame)?;
+    let pieces = context.map(spans(count, Block::<f64>::cached_rows(centres.ncols())), |span| {
+        let mut squares = buffer::zeros(span.len() * packed.padded())?;
+        fill(SquaredByProduct, &Block::of(&table, &span, &space.frame)?, &packed, &mut squares);
+        let partner = |(a, squares): (usize, &[f64])| {
+            let cost = |b: usize| squares[b] / (weights[a].recip() + weights[b].recip());
+            (0..count)
+                .filter(|&b| b != a)
+                .map(|b| (cost(b), a, b))
+                .min_by(|x, y| x.0.total_cmp(&y.0))
+        };
+        Ok(span.zip(squares.chunks_exact(packed.padded())).filter_map(partner).collect::<Vec<_>>())
+    })?;
+    Ok(pieces.concat())
+}

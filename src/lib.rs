@@ -1,0 +1,36 @@
+//! Fast, accurate k-means, PCA and t-SNE on the CPU.
+//!
+//! Every kernel takes a [`Context`], which says where to run, and a [`Table`], which wraps an
+//! ndarray view or a sparse matrix without copying it.
+//!
+//! ```
+//! use nube::{Context, Table, Weights, kmeans};
+//!
+//! let rows = ndarray::array![[0.0, 1.0], [0.5, 1.0], [9.0, 8.0], [9.5, 8.0]];
+//! let (context, table) = (Context::new(None)?, Table::from(rows.view()));
+//! let fit = kmeans::fit(&context, &table, Weights::default(), &kmeans::Options::new(2))?;
+//! assert_eq!(fit.inertia, 0.25);
+//! # Ok::<(), nube::Error>(())
+//! ```
+
+#![deny(unsafe_code, clippy::undocumented_unsafe_blocks)]
+// `!(a < b)` is written on purpose where NaN must take the careful branch.
+#![allow(clippy::neg_cmp_op_on_partial_ord)]
+
+#[cfg(feature = "python")]
+mod bindings;
+mod error;
+pub mod kmeans;
+#[allow(unsafe_code)]
+pub mod linalg;
+pub mod metrics;
+pub mod neighbors;
+pub mod pca;
+pub mod runtime;
+#[cfg(test)]
+mod testing;
+pub mod tsne;
+
+pub use error::{Error, Result};
+pub use linalg::{Csr, Real, Table, Weights};
+pub use runtime::Context;

@@ -1,0 +1,158 @@
+//! The leading eigenpairs of a positive semi-definite operator, by restarted block Lanczos.
+
+use ndarray::{Array2, ArrayView2, s};
+
+use super::buffer;
+use super::decompose::{Spectrum, orthonormalise, symmetric_eigen};
+use super::product::multiply;
+use crate::runtime::Random;
+use crate::{Context, Error, Result};
+
+const BLOCK: usize = 16;
+const MOST_STEPS: usize = 5000;
+/// Residuals below this share of the largest eigenvalue are rounding.
+const FLOOR: f64 = 1e-15;
+
+/// Applies the operator to each row.
+pub type Operator<'a> = &'a dyn Fn(ArrayView2<f64>) -> Result<Array2<f64>>;
+
+#[derive(Clone, Copy)]
+pub struct Krylov {
+    pub size: usize,
+    pub wanted: usize,
+    /// A pair has converged when its residual is at most this share of its eigenvalue.
+    pub tolerance: f64,
+    /// Multiply-adds in one application to one vector: sets how often convergence is worth testing.
+    pub cost: usize,
+    pub seed: u64,
+}
+
+impl Krylov {
+    pub fn solve(&self, context: &Context, operator: Operator) -> Result<Spectrum> {
+        let found = self.solve_in_blocks(context, operator, BLOCK)?;
+        // A block finds no more copies of one eigenvalue than it has vectors.
+        let repeats = |run: &[f64]| {
+            run[BLOCK - 1] > FLOOR * found.values[0]
+                && run[0] <= run[BLOCK - 1] * (1.0 + 100.0 * self.tolerance)
+        };
+        if self.wanted > BLOCK && found.values.windows(BLOCK).any(repeats) {
+            return self.solve_in_blocks(context, operator, self.wanted);
+        }
+        Ok(found)
+    }
+
+    fn solve_in_blocks(
+        &self,
+        context: &Context,
+        operator: Operator,
+        block: usize,
+    ) -> Result<Spectrum> {
+        let (size, wanted, mut random) = (self.size, self.wanted, Random::new(self.seed));
+        let capacity = (5 * wanted + 12 * block).min(size);
+        let mut basis = buffer::matrix::<f64>((capacity + 2 * block).min(size), size)?;
+        let mut projected = buffer::matrix::<f64>(basis.nrows(), basis.nrows())?;
+        let mut newest = 0..block.min(size);
+        orthonormalise(context, &mut basis, newest.clone(), &mut random)?;
+        let mut unchecked_work = 0;
+        for step in 0..MOST_STEPS {
+            let end = newest.end;
+            let mut images = operator(basis.slice(s![newest.clone(), ..]))?;
+            if images.iter().any(|value| !value.is_finite()) {
+                return Err(Error::Overflow("the variances"));
+            }
+            let overlaps = multiply(context, images.view(), basis.slice(s![..end, ..]).t())?;
+            projected.slice_mut(s![newest.clone(), ..end]).assign(&overlaps);
+            projected.slice_mut(s![..end, newest.clone()]).assign(&overlaps.t());
+            images -= &multiply(context, overlaps.view(), basis.slice(s![..end, ..]))?;
+
+            let mut next = end..size.min(end + block);
+            basis.slice_mut(s![next.clone(), ..]).assign(&images.slice(s![..next.len(), ..]));
+            orthonormalise(context, &mut basis, next.clone(), &mut random)?;
+
+            unchecked_work += block * (self.cost + 4 * size * end);
+            let (complete, full) = (next.is_empty(), end >= capacity);
+            if complete || full || (end >= wanted && unchecked_work >= 16 * end.pow(3)) {
+                unchecked_work = 0;
+                let ritz =
+                    symmetric_eigen(context, buffer::copy(projected.slice(s![..end, ..end]))?)?;
+                let coupling =
+                    multiply(context, images.view(), basis.slice(s![next.clone(), ..]).t())?;
+                let residuals = multiply(
+                    context,
+                    ritz.vectors.slice(s![..wanted, newest.clone()]),
+                    coupling.view(),
+                )?;
+                let converged = (residuals.rows().into_iter().zip(&ritz.values))
+                    .filter(|(residual, value)| {
+                        residual.dot(residual).sqrt()
+                            <= (self.tolerance * **value).max(FLOOR * ritz.values[0])
+                    })
+                    .count();
+                context.report("components", converged, wanted);
+                let combine = |count| {
+                    multiply(
+                        context,
+                        ritz.vectors.slice(s![..count, ..]),
+                        basis.slice(s![..end, ..]),
+                    )
+                };
+                if complete || (converged == wanted && step > 0) {
+                    return Ok(Spectrum {
+                        vectors: combine(wanted)?,
+                        values: ritz.values[..wanted].to_vec(),
+                    });
+                }
+                if full && basis.nrows() < size {
+                    // Restart from the best vectors so far, followed by the block that was next.
+                    let kept = 2 * wanted + block;
+                    let (best, following) =
+                        (combine(kept)?, buffer::copy(basis.slice(s![next.clone(), ..]))?);
+                    next = kept..kept + next.len();
+                    basis.slice_mut(s![..kept, ..]).assign(&best);
+                    basis.slice_mut(s![next.clone(), ..]).assign(&following);
+                    projected.fill(0.0);
+                    (0..kept).for_each(|index| projected[(index, index)] = ritz.values[index]);
+                }
+            }
+            newest = next;
+        }
+        Err(Error::NoConvergence("the iterative solver"))
+    }
+}
+
+/// The `wanted` leading eigenpairs of a positive semi-definite matrix, to rounding.
+pub fn leading_eigen(context: &Context, matrix: Array2<f64>, wanted: usize) -> Result<Spectrum> {
+    let size = matrix.nrows();
+    if size < 300 || 12 * wanted > size {
+        return symmetric_eigen(context, matrix)?.leading(wanted);
+    }
+    let krylov = Krylov { size, wanted, tolerance: 1e-12, cost: size * size, seed: 0 };
+    krylov.solve(context, &|vectors| multiply(context, vectors, matrix.view()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn leading_of_diagonal(diagonal: &[f64], wanted: usize) -> Vec<f64> {
+        let krylov =
+            Krylov { size: diagonal.len(), wanted, tolerance: 1e-9, cost: 1 << 30, seed: 1 };
+        let operator = |vectors: ArrayView2<f64>| Ok(&vectors * &ndarray::aview1(diagonal));
+        krylov.solve(&Context::serial(), &operator).unwrap().values
+    }
+
+    #[test]
+    fn finds_crowded_repeated_and_zero_eigenvalues() {
+        let crowded: Vec<f64> = (0..900).map(|i| 2.0 - f64::from(i) / 900.0).collect();
+        let repeated: Vec<f64> =
+            (0..500).map(|i| if i < 40 { 3.0 } else { 1.0 / f64::from(i) }).collect();
+        let low_rank: Vec<f64> = (0..300).map(|i| f64::from(3 - i).max(0.0)).collect();
+        for (diagonal, wanted) in
+            [(&crowded[..], 5), (&repeated, 45), (&low_rank, 20), (&crowded[..21], 21)]
+        {
+            for (found, expected) in leading_of_diagonal(diagonal, wanted).iter().zip(diagonal) {
+                assert!((found - expected).abs() < 1e-12, "{found} is not {expected}");
+            }
+        }
+    }
+}

@@ -1,0 +1,376 @@
+//! The distance tile: six rows against two vectors of packed points, finished in registers.
+
+use super::buffer::Aligned;
+use super::simd::{Isa, lane_count, with_simd};
+use super::{Frame, Lanes, Real, RowList, Table, vector};
+use crate::Result;
+
+/// Rows in a tile. With two vectors a row, the sums fill twelve of AVX2's sixteen registers.
+pub const TILE_ROWS: usize = 6;
+const BLOCK_BYTES: usize = 192 << 10;
+
+/// Rows in a frame's coordinates, padded with zeros to whole vectors.
+pub struct Block<P> {
+    values: Aligned<P>,
+    /// Each row's squared length.
+    pub norms: Vec<P>,
+    columns: usize,
+    stride: usize,
+}
+
+impl<P: Real> Block<P> {
+    pub fn new(capacity: usize, columns: usize) -> Result<Self> {
+        let stride = columns.next_multiple_of(lane_count::<P>());
+        let values = Aligned::zeros(capacity.saturating_mul(stride))?;
+        Ok(Self { values, norms: super::buffer::with_capacity(capacity)?, columns, stride })
+    }
+
+    /// How many rows make a block that stays in the second-level cache.
+    pub fn cached_rows(columns: usize) -> usize {
+        (BLOCK_BYTES / (columns * size_of::<P>()) / TILE_ROWS).clamp(2, 16) * TILE_ROWS
+    }
+
+    pub fn of<T: Real>(
+        table: &Table<T>,
+        rows: &(impl RowList + ?Sized),
+        frame: &Frame,
+    ) -> Result<Self> {
+        let mut block = Self::new(rows.count(), table.columns())?;
+        block.stage(table, rows, frame);
+        Ok(block)
+    }
+
+    /// Replaces the contents with the listed rows.
+    pub fn stage<T: Real>(
+        &mut self,
+        table: &Table<T>,
+        rows: &(impl RowList + ?Sized),
+        frame: &Frame,
+    ) {
+        self.norms.clear();
+        with_simd!(|simd| table.visit(
+            rows,
+            #[inline(always)]
+            |position, row| {
+                let out = &mut self.values[position * self.stride..][..self.stride];
+                row.stage(frame, out);
+                self.norms.push(vector::squared_length(simd, out));
+            }
+        ));
+    }
+
+    pub fn clear(&mut self) {
+        self.norms.clear();
+    }
+
+    /// Appends a row that is in the frame's coordinates already.
+    #[inline(always)]
+    pub fn push(&mut self, row: &[P], norm: P) {
+        self.values[self.norms.len() * self.stride..][..self.columns]
+            .copy_from_slice(&row[..self.columns]);
+        self.norms.push(norm);
+    }
+
+    #[inline(always)]
+    pub fn rows(&self) -> usize {
+        self.norms.len()
+    }
+
+    /// A row with its padding.
+    #[inline(always)]
+    pub fn row(&self, position: usize) -> &[P] {
+        &self.values[position * self.stride..][..self.stride]
+    }
+
+    pub fn view(&self) -> ndarray::ArrayView2<'_, P> {
+        let padded = ndarray::ArrayView2::from_shape(
+            (self.rows(), self.stride),
+            &self.values[..self.rows() * self.stride],
+        );
+        padded.expect("the length is the product").slice_move(ndarray::s![.., ..self.columns])
+    }
+}
+
+/// Points in panels of two vectors, each panel holding its points column by column.
+pub struct Packed<P> {
+    values: Aligned<P>,
+    /// Squared lengths, and infinity for the points that pad the last panel.
+    norms: Aligned<P>,
+    columns: usize,
+    width: usize,
+}
+
+impl<P: Real> Packed<P> {
+    fn new(count: usize, columns: usize) -> Result<Self> {
+        let width = 2 * lane_count::<P>();
+        let padded = count.next_multiple_of(width);
+        let mut norms = Aligned::zeros(padded)?;
+        norms.fill(P::infinity());
+        Ok(Self { values: Aligned::zeros(padded.saturating_mul(columns))?, norms, columns, width })
+    }
+
+    fn insert(&mut self, first: usize, block: &Block<P>) {
+        for position in 0..block.rows() {
+            let (panel, lane) = ((first + position) / self.width, (first + position) % self.width);
+            let panel =
+                &mut self.values[panel * self.width * self.columns..][..self.width * self.columns];
+            for (column, &value) in panel.chunks_exact_mut(self.width).zip(block.row(position)) {
+                column[lane] = value;
+            }
+            self.norms[first + position] = block.norms[position];
+        }
+    }
+
+    pub fn from_block(block: &Block<P>) -> Result<Self> {
+        let mut packed = Self::new(block.rows(), block.columns)?;
+        packed.insert(0, block);
+        Ok(packed)
+    }
+
+    pub fn from_rows<T: Real>(table: &Table<T>, rows: &[u32], frame: &Frame) -> Result<Self> {
+        let size = Block::<P>::cached_rows(table.columns()).min(rows.len()).max(1);
+        let (mut packed, mut block) =
+            (Self::new(rows.len(), table.columns())?, Block::new(size, table.columns())?);
+        for (index, rows) in rows.chunks(size).enumerate() {
+            block.stage(table, rows, frame);
+            packed.insert(index * size, &block);
+        }
+        Ok(packed)
+    }
+
+    /// Moves a point out along a direction of its own, as far as [`SquaredByProduct`] can tell.
+    pub fn lengthen(&mut self, point: usize, squared: P) {
+        self.norms[point] += squared;
+    }
+
+    /// The number of points with the padding.
+    #[inline(always)]
+    pub fn padded(&self) -> usize {
+        self.norms.len()
+    }
+
+    /// Squared distances from `row` to the vector of points that starts at `first`, from
+    /// differences: for the few pairs whose [`SquaredByProduct`] has cancelled.
+    #[inline(always)]
+    pub fn squared_differences<S: Isa>(&self, simd: S, row: &[P], first: usize) -> Lanes<S, P> {
+        let panel = &self.values[first / self.width * self.width * self.columns..]
+            [..self.width * self.columns];
+        let mut total = Lanes::splat(simd, P::zero());
+        for (column, &value) in panel.chunks_exact(self.width).zip(row) {
+            total = SquaredByDifference::step(
+                total.constant(value),
+                Lanes::load(simd, &column[first % self.width..]),
+                total,
+            );
+        }
+        SquaredByDifference::finish(total, P::zero(), Lanes::load(simd, &self.norms[first..]))
+    }
+}
+
+/// What a tile computes for each pair. All but [`Product`] give infinity for padding.
+pub trait Form {
+    #[inline(always)]
+    fn step<S: Isa, P: Real>(
+        row: Lanes<S, P>,
+        points: Lanes<S, P>,
+        total: Lanes<S, P>,
+    ) -> Lanes<S, P> {
+        row.mul_add(points, total)
+    }
+
+    #[inline(always)]
+    fn finish<S: Isa, P: Real>(
+        total: Lanes<S, P>,
+        _row_norm: P,
+        norms: Lanes<S, P>,
+    ) -> Lanes<S, P> {
+        norms.if_below(total.constant(P::infinity()), total, norms)
+    }
+}
+
+/// The inner product.
+pub struct Product;
+/// The squared distance as `|x|² + |c|² - 2 x·c`: the quickest form, good to within [`Rounding`].
+pub struct SquaredByProduct;
+/// The squared distance from differences: twice the work, and no cancellation.
+pub struct SquaredByDifference;
+/// The sum of absolute differences.
+pub struct Manhattan;
+
+impl Form for Product {
+    #[inline(always)]
+    fn finish<S: Isa, P: Real>(total: Lanes<S, P>, _: P, _: Lanes<S, P>) -> Lanes<S, P> {
+        total
+    }
+}
+
+impl Form for SquaredByProduct {
+    #[inline(always)]
+    fn finish<S: Isa, P: Real>(total: Lanes<S, P>, row_norm: P, norms: Lanes<S, P>) -> Lanes<S, P> {
+        total.mul_add(total.constant(P::of(-2.0)), norms + row_norm)
+    }
+}
+
+impl Form for SquaredByDifference {
+    #[inline(always)]
+    fn step<S: Isa, P: Real>(
+        row: Lanes<S, P>,
+        points: Lanes<S, P>,
+        total: Lanes<S, P>,
+    ) -> Lanes<S, P> {
+        (row - points).mul_add(row - points, total)
+    }
+}
+
+impl Form for Manhattan {
+    #[inline(always)]
+    fn step<S: Isa, P: Real>(
+        row: Lanes<S, P>,
+        points: Lanes<S, P>,
+        total: Lanes<S, P>,
+    ) -> Lanes<S, P> {
+        (row - points).abs() + total
+    }
+}
+
+/// Calls `take(row, first_point, values)` for every row of the block and every vector of points.
+/// Each row meets the points in ascending order.
+#[inline(always)]
+pub fn sweep<F: Form, S: Isa, P: Real>(
+    _form: F,
+    simd: S,
+    block: &Block<P>,
+    points: &Packed<P>,
+    mut take: impl FnMut(usize, usize, Lanes<S, P>),
+) {
+    let (lanes, columns, count) = (Lanes::<S, P>::COUNT, points.columns, block.rows());
+    assert!(points.width == 2 * lanes && block.columns == columns);
+    let panels = points.values.chunks_exact(2 * lanes * columns);
+    for (index, (panel, norms)) in panels.zip(points.norms.chunks_exact(2 * lanes)).enumerate() {
+        for top in (0..count).step_by(TILE_ROWS) {
+            // A short last tile repeats its final row.
+            let mut rows = [&[][..]; TILE_ROWS];
+            for (offset, row) in rows.iter_mut().enumerate() {
+                *row = &block.row((top + offset).min(count - 1))[..columns];
+            }
+            let mut totals = [[Lanes::splat(simd, P::zero()); 2]; TILE_ROWS];
+            for (column, pair) in (0..columns).zip(panel.chunks_exact(2 * lanes)) {
+                let (left, right) = (Lanes::load(simd, pair), Lanes::load(simd, &pair[lanes..]));
+                for (row, totals) in rows.iter().zip(&mut totals) {
+                    // SAFETY: each row was cut to `columns` values above.
+                    let value = Lanes::splat(simd, unsafe { *row.get_unchecked(column) });
+                    *totals = [F::step(value, left, totals[0]), F::step(value, right, totals[1])];
+                }
+            }
+            let norms = [Lanes::load(simd, norms), Lanes::load(simd, &norms[lanes..])];
+            for (row, totals) in (top..count).zip(totals) {
+                take(row, 2 * index * lanes, F::finish(totals[0], block.norms[row], norms[0]));
+                take(
+                    row,
+                    (2 * index + 1) * lanes,
+                    F::finish(totals[1], block.norms[row], norms[1]),
+                );
+            }
+        }
+    }
+}
+
+/// Writes the form of every pair to `out`, one row of [`Packed::padded`] values for each row.
+pub fn fill<F: Form, P: Real>(form: F, block: &Block<P>, points: &Packed<P>, out: &mut [P]) {
+    let stride = points.padded();
+    with_simd!(|simd| sweep(
+        form,
+        simd,
+        block,
+        points,
+        #[inline(always)]
+        |row, first, values| {
+            values.store(&mut out[row * stride + first..]);
+        }
+    ));
+}
+
+/// A proven bound on the error of a float32 [`SquaredByProduct`], staging included.
+///
+/// The error is at most `g (|x| + |c|)²`, where `g` is the unit roundoff times the number of
+/// terms. As `|c| <= |x| + d`, that is at most `g (8 |x|² + 2 d²)`: far points widen no margin.
+#[derive(Clone, Copy)]
+pub struct Rounding(f32);
+
+impl Rounding {
+    /// Squared lengths above this are too near overflow for the bound to hold.
+    pub const LARGEST_NORM: f32 = 1e30;
+    /// Covers what underflows.
+    pub const FLOOR: f32 = 1e-32;
+
+    pub fn of(terms: usize) -> Self {
+        Self((terms + 8) as f32 * (0.5 * f32::EPSILON))
+    }
+
+    /// The part of the error that is a share of the squared distance.
+    #[inline(always)]
+    pub fn relative(self) -> f32 {
+        4.0 * self.0
+    }
+
+    /// The part of the error that is a share of the row's squared length.
+    #[inline(always)]
+    pub fn per_norm(self) -> f32 {
+        9.0 * self.0 * (1.0 + self.relative())
+    }
+
+    #[inline(always)]
+    pub fn absolute(self, row_norm: f32) -> f32 {
+        self.per_norm() * row_norm + Self::FLOOR
+    }
+
+    /// The upper end of the [`interval`](Self::interval) whose lower end is `low`, or a little more.
+    #[inline(always)]
+    pub fn above(self, low: f32, row_norm: f32) -> f32 {
+        let absolute = self.absolute(row_norm);
+        (low + absolute).max(0.0) * ((1.0 + self.relative()) / (1.0 - self.relative()).max(1e-9))
+            + absolute
+    }
+
+    /// The least and greatest true value behind a computed squared distance.
+    #[inline(always)]
+    pub fn interval(self, squared: f32, row_norm: f32) -> (f32, f32) {
+        let absolute = self.absolute(row_norm);
+        (squared * (1.0 - self.relative()) - absolute, squared * (1.0 + self.relative()) + absolute)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::linalg::Weights;
+    use crate::testing::cloud;
+
+    #[test]
+    fn every_form_matches_its_definition() {
+        for (rows, columns) in [(1, 1), (7, 3), (45, 17), (33, 70)] {
+            let data = cloud(rows, columns, 3) + 1e9;
+            let table = Table::from(data.view());
+            let frame = Frame::sampled(&table, Weights::default()).unwrap();
+            let block = Block::<f32>::of(&table, &(0..rows), &frame).unwrap();
+            let points = Packed::from_block(&block).unwrap();
+            let mut out = [(); 3].map(|()| vec![0.0; rows * points.padded()]);
+            fill(SquaredByProduct, &block, &points, &mut out[0]);
+            fill(SquaredByDifference, &block, &points, &mut out[1]);
+            fill(Manhattan, &block, &points, &mut out[2]);
+            for (i, j) in ndarray::indices((rows, rows)) {
+                let gaps = (&data.row(i) - &data.row(j)) * frame.scale();
+                let [product, difference, manhattan] =
+                    out.each_ref().map(|out| out[i * points.padded() + j]);
+                let (low, high) = Rounding::of(columns).interval(product, block.norms[i]);
+                assert!((low.into()..=high.into()).contains(&gaps.dot(&gaps)));
+                assert!((f64::from(difference) - gaps.dot(&gaps)).abs() <= 1e-5 * gaps.dot(&gaps));
+                assert!((f64::from(manhattan) - gaps.abs().sum()).abs() <= 1e-5 * gaps.abs().sum());
+            }
+            assert!(
+                out.iter()
+                    .all(|out| out[rows..points.padded()].iter().all(|value| value.is_infinite()))
+            );
+        }
+    }
+}

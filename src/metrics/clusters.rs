@@ -1,0 +1,170 @@
+//! Labelled rows about their clusters' means, and the scores that need no more than that.
+
+use ndarray::Array2;
+
+use super::labels::code_count;
+use crate::error::ensure;
+use crate::linalg::simd::with_simd;
+use crate::linalg::vector::{scaled_gap, sum_pairs};
+use crate::linalg::{Frame, Row, buffer};
+use crate::{Context, Real, Result, Table};
+
+/// The rows of each cluster.
+pub(super) struct Members {
+    pub order: Vec<u32>,
+    starts: Vec<usize>,
+}
+
+impl Members {
+    pub fn new(codes: &[u32], rows: usize) -> Result<Self> {
+        ensure!(codes.len() == rows, "there are {} labels, but X has {rows} rows", codes.len());
+        let mut starts = buffer::zeros::<usize>(code_count(codes.iter().copied()) + 2)?;
+        codes.iter().for_each(|&code| starts[code as usize + 2] += 1);
+        ensure!(!starts[2..].contains(&0), "the labels' codes must have no gaps");
+        (2..starts.len()).for_each(|code| starts[code] += starts[code - 1]);
+        let mut order = buffer::zeros(rows)?;
+        for (row, &code) in codes.iter().enumerate() {
+            order[starts[code as usize + 1]] = row as u32;
+            starts[code as usize + 1] += 1;
+        }
+        starts.pop();
+        Ok(Self { order, starts })
+    }
+
+    pub fn count(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    pub fn of(&self, cluster: usize) -> &[u32] {
+        &self.order[self.starts[cluster]..self.starts[cluster + 1]]
+    }
+
+    pub fn size(&self, cluster: usize) -> f64 {
+        self.of(cluster).len() as f64
+    }
+}
+
+/// One cluster's distances to its mean, in the frame's units.
+pub(super) struct Spread {
+    pub sum: f64,
+    pub squares: f64,
+    /// The mean's squared length, which sparse rows need.
+    length: f64,
+}
+
+pub(super) struct Clusters {
+    pub members: Members,
+    pub frame: Frame,
+    pub means: Array2<f64>,
+    pub spreads: Vec<Spread>,
+}
+
+impl Clusters {
+    pub fn new<T: Real>(context: &Context, table: &Table<T>, codes: &[u32]) -> Result<Self> {
+        table.check_shape()?;
+        let (members, frame) =
+            (Members::new(codes, table.rows())?, Frame::enclosing(context, table)?);
+        let (mut means, scale) =
+            (buffer::matrix::<f64>(members.count(), table.columns())?, frame.scale());
+        let spreads = context.map(
+            buffer::flat_mut(&mut means).chunks_mut(table.columns()).enumerate(),
+            |(cluster, mean)| {
+                let rows = members.of(cluster);
+                // About one of its own rows, a tight cluster keeps its digits however far out it lies.
+                let origin = table.read(&rows[..1])? * f64::from(table.sparse().is_none());
+                for rows in rows.chunks(table.piece_rows()) {
+                    context.check()?;
+                    with_simd!(|_| table.visit(
+                        rows,
+                        #[inline(always)]
+                        |_, row| _ = row.add_to(mean, 1.0, buffer::flat(&origin), scale)
+                    ));
+                }
+                mean.iter_mut()
+                    .zip(&origin)
+                    .for_each(|(mean, origin)| *mean = origin + *mean / rows.len() as f64 / scale);
+                let mut spread = Spread {
+                    sum: 0.0,
+                    squares: 0.0,
+                    length: sum_pairs(mean, mean, |value, _| (value * scale).powi(2)),
+                };
+                for rows in rows.chunks(table.piece_rows()) {
+                    context.check()?;
+                    with_simd!(|_| table.visit(
+                        rows,
+                        #[inline(always)]
+                        |_, row| {
+                            let squared = row.squared_distance(mean, spread.length, scale);
+                            (spread.sum, spread.squares) =
+                                (spread.sum + squared.sqrt(), spread.squares + squared);
+                        }
+                    ));
+                }
+                Ok(spread)
+            },
+        )?;
+        Ok(Self { members, frame, means, spreads })
+    }
+
+    #[inline(always)]
+    fn mean(&self, cluster: usize) -> &[f64] {
+        &buffer::flat(&self.means)[cluster * self.means.ncols()..][..self.means.ncols()]
+    }
+
+    /// The sum of a row's squared distances to all of a cluster's rows.
+    #[inline(always)]
+    pub fn sum_of_squares<T: Real>(&self, row: Row<T>, cluster: usize) -> f64 {
+        let spread = &self.spreads[cluster];
+        self.members.size(cluster)
+            * row.squared_distance(self.mean(cluster), spread.length, self.frame.scale())
+            + spread.squares
+    }
+}
+
+pub struct Dispersion {
+    /// The sum of squared distances to the clusters' means; infinite if it overflows.
+    pub within: f64,
+    /// The sum of squares between the clusters, divided by that within.
+    pub ratio: f64,
+}
+
+pub fn dispersion<T: Real>(
+    context: &Context,
+    table: &Table<T>,
+    codes: &[u32],
+) -> Result<Dispersion> {
+    let clusters = Clusters::new(context, table, codes)?;
+    let (members, scale, first) =
+        (&clusters.members, clusters.frame.scale(), clusters.means.row(0));
+    let mut centre = ndarray::Array1::zeros(table.columns());
+    for (cluster, mean) in clusters.means.rows().into_iter().enumerate() {
+        centre.scaled_add(members.size(cluster) / table.rows() as f64, &(&mean - &first));
+    }
+    let centre = (centre + first).to_vec();
+    let between: f64 = (0..members.count())
+        .map(|cluster| members.size(cluster) * scaled_gap(clusters.mean(cluster), &centre, scale))
+        .sum();
+    let within: f64 = clusters.spreads.iter().map(|spread| spread.squares).sum();
+    Ok(Dispersion { within: within / scale / scale, ratio: between / within })
+}
+
+/// The mean, over clusters, of the worst ratio of two clusters' radii to the gap between them.
+pub fn davies_bouldin<T: Real>(context: &Context, table: &Table<T>, codes: &[u32]) -> Result<f64> {
+    let clusters = Clusters::new(context, table, codes)?;
+    let (count, scale) = (clusters.members.count(), clusters.frame.scale());
+    let radii: Vec<f64> = (0..count)
+        .map(|cluster| clusters.spreads[cluster].sum / clusters.members.size(cluster))
+        .collect();
+    let worst = context.map(0..count, |a| {
+        let mut worst = 0f64;
+        with_simd!(|_| for b in (0..count).filter(|&b| b != a) {
+            // `max` passes over the NaN of two clusters that are the same single point.
+            worst = worst.max(
+                (radii[a] + radii[b]).powi(2)
+                    / scaled_gap(clusters.mean(a), clusters.mean(b), scale),
+            );
+        });
+        Ok(worst.sqrt())
+    })?;
+    Ok(worst.iter().sum::<f64>() / count as f64)
+}

@@ -1,0 +1,97 @@
+//! Labels as consecutive codes, and the table that two labelings make.
+
+use crate::error::ensure;
+use crate::linalg::buffer;
+use crate::{Context, Result};
+
+/// A table that is no larger than this many times the labels is counted directly, without a sort.
+const DIRECT: usize = 2;
+const PIECE: usize = 1 << 16;
+
+/// A cell of a contingency table.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Cell {
+    pub first: u32,
+    pub second: u32,
+    pub count: u64,
+}
+
+fn sorted<K: Ord + Send + 'static>(context: &Context, mut keys: Vec<K>) -> Result<Vec<K>> {
+    let small = keys.len() < PIECE;
+    let sort = move || {
+        keys.sort_unstable();
+        Ok(keys)
+    };
+    if small { sort() } else { context.abandonable(sort) }
+}
+
+/// Each label's position among the distinct labels, and those in ascending order.
+pub fn encode(context: &Context, labels: &[i64]) -> Result<(Vec<u32>, Vec<i64>)> {
+    ensure!(labels.len() <= u32::MAX as usize, "there may be 2^32 - 1 labels at most");
+    let (low, high) = labels
+        .iter()
+        .fold((i64::MAX, i64::MIN), |(low, high), &label| (low.min(label), high.max(label)));
+    if high.abs_diff(low) < (DIRECT * labels.len()) as u64 {
+        let mut codes = buffer::zeros::<u32>((high - low) as usize + 1)?;
+        labels.iter().for_each(|&label| codes[(label - low) as usize] = 1);
+        let distinct =
+            buffer::collect((low..=high).filter(|&label| codes[(label - low) as usize] == 1))?;
+        distinct.iter().zip(0..).for_each(|(&label, code)| codes[(label - low) as usize] = code);
+        return Ok((
+            buffer::collect(labels.iter().map(|&label| codes[(label - low) as usize]))?,
+            distinct,
+        ));
+    }
+    let mut distinct = sorted(context, buffer::collect(labels.iter().copied())?)?;
+    distinct.dedup();
+    let mut codes = buffer::zeros(labels.len())?;
+    context.for_each(codes.chunks_mut(PIECE).zip(labels.chunks(PIECE)), |(codes, labels)| {
+        codes.iter_mut().zip(labels).for_each(|(code, label)| {
+            *code = distinct.partition_point(|other| other < label) as u32
+        });
+        Ok(())
+    })?;
+    Ok((codes, distinct))
+}
+
+/// One more than the greatest code.
+pub(super) fn code_count(codes: impl Iterator<Item = u32>) -> usize {
+    codes.max().map_or(0, |greatest| greatest as usize + 1)
+}
+
+/// The cells above zero, in row-major order.
+pub fn contingency(context: &Context, first: &[u32], second: &[u32]) -> Result<Vec<Cell>> {
+    ensure!(
+        first.len() == second.len(),
+        "the labelings have {} and {} labels",
+        first.len(),
+        second.len()
+    );
+    let (rows, columns) =
+        (code_count(first.iter().copied()) as u64, code_count(second.iter().copied()) as u64);
+    let keys = first
+        .iter()
+        .zip(second)
+        .map(|(&row, &column)| u64::from(row) * columns + u64::from(column));
+    let cell = |key: u64, count| Cell {
+        first: (key / columns) as u32,
+        second: (key % columns) as u32,
+        count,
+    };
+    if rows.saturating_mul(columns) <= (DIRECT * first.len()) as u64 {
+        let mut counts = buffer::zeros::<u64>((rows * columns) as usize)?;
+        keys.for_each(|key| counts[key as usize] += 1);
+        return buffer::collect(
+            counts
+                .iter()
+                .enumerate()
+                .filter(|&(_, &count)| count > 0)
+                .map(|(key, &count)| cell(key as u64, count)),
+        );
+    }
+    buffer::collect(
+        sorted(context, buffer::collect(keys)?)?
+            .chunk_by(u64::eq)
+            .map(|run| cell(run[0], run.len() as u64)),
+    )
+}

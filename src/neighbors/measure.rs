@@ -1,0 +1,85 @@
+//! A table under a metric.
+//!
+//! Searches rank rows by a *score*: the squared Euclidean distance, of unit rows for cosine, or
+//! the Manhattan distance, in the frame's units.
+
+use super::Metric;
+use crate::linalg::simd::with_simd;
+use crate::linalg::tile::Packed;
+use crate::linalg::vector::sum_pairs;
+use crate::linalg::{Entries, Frame};
+use crate::{Context, Real, Result, Table};
+
+/// The farthest row is put this far out, so that float32 squares have room below it: beside a
+/// distant outlier, the other rows' distances must not underflow.
+const HEADROOM: f64 = (1u64 << 40) as f64;
+
+pub struct Measure<'a, T> {
+    pub table: Table<'a, T>,
+    pub frame: Frame,
+    pub metric: Metric,
+}
+
+impl<'a, T: Real> Measure<'a, T> {
+    pub fn new(context: &Context, table: &Table<'a, T>, metric: Metric) -> Result<Self> {
+        let table =
+            if metric == Metric::Cosine { table.normalised(context)? } else { table.clone() };
+        let enclosing = Frame::enclosing(context, &table)?;
+        Ok(Self {
+            table,
+            frame: Frame::uniform(enclosing.origin().to_vec(), enclosing.scale() * HEADROOM),
+            metric,
+        })
+    }
+
+    /// What a row adds to every score: a row of zeros is taken for a unit vector of its own.
+    #[inline(always)]
+    pub fn handicap(&self, factor: f64) -> f64 {
+        if factor == 0.0 { self.frame.scale().powi(2) } else { 0.0 }
+    }
+
+    pub fn pack<P: Real>(&self, rows: &[u32]) -> Result<Packed<P>> {
+        let mut packed = Packed::from_rows(&self.table, rows, &self.frame)?;
+        for (position, &row) in rows.iter().enumerate() {
+            packed.lengthen(position, P::of(self.handicap(self.table.factor(row as usize))));
+        }
+        Ok(packed)
+    }
+
+    /// The scores from `point` to the listed rows, from float64 differences.
+    pub fn exact_scores(&self, point: &[f64], rows: &[u32], mut each: impl FnMut(usize, f64)) {
+        let (scale, manhattan) = (self.frame.scale(), self.metric == Metric::Manhattan);
+        let term = |gap: f64| if manhattan { (gap * scale).abs() } else { (gap * scale).powi(2) };
+        let length =
+            self.table.sparse().map_or(0.0, |_| sum_pairs(point, point, |value, _| term(value)));
+        with_simd!(|_| self.table.visit(
+            rows,
+            #[inline(always)]
+            |position, row| {
+                let score = match row.entries {
+                    _ if !manhattan => row.squared_distance(point, length, scale),
+                    Entries::Dense(values) => {
+                        sum_pairs(values, point, |value, at| ((value.wide() - at) * scale).abs())
+                    }
+                    Entries::Sparse(..) => {
+                        let (mut stored, mut covered) = (0.0, 0.0);
+                        row.for_each_stored(|column, value| {
+                            (stored, covered) = (
+                                stored + term(value - point[column]),
+                                covered + term(point[column]),
+                            )
+                        });
+                        stored
+                            + if length - covered > 1e-14 * length { length - covered } else { 0.0 }
+                    }
+                };
+                each(position, score + self.handicap(row.factor));
+            }
+        ));
+    }
+
+    /// The distance, in some fixed unit, that a score stands for.
+    pub fn distance(&self, score: f32) -> f32 {
+        if self.metric == Metric::Euclidean { score.sqrt() } else { score }
+    }
+}

@@ -1,0 +1,83 @@
+//! Neighbours read off a matrix of distances, dense or a sparse graph.
+
+use super::{Neighbours, check_count};
+use crate::error::ensure;
+use crate::linalg::{buffer, unit_of};
+use crate::{Context, Real, Result, Table};
+
+/// Checks that distances are finite and not negative, and returns the greatest.
+pub fn check_distances<T: Real>(context: &Context, table: &Table<T>, square: bool) -> Result<f64> {
+    table.check_shape()?;
+    let (rows, columns) = (table.rows(), table.columns());
+    ensure!(
+        !square || rows == columns,
+        "with metric='precomputed', X must be a square matrix of distances; it is {rows} x {columns}"
+    );
+    table.check_finite(context)?;
+    let extremes = table.measure_rows(context, |_, row| {
+        let (least, most) =
+            row.stored().iter().fold((T::zero(), T::zero()), |(least, most), &value| {
+                (least.min(value), most.max(value))
+            });
+        if least < T::zero() { least.wide() } else { most.wide() }
+    })?;
+    let negative = extremes.iter().position(|&extreme| extreme < 0.0);
+    ensure!(
+        negative.is_none(),
+        "Negative values in data: row {} of X holds a distance below zero",
+        negative.unwrap_or(0)
+    );
+    Ok(extremes.into_iter().fold(0.0, f64::max))
+}
+
+/// The columns of each row's `count` least stored distances. With `skip_self` the matrix is
+/// square and its diagonal is ignored.
+pub fn from_distances<T: Real>(
+    context: &Context,
+    table: &Table<T>,
+    count: usize,
+    skip_self: bool,
+) -> Result<Neighbours> {
+    check_distances(context, table, skip_self)?;
+    check_count(count, table.columns() - usize::from(skip_self))?;
+    let (mut neighbours, size) = (Neighbours::zeros(table.rows(), count)?, table.piece_rows());
+    let mut outputs = neighbours.outputs()?;
+    context.map_with(
+        outputs.chunks_mut(size).enumerate(),
+        || buffer::with_capacity(table.columns()),
+        |entries, (index, outputs)| {
+            table.visit(&(index * size..index * size + outputs.len()), |position, row| {
+                entries.clear();
+                row.for_each_stored(|column, value| {
+                    entries.extend(
+                        (!skip_self || column != index * size + position)
+                            .then_some((value, column)),
+                    )
+                });
+                let nearer =
+                    |a: &(f64, usize), b: &(f64, usize)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
+                if entries.len() > count {
+                    entries.select_nth_unstable_by(count, nearer);
+                    entries.truncate(count);
+                }
+                entries.sort_unstable_by(nearer);
+                let (unit, output) =
+                    (unit_of(entries.last().map_or(0.0, |entry| entry.0)), &mut outputs[position]);
+                output.distances.fill(f32::INFINITY);
+                for ((&(value, column), index), distance) in
+                    entries.iter().zip(&mut *output.indices).zip(&mut *output.distances)
+                {
+                    (*index, *distance) = (column as u32, (value * unit) as f32);
+                }
+            });
+            Ok(())
+        },
+    )?;
+    let lonely = neighbours.distances.column(0).iter().position(|distance| distance.is_infinite());
+    ensure!(
+        lonely.is_none(),
+        "row {} of the sparse graph X has no neighbours",
+        lonely.unwrap_or(0)
+    );
+    Ok(neighbours)
+}

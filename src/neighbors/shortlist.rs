@@ -1,0 +1,99 @@
+//! One row's candidates, kept until their rounding can no longer change who is nearest.
+
+use super::Output;
+
+/// Scores that rounding could change by more than this share are worked out again.
+const ACCURACY: f32 = 1e-3;
+
+/// Writes the exact score of each listed row.
+pub trait Rescore: Fn(&[u32], &mut dyn FnMut(usize, f64)) {}
+impl<F: Fn(&[u32], &mut dyn FnMut(usize, f64))> Rescore for F {}
+
+#[derive(Default, Clone)]
+pub struct Shortlist {
+    /// A score's bits above a row number, so that integer order is by score, then by row.
+    keys: Vec<u64>,
+    /// No row with a greater score can be among the nearest.
+    pub limit: f32,
+    count: usize,
+    relative: f32,
+    absolute: f32,
+}
+
+#[inline(always)]
+pub fn key(score: f32, row: u32) -> u64 {
+    u64::from(if score > 0.0 { score.to_bits() } else { 0 }) << 32 | u64::from(row)
+}
+
+fn score(key: u64) -> f32 {
+    f32::from_bits((key >> 32) as u32)
+}
+
+impl Shortlist {
+    /// Starts a search for `count` rows whose scores have the given errors.
+    pub fn reset(&mut self, count: usize, relative: f32, absolute: f32) {
+        self.keys.clear();
+        (self.limit, self.count, self.relative, self.absolute) =
+            (f32::MAX, count, relative, absolute);
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, score: f32, row: u32) {
+        self.keys.push(key(score, row));
+    }
+
+    /// Drops the rows that cannot be among the nearest, if there are enough to be worth it.
+    pub fn prune(&mut self, rescore: impl Rescore) {
+        let crowd = self.count + self.count / 2 + 8;
+        if self.keys.len() > crowd {
+            self.trim();
+            if self.keys.len() > crowd {
+                self.resolve(rescore);
+            }
+        }
+    }
+
+    fn trim(&mut self) {
+        let (_, &mut last, beyond) = self.keys.select_nth_unstable(self.count - 1);
+        self.limit =
+            self.limit.min(score(last) * (1.0 + 3.0 * self.relative) + 3.0 * self.absolute);
+        let mut kept = 0;
+        for position in 0..beyond.len() {
+            beyond[kept] = beyond[position];
+            kept += usize::from(score(beyond[position]) <= self.limit);
+        }
+        self.keys.truncate(self.count + kept);
+    }
+
+    fn resolve(&mut self, rescore: impl Rescore) {
+        let rows: Vec<u32> = self.keys.iter().map(|&key| key as u32).collect();
+        rescore(&rows, &mut |position, exact| {
+            self.keys[position] = key((exact as f32).min(f32::MAX), rows[position])
+        });
+        // Nothing beats a full list of copies, however many more copies there are.
+        if score(*self.keys.select_nth_unstable(self.count - 1).1) == 0.0 {
+            self.limit = f32::NEG_INFINITY;
+        }
+        self.keys.truncate(self.count);
+    }
+
+    pub fn finish(
+        &mut self,
+        rescore: impl Rescore,
+        distance: impl Fn(f32) -> f32,
+        output: &mut Output,
+    ) {
+        self.trim();
+        if self.keys.len() > self.count
+            || self.keys.iter().any(|&key| self.absolute > ACCURACY * score(key))
+        {
+            self.resolve(rescore);
+        }
+        self.keys.sort_unstable();
+        for ((&key, index), out) in
+            self.keys.iter().zip(&mut *output.indices).zip(&mut *output.distances)
+        {
+            (*index, *out) = (key as u32, distance(score(key)));
+        }
+    }
+}

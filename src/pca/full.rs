@@ -1,0 +1,35 @@
+//! The singular value decomposition of the table itself, which squares nothing.
+
+use super::gram::Transposed;
+use super::standard::Standard;
+use super::{Found, Options, Solver};
+use crate::linalg::decompose::singular;
+use crate::linalg::moments::Centred;
+use crate::{Context, Real, Result, Table, Weights};
+
+pub fn solve<T: Real>(
+    context: &Context,
+    table: &Table<T>,
+    weights: Weights,
+    options: &Options,
+) -> Result<Found> {
+    let (standard, wanted) =
+        (Standard::of(context, table, weights, options.scale)?, options.components.max(1));
+    let transposed = if table.rows() < table.columns() {
+        Transposed::new(table, weights, &standard)
+    } else {
+        None
+    };
+    let mut spectrum = match transposed {
+        Some(transposed) => {
+            transposed.axes(context, singular(context, &transposed)?.leading(wanted)?)?
+        }
+        None => singular(
+            context,
+            &Centred { table, weights, frame: &standard.frame(), with_ones: false },
+        )?
+        .leading(wanted)?,
+    };
+    spectrum.values.iter_mut().for_each(|value| *value *= *value);
+    Ok(Found { standard, spectrum, solver: Solver::Full })
+}

@@ -1,0 +1,191 @@
+//! Rows to scores and back.
+
+use ndarray::{Array2, ArrayView2};
+
+use crate::error::ensure;
+use crate::linalg::buffer::{self, Aligned};
+use crate::linalg::simd::{lane_count, with_simd};
+use crate::linalg::tile::{Block, Packed, Product, fill};
+use crate::linalg::vector::{add_scaled, sum_pairs};
+use crate::linalg::{Frame, unit_of};
+use crate::runtime::spans;
+use crate::{Context, Real, Result, Table};
+
+/// Multiply-adds in one piece.
+const PIECE_WORK: usize = 1 << 22;
+
+/// `(X - means) axesᵀ` in type `P`. The axes may carry any scaling and whitening.
+pub fn project<T: Real, P: Real>(
+    context: &Context,
+    table: &Table<T>,
+    means: &[f64],
+    axes: ArrayView2<f64>,
+) -> Result<Array2<P>> {
+    affine(context, table, means, axes, &vec![0.0; axes.nrows()])
+}
+
+/// `scores axes + means`.
+pub fn reconstruct<T: Real>(
+    context: &Context,
+    scores: &Table<T>,
+    means: &[f64],
+    axes: ArrayView2<f64>,
+) -> Result<Array2<T>> {
+    ensure!(
+        means.len() == axes.ncols(),
+        "there must be one mean for each column of the components"
+    );
+    affine(context, scores, &vec![0.0; axes.nrows()], axes.t(), means)
+}
+
+/// `(X - before) matrixᵀ + after`.
+fn affine<T: Real, P: Real>(
+    context: &Context,
+    table: &Table<T>,
+    before: &[f64],
+    matrix: ArrayView2<f64>,
+    after: &[f64],
+) -> Result<Array2<P>> {
+    table.check_shape()?;
+    let (count, columns) = matrix.dim();
+    ensure!(
+        table.columns() == columns && before.len() == columns,
+        "X has {} columns, but {columns} are expected",
+        table.columns()
+    );
+    let mut out = buffer::matrix::<P>(table.rows(), count)?;
+    if count == 0 {
+        return table.check_finite(context).map(|()| out);
+    }
+    // Rows are staged about a point that their own type can hold; the rest is taken off afterwards.
+    let held = |&mean: &f64| {
+        Some(T::of(mean).wide())
+            .filter(|held| held.is_finite() && table.sparse().is_none())
+            .unwrap_or(0.0)
+    };
+    let origin: Vec<f64> = before.iter().map(held).collect();
+    let rest = |row: ndarray::ArrayView1<f64>| {
+        row.iter()
+            .zip(&origin)
+            .zip(before)
+            .map(|((entry, held), mean)| entry * (held - mean))
+            .sum::<f64>()
+    };
+    let offsets: Vec<f64> =
+        matrix.rows().into_iter().zip(after).map(|(row, after)| rest(row) + after).collect();
+    let block_rows = Block::<P>::cached_rows(columns).max(48).min(table.rows());
+    let size = (PIECE_WORK / (table.row_size() * (count + 16))).max(1).next_multiple_of(block_rows);
+    let pieces = spans(table.rows(), size).zip(buffer::flat_mut(&mut out).chunks_mut(size * count));
+    let check = |out: &[P]| match out.iter().fold(true, |all, value| all & value.is_finite()) {
+        true => Ok(()),
+        false => Err(table.blame(context, "the result")),
+    };
+    if table.sparse().is_some() {
+        let width = count.next_multiple_of(2 * lane_count::<f64>());
+        let mut by_column = Aligned::zeros(columns * width)?;
+        for (out, column) in by_column.chunks_exact_mut(width).zip(matrix.columns()) {
+            out.iter_mut().zip(column).for_each(|(out, &value)| *out = value);
+        }
+        context.map_with(
+            pieces,
+            || buffer::zeros::<f64>(width),
+            |products, (rows, out)| {
+                with_simd!(|simd| table.visit(
+                    &rows,
+                    #[inline(always)]
+                    |position, row| {
+                        row.times(simd, &by_column, 1.0, products);
+                        shift(products, &offsets, &mut out[position * count..]);
+                    }
+                ));
+                check(out)
+            },
+        )?;
+        return Ok(out);
+    }
+    // Each column's scale moves from the matrix to the rows, so that neither leaves the range of `P`.
+    let units: Vec<f64> = matrix
+        .columns()
+        .into_iter()
+        .map(|column| unit_of(column.fold(0.0, |most, value| value.abs().max(most))))
+        .collect();
+    let frame = Frame::new(origin, units.iter().map(|unit| unit.recip()).collect());
+    let packed = Packed::<P>::from_rows(
+        &matrix.into(),
+        &(0..count as u32).collect::<Vec<_>>(),
+        &Frame::new(vec![0.0; columns], units),
+    )?;
+    let scratch =
+        || Ok((Block::new(block_rows, columns)?, Aligned::zeros(block_rows * packed.padded())?));
+    context.map_with(pieces, scratch, |(block, products), (piece, out)| {
+        for (span, out) in spans(piece.len(), block_rows).zip(out.chunks_mut(block_rows * count)) {
+            block.stage(table, &(piece.start + span.start..piece.start + span.end), &frame);
+            fill(Product, block, &packed, products);
+            with_simd!(|_| {
+                for (out, products) in
+                    out.chunks_exact_mut(count).zip(products.chunks_exact(packed.padded()))
+                {
+                    shift(products, &offsets, out);
+                }
+                check(out)
+            })?;
+        }
+        Ok(())
+    })?;
+    Ok(out)
+}
+
+#[inline(always)]
+fn shift<A: Real, B: Real>(products: &[A], offsets: &[f64], out: &mut [B]) {
+    for ((out, product), offset) in out.iter_mut().zip(products).zip(offsets) {
+        *out = B::of(product.wide() + offset);
+    }
+}
+
+/// The squared length of what the orthonormal `axes` leave of each row of `(X - means) / scales`.
+/// It is taken from the residual itself, so a row near their plane loses no digits.
+pub fn squared_residuals<T: Real>(
+    context: &Context,
+    table: &Table<T>,
+    means: &[f64],
+    scales: &[f64],
+    axes: ArrayView2<f64>,
+) -> Result<Vec<f64>> {
+    table.check_shape()?;
+    let columns = table.columns();
+    ensure!(
+        [means.len(), scales.len(), axes.ncols()] == [columns; 3],
+        "X has {columns} columns, but {} are expected",
+        axes.ncols()
+    );
+    let (frame, axes) = (
+        Frame::new(means.to_vec(), scales.iter().map(|scale| scale.recip()).collect()),
+        buffer::copy(axes)?,
+    );
+    let (mut lengths, size) =
+        (buffer::zeros::<f64>(table.rows())?, PIECE_WORK.div_ceil(columns * (axes.nrows() + 4)));
+    context.map_with(
+        spans(table.rows(), size).zip(lengths.chunks_mut(size)),
+        || buffer::zeros::<f64>(columns),
+        |residual, (rows, lengths)| {
+            with_simd!(|_| table.visit(
+                &rows,
+                #[inline(always)]
+                |position, row| {
+                    row.stage(&frame, residual);
+                    for axis in buffer::flat(&axes).chunks_exact(columns) {
+                        let score = sum_pairs(residual, axis, |a, b| a * b);
+                        add_scaled(residual, axis, -score);
+                    }
+                    lengths[position] = sum_pairs(residual, residual, |a, b| a * b);
+                }
+            ));
+            Ok(())
+        },
+    )?;
+    if lengths.iter().all(|length| length.is_finite()) {
+        Ok(lengths)
+    } else {
+        Err(table.blame(context, "the residuals"))
+    }
+}

@@ -1,0 +1,81 @@
+//! How the columns are centred and scaled before they are decomposed.
+
+use crate::linalg::columns::Columns;
+use crate::linalg::{Frame, unit_of};
+use crate::{Context, Real, Result, Table, Weights};
+
+pub struct Standard {
+    pub weight: f64,
+    pub means: Vec<f64>,
+    /// The root of each column's sum of squared deviations.
+    pub spreads: Vec<f64>,
+    /// What each centred column is multiplied by, so that its sum of squares is about one at most.
+    pub factors: Vec<f64>,
+    /// Turns the root of an eigenvalue into a standard deviation.
+    to_deviation: f64,
+    rows: usize,
+}
+
+impl Standard {
+    pub fn new(weight: f64, means: Vec<f64>, spreads: Vec<f64>, scale: bool) -> Self {
+        let unit = unit_of(spreads.iter().copied().fold(0.0, f64::max));
+        let factor = |&spread: &f64| {
+            if scale && spread > 0.0 {
+                spread.recip()
+            } else if scale {
+                1.0
+            } else {
+                unit
+            }
+        };
+        let to_deviation = if scale { 1.0 } else { (weight - 1.0).sqrt().recip() / unit };
+        Self {
+            weight,
+            means,
+            factors: spreads.iter().map(factor).collect(),
+            spreads,
+            to_deviation,
+            rows: usize::MAX,
+        }
+    }
+
+    pub fn of<T: Real>(
+        context: &Context,
+        table: &Table<T>,
+        weights: Weights,
+        scale: bool,
+    ) -> Result<Self> {
+        let columns = Columns::of_finite(context, table, weights)?;
+        let rows = (0..table.rows()).filter(|&row| weights.of(row) > 0.0).count();
+        Ok(Self {
+            rows,
+            ..Self::new(weights.total(table.rows()), columns.means, columns.spreads, scale)
+        })
+    }
+
+    pub fn frame(&self) -> Frame {
+        Frame::new(self.means.clone(), self.factors.clone())
+    }
+
+    /// No more variances than this can be above zero.
+    pub fn greatest_rank(&self) -> usize {
+        self.spreads.iter().filter(|&&spread| spread > 0.0).count().min(self.rows - 1)
+    }
+
+    /// The diagonal of the scatter matrix that is decomposed.
+    pub fn squared_spreads(&self) -> Vec<f64> {
+        self.spreads
+            .iter()
+            .zip(&self.factors)
+            .map(|(spread, factor)| (spread * factor).powi(2))
+            .collect()
+    }
+
+    pub fn deviation(&self, eigenvalue: f64) -> f64 {
+        eigenvalue.sqrt() * self.to_deviation
+    }
+
+    pub fn column_deviations(&self) -> Vec<f64> {
+        self.spreads.iter().map(|spread| spread / (self.weight - 1.0).sqrt()).collect()
+    }
+}

@@ -1,0 +1,223 @@
+//! What every kernel is handed: where to run, whether to stop, and where to report.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use rayon::ThreadPool;
+
+use super::pool;
+use crate::{Error, Result};
+
+const POLL: Duration = Duration::from_millis(50);
+
+/// How far the current stage of a call has come.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Progress {
+    pub stage: &'static str,
+    pub done: usize,
+    pub total: usize,
+}
+
+/// The threads, cancellation flag and progress of one call.
+///
+/// Work is cut into pieces by its shape alone and results come back in the pieces' order, so the
+/// number of threads never changes a bit of the answer.
+#[derive(Default)]
+pub struct Context {
+    pool: Option<ThreadPool>,
+    cancelled: AtomicBool,
+    progress: Mutex<Option<Progress>>,
+}
+
+/// Cuts `0..count` into consecutive ranges of at most `size`.
+pub fn spans(count: usize, size: usize) -> impl ExactSizeIterator<Item = Range<usize>> + Send {
+    let size = size.max(1);
+    (0..count).step_by(size).map(move |start| start..count.min(start + size))
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Context {
+    /// Runs everything on the calling thread.
+    pub fn serial() -> Self {
+        Self::default()
+    }
+
+    /// Runs on `threads` threads, or on [`default_threads`](super::default_threads).
+    pub fn new(threads: Option<usize>) -> Result<Self> {
+        let mut context = Self::serial();
+        context.pool = Some(pool::borrow(threads.unwrap_or_else(pool::default_threads).max(1))?);
+        Ok(context)
+    }
+
+    pub fn threads(&self) -> usize {
+        self.pool.as_ref().map_or(1, ThreadPool::current_num_threads)
+    }
+
+    /// Makes the running call return [`Error::Interrupted`] soon.
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Ordering::Relaxed);
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.cancelled.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+    }
+
+    pub fn report(&self, stage: &'static str, done: usize, total: usize) {
+        *lock(&self.progress) = Some(Progress { stage, done, total });
+    }
+
+    pub fn progress(&self) -> Option<Progress> {
+        *lock(&self.progress)
+    }
+
+    /// Runs `job` on the pool while the calling thread calls `watch` twenty times a second.
+    pub fn supervise<O: Send>(&self, job: impl FnOnce() -> O + Send, mut watch: impl FnMut()) -> O {
+        let Some(pool) = &self.pool else { return job() };
+        let mut output = None;
+        pool.in_place_scope(|scope| {
+            let (running, finished) = channel::<()>();
+            scope.spawn(|_| {
+                let _dropped_on_exit = running;
+                output = Some(job());
+            });
+            while finished.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
+                watch();
+            }
+        });
+        output.expect("the scope passes on the job's panic")
+    }
+
+    /// Runs a job that cannot poll for cancellation on a thread that is left behind on an interrupt.
+    pub fn abandonable<O: Send + 'static>(
+        &self,
+        job: impl FnOnce() -> Result<O> + Send + 'static,
+    ) -> Result<O> {
+        let (sender, receiver) = channel();
+        let thread = std::thread::Builder::new()
+            .spawn(move || sender.send(job()).is_ok())
+            .map_err(|cause| Error::OutOfMemory(format!("a thread: {cause}")))?;
+        loop {
+            match receiver.recv_timeout(POLL) {
+                Ok(output) => return output,
+                Err(RecvTimeoutError::Timeout) => self.check()?,
+                Err(RecvTimeoutError::Disconnected) => {
+                    std::panic::resume_unwind(thread.join().expect_err("it sent nothing"))
+                }
+            }
+        }
+    }
+
+    pub fn join<A: Send, B: Send>(
+        &self,
+        first: impl FnOnce() -> Result<A> + Send,
+        second: impl FnOnce() -> Result<B> + Send,
+    ) -> Result<(A, B)> {
+        let (first, second) = match &self.pool {
+            Some(pool) => pool.join(first, second),
+            None => (first(), second()),
+        };
+        Ok((first?, second?))
+    }
+
+    /// Calls `work` on every piece, in parallel, and returns the outputs in order.
+    pub fn map<I, O: Send>(
+        &self,
+        pieces: impl IntoIterator<Item = I, IntoIter: Send>,
+        work: impl Fn(I) -> Result<O> + Sync,
+    ) -> Result<Vec<O>> {
+        self.map_with(pieces, || Ok(()), |(), piece| work(piece))
+    }
+
+    pub fn for_each<I>(
+        &self,
+        pieces: impl IntoIterator<Item = I, IntoIter: Send>,
+        work: impl Fn(I) -> Result<()> + Sync,
+    ) -> Result<()> {
+        self.map(pieces, work).map(drop)
+    }
+
+    /// As [`map`](Self::map), with scratch space that each thread makes once.
+    pub fn map_with<I, S, O: Send>(
+        &self,
+        pieces: impl IntoIterator<Item = I, IntoIter: Send>,
+        new_scratch: impl Fn() -> Result<S> + Sync,
+        work: impl Fn(&mut S, I) -> Result<O> + Sync,
+    ) -> Result<Vec<O>> {
+        let pieces = pieces.into_iter();
+        let workers = self.threads().min(pieces.size_hint().1.unwrap_or(usize::MAX));
+        let (queue, failed) = (Mutex::new(pieces.enumerate()), AtomicBool::new(false));
+        let outputs = Mutex::new(Vec::new());
+        self.on_threads(workers, &|| {
+            let mut scratch = None;
+            while !failed.load(Ordering::Relaxed) {
+                let Some((position, piece)) = lock(&queue).next() else { break };
+                let output = self.check().and_then(|()| match &mut scratch {
+                    Some(scratch) => work(scratch, piece),
+                    None => work(scratch.insert(new_scratch()?), piece),
+                });
+                if output.is_err() {
+                    failed.store(true, Ordering::Relaxed);
+                }
+                lock(&outputs).push((position, output));
+            }
+        });
+        let mut outputs = outputs.into_inner().unwrap_or_else(PoisonError::into_inner);
+        outputs.sort_unstable_by_key(|&(position, _)| position);
+        outputs.into_iter().map(|(_, output)| output).collect()
+    }
+
+    fn on_threads(&self, count: usize, worker: &(dyn Fn() + Sync)) {
+        match &self.pool {
+            Some(pool) if count > 1 => pool.in_place_scope(|scope| {
+                (1..count).for_each(|_| scope.spawn(|_| worker()));
+                worker();
+            }),
+            _ => worker(),
+        }
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        if let Some(pool) = self.pool.take() {
+            pool::give_back(pool);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn outputs_keep_the_order_of_the_pieces() {
+        let squares = Context::new(Some(5)).unwrap().map(0..1000, |i| Ok(i * i)).unwrap();
+        assert_eq!(squares, (0..1000).map(|i| i * i).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn the_first_failing_piece_gives_the_error() {
+        let fail_late = |i| if i < 40 { Ok(()) } else { Err(Error::Invalid(format!("{i}"))) };
+        let outcome = Context::new(Some(4)).unwrap().for_each(0..100, fail_late);
+        assert_eq!(outcome, Err(Error::Invalid("40".into())));
+    }
+
+    #[test]
+    fn a_watcher_can_cancel_endless_work() {
+        let context = Context::new(Some(2)).unwrap();
+        let endless = || {
+            context.abandonable(|| -> Result<()> {
+                loop {
+                    std::thread::park();
+                }
+            })
+        };
+        assert_eq!(context.supervise(endless, || context.cancel()), Err(Error::Interrupted));
+    }
+}

@@ -1,0 +1,65 @@
+//! Private thread pools. A call borrows a whole pool, so that it never waits behind another call.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::{Error, Result};
+
+const MOST_IDLE_POOLS: usize = 4;
+
+static LIMIT: AtomicUsize = AtomicUsize::new(0);
+static IDLE: Mutex<Idle> = Mutex::new(Idle { process: 0, pools: Vec::new() });
+
+struct Idle {
+    process: u32,
+    pools: Vec<ThreadPool>,
+}
+
+/// Sets the thread count of calls that name none; zero hands the choice back to the environment.
+pub fn set_thread_limit(threads: usize) {
+    LIMIT.store(threads, Ordering::Relaxed);
+}
+
+/// The limit if one is set, else `RAYON_NUM_THREADS`, else `OMP_NUM_THREADS`, else all cores.
+pub fn default_threads() -> usize {
+    // OpenMP allows a list, with one count for each level of nesting.
+    let variable = |name| std::env::var(name).ok()?.split(',').next()?.trim().parse().ok();
+    let limit = Some(LIMIT.load(Ordering::Relaxed));
+    [limit, variable("RAYON_NUM_THREADS"), variable("OMP_NUM_THREADS")]
+        .into_iter()
+        .flatten()
+        .find(|&threads| threads > 0)
+        .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
+}
+
+fn idle() -> MutexGuard<'static, Idle> {
+    let mut idle = IDLE.lock().unwrap_or_else(PoisonError::into_inner);
+    if idle.process != std::process::id() {
+        // A forked child has the pools but not their threads: dropping one could block for ever.
+        std::mem::forget(std::mem::take(&mut idle.pools));
+        idle.process = std::process::id();
+    }
+    idle
+}
+
+pub(super) fn borrow(threads: usize) -> Result<ThreadPool> {
+    let mut idle = idle();
+    match idle.pools.iter().rposition(|pool| pool.current_num_threads() == threads) {
+        Some(position) => Ok(idle.pools.remove(position)),
+        None => ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .thread_name(|index| format!("nube-{index}"))
+            .build()
+            .map_err(|cause| Error::OutOfMemory(format!("{threads} threads: {cause}"))),
+    }
+}
+
+pub(super) fn give_back(pool: ThreadPool) {
+    let mut idle = idle();
+    if idle.pools.len() == MOST_IDLE_POOLS {
+        idle.pools.remove(0);
+    }
+    idle.pools.push(pool);
+}

@@ -1,0 +1,262 @@
+//! Convolves a grid with the kernel's smooth part, by FFTs that skip the padding's zeros.
+
+use std::sync::Arc;
+
+use ndarray::{Array3, Axis};
+use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
+use rustfft::num_complex::Complex;
+use rustfft::{Fft, FftPlanner};
+
+use super::kernel::Split;
+use super::plan::Grid;
+use crate::linalg::buffer;
+use crate::{Context, Result};
+
+type Wave = Complex<f32>;
+
+/// Lines or frequencies handled together, so that strided reads use whole cache lines.
+const GROUP: usize = 16;
+const KEPT_FILTERS: usize = 3;
+
+/// Transforms and the kernel's spectrum for one grid. Every axis is padded to twice its length.
+struct Filter {
+    grid: Grid,
+    forward_x: Arc<dyn RealToComplex<f32>>,
+    inverse_x: Arc<dyn ComplexToReal<f32>>,
+    /// Forward and inverse, along y and along z.
+    across: [[Arc<dyn Fft<f32>>; 2]; 2],
+    /// Indexed by frequencies x, y, z. The kernel is even, so it is real and half of each axis is enough.
+    spectrum: Array3<f32>,
+    /// What was taken off the kernel, so that float32 keeps the slopes of a tiny map.
+    level: f64,
+}
+
+pub struct Convolver {
+    real: RealFftPlanner<f32>,
+    complex: FftPlanner<f32>,
+    precise: FftPlanner<f64>,
+    filters: Vec<Filter>,
+    by_line: Vec<Wave>,
+    by_frequency: Vec<Wave>,
+}
+
+fn padded(nodes: usize) -> usize {
+    if nodes == 1 { 1 } else { 2 * nodes }
+}
+
+impl Convolver {
+    pub fn new() -> Self {
+        let (real, complex, precise) =
+            (RealFftPlanner::new(), FftPlanner::new(), FftPlanner::new());
+        Self {
+            real,
+            complex,
+            precise,
+            filters: Vec::new(),
+            by_line: Vec::new(),
+            by_frequency: Vec::new(),
+        }
+    }
+
+    /// Replaces charges, x fastest, by potentials. Returns what each charge adds everywhere besides.
+    pub fn convolve(
+        &mut self,
+        context: &Context,
+        grid: Grid,
+        split: &Split,
+        values: &mut [f32],
+    ) -> Result<f64> {
+        let filter = match self.filters.iter().position(|filter| filter.grid == grid) {
+            Some(position) => self.filters.remove(position),
+            None => self.filter(context, grid, split)?,
+        };
+        self.filters.truncate(KEPT_FILTERS - 1);
+        self.filters.insert(0, filter);
+        let (filter, width) = (&self.filters[0], grid.nodes[0]);
+        let (lines, frequencies) = (values.len() / width, width + 1);
+        for waves in [&mut self.by_line, &mut self.by_frequency] {
+            if waves.len() < lines * frequencies {
+                *waves = buffer::filled(lines * frequencies, Wave::ZERO)?;
+            }
+        }
+        let (by_line, by_frequency) = (
+            &mut self.by_line[..lines * frequencies],
+            &mut self.by_frequency[..lines * frequencies],
+        );
+
+        let scratch =
+            || Ok((filter.forward_x.make_input_vec(), filter.forward_x.make_scratch_vec()));
+        context.map_with(
+            values.chunks(GROUP * width).zip(by_line.chunks_mut(GROUP * frequencies)),
+            scratch,
+            |(line, scratch), (values, waves)| {
+                for (values, waves) in values.chunks(width).zip(waves.chunks_mut(frequencies)) {
+                    line[..width].copy_from_slice(values);
+                    line[width..].fill(0.0);
+                    filter
+                        .forward_x
+                        .process_with_scratch(line, waves, scratch)
+                        .expect("the lengths are the plan's");
+                }
+                Ok(())
+            },
+        )?;
+        context.map_with(
+            by_frequency.chunks_mut(GROUP * lines).enumerate(),
+            || Ok(Slab::new(filter)),
+            |slab, (group, waves)| {
+                transpose(by_line, frequencies, group * GROUP, waves, lines);
+                for (frequency, waves) in (group * GROUP..).zip(waves.chunks_mut(lines)) {
+                    slab.filter(filter, frequency, waves);
+                }
+                Ok(())
+            },
+        )?;
+        let scratch =
+            || Ok((filter.inverse_x.make_output_vec(), filter.inverse_x.make_scratch_vec()));
+        let pieces = values
+            .chunks_mut(GROUP * width)
+            .zip(by_line.chunks_mut(GROUP * frequencies))
+            .enumerate();
+        context.map_with(pieces, scratch, |(line, scratch), (group, (values, waves))| {
+            transpose(by_frequency, lines, group * GROUP, waves, frequencies);
+            for (values, waves) in values.chunks_mut(width).zip(waves.chunks_mut(frequencies)) {
+                (waves[0].im, waves[width].im) = (0.0, 0.0);
+                filter
+                    .inverse_x
+                    .process_with_scratch(waves, line, scratch)
+                    .expect("the lengths are the plan's");
+                values.copy_from_slice(&line[..width]);
+            }
+            Ok(())
+        })?;
+        Ok(filter.level)
+    }
+
+    fn filter(&mut self, context: &Context, grid: Grid, split: &Split) -> Result<Filter> {
+        let (lengths, spacing) = (grid.nodes.map(padded), f64::from(grid.spacing));
+        let level = split.smooth((spacing * grid.nodes[0] as f64 / 2.0).powi(2));
+        let shape = lengths.map(|length| length / 2 + 1);
+        let mut spectrum =
+            Array3::from_shape_vec(shape, buffer::zeros::<f64>(shape.iter().product())?)
+                .expect("the length is the product");
+        context.for_each(spectrum.outer_iter_mut().enumerate(), |(x, mut slab)| {
+            slab.indexed_iter_mut().for_each(|((y, z), value)| {
+                *value = split.smooth((x * x + y * y + z * z) as f64 * spacing * spacing) - level
+            });
+            Ok(())
+        })?;
+        for (axis, &length) in lengths.iter().enumerate().filter(|&(_, &length)| length > 1) {
+            let transform = self.precise.plan_fft_forward(length);
+            // Spreading and gathering each blur by a cubic B-spline; this undoes both.
+            let blur = |frequency: usize| {
+                (2.0 + (std::f64::consts::TAU * frequency as f64 / length as f64).cos()) / 3.0
+            };
+            let gains: Vec<f64> = (0..=length / 2)
+                .map(|frequency| blur(frequency).powi(-2) / length as f64)
+                .collect();
+            let mut lanes: Vec<_> = spectrum.lanes_mut(Axis(axis)).into_iter().collect();
+            context.for_each(lanes.chunks_mut(GROUP), |lanes| {
+                let (mut line, mut scratch) = (
+                    vec![Complex::ZERO; length],
+                    vec![Complex::ZERO; transform.get_inplace_scratch_len()],
+                );
+                // Even lines have real transforms, so two fit in one complex transform.
+                for pair in lanes.chunks_mut(2) {
+                    for (at, value) in line.iter_mut().enumerate() {
+                        *value = Complex::new(
+                            pair[0][at.min(length - at)],
+                            pair[pair.len() - 1][at.min(length - at)],
+                        );
+                    }
+                    transform.process_with_scratch(&mut line, &mut scratch);
+                    for (at, (value, gain)) in line.iter().zip(&gains).enumerate() {
+                        (pair[0][at], pair[pair.len() - 1][at]) =
+                            (value.re * gain, value.im * gain);
+                    }
+                }
+                Ok(())
+            })?;
+        }
+        Ok(Filter {
+            grid,
+            forward_x: self.real.plan_fft_forward(lengths[0]),
+            inverse_x: self.real.plan_fft_inverse(lengths[0]),
+            across: [lengths[1], lengths[2]].map(|length| {
+                [self.complex.plan_fft_forward(length), self.complex.plan_fft_inverse(length)]
+            }),
+            spectrum: spectrum.mapv(|value| value as f32),
+            level,
+        })
+    }
+}
+
+/// Fills the rows of `out`, each `out_width` apart, with consecutive columns of `source`.
+fn transpose(source: &[Wave], width: usize, first: usize, out: &mut [Wave], out_width: usize) {
+    let count = out.len() / out_width;
+    for (position, row) in source.chunks_exact(width).take(out_width).enumerate() {
+        for (out, &value) in out.chunks_exact_mut(out_width).zip(&row[first..first + count]) {
+            out[position] = value;
+        }
+    }
+}
+
+/// Buffers for the line or plane that belongs to one frequency of x.
+struct Slab {
+    along_y: Vec<Wave>,
+    along_z: Vec<Wave>,
+    scratch: Vec<Wave>,
+}
+
+impl Slab {
+    fn new(filter: &Filter) -> Self {
+        let [_, height, depth] = filter.grid.nodes;
+        let scratch = filter
+            .across
+            .as_flattened()
+            .iter()
+            .map(|transform| transform.get_inplace_scratch_len())
+            .max();
+        let zeros = |length| vec![Wave::ZERO; length];
+        Self {
+            along_y: zeros(padded(height) * depth),
+            along_z: zeros(padded(height) * padded(depth)),
+            scratch: zeros(scratch.unwrap_or(0)),
+        }
+    }
+
+    fn filter(&mut self, filter: &Filter, frequency: usize, waves: &mut [Wave]) {
+        let ([_, height, depth], [y, z]) = (filter.grid.nodes, &filter.across);
+        let (tall, deep) = (padded(height), padded(depth));
+        let gains = filter.spectrum.index_axis(Axis(0), frequency).to_slice().expect("row-major");
+        for (line, waves) in self.along_y.chunks_mut(tall).zip(waves.chunks(height)) {
+            line[..height].copy_from_slice(waves);
+            line[height..].fill(Wave::ZERO);
+        }
+        y[0].process_with_scratch(&mut self.along_y, &mut self.scratch);
+        if depth == 1 {
+            amplify(&mut self.along_y, gains);
+        } else {
+            self.along_z.fill(Wave::ZERO);
+            transpose(&self.along_y, tall, 0, &mut self.along_z, deep);
+            z[0].process_with_scratch(&mut self.along_z, &mut self.scratch);
+            for (at, line) in self.along_z.chunks_mut(deep).enumerate() {
+                amplify(line, &gains[at.min(tall - at) * (depth + 1)..][..depth + 1]);
+            }
+            z[1].process_with_scratch(&mut self.along_z, &mut self.scratch);
+            transpose(&self.along_z, deep, 0, &mut self.along_y, tall);
+        }
+        y[1].process_with_scratch(&mut self.along_y, &mut self.scratch);
+        waves
+            .chunks_mut(height)
+            .zip(self.along_y.chunks(tall))
+            .for_each(|(waves, line)| waves.copy_from_slice(&line[..height]));
+    }
+}
+
+/// Multiplies a line of frequencies by gains that are given for its first half and mirrored.
+fn amplify(line: &mut [Wave], gains: &[f32]) {
+    let (rising, falling) = line.split_at_mut(gains.len());
+    rising.iter_mut().zip(gains).for_each(|(wave, gain)| *wave *= gain);
+    falling.iter_mut().rev().zip(&gains[1..]).for_each(|(wave, gain)| *wave *= gain);
+}

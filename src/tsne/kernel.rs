@@ -1,0 +1,116 @@
+//! The map's similarity, `w = q^-e` with `q = 1 + r² / dof` and `e = (dof + 1) / 2`.
+//!
+//! For the mesh it is split in two. The smooth part follows `w` beyond a cutoff and its Taylor
+//! polynomial in `q` inside. The sharp part is the rest, and so is zero beyond the cutoff.
+
+use crate::linalg::Lanes;
+use crate::linalg::simd::Isa;
+
+use super::Point;
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Kernel {
+    pub dof: f32,
+    pub exponent: f32,
+}
+
+impl Kernel {
+    pub fn new(dof: f32) -> Self {
+        Self { dof, exponent: (dof + 1.0) / 2.0 }
+    }
+
+    /// The squared distance over which the kernel bends.
+    pub fn squared_width(self) -> f32 {
+        self.dof / self.exponent.max(1.0)
+    }
+
+    /// The offsets from `others` to `point`, and `q`.
+    #[inline(always)]
+    pub fn offsets<S: Isa, const D: usize>(
+        self,
+        point: &[Lanes<S>; D],
+        others: [Lanes<S>; D],
+    ) -> ([Lanes<S>; D], Lanes<S>) {
+        let (mut offsets, one) = (others, point[0].constant(1.0));
+        let mut q = one;
+        for axis in 0..D {
+            offsets[axis] = point[axis] - others[axis];
+            q = offsets[axis].mul_add(
+                if self.dof == 1.0 { offsets[axis] } else { offsets[axis] * self.dof.recip() },
+                q,
+            );
+        }
+        (offsets, q)
+    }
+
+    /// `w`, and `w / q`, which times the offset is the push of one point on another.
+    #[inline(always)]
+    pub fn weights<S: Isa>(self, q: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
+        let inverse = q.constant(1.0) / q;
+        let weight = match self.dof {
+            1.0 => inverse,
+            2.0 => inverse * inverse.sqrt(),
+            _ => (q.log2() * -self.exponent).exp2(),
+        };
+        (weight, weight * inverse)
+    }
+
+    /// What turns the gradient of a sum of `w` into the sum of pushes.
+    pub fn push_per_slope(self) -> f32 {
+        -self.dof / (2.0 * self.exponent)
+    }
+}
+
+#[inline(always)]
+pub fn splat<S: Isa, const D: usize>(simd: S, point: Point<D>) -> [Lanes<S>; D] {
+    let mut lanes = [Lanes::splat(simd, 0.0); D];
+    for axis in 0..D {
+        lanes[axis] = Lanes::splat(simd, point[axis]);
+    }
+    lanes
+}
+
+/// The kernel cut at a distance. Polynomials are in `q / q(cutoff) - 1`.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Split {
+    pub kernel: Kernel,
+    inverse_edge: f32,
+    weight: [f32; 4],
+    push: [f32; 3],
+}
+
+impl Split {
+    pub fn new(kernel: Kernel, cutoff: f32) -> Self {
+        let (edge, exponent) = (1.0 + cutoff * cutoff / kernel.dof, kernel.exponent);
+        let mut weight = [edge.powf(-exponent); 4];
+        for power in 1..4 {
+            weight[power] = weight[power - 1] * -(exponent + (power - 1) as f32) / power as f32;
+        }
+        let push = [1, 2, 3].map(|power| -(power as f32) * weight[power] / (exponent * edge));
+        Self { kernel, inverse_edge: edge.recip(), weight, push }
+    }
+
+    /// The smooth part at a squared distance.
+    pub fn smooth(&self, squared: f64) -> f64 {
+        let q = 1.0 + squared / f64::from(self.kernel.dof);
+        match q * f64::from(self.inverse_edge) - 1.0 {
+            inside if inside < 0.0 => self
+                .weight
+                .iter()
+                .rfold(0.0, |value, &coefficient| value * inside + f64::from(coefficient)),
+            _ if self.kernel.dof == 1.0 => q.recip(),
+            _ => q.powf(-f64::from(self.kernel.exponent)),
+        }
+    }
+
+    /// The sharp part of [`Kernel::weights`].
+    #[inline(always)]
+    pub fn sharp<S: Isa>(&self, q: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
+        let (inside, zero) =
+            (q.mul_add(q.constant(self.inverse_edge), q.constant(-1.0)), q.constant(0.0));
+        let (weight, push) = self.kernel.weights(q);
+        let (weight, push) =
+            (weight - inside.polynomial(self.weight), push - inside.polynomial(self.push));
+        (inside.if_below(zero, weight, zero), inside.if_below(zero, push, zero))
+    }
+}

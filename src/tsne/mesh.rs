@@ -1,0 +1,147 @@
+//! The smooth part of the kernel, summed on a grid: spread by cubic B-splines, convolved, and read
+//! back by the same splines and their slopes.
+
+use super::Point;
+use super::cells::Effect;
+use super::convolution::Convolver;
+use super::kernel::Split;
+use super::plan::{Grid, Plan};
+use crate::linalg::buffer;
+use crate::linalg::simd::with_simd;
+use crate::linalg::vector::add_scaled;
+use crate::{Context, Result};
+
+/// Points that each extra grid must spread, for each of its nodes, to be worth adding up.
+const POINTS_PER_NODE: usize = 2;
+const MOST_PARTS: usize = 8;
+
+/// The four splines that cover a cell, and their slopes, as polynomials with the constant first.
+const SPLINES: [[f32; 4]; 4] = [
+    [1.0 / 6.0, 2.0 / 3.0, 1.0 / 6.0, 0.0],
+    [-0.5, 0.0, 0.5, 0.0],
+    [0.5, -1.0, 0.5, 0.0],
+    [-1.0 / 6.0, 0.5, -0.5, 1.0 / 6.0],
+];
+const SLOPES: [[f32; 4]; 3] =
+    [[-0.5, 0.0, 0.5, 0.0], [1.0, -2.0, 1.0, 0.0], [-0.5, 1.5, -1.5, 0.5]];
+
+pub struct Mesh<const D: usize> {
+    grid: Grid,
+    low: Point<D>,
+    potentials: Vec<f32>,
+    level: f32,
+    push_per_slope: f32,
+}
+
+#[inline(always)]
+fn evaluate<const N: usize>(polynomials: &[[f32; 4]; N], at: f32) -> [f32; 4] {
+    let mut values = polynomials[N - 1];
+    for coefficients in polynomials[..N - 1].iter().rev() {
+        for node in 0..4 {
+            values[node] = values[node] * at + coefficients[node];
+        }
+    }
+    values
+}
+
+#[inline(always)]
+fn dot(a: [f32; 4], b: [f32; 4]) -> f32 {
+    (a[0] * b[0] + a[2] * b[2]) + (a[1] * b[1] + a[3] * b[3])
+}
+
+impl<const D: usize> Mesh<D> {
+    /// The nodes that a point touches along y and z.
+    const REACH: [usize; 2] = [if D > 1 { 4 } else { 1 }, if D > 2 { 4 } else { 1 }];
+
+    /// The points must lie within the plan's bounds.
+    pub fn new(
+        context: &Context,
+        convolver: &mut Convolver,
+        plan: &Plan<D>,
+        split: &Split,
+        points: &[Point<D>],
+    ) -> Result<Self> {
+        let (grid, size) = (plan.grid, plan.grid.nodes.iter().product::<usize>());
+        let push_per_slope = split.kernel.push_per_slope() / grid.spacing;
+        let mut mesh =
+            Self { grid, low: plan.bounds.low, potentials: Vec::new(), level: 0.0, push_per_slope };
+        let parts = 1
+            << (points.len() * 4usize.pow(D as u32 - 1) / (POINTS_PER_NODE * size).max(1 << 14))
+                .clamp(1, MOST_PARTS)
+                .ilog2();
+        let grids = context.map(points.chunks(points.len().div_ceil(parts)), |points| {
+            let mut charges = buffer::zeros(size)?;
+            with_simd!(|_| for &point in points {
+                mesh.spread(point, &mut charges);
+            });
+            Ok(charges)
+        })?;
+        let add = |mut total: Vec<f32>, part: Vec<f32>| {
+            add_scaled(&mut total, &part, 1.0);
+            total
+        };
+        mesh.potentials = grids.into_iter().reduce(add).unwrap_or_default();
+        mesh.level = (convolver.convolve(context, grid, split, &mut mesh.potentials)?
+            * points.len() as f64) as f32;
+        Ok(mesh)
+    }
+
+    /// The first node that a point touches, and how far into its cell it lies along each axis.
+    #[inline(always)]
+    fn locate(&self, point: Point<D>) -> (usize, [f32; 3]) {
+        let (mut first, mut fractions) = (0, [0.0; 3]);
+        for axis in (0..D).rev() {
+            let position = (point[axis] - self.low[axis]) * self.grid.spacing.recip();
+            let cell = position as i32;
+            (first, fractions[axis]) =
+                (first * self.grid.nodes[axis] + cell as usize, position - cell as f32);
+        }
+        (first, fractions)
+    }
+
+    #[inline(always)]
+    fn weights(fractions: [f32; 3], axis: usize) -> [f32; 4] {
+        if axis < D { evaluate(&SPLINES, fractions[axis]) } else { [1.0; 4] }
+    }
+
+    #[inline(always)]
+    fn spread(&self, point: Point<D>, charges: &mut [f32]) {
+        let ((first, fractions), [width, height, _]) = (self.locate(point), self.grid.nodes);
+        let (along_x, along_y, along_z) =
+            (Self::weights(fractions, 0), Self::weights(fractions, 1), Self::weights(fractions, 2));
+        for z in 0..Self::REACH[1] {
+            for y in 0..Self::REACH[0] {
+                add_scaled(
+                    &mut charges[first + (z * height + y) * width..][..4],
+                    &along_x,
+                    along_y[y] * along_z[z],
+                );
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn probe(&self, point: Point<D>) -> Effect<D> {
+        let ((first, fractions), [width, height, _]) = (self.locate(point), self.grid.nodes);
+        let (along_x, along_y, along_z) =
+            (Self::weights(fractions, 0), Self::weights(fractions, 1), Self::weights(fractions, 2));
+        let (slope_y, slope_z) = (evaluate(&SLOPES, fractions[1]), evaluate(&SLOPES, fractions[2]));
+        // Lines along x: of the potential, and of its slopes along y and z.
+        let mut lines = [[0.0; 4]; 3];
+        for z in 0..Self::REACH[1] {
+            for y in 0..Self::REACH[0] {
+                let nodes = &self.potentials[first + (z * height + y) * width..][..4];
+                let factors =
+                    [along_y[y] * along_z[z], slope_y[y] * along_z[z], along_y[y] * slope_z[z]];
+                for line in 0..D {
+                    add_scaled(&mut lines[line], nodes, factors[line]);
+                }
+            }
+        }
+        let mut push = [dot(lines[0], evaluate(&SLOPES, fractions[0])) * self.push_per_slope; D];
+        for axis in 1..D {
+            push[axis] = dot(lines[axis], along_x) * self.push_per_slope;
+        }
+        Effect { weight: dot(lines[0], along_x) + self.level, push }
+    }
+}

@@ -1,0 +1,181 @@
+//! Chooses how to sum the repulsion, from the map alone: a run that is resumed chooses the same.
+
+use super::Point;
+use super::cells::SLICES;
+use super::kernel::Kernel;
+
+pub fn knob(name: &str, default: f32) -> f32 {
+    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+}
+
+/// Nodes that a mesh has beyond its points, along each axis.
+pub const MARGIN: usize = 6;
+const SAMPLE: usize = 1024;
+/// So few points may be left outside the mesh, and summed exactly.
+const MOST_STRAYS: usize = 256;
+/// Spacings are powers of this root of two, so that a kernel's spectrum serves for many steps.
+const RUNGS: f32 = 4.0;
+const LEAST_SPACING: f32 = 1e-9;
+
+// Costs, in the time that one pair of the exact sum takes.
+const COST_OF_POINT: [f32; 3] = [60.0, 130.0, 400.0];
+const COST_OF_NODE: [f32; 3] = [30.0, 90.0, 200.0];
+const COST_OF_RUN: f32 = 70.0;
+const COST_OF_NEAR_PAIR: f32 = 1.8;
+const COST_OF_MESH: f32 = 3e5;
+
+#[derive(Clone, Copy)]
+pub struct Bounds<const D: usize> {
+    pub low: Point<D>,
+    pub high: Point<D>,
+}
+
+impl<const D: usize> Bounds<D> {
+    fn of<'a>(points: impl Iterator<Item = &'a Point<D>>) -> Self {
+        let (mut low, mut high) = ([f32::INFINITY; D], [f32::NEG_INFINITY; D]);
+        for point in points {
+            for axis in 0..D {
+                low[axis] = if point[axis] < low[axis] { point[axis] } else { low[axis] };
+                high[axis] = if point[axis] > high[axis] { point[axis] } else { high[axis] };
+            }
+        }
+        Self { low, high }
+    }
+
+    /// The bounds of all the points but a few far ones, and whether there are any such.
+    fn of_bulk(points: &[Point<D>], sample: &[Point<D>]) -> (Self, bool) {
+        let whole = Self::of(points.iter());
+        let (mut usual, trimmed) = (whole, sample.len() / 50);
+        for axis in 0..D {
+            let mut values: Vec<f32> = sample.iter().map(|point| point[axis]).collect();
+            usual.low[axis] = *values.select_nth_unstable_by(trimmed, f32::total_cmp).1;
+            usual.high[axis] =
+                *values.select_nth_unstable_by(sample.len() - 1 - trimmed, f32::total_cmp).1;
+        }
+        let fence = usual.widened(0.5 * usual.longest());
+        if fence.contains(whole.low) && fence.contains(whole.high)
+            || points.iter().filter(|&&point| !fence.contains(point)).count() > MOST_STRAYS
+        {
+            return (whole, false);
+        }
+        (Self::of(points.iter().filter(|&&point| fence.contains(point))), true)
+    }
+
+    fn widened(&self, margin: f32) -> Self {
+        Self { low: self.low.map(|low| low - margin), high: self.high.map(|high| high + margin) }
+    }
+
+    #[inline(always)]
+    pub fn contains(&self, point: Point<D>) -> bool {
+        (0..D).fold(true, |inside, axis| {
+            inside & (self.low[axis] <= point[axis]) & (point[axis] <= self.high[axis])
+        })
+    }
+
+    pub fn extent(&self, axis: usize) -> f32 {
+        self.high[axis] - self.low[axis]
+    }
+
+    fn longest(&self) -> f32 {
+        (0..D).map(|axis| self.extent(axis)).fold(0.0, f32::max)
+    }
+}
+
+/// A mesh for the smooth part of the kernel, and the reach of the sharp part.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub struct Grid {
+    pub spacing: f32,
+    /// One for each axis that the map lacks.
+    pub nodes: [usize; 3],
+    /// Zero when the mesh is fine enough for the whole kernel.
+    pub cutoff: f32,
+}
+
+pub struct Plan<const D: usize> {
+    pub grid: Grid,
+    pub bounds: Bounds<D>,
+    pub has_strays: bool,
+}
+
+impl<const D: usize> Plan<D> {
+    /// The cheapest mesh for `passes` probes of each point, or `None` if the exact sum is cheaper.
+    /// A finer mesh costs more to transform, and leaves fewer near pairs.
+    pub fn choose(points: &[Point<D>], kernel: Kernel, angle: f32, passes: f32) -> Option<Self> {
+        let count = points.len() as f32;
+        let mut least = passes * count * count;
+        if angle == 0.0 || least < COST_OF_MESH {
+            return None;
+        }
+        let sample: Vec<Point<D>> =
+            points.iter().step_by(points.len().div_ceil(SAMPLE)).copied().collect();
+        let (bounds, has_strays) = Bounds::of_bulk(points, &sample);
+        // New rows may settle a little outside the fitted map.
+        let bounds = if passes > 1.0 { bounds.widened(0.05 * bounds.longest()) } else { bounds };
+        let (crowding, longest) = (crowding(&sample, &bounds), bounds.longest().max(LEAST_SPACING));
+        // Spacings over which the smooth part may bend: what sets the error.
+        let smoothness = knob("KAPPA", 3.0) * (0.5 / angle).sqrt().min(3.0);
+        let coarsest = ((longest / [128.0, 24.0, 12.0][D - 1]).log2() * RUNGS).ceil();
+        let mut best = None;
+        for rung in 0.. {
+            let spacing = ((coarsest - rung as f32) / RUNGS).exp2().max(LEAST_SPACING);
+            let mut nodes = [1; 3];
+            (0..D).for_each(|axis| {
+                nodes[axis] = fast_length((bounds.extent(axis) / spacing) as usize + 1 + MARGIN)
+            });
+            let mesh_cost = COST_OF_MESH
+                + knob("NODE", 1.0) * COST_OF_NODE[D - 1] * nodes.iter().product::<usize>() as f32;
+            if mesh_cost > least
+                || nodes.iter().product::<usize>() > [1 << 20, 1 << 22, 1 << 21][D - 1]
+            {
+                break;
+            }
+            let sharp = (smoothness * spacing).powi(2) - kernel.squared_width();
+            let cutoff = if sharp > 0.0 { sharp.sqrt().max(spacing) } else { 0.0 };
+            let runs = 3f32.powi(D as i32 - 1);
+            let pairs = count
+                * (crowding
+                    * runs
+                    * (2.0 + 1.0 / SLICES as f32)
+                    * (cutoff / longest).powi(D as i32))
+                .min(1.0);
+            let near_cost = if cutoff > 0.0 {
+                (runs + 1.0) * COST_OF_RUN + COST_OF_NEAR_PAIR * pairs
+            } else {
+                0.0
+            };
+            let cost = mesh_cost + passes * count * (COST_OF_POINT[D - 1] + near_cost);
+            if cost < least {
+                (least, best) = (cost, Some(Grid { spacing, nodes, cutoff }));
+            }
+            if cutoff == 0.0 {
+                break;
+            }
+        }
+        best.map(|grid| Self { grid, bounds, has_strays })
+    }
+}
+
+/// The density around a typical point, relative to points spread evenly over the bounding cube.
+fn crowding<const D: usize>(sample: &[Point<D>], bounds: &Bounds<D>) -> f32 {
+    let side: usize = [1024, 64, 16][D - 1];
+    let (per_unit, mut bins) =
+        (side as f32 / bounds.longest().max(LEAST_SPACING), vec![0u32; side.pow(D as u32)]);
+    let mut pairs = 0;
+    for point in sample {
+        let bin = (0..D).fold(0, |bin, axis| {
+            bin * side + (((point[axis] - bounds.low[axis]) * per_unit) as usize).min(side - 1)
+        });
+        pairs += bins[bin];
+        bins[bin] += 1;
+    }
+    2.0 * pairs as f32 / (sample.len() * sample.len()) as f32 * bins.len() as f32
+}
+
+/// The next length of at least `least` that transforms quickly.
+fn fast_length(least: usize) -> usize {
+    [4, 5, 6, 9, 27]
+        .into_iter()
+        .map(|odd| odd * least.div_ceil(odd).next_power_of_two().max(2))
+        .min()
+        .unwrap_or(least)
+}

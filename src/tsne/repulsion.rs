@@ -1,0 +1,189 @@
+//! The push of all points on each: exact, or by particle-particle particle-mesh (P3M).
+
+use super::Point;
+use super::cells::{Cells, Effect, Sources, Sum};
+use super::convolution::Convolver;
+use super::kernel::{Kernel, Split};
+use super::mesh::Mesh;
+use super::plan::{Bounds, Plan};
+use crate::linalg::buffer;
+use crate::linalg::simd::{Isa, with_simd};
+use crate::runtime::spans;
+use crate::{Context, Result};
+
+/// Keeps transforms and spectra from one step to the next. They change no result.
+pub struct Repulsion {
+    kernel: Kernel,
+    angle: f32,
+    convolver: Convolver,
+}
+
+/// The effect of a map's points anywhere.
+pub(super) struct Field<const D: usize> {
+    kernel: Kernel,
+    /// Every point, if any probe may have to be exact.
+    all: Sources<D>,
+    bulk: Option<Bulk<D>>,
+}
+
+/// The field within the bounds of a mesh.
+struct Bulk<const D: usize> {
+    bounds: Bounds<D>,
+    mesh: Mesh<D>,
+    cells: Option<Cells<D>>,
+    /// The few points outside the bounds.
+    strays: Sources<D>,
+}
+
+impl Repulsion {
+    pub fn new(dof: f32, angle: f32) -> Self {
+        Self { kernel: Kernel::new(dof), angle, convolver: Convolver::new() }
+    }
+
+    /// Writes each point's push, not yet normalised, and returns the sum of `w` over all pairs.
+    pub fn pushes<const D: usize>(
+        &mut self,
+        context: &Context,
+        map: &[Point<D>],
+        out: &mut [Point<D>],
+    ) -> Result<f64> {
+        super::check_map(map)?;
+        let field = self.field(context, map, 1.0)?;
+        let size = if field.bulk.is_some() { 512 } else { ((1 << 18) / map.len()).max(1) };
+        let parts =
+            context.map(spans(map.len(), size).zip(out.chunks_mut(size)), |(rows, out)| {
+                let mut total = 0.0;
+                with_simd!(|simd| for (row, out) in rows.zip(out) {
+                    let effect = field.probe(simd, map[row], Some(row));
+                    (*out, total) = (effect.push, total + f64::from(effect.weight));
+                });
+                Ok(total)
+            })?;
+        Ok(parts.iter().sum::<f64>().max(1e-30))
+    }
+
+    /// A field for about `passes` probes for each point; more than one means probes from elsewhere.
+    pub(super) fn field<const D: usize>(
+        &mut self,
+        context: &Context,
+        map: &[Point<D>],
+        passes: f32,
+    ) -> Result<Field<D>> {
+        let kernel = self.kernel;
+        let Some(plan) = Plan::choose(map, kernel, self.angle, passes) else {
+            return Ok(Field { kernel, all: Sources::new(map)?, bulk: None });
+        };
+        let (bounds, cutoff) = (plan.bounds, plan.grid.cutoff);
+        let part = |inside| {
+            buffer::collect(map.iter().copied().filter(|&point| bounds.contains(point) == inside))
+        };
+        let (inside, strays) =
+            if plan.has_strays { (part(true)?, part(false)?) } else { Default::default() };
+        let (inside, split) =
+            (if plan.has_strays { &inside } else { map }, Split::new(kernel, cutoff));
+        let (mesh, cells) = context.join(
+            || Mesh::new(context, &mut self.convolver, &plan, &split, inside),
+            || (cutoff > 0.0).then(|| Cells::new(inside, &bounds, split, cutoff)).transpose(),
+        )?;
+        let all = Sources::new(if plan.has_strays || passes > 1.0 { map } else { &[] })?;
+        Ok(Field {
+            kernel,
+            all,
+            bulk: Some(Bulk { bounds, mesh, cells, strays: Sources::new(&strays)? }),
+        })
+    }
+}
+
+impl<const D: usize> Field<D> {
+    /// The effect at `point` of all the map's points but the one numbered `own`.
+    #[inline(always)]
+    pub fn probe<S: Isa>(&self, simd: S, point: Point<D>, own: Option<usize>) -> Effect<D> {
+        // A literal kernel lets the compiler drop the general one's work from the inner loops.
+        if self.kernel.dof == 1.0 {
+            self.probe_with(simd, Kernel::new(1.0), point, own)
+        } else {
+            self.probe_with(simd, self.kernel, point, own)
+        }
+    }
+
+    #[inline(always)]
+    fn probe_with<S: Isa>(
+        &self,
+        simd: S,
+        kernel: Kernel,
+        point: Point<D>,
+        own: Option<usize>,
+    ) -> Effect<D> {
+        let (mut sum, mut effect) = (Sum::at(simd, point), Effect { weight: 0.0, push: [0.0; D] });
+        match &self.bulk {
+            Some(bulk) if bulk.bounds.contains(point) => {
+                effect = bulk.mesh.probe(point);
+                effect.weight -= f32::from(own.is_some());
+                match &bulk.cells {
+                    Some(cells) => cells.add_sharp(simd, kernel, point, &mut sum),
+                    None if bulk.strays.count() == 0 => return effect,
+                    None => {}
+                }
+                bulk.strays.add_whole(simd, kernel, 0..bulk.strays.count(), &mut sum);
+            }
+            _ => {
+                let count = self.all.count();
+                for run in [0..own.unwrap_or(count), own.map_or(count, |own| own + 1)..count] {
+                    self.all.add_whole(simd, kernel, run, &mut sum);
+                }
+            }
+        }
+        sum.add_to(&mut effect);
+        effect
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::cloud;
+
+    /// The relative errors of the pushes and of the normaliser.
+    fn errors<const D: usize>(width: f64, dof: f32, stray: f32) -> (f32, f64) {
+        let data = cloud(9000, D, 12) * (width / 6.0);
+        let mut map: Vec<Point<D>> = data
+            .rows()
+            .into_iter()
+            .map(|row| std::array::from_fn(|axis| row[axis] as f32))
+            .collect();
+        map[7][0] += stray;
+        assert!(Plan::choose(&map, Kernel::new(dof), 0.5, 1.0).is_some());
+        let [(exact, normaliser), (found, estimate)] = [0.0, 0.5].map(|angle| {
+            let mut pushes = map.clone();
+            let normaliser =
+                Repulsion::new(dof, angle).pushes(&Context::serial(), &map, &mut pushes).unwrap();
+            (ndarray::Array1::from(pushes.into_flattened()), normaliser)
+        });
+        (
+            ((&found - &exact).pow2().sum() / exact.pow2().sum()).sqrt(),
+            (estimate / normaliser - 1.0).abs(),
+        )
+    }
+
+    #[test]
+    fn the_mesh_is_close_to_the_exact_sum_on_maps_of_any_width() {
+        for (width, dof, stray) in [
+            (1e-3, 1.0, 0.0),
+            (5.0, 1.0, 0.0),
+            (150.0, 1.0, 1e7),
+            (60.0, 0.5, 0.0),
+            (60.0, 2.0, 0.0),
+        ] {
+            for (pushes, normaliser) in [
+                errors::<1>(width, dof, stray),
+                errors::<2>(width, dof, stray),
+                errors::<3>(width, dof, stray),
+            ] {
+                assert!(
+                    pushes < 0.02 && normaliser < 0.002,
+                    "width {width}, dof {dof}: {pushes}, {normaliser}"
+                );
+            }
+        }
+    }
+}
