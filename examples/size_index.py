@@ -7,10 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-
 from nube import PCA
 from nube.metrics import bartlett_sphericity, kmo
-
 
 MEASUREMENTS = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
 

@@ -53,8 +53,9 @@ class _Filter(Selector):
         counts, lowest, highest, _, spreads = _nube.column_statistics(X, None, run)
         infinite = np.flatnonzero((lowest == -np.inf) | (highest == np.inf))
         if infinite.size:
+            column = infinite[0]
             raise ValueError(
-                f"X contains infinity in column {infinite[0]} ({input_names(self)[infinite[0]]!r}). "
+                f"X contains infinity in column {column} ({input_names(self)[column]!r}). "
                 "Drop the row, or replace the value with NaN."
             )
         return counts, spreads
