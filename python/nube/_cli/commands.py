@@ -1,0 +1,179 @@
+"""`nube explore` and `nube apply`. They import their work late, so that --help is quick."""
+
+import dataclasses
+import io
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from .._nube import __version__
+from . import terminal
+
+_MOST_WARNINGS = 10
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="rich")
+
+
+def _option(panel: str, description: str, metavar: str | None = None, *names: str) -> Any:
+    return typer.Option(*names, help=description, metavar=metavar, rich_help_panel=panel)
+
+
+File = Annotated[
+    Path, typer.Argument(metavar="FILE", help="A CSV, TSV, xlsx, Parquet or .npy file.")
+]
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print only warnings and errors.")]
+
+Sheet = Annotated[str | None, _option("Reading", "A workbook's sheet: name or number.", "NAME")]
+Encoding = Annotated[str | None, _option("Reading", "If not UTF-8: cp1252, utf-16...", "NAME")]
+Separator = Annotated[str | None, _option("Reading", "Between cells: , ; | or tab.", "MARK")]
+Decimal = Annotated[str | None, _option("Reading", "Before decimals: . or ,", "MARK")]
+HeaderRow = Annotated[int | None, _option("Reading", "The row of names; 0 for none.", "ROW")]
+Missing = Annotated[list[str] | None, _option("Reading", "Another spelling of a gap.", "TEXT")]
+KeepTotals = Annotated[
+    bool, _option("Reading", "Keep a last row called Total, Mean...", None, "--keep-totals")
+]
+
+Columns = Annotated[list[str] | None, _option("Columns", "Measure exactly these.", "A,B")]
+Include = Annotated[list[str] | None, _option("Columns", "Measure these too.", "A,B")]
+Exclude = Annotated[list[str] | None, _option("Columns", "Do not measure these.", "A,B")]
+Show = Annotated[list[str] | None, _option("Columns", "Keep these on a huge map.", "A,B")]
+
+ColumnGaps = Annotated[float, _option("Cleaning", "Drop columns emptier than this.", "SHARE")]
+RowGaps = Annotated[float, _option("Cleaning", "Leave out rows emptier than this.", "SHARE")]
+Variance = Annotated[float, _option("Cleaning", "Drop columns that vary no more.", "NUMBER")]
+Correlation = Annotated[float, _option("Cleaning", "Drop one of a pair closer than this.", "R")]
+Fill = Annotated[str, _option("Cleaning", "What fills gaps: median or mean.", "NAME")]
+
+Scale = Annotated[bool, _option("Analysis", "Give all columns the same variance.")]
+Components = Annotated[
+    float | None, _option("Analysis", "A count (all, up to 50), or a share of variance.", "N")
+]
+Tsne = Annotated[bool, _option("Analysis", "Make a t-SNE map.")]
+Perplexity = Annotated[float | None, _option("Analysis", "t-SNE's; usually 30.", "NUMBER")]
+Seed = Annotated[int, _option("Analysis", "The seed.", "N", "--random-state", "--seed")]
+Jobs = Annotated[int | None, _option("Analysis", "Threads; by default all cores.", "N")]
+
+
+@app.callback(invoke_without_command=True)
+def _nube(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Find and show the structure of a table."""
+    if version:
+        terminal.show(f"nube {__version__}")
+        raise typer.Exit
+
+
+@app.command()
+def explore(
+    context: typer.Context,
+    file: File,
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write.")] = Path("results"),
+    truth: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Known classes to score against.")
+    ] = None,
+    k: Annotated[
+        int | None, typer.Option("--k", "-k", metavar="N", help="The number of clusters.")
+    ] = None,
+    model_map: Annotated[
+        bool, typer.Option(help="Keep the rows' scores in the model, for apply's map positions.")
+    ] = True,
+    quiet: Quiet = False,
+    columns: Columns = None,
+    include: Include = None,
+    exclude: Exclude = None,
+    show: Show = None,
+    max_column_gaps: ColumnGaps = 0.5,
+    max_row_gaps: RowGaps = 0.5,
+    min_variance: Variance = 0.0,
+    max_correlation: Correlation = 0.99,
+    fill: Fill = "median",
+    scale: Scale = True,
+    components: Components = None,
+    tsne: Tsne = True,
+    perplexity: Perplexity = None,
+    random_state: Seed = 0,
+    n_jobs: Jobs = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    separator: Separator = None,
+    decimal: Decimal = None,
+    header_row: HeaderRow = None,
+    missing: Missing = None,
+    keep_totals: KeepTotals = False,
+) -> None:
+    """Cluster and map a table's rows, and write a report."""
+    from .. import _explore
+    from .._explore.exploration import OUTPUTS, check_folder
+    from .._explore.options import Options
+
+    check_folder(out, file)
+    result = _explore.explore(file, verbose=not quiet, **_fields_of(Options, context))
+    result.write(out, model_map=model_map)
+    if not quiet:
+        terminal.show(result._summary())
+        terminal.show(f"\nWrote {', '.join(OUTPUTS)} in {out}")
+        if model_map and tsne:
+            terminal.show("model.nube holds every row's scores; --no-model-map leaves them out.")
+    _warn(result.warnings)
+
+
+@app.command()
+def apply(
+    context: typer.Context,
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A model.nube from explore.")],
+    file: File,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write here, not to standard output.")
+    ] = None,
+    quiet: Quiet = False,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    separator: Separator = None,
+    decimal: Decimal = None,
+    header_row: HeaderRow = None,
+    missing: Missing = None,
+    keep_totals: KeepTotals = False,
+) -> None:
+    """Place new rows in a model's clusters and on its map, and write them as CSV."""
+    from .._explore.exploration import check_not_input
+    from .._explore.model import ExploreModel, place
+    from .._explore.options import ReadOptions
+    from .._explore.table import write_csv
+    from .._explore.wording import count
+    from .._storage import load
+    from .._storage.atomic import replacing
+
+    fitted = load(model)
+    if not isinstance(fitted, ExploreModel):
+        raise ValueError(f"{model} holds a {type(fitted).__name__}, not a model from nube explore")
+    if out:
+        check_not_input(out, model)
+        check_not_input(out, file)
+    applied = place(fitted, file, ReadOptions(**_fields_of(ReadOptions, context)), not quiet)
+    rows = applied.placement.beside(applied.columns)
+    if out:
+        with replacing(out) as (draft,):
+            write_csv(rows, draft)
+    else:
+        text = io.BytesIO()
+        write_csv(rows, text)
+        sys.stdout.buffer.write(text.getbuffer())
+        sys.stdout.buffer.flush()
+    if not quiet:
+        placed = f"Placed {applied.placement.used.sum():,} of {count(rows.height, 'row')}."
+        terminal.tell("\n".join([*applied.table.notes, placed]))
+    _warn(applied.warnings)
+
+
+def _fields_of(options: Any, context: typer.Context) -> dict[str, Any]:
+    return {field.name: context.params[field.name] for field in dataclasses.fields(options)}
+
+
+def _warn(warnings: list[str]) -> None:
+    for warning in warnings[:_MOST_WARNINGS]:
+        terminal.tell(f"warning: {warning}")
+    if len(warnings) > _MOST_WARNINGS:
+        terminal.tell(f"warning: and {len(warnings) - _MOST_WARNINGS:,} more like these")

@@ -1,0 +1,74 @@
+"""From a table to clusters, a map and a report, with every decision on record."""
+
+from typing import Any
+
+from .._extras import needs_extra
+
+with needs_extra("cli"):
+    from .exploration import Exploration
+    from .options import Options
+    from .pipeline import analyse
+
+__all__ = ["explore"]
+
+
+def explore(table: Any, *, verbose: bool = False, **options: Any) -> Exploration:
+    """Pick a table's measurements, clean and scale them, then cluster, score and map the rows.
+
+    Each option is also a flag of `nube explore`, and messages name it that way: `--header-row 3`
+    is `header_row=3` here.
+
+    Parameters
+    ----------
+    table : path, pandas or polars DataFrame, or ndarray of shape (n_rows, n_columns)
+        A path is a CSV, TSV, xlsx, Parquet or .npy file.
+    truth : str, optional
+        A column of known classes to score the clusters against. It is never a measurement.
+    k : int, optional
+        The number of clusters; by default `choose_k` decides.
+    columns : list of str, optional
+        Take exactly these for the measurements.
+    include, exclude : list of str, optional
+        Add these to the measurements that nube picks, or take them away.
+    show : list of str, optional
+        Columns that the report's map must carry when it has no room for all.
+    max_column_gaps, max_row_gaps : float, default=0.5
+        Leave out a column, or a row, with more than this share missing.
+    min_variance : float, default=0
+        Leave out a column whose variance, in its own unit, is no more than this.
+    max_correlation : float, default=0.99
+        Leave out one of two columns that are more closely correlated than this.
+    fill : {"median", "mean"}, default="median"
+        What fills the remaining gaps.
+    scale : bool, default=True
+        Give every column the same variance. Turn it off only if they share a unit.
+    components : int or float, optional
+        How many principal components to keep, or below 1 what share of the variance. By default
+        all, up to 50.
+    tsne : bool, default=True
+        Make a t-SNE map.
+    perplexity : float, optional
+        t-SNE's; 30 by default, and less for tables of under 91 rows.
+    sheet : str, optional
+        A workbook's sheet, by name or by position from 1.
+    encoding, separator, decimal : str, optional
+        A text file's encoding (UTF-8 by default), its separator, and its decimal mark.
+    header_row : int, optional
+        The row of a file, from 1, that holds the names; 0 if none does.
+    missing : list of str, optional
+        More spellings of a gap, such as "-999".
+    keep_totals : bool, default=False
+        Keep last rows that start with a word such as "Total".
+    random_state : int, default=0
+    n_jobs : int, optional
+        Threads to use; all cores by default.
+    verbose : bool, default=False
+        Show the progress of long steps.
+
+    Returns
+    -------
+    Exploration
+        With `rows`, `scores`, `k`, `model`, `measurements`, `findings`, `warnings` and
+        `write(folder)`. It prints its findings, and a notebook shows its report.
+    """
+    return Exploration(analyse(table, Options(**options), verbose), table)

@@ -1,0 +1,47 @@
+"""The report: one HTML page that needs nothing but itself."""
+
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+
+from ..._nube import __version__
+from .. import wording
+from ..pipeline import Analysis
+from . import figures, tables
+from .findings import Findings
+from .map_data import map_data
+from .recipe import recipe
+
+__all__ = ["Findings", "render"]
+
+
+def render(analysis: Analysis, findings: Findings) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__name__, "page"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    for name in ("count", "listing", "percent", "quantity"):
+        environment.filters[name] = getattr(wording, name)
+    assets = files(__name__) / "page"
+    context: dict[str, Any] = {
+        "version": __version__,
+        "styles": (assets / "report.css").read_text(encoding="utf-8"),
+        "scripts": [(assets / name).read_text(encoding="utf-8") for name in ("plot.js", "map.js")],
+        "analysis": analysis,
+        "findings": findings,
+        "map": map_data(analysis, findings.profile),
+        "figures": figures.draw(analysis),
+        "profile": tables.profile(findings.profile),
+        "components": tables.components(analysis),
+        "sweep": tables.sweep(analysis),
+        "scores": tables.scores(analysis),
+        "classes": tables.classes(analysis),
+        "columns": tables.columns(analysis),
+        "rows": tables.rows(analysis),
+        "recipe": recipe(analysis),
+    }
+    return environment.get_template("report.html").render(context)

@@ -1,0 +1,67 @@
+"""Tells measurements from the other things that are written as numbers."""
+
+import re
+
+import polars as pl
+
+_IDENTIFIER_ENDINGS = {
+    *("id", "uid", "uuid", "key", "code", "sku", "isbn", "ean", "ssn", "serial", "no", "nr", "#"),
+    *("zip", "zipcode", "postcode", "plz", "fips", "phone", "telephone", "tel", "fax"),
+}
+_IDENTIFIER_NAMES = {"index", "idx", "row", "number"}
+_LABEL_ENDINGS = {"class", "label", "target", "cluster", "group", "category", "type"}
+_YEAR_WORDS = {"year", "yr", "año", "ano", "anno", "année", "annee", "jahr", "jaar", "rok", "år"}
+_CALENDAR_NAMES = {"month", "day", "weekday", "week", "quarter"}
+_DATE_WORDS = {"date", "datetime", "timestamp", "fecha", "datum", "dob"}
+_TIME_WORDS = {"time", "ts", "epoch", "created", "updated", "at"}
+_DATE = r"^\d{1,4}[-/.](\d{1,2}|\p{L}{3,9})[-/.]\d{1,4}|^\d{4}-\d\d$|^\d{1,2}:\d\d"
+_FEWEST_FOR_A_PATTERN = 10
+
+
+def role_of_numbers(cells: pl.Series, values: pl.Series) -> str | None:
+    """Return what a column of numbers is, if it is not a measurement."""
+    # Splits snake_case, camelCase and words.
+    words = re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cells.name).lower())
+    words = words or [""]
+    numbers = values.drop_nulls().to_numpy()
+    lowest, highest = numbers.min(), numbers.max()
+    # Spreadsheets count days from 1900, and clocks count seconds from 1970.
+    if (_DATE_WORDS & {*words} and lowest > 10_000) or (_TIME_WORDS & {*words} and lowest > 5e8):
+        return "a date"
+    if (numbers != numbers.round()).any():
+        return None
+
+    enough = len(numbers) >= _FEWEST_FOR_A_PATTERN
+    named_year = _YEAR_WORDS & {*words} and lowest >= 1000
+    if highest <= 2100 and (named_year or (enough and lowest >= 1900)):
+        return "a year"
+    name = " ".join(words)
+    if name in _CALENDAR_NAMES:
+        return "a part of a date"
+    if words[-1] in _LABEL_ENDINGS:
+        return "a label, by its name"
+    if words[-1] in _IDENTIFIER_ENDINGS or words[0] == "id" or name in _IDENTIFIER_NAMES:
+        return "an identifier, by its name"
+    if cells.dtype == pl.String and cells.str.contains(r"^0\d+$").any():
+        return "an identifier, by its leading zeros"
+    if enough and values.drop_nulls().n_unique() == len(numbers):
+        rising = (numbers[1:] > numbers[:-1]).all()
+        # A counter may have lost some rows.
+        if highest - lowest + 1 <= len(numbers) * (2 if rising else 1):
+            return "an identifier: it counts the rows"
+        if lowest >= 1e6 and len(f"{lowest:.0f}") == len(f"{highest:.0f}") > 8:
+            return "an identifier: long numbers of one length, all different"
+    return None
+
+
+def role_of_text(text: pl.Series) -> str:
+    """Return what a column that is not numbers is."""
+    if 2 * text.str.contains(_DATE).sum() > text.count():
+        return "a date or time"
+    return "text"
+
+
+def is_yes_or_no(values: pl.Series) -> bool:
+    """Say whether the values are just 0 and 1, or just 1 and 2."""
+    lowest, highest = values.min(), values.max()
+    return (lowest, highest) in ((0, 1), (1, 2)) and values.drop_nulls().n_unique() == 2

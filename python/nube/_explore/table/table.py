@@ -1,0 +1,91 @@
+"""A table as it was read, its names, and the limits on its size."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from ..wording import listing
+
+MOST_ROWS = 5_000_000
+MOST_COLUMNS = 50_000
+MOST_CELLS = 500_000_000
+
+
+@dataclass
+class Table:
+    """Cells, not yet interpreted: a text file's are all strings."""
+
+    cells: pl.DataFrame
+    row_numbers: np.ndarray  # As a spreadsheet shows them; from 1 where there is no header line.
+    file_name: str | None = None
+    notes: list[str] = field(default_factory=list)  # What reading skipped or chose.
+    separator: str | None = None
+    index: str | None = None  # The column that was a pandas index.
+
+    def find(self, name: object) -> str | None:
+        """Return the column of this name, or else the only one that differs just in case."""
+        wanted = _tidy(name)
+        similar = self._by_folded_name.get(wanted.casefold(), [])
+        return wanted if wanted in similar else similar[0] if len(similar) == 1 else None
+
+    def require(self, name: object, flag: str) -> str:
+        """Return the column that an option names, or raise an error with suggestions."""
+        if found := self.find(name):
+            return found
+        close = difflib.get_close_matches(str(name), self.cells.columns, n=1)
+        hint = (
+            f"Did you mean {close[0]!r}?"
+            if close
+            else f"The columns are {listing(self.cells.columns, 12)}."
+        )
+        raise ValueError(f"{flag} names {name!r}, which is not a column. {hint}")
+
+    def require_all(self, names: Sequence[str], flag: str) -> list[str]:
+        """Return the columns that an option lists, one an item or separated by commas."""
+        groups = ([name] if self.find(name) else name.split(",") for name in names)
+        return [self.require(name, flag) for group in groups for name in group]
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for name in self.cells.columns:
+            groups.setdefault(name.casefold(), []).append(name)
+        return groups
+
+
+def check_size(rows: int, columns: int) -> None:
+    sizes = (rows, MOST_ROWS, "rows"), (columns, MOST_COLUMNS, "columns")
+    for size, limit, what in (*sizes, (rows * columns, MOST_CELLS, "cells")):
+        if size > limit:
+            raise ValueError(
+                f"the table has more than {limit:,} {what}, which is the limit. "
+                "Take a part of it, or use nube's estimators from Python."
+            )
+
+
+def unique_names(names: Iterable[object], taken: Iterable[str] = ()) -> list[str]:
+    """Tidy column names, name the blank ones by position, and number the repeats."""
+    used = set(taken)
+    repeats: dict[str, int] = {}
+    result = []
+    for position, given in enumerate(names, 1):
+        name = base = _tidy(given) or f"column_{position}"
+        while name in used:
+            repeats[base] = repeats.get(base, 1) + 1
+            name = f"{base}_{repeats[base]}"
+        used.add(name)
+        result.append(name)
+    return result
+
+
+def _tidy(name: object) -> str:
+    text = unicodedata.normalize("NFC", "" if name is None else str(name))
+    text = re.sub(r"[\s\x00-\x1f\x7f\u200b\ufeff]+", " ", text).strip()
+    # polars would take these two forms for patterns that select other columns.
+    return f"({text})" if re.fullmatch(r"\*|\^.*\$", text) else text

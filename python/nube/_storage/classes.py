@@ -1,0 +1,34 @@
+"""The only classes that a file may hold."""
+
+from pkgutil import resolve_name
+
+# The keys are in users' files and never change. The values say where each class lives today.
+_HOMES = {
+    "KMeans": "nube:KMeans",
+    "MiniBatchKMeans": "nube:MiniBatchKMeans",
+    "PCA": "nube:PCA",
+    "IncrementalPCA": "nube:IncrementalPCA",
+    "TSNE": "nube:TSNE",
+    "MissingFilter": "nube.selection:MissingFilter",
+    "VarianceFilter": "nube.selection:VarianceFilter",
+    "CorrelationFilter": "nube.selection:CorrelationFilter",
+    "SequentialSelector": "nube.selection:SequentialSelector",
+    "Pipeline": "sklearn.pipeline:Pipeline",
+    "ExploreModel": "nube._explore.model:ExploreModel",
+}
+
+
+def class_named(name: str) -> type:
+    if name not in _HOMES:
+        raise ValueError(f"it holds a {name!r}, which this release of nube does not load")
+    return resolve_name(_HOMES[name])
+
+
+def name_of(kind: type) -> str:
+    """Return the saved name of a listed class. Subclasses and namesakes are not listed."""
+    if kind.__name__ not in _HOMES or class_named(kind.__name__) is not kind:
+        raise TypeError(
+            f"cannot save a {kind.__module__}.{kind.__qualname__}: a file holds nube's "
+            "estimators and selectors, a Pipeline of them, or the .model of an exploration"
+        )
+    return kind.__name__
