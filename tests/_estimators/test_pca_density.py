@@ -54,10 +54,11 @@ def test_a_singular_model_has_no_density(count):
 def test_limits_pass_the_stated_share_of_new_rows(model, columns):
     model.fit(normal_rows(4000, columns))
     new = normal_rows(20_000, columns, seed=1)
-    for confidence in (0.9, 0.95):
+    for confidence in (0.9, 0.95, 0.99):
         t2 = np.mean(model.hotelling_t2(new) <= model.hotelling_t2_limit(confidence))
         spe = np.mean(model.spe(new) <= model.spe_limit(confidence))
         assert (t2, spe) == pytest.approx((confidence, confidence), abs=0.012)
+    assert 0.006 < 1 - spe < 0.016
 
 
 @pytest.mark.parametrize("kind", [PCA, IncrementalPCA])
@@ -66,8 +67,9 @@ def test_limits_follow_their_formulas(kind):
     model, rest = kind(2).fit(X), np.linalg.eigvalsh(np.cov(X.T))[:-2]
     expected = 2 * (25**2 - 1) / (25 * 23) * stats.f.ppf(0.99, 2, 23)
     assert model.hotelling_t2_limit(0.99) == pytest.approx(expected)
-    weight = rest @ rest / rest.sum()
-    assert model.spe_limit() == pytest.approx(weight * stats.chi2.ppf(0.95, rest.sum() / weight))
+    deviation = np.sqrt(2 * rest @ rest)
+    matched = stats.pearson3(8 * np.sum(rest**3) / deviation**3, rest.sum(), deviation)
+    assert model.spe_limit() == pytest.approx(matched.ppf(0.95))
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

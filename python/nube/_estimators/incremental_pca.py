@@ -22,7 +22,8 @@ from .incremental_pca_sketch import Sketch, updated
 from .pca_base import BasePCA
 from .pca_count import check_request
 from .pca_model import variances_as
-from .pca_spectrum import Sample, rest_from_spectrum
+from .pca_rest import rest_from_spectrum
+from .pca_spectrum import Sample
 
 if TYPE_CHECKING:
     from .._nube import Doubles, Moments

@@ -31,7 +31,8 @@ def updated(
     """Return the sketch with a batch added, and its components. `rows` counts all so far."""
     weight = Sample.of(X, weights).weight
     if sketch is None:
-        means, deviations, *found = _nube.pca_fit(X, weights, options, run)
+        found = _nube.pca_fit(X, weights, options, run)
+        means, deviations = found[:2]
     else:
         _nube.check_finite(X, run)
         weight, means, deviations = _merged_columns(sketch, X, weights, run)
@@ -40,8 +41,10 @@ def updated(
             # The stack lacks the variance that was cut off, so its own scales would be too small.
             stack = stack @ sparse.diags(1 / column_scales(deviations, True))
         unscaled: PcaOptions = {**options, "scale": False}
-        _, _, *found = _nube.pca_fit(as_matrix(stack), stack_weights, unscaled, run)
-    spectrum = Spectrum(Sample(weight, rows, dtype), options["scale"], means, deviations, *found)
+        found = _nube.pca_fit(as_matrix(stack), stack_weights, unscaled, run)
+    spectrum = Spectrum(
+        Sample(weight, rows, dtype), options["scale"], means, deviations, *found[2:]
+    )
     loadings = spectrum.axes * spectrum.deviations[:, None] * spectrum.scales
     return (weight, means, deviations, loadings), spectrum
 

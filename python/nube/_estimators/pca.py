@@ -23,7 +23,8 @@ from .._input import (
 from .._runtime import Run
 from .pca_base import BasePCA
 from .pca_count import check_request, solve_for
-from .pca_spectrum import Sample, Spectrum, rest_from_rows, rest_from_spectrum
+from .pca_rest import rest_from_rows, rest_from_spectrum
+from .pca_spectrum import Sample, Spectrum
 
 if TYPE_CHECKING:
     from .._nube import Floats, PcaOptions, Solver
@@ -36,7 +37,7 @@ _SOLVERS: dict[str, Solver] = {
     "arpack": "iterative",
     "randomized": "iterative",
 }
-# Up to this many multiply-adds every component is found, which makes `spe_limit` exact.
+# Up to this many multiply-adds every component is found, so `spe_limit` needs no sample.
 _SMALL_WORK = 3e7
 
 

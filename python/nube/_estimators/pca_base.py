@@ -13,7 +13,8 @@ from .._runtime import Run
 from .pca_count import check_request, solve_for
 from .pca_density import Density
 from .pca_readouts import ReadOuts
-from .pca_spectrum import Sample, Spectrum, rest_from_moments
+from .pca_rest import rest_from_moments
+from .pca_spectrum import Sample, Spectrum
 
 if TYPE_CHECKING:
     from .._nube import Moments, PcaOptions

@@ -111,7 +111,7 @@ def _chance_shares(column_shares: Doubles, freedom: int, random: np.random.Gener
     factor = np.tril(random.standard_normal((len(column_shares), rank)))
     np.fill_diagonal(factor, np.sqrt(random.chisquare(float(freedom) - np.arange(rank))))
     factor *= (np.sqrt(column_shares) / np.linalg.norm(factor, axis=1))[:, None]
-    return np.linalg.eigvalsh(factor.T @ factor)[::-1]
+    return np.asarray(np.linalg.eigvalsh(factor.T @ factor)[::-1], dtype=np.float64)
 
 
 def _minka(spectrum: Spectrum) -> int:

@@ -111,11 +111,12 @@ class Density(Model):
     def spe_limit(self, confidence: float = 0.95) -> float:
         """Return the `spe` that a row of normal data stays under with this probability.
 
-        It is Box's (1954) scaled chi-squared, and zero if the components leave nothing out.
+        It is a chi-squared fitted to three moments, and zero if the components leave nothing out.
         """
         check_is_fitted(self)
-        quantile = chdtri(self._rest_freedom, 1 - _check_confidence(confidence))
-        deviation = self._rest_deviation * np.sqrt(quantile / self._rest_freedom)
+        freedom = self._rest_freedom
+        excess = (chdtri(freedom, 1 - _check_confidence(confidence)) - freedom) / np.sqrt(freedom)
+        deviation = self._rest_deviation * np.sqrt(max(1 + self._rest_spread * excess, 0))
         return float(variances_as(np.float64, np.array(deviation)))
 
     def _rounding_error(self, X: Any) -> Doubles:

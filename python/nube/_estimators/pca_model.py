@@ -13,8 +13,9 @@ from sklearn.utils.validation import check_is_fitted
 from .. import _nube
 from .._input import Matrix, as_matrix, new_matrix
 from .._runtime import Run
+from .pca_rest import Rest
 from .pca_rotation import varimax
-from .pca_spectrum import Rest, Spectrum
+from .pca_spectrum import Spectrum
 
 if TYPE_CHECKING:
     from .._nube import Doubles, Floats
@@ -41,9 +42,9 @@ class Model(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self._rotation = None if self.rotation is None else _rotation_of(kept)
 
         left_out = kept.most - len(kept.axes)
-        share = 0.0 if left_out == 0 or kept.is_rounding(rest) else rest.share
+        share = 0.0 if left_out == 0 or kept.leaves_only_rounding(rest.share) else rest.share
         self._rest_deviation = kept.total_deviation * share**0.5
-        self._rest_freedom = float(min(rest.freedom, max(left_out, 1)))
+        self._rest_spread, self._rest_freedom = rest.spread, rest.freedom
         self._noise_deviation = self._rest_deviation / max(left_out, 1) ** 0.5
 
         dtype = kept.sample.dtype

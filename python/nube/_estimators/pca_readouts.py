@@ -111,7 +111,7 @@ class ReadOuts(Model):
         i : int, default=0
             The component's row in `components_`: 0 gives PC1.
         digits : int, default=2
-            Decimal places. Small numbers get more, so that this many digits are significant.
+            Decimal places. Small numbers get more, so that as many digits are significant.
 
         Returns
         -------

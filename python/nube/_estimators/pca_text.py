@@ -82,9 +82,11 @@ def weighted_sum(
 
     effects = np.abs(coefficients) * deviations / column_scales(deviations, scaled)
     text = ""
-    for column in np.flatnonzero(effects > effects.max() * 10.0 ** -(digits + 4)):
+    for column in np.flatnonzero(effects > effects.max() * 10.0 ** -(digits + 4)).tolist():
         coefficient, mean, deviation = coefficients[column], means[column], deviations[column]
+        # With two digits, this keeps the rounding within a hundredth of the deviation.
+        grain = deviation / 5
         text += f" {'-' if coefficient < 0 else '+'} {number(coefficient, abs(coefficient))}"
-        text += f"·({names[column]} {'+' if mean < 0 else '-'} {number(mean, deviation)})"
-        text += f"/{number(deviation, deviation)}" if scaled else ""
+        text += f"·({names[column]} {'+' if mean < 0 else '-'} {number(mean, grain)})"
+        text += f"/{number(deviation, grain)}" if scaled else ""
     return "-" + text[3:] if text.startswith(" -") else text[3:] or "0"

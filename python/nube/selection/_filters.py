@@ -190,7 +190,7 @@ class CorrelationFilter(_Filter):
             strengths = np.abs(correlations[column])
             rivals = np.flatnonzero(kept & (strengths >= threshold - _ROUNDING))
             rivals = rivals[np.argsort(-strengths[rivals], kind="stable")]
-            twin = next((rival for rival in rivals if comparable(column, rival)), None)
+            twin = next((rival for rival in rivals.tolist() if comparable(column, rival)), None)
             if twin is None:
                 kept[column] = True
             else:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
-    from .._nube import Doubles
+    from .._nube import Doubles, Floats
 
 Steps: TypeAlias = Iterator[tuple[int, float]]
 
@@ -82,7 +82,7 @@ def _independent(correlations: Doubles) -> list[int]:
     return sorted(columns)
 
 
-def _regress_out(matrix: Doubles, column: int) -> None:
+def _regress_out(matrix: Floats, column: int) -> None:
     matrix -= np.outer(matrix[column] / matrix[column, column], matrix[column])
 
 

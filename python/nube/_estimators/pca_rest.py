@@ -1,0 +1,84 @@
+"""The variance that the kept components leave, from whichever source a fit has at hand."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from .. import _nube
+
+if TYPE_CHECKING:
+    from .._input import Matrix
+    from .._nube import Doubles, Moments
+    from .._runtime import Run
+    from .pca_spectrum import Spectrum
+
+# The multiply-adds spent on a sample's residuals, and the bounds on its rows.
+_SAMPLE_WORK = 20_000_000
+_SAMPLE_ROWS = (32, 4096)
+_PROBES = 128
+
+
+class Rest(NamedTuple):
+    """The share of the variance left out, and the shape of a row's squared error.
+
+    The error is modelled as its mean times `1 + spread * (chi2(freedom) - freedom) / freedom**0.5`.
+    """
+
+    share: float
+    spread: float
+    freedom: float
+
+    @classmethod
+    def of(cls, total: float, squares: float, cubes: float) -> Rest:
+        """Match three moments, given the sums of the powers of the eigenvalues left out."""
+        if min(total, squares) <= 0:
+            return cls(max(float(total), 0.0), 0.0, 1.0)
+        # Estimated sums are held within the bounds that true ones obey.
+        spread = min(squares**0.5 / total, 1.0)
+        skew = min(max(cubes / squares / squares**0.5, spread), 1.0)
+        return cls(float(total), float(spread), float(skew**-2))
+
+
+def rest_from_spectrum(spectrum: Spectrum, count: int) -> Rest:
+    """Add up the components after `count`; those not found are taken to be equal."""
+    known, unknown = spectrum.shares[count:], spectrum.most - len(spectrum.axes)
+    unseen = max(spectrum.column_shares.sum() - spectrum.shares.sum(), 0.0) / max(unknown, 1)
+    return Rest.of(*((known**power).sum() + unknown * unseen**power for power in (1, 2, 3)))
+
+
+def rest_from_moments(kept: Spectrum, moments: Moments) -> Rest:
+    """Take the kept components out of the covariance."""
+    scatter = moments[3]
+    squares = scatter.diagonal()
+    factors = np.sqrt(kept.column_shares / np.where(squares > 0, squares, np.inf))
+    residual = scatter * factors * factors[:, None] - (kept.axes.T * kept.shares) @ kept.axes
+    probed = residual
+    if len(residual) > _PROBES:
+        # Random signs estimate the trace of the cube, without a product of whole matrices.
+        signs = np.random.default_rng(0).choice([-1.0, 1.0], (len(residual), _PROBES))
+        probed = residual @ signs / np.sqrt(_PROBES)
+    cubes = float(np.vdot(probed, residual @ probed))
+    return Rest.of(np.trace(residual), float(np.vdot(residual, residual)), cubes)
+
+
+def rest_from_rows(kept: Spectrum, X: Matrix, weights: Doubles | None, run: Run) -> Rest:
+    """Subtract the kept variance from the total, and judge the shape from a few rows."""
+
+    def errors(rows: Matrix) -> Doubles:
+        units = kept.scales * kept.total_deviation
+        return _nube.squared_residuals(rows, kept.means, units, kept.axes, run)
+
+    share = kept.column_shares.sum() - kept.shares.sum()
+    if share < np.sqrt(np.finfo(X.dtype).eps):
+        # The subtraction has lost half its digits, so it is worth a pass to measure instead.
+        weight = kept.sample.weight
+        share = np.average(errors(X), weights=weights) * weight / (weight - 1)
+    size = int(np.clip(_SAMPLE_WORK // (kept.axes.size + X.shape[1]), *_SAMPLE_ROWS))
+    chances = None if weights is None else weights / weights.sum()
+    sampled = errors(X[np.sort(np.random.default_rng(0).choice(X.shape[0], size, p=chances))])
+    # For normal data, these moments of the errors are the sums of the eigenvalues' powers.
+    gaps = sampled - sampled.mean()
+    shape = Rest.of(sampled.mean(), (gaps**2).mean() / 2, (gaps**3).mean() / 8)
+    return shape._replace(share=float(share))
