@@ -68,12 +68,15 @@ def choose_k(
         quiet = Run(n_jobs)
         _nube.check_finite(matrix, quiet)
         sweep = Sweep(matrix, size, np.random.default_rng(seed), quiet)
-        ran_out = _try_in_turn(sweep, candidates, ks is None, shown)
+        _try_in_turn(sweep, candidates, ks is None, shown)
     if not sweep.trials:
         raise ValueError(f"X has fewer than {candidates[0]} distinct rows, so no k can be tried")
 
+    has_clusters = shows_clusters(sweep, ranked(sweep.trials)[: 1 + _RUNNERS_UP])
+    if ks is None and not has_clusters:
+        # Finer slices of one cloud are no better than a few, whatever they score.
+        sweep.trials = [trial for trial in sweep.trials if trial.k <= _ALWAYS_TRIED]
     best, *others = ranked(sweep.trials)[: 1 + _RUNNERS_UP]
-    has_clusters = shows_clusters(sweep, [best, *others])
     sampled = size < matrix.shape[0]
     model = KMeans(best.k, init=best.centres, refine=sampled, random_state=seed, n_jobs=n_jobs)
     return KChoice(
@@ -83,13 +86,14 @@ def choose_k(
         table={name: np.array([getattr(t, name) for t in sweep.trials]) for name in _COLUMNS},
         criteria_agree=set(favourites(sweep.trials).values()) == {best.k},
         has_clusters=has_clusters,
-        notes=_notes(sweep, best, has_clusters, ran_out),
+        notes=_notes(sweep, best, has_clusters),
     )
 
 
 def _default_ks(rows: int) -> list[int]:
     # Clusters of a row or two flatter every score.
-    return list(range(2, min(_MOST_TRIED, max(2, rows // _ROWS_A_CLUSTER)) + 1))
+    most = max(2, min(_ALWAYS_TRIED, rows // 2), min(_MOST_TRIED, rows // _ROWS_A_CLUSTER))
+    return list(range(2, most + 1))
 
 
 def _checked_ks(ks: Iterable[int], rows: int) -> list[int]:
@@ -107,20 +111,18 @@ def _checked_ks(ks: Iterable[int], rows: int) -> list[int]:
     return sorted(checked)
 
 
-def _try_in_turn(sweep: Sweep, ks: list[int], may_stop: bool, shown: Run) -> bool:
-    """Run the sweep, and return whether it ended for want of distinct rows."""
+def _try_in_turn(sweep: Sweep, ks: list[int], may_stop: bool, shown: Run) -> None:
     for done, k in enumerate(ks, 1):
-        if not sweep.attempt(k):
-            return True
-        finished = may_stop and k >= _ALWAYS_TRIED and not may_improve(sweep.trials)
+        finished = not sweep.attempt(k) or (
+            may_stop and k >= _ALWAYS_TRIED and not may_improve(sweep.trials)
+        )
         if shown.progress:
             shown.progress("choosing k", done, done if finished else len(ks))
         if finished:
             break
-    return False
 
 
-def _notes(sweep: Sweep, best: Trial, has_clusters: bool, ran_out: bool) -> list[str]:
+def _notes(sweep: Sweep, best: Trial, has_clusters: bool) -> list[str]:
     notes = []
     if not has_clusters:
         notes.append(
@@ -138,9 +140,9 @@ def _notes(sweep: Sweep, best: Trial, has_clusters: bool, ran_out: bool) -> list
         )
     if np.bincount(best.labels).min() == 1:
         notes.append("A cluster holds a single row, which may be an outlier.")
-    if ran_out:
-        notes.append(f"There are too few distinct rows to try more than {sweep.trials[-1].k}.")
-    elif best is sweep.trials[-1] and best.error > 0:
+    if sweep.too_many is not None:
+        notes.append(f"There are too few distinct rows to try {sweep.too_many} or more.")
+    elif has_clusters and best is sweep.trials[-1] and best.silhouette < 1:
         notes.append(f"{best.k} is the largest k tried, so a larger one may be better.")
     compared, rows = sweep.sample.shape[0], sweep.X.shape[0]
     if compared < rows:

@@ -7,14 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from .. import _nube
-from .._input import Matrix, as_seed
-from .._runtime import Run
 from ..metrics._geometry import Partition
 from .sweep import Sweep, Trial, cluster
 
-_COMPONENTS = 20
-_REFERENCES = 5
+_REFERENCE_ROWS = 10_000
 _LEAST_LEAD = 0.02
 _DEEP_ENOUGH = 0.8
 
@@ -25,44 +21,23 @@ def shows_clusters(sweep: Sweep, trials: list[Trial]) -> bool:
     Each test has a blind spot that the other covers. The tail of a skewed cloud has a high
     silhouette, and the cells of an even cloud narrow where they meet.
     """
-    scores, deviations = _principal_scores(sweep.sample, sweep.random, sweep.run)
     return any(
-        _thins_out_between(scores, trial)
-        and _beats_even_clouds(scores, deviations, trial, sweep.random, sweep.run)
+        _thins_out_between(sweep.scores, trial) and _beats_even_clouds(sweep, trial)
         for trial in trials
     )
 
 
-def _principal_scores(
-    X: Matrix, random: np.random.Generator, run: Run
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Return the leading components' scores and deviations, in units of the first deviation."""
-    options: _nube.PcaOptions = {
-        "components": min(_COMPONENTS, *X.shape),
-        "scale": False,
-        "solver": "auto",
-        "tolerance": None,
-        "seed": as_seed(random),
-    }
-    means, _, axes, deviations, _ = _nube.pca_fit(X, None, options, run)
-    scores = _nube.project(X, means, axes / deviations[0], run)
-    return scores.astype(np.float64), deviations / deviations[0]
-
-
-def _beats_even_clouds(
-    scores: NDArray[np.float64],
-    deviations: NDArray[np.float64],
-    trial: Trial,
-    random: np.random.Generator,
-    run: Run,
-) -> bool:
+def _beats_even_clouds(sweep: Sweep, trial: Trial) -> bool:
     """Whether the silhouette is clearly above that of uniform boxes with the same variances."""
+    scores, random, run = sweep.scores, sweep.random, sweep.run
 
     def reference() -> float:
-        box = random.uniform(-math.sqrt(3), math.sqrt(3), scores.shape) * deviations
+        box = random.uniform(-math.sqrt(3), math.sqrt(3), scores.shape) * sweep.deviations
         return Partition(box, cluster(box, trial.k, random, run)[1], run).silhouette()
 
-    chance = np.array([reference() for _ in range(_REFERENCES)])
+    # Large boxes cost more and vary less.
+    boxes = np.clip(_REFERENCE_ROWS // len(scores), 3, 20)
+    chance = np.array([reference() for _ in range(boxes)])
     lead = Partition(scores, trial.labels, run).silhouette() - chance.mean()
     return bool(lead > max(_LEAST_LEAD, 3 * chance.std(ddof=1)))
 

@@ -1,41 +1,39 @@
 """Reads a sweep's scores: which k is best, and whether a better one may lie further on."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .sweep import Trial
 
 _EDGE = 0.75
+_STILL_RISING = 1.05
 _NEAR_BEST = 0.85
-_WORTH_PURSUING = 0.25
-
-
-def _merits(trials: list[Trial]) -> dict[str, NDArray[np.float64]]:
-    """Return each criterion's scores, signed so that higher is better."""
-    return {
-        "silhouette": np.array([trial.silhouette for trial in trials]),
-        "Calinski-Harabasz": np.array([trial.calinski_harabasz for trial in trials]),
-        "Davies-Bouldin": -np.array([trial.davies_bouldin for trial in trials]),
-    }
+_PATIENCE = 30
 
 
 def favourites(trials: list[Trial]) -> dict[str, int]:
     """Return the k that each criterion scores best."""
-    return {name: trials[merit.argmax()].k for name, merit in _merits(trials).items()}
+    return {
+        "silhouette": max(trials, key=lambda trial: trial.silhouette).k,
+        "Calinski-Harabasz": max(trials, key=lambda trial: trial.calinski_harabasz).k,
+        "Davies-Bouldin": min(trials, key=lambda trial: trial.davies_bouldin).k,
+    }
 
 
 def ranked(trials: list[Trial]) -> list[Trial]:
-    """Return the trials, best first."""
-    return sorted(trials, key=lambda trial: -trial.silhouette)
+    """Return the trials by merit, but with the silhouette's favourite second at worst."""
+    best, *others = sorted(trials, key=lambda trial: -trial.merit)
+    favourite = favourites(trials)["silhouette"]
+    return [best, *sorted(others, key=lambda trial: trial.k != favourite)]
 
 
 def may_improve(trials: list[Trial]) -> bool:
-    """Whether the best k, or one nearly as good, is at the edge of those tried."""
-    edge = [trial for trial in trials if trial.k > _EDGE * trials[-1].k]
-    if ranked(trials)[0].k >= edge[0].k:
-        return True
-    best = max(trial.calinski_harabasz for trial in trials)
-    return any(
-        trial.silhouette > _WORTH_PURSUING and trial.calinski_harabasz > _NEAR_BEST * best
-        for trial in edge
-    )
+    """Whether the last quarter of the ks tried gives reason to try more."""
+    at_edge = np.array([trial.k > _EDGE * trials[-1].k for trial in trials])
+
+    def reaches(share: float, scores: list[float]) -> bool:
+        return bool(np.max(np.array(scores)[at_edge]) >= share * np.max(np.array(scores)[~at_edge]))
+
+    # Through a few centres, many clusters look like an even cloud: level, with chance peaks.
+    enough = _NEAR_BEST if trials[-1].k < _PATIENCE else _STILL_RISING
+    merits, silhouettes = [t.merit for t in trials], [t.silhouette for t in trials]
+    return reaches(enough, merits) or reaches(_STILL_RISING, silhouettes)

@@ -13,6 +13,7 @@ from ..metrics._comparison import Comparison
 from ..metrics._geometry import Partition
 
 _RESAMPLES = 5
+_COMPONENTS = 20
 
 
 class Trial(NamedTuple):
@@ -26,6 +27,7 @@ class Trial(NamedTuple):
     calinski_harabasz: float
     davies_bouldin: float
     stability: float
+    merit: float
 
 
 def cluster(
@@ -54,7 +56,9 @@ class Sweep:
     def __init__(self, X: Matrix, size: int, random: np.random.Generator, run: Run) -> None:
         self.X, self.random, self.run = X, random, run
         self.sample = X if size >= X.shape[0] else self._draw(X, size)
+        self.scores, self.deviations = self._principal_components()
         self.trials: list[Trial] = []
+        self.too_many: int | None = None
 
     def attempt(self, k: int) -> bool:
         """Add the trial of k, unless the sample has fewer distinct rows than that."""
@@ -62,20 +66,50 @@ class Sweep:
         centres, labels = cluster(self.sample, k, self.random, self.run, start)
         partition = Partition(self.sample, labels, self.run)
         if partition.clusters < k:
+            self.too_many = k
             return False
         _, _, error = _nube.kmeans_totals(self.X, None, centres, False, self.run)
+        silhouette, variance_ratio = partition.silhouette(), partition.calinski_harabasz()
         trial = Trial(
             k,
             centres,
             partition.codes,
             error,
-            partition.silhouette(),
-            partition.calinski_harabasz(),
+            silhouette,
+            variance_ratio,
             partition.davies_bouldin(),
             float(np.mean([self._agreement_with_half(partition) for _ in range(_RESAMPLES)])),
+            # The silhouette alone merges clusters that are close, and the variance ratio alone
+            # misses them among many columns.
+            silhouette * variance_ratio / max(1, self._ratio_of_even_cloud(k)),
         )
         self.trials.append(trial)
         return True
+
+    def _principal_components(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Return the leading scores and deviations, in units of the first deviation."""
+        options: _nube.PcaOptions = {
+            "components": min(_COMPONENTS, *self.sample.shape),
+            "scale": False,
+            "solver": "auto",
+            "tolerance": None,
+            "seed": as_seed(self.random),
+        }
+        means, _, axes, deviations, _ = _nube.pca_fit(self.sample, None, options, self.run)
+        if deviations[0] == 0:
+            raise ValueError("the rows compared are all the same, so there is no k to choose")
+        scores = _nube.project(self.sample, means, axes / deviations[0], self.run)
+        return scores.astype(np.float64), deviations / deviations[0]
+
+    def _ratio_of_even_cloud(self, k: int) -> float:
+        """Return Calinski-Harabasz, a row, of an even box of the sample's shape cut into k cells.
+
+        It is 1 for a square and less in more dimensions, but along a line it grows with k for ever.
+        """
+        sides = self.deviations[self.deviations > 0]
+        # The cells are cubes across the longest sides, and leave whole those shorter than a cube.
+        cube = np.exp(((np.log(sides).cumsum() - np.log(k)) / np.arange(1, len(sides) + 1)).max())
+        return float(np.sum(sides**2) / np.sum(np.minimum(sides, cube) ** 2) - 1) / (k - 1)
 
     def _grown(self, centres: NDArray[np.float64], k: int) -> NDArray[np.float64]:
         """Add rows as centres, with odds in proportion to their cost, as k-means++ does."""

@@ -35,7 +35,7 @@ def contingency(labels_true: ArrayLike, labels_pred: ArrayLike, *, ax: Axes | No
     classes, clusters = encode_both(labels_true, labels_pred, run)
     if len(classes.codes) == 0:
         raise ValueError("labels_true and labels_pred are empty")
-    rows, columns = largest_groups(classes.codes), _largest_groups(clusters.codes)
+    rows, columns = largest_groups(classes.codes), largest_groups(clusters.codes)
     cells = _nube.contingency(classes.codes, clusters.codes, run)
     counts = csr_array((cells[2], cells[:2]))[rows][:, columns].toarray()
     order = np.lexsort([-counts.max(axis=0), counts.argmax(axis=0)])

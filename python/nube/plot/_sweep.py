@@ -44,7 +44,7 @@ def k_sweep(choice: KChoice, *, ax: Axes | None = None) -> Axes:
     if choice.runners_up:
         label = f"runners-up: {', '.join(map(str, choice.runners_up))}"
         across = ax.get_xaxis_transform()
-        ax.vlines(choice.runners_up, 0, 1, GREY, ":", label, transform=across, zorder=1)
+        ax.vlines(choice.runners_up, 0, 1, GREY, ":", label=label, transform=across, zorder=1)
     ax.set_yticks(floors + _BAND / 2, [title for title, _ in _CRITERIA.values()], fontsize="small")
     ax.tick_params(axis="y", length=0)
     ax.xaxis.set_major_locator(MaxNLocator(14, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
