@@ -52,7 +52,7 @@ def test_a_singular_model_has_no_density(count):
     [(PCA(2), 8), (PCA(2), 150), (PCA(2, scale=True), 150), (IncrementalPCA(2), 150)],
 )
 def test_limits_pass_the_stated_share_of_new_rows(model, columns):
-    model.fit(normal_rows(4000, columns))
+    model.fit(normal_rows(20_000, columns))
     new = normal_rows(20_000, columns, seed=1)
     for confidence in (0.9, 0.95, 0.99):
         t2 = np.mean(model.hotelling_t2(new) <= model.hotelling_t2_limit(confidence))

@@ -80,3 +80,8 @@ def test_nothing_is_printed(kind, capfd):
     X = np.random.default_rng(0).normal(size=(50, 4))
     kind(2).fit(X).transform(X)
     assert capfd.readouterr() == ("", "")
+
+
+def test_verbose_shows_progress(capsys):
+    PCA(2, verbose=1).fit(np.random.default_rng(0).normal(size=(20_000, 300)))
+    assert "2/2" in capsys.readouterr().err
