@@ -29,6 +29,9 @@ class Exploration:
 
     Attributes
     ----------
+    rows : DataFrame
+        The input rows with "cluster", the component scores, the map position and "flag" added.
+        It is pandas' if the table was, and otherwise polars'.
     k : int
         The number of clusters.
     scores : mapping of str to float
@@ -44,19 +47,12 @@ class Exploration:
     def __init__(self, analysis: Analysis, source: Any) -> None:
         self._analysis, self._source = analysis, source
         self._found = Findings(analysis)
+        self.rows: Any = analysis.placement.beside_source(source, analysis.columns)
         self.k: int = analysis.k
         self.scores: Mapping[str, float] = MappingProxyType(analysis.scores)
         self.model: ExploreModel = analysis.model
         self.findings: list[str] = [f"{self._found.headline}.", *self._found.sentences]
         self.warnings: list[str] = self._found.warnings
-
-    @cached_property
-    def rows(self) -> Any:
-        """The input rows with "cluster", the component scores, the map position and "flag".
-
-        It is a pandas data frame if the table was one, and otherwise polars'.
-        """
-        return self._analysis.placement.beside_source(self._source, self._analysis.columns)
 
     @property
     def measurements(self) -> pl.DataFrame:

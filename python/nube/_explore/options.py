@@ -59,8 +59,9 @@ class Options(ReadOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("max_column_gaps", "max_row_gaps", "max_correlation"):
+        for name in ("max_column_gaps", "max_row_gaps"):
             check_number(name, getattr(self, name), 0, 1)
+        check_number("max_correlation", self.max_correlation, 0, 1, above=True)
         check_number("min_variance", self.min_variance)
         check_choice("fill", self.fill, ("median", "mean"))
         check_count("random_state", self.random_state, least=0)

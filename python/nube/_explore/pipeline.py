@@ -1,10 +1,12 @@
 """The steps of an exploration, each done by a public estimator."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
+from sklearn.exceptions import ConvergenceWarning
 
 from .._choose_k import choose_k
 from .._choose_k.choice import KChoice
@@ -49,6 +51,7 @@ def analyse(source: Any, options: Options, verbose: bool) -> Analysis:
     table = read_table(source, options)
     progress.expect(*table.cells.shape)
     progress.step(f"Choosing among {table.cells.width:,} columns of {table.cells.height:,} rows")
+    table.require_all(options.show, "--show")
     columns = classify_columns(table, options)
     cleaned = clean(table, columns, options)
     truth = _known_classes(table, cleaned.used, options)
@@ -60,14 +63,15 @@ def analyse(source: Any, options: Options, verbose: bool) -> Analysis:
     pca = PCA(_components(options, *X.shape), scale=options.scale, **shared)
     points = pca.fit_transform(X)
 
-    choice = None
-    if options.k is None:
+    k, choice = options.k, None
+    if k is None:
         progress.step("Choosing the number of clusters")
         choice = choose_k(points, verbose=progress.bars, **shared)
+        k = choice.k
     progress.step("Clustering and scoring")
     # Fitted afresh, so that passing the chosen k repeats the result.
-    kmeans = KMeans(choice.k if choice else options.k, **shared).fit(points)
-    numbers = _numbered_by_size(kmeans)
+    kmeans = KMeans(k, **shared)
+    numbers = _fit_and_number(kmeans, points)
     scores = _scores(points, kmeans, truth, options)
 
     tsne = None
@@ -128,8 +132,11 @@ def _components(options: Options, rows: int, columns: int) -> int | float:
     return options.components if options.components < 1 else int(options.components)
 
 
-def _numbered_by_size(kmeans: KMeans) -> np.ndarray:
+def _fit_and_number(kmeans: KMeans, points: np.ndarray) -> np.ndarray:
     """Return the number that people see for each label: 1 is the largest cluster."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # Empty clusters are an error below.
+        kmeans.fit(points)
     sizes = np.bincount(kmeans.labels_, minlength=kmeans.n_clusters)
     if not sizes.all():
         raise ValueError(f"--k is {len(sizes)}, but only {np.count_nonzero(sizes)} rows differ")

@@ -107,7 +107,8 @@ class Decoder:
         kind = class_named(node["class"])
         parameters = {key: self._decode(value) for key, value in node["parameters"].items()}
         state = {key: self._decode(value) for key, value in node["state"].items()}
-        reserved = {*dir(kind), *inspect.signature(kind).parameters}
+        methods = (name for name, _ in inspect.getmembers(kind, callable))
+        reserved = {*methods, *inspect.signature(kind).parameters}
         if strange := (parameters.keys() - _parameters(kind)) | (state.keys() & reserved):
             raise ValueError(f"its {node['class']} has an unexpected {min(strange)!r}")
         model = kind(**parameters)

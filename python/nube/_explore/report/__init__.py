@@ -10,8 +10,8 @@ from .. import wording
 from ..pipeline import Analysis
 from . import figures, tables
 from .findings import Findings
-from .map_data import map_data
-from .recipe import recipe
+from .map_data import pack_map
+from .recipe import python_for
 
 __all__ = ["Findings", "render"]
 
@@ -33,7 +33,7 @@ def render(analysis: Analysis, findings: Findings) -> str:
         "scripts": [(assets / name).read_text(encoding="utf-8") for name in ("plot.js", "map.js")],
         "analysis": analysis,
         "findings": findings,
-        "map": map_data(analysis, findings.profile),
+        "map": pack_map(analysis, findings.profile),
         "figures": figures.draw(analysis),
         "profile": tables.profile(findings.profile),
         "components": tables.components(analysis),
@@ -42,6 +42,6 @@ def render(analysis: Analysis, findings: Findings) -> str:
         "classes": tables.classes(analysis),
         "columns": tables.columns(analysis),
         "rows": tables.rows(analysis),
-        "recipe": recipe(analysis),
+        "recipe": python_for(analysis),
     }
     return environment.get_template("report.html").render(context)

@@ -19,7 +19,7 @@ _MOST_GROUPS = 20
 _LONGEST_CELL = 80
 
 
-def map_data(analysis: Analysis, profile: Profile) -> dict[str, Any]:
+def pack_map(analysis: Analysis, profile: Profile) -> dict[str, Any]:
     placement = analysis.placement
     # Shuffled, so that the end of a sorted table is not painted over the rest.
     chosen = np.random.default_rng(0).permutation(len(placement.clusters))[:MOST_POINTS]

@@ -5,7 +5,7 @@ from ..pipeline import Analysis
 _WIDTH = 88
 
 
-def recipe(analysis: Analysis) -> str:
+def python_for(analysis: Analysis) -> str:
     options, model = analysis.options, analysis.model
     source = repr(analysis.table.file_name) if analysis.table.file_name else "table"
     arguments = [source]
@@ -19,7 +19,7 @@ def recipe(analysis: Analysis) -> str:
         "import nube",
         "",
         call,
-        'result.write("results")',
+        "result.write('results')",
         "",
         "# The same steps by hand. Here the clusters count from 0, in no particular order.",
         f"pca = nube.PCA({model.pca.n_components}, scale={options.scale}, {seed})",

@@ -33,7 +33,7 @@ _SCORES = {
 @dataclass
 class Cell:
     text: str
-    tint: float = 0  # From -1, which is blue, to 1, which is orange.
+    tint: float = 0  # From -1, which is purple, to 1, which is green.
     is_words: bool = False
 
 

@@ -7,7 +7,7 @@ import polars as pl
 from ..options import Options, ReadOptions
 from ..wording import count, excerpt, listing, percent
 from .numbers import Numbers, as_text, read_numbers
-from .roles import is_yes_or_no, role_of_numbers, role_of_text
+from .roles import is_yes_or_no, may_be_dates, role_of_numbers, role_of_text
 from .table import Table
 
 _MOSTLY_NUMBERS = 0.8
@@ -92,13 +92,18 @@ def _read(cells: pl.Series, options: ReadOptions) -> Column:
 
 def _guess_role(column: Column, table: Table, options: Options) -> None:
     numbers = column.numbers
-    if not numbers.values.count() and not len(numbers.strays):
+    if not numbers.filled:
         column.left_out = "empty"
     elif numbers.share >= _MOSTLY_NUMBERS:
         column.left_out = role_of_numbers(column.cells, numbers.values)
+        if not column.left_out and may_be_dates(numbers.values):
+            column.warnings.append(
+                f"{column.name} was measured, but its numbers could be a spreadsheet's dates. "
+                f"If they are, pass --exclude {column.name!r}."
+            )
     else:
         column.left_out = role_of_text(as_text(column.cells, options.missing))
-        if numbers.share >= _PARTLY_NUMBERS:
+        if numbers.values.count() + numbers.other_units >= _PARTLY_NUMBERS * numbers.filled:
             column.left_out = "a mix of numbers and text"
             column.warnings.append(
                 f"{column.name} was left out: only {percent(numbers.share)} of its cells are "

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-_GAPS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "\\n", "none", "missing")
-_GAP_MARKS = ("-", "--", "–", "—", ".", "..", "?")
+_GAPS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "\\n")
+_GAPS_AMONG_NUMBERS = ("none", "missing", "-", "--", "–", "—", ".", "..", "?")
 _MINUS = "[-−–]"
 _CURRENCY = "[$€£¥₹]"
 _AMOUNT = (
@@ -14,6 +14,7 @@ _AMOUNT = (
     r"(?<digits>[.,]?[0-9](?:[0-9.,'’\s]*[0-9])?\.?)(?<exponent>[eE][+-]?[0-9]+)?"
     rf"\s?(?<unit>%|{_CURRENCY}|[\p{{L}}°][\p{{L}}/²³]{{0,5}})?(?<after>\)|-)?$"
 )
+_INDIAN_GROUPS = "[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}"
 _EITHER_WAY = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
 
@@ -27,27 +28,32 @@ class Numbers:
     doubtful: int | None = None  # A cell such as 1,234, if nothing in the column settles it.
     unit: str = ""
     plain: pl.Series | None = None  # The cells with their numbers respelled, if any needed it.
+    other_units: int = 0  # How many of the strays are amounts in another unit.
 
     @property
     def share(self) -> float:
         """The share of filled cells that are numbers."""
-        return self.values.count() / max(self.values.count() + len(self.strays), 1)
+        return self.values.count() / max(self.filled, 1)
+
+    @property
+    def filled(self) -> int:
+        return self.values.count() + len(self.strays)
 
 
 def as_text(cells: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
     """Return trimmed text, with null for every spelling of a gap."""
     text = cells.cast(pl.String).str.strip_chars()
-    gaps = [*_GAPS, *_GAP_MARKS, *(word.lower() for word in missing)]
+    gaps = [*_GAPS, *(word.lower() for word in missing)]
     return text.set(text.str.to_lowercase().is_in(gaps).fill_null(False), None)
 
 
 def read_numbers(cells: pl.Series, missing: Sequence[str], decimal: str | None) -> Numbers:
-    """Read cells with the given decimal mark, or else with the one that they show."""
+    """Read cells; those such as 1,234 take the given decimal mark, or the one the others show."""
     if cells.dtype.is_numeric():
         values = cells if cells.dtype == pl.Float32 else cells.cast(pl.Float64)
         numbers = Numbers(values, values.is_infinite().arg_true())
     else:
-        numbers = _parse(as_text(cells, missing), decimal)
+        numbers = _parse(as_text(cells, [*_GAPS_AMONG_NUMBERS, *missing]), decimal)
         if numbers.plain is not None:
             numbers.plain = numbers.plain.fill_null(cells.cast(pl.String))
     codes = pl.Series(missing, dtype=pl.String).cast(numbers.values.dtype, strict=False)
@@ -76,10 +82,7 @@ def _parse_amounts(text: pl.Series, decimal: str | None) -> Numbers:
     only_point = (point.is_not_null() & comma.is_null()).sum()
     only_comma = (comma.is_not_null() & point.is_null()).sum()
     proven = None if only_point == only_comma == 0 else "." if only_point >= only_comma else ","
-    if decimal:
-        digits = point if decimal == "." else comma
-    else:
-        digits = comma.fill_null(point) if proven == "," else point.fill_null(comma)
+    digits = comma.fill_null(point) if (decimal or proven) == "," else point.fill_null(comma)
 
     units = parts["currency"].fill_null("") + parts["unit"].fill_null("")
     common = units.filter(digits.is_not_null()).mode().sort()
@@ -93,16 +96,16 @@ def _parse_amounts(text: pl.Series, decimal: str | None) -> Numbers:
     values = plain.cast(pl.Float64, strict=False)
     strays = (text.is_not_null() & ~values.is_finite().fill_null(False)).arg_true()
     doubtful = None if proven or decimal else _first(point != comma)
-    return Numbers(values, strays, proven, doubtful, unit, None if unit else plain)
+    other_units = digits.count() - plain.count()
+    return Numbers(values, strays, proven, doubtful, unit, None if unit else plain, other_units)
 
 
 def _respelled(digits: pl.Series, decimal: str) -> pl.Series:
     """Return digits as Python writes them, or null where they make no sense with this mark."""
-    thousands = rf"[{',' if decimal == '.' else '.'}'’\s]"
-    # Groups of two before the last are the Indian style.
-    grouped = rf"[1-9][0-9]{{0,2}}({thousands}[0-9]{{3}})*|[1-9][0-9]?(,[0-9]{{2}})+,[0-9]{{3}}"
-    if decimal == ",":
-        grouped = grouped.partition("|")[0]
+    thousands = r"[,'’\s]" if decimal == "." else r"[.'’\s]"
+    grouped = rf"[1-9][0-9]{{0,2}}({thousands}[0-9]{{3}})+"
+    if decimal == ".":
+        grouped += f"|{_INDIAN_GROUPS}"
     valid = digits.str.contains(rf"^([0-9]*|{grouped})([{decimal}][0-9]*)?$")
     plain = digits.str.replace_all(thousands, "").str.replace(decimal, ".", literal=True)
     return plain.set(~valid.fill_null(False), None)

@@ -61,6 +61,11 @@ def role_of_text(text: pl.Series) -> str:
     return "text"
 
 
+def may_be_dates(values: pl.Series) -> bool:
+    """Say whether all the values are whole days from 2000 to 2035, as spreadsheets count them."""
+    return values.is_between(36_526, 49_674).all() and (values == values.round()).all()
+
+
 def is_yes_or_no(values: pl.Series) -> bool:
     """Say whether the values are just 0 and 1, or just 1 and 2."""
     lowest, highest = values.min(), values.max()

@@ -89,14 +89,17 @@ def _read_text(path: Path, options: ReadOptions, keep_blank_rows: bool) -> Table
     head = list(islice(rows, HEAD_ROWS + (options.header_row or 0)))
     header = find_header(head, options)
     width = len(head[header - 1]) if header else max(map(len, head))
-    check_size(text.count("\n") - header, width)
+    check_size(text.count("\n") + 1 - header, width)
 
+    has_quoted_cells = text[0] == '"' or '\n"' in text or f'{separator}"' in text
     # Our own first line fixes the grid's width, with spare columns to catch rows that overflow.
     ruler = separator.join(map(str, range(width + 2)))
     try:
         grid = pl.read_csv(
             f"{ruler}\n{text}\n".encode(),
             separator=separator,
+            # Where no cell is quoted, a quotation mark stands for inches.
+            quote_char='"' if has_quoted_cells else None,
             infer_schema=False,
             truncate_ragged_lines=True,
         )
@@ -123,13 +126,12 @@ def _separator(start: str, options: ReadOptions) -> str:
         if len(separator.encode()) != 1 or separator.isalnum() or separator in '"\r\n':
             raise ValueError(f"--separator must be one mark, or the word tab; got {separator!r}")
         return separator
-    # Titles and blank lines say nothing about the separator.
-    lines = (
-        line for line in start.split("\n", HEAD_ROWS)[:HEAD_ROWS] if set(line) & {*_SEPARATORS}
-    )
+    # Titles and blank lines say nothing about the separator, and a lone column has none.
+    lines = [line for line in start.split("\n")[:HEAD_ROWS] if set(line) & set(_SEPARATORS)]
+    if not lines:
+        return ","
     try:
-        sample = "\n".join(lines)[:_SNIFFED_CHARACTERS]
-        return csv.Sniffer().sniff(sample, _SEPARATORS).delimiter
+        return csv.Sniffer().sniff("\n".join(lines)[:_SNIFFED_CHARACTERS], _SEPARATORS).delimiter
     except csv.Error:
         raise ValueError(
             "cannot tell what separates the columns. Give it: --separator ',' or ';' or tab."
@@ -148,12 +150,19 @@ def _read_workbook(path: Path, options: ReadOptions, keep_blank_rows: bool) -> T
     check_size(sheet.height, sheet.width)
     if not sheet.height:
         raise ValueError(f"sheet {name!r} is empty. Choose one with --sheet: {listing(names, 12)}")
-    grid = sheet.to_polars()
+    numbers = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    grid = pl.DataFrame(list(map(_with_every_digit, sheet.to_polars(), numbers)))
     head = grid.head(HEAD_ROWS + (options.header_row or 0)).fill_null("").rows()
     table = table_under_header(grid, find_header(head, options), options, keep_blank_rows)
     if len(names) > 1 and options.sheet is None:
         table.notes.insert(0, f"Read sheet {name!r}, the first of {listing(names)} (--sheet).")
     return table
+
+
+def _with_every_digit(text: pl.Series, numbers: pl.Series) -> pl.Series:
+    """Undo fastexcel's rounding to nine places when it turns a number into text."""
+    rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
+    return text.zip_with(~rounded, numbers.cast(pl.String))
 
 
 def _read_npy(path: Path) -> Table:

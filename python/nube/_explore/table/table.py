@@ -29,9 +29,9 @@ class Table:
     index: str | None = None  # The column that was a pandas index.
 
     def find(self, name: object) -> str | None:
-        """Return the column of this name, or else the only one that differs just in case."""
+        """Return the column of this name, or else the only one that differs just in style."""
         wanted = _tidy(name)
-        similar = self._by_folded_name.get(wanted.casefold(), [])
+        similar = self._by_folded_name.get(_folded(wanted), [])
         return wanted if wanted in similar else similar[0] if len(similar) == 1 else None
 
     def require(self, name: object, flag: str) -> str:
@@ -55,7 +55,7 @@ class Table:
     def _by_folded_name(self) -> dict[str, list[str]]:
         groups: dict[str, list[str]] = {}
         for name in self.cells.columns:
-            groups.setdefault(name.casefold(), []).append(name)
+            groups.setdefault(_folded(name), []).append(name)
         return groups
 
 
@@ -82,6 +82,10 @@ def unique_names(names: Iterable[object], taken: Iterable[str] = ()) -> list[str
         used.add(name)
         result.append(name)
     return result
+
+
+def _folded(name: str) -> str:
+    return name.casefold().replace("_", " ")
 
 
 def _tidy(name: object) -> str:

@@ -82,7 +82,7 @@ function colourGroups({ levels, codes, groups }, only = null) {
       colourGroups({ levels, codes, groups }, i === only ? null : i);
       redraw();
     };
-    const size = element("span", { className: "note" }, sizes[i].toLocaleString("en"));
+    const size = element("span", { className: "note" }, `(${sizes[i].toLocaleString("en")})`);
     const mark = element("span", { style: `color: ${colour}` }, shape);
     return element("button", { onclick, ariaPressed: i === only }, mark, ` ${names[i]} `, size);
   });

@@ -1,0 +1,59 @@
+import zipfile
+from pathlib import Path
+from xml.sax.saxutils import escape
+
+import nube
+import pytest
+
+
+@pytest.fixture(scope="session")
+def penguins():
+    return Path(__file__).parents[2] / "examples" / "penguins.csv"
+
+
+@pytest.fixture(scope="session")
+def explored(penguins):
+    return nube.explore(penguins, truth="species", k=3)
+
+
+@pytest.fixture
+def text_file(tmp_path):
+    def write(text, name="table.csv", encoding="utf-8"):
+        (tmp_path / name).write_bytes(text.encode(encoding))
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    """Write the least that makes an xlsx file, from a list of rows for each sheet."""
+
+    def cell(place, value):
+        if isinstance(value, str):
+            return f'<c r="{place}" t="inlineStr"><is><t>{escape(value)}</t></is></c>'
+        return "" if value is None else f'<c r="{place}"><v>{value!r}</v></c>'
+
+    def write(**sheets):
+        listed, links = "", ""
+        with zipfile.ZipFile(tmp_path / "book.xlsx", "w") as book:
+            for n, (name, rows) in enumerate(sheets.items(), 1):
+                listed += f'<sheet name="{name}" sheetId="{n}" r:id="s{n}"/>'
+                links += (
+                    f'<Relationship Id="s{n}" Target="worksheets/sheet{n}.xml" Type="x/worksheet"/>'
+                )
+                body = ""
+                for i, row in enumerate(rows, 1):
+                    cells = (cell(f"{chr(65 + j)}{i}", value) for j, value in enumerate(row))
+                    body += f'<row r="{i}">{"".join(cells)}</row>'
+                sheet = f"<worksheet><sheetData>{body}</sheetData></worksheet>"
+                book.writestr(f"xl/worksheets/sheet{n}.xml", sheet)
+            office = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+            root = f'<Relationship Id="w" Target="xl/workbook.xml" Type="{office}/officeDocument"/>'
+            index = f'<workbook xmlns:r="{office}"><sheets>{listed}</sheets></workbook>'
+            book.writestr("xl/workbook.xml", index)
+            book.writestr("_rels/.rels", f"<Relationships>{root}</Relationships>")
+            book.writestr("xl/_rels/workbook.xml.rels", f"<Relationships>{links}</Relationships>")
+        return tmp_path / "book.xlsx"
+
+    return write

@@ -1,0 +1,70 @@
+import html
+import re
+import xml.etree.ElementTree as ElementTree
+from base64 import b64decode
+
+import nube
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from sklearn.metrics import adjusted_rand_score
+
+
+def section(result, name):
+    page = html.unescape(re.search(r'srcdoc="(.*)"', result._repr_html_(), re.DOTALL)[1])
+    return re.search(rf'id="{name}">(.*?)</(section|header|pre)>', page, re.DOTALL)[1]
+
+
+def table_rows(markup):
+    rows = re.findall(r"<tr.*?</tr>", markup, re.DOTALL)
+    cells = [re.findall(r"<t[hd].*?>(.*?)</t[hd]>", row) for row in rows]
+    return {html.unescape(first): list(map(html.unescape, rest)) for first, *rest in cells}
+
+
+def test_profiles_are_means_in_original_units(explored, penguins):
+    birds = pd.read_csv(penguins).assign(cluster=explored.rows["cluster"].to_numpy())
+    means = [*birds.groupby("cluster")["body_mass_g"].mean(), birds["body_mass_g"].mean()]
+    rows = table_rows(section(explored, "profiles"))
+    assert rows["body_mass_g"] == [f"{mean:,.0f}" for mean in means]
+    counts = pd.crosstab(birds["species"], birds["cluster"])
+    assert rows["Adelie"] == list(map(str, counts.loc["Adelie"]))
+
+
+def test_everything_dropped_or_filled_is_on_record(penguins, text_file):
+    path = text_file(penguins.read_text().replace("39.5,17.4", "broken,17.4"))
+    result = nube.explore(path, k=2, tsne=False)
+    data = section(result, "data")
+    assert table_rows(data)["year"] == ["Left out", "a year"]
+    assert table_rows(data)["bill_length_mm"][1] == "filled with its median, 44.5, in row 3"
+    assert "Left out rows 5 and 273" in data
+    assert "'broken' in row 3" in html.unescape(section(result, "findings"))
+
+
+@pytest.mark.parametrize("options", [{"k": 3}, {"exclude": "body_mass_g", "components": 0.9}])
+def test_the_python_in_the_report_reproduces_it(penguins, text_file, monkeypatch, options):
+    path = text_file(penguins.read_text(), "it's.csv")
+    monkeypatch.chdir(path.parent)
+    result, names = nube.explore(path, random_state=7, **options), {}
+    exec(html.unescape(section(result, "python")), names)
+    rows = result.rows.drop_nulls("cluster")
+    assert names["result"].rows.equals(result.rows)
+    assert adjusted_rand_score(names["labels"], rows["cluster"]) == 1
+    assert_array_equal(names["positions"], rows["tsne_x", "tsne_y"])
+
+
+@pytest.mark.filterwarnings("error")
+def test_names_stay_text_in_the_pictures():
+    names = ["$a^{b$", "<b>&", "重さ"]
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 3)), columns=names)
+    components = section(nube.explore(frame, k=2, tsne=False), "components")
+    circle = b64decode(re.findall(r'base64,(.*?)"', components)[1])
+    assert set(names) <= set(ElementTree.fromstring(circle).itertext())
+    assert set(names) <= table_rows(components).keys()
+
+
+def test_the_page_fetches_nothing_and_names_no_folder(explored, penguins, tmp_path):
+    explored.write(tmp_path)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert not re.search(r'https?:|href=|url\(|src="(?!data:)', page)
+    assert str(penguins.parent) not in page

@@ -1,0 +1,66 @@
+"""Files of format version 1 must load and give the same results in every later release.
+
+`python tests/_storage/test_old_files.py` writes them. Run it only until that version is released:
+after that, a failure here means that the loader needs to learn the old layout.
+"""
+
+import json
+from pathlib import Path
+
+import nube
+import numpy as np
+import pytest
+from nube._storage.classes import _HOMES
+from nube.selection import CorrelationFilter, MissingFilter, SequentialSelector, VarianceFilter
+from numpy.testing import assert_allclose
+from sklearn.pipeline import make_pipeline
+
+FOLDER = Path(__file__).parent / "version_1"
+TRAINING = np.sin(np.arange(90.0).reshape(30, 3) ** 2) * [1, 2, 3]
+NEW = np.array([[0.5, -1.0, 2.0], [-0.25, 1.5, -2.5]])
+
+
+def results(model):
+    if hasattr(model, "apply"):
+        return model.apply(NEW).drop("flag").to_numpy()
+    return model.transform(NEW)
+
+
+def write_files():
+    estimators = [
+        nube.KMeans(3, random_state=0),
+        nube.MiniBatchKMeans(3, random_state=0),
+        nube.PCA(2, scale=True),
+        nube.IncrementalPCA(2),
+        nube.TSNE(perplexity=5, random_state=0),
+        MissingFilter(),
+        VarianceFilter(1.0),
+        CorrelationFilter(0.1),
+        SequentialSelector(n_features_to_select=2),
+        make_pipeline(VarianceFilter(), nube.PCA(2), nube.KMeans(2, random_state=0)),
+    ]
+    models = [*(model.fit(TRAINING) for model in estimators), nube.explore(TRAINING, k=2).model]
+    FOLDER.mkdir(exist_ok=True)
+    for model in models:
+        nube.save(model, FOLDER / f"{type(model).__name__}.nube")
+    expected = {type(model).__name__: results(model).tolist() for model in models}
+    (FOLDER / "expected.json").write_text(f"{json.dumps(expected, indent=1)}\n")
+
+
+@pytest.mark.parametrize("name", _HOMES)
+def test_an_old_file_gives_its_old_results(name):
+    expected = json.loads((FOLDER / "expected.json").read_text())[name]
+    # Placing rows on a map is a search in float32, whose last digits vary with the processor.
+    tolerance = 1e-2 if name in ("TSNE", "ExploreModel") else 1e-10
+    assert_allclose(results(nube.load(FOLDER / f"{name}.nube")), expected, rtol=0, atol=tolerance)
+
+
+def test_old_files_can_be_fitted_further():
+    for name in ("MiniBatchKMeans", "IncrementalPCA"):
+        model = nube.load(FOLDER / f"{name}.nube")
+        assert np.isfinite(model.partial_fit(TRAINING).transform(NEW)).all()
+    assert np.isfinite(nube.load(FOLDER / "TSNE.nube").resume(5).embedding_).all()
+
+
+if __name__ == "__main__":
+    write_files()
