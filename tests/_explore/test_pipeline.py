@@ -97,8 +97,9 @@ def test_weak_columns_and_rows_go_and_other_gaps_are_filled():
 
 
 def test_units_and_origin_do_not_matter():
-    moved = blobs() * [1e-9, 1e20, 1] + [0, 0, 1e9]
-    assert_array_equal(quickly(moved).rows["cluster"], quickly(blobs()).rows["cluster"])
+    moved = quickly(blobs() * [1e-200, 1e200, 1] + [0, 0, 1e9])
+    assert_array_equal(moved.rows["cluster"], quickly(blobs()).rows["cluster"])
+    assert_allclose(moved.model.deviations, blobs().std() * [1e-200, 1e200, 1])
 
 
 def test_unscaled_grams_get_a_warning(penguins):

@@ -7,7 +7,7 @@ import polars as pl
 
 from ..selection import CorrelationFilter, MissingFilter, VarianceFilter
 from .options import Options
-from .table import Column, Table
+from .table import Column, Table, present
 from .wording import count, listing, quantity
 
 FEWEST_ROWS = 5
@@ -109,9 +109,14 @@ def _check_enough(rows: int) -> None:
         )
 
 
-def _statistics(column: pl.Series) -> list[float]:
-    values = column.cast(pl.Float64)
-    return [float(value or 0) for value in (values.median(), values.mean(), values.std())]  # type: ignore[arg-type]
+def _statistics(column: pl.Series) -> np.ndarray:
+    """Return the median, mean and deviation, which are 0 if the rows used have no value."""
+    values = present(column).astype(np.float64)
+    if not values.any():
+        return np.zeros(3)
+    unit = 2.0 ** (np.frexp(abs(values).max())[1] - 1)  # Keeps the squares in range.
+    values /= unit
+    return unit * np.array([np.median(values), values.mean(), values.std(ddof=len(values) > 1)])
 
 
 def _suspect_value(

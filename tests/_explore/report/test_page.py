@@ -24,6 +24,7 @@ function fire(Kind, type, [x, y], more) {
   plot.canvas.dispatchEvent(new Kind(type, { clientX: left + x, clientY: top + y, ...more }));
 }
 function colourAt(i) {
+  plot.labels = [];
   plot.draw();
   return [...plot.context.getImageData(...place(i), 1, 1).data.slice(0, 3)];
 }
@@ -37,7 +38,8 @@ const [home, gap] = [place(first), apart()];
 seen.painted = colourAt(first);
 seen.legend = texts("legend");
 fire(WheelEvent, "wheel", home, { deltaY: -100 });
-seen.zoom = { growth: apart() / gap, drift: Math.hypot(...place(first).map((x, j) => x - home[j])) };
+const drift = Math.hypot(...place(first).map((x, j) => x - home[j]));
+seen.zoom = { growth: apart() / gap, drift };
 for (let i = 0; i < 9; i++) fire(WheelEvent, "wheel", place(first), { deltaY: -100 });
 fire(PointerEvent, "pointermove", place(first));
 seen.tip = texts("tip");

@@ -35,6 +35,7 @@ SAVED_AS = {
     "padded title": "Field notes,,\nExported:,today,\n,,\n" + CLEAN,
     "blank rows": CLEAN.replace("Bo", "\n,,\n  \nBo") + ",,\n\n",
     "blank columns": "".join(f",{line},\n" for line in CLEAN.splitlines()),
+    "unnamed remarks": CLEAN.replace("\n", ",fine\n").replace("mass,fine", "mass,"),
     "header again": CLEAN.replace("Cy", "name,length,mass\nCy"),
     "total": CLEAN + "Total,116.05,20800\n",
     "NA": CLEAN.replace(",,", ",#N/A,"),

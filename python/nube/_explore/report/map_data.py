@@ -72,11 +72,8 @@ def _columns_that_fit(analysis: Analysis, profile: Profile, points: int) -> list
 
 
 def _column(column: Column, rows: np.ndarray, analysis: Analysis) -> dict[str, Any]:
-    is_truth = analysis.truth is not None and column.name == analysis.truth.name
-    values = column.numbers.values.gather(rows)
-    many = values.n_unique() > _MOST_GROUPS
-    if not column.left_out or (many and not is_truth and _are_plain_numbers(column)):
-        wide = values.to_numpy()
+    if not column.left_out or _reads_as_amounts(column, analysis):
+        wide = column.numbers.values.to_numpy()[rows]
         with np.errstate(over="ignore"):
             exact = np.array_equal(wide.astype(np.float32), wide, equal_nan=True)
         return {"name": column.name, "values": _packed(wide, "float32" if exact else "float64")}
@@ -96,10 +93,13 @@ def _column(column: Column, rows: np.ndarray, analysis: Analysis) -> dict[str, A
     }
 
 
-def _are_plain_numbers(column: Column) -> bool:
-    """Say whether showing the numbers loses nothing, as it would a code's zeros or last digits."""
+def _reads_as_amounts(column: Column, analysis: Analysis) -> bool:
+    """Say whether it has many numbers, none a code whose zeros or last digits would be lost."""
     numbers = column.numbers
-    if len(numbers.strays) or (numbers.values.abs() >= 1e15).any():
+    is_truth = analysis.truth is not None and column.name == analysis.truth.name
+    if is_truth or len(numbers.strays) or numbers.values.n_unique() <= _MOST_GROUPS:
+        return False
+    if (numbers.values.abs() >= 1e15).any():
         return False
     return column.cells.dtype != pl.String or not column.cells.str.contains(r"^0\d").any()
 

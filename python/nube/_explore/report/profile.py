@@ -82,8 +82,9 @@ class Profile:
         return quantity(value, self.deviations[column])
 
     def _means(self, cells: pl.Series, numbers: np.ndarray) -> np.ndarray:
-        present = np.bincount(numbers, cells.is_not_null().to_numpy())[1:]
-        totals = np.bincount(numbers, cells.fill_null(0).to_numpy())[1:]
+        values = cells.to_numpy()
+        present = np.bincount(numbers, ~np.isnan(values))[1:]
+        totals = np.bincount(numbers, np.nan_to_num(values))[1:]
         return totals / np.where(present > 0, present, np.nan)
 
     def _traits(self, row: int) -> list[Trait]:

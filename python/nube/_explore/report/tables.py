@@ -165,7 +165,7 @@ def rows(analysis: Analysis) -> list[str]:
 
 def _treatment(column: Column, fill: float, analysis: Analysis) -> str:
     remarks = [f"read as amounts in {column.numbers.unit}"] if column.numbers.unit else []
-    gaps = column.numbers.values.is_null().to_numpy() & analysis.cleaned.used
+    gaps = np.isnan(column.numbers.values.to_numpy()) & analysis.cleaned.used
     if gaps.any():
         where = row_listing(analysis.table.row_numbers[gaps].tolist(), 12)
         remarks.append(f"filled with its {analysis.options.fill}, {fill:.6g}, in {where}")

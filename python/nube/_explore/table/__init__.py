@@ -1,7 +1,7 @@
 """From a file or a data frame to named columns, and which of them are measurements."""
 
 from .columns import Column, classify_columns, measured_columns
-from .numbers import as_text
+from .numbers import as_text, present
 from .sources import is_pandas, read_table
 from .table import Table, unique_names
 from .writing import write_csv
@@ -13,6 +13,7 @@ __all__ = [
     "classify_columns",
     "is_pandas",
     "measured_columns",
+    "present",
     "read_table",
     "unique_names",
     "write_csv",

@@ -141,6 +141,6 @@ def _strays(column: Column, table: Table, most: int = 3) -> str:
     rows = column.numbers.strays
     examples = [
         f"{excerpt(str(column.cells[row]))!r} in row {table.row_numbers[row]}"
-        for row in rows[:most]
+        for row in rows[:most].tolist()
     ]
     return listing(examples + [f"{len(rows) - most:,} more"] * (len(rows) > most))

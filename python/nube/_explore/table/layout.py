@@ -30,13 +30,14 @@ def find_header(head: Sequence[Sequence[str]], options: ReadOptions) -> int:
     }
     if not filled:
         raise ValueError(f"the first {count(len(head), 'row')} are blank: set --header-row")
-    # A title is shorter than the rows of data, and has fewer cells.
+    # A title is shorter than the rows of data and has fewer cells; a header may lack a few names.
     usual_end = statistics.median_high(positions[-1] for positions in filled.values())
     usual_cells = statistics.median_high(map(len, filled.values()))
     header = next(
         number
         for number, positions in filled.items()
-        if positions[-1] >= usual_end and 2 * len(positions) > usual_cells
+        if (positions[-1] >= usual_end and len(positions) > usual_cells / 2)
+        or len(positions) >= max(3, 0.75 * usual_cells)
     )
     if _looks_like_data(head[header - 1]):
         raise ValueError(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 _GAPS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "\\n")
@@ -23,7 +24,7 @@ class Numbers:
     """One column's numbers, and what stood in the way."""
 
     values: pl.Series  # Finite floats, and null for gaps and strays.
-    strays: pl.Series  # The positions of cells that hold something else.
+    strays: np.ndarray  # The positions of cells that hold something else.
     decimal: str | None = None  # The mark that the cells prove.
     doubtful: int | None = None  # A cell such as 1,234, if nothing in the column settles it.
     unit: str = ""
@@ -40,6 +41,11 @@ class Numbers:
         return self.values.count() + len(self.strays)
 
 
+def present(values: pl.Series) -> np.ndarray:
+    """Return the numbers without the gaps."""
+    return (values.drop_nulls() if values.has_nulls() else values).to_numpy()
+
+
 def as_text(cells: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
     """Return trimmed text, with null for every spelling of a gap."""
     text = cells.cast(pl.String).str.strip_chars()
@@ -51,17 +57,18 @@ def read_numbers(cells: pl.Series, missing: Sequence[str], decimal: str | None) 
     """Read cells; those such as 1,234 take the given decimal mark, or the one the others show."""
     if cells.dtype.is_numeric():
         values = cells if cells.dtype == pl.Float32 else cells.cast(pl.Float64)
-        numbers = Numbers(values, values.is_infinite().arg_true())
+        numbers = Numbers(values, np.flatnonzero(np.isinf(values.to_numpy())))
     else:
         numbers = _parse(as_text(cells, [*_GAPS_AMONG_NUMBERS, *missing]), decimal)
         if numbers.plain is not None:
             numbers.plain = numbers.plain.fill_null(cells.cast(pl.String))
-    codes = pl.Series(missing, dtype=pl.String).cast(numbers.values.dtype, strict=False)
-    unusable = ~numbers.values.is_finite()
-    for code in codes.drop_nulls():
-        unusable |= numbers.values == code
-    if unusable.any():
-        numbers.values = numbers.values.set(unusable.fill_null(False), None)
+    array = numbers.values.to_numpy()
+    gaps = ~np.isfinite(array)
+    if missing:
+        codes = pl.Series(missing).cast(numbers.values.dtype, strict=False)
+        gaps |= np.isin(array, codes.to_numpy())
+    if gaps.any():
+        numbers.values = pl.Series(cells.name, np.where(gaps, np.nan, array), nan_to_null=True)
     return numbers
 
 
@@ -72,7 +79,7 @@ def _parse(text: pl.Series, decimal: str | None) -> Numbers:
     either_way = text.str.contains(_EITHER_WAY)
     proven = (text.str.contains(".", literal=True) & ~either_way).any()
     doubtful = None if proven or decimal else _first(either_way)
-    return Numbers(values, (~values.is_finite()).arg_true(), "." if proven else None, doubtful)
+    return Numbers(values, _strays(text, values), "." if proven else None, doubtful)
 
 
 def _parse_amounts(text: pl.Series, decimal: str | None) -> Numbers:
@@ -94,7 +101,7 @@ def _parse_amounts(text: pl.Series, decimal: str | None) -> Numbers:
     plain = (sign + digits + parts["exponent"].fill_null("")).set(~sound, None).alias(text.name)
 
     values = plain.cast(pl.Float64, strict=False)
-    strays = (text.is_not_null() & ~values.is_finite().fill_null(False)).arg_true()
+    strays = _strays(text, values)
     doubtful = None if proven or decimal else _first(point != comma)
     other_units = digits.count() - plain.count()
     return Numbers(values, strays, proven, doubtful, unit, None if unit else plain, other_units)
@@ -109,6 +116,10 @@ def _respelled(digits: pl.Series, decimal: str) -> pl.Series:
     valid = digits.str.contains(rf"^([0-9]*|{grouped})([{decimal}][0-9]*)?$")
     plain = digits.str.replace_all(thousands, "").str.replace(decimal, ".", literal=True)
     return plain.set(~valid.fill_null(False), None)
+
+
+def _strays(text: pl.Series, values: pl.Series) -> np.ndarray:
+    return np.flatnonzero(text.is_not_null().to_numpy() & ~np.isfinite(values.to_numpy()))
 
 
 def _first(flags: pl.Series) -> int | None:

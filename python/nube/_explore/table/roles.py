@@ -2,7 +2,10 @@
 
 import re
 
+import numpy as np
 import polars as pl
+
+from .numbers import present
 
 _IDENTIFIER_ENDINGS = {
     *("id", "uid", "uuid", "key", "code", "sku", "isbn", "ean", "ssn", "serial", "no", "nr", "#"),
@@ -23,7 +26,7 @@ def role_of_numbers(cells: pl.Series, values: pl.Series) -> str | None:
     # Splits snake_case, camelCase and words.
     words = re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cells.name).lower())
     words = words or [""]
-    numbers = values.drop_nulls().to_numpy()
+    numbers = present(values)
     lowest, highest = numbers.min(), numbers.max()
     # Spreadsheets count days from 1900, and clocks count seconds from 1970.
     if (_DATE_WORDS & {*words} and lowest > 10_000) or (_TIME_WORDS & {*words} and lowest > 5e8):
@@ -44,7 +47,7 @@ def role_of_numbers(cells: pl.Series, values: pl.Series) -> str | None:
         return "an identifier, by its name"
     if cells.dtype == pl.String and cells.str.contains(r"^0\d+$").any():
         return "an identifier, by its leading zeros"
-    if enough and values.drop_nulls().n_unique() == len(numbers):
+    if enough and len(np.unique(numbers)) == len(numbers):
         rising = (numbers[1:] > numbers[:-1]).all()
         # A counter may have lost some rows.
         if highest - lowest + 1 <= len(numbers) * (2 if rising else 1):
@@ -63,10 +66,12 @@ def role_of_text(text: pl.Series) -> str:
 
 def may_be_dates(values: pl.Series) -> bool:
     """Say whether all the values are whole days from 2000 to 2035, as spreadsheets count them."""
-    return values.is_between(36_526, 49_674).all() and (values == values.round()).all()
+    days = present(values)
+    return bool(days.min() >= 36_526 and days.max() <= 49_674 and (days == days.round()).all())
 
 
 def is_yes_or_no(values: pl.Series) -> bool:
     """Say whether the values are just 0 and 1, or just 1 and 2."""
-    lowest, highest = values.min(), values.max()
-    return (lowest, highest) in ((0, 1), (1, 2)) and values.drop_nulls().n_unique() == 2
+    numbers = present(values)
+    ends = numbers.min(), numbers.max()
+    return ends in ((0, 1), (1, 2)) and bool(np.isin(numbers, ends).all())

@@ -105,7 +105,7 @@ def _read_text(path: Path, options: ReadOptions, keep_blank_rows: bool) -> Table
         )
     except pl.exceptions.ComputeError as error:
         raise ValueError(
-            f'{path.name} has a quotation mark (") that is never closed. Put the cell that holds '
+            f'{path.name} has a quotation mark (") that is out of place. Put the cell that holds '
             'it in quotes, with the mark doubled ("").'
         ) from error
     spare = pl.col(grid.columns[width:]).str.strip_chars() != ""
