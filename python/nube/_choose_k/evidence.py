@@ -12,7 +12,7 @@ from .sweep import Sweep, Trial, cluster
 
 _REFERENCE_ROWS = 10_000
 _LEAST_LEAD = 0.02
-_DEEP_ENOUGH = 0.8
+_LEAST_DIP = 0.2
 
 
 def shows_clusters(sweep: Sweep, trials: list[Trial]) -> bool:
@@ -51,9 +51,11 @@ def _thins_out_between(scores: NDArray[np.float64], trial: Trial) -> bool:
     midway = at_means = 0
     for a, b in {tuple(sorted(pair)) for pair in enumerate(gaps.argmin(axis=1))}:
         # The line through the two means, with one of them at 0 and the other at 1.
-        along = (np.vstack([members[a], members[b]]) - means[a]) @ (means[b] - means[a]) / gaps[a, b]
+        direction = (means[b] - means[a]) / gaps[a, b]
+        along = (np.vstack([members[a], members[b]]) - means[a]) @ direction
         first, middle, second = (np.sum(abs(along - place) < 1 / 6) for place in (0, 0.5, 1))
         midway += middle
-        at_means += min(first, second)
-    # The extra row keeps a lone outlier from passing for a cluster.
-    return bool(midway + 1 < _DEEP_ENOUGH * at_means)
+        # One row lies at its own mean whatever the data, as a lone outlier does.
+        at_means += max(min(first, second) - 1, 0)
+    noise = math.sqrt(midway + at_means)
+    return bool(at_means - midway > max(_LEAST_DIP * at_means, 2 * noise))

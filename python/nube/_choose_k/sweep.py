@@ -13,6 +13,7 @@ from ..metrics._comparison import Comparison
 from ..metrics._geometry import Partition
 
 _RESAMPLES = 5
+_MOST_RESAMPLED = 2000
 _COMPONENTS = 20
 
 
@@ -79,9 +80,7 @@ class Sweep:
             variance_ratio,
             partition.davies_bouldin(),
             float(np.mean([self._agreement_with_half(partition) for _ in range(_RESAMPLES)])),
-            # The silhouette alone merges clusters that are close, and the variance ratio alone
-            # misses them among many columns.
-            silhouette * variance_ratio / max(1, self._ratio_of_even_cloud(k)),
+            self._merit(k, silhouette, variance_ratio),
         )
         self.trials.append(trial)
         return True
@@ -101,8 +100,14 @@ class Sweep:
         scores = _nube.project(self.sample, means, axes / deviations[0], self.run)
         return scores.astype(np.float64), deviations / deviations[0]
 
+    def _merit(self, k: int, silhouette: float, variance_ratio: float) -> float:
+        """Multiply two criteria: one merges close clusters, the other is lost in many columns."""
+        # Clusters of a few rows fit gaps that chance has left.
+        discount = (1 - k / len(self.scores)) ** 2
+        return silhouette * variance_ratio * discount / max(1, self._ratio_of_even_cloud(k))
+
     def _ratio_of_even_cloud(self, k: int) -> float:
-        """Return Calinski-Harabasz, a row, of an even box of the sample's shape cut into k cells.
+        """Return Calinski-Harabasz over the rows, for k cells of an even box shaped as the sample.
 
         It is 1 for a square and less in more dimensions, but along a line it grows with k for ever.
         """
@@ -120,8 +125,9 @@ class Sweep:
         return np.vstack([centres, added.toarray() if sparse.issparse(added) else added])
 
     def _agreement_with_half(self, partition: Partition) -> float:
-        """Cluster half of the rows from scratch, label all by that, and compare."""
-        half = self._draw(self.sample, max(partition.rows // 2, partition.clusters))
+        """Cluster up to half of the rows from scratch, label all by that, and compare."""
+        size = min(partition.rows // 2, _MOST_RESAMPLED)
+        half = self._draw(self.sample, max(size, partition.clusters))
         centres, _ = cluster(half, partition.clusters, self.random, self.run)
         labels = _nube.kmeans_labels(self.sample, centres, False, self.run)
         other = Partition(self.sample, labels, self.run)

@@ -22,7 +22,7 @@ def encode(labels: ArrayLike, run: Run, name: str = "labels", rows: int | None =
     if rows is not None and len(values) != rows:
         raise ValueError(f"{name} has {len(values)} entries, but the data have {rows} rows")
     if np.can_cast(values.dtype, np.int64):
-        codes, distinct = _nube.encode_labels(np.require(values, np.int64, "CA"), run)
+        codes, distinct = _nube.encode_labels(np.require(values, np.int64, ("C", "A")), run)
         return Encoded(codes, distinct.astype(values.dtype))
     if values.dtype == object:
         return _encode_objects(values, name)
@@ -32,6 +32,8 @@ def encode(labels: ArrayLike, run: Run, name: str = "labels", rows: int | None =
 
 
 def _as_vector(labels: Any, name: str) -> NDArray[Any]:
+    if str(getattr(labels, "dtype", "")).endswith("Int128"):  # Polars has these, and NumPy has not.
+        labels = labels.to_list()
     # Left to guess a list's type, NumPy rounds huge integers and turns NaN among text into text.
     values = np.asarray(labels, dtype=None if hasattr(labels, "__array__") else object)
     if values.ndim == 0 or values.shape[1:] not in ((), (1,)):

@@ -3,7 +3,6 @@
 from .._extras import needs_extra as _needs_extra
 
 with _needs_extra("plot"):
-
     from ._columns import contributions, correlation_circle, scree
     from ._heat_maps import contingency, profiles
     from ._rows import biplot, outliers, principal_axes

@@ -21,10 +21,13 @@ from ._components import (
 from ._style import BLUE, GREY, GUIDE, INK, ORANGE, greatest, name_ticks, prepare, some_of
 
 _MOST_MARKED = 30
+_MOST_ON_EVEN_SCALE = 100
 
 
 def scree(pca: Any, *, ax: Axes | None = None) -> Axes:
     """Draw each component's share of the variance, and their running total.
+
+    Past 100 components their axis is logarithmic, so that the first few can still be seen.
 
     Parameters
     ----------
@@ -42,8 +45,12 @@ def scree(pca: Any, *, ax: Axes | None = None) -> Axes:
     ax.bar(numbers, shares, width=0.8 if few else 1, color=BLUE, label="each", snap=few)
     ax.plot(numbers, shares.cumsum(), color=INK, marker="o" if few else "", ms=4, label="total")
     ax.set(xlabel="component", ylabel="share of variance", ylim=(0, 1.03))
-    ax.set_xlim(0.4, len(shares) + 0.6)
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+    if len(shares) <= _MOST_ON_EVEN_SCALE:
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+    else:
+        ax.set_xscale("log")
+        ax.xaxis.set_major_formatter("{x:,.0f}")
+    ax.set_xlim(0.5, len(shares) + 0.5)
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     ax.grid(axis="y", color=GREY, alpha=0.3)
     ax.set_axisbelow(True)
@@ -73,13 +80,16 @@ def correlation_circle(
     tips = np.nan_to_num(pca.column_correlations_[:, plane])
     shown = greatest(np.hypot(*tips.T), check_count("max_columns", max_columns))
 
-    ax = prepare(ax, (6, 6))
+    ax = prepare(ax, (8, 5.8))
     draw_plane(ax, pca, plane)
     ax.add_patch(Circle((0, 0), 1, fill=False, color=GREY))
-    ax.scatter(*np.delete(tips, shown, axis=0).T, s=8, color=GREY, linewidths=0)
+    x, y = np.delete(tips, shown, axis=0).T
+    ax.scatter(x, y, s=8, color=GREY, linewidths=0)
     draw_arrows(ax, (0, 0), tips[shown], feature_names(pca)[shown], BLUE)
     ticks = [-1, -0.5, 0, 0.5, 1]
-    ax.set(xlim=(-1.3, 1.3), ylim=(-1.3, 1.3), xticks=ticks, yticks=ticks, aspect="equal")
+    ax.set(xticks=ticks, yticks=ticks)
+    ax.update_datalim([(-1.25, -1.1), (1.25, 1.1)])
+    ax.set_aspect("equal", adjustable="datalim")
     return ax
 
 
@@ -109,7 +119,9 @@ def contributions(
     ax = prepare(ax, (6.4, 1.6 + 0.22 * len(shown)))
     for rows, colour, sign in ((~negative, BLUE, "positive"), (negative, ORANGE, "negative")):
         if rows.any():
-            ax.barh(np.flatnonzero(rows), shares[shown][rows], color=colour, label=f"{sign} loading")
+            ax.barh(
+                np.flatnonzero(rows), shares[shown][rows], color=colour, label=f"{sign} loading"
+            )
     ax.axvline(100 / len(shares), label="equal shares", **GUIDE)
     name_ticks(ax.yaxis, feature_names(pca)[shown])
     ax.set(
@@ -117,6 +129,6 @@ def contributions(
         ylabel=some_of("column", len(shown), len(shares)),
         ylim=(len(shown) - 0.4, -0.6),
     )
-    ax.xaxis.set_major_formatter(PercentFormatter())
+    ax.xaxis.set_major_formatter("{x:g}%")
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
     return ax

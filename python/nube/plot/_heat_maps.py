@@ -87,7 +87,7 @@ def profiles(
     between = np.nan_to_num(standardised) ** 2 @ np.bincount(partition.codes)[groups]
     shown = greatest(between, _input.check_count("max_columns", max_columns))
 
-    reach = np.clip(abs(np.nan_to_num(standardised[shown])).max(), 1, 3)
+    reach = np.clip(abs(np.nan_to_num(standardised[shown])).max(), 1.5, 3)
     title = "deviations from the mean"
     ax = _heat_map(ax, standardised[shown], "RdBu_r", (-reach, reach), title)
     _write_on(ax, means[shown], _show_mean)

@@ -15,7 +15,7 @@ from ._style import INK, LITERAL, shorten
 # Lengths are in points.
 _MARGIN = 2.0
 _DETOURS = np.arange(0, 90, 5.0)
-_NEEDS_LEADER = 10.0
+_NEEDS_LEADER = 5.0
 _CELL_TYPE, _SMALLEST_TYPE = 9.0, 5.0
 _TURNS = np.radians(np.arange(-180, 180, 15))
 _BACKING = {"boxstyle": "round,pad=0.15", "facecolor": "white", "alpha": 0.75, "linewidth": 0}
@@ -76,7 +76,7 @@ class _Spreader(_Arranger):
 
     def draw(self, renderer: RendererBase) -> None:
         ax: Any = self.axes
-        point = renderer.points_to_pixels(1.0)
+        point: Any = renderer.points_to_pixels(1.0)
         low, high = ax.bbox.get_points() / point
         anchors = [ax.transData.transform(note.xy) / point for note in self.notes]
         # Boxes as centre and half size. Names written beside their points leave all points clear.
@@ -101,7 +101,10 @@ class _Spreader(_Arranger):
     ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Return the places to try, best first, and how far out of its way each one is."""
         detours, turns = (grid.ravel() for grid in np.meshgrid(_DETOURS, _TURNS))
-        order = np.argsort(detours + 8 * abs(turns), kind="stable")
+        # Turning back is dear beside an arrow, whose shaft lies that way.
+        order = np.argsort(
+            detours + (0 if self.away_from is None else 12 * turns**2), kind="stable"
+        )
         detours, angles = detours[order], turns[order] + self._heading(note)
         directions = np.column_stack([np.cos(angles), np.sin(angles)])
         if self.away_from is None:

@@ -13,7 +13,7 @@ from .._input import check_count, column_names, new_matrix
 from .._runtime import Run
 from ._components import check_plane, component_title, draw_arrows, draw_plane, feature_names
 from ._placement import name_points
-from ._scatter import Cloud, dense_columns, marker_size
+from ._scatter import MOST_VECTOR_POINTS, Cloud, dense_columns, marker_size
 from ._style import GUIDE, LITERAL, RED, greatest, prepare, shorten, some_of
 
 _ARROW_DEVIATIONS = 2
@@ -150,13 +150,15 @@ def outliers(
     ax = prepare(ax)
     size = marker_size(ax, len(points))
     Cloud(points[~beyond], None, size).draw(ax)
-    ax.scatter(*points[beyond].T, s=max(1.5 * size, 5), color=RED, marker="^", linewidths=0)
+    x, y = points[beyond].T
+    many = len(x) > MOST_VECTOR_POINTS
+    ax.scatter(x, y, s=max(1.5 * size, 6), c=RED, marker="^", lw=0, rasterized=many)
     ax.axvline(limits[0], **GUIDE)
     ax.axhline(limits[1], **GUIDE)
     name_points(ax, points[named], names[named], away_from=(0, 0))
     ax.margins(0.08)
     ax.set(xlabel="Hotelling's T²", ylabel="squared prediction error")
-    title = f"{beyond.sum():,} of {len(points):,} rows past a {100 * confidence:g}% limit"
+    title = f"{beyond.sum():,} of {len(points):,} rows past either {100 * confidence:g}% limit"
     ax.set_title(title, loc="right", fontsize="small")
     return ax
 

@@ -20,7 +20,7 @@ from ._placement import name_points
 from ._style import BLUE, GREY, PALETTE, add_legend, greatest, prepare, size_in_points
 
 _MOST_NAMED = 100
-_MOST_VECTOR_POINTS = 2000
+MOST_VECTOR_POINTS = 2000
 _ROWS_TO_FIND_HEART = 300
 
 
@@ -74,7 +74,7 @@ def dense_columns(X: Any, columns: Any) -> NDArray[np.float64]:
 
 def marker_size(ax: Axes, rows: int) -> float:
     """Share out a fixed part of the axes' area, within what can be seen and told apart."""
-    return float(np.clip(0.3 * size_in_points(ax).prod() / rows, 0.5, 22))
+    return float(np.clip(0.6 * size_in_points(ax).prod() / rows, 0.5, 22))
 
 
 class Cloud:
@@ -101,12 +101,13 @@ class Cloud:
         # Shuffled, or the group that comes last in the table would bury the others.
         order = np.random.default_rng(0).permutation(rows)
         ax.scatter(
-            *self.points[order].T,
+            self.points[order, 0],
+            self.points[order, 1],
             s=self.size or marker_size(ax, rows),
             c=self.colours[order],
             alpha=0.8,
             linewidths=0,
-            rasterized=rows > _MOST_VECTOR_POINTS,
+            rasterized=rows > MOST_VECTOR_POINTS,
         )
         if self.scale is not None:
             ax.figure.colorbar(self.scale, ax=ax, shrink=0.7)

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 # Petroff's ten colours, which stay apart under colour-blindness (arXiv:2107.02270).
 PALETTE = (
-    *("#3f90da", "#ffa90e", "#bd1f01", "#94a4a2", "#832db6"),
+    *("#3f90da", "#ffa90e", "#bd1f01", "#832db6", "#94a4a2"),
     *("#a96b59", "#e76300", "#b9ac70", "#717581", "#92dadd"),
 )
-BLUE, ORANGE, RED, GREY = PALETTE[:4]
+BLUE, ORANGE, RED, _, GREY = PALETTE[:5]
 INK = "#262626"
 GUIDE: dict[str, Any] = {"color": INK, "linewidth": 0.8, "linestyle": "--"}
 # Users' text is never read as mathtext or TeX.
