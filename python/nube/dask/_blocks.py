@@ -1,0 +1,148 @@
+"""A Dask collection as blocks of whole rows, and one pass over them."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import reduce
+from typing import Any, NamedTuple, TypeVar
+
+import dask
+import dask.array as da
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.validation import validate_data
+
+from .._input import Matrix, as_matrix, as_weights, column_names
+from .._runtime import Run
+
+Summary = TypeVar("Summary")
+
+_FAN_IN = 16
+
+
+class Block(NamedTuple):
+    """Some rows, as the kernels take them. At least one has weight."""
+
+    number: int
+    X: Matrix
+    weights: NDArray[np.float64] | None
+    run: Run
+
+
+class Blocks:
+    """The rows that an estimator is fitted to. Records their width and names on it."""
+
+    rows: int  # Known after a pass.
+
+    def __init__(self, estimator: Any, X: Any, sample_weight: Any, *, reset: bool = True) -> None:
+        rows = as_array(X)
+        check_columns(estimator, X, reset=reset)
+        self.columns, self.dtype = rows.shape[1], float_type(rows.dtype)
+        self._names, self._n_jobs = column_names(X), estimator.n_jobs
+        weights = _weight_blocks(sample_weight, rows)
+        self._blocks = list(zip(rows.to_delayed().ravel(), weights, strict=True))
+
+    def reduce(
+        self,
+        summarise: Callable[..., Summary],
+        merge: Callable[[Summary, Summary], Summary],
+        *arguments: Any,
+    ) -> Summary:
+        """Merge `summarise(block, *arguments)` over all blocks.
+
+        The tree of merges is fixed, so neither the workers nor their timing changes a bit.
+        """
+        job = (summarise, arguments, self._n_jobs, self._names)
+        shared = dask.delayed(job, traverse=False)
+        parts = [
+            dask.delayed(_summarise)(number, rows, weights, shared)
+            for number, (rows, weights) in enumerate(self._blocks)
+        ]
+        while len(parts) > 1:
+            groups = (parts[start : start + _FAN_IN] for start in range(0, len(parts), _FAN_IN))
+            parts = [dask.delayed(_merge)(merge, *group) for group in groups]
+        self.rows, summary = parts[0].compute()
+        if summary is None:
+            raise ValueError("X has no rows, or every sample_weight is zero")
+        return summary
+
+
+def as_array(X: Any) -> da.Array:
+    """Return a two-dimensional Dask array whose blocks have every column."""
+    if not dask.is_dask_collection(X) or not hasattr(X, "ndim"):
+        raise TypeError(
+            f"X must be a Dask array or data frame; got {type(X).__name__}. "
+            "nube.KMeans and nube.PCA take tables that are in memory."
+        )
+    if X.ndim != 2:
+        raise ValueError(f"X must have two dimensions; got {X.ndim}")
+    if not isinstance(X, da.Array):
+        return _frame_as_array(X)
+    if not X.shape[1] > 0:
+        raise ValueError(f"X must have a known number of columns, at least 1; got {X.shape[1]}")
+    return X.rechunk({1: -1})
+
+
+def float_type(dtype: np.dtype) -> np.dtype:
+    return np.dtype(np.float32 if dtype == np.float32 else np.float64)
+
+
+def check_columns(estimator: Any, X: Any, *, reset: bool) -> None:
+    """Record or check the width and the column names, on a stand-in that has no rows."""
+    if isinstance(X, da.Array):
+        empty = np.empty((0, X.shape[1]))
+    else:
+        import pandas
+
+        empty = pandas.DataFrame(columns=X.columns)
+    validate_data(estimator, empty, skip_check_array=True, reset=reset)
+
+
+@contextmanager
+def blaming(number: int) -> Iterator[None]:
+    """Say which block is at fault, since the kernels count rows from its start."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"In block {number}: {error}") from None
+
+
+def _frame_as_array(frame: Any) -> da.Array:
+    for name, dtype in frame.dtypes.items():
+        if dtype.kind not in "biuf":
+            raise ValueError(f"column {name!r} of X holds {dtype}, not numbers")
+    single = all(dtype == np.float32 for dtype in frame.dtypes)
+    return frame.astype(np.float32 if single else np.float64).to_dask_array()
+
+
+def _weight_blocks(sample_weight: Any, rows: da.Array) -> list[Any]:
+    if sample_weight is None or np.isscalar(sample_weight):
+        return [sample_weight] * rows.numblocks[0]
+    weights = da.asarray(sample_weight)
+    if weights.ndim != 1:
+        raise ValueError(f"sample_weight must have one dimension; got {weights.ndim}")
+    # A series from the same data frame lines up already, and counting its rows would cost a pass.
+    unknown = np.isnan(rows.shape[0]) and np.isnan(weights.shape[0])
+    if not (unknown and weights.numblocks[0] == rows.numblocks[0]):
+        rows, weights = _counted(rows), _counted(weights)
+        if len(weights) != len(rows):
+            raise ValueError(f"sample_weight has {len(weights)} values, but X has {len(rows)} rows")
+        weights = weights.rechunk(rows.chunks[:1])
+    return weights.to_delayed().tolist()
+
+
+def _counted(array: da.Array) -> da.Array:
+    return array.copy().compute_chunk_sizes() if np.isnan(array.shape[0]) else array
+
+
+def _summarise(number: int, rows: Any, weights: Any, job: tuple[Any, ...]) -> tuple[int, Any]:
+    summarise, arguments, n_jobs, names = job
+    with blaming(number), Run(n_jobs, names=names) as run:
+        weights = as_weights(weights, rows.shape[0])
+        if rows.shape[0] == 0 or (weights is not None and not weights.any()):
+            return rows.shape[0], None
+        return rows.shape[0], summarise(Block(number, as_matrix(rows), weights, run), *arguments)
+
+
+def _merge(merge: Callable[[Any, Any], Any], *parts: tuple[int, Any]) -> tuple[int, Any]:
+    present = [summary for _, summary in parts if summary is not None]
+    return sum(rows for rows, _ in parts), reduce(merge, present) if present else None

@@ -1,0 +1,114 @@
+"""Lloyd's iteration, a pass over the blocks for each step."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _nube
+from .._runtime import Run
+from ._blocks import Block, Blocks
+from ._picks import farthest, unit_rows
+
+if TYPE_CHECKING:
+    from .._nube import Doubles
+
+# Means of the same rows differ by this share of their size when they are summed about new centres.
+_ROUNDING = 64 * np.finfo(np.float64).eps
+
+
+class Cells(NamedTuple):
+    """The rows nearest each centre, in totals."""
+
+    centres: Doubles
+    # Sums of differences from the centres keep their digits far from the origin.
+    offsets: Doubles
+    weights: Doubles
+    inertia: float
+
+    @classmethod
+    def of(cls, blocks: Blocks, centres: Doubles, cosine: bool) -> Cells:
+        cells = blocks.reduce(_cells_of_block, _merge, centres, cosine)
+        if not np.isfinite(cells.inertia):
+            raise ValueError("the inertia would overflow: divide X by a constant")
+        return cells
+
+    def means(self) -> Doubles:
+        """Return each cell's mean, or its centre if it is empty."""
+        return self.centres + self.offsets / np.where(self.weights > 0, self.weights, 1)[:, None]
+
+    def mean_variance(self, cosine: bool) -> float:
+        """Return the mean of the columns' variances."""
+        shares, means = self.weights / self.weights.sum(), self.means()
+        # Between unit rows, the squared distance is twice the cost.
+        about_centres = (2 if cosine else 1) * self.inertia / self.weights.sum()
+        within = about_centres - shares @ np.square(means - self.centres).sum(axis=1)
+        between = shares @ np.square(means - shares @ means).sum(axis=1)
+        return float(max(within, 0) + between) / means.shape[1]
+
+
+def descend(
+    blocks: Blocks, start: Doubles, cosine: bool, max_iter: int, tolerance: float, run: Run
+) -> tuple[Cells, int]:
+    """Return the cells of the last centres, and the steps taken. Stops as `nube.KMeans` does."""
+
+    def admitted(points: Doubles) -> Doubles:
+        return (unit_rows(points) if cosine else points).astype(blocks.dtype).astype(np.float64)
+
+    cells = Cells.of(blocks, admitted(start), cosine)
+    for step in range(1, max_iter + 1):
+        if run.progress:
+            run.progress("k-means", step, max_iter)
+        filled = cells if cells.weights.all() else _refilled(blocks, cells, cosine)
+        centres = admitted(filled.means())
+        if _within_rounding(centres, cells.centres).all():
+            break
+        shift = np.square(centres - cells.centres).sum()
+        settled = shift <= tolerance * cells.mean_variance(cosine) and filled is cells
+        cells = Cells.of(blocks, centres, cosine)
+        if settled:
+            break
+    return cells, step
+
+
+def _refilled(blocks: Blocks, cells: Cells, cosine: bool) -> Cells:
+    """Hand the rows farthest from their centres to the empty cells."""
+    centres, offsets, weights = cells.centres.copy(), cells.offsets.copy(), cells.weights.copy()
+    empty = np.flatnonzero(weights == 0).tolist()
+    _, rows, row_weights = farthest(blocks, 2 * len(centres), centres, cosine)
+    homes = _nube.kmeans_labels(rows, centres, cosine, Run())
+    for row, weight, home in zip(rows, row_weights, homes, strict=True):
+        # A copy of a centre would only empty one cell to fill another.
+        is_new = not _within_rounding(row.astype(blocks.dtype), centres[weights > 0]).any()
+        if empty and is_new and weights[home] > weight:
+            offsets[home] -= weight * (row - centres[home])
+            weights[home] -= weight
+            label = empty.pop(0)
+            centres[label], weights[label] = row.astype(blocks.dtype), weight
+    moved = np.count_nonzero(weights) > np.count_nonzero(cells.weights)
+    return Cells(centres, offsets, weights, cells.inertia) if moved else cells
+
+
+def _within_rounding(points: Doubles, centres: Doubles) -> NDArray[np.bool_]:
+    """Return whether each centre is its point, as nearly as a column's sums can tell."""
+    sizes = np.abs(centres).max(axis=0)
+    noise = np.spacing(sizes) + _ROUNDING * np.ptp(centres, axis=0)
+    return (np.abs(points - centres) <= noise).all(axis=1)
+
+
+def _cells_of_block(block: Block, centres: Doubles, cosine: bool) -> Cells:
+    means, weights, inertia = _nube.kmeans_totals(
+        block.X, block.weights, centres, cosine, block.run
+    )
+    return Cells(centres, weights[:, None] * (means - centres), weights, inertia)
+
+
+def _merge(first: Cells, second: Cells) -> Cells:
+    return Cells(
+        first.centres,
+        first.offsets + second.offsets,
+        first.weights + second.weights,
+        first.inertia + second.inertia,
+    )

@@ -1,0 +1,106 @@
+"""PCA for a Dask collection."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import dask
+
+from .. import _nube
+from .._estimators.pca_base import BasePCA
+from .._estimators.pca_spectrum import Sample
+from .._input import all_or_nothing
+from ._blocks import Block, Blocks
+from ._lazy import lazy, map_rows
+
+if TYPE_CHECKING:
+    from .._nube import Floats, Moments
+
+
+# set_output would gather the result into one data frame, so it is turned off.
+class PCA(BasePCA, auto_wrap_output_keys=None):
+    """PCA of a Dask array or data frame, from the blocks' merged moments, in one pass.
+
+    It has the attributes and read-outs of `nube.PCA`. Those with a result for each row return a
+    Dask array for a Dask collection, and an ndarray for a table in memory. Each block's moments
+    are a matrix of shape (n_features, n_features), which suits up to a few thousand columns.
+
+    Parameters
+    ----------
+    n_components, copy, whiten, scale, rotation, verbose
+        As in `nube.PCA`.
+    n_jobs : int or None, default=1
+        Threads for each block. Dask already runs several blocks at once.
+    """
+
+    def __init__(
+        self,
+        n_components: int | float | str | None = None,
+        *,
+        copy: bool = True,
+        whiten: bool = False,
+        scale: bool = False,
+        rotation: str | None = None,
+        n_jobs: int | None = 1,
+        verbose: int = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.copy = copy
+        self.whiten = whiten
+        self.scale = scale
+        self.rotation = rotation
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any = None, *, sample_weight: Any = None) -> PCA:
+        """Find the components.
+
+        Parameters
+        ----------
+        X : Dask array or data frame of shape (n_samples, n_features)
+        y : ignored
+        sample_weight : Dask array, Dask series or array-like of shape (n_samples,), default=None
+            Frequencies: a row of weight three counts as three rows.
+        """
+        self._check_arguments()
+        with all_or_nothing(self):
+            blocks = Blocks(self, X, sample_weight)
+            total = blocks.reduce(_summarise, _merge)
+            self._fit_moments(total.moments, blocks.dtype, total.counted_rows)
+            self.n_samples_ = blocks.rows
+        return self
+
+    transform = lazy(BasePCA.transform)
+    inverse_transform = lazy(BasePCA.inverse_transform, takes_features=False)
+    row_cos2 = lazy(BasePCA.row_cos2)
+    row_contributions = lazy(BasePCA.row_contributions)
+    hotelling_t2 = lazy(BasePCA.hotelling_t2)
+    spe = lazy(BasePCA.spe)
+    score_samples = lazy(BasePCA.score_samples)
+
+    def svd(self, X: Any) -> tuple[Any, Floats, Floats]:
+        """Return U, D and Vt as `nube.PCA.svd` does. U is lazy if X is."""
+        if not dask.is_dask_collection(X):
+            return super().svd(X)
+        U = map_rows(_left_factor, self, X)
+        singular_values = self._axis_deviations * (self._weight - 1) ** 0.5
+        return U, singular_values.astype(U.dtype), self._axes.astype(U.dtype)
+
+
+class _Total(NamedTuple):
+    moments: Moments
+    counted_rows: int
+
+
+def _summarise(block: Block) -> _Total:
+    moments = _nube.moments(block.X, block.weights, block.run)
+    return _Total(moments, Sample.of(block.X, block.weights).rows)
+
+
+def _merge(first: _Total, second: _Total) -> _Total:
+    moments = _nube.merge_moments(first.moments, second.moments)
+    return _Total(moments, first.counted_rows + second.counted_rows)
+
+
+def _left_factor(model: PCA, rows: Any) -> Floats:
+    return model.svd(rows)[0]

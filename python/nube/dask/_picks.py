@@ -1,0 +1,80 @@
+"""A few rows from the whole table, found in one pass: those with the lowest keys."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from .. import _nube
+from ._blocks import Block, Blocks
+
+if TYPE_CHECKING:
+    from .._nube import Doubles
+
+
+class Picks(NamedTuple):
+    """Rows in the order of their keys. For the cosine they have length one."""
+
+    keys: Doubles
+    rows: Doubles
+    weights: Doubles
+
+
+def draw(blocks: Blocks, count: int, centres: Doubles | None, cosine: bool, seed: int) -> Doubles:
+    """Draw up to `count` rows, with chances in proportion to their weighted cost at `centres`.
+
+    The lowest of Exp(1) / chance are such a draw without replacement (Efraimidis and Spirakis
+    2006). That needs no total of the chances, which would take a pass of its own.
+    """
+    return blocks.reduce(_draw, partial(_merge, count), count, centres, cosine, seed).rows
+
+
+def farthest(blocks: Blocks, count: int, centres: Doubles, cosine: bool) -> Picks:
+    """Return up to `count` rows, those farthest from their centres first."""
+    return blocks.reduce(_farthest, partial(_merge, count), count, centres, cosine)
+
+
+def _draw(block: Block, count: int, centres: Doubles | None, cosine: bool, seed: int) -> Picks:
+    keys = np.random.default_rng([seed, block.number]).standard_exponential(block.X.shape[0])
+    with np.errstate(divide="ignore", over="ignore"):
+        if centres is None:
+            # Run for its checks of the values and the weights.
+            origin = np.zeros((1, block.X.shape[1]))
+            _nube.kmeans_totals(block.X, block.weights, origin, cosine, block.run)
+        else:
+            keys /= _nube.kmeans_costs(block.X, centres, cosine, block.run)[1]
+        if block.weights is not None:
+            keys /= block.weights
+    return _lowest(block, keys, count, cosine)
+
+
+def _farthest(block: Block, count: int, centres: Doubles, cosine: bool) -> Picks:
+    keys = -_nube.kmeans_costs(block.X, centres, cosine, block.run)[1]
+    if block.weights is not None:
+        keys[block.weights == 0] = np.inf
+    return _lowest(block, keys, count, cosine)
+
+
+def _lowest(block: Block, keys: Doubles, count: int, cosine: bool) -> Picks:
+    chosen = np.argpartition(keys, min(count, len(keys)) - 1)[:count]
+    chosen = chosen[np.isfinite(keys[chosen])]
+    chosen = chosen[np.argsort(keys[chosen], kind="stable")]
+    rows = block.X[chosen]
+    rows = (rows.toarray() if sparse.issparse(rows) else rows).astype(np.float64)
+    weights = np.ones(len(chosen)) if block.weights is None else block.weights[chosen]
+    return Picks(keys[chosen], unit_rows(rows) if cosine else rows, weights)
+
+
+def _merge(count: int, first: Picks, second: Picks) -> Picks:
+    both = Picks(*map(np.concatenate, zip(first, second, strict=True)))
+    kept = np.argsort(both.keys, kind="stable")[:count]
+    return Picks(*(field[kept] for field in both))
+
+
+def unit_rows(rows: Doubles) -> Doubles:
+    """Scale each row to length one. A row of zeros stays."""
+    lengths = np.hypot.reduce(rows, axis=1, keepdims=True, initial=0)
+    return rows / np.where(lengths > 0, lengths, 1)

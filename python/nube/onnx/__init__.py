@@ -1,0 +1,8 @@
+"""Fitted models as ONNX graphs, for serving without Python."""
+
+from .._extras import needs_extra as _needs_extra
+
+with _needs_extra("onnx"):
+    from ._export import to_onnx
+
+__all__ = ["to_onnx"]

@@ -1,0 +1,68 @@
+"""On two worker processes."""
+
+import os
+import pickle
+
+import dask
+import dask.array as da
+import dask.dataframe as dd
+import nube
+import numpy as np
+import pandas as pd
+from nube.dask import PCA, KMeans
+from numpy.testing import assert_allclose, assert_array_equal
+
+
+def test_pca_of_a_data_frame_equals_one_machine(client, table):
+    frame = pd.DataFrame(table, columns=list("abcde"))
+    scores = PCA(3, scale=True).fit_transform(dd.from_pandas(frame, npartitions=5))
+    assert_allclose(scores.compute(), nube.PCA(3, scale=True).fit_transform(frame), atol=1e-10)
+
+
+def test_kmeans_equals_one_machine_from_the_same_start(client, table):
+    ours = KMeans(6, init=table[:6]).fit(da.from_array(table, (300, 5)).persist())
+    local = nube.KMeans(6, init=table[:6]).fit(table)
+    assert_allclose(ours.cluster_centers_, local.cluster_centers_)
+    assert_array_equal(ours.labels_.compute(), local.labels_)
+
+
+def test_only_summaries_come_back_from_the_workers(client):
+    X, sizes = da.random.default_rng(0).normal(size=(100_000, 4), chunks=(25_000, 4)), []
+
+    def measuring(*arguments, **options):
+        result = client.get(*arguments, **options)
+        sizes.append(len(pickle.dumps(result)))
+        return result
+
+    with dask.config.set(scheduler=measuring):
+        KMeans(3, max_iter=2).fit(PCA(3).fit_transform(X))
+    assert 0 < max(sizes) < X.nbytes / 100
+
+
+def test_a_fitted_tsne_places_rows_block_by_block(client, table):
+    model = nube.TSNE(max_iter=300, random_state=0).fit(table[:200])
+    positions = model.transform(da.from_array(table[200:], (300, 5)))
+    assert positions.chunks == ((300, 300, 300, 100), (2,))
+    assert_array_equal(positions.compute(), model.transform(table[200:]))
+
+
+def test_a_fit_survives_the_loss_of_a_worker(client, table, tmp_path):
+    visits = tmp_path / "visits"
+    visits.touch()
+
+    def die_in_the_fifth_pass(rows, block_id=None):
+        if block_id[0] == 2:
+            with visits.open("a") as file:
+                print(os.getpid(), file=file)
+            if len(visits.read_text().split()) == 5:
+                os._exit(1)
+        return rows
+
+    X = da.from_array(table, (300, 5))
+    fatal = X.map_blocks(die_in_the_fifth_pass, meta=np.empty((0, 5)))
+    survivor = KMeans(6, random_state=0).fit(fatal)
+    *_, lost, heir = visits.read_text().split()[:6]
+    assert lost != heir
+    with dask.config.set(scheduler="synchronous"):
+        undisturbed = KMeans(6, random_state=0).fit(X)
+    assert_array_equal(survivor.cluster_centers_, undisturbed.cluster_centers_)
