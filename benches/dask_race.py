@@ -6,6 +6,7 @@ python -m benches.dask_race
 import argparse
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,12 @@ import nube.dask
 import numpy as np
 from distributed import Client, LocalCluster
 
-WORKERS, WORKER_BYTES = 2, 600_000_000
+WORKERS, WORKER_BYTES = 2, 700_000_000
 BLOCK_ROWS, COLUMNS, CLUSTERS = 50_000, 64, 32
-# dask-ml's tolerance is absolute and nube's relative, so both get a limit on their steps.
-RACES = {"own seeding": 10, "same start": 4}
+# The most steps that either contender may take, which keeps the race short.
+RACES = {"own seeding": 6, "same start": 3}
+# The seeding of the k-means|| paper. dask-ml's default draws two rows a pass, for twenty passes.
+TUNED = {"oversampling_factor": 2 * CLUSTERS, "init_max_iter": 5}
 
 
 def write_table(folder: Path, blocks: int) -> da.Array:
@@ -50,7 +53,7 @@ def timed_fit(kind: Any, X: da.Array, **arguments: Any) -> tuple[float, int, flo
 
 
 def race(X: da.Array) -> None:
-    contenders = {"nube": nube.dask.KMeans, "dask-ml": dask_ml.cluster.KMeans}
+    contenders = {"nube": nube.dask.KMeans, "dask-ml": partial(dask_ml.cluster.KMeans, **TUNED)}
     first_rows = X[:CLUSTERS].compute()
     for kind in contenders.values():
         # Every worker imports and compiles before the clock starts.
@@ -70,7 +73,7 @@ def race(X: da.Array) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benches.dask_race", description=__doc__)
-    parser.add_argument("--blocks", type=int, default=52, help=f"each of {BLOCK_ROWS:,} rows")
+    parser.add_argument("--blocks", type=int, default=56, help=f"each of {BLOCK_ROWS:,} rows")
     blocks = parser.parse_args().blocks
     with (
         tempfile.TemporaryDirectory() as folder,

@@ -20,7 +20,7 @@ from ._seeding import parallel_start, random_start
 
 
 # set_output would gather the result into one data frame, so it is turned off.
-class KMeans(CentresModel, auto_wrap_output_keys=None):
+class KMeans(CentresModel, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """k-means of a Dask array or data frame, which is read once for each step.
 
     `predict` and `transform` return a Dask array for a Dask collection, and an ndarray for a

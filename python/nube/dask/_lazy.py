@@ -16,7 +16,7 @@ from ._blocks import as_array, blaming, check_columns, float_type
 Method = Callable[[Any, Any], Any]
 
 
-def lazy(method: Method, *, takes_features: bool = True) -> Method:
+def lazy(method: Method, *, takes_features: bool = True) -> Callable[..., Any]:
     """Make a method return a Dask array when it is given a Dask collection."""
 
     @wraps(method)

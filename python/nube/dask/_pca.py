@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 # set_output would gather the result into one data frame, so it is turned off.
-class PCA(BasePCA, auto_wrap_output_keys=None):
+class PCA(BasePCA, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """PCA of a Dask array or data frame, from the blocks' merged moments, in one pass.
 
     It has the attributes and read-outs of `nube.PCA`. Those with a result for each row return a

@@ -6,7 +6,6 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from .. import _nube
 from ._blocks import Block, Blocks
@@ -38,7 +37,7 @@ def farthest(blocks: Blocks, count: int, centres: Doubles, cosine: bool) -> Pick
 
 
 def _draw(block: Block, count: int, centres: Doubles | None, cosine: bool, seed: int) -> Picks:
-    keys = np.random.default_rng([seed, block.number]).standard_exponential(block.X.shape[0])
+    keys = np.random.default_rng([seed, block.number]).standard_exponential(block.X.shape[:1])
     with np.errstate(divide="ignore", over="ignore"):
         if centres is None:
             # Run for its checks of the values and the weights.
@@ -63,7 +62,7 @@ def _lowest(block: Block, keys: Doubles, count: int, cosine: bool) -> Picks:
     chosen = chosen[np.isfinite(keys[chosen])]
     chosen = chosen[np.argsort(keys[chosen], kind="stable")]
     rows = block.X[chosen]
-    rows = (rows.toarray() if sparse.issparse(rows) else rows).astype(np.float64)
+    rows = (rows if isinstance(rows, np.ndarray) else rows.toarray()).astype(np.float64)
     weights = np.ones(len(chosen)) if block.weights is None else block.weights[chosen]
     return Picks(keys[chosen], unit_rows(rows) if cosine else rows, weights)
 

@@ -41,7 +41,7 @@ def parallel_start(
     if len(means) <= clusters:
         return np.resize(means, (clusters, blocks.columns))
     model = KMeans(clusters, metric="cosine" if cosine else "euclidean", random_state=seed)
-    return model.fit(means, sample_weight=weights).cluster_centers_
+    return model.fit(means, sample_weight=weights)._centres()
 
 
 def _first_draw(blocks: Blocks, size: int, clusters: int, cosine: bool, seed: int) -> Doubles:
