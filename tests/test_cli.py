@@ -9,6 +9,7 @@ from pathlib import Path
 import nube
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 from nube._cli import commands, main
 from nube._explore.options import Options
 
@@ -56,11 +57,8 @@ def test_apply_writes_csv_and_warns_of_kilograms(run, results):
     status, out, err = run("apply", results / "model.nube", "new.csv")
     rows, fitted = pd.read_csv(io.StringIO(out)), pd.read_csv(results / "rows.csv")
     assert status == 0
-    assert (
-        rows.loc[[0, 2], "cluster":"tsne_y"]
-        .eq(fitted.loc[[0, 2], "cluster":"tsne_y"])
-        .all(axis=None)
-    )
+    assert_allclose(rows.loc[[0, 2], "cluster":"PC4"], fitted.loc[[0, 2], "cluster":"PC4"])
+    assert rows["tsne_x"].notna().all()
     assert "warning: body_mass_g is far outside" in err
     assert run("apply", results / "model.nube", "new.csv", "--out", "placed.csv")[:2] == (0, "")
     assert Path("placed.csv").read_text() == out

@@ -19,6 +19,10 @@ def test_the_training_rows_land_where_they_were(explored, penguins, tmp_path):
     assert rows.equals(explored.rows)
 
 
+def test_a_few_training_rows_land_where_they_were(explored, birds):
+    assert_allclose(explored.model.apply(birds)["tsne_x"], explored.rows["tsne_x"][:3])
+
+
 def test_columns_are_matched_by_name(explored, birds):
     shuffled = birds.iloc[:, ::-1].drop(columns="species").assign(extra=1)
     shuffled.columns = shuffled.columns.str.replace("_", " ").str.title()
@@ -43,7 +47,7 @@ def test_kilograms_are_flagged(explored, birds):
 def test_one_wild_row_does_not_spoil_the_others(explored, birds):
     with pytest.warns(UserWarning, match="far outside"):
         rows = explored.model.apply(birds.assign(body_mass_g=[1e308, 3800, 3250]))
-    assert_allclose(rows["tsne_x"][1:], explored.rows["tsne_x"][1:3])
+    assert_allclose(rows["tsne_x"][1:], explored.model.apply(birds)["tsne_x"][1:])
 
 
 def test_an_impossible_mix_of_ordinary_values_is_flagged():

@@ -74,6 +74,16 @@ def test_a_map_resumes_after_loading(form, path):
     assert_array_equal(reloaded(model, path).resume(20).embedding_, model.resume(20).embedding_)
 
 
+@pytest.mark.parametrize("name", ["KMeans", "PCA"])
+def test_a_dask_model_is_saved_without_its_lazy_labels(name, path):
+    rows = pytest.importorskip("dask.array").from_array(X, chunks=(20, 4))
+    model = getattr(nube.dask, name)(2).fit(rows)
+    loaded = reloaded(model, path)
+    assert type(loaded) is type(model)
+    assert not hasattr(loaded, "labels_")
+    assert_array_equal(loaded.transform(rows).compute(), model.transform(rows).compute())
+
+
 def test_a_pipeline_keeps_its_kind_of_output_and_drops_its_cache(path, tmp_path):
     model = make_pipeline(nube.PCA(2), memory=str(tmp_path)).set_output(transform="pandas").fit(X)
     loaded = reloaded(model, path)

@@ -7,10 +7,11 @@ after that, a failure here means that the loader needs to learn the old layout.
 import json
 from pathlib import Path
 
+import dask.array
 import nube
 import numpy as np
 import pytest
-from nube._storage.classes import _HOMES
+from nube._storage.classes import _HOMES, name_of
 from nube.selection import CorrelationFilter, MissingFilter, SequentialSelector, VarianceFilter
 from numpy.testing import assert_allclose
 from sklearn.pipeline import make_pipeline
@@ -23,7 +24,7 @@ NEW = np.array([[0.5, -1.0, 2.0], [-0.25, 1.5, -2.5]])
 def results(model):
     if hasattr(model, "apply"):
         return model.apply(NEW).drop("flag").to_numpy()
-    return model.transform(NEW)
+    return np.asarray(model.transform(NEW))
 
 
 def write_files():
@@ -40,10 +41,12 @@ def write_files():
         make_pipeline(VarianceFilter(), nube.PCA(2), nube.KMeans(2, random_state=0)),
     ]
     models = [*(model.fit(TRAINING) for model in estimators), nube.explore(TRAINING, k=2).model]
+    blocks = dask.array.from_array(TRAINING)
+    models += [nube.dask.KMeans(3, random_state=0).fit(blocks), nube.dask.PCA(2).fit(blocks)]
     FOLDER.mkdir(exist_ok=True)
     for model in models:
-        nube.save(model, FOLDER / f"{type(model).__name__}.nube")
-    expected = {type(model).__name__: results(model).tolist() for model in models}
+        nube.save(model, FOLDER / f"{name_of(type(model))}.nube")
+    expected = {name_of(type(model)): results(model).tolist() for model in models}
     (FOLDER / "expected.json").write_text(f"{json.dumps(expected, indent=1)}\n")
 
 

@@ -1,6 +1,5 @@
 """The `nube` command: runs it, and turns what goes wrong into one line."""
 
-import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -29,10 +28,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(f"{error.format_message()} See nube --help.", status=2)
     except (KeyboardInterrupt, typer.Abort):
         return 130
-    except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Python would complain again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
     except MemoryError:
         return _fail("there is not enough memory for this table")
     except (ValueError, OSError, ModuleNotFoundError) as error:

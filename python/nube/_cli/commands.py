@@ -2,6 +2,7 @@
 
 import dataclasses
 import io
+import shutil
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -158,9 +159,11 @@ def apply(
         with replacing(out) as (draft,):
             write_csv(rows, draft)
     else:
+        # Written from Python, so that a reader that stops early, as `head` does, ends it quietly.
         text = io.BytesIO()
         write_csv(rows, text)
-        sys.stdout.buffer.write(text.getbuffer())
+        text.seek(0)
+        shutil.copyfileobj(text, sys.stdout.buffer)
         sys.stdout.buffer.flush()
     if not quiet:
         placed = f"Placed {applied.placement.used.sum():,} of {count(rows.height, 'row')}."

@@ -13,6 +13,8 @@ _HOMES = {
     "VarianceFilter": "nube.selection:VarianceFilter",
     "CorrelationFilter": "nube.selection:CorrelationFilter",
     "SequentialSelector": "nube.selection:SequentialSelector",
+    "dask.KMeans": "nube.dask:KMeans",
+    "dask.PCA": "nube.dask:PCA",
     "Pipeline": "sklearn.pipeline:Pipeline",
     "ExploreModel": "nube._explore.model:ExploreModel",
 }
@@ -26,9 +28,10 @@ def class_named(name: str) -> type:
 
 def name_of(kind: type) -> str:
     """Return the saved name of a listed class. Subclasses and namesakes are not listed."""
-    if kind.__name__ not in _HOMES or class_named(kind.__name__) is not kind:
+    name = f"dask.{kind.__name__}" if kind.__module__.startswith("nube.dask.") else kind.__name__
+    if name not in _HOMES or class_named(name) is not kind:
         raise TypeError(
             f"cannot save a {kind.__module__}.{kind.__qualname__}: a file holds nube's "
             "estimators and selectors, a Pipeline of them, or the .model of an exploration"
         )
-    return kind.__name__
+    return name

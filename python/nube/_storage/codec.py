@@ -93,7 +93,12 @@ class Encoder:
                     raise TypeError(f"{name}'s {key}: {error}") from None
                 self.reset_parameters.append(f"{name}'s {key}")
         fitted = {} if isinstance(model, Pipeline) else vars(model)
-        state = {key: self._encode(value) for key, value in fitted.items() if key not in declared}
+        state = {
+            key: self._encode(value)
+            for key, value in fitted.items()
+            # A Dask array, such as lazy labels, is a plan to compute and not data.
+            if key not in declared and not hasattr(value, "__dask_graph__")
+        }
         return {"type": "model", "class": name, "parameters": parameters, "state": state}
 
 
