@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -105,6 +106,12 @@ def test_kmeans_between_scikit_learns_steps_passes_on_its_distances():
     X = table()
     model = make_pipeline(StandardScaler(), nube.KMeans(4, random_state=0), Ridge()).fit(X, X[:, 0])
     assert_allclose(served(model, X)["variable"].ravel(), model.predict(X))
+
+
+def test_a_search_gives_its_best_models_labels():
+    X = table()
+    search = GridSearchCV(nube.KMeans(random_state=0), {"n_clusters": [2, 3]}, cv=2).fit(X)
+    assert_array_equal(served(search, X)["label"], search.predict(X))
 
 
 def test_models_fitted_with_dask():

@@ -68,6 +68,12 @@ def test_origin_and_unit_do_not_matter(table, origin, unit):
     assert_allclose((moved.cluster_centers_ - origin) / unit, clean.cluster_centers_, atol=1e-6)
 
 
+@pytest.mark.parametrize(("unit", "message"), [(1e200, "overflow"), (1e-170, "underflow")])
+def test_a_unit_whose_squares_cannot_be_held_is_refused(table, unit, message):
+    with pytest.raises(ValueError, match=message):
+        KMeans(6).fit(da.from_array(table * unit))
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_seeding_finds_small_far_clusters_in_sorted_rows(seed):
     truth = np.repeat(np.arange(12), [20_000, 5_000] + [3] * 10)

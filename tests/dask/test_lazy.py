@@ -1,6 +1,7 @@
 import dask
 import dask.array as da
 import dask.dataframe as dd
+import nube
 import numpy as np
 import pandas as pd
 import pytest
@@ -31,6 +32,21 @@ def test_results_are_lazy_and_equal_those_in_memory(table, kind, method, dtype):
     expected = apply(rows)
     assert (result.shape, result.dtype) == (expected.shape, expected.dtype)
     assert_allclose(result.compute(), expected, rtol=1e-6)
+
+
+def test_a_model_in_tiny_units(table):
+    rows = (table * 1e-18).astype(np.float32)
+    model = PCA(2).fit(da.from_array(rows))
+    assert_allclose(model.row_contributions(da.from_array(rows)).sum(axis=0), 100, rtol=1e-4)
+
+
+@pytest.mark.parametrize("metric", ["cosine", "correlation"])
+def test_tsne_places_a_data_frame_under_any_metric(table, metric):
+    frame = pd.DataFrame(table[:100], columns=list("abcde"))
+    model = nube.TSNE(perplexity=10, metric=metric, max_iter=20).fit(frame[:50])
+    with dask.config.set(scheduler=refuse_to_compute):
+        positions = model.transform(dd.from_pandas(frame, npartitions=2))
+    assert_array_equal(positions.compute(), model.transform(frame))
 
 
 def test_a_full_pca_rebuilds_the_table(table):

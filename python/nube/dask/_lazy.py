@@ -38,7 +38,8 @@ def map_rows(method: Method, model: Any, X: Any, *, takes_features: bool = True)
     model = copy(model)
     vars(model).pop("feature_names_in_", None)
     # One made-up row gives the result's shape and type, and raises now what every block would.
-    made_up = np.arange(1, rows.shape[1] + 1, dtype=float_type(rows.dtype))
+    # It is near zero, so that it overflows no model, but some metrics refuse a constant row.
+    made_up = 1e-30 * np.arange(1, rows.shape[1] + 1, dtype=float_type(rows.dtype))
     empty = np.asarray(method(model, made_up[None]))[:0]
     return rows.map_blocks(
         _apply,

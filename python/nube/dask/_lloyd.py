@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 # Means of the same rows differ by this share of their size when they are summed about new centres.
 _ROUNDING = 64 * np.finfo(np.float64).eps
+# The squares of differences between smaller numbers underflow.
+_SMALLEST = 1e-140
 
 
 class Cells(NamedTuple):
@@ -30,6 +32,8 @@ class Cells(NamedTuple):
 
     @classmethod
     def of(cls, blocks: Blocks, centres: Doubles, cosine: bool) -> Cells:
+        if 0 < np.abs(centres).max() < _SMALLEST:
+            raise ValueError("the distances would underflow: multiply X by a constant")
         cells = blocks.reduce(_cells_of_block, _merge, centres, cosine)
         if not np.isfinite(cells.inertia):
             raise ValueError("the inertia would overflow: divide X by a constant")

@@ -71,6 +71,7 @@ def to_onnx(model: Any, X: Any, *, target_opset: int = 17) -> ModelProto:
 
 
 def _last_step(model: Any) -> Any:
+    model = getattr(model, "best_estimator_", model)
     return _last_step(model[-1]) if isinstance(model, Pipeline) else model
 
 
