@@ -6,10 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-import nube
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+
+import nube
 from nube._cli import commands, main
 from nube._explore.options import Options
 

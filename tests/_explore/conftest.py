@@ -2,8 +2,9 @@ import zipfile
 from pathlib import Path
 from xml.sax.saxutils import escape
 
-import nube
 import pytest
+
+import nube
 
 
 @pytest.fixture(scope="session")

@@ -1,8 +1,9 @@
-import nube
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+
+import nube
 
 pytestmark = pytest.mark.filterwarnings("error")
 

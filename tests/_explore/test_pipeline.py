@@ -1,6 +1,5 @@
 import json
 
-import nube
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -9,6 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import metrics
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
+
+import nube
 
 MEASUREMENTS = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
 

@@ -1,4 +1,5 @@
 import pytest
+
 from nube._explore.wording import listing, percent, quantity
 
 

@@ -2,17 +2,18 @@ import json
 import os
 import zipfile
 
-import nube
 import numpy as np
 import pandas as pd
 import pytest
-from nube.selection import CorrelationFilter, MissingFilter, SequentialSelector, VarianceFilter
 from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+
+import nube
+from nube.selection import CorrelationFilter, MissingFilter, SequentialSelector, VarianceFilter
 
 X = np.random.default_rng(0).normal(size=(40, 4))
 MODELS = {

@@ -8,13 +8,14 @@ import json
 from pathlib import Path
 
 import dask.array
-import nube
 import numpy as np
 import pytest
-from nube._storage.classes import _HOMES, name_of
-from nube.selection import CorrelationFilter, MissingFilter, SequentialSelector, VarianceFilter
 from numpy.testing import assert_allclose
 from sklearn.pipeline import make_pipeline
+
+import nube
+from nube._storage.classes import _HOMES, name_of
+from nube.selection import CorrelationFilter, MissingFilter, SequentialSelector, VarianceFilter
 
 FOLDER = Path(__file__).parent / "version_1"
 TRAINING = np.sin(np.arange(90.0).reshape(30, 3) ** 2) * [1, 2, 3]

@@ -6,10 +6,11 @@ import re
 import shutil
 import subprocess
 
-import nube
 import numpy as np
 import pandas as pd
 import pytest
+
+import nube
 from nube._explore.report import map_data
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")

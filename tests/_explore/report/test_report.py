@@ -3,12 +3,13 @@ import re
 import xml.etree.ElementTree as ElementTree
 from base64 import b64decode
 
-import nube
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.metrics import adjusted_rand_score
+
+import nube
 
 
 def section(result, name):

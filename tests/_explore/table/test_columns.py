@@ -1,5 +1,6 @@
 import polars as pl
 import pytest
+
 from nube._explore.options import Options
 from nube._explore.table import classify_columns, read_table
 

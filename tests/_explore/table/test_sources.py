@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+
 from nube._explore.options import Options
 from nube._explore.table import classify_columns, read_table
 from nube._explore.table.table import MOST_ROWS

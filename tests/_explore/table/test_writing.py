@@ -1,6 +1,7 @@
 import csv
 
 import polars as pl
+
 from nube._explore.table import write_csv
 
 
