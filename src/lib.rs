@@ -16,6 +16,8 @@
 #![deny(unsafe_code, clippy::undocumented_unsafe_blocks)]
 // `!(a < b)` is written on purpose where NaN must take the careful branch.
 #![allow(clippy::neg_cmp_op_on_partial_ord)]
+// A loop over a constant range unrolls, and keeps several arrays of vectors in registers.
+#![allow(clippy::needless_range_loop)]
 
 #[cfg(feature = "python")]
 mod bindings;

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from . import standings
+from . import chart, standings
 from .card import RACES, Race
 from .judges import JUDGES
 
@@ -40,6 +40,7 @@ def main() -> None:
     parser.add_argument("--sipu", help="the folder with birch1.data.gz")
     parser.add_argument("--log", type=Path, default=Path("results/races.jsonl"))
     parser.add_argument("--no-run", action="store_true", help="print the table from the log")
+    parser.add_argument("--chart", type=Path, help="also draw the ratios to this picture")
     arguments = parser.parse_args()
     if arguments.sipu:
         os.environ["NUBE_SIPU"] = arguments.sipu
@@ -53,7 +54,10 @@ def main() -> None:
                 if heat := run_heat(race, library, seed):
                     with arguments.log.open("a") as log:
                         print(json.dumps(heat), file=log)
-    print(standings.table(races, standings.read(arguments.log)))
+    heats = standings.read(arguments.log)
+    print(standings.table(races, heats))
+    if arguments.chart:
+        chart.draw(races, heats, arguments.chart)
 
 
 if __name__ == "__main__":

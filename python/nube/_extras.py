@@ -12,6 +12,6 @@ def needs_extra(extra: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
             f"this needs {error.name}, which comes with nube's {extra!r} extra: run "
-            f'pip install ".[{extra}]" in a checkout of nube, or add [{extra}] to the wheel\'s path',
+            f'pip install ".[{extra}]" in a checkout of nube, or add [{extra}] after a wheel',
             name=error.name,
         ) from error

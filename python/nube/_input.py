@@ -34,25 +34,38 @@ def as_matrix(X: Any, name: str = "X", estimator: Any = None) -> Matrix:
     """Return a float32 or float64 array or canonical CSR matrix, copying only if it must."""
     if _is_ready(X):
         return X
+    frame = X
     if isinstance(X, np.ma.MaskedArray):
         X = X.astype(X.dtype if X.dtype in _FLOATS else np.float64).filled(np.nan)
     if "pandas" in sys.modules and np.any(getattr(X, "dtypes", getattr(X, "dtype", 0)) == "O"):
         # pandas' own missing marker does not convert to a float.
         X = np.where(sys.modules["pandas"].isna(X), np.nan, X)
-    X = check_array(
-        X,
-        accept_sparse="csr",
-        dtype=list(_FLOATS),
-        ensure_all_finite=False,
-        input_name=name,
-        estimator=estimator,
-    )
+    try:
+        X = check_array(
+            X,
+            accept_sparse="csr",
+            dtype=list(_FLOATS),
+            ensure_all_finite=False,
+            input_name=name,
+            estimator=estimator,
+        )
+    except ValueError as error:
+        _blame_text_column(frame, name, error)
+        raise
     if not sparse.issparse(X):
         return np.require(X, requirements="A")
     if not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()
     return X
+
+
+def _blame_text_column(frame: Any, name: str, error: ValueError) -> None:
+    for column in getattr(frame, "columns", ()):
+        try:
+            np.asarray(frame[column], dtype=np.float64)
+        except (TypeError, ValueError):
+            raise ValueError(f"column {column!r} of {name} is not numeric: {error}") from None
 
 
 def column_names(X: Any) -> list[str] | None:
@@ -69,11 +82,14 @@ def training_matrix(estimator: Any, X: Any) -> Matrix:
 
 def new_matrix(estimator: Any, X: Any) -> Matrix:
     """Convert X for a fitted estimator, and check its width and column names."""
-    fitted = vars(estimator)
-    # scikit-learn's checks take longer than one row does, and a plain array needs only these.
-    plain = _is_ready(X) and "feature_names_in_" not in fitted
-    if plain and fitted.get("n_features_in_") == X.shape[1]:
-        return X
+    fitted, plain = vars(estimator), X
+    # scikit-learn's checks take longer than one row does, and the usual inputs need only these.
+    if (names := fitted.get("feature_names_in_")) is not None:
+        is_pandas = "pandas" in sys.modules and type(X) is sys.modules["pandas"].DataFrame
+        few_rows = is_pandas and len(X) < 100 and X.columns.tolist() == names.tolist()
+        plain = X.to_numpy() if few_rows else None
+    if _is_ready(plain) and fitted.get("n_features_in_") == plain.shape[1]:
+        return plain
     check_is_fitted(estimator)
     matrix = as_matrix(X, estimator=estimator)
     validate_data(estimator, X, skip_check_array=True, reset=False)
@@ -103,7 +119,7 @@ def as_weights(sample_weight: ArrayLike | None, rows: int) -> NDArray[np.float64
 
 
 def as_seed(random_state: Seed) -> int:
-    """Return a seed for the kernels. A generator is advanced; None draws from NumPy's global one."""
+    """Return a seed for the kernels. A generator is advanced; None uses NumPy's global one."""
     if isinstance(random_state, np.random.Generator):
         return int(random_state.integers(2**32))
     if isinstance(random_state, Integral):

@@ -1,19 +1,35 @@
 //! Borrows NumPy arrays and SciPy matrices as tables, and hands results back without a copy.
 
-use ndarray::{Array, Dimension};
-use numpy::{
-    Element, IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2,
-    PyUntypedArrayMethods,
-};
-use pyo3::exceptions::PyValueError;
+use ndarray::{Array, Dimension, Ix1, Ix2};
+use numpy::{Element, IntoPyArray, PyArray1, PyArray2, PyReadonlyArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use crate::{Csr, Real, Result, Table, Weights};
 
-pub type Vector<'py, T = f64> = PyReadonlyArray1<'py, T>;
-pub type Grid<'py, T = f64> = PyReadonlyArray2<'py, T>;
+pub type Vector<'py, T = f64> = Given<'py, T, Ix1>;
+pub type Grid<'py, T = f64> = Given<'py, T, Ix2>;
 pub type NewVector<'py, T = f64> = Bound<'py, PyArray1<T>>;
 pub type NewGrid<'py, T = f64> = Bound<'py, PyArray2<T>>;
+
+/// An array argument. One that is not aligned in memory, as after some unpickling, is copied.
+pub struct Given<'py, T: Element, D: Dimension>(PyReadonlyArray<'py, T, D>);
+
+impl<'py, T: Element + 'py, D: Dimension + 'py> FromPyObject<'_, 'py> for Given<'py, T, D> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let array: PyReadonlyArray<T, D> = object.extract()?;
+        Ok(Self(if array.is_aligned() { array } else { object.call_method0("copy")?.extract()? }))
+    }
+}
+
+impl<'py, T: Element, D: Dimension> std::ops::Deref for Given<'py, T, D> {
+    type Target = PyReadonlyArray<'py, T, D>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
 
 pub enum Typed<'py, T: Element> {
     Dense(Grid<'py, T>),
@@ -77,7 +93,7 @@ impl<'py> FromPyObject<'_, 'py> for Matrix<'py> {
 impl<T: Real + Element> Typed<'_, T> {
     pub fn table(&self) -> PyResult<Table<'_, T>> {
         Ok(match self {
-            Self::Dense(array) => view(array)?.into(),
+            Self::Dense(array) => array.as_array().into(),
             Self::Sparse { starts, indices, values, columns } => {
                 let (starts, indices) = (
                     bytemuck::cast_slice(starts.as_slice()?),
@@ -89,16 +105,8 @@ impl<T: Real + Element> Typed<'_, T> {
     }
 }
 
-pub fn view<'a, T: Element>(array: &'a Grid<T>) -> PyResult<ndarray::ArrayView2<'a, T>> {
-    if array.is_aligned() {
-        Ok(array.as_array())
-    } else {
-        Err(PyValueError::new_err("an array is not aligned in memory; pass a copy"))
-    }
-}
-
 pub fn owned(array: &Grid) -> PyResult<ndarray::Array2<f64>> {
-    Ok(crate::linalg::buffer::copy(view(array)?)?)
+    Ok(crate::linalg::buffer::copy(array.as_array())?)
 }
 
 /// The values that one pass over the table reads.
@@ -110,7 +118,7 @@ pub fn weights<'a, T: Real>(
     weights: &'a Option<Vector>,
     table: &Table<T>,
 ) -> PyResult<Weights<'a>> {
-    Ok(Weights::new(weights.as_ref().map(Vector::as_slice).transpose()?, table.rows())?)
+    Ok(Weights::new(weights.as_ref().map(|weights| weights.as_slice()).transpose()?, table.rows())?)
 }
 
 /// An array whose type depends on the table's.

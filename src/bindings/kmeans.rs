@@ -4,7 +4,7 @@ use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
 use super::input::{
-    self, Grid, Matrix, NewGrid, NewVector, Vector, either, named, owned, size, view, with_table,
+    self, Grid, Matrix, NewGrid, NewVector, Vector, either, named, owned, size, with_table,
 };
 use super::run::Run;
 use crate::kmeans::minibatch::{self, State};
@@ -147,9 +147,9 @@ pub fn kmeans_labels<'py>(
     cosine: bool,
     run: Run<'py>,
 ) -> PyResult<NewVector<'py, i32>> {
-    let centres = view(&centres)?;
-    let labels =
-        with_table!(x, |table| run.call(size(table) * centres.nrows() as f64, |context| {
+    let centres = centres.as_array();
+    let labels = with_table!(x, |table| run
+        .call(size(table) * centres.nrows() as f64, |context| {
             kmeans::labels(context, table, centres, metric(cosine))
         })?);
     Ok(signed(run.py(), labels))
@@ -162,9 +162,9 @@ pub fn kmeans_costs<'py>(
     cosine: bool,
     run: Run<'py>,
 ) -> PyResult<(NewVector<'py, i32>, NewVector<'py>)> {
-    let centres = view(&centres)?;
-    let (labels, costs) =
-        with_table!(x, |table| run.call(size(table) * centres.nrows() as f64, |context| {
+    let centres = centres.as_array();
+    let (labels, costs) = with_table!(x, |table| run
+        .call(size(table) * centres.nrows() as f64, |context| {
             kmeans::costs(context, table, centres, metric(cosine))
         })?);
     Ok((signed(run.py(), labels), costs.into_pyarray(run.py())))
@@ -178,7 +178,7 @@ pub fn kmeans_totals<'py>(
     cosine: bool,
     run: Run<'py>,
 ) -> PyResult<(NewGrid<'py>, NewVector<'py>, f64)> {
-    let centres = view(&centres)?;
+    let centres = centres.as_array();
     let totals = with_table!(x, |table| {
         let weights = input::weights(&weights, table)?;
         run.call(size(table) * centres.nrows() as f64, |context| {
@@ -195,7 +195,7 @@ pub fn kmeans_distances<'py>(
     cosine: bool,
     run: Run<'py>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let centres = view(&centres)?;
+    let centres = centres.as_array();
     with_table!(x, |table| {
         Ok(either(
             run.py(),

@@ -3,7 +3,7 @@
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
-use super::input::{Grid, Matrix, NewVector, Vector, named, size, view, with_table};
+use super::input::{Grid, Matrix, NewVector, Vector, named, size, with_table};
 use super::neighbors::read_metric;
 use super::run::Run;
 use crate::linalg::buffer;
@@ -124,7 +124,7 @@ pub fn silhouettes<'py>(
 
 #[pyfunction]
 pub fn rank_penalty(x: Matrix, neighbours: Grid<u32>, metric: &str, run: Run) -> PyResult<u64> {
-    let (neighbours, metric) = (view(&neighbours)?, read_metric(metric)?);
+    let (neighbours, metric) = (neighbours.as_array(), read_metric(metric)?);
     with_table!(x, |table| run.call(size(table) * table.rows() as f64, |context| {
         metrics::rank_penalty(context, table, neighbours, metric)
     }))

@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 
 use super::columns::{GivenMoments, read_moments};
 use super::input::{
-    self, Grid, Matrix, NewGrid, NewVector, Vector, either, named, size, view, with_table,
+    self, Grid, Matrix, NewGrid, NewVector, Vector, either, named, size, with_table,
 };
 use super::run::Run;
 use crate::pca::{self, Model, Solver};
@@ -100,7 +100,7 @@ pub fn project<'py>(
     ) -> crate::Result<ndarray::Array2<T>> {
         pca::project(context, table, means, axes)
     }
-    let (means, axes) = (means.as_slice()?, view(&axes)?);
+    let (means, axes) = (means.as_slice()?, axes.as_array());
     with_table!(x, |table| Ok(either(
         run.py(),
         run.call(size(table) * axes.nrows() as f64, |context| in_own_type(
@@ -116,7 +116,7 @@ pub fn reconstruct<'py>(
     axes: Grid,
     run: Run<'py>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (means, axes) = (means.as_slice()?, view(&axes)?);
+    let (means, axes) = (means.as_slice()?, axes.as_array());
     with_table!(scores, |table| Ok(either(
         run.py(),
         run.call(size(table) * axes.ncols() as f64, |context| pca::reconstruct(
@@ -133,7 +133,7 @@ pub fn squared_residuals<'py>(
     axes: Grid,
     run: Run<'py>,
 ) -> PyResult<NewVector<'py>> {
-    let (means, scales, axes) = (means.as_slice()?, scales.as_slice()?, view(&axes)?);
+    let (means, scales, axes) = (means.as_slice()?, scales.as_slice()?, axes.as_array());
     let work = |rows: usize| rows as f64 * (axes.len() + axes.ncols()) as f64;
     let lengths =
         with_table!(x, |table| run.call(work(table.rows()), |context| pca::squared_residuals(

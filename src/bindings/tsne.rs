@@ -5,7 +5,7 @@ use numpy::{IntoPyArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use super::input::{Grid, NewGrid, Vector, view};
+use super::input::{Grid, NewGrid, Vector};
 use super::run::Run;
 use crate::linalg::buffer;
 use crate::tsne::{self, Affinities, Point, Repulsion, State};
@@ -73,7 +73,7 @@ fn read<const D: usize>(map: &Map) -> PyResult<Vec<Point<D>>> {
         return Err(PyValueError::new_err("the state's arrays differ in shape"));
     }
     Ok(buffer::collect(
-        view(map)?.rows().into_iter().map(|row| std::array::from_fn(|axis| row[axis])),
+        map.as_array().rows().into_iter().map(|row| std::array::from_fn(|axis| row[axis])),
     )?)
 }
 
@@ -103,7 +103,7 @@ impl Optimiser {
         run: Run,
     ) -> PyResult<Self> {
         let (indices, distances, order) =
-            (view(&neighbours.0)?, view(&neighbours.1)?, order.as_slice()?);
+            (neighbours.0.as_array(), neighbours.1.as_array(), order.as_slice()?);
         let affinities = run.call(100.0 * indices.len() as f64, |context| {
             Affinities::new(context, indices, distances, order, &perplexities)
         })?;
@@ -161,7 +161,7 @@ pub fn tsne_place<'py>(
     run: Run<'py>,
 ) -> PyResult<NewMap<'py>> {
     let (indices, distances, options) =
-        (view(&neighbours.0)?, view(&neighbours.1)?, options.read());
+        (neighbours.0.as_array(), neighbours.1.as_array(), options.read());
     with_dimensions!(fitted, |D| {
         let map = read::<D>(&fitted)?;
         let work = ROW_WORK * (map.len() + 100 * indices.nrows()) as f64;

@@ -6,14 +6,17 @@
 //! without being written.
 
 use super::centres::{Centres, Layout, Wide};
-use super::narrow;
-use super::search::{Nearest, SINGLE_COST, Search, piece_rows};
+use super::judge::{Judge, Nearest};
+use super::narrow::{self, Queue};
+use super::search::{Found, SINGLE_COST, Search, piece_rows};
 use super::space::Space;
 use super::sums::Move;
+use super::surroundings::Surroundings;
 use crate::linalg::buffer::{self, Aligned};
 use crate::linalg::simd::{Isa, lane_count, set_bits, with_simd};
 use crate::linalg::tile::Rounding;
-use crate::linalg::{Lanes, MOST_LANES};
+use crate::linalg::vector::{for_each_wanted, select};
+use crate::linalg::{Lanes, MOST_LANES, vector};
 use crate::{Context, Real, Result};
 
 pub const UNLABELLED: u32 = u32::MAX;
@@ -48,7 +51,7 @@ impl Bounds {
     pub fn new<T: Real>(space: &Space<T>, clusters: usize, accelerate: bool) -> Result<Self> {
         let (rows, columns) = (space.table.rows(), space.table.columns());
         let mut groups = 0;
-        if accelerate && columns > narrow::MOST_COLUMNS && space.table.sparse().is_none() {
+        if accelerate && !narrow::suits(columns, clusters) && space.table.sparse().is_none() {
             let share = if clusters >= 500 { 2 } else { 5 };
             let room =
                 (LEAST_BUDGET / rows).max(columns * size_of::<T>() / 4 / share).max(MOST_LANES);
@@ -114,7 +117,13 @@ impl Bounds {
         space: &Space<T>,
         centres: &Centres,
     ) -> Result<Vec<Vec<Move>>> {
-        let (size, trusted) = (piece_rows(space, centres.count()), self.valid && self.accelerate);
+        let (size, trusted) = (piece_rows(context, space, centres), self.valid && self.accelerate);
+        let surroundings = match &centres.layout {
+            Layout::Narrow(narrow) if trusted => {
+                Surroundings::if_worthwhile(context, narrow, space.table.rows())?
+            }
+            _ => None,
+        };
         let mut lowers = self.lowers.chunks_mut((size * self.groups).max(1));
         let states = self
             .labels
@@ -132,7 +141,9 @@ impl Bounds {
         let moves = context.map_with(
             pieces,
             || Search::new(space, centres),
-            |search, mut piece| with_simd!(|simd| piece.assign(simd, search, trusted)),
+            |search, mut piece| {
+                with_simd!(|simd| piece.assign(simd, search, trusted, surroundings.as_ref()))
+            },
         )?;
         self.valid = true;
         Ok(moves)
@@ -150,109 +161,118 @@ struct Piece<'a> {
 }
 
 impl Piece<'_> {
+    /// Unless the bounds are `trusted`, every row is searched afresh.
     #[inline(always)]
     fn assign<S: Isa, T: Real>(
         &mut self,
         simd: S,
         search: &mut Search<T>,
         trusted: bool,
+        surroundings: Option<&Surroundings>,
     ) -> Result<Vec<Move>> {
-        let mut due = if trusted {
-            self.expired()
-        } else {
-            (self.first as u32..).take(self.labels.len()).collect()
+        let (first, before, drift) = (self.first, &self.labels.to_vec()[..], self.drift);
+        let (expiries, closing) = (&self.expiries[..before.len()], &drift.closing[..]);
+        let mut due = match trusted {
+            true => select(
+                before.len(),
+                |local| !(expiries[local] > closing[before[local] as usize]),
+                |local| (first + local) as u32,
+            ),
+            false => (first as u32..(first + before.len()) as u32).collect(),
         };
-        let wide = match &search.judge.centres.layout {
-            Layout::Wide(wide) if trusted && !self.lowers.is_empty() => Some(wide),
-            _ => None,
-        };
-        if wide.is_some() {
-            let mut kept = 0;
-            for position in 0..due.len() {
-                due[kept] = due[position];
-                kept += usize::from(!self.renew(simd, due[position] as usize - self.first));
+        match &search.judge.centres.layout {
+            Layout::Narrow(centres) => {
+                let (uppers, of_centre) = (&*self.uppers, &drift.of_centre[..]);
+                let hint = move |row: u32| {
+                    let label = before[row as usize - first] as usize;
+                    (label, uppers[row as usize - first] + of_centre[label])
+                };
+                let queue = match surroundings {
+                    Some(surroundings) => Queue::labelled(&due, surroundings, hint)?,
+                    None => Queue::Unlabelled(&due),
+                };
+                search.ranker.run(simd, &search.judge, centres, &queue, self.recorder())?;
             }
-            due.truncate(kept);
+            layout => {
+                let mut unsettled = None;
+                if let Layout::Wide(wide) = layout
+                    && trusted
+                {
+                    due = select(
+                        due.len(),
+                        #[inline(always)]
+                        |at| !self.renew(simd, due[at] as usize - first),
+                        |at| due[at],
+                    );
+                    unsettled = Some(self.recheck(simd, &search.judge, wide, &due)?);
+                }
+                search.run(
+                    simd,
+                    unsettled.as_ref().unwrap_or(&due),
+                    #[inline(always)]
+                    |row, nearest: Nearest, squares: &[f32]| {
+                        self.recorder()(row, nearest, squares);
+                        self.fold(simd, row - first, squares);
+                    },
+                )?;
+            }
         }
-        let mut moves: Vec<Move> = due
-            .iter()
-            .map(|&row| Move { row, from: self.labels[row as usize - self.first], to: 0 })
-            .collect();
-        if let Some(wide) = wide {
-            due = self.recheck(simd, search, wide, &due);
-        }
-        search.run(
-            simd,
-            &due,
-            #[inline(always)]
-            |row, nearest: Nearest, squares: &[f32]| {
-                self.record(row - self.first, nearest);
-                self.fold(simd, row - self.first, squares);
+        let (mut moves, after) = (Vec::with_capacity(due.len()), &self.labels[..before.len()]);
+        for_each_wanted(
+            before.len(),
+            |local| before[local] != after[local],
+            |local| {
+                moves.push(Move {
+                    row: (first + local) as u32,
+                    from: before[local],
+                    to: after[local],
+                });
             },
-        )?;
-        let mut kept = 0;
-        for position in 0..moves.len() {
-            let step = Move {
-                to: self.labels[moves[position].row as usize - self.first],
-                ..moves[position]
-            };
-            moves[kept] = step;
-            kept += usize::from(step.from != step.to);
-        }
-        moves.truncate(kept);
+        );
         Ok(moves)
     }
 
-    /// The rows whose label may have changed. No branch depends on the data.
+    /// Stores what a search finds.
     #[inline(always)]
-    fn expired(&self) -> Vec<u32> {
-        let (mut due, mut count) = (vec![0; self.labels.len()], 0);
-        for ((row, &label), &expiry) in
-            (self.first as u32..).zip(&*self.labels).zip(&*self.expiries)
-        {
-            due[count] = row;
-            count += usize::from(!(expiry > self.drift.closing[label as usize]));
+    fn recorder(&mut self) -> impl Found {
+        let (first, count, clusters) = (self.first, self.labels.len(), self.drift.closing.len());
+        let (labels, uppers, expiries) =
+            (&mut *self.labels, &mut self.uppers[..count], &mut self.expiries[..count]);
+        let (of_centre, closing) = (&self.drift.of_centre[..clusters], &self.drift.closing[..]);
+        move |row: usize, Nearest { label, upper, lower }, _: &[f32]| {
+            let (local, drifted, closed) =
+                (row - first, of_centre[label as usize], closing[label as usize]);
+            (labels[local], uppers[local], expiries[local]) =
+                (label, upper - drifted, lower - upper + closed);
         }
-        due.truncate(count);
-        due
-    }
-
-    #[inline(always)]
-    fn record(&mut self, local: usize, Nearest { label, upper, lower }: Nearest) {
-        self.labels[local] = label;
-        self.uppers[local] = upper - self.drift.of_centre[label as usize];
-        self.expiries[local] = lower - upper + self.drift.closing[label as usize];
     }
 
     /// Replaces a row's lower bounds by these squared ones, or by zeros if there are none.
     #[inline(always)]
     fn fold<S: Isa>(&mut self, simd: S, local: usize, squares: &[f32]) {
-        let (groups, lanes) = (self.drift.of_group.len(), Lanes::<S>::COUNT);
-        let lowers = self.lowers[local * groups..][..groups].chunks_exact_mut(lanes);
-        for (index, (lowers, drift)) in
-            lowers.zip(self.drift.of_group.chunks_exact(lanes)).enumerate()
-        {
-            let (mut least, mut at) = (
-                Lanes::splat(simd, if squares.is_empty() { 0.0 } else { f32::INFINITY }),
-                index * lanes,
-            );
+        let (drift, groups) = (&self.drift.of_group[..], self.drift.of_group.len());
+        let lowers = &mut self.lowers[local * groups..][..groups];
+        for first in (0..groups).step_by(Lanes::<S>::COUNT) {
+            let mut least =
+                Lanes::splat(simd, if squares.is_empty() { 0.0 } else { f32::INFINITY });
+            let mut at = first;
             while at < squares.len() {
                 (least, at) = (least.min(Lanes::load(simd, &squares[at..])), at + groups);
             }
-            (least.max(least.constant(0.0)).sqrt() + Lanes::load(simd, drift)).store(lowers);
+            (least.max(least.constant(0.0)).sqrt() + Lanes::load(simd, &drift[first..]))
+                .store(&mut lowers[first..]);
         }
     }
 
     /// The least of a row's lower bounds as they stand now.
     #[inline(always)]
     fn least_lower<S: Isa>(&self, simd: S, local: usize) -> f32 {
-        let (groups, lanes) = (self.drift.of_group.len(), Lanes::<S>::COUNT);
-        let mut least = Lanes::splat(simd, f32::INFINITY);
-        for (lowers, drift) in self.lowers[local * groups..][..groups]
-            .chunks_exact(lanes)
-            .zip(self.drift.of_group.chunks_exact(lanes))
-        {
-            least = least.min(Lanes::load(simd, lowers) - Lanes::load(simd, drift));
+        let (drift, groups) = (&self.drift.of_group[..], self.drift.of_group.len());
+        let (lowers, mut least) =
+            (&self.lowers[local * groups..][..groups], Lanes::splat(simd, f32::INFINITY));
+        for first in (0..groups).step_by(Lanes::<S>::COUNT) {
+            least =
+                least.min(Lanes::load(simd, &lowers[first..]) - Lanes::load(simd, &drift[first..]));
         }
         least.least()
     }
@@ -272,77 +292,90 @@ impl Piece<'_> {
     fn recheck<S: Isa, T: Real>(
         &mut self,
         simd: S,
-        search: &mut Search<T>,
+        judge: &Judge<T>,
         wide: &Wide,
         rows: &[u32],
-    ) -> Vec<u32> {
-        let (judge, groups, lanes) = (&search.judge, self.drift.of_group.len(), Lanes::<S>::COUNT);
-        let (space, count) = (judge.space, judge.centres.count());
-        let (columns, drift) = (space.table.columns(), &self.drift.of_group[..]);
-        let searched = space.projection.as_ref().map_or(columns, |projection| 2 * projection.width);
-        let most_open = (count + 16) * (searched + 16)
-            / (SINGLE_COST * (columns + 64) * count.div_ceil(groups));
+    ) -> Result<Vec<u32>> {
+        let (space, count, lanes) = (judge.space, judge.centres.count(), Lanes::<S>::COUNT);
+        let (drift, shortened) =
+            (&self.drift.of_group[..], space.projection.as_ref().zip(wide.projected.as_ref()));
+        let (groups, searched) = (
+            drift.len(),
+            shortened.map_or(space.table.columns(), |(projection, _)| projection.width),
+        );
+        let budget = (count + 16) * (searched + 16) * if shortened.is_some() { 3 } else { 1 };
+        let most_open = budget / (SINGLE_COST * (searched + 64) * count.div_ceil(groups));
         let (mut crowded, mut open) = (Vec::new(), Vec::with_capacity(groups));
-        for rows in rows.chunks(search.block_rows) {
-            search.block.stage(&space.table, rows, &space.frame);
-            for (position, &row) in rows.iter().enumerate() {
-                let (local, staged, norm) = (
-                    row as usize - self.first,
-                    search.block.row(position),
-                    search.block.norms[position],
-                );
+        let staged = &mut Aligned::zeros(wide.rows.row(0).len())?[..];
+        space.table.visit(
+            rows,
+            #[inline(always)]
+            |position, entries| {
+                let (row, local) = (rows[position] as usize, rows[position] as usize - self.first);
+                entries.stage(&space.frame, staged);
                 let (own, lowers) =
                     (self.labels[local] as usize, &mut self.lowers[local * groups..][..groups]);
+                let norm = vector::dot(simd, staged, staged);
                 let start = judge.measure(simd, wide, staged, norm, own);
+                space
+                    .table
+                    .prefetch(&rows[rows.len().min(position + 2)..rows.len().min(position + 3)]);
                 let limit = Lanes::splat(simd, start.high.sqrt());
                 open.clear();
-                for (index, (lowers, drift)) in lowers.chunks(32).zip(drift.chunks(32)).enumerate()
-                {
-                    let mut bits = 0;
-                    for (at, (lowers, drift)) in
-                        lowers.chunks_exact(lanes).zip(drift.chunks_exact(lanes)).enumerate()
-                    {
-                        bits |= (Lanes::load(simd, lowers) - Lanes::load(simd, drift))
-                            .at_most(limit)
-                            << (at * lanes);
+                for first in (0..groups).step_by(lanes) {
+                    for lane in set_bits(
+                        (Lanes::load(simd, &lowers[first..]) - Lanes::load(simd, &drift[first..]))
+                            .at_most(limit),
+                    ) {
+                        open.push(first + lane);
                     }
-                    open.extend(set_bits(bits).map(|bit| 32 * index + bit));
                 }
                 if open.len() > most_open || !(norm < Rounding::LARGEST_NORM) {
-                    crowded.push(row);
-                    continue;
+                    return crowded.push(row as u32);
                 }
                 let (mut champion, mut champion_group) = (start, None);
                 for &group in &open {
-                    lowers[group] = f32::INFINITY;
+                    let mut least = f32::INFINITY;
                     for label in (group..count).step_by(groups).filter(|&label| label != own) {
+                        if let Some((projection, centres)) = shortened {
+                            let low = projection.lower_bound(simd, row, norm, centres, label);
+                            if low > champion.high {
+                                least = least.min(low);
+                                continue;
+                            }
+                        }
                         let loser = judge.duel(
-                            row as usize,
+                            row,
                             &mut champion,
                             judge.measure(simd, wide, staged, norm, label),
                         );
-                        let loser_group = if loser.label == label {
+                        match if loser.label == label {
                             Some(group)
                         } else {
                             champion_group.replace(group)
-                        };
-                        if let Some(group) = loser_group {
-                            lowers[group] =
-                                lowers[group].min(loser.low.max(0.0).sqrt() + drift[group]);
+                        } {
+                            Some(same) if same == group => least = least.min(loser.low),
+                            Some(other) => {
+                                lowers[other] =
+                                    lowers[other].min(loser.low.max(0.0).sqrt() + drift[other])
+                            }
+                            None => {}
                         }
                     }
+                    lowers[group] = least.max(0.0).sqrt() + drift[group];
                 }
                 if champion.label != own {
                     lowers[own % groups] =
                         lowers[own % groups].min(start.low.max(0.0).sqrt() + drift[own % groups]);
                 }
                 let lower = self.least_lower(simd, local);
-                self.record(
-                    local,
+                self.recorder()(
+                    row,
                     Nearest { label: champion.label as u32, upper: champion.high.sqrt(), lower },
+                    &[],
                 );
-            }
-        }
-        crowded
+            },
+        );
+        Ok(crowded)
     }
 }

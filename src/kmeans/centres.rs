@@ -4,7 +4,8 @@ use std::sync::OnceLock;
 
 use ndarray::{Array2, ArrayView2};
 
-use super::narrow;
+use super::narrow::{self, Narrow};
+use super::projection::Shortened;
 use super::space::Space;
 use crate::error::ensure;
 use crate::linalg::Row;
@@ -16,23 +17,62 @@ use crate::{Error, Real, Result, Table};
 
 /// Labels are counted in float32 lanes, which hold whole numbers up to this.
 pub const MOST: usize = 1 << 24;
+/// Up to this many rows, laying the centres out would take longer than measuring them all.
+pub const FEW_ROWS: usize = 2;
 
 pub enum Layout {
     /// For few columns.
-    Narrow(Vec<narrow::Quad>),
+    Narrow(Box<Narrow>),
     Wide(Box<Wide>),
     /// Each column's values side by side, for sparse rows, and the centres' squared lengths.
     ByColumn {
         values: Aligned<f32>,
         norms: Vec<f32>,
     },
-    /// Some centre is too far out for float32, so every distance is taken in float64.
+    /// Every distance is taken in float64: the rows are few, or a centre is too far out for
+    /// float32.
     Unscreened,
+}
+
+fn fit_float32(norms: &[f32]) -> bool {
+    norms.iter().all(|&norm| norm < Rounding::LARGEST_NORM)
+}
+
+impl Layout {
+    fn by_column(centres: &Array2<f64>, lengths: &[f64], scale: f64) -> Result<Self> {
+        let mut norms: Vec<f32> = lengths.iter().map(|&length| length as f32).collect();
+        if !fit_float32(&norms) {
+            return Ok(Self::Unscreened);
+        }
+        norms.resize(Centres::padded(norms.len()), f32::INFINITY);
+        let mut values = Aligned::zeros(centres.ncols().saturating_mul(norms.len()))?;
+        for (out, column) in values.chunks_exact_mut(norms.len()).zip(centres.columns()) {
+            out.iter_mut().zip(column).for_each(|(out, value)| *out = (value * scale) as f32);
+        }
+        Ok(Self::ByColumn { values, norms })
+    }
+
+    fn dense<T: Real>(space: &Space<T>, centres: &Array2<f64>) -> Result<Self> {
+        let (count, columns) = centres.dim();
+        let rows = Block::of(&centres.view().into(), &(0..count), &space.frame)?;
+        Ok(if !fit_float32(&rows.norms) {
+            Self::Unscreened
+        } else if narrow::suits(columns, count) {
+            Self::Narrow(Box::new(Narrow::new(rows, columns)?))
+        } else {
+            let projected = space
+                .projection
+                .as_ref()
+                .map(|projection| projection.shortened(&rows))
+                .transpose()?;
+            Self::Wide(Box::new(Wide { rows, projected, packed: OnceLock::new() }))
+        })
+    }
 }
 
 pub struct Wide {
     pub rows: Block<f32>,
-    pub projected: Option<Packed<f32>>,
+    pub projected: Option<Shortened>,
     packed: OnceLock<Result<Packed<f32>>>,
 }
 
@@ -55,7 +95,10 @@ pub fn check<T: Real>(centres: ArrayView2<f64>, table: &Table<T>) -> Result<()> 
     let ((count, columns), expected) = (centres.dim(), table.columns());
     ensure!(columns == expected, "X has {expected} columns, but the centres have {columns}");
     ensure!((1..=MOST).contains(&count), "there must be between 1 and {MOST} centres");
-    ensure!(centres.iter().all(|value| value.is_finite()), "the centres contain NaN or infinity");
+    ensure!(
+        centres.fold(true, |all, value| all & value.is_finite()),
+        "the centres contain NaN or infinity"
+    );
     Ok(())
 }
 
@@ -74,36 +117,13 @@ pub fn squared_lengths<T: Real>(space: &Space<T>, centres: &Array2<f64>) -> Vec<
 
 impl Centres {
     pub fn new<T: Real>(space: &Space<T>, exact: Array2<f64>) -> Result<Self> {
-        let (lengths, scale) = (squared_lengths(space, &exact), space.frame.scale());
-        let (count, columns) = exact.dim();
-        let fits = |norms: &[f32]| norms.iter().all(|&norm| norm < Rounding::LARGEST_NORM);
-        let mut layout = Layout::Unscreened;
-        if space.table.sparse().is_some() {
-            let mut norms: Vec<f32> = lengths.iter().map(|&length| length as f32).collect();
-            if fits(&norms) {
-                norms.resize(Self::padded(count), f32::INFINITY);
-                let mut values = Aligned::zeros(columns.saturating_mul(norms.len()))?;
-                for (out, column) in values.chunks_exact_mut(norms.len()).zip(exact.columns()) {
-                    out.iter_mut()
-                        .zip(column)
-                        .for_each(|(out, value)| *out = (value * scale) as f32);
-                }
-                layout = Layout::ByColumn { values, norms };
-            }
-        } else {
-            let rows = Block::of(&exact.view().into(), &(0..count), &space.frame)?;
-            if fits(&rows.norms) && columns <= narrow::MOST_COLUMNS {
-                layout = Layout::Narrow(narrow::pack(&rows, columns));
-            } else if fits(&rows.norms) {
-                let projected = space
-                    .projection
-                    .as_ref()
-                    .map(|projection| projection.pack(&rows))
-                    .transpose()?;
-                layout = Layout::Wide(Box::new(Wide { rows, projected, packed: OnceLock::new() }));
-            }
-        }
-        Ok(Self { exact, layout, lengths, scale })
+        let lengths = squared_lengths(space, &exact);
+        let layout = match space.table.sparse() {
+            _ if space.table.rows() <= FEW_ROWS => Layout::Unscreened,
+            Some(_) => Layout::by_column(&exact, &lengths, space.frame.scale())?,
+            None => Layout::dense(space, &exact)?,
+        };
+        Ok(Self { exact, layout, lengths, scale: space.frame.scale() })
     }
 
     pub fn count(&self) -> usize {
@@ -124,6 +144,10 @@ impl Centres {
     /// The exact squared distance in the frame's units: the one measure that decides every label.
     #[inline(always)]
     pub fn distance<T: Real>(&self, row: Row<T>, label: usize) -> f64 {
+        if row.factor == 0.0 {
+            // Under cosine a row of zeros ties with every centre, however their lengths round.
+            return self.scale * self.scale;
+        }
         row.squared_distance(self.centre(label), self.lengths[label], self.scale)
     }
 }

@@ -178,7 +178,8 @@ impl<'a, T: Real> Lloyd<'a, T> {
         Ok(refilled)
     }
 
-    /// For each centre, the squared distance at which the copies of one row can lie from their mean.
+    /// For each centre, the squared distance at which the copies of one row can lie from their
+    /// mean.
     fn rounding_noise(&self) -> Vec<f64> {
         let frame = &self.space.frame;
         let noise = |label: usize| {

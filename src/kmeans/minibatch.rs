@@ -14,7 +14,7 @@ use crate::runtime::Random;
 use crate::{Context, Real, Result, Table, Weights};
 
 /// Lloyd steps on the seeding sample: far cheaper than the batches that they save.
-const WARM_UP: usize = 8;
+const WARM_UP: usize = 30;
 
 #[derive(Debug, Clone)]
 pub struct Schedule {
@@ -23,7 +23,8 @@ pub struct Schedule {
     pub init_size: usize,
     /// Stops after this many batches without a fall in the smoothed error.
     pub max_no_improvement: Option<usize>,
-    /// A centre that has won less than this share of the most that any has is moved to a random row.
+    /// A centre that has won less than this share of the most that any has is moved to a random
+    /// row.
     pub reassignment_ratio: f64,
     pub compute_labels: bool,
 }
@@ -145,15 +146,15 @@ impl State {
         let sample =
             space.uniform_sample(context, schedule.init_size.max(options.clusters), random)?;
         let sample = sample.space(space);
+        let warm_up = if matches!(options.seeding, Seeding::Given(_)) { 0 } else { WARM_UP };
         let attempt = |restart, random: &mut Random| {
-            let max_iter = if matches!(options.seeding, Seeding::Given(_)) { 0 } else { WARM_UP };
             let start = seeding::start(context, &sample, options, restart, random)?;
             Lloyd::descend(
                 context,
                 &sample,
                 start,
                 true,
-                Stop { max_iter, tolerance: 1e-4, least_gain: None },
+                Stop { max_iter: warm_up, tolerance: 1e-4, least_gain: None },
             )?
             .solution(context)
         };
@@ -161,11 +162,15 @@ impl State {
         for restart in 1..options.restarts {
             best = best.better(attempt(restart, random)?);
         }
-        Ok(Self {
-            centres: best.centres,
-            counts: vec![0.0; options.clusters],
-            rows_since_reassignment: 0,
-        })
+        // Rows that shaped the start count as won, or the first batch would overwrite it.
+        let mut counts = vec![0.0; options.clusters];
+        if warm_up > 0 {
+            best.labels
+                .iter()
+                .enumerate()
+                .for_each(|(row, &label)| counts[label as usize] += sample.weights.of(row));
+        }
+        Ok(Self { centres: best.centres, counts, rows_since_reassignment: 0 })
     }
 
     fn step<T: Real>(

@@ -5,6 +5,7 @@
 
 mod bounds;
 mod centres;
+mod judge;
 mod line;
 mod lloyd;
 pub mod minibatch;
@@ -17,6 +18,7 @@ mod seeding;
 mod space;
 mod spectral;
 mod sums;
+mod surroundings;
 
 use ndarray::Array2;
 

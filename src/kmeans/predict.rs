@@ -2,8 +2,9 @@
 
 use ndarray::{Array2, ArrayView2};
 
-use super::centres::Centres;
-use super::search::{Nearest, Search, piece_rows};
+use super::centres::{Centres, FEW_ROWS};
+use super::judge::Nearest;
+use super::search::{Search, piece_rows};
 use super::space::Space;
 use super::sums::Sums;
 use super::{Metric, Solution};
@@ -21,7 +22,7 @@ pub(super) fn nearest<T: Real, O: bytemuck::Pod + Send>(
     pick: impl Fn(Nearest) -> O + Sync,
 ) -> Result<Vec<O>> {
     let (mut outputs, size) =
-        (buffer::zeros(space.table.rows())?, piece_rows(space, centres.count()));
+        (buffer::zeros(space.table.rows())?, piece_rows(context, space, centres));
     context.map_with(
         outputs.chunks_mut(size).enumerate(),
         || Search::new(space, centres),
@@ -152,12 +153,12 @@ pub fn distances<T: Real>(
     let (count, columns) = centres.dim();
     let exact = Centres::new(&space, buffer::copy(centres)?)?;
     let packed = match table.sparse() {
-        None => Some(Packed::from_block(&Block::<f64>::of(
+        None if table.rows() > FEW_ROWS => Some(Packed::from_block(&Block::<f64>::of(
             &centres.into(),
             &(0..count),
             &space.frame,
         )?)?),
-        Some(_) => None,
+        _ => None,
     };
     let stride = packed.as_ref().map_or(count, Packed::padded);
     // Below this share of a row's squared length, the product form has lost digits that `T` holds.

@@ -7,8 +7,9 @@ use ndarray::{Array2, Axis};
 
 use crate::linalg::decompose::orthonormalise;
 use crate::linalg::product::multiply;
+use crate::linalg::simd::Isa;
 use crate::linalg::tile::{Block, Packed, Product, Rounding, fill};
-use crate::linalg::{Frame, buffer};
+use crate::linalg::{Frame, buffer, vector};
 use crate::runtime::{Random, spans};
 use crate::{Context, Real, Result, Table};
 
@@ -25,6 +26,12 @@ pub struct Projection {
     pub width: usize,
     pub rounding: Rounding,
     rows: Array2<f32>,
+}
+
+/// Projected centres, for single distances and for the tile.
+pub struct Shortened {
+    pub rows: Block<f32>,
+    pub packed: Packed<f32>,
 }
 
 impl Projection {
@@ -83,7 +90,7 @@ impl Projection {
     }
 
     /// The shortened rows of a block, with the full rows' lengths.
-    pub fn pack(&self, block: &Block<f32>) -> Result<Packed<f32>> {
+    pub fn shortened(&self, block: &Block<f32>) -> Result<Shortened> {
         let mut values = buffer::zeros(block.rows() * self.width)?;
         self.shorten(block, &mut values);
         let mut short = Block::new(block.rows(), self.width)?;
@@ -91,12 +98,26 @@ impl Projection {
             .chunks_exact(self.width)
             .zip(&block.norms)
             .for_each(|(row, &norm)| short.push(row, norm));
-        Packed::from_block(&short)
+        Ok(Shortened { packed: Packed::from_block(&short)?, rows: short })
     }
 
     #[inline(always)]
     pub fn row(&self, row: usize) -> &[f32] {
         &buffer::flat(&self.rows)[row * self.width..][..self.width]
+    }
+
+    /// A lower bound on the squared distance from a row, of squared length `norm`, to a centre.
+    #[inline(always)]
+    pub fn lower_bound<S: Isa>(
+        &self,
+        simd: S,
+        row: usize,
+        norm: f32,
+        centres: &Shortened,
+        label: usize,
+    ) -> f32 {
+        let product = vector::dot(simd, self.row(row), centres.rows.row(label));
+        self.rounding.interval(norm + centres.rows.norms[label] - 2.0 * product, norm).0
     }
 
     /// Every row's leading components.

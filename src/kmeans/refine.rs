@@ -13,9 +13,18 @@ use crate::linalg::tile::{Block, Packed, SquaredByProduct, fill};
 use crate::runtime::{Random, spans};
 use crate::{Context, Real, Result};
 
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
+/// On a large table the search runs on a sample with this many rows for each centre.
+const SAMPLE_PER_CENTRE: usize = 400;
+const LEAST_SAMPLE: usize = 5000;
+/// The share of its error that a Lloyd step must remove: after splitting, and after merging.
+const LOOSE: f64 = 1e-3;
+const TIGHT: f64 = 1e-4;
+/// A breath that removes less of the error than this has failed.
+const LEAST_GAIN: f64 = 3e-4;
+const MOST_BREATHS: usize = 40;
+const MOST_FAILURES: usize = 5;
+/// Small tables may fail more often: as often as one pass's multiply-adds fit into this.
+const SPARE_WORK: usize = 2_000_000;
 
 /// Centres from which Lloyd should reach less error than `found` has, if the search meets any.
 pub fn better_start<T: Real>(
@@ -29,7 +38,7 @@ pub fn better_start<T: Real>(
     if clusters < 2 || found.error == 0.0 {
         return Ok(None);
     }
-    let size = (knob("PER", 200.0) as usize * clusters).max(knob("LEAST", 5000.0) as usize);
+    let size = (SAMPLE_PER_CENTRE * clusters).max(LEAST_SAMPLE);
     if space.table.rows() <= 2 * size {
         return search(context, space, &found.centres, options, random);
     }
@@ -73,30 +82,24 @@ fn search<T: Real>(
             (buffer::copy(run.centres().view())?, buffer::collect(run.labels().iter().copied())?);
         Ok(Settled { centres, labels, weights, error: errors.iter().sum(), errors })
     };
-    let (loose, tight) = (knob("LOOSE", 1e-3), knob("TIGHT", 1e-4));
-    let mut best = settle(buffer::copy(start.view())?, tight)?;
-    let mut depth = (clusters as f64 * knob("DEPTH", 0.1))
-        .max(knob("MINDEPTH", 3.0))
-        .min(clusters as f64) as usize;
-    let (mut improved, mut failures) = (false, 0);
-    let most = knob("BREATHS", 30.0) as usize;
-    for breath in 0..most {
-        context.report("refining", breath, most);
-        let grown = settle(split(space, &best, depth, failures > 0, random)?, loose)?;
-        let next = settle(merge(context, space, &grown, clusters)?, tight)?;
-        let gain = 1.0 - next.error / best.error;
-        if knob("TRACE", 0.0) > 0.0 {
-            eprintln!("{breath} depth {depth} gain {gain:.5}");
+    let mut best = settle(buffer::copy(start.view())?, TIGHT)?;
+    let deepest = (clusters / 5).max(3).min(clusters);
+    let patience =
+        MOST_FAILURES + SPARE_WORK / (space.table.rows() * (space.table.row_size() + 8) * clusters);
+    let (mut depth, mut improved, mut failures) = (deepest, false, 0);
+    for breath in 0..MOST_BREATHS {
+        context.report("refining", breath, MOST_BREATHS);
+        let grown = settle(split(space, &best, depth, failures > 0, random)?, LOOSE)?;
+        let next = settle(merge(context, space, &grown, clusters)?, TIGHT)?;
+        if !(next.error < best.error * (1.0 - LEAST_GAIN)) {
+            failures += 1;
+            depth = if depth > 1 { (2 * depth).div_ceil(3).min(depth - 1) } else { deepest };
         }
-        if gain > 0.0 {
+        if next.error < best.error {
             (best, improved) = (next, true);
         }
-        if gain < knob("GAIN", 3e-4) {
-            failures += 1;
-            depth = (depth * 2).div_ceil(3).min(depth - 1).max(1);
-            if failures == knob("FAILS", 5.0) as usize {
-                break;
-            }
+        if failures == patience {
+            break;
         }
     }
     Ok(improved.then_some(best.centres))
@@ -115,7 +118,7 @@ fn split<T: Real>(
     let merits: Vec<f64> = from
         .errors
         .iter()
-        .map(|error| error * if vary { 1.0 - knob("VARY", 0.5) * random.uniform() } else { 1.0 })
+        .map(|error| error * if vary { 1.0 - 0.5 * random.uniform() } else { 1.0 })
         .collect();
     let mut order: Vec<usize> = (0..clusters).collect();
     order.sort_by(|&a, &b| merits[b].total_cmp(&merits[a]));

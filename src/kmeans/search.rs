@@ -1,114 +1,32 @@
 //! Finds each listed row's nearest centre, exactly, among all the centres.
 
 use super::centres::{Centres, Layout, Wide};
-use super::narrow::{self, BATCH};
+use super::judge::{Contender, Judge, Nearest};
+use super::narrow::{Queue, Ranker};
 use super::space::Space;
 use crate::linalg::buffer::Aligned;
-use crate::linalg::simd::{Isa, set_bits, with_simd};
+use crate::linalg::simd::{Isa, set_bits};
 use crate::linalg::tile::{Block, Packed, Rounding, SquaredByProduct, sweep};
 use crate::linalg::{Lanes, vector};
-use crate::{Error, Real, Result};
+use crate::{Context, Real, Result};
 
 /// A distance taken on its own costs about as much as this many in the tile.
 pub const SINGLE_COST: usize = 3;
 const MOST_SCORES: usize = 1 << 17;
-
-/// A row's nearest centre, with bounds on the distances to it and to every other.
-#[derive(Clone, Copy)]
-pub struct Nearest {
-    pub label: u32,
-    pub upper: f32,
-    pub lower: f32,
-}
-
-/// A centre, and an interval that holds its squared distance to the row at hand.
-#[derive(Clone, Copy)]
-pub struct Contender {
-    pub label: usize,
-    pub low: f32,
-    pub high: f32,
-}
 
 /// Receives each row, its nearest centre and, for wide rows, lower bounds on its squared
 /// distances to the others.
 pub trait Found: FnMut(usize, Nearest, &[f32]) {}
 impl<F: FnMut(usize, Nearest, &[f32])> Found for F {}
 
-/// Compares centres for single rows.
-pub struct Judge<'a, T> {
-    pub space: &'a Space<'a, T>,
-    pub centres: &'a Centres,
-}
-
-impl<T: Real> Judge<'_, T> {
-    #[inline(always)]
-    pub fn measure<S: Isa>(
-        &self,
-        simd: S,
-        wide: &Wide,
-        staged: &[f32],
-        norm: f32,
-        label: usize,
-    ) -> Contender {
-        let squared = vector::squared_distance(simd, staged, wide.rows.row(label));
-        let (low, high) = Rounding::of(staged.len()).interval(squared, norm);
-        Contender { label, low, high }
-    }
-
-    /// Puts the nearer of the two in `champion`, and returns the other.
-    #[inline(always)]
-    pub fn duel(&self, row: usize, champion: &mut Contender, challenger: Contender) -> Contender {
-        let wins = challenger.high < champion.low
-            || (challenger.low <= champion.high
-                && self.settle(row, [champion.label, challenger.label].into_iter()).0
-                    == challenger.label);
-        if wins { std::mem::replace(champion, challenger) } else { challenger }
-    }
-
-    /// The nearest of some centres by float64 differences, and its squared distance.
-    /// The lowest label wins a tie.
-    #[cold]
-    fn settle(&self, row: usize, labels: impl Iterator<Item = usize> + Clone) -> (usize, f64) {
-        let mut best = (usize::MAX, f64::INFINITY);
-        with_simd!(|_| self.space.table.visit(
-            &(row..row + 1),
-            #[inline(always)]
-            |_, row| {
-                for label in labels.clone() {
-                    let distance = self.centres.distance(row, label);
-                    if (distance, label) < (best.1, best.0) {
-                        best = (label, distance);
-                    }
-                }
-            }
-        ));
-        best
-    }
-
-    /// For a row that float32 cannot screen. It is here that NaN and infinity come to light.
-    #[cold]
-    fn unscreened(
-        &self,
-        row: usize,
-        labels: impl Iterator<Item = usize> + Clone,
-    ) -> Result<Nearest> {
-        let (label, distance) = self.settle(row, labels);
-        if !distance.is_finite() {
-            self.space.table.check_rows(&(row..row + 1))?;
-            return Err(Error::Overflow("the distances"));
-        }
-        Ok(Nearest { label: label as u32, upper: f32::INFINITY, lower: 0.0 })
-    }
-}
-
 /// One thread's buffers for searching.
 pub struct Search<'a, T> {
     pub judge: Judge<'a, T>,
-    pub block: Block<f32>,
-    pub block_rows: usize,
+    block: Block<f32>,
+    block_rows: usize,
     short: Block<f32>,
     scores: Aligned<f32>,
-    columns: Vec<[f32; BATCH]>,
+    pub ranker: Ranker,
 }
 
 impl<'a, T: Real> Search<'a, T> {
@@ -133,20 +51,19 @@ impl<'a, T: Real> Search<'a, T> {
                 space.projection.as_ref().map_or(0, |projection| projection.width),
             )?,
             scores: Aligned::zeros(block_rows.max(1) * stride)?,
-            columns: vec![[0.0; BATCH]; narrow_columns],
+            ranker: Ranker::new(narrow_columns)?,
         })
     }
 
     #[inline(always)]
     pub fn run<S: Isa>(&mut self, simd: S, rows: &[u32], mut found: impl Found) -> Result<()> {
         match &self.judge.centres.layout {
-            Layout::Narrow(quads) => {
-                for rows in rows.chunks(BATCH) {
-                    self.narrow(simd, quads, rows, &mut found)?;
-                }
+            Layout::Narrow(centres) => {
+                self.ranker.run(simd, &self.judge, centres, &Queue::Unlabelled(rows), found)?;
             }
             Layout::Wide(wide) => {
-                let (mut crowded, mut projected) = (Vec::new(), wide.projected.as_ref());
+                let (mut crowded, mut projected) =
+                    (Vec::new(), wide.projected.as_ref().map(|short| &short.packed));
                 let mut pending = rows.to_vec();
                 while !pending.is_empty() {
                     for rows in pending.chunks(self.block_rows) {
@@ -169,45 +86,6 @@ impl<'a, T: Real> Search<'a, T> {
                     );
                 }
             }
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn narrow<S: Isa>(
-        &mut self,
-        simd: S,
-        quads: &[narrow::Quad],
-        rows: &[u32],
-        found: &mut impl Found,
-    ) -> Result<()> {
-        let (space, lanes) = (self.judge.space, Lanes::<S>::COUNT);
-        let rounding = Rounding::of(self.columns.len());
-        space.table.stage_columns(rows, &space.frame, &mut self.columns);
-        let (mut labels, mut uppers, mut lowers) = ([0.0; BATCH], [0.0; BATCH], [0.0; BATCH]);
-        for start in (0..rows.len()).step_by(2 * lanes) {
-            for (half, ranking) in
-                narrow::rank(simd, &self.columns, start, quads).into_iter().enumerate()
-            {
-                let (at, zero) = (start + half * lanes, ranking.norm.constant(0.0));
-                let absolute = ranking.norm * rounding.per_norm() + Rounding::FLOOR;
-                let upper = (ranking.first * (1.0 + rounding.relative()) + absolute).sqrt();
-                let lower =
-                    (ranking.second * (1.0 - rounding.relative()) - absolute).max(zero).sqrt();
-                ranking.label.store(&mut labels[at..]);
-                upper.store(&mut uppers[at..]);
-                ranking
-                    .norm
-                    .if_below(zero.constant(Rounding::LARGEST_NORM), lower, zero)
-                    .store(&mut lowers[at..]);
-            }
-        }
-        for (((&row, label), upper), lower) in rows.iter().zip(labels).zip(uppers).zip(lowers) {
-            let nearest = match upper < lower {
-                true => Nearest { label: label as u32, upper, lower },
-                false => self.judge.unscreened(row as usize, 0..self.judge.centres.count())?,
-            };
-            found(row as usize, nearest, &[]);
         }
         Ok(())
     }
@@ -345,12 +223,16 @@ impl<'a, T: Real> Search<'a, T> {
     }
 }
 
-/// Rows in one piece of a search: about a millisecond's work.
-pub fn piece_rows<T: Real>(space: &Space<T>, clusters: usize) -> usize {
-    let work = (space.table.row_size() + 8) * (clusters + 16);
-    ((1 << 24) / work)
-        .clamp(192, 4096)
-        .min((1 << 31) / work)
-        .min(space.table.rows().div_ceil(4).max(192))
-        .max(1)
+/// Rows in one piece of a search: about a millisecond's work, and never more than a fraction of a
+/// second's. The size changes no result.
+pub fn piece_rows<T: Real>(context: &Context, space: &Space<T>, centres: &Centres) -> usize {
+    let work = (space.table.row_size() + 8) * (centres.count() + 16);
+    let ideal = match centres.layout {
+        // Enough rows of each label to fill the lanes.
+        Layout::Narrow(_) => (192 * centres.count()).max(8192),
+        _ => ((1 << 24) / work).clamp(192, 4096),
+    };
+    let (rows, threads) = (space.table.rows(), context.threads());
+    let pieces = rows.div_ceil(ideal.min((1 << 32) / work).max(1)).next_multiple_of(threads);
+    rows.div_ceil(pieces).max(rows.min(192).min((1 << 32) / work)).max(1)
 }

@@ -33,7 +33,8 @@ pub fn start<T: Real>(
     }
 }
 
-/// Draws without replacement, by giving each row an exponential waiting time (Efraimidis and Spirakis).
+/// Draws without replacement, by giving each row an exponential waiting time (Efraimidis and
+/// Spirakis).
 fn random_rows<T: Real>(
     context: &Context,
     space: &Space<T>,
@@ -180,7 +181,8 @@ struct Piece<'a> {
     potential: f64,
 }
 
-/// Greedy k-means++: draws candidates in proportion to their cost, and keeps the one that leaves least.
+/// Greedy k-means++: draws candidates in proportion to their cost, and keeps the one that leaves
+/// least.
 fn greedy<'a>(
     context: &Context,
     weights: &[f32],

@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView2};
 
 use super::Metric;
-use super::centres::squared_lengths;
+use super::centres::{FEW_ROWS, squared_lengths};
 use super::projection::Projection;
 use crate::linalg::{Frame, Gathered, buffer, unit_of};
 use crate::runtime::Random;
@@ -43,12 +43,12 @@ impl<'a, T: Real> Space<'a, T> {
         centres: ArrayView2<f64>,
     ) -> Result<Self> {
         super::centres::check(centres, table)?;
-        let frame = match table.sparse() {
-            Some(_) => {
-                let reach = centres.fold(0.0, |most, value| value.abs().max(most));
-                Frame::uniform(buffer::zeros(table.columns())?, unit_of(reach))
-            }
-            None => Frame::around::<T>(centres),
+        let frame = if table.sparse().is_some() || table.rows() <= FEW_ROWS {
+            let reach = centres
+                .fold(0.0, |most, value| if value.abs() > most { value.abs() } else { most });
+            Frame::uniform(buffer::zeros(table.columns())?, unit_of(reach))
+        } else {
+            Frame::around::<T>(centres)
         };
         Ok(Self {
             table: Self::measured(context, table, metric)?,
@@ -72,7 +72,8 @@ impl<'a, T: Real> Space<'a, T> {
         Ok(())
     }
 
-    /// Makes a point a centre that can be returned: of the table's type and, for cosine, of length one.
+    /// Makes a point a centre that can be returned: of the table's type and, for cosine, of length
+    /// one.
     pub fn admit(&self, centre: &mut [f64]) {
         if self.metric == Metric::Cosine {
             let unit = unit_of(centre.iter().fold(0.0, |most, value| value.abs().max(most)));

@@ -6,7 +6,7 @@ use super::bounds::UNLABELLED;
 use super::space::Space;
 use crate::linalg::buffer;
 use crate::linalg::simd::with_simd;
-use crate::linalg::vector::sum_pairs;
+use crate::linalg::vector::{for_each_wanted, sum_pairs};
 use crate::{Context, Real, Result};
 
 /// Totals that have been this many times larger have lost too many digits to subtraction.
@@ -82,18 +82,23 @@ impl Sums {
             let (mut rows, mut changes) = (Vec::new(), Vec::new());
             for moves in moves.iter().map(AsRef::as_ref) {
                 context.check()?;
-                rows.resize(2 * moves.len() + 1, 0);
-                changes.resize(2 * moves.len() + 1, (0, 0));
-                let mut count = 0;
-                for step in moves {
-                    for (label, sign) in [(step.from, -1i32), (step.to, 1)] {
-                        let local = label.wrapping_sub((index * size) as u32);
-                        (rows[count], changes[count]) = (step.row, (local, sign));
-                        count += usize::from((local as usize) < tallies.len());
-                    }
-                }
+                rows.clear();
+                changes.clear();
+                // Each move is a departure and an arrival.
+                let local = |at: usize| {
+                    if at.is_multiple_of(2) { moves[at / 2].from } else { moves[at / 2].to }
+                        .wrapping_sub((index * size) as u32)
+                };
+                for_each_wanted(
+                    2 * moves.len(),
+                    |at| (local(at) as usize) < tallies.len(),
+                    |at| {
+                        rows.push(moves[at / 2].row);
+                        changes.push((local(at), 2 * (at % 2) as i32 - 1));
+                    },
+                );
                 with_simd!(|_| space.table.visit(
-                    &rows[..count],
+                    &rows[..],
                     #[inline(always)]
                     |position, row| {
                         let (local, sign) = (changes[position].0 as usize, changes[position].1);

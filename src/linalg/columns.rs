@@ -1,9 +1,15 @@
 //! The count, range, mean and deviation of every column.
 
+use std::array::from_fn;
+
 use super::product::parts;
 use super::simd::with_simd;
-use super::{Entries, Frame, Real, Table, Weights, buffer, unit_of};
+use super::{Entries, Frame, Real, Row, Table, Weights, buffer, unit_of};
+use crate::runtime::spans;
 use crate::{Context, Result};
+
+/// A wide table is taken in bands whose running statistics stay in the first-level cache.
+const BAND_COLUMNS: usize = 512;
 
 /// Statistics of the values that are not NaN, in rows of positive weight.
 pub struct Columns {
@@ -17,18 +23,38 @@ pub struct Columns {
 }
 
 impl Columns {
-    /// Two passes: the first finds a frame in which the second can neither cancel nor overflow.
     pub fn of<T: Real>(context: &Context, table: &Table<T>, weights: Weights) -> Result<Self> {
+        if table.sparse().is_some() || table.columns() <= 2 * BAND_COLUMNS {
+            return Self::of_band(context, table, weights);
+        }
+        let tables =
+            spans(table.columns(), BAND_COLUMNS).filter_map(|band| table.slice_columns(band));
+        let bands = context.map(tables, |band| Self::of_band(context, &band, weights))?;
+        let joined =
+            |field: fn(&Self) -> &Vec<f64>| bands.iter().flat_map(field).copied().collect();
+        Ok(Self {
+            counts: joined(|band| &band.counts),
+            lowest: joined(|band| &band.lowest),
+            highest: joined(|band| &band.highest),
+            means: joined(|band| &band.means),
+            spreads: joined(|band| &band.spreads),
+        })
+    }
+
+    /// Two passes: the first finds a frame in which the second can neither cancel nor overflow.
+    fn of_band<T: Real>(context: &Context, table: &Table<T>, weights: Weights) -> Result<Self> {
         let (total, infinity) = (weights.total(table.rows()), f64::INFINITY);
+        let (share, present) =
+            (total.recip(), |value: f64| if value.is_nan() { 0.0 } else { value });
         let [stored, missing, sums, mut lowest, mut highest] = reduce(
             context,
             table,
             weights,
-            [0.0, 0.0, 0.0, infinity, -infinity],
+            |_| [0.0, 0.0, 0.0, infinity, -infinity],
             #[inline(always)]
-            |[stored, missing, sum, low, high], _, value, weight| {
+            move |[stored, missing, sum, low, high], value, weight| {
                 let (lost, part) =
-                    if value.is_nan() { (weight, 0.0) } else { (0.0, value * (weight / total)) };
+                    (if value.is_nan() { weight } else { 0.0 }, present(value) * (weight * share));
                 let (low, high) = (
                     if value < low { value } else { low },
                     if value > high { value } else { high },
@@ -50,18 +76,23 @@ impl Columns {
             );
             scales.push(unit_of(highest[column] / 2.0 - lowest[column] / 2.0));
         }
-        let [covered, offsets, squares] = reduce(
+        let [covered, offsets, squares, ..] = reduce(
             context,
             table,
             weights,
-            [0.0; 3],
+            |column| [0.0, 0.0, 0.0, origin[column], scales[column]],
             #[inline(always)]
-            |[covered, offset, square], column, value, weight| {
-                let gap =
-                    if value.is_nan() { 0.0 } else { (value - origin[column]) * scales[column] };
-                [covered + weight, offset + weight * gap, square + weight * gap * gap]
+            move |[covered, offset, square, origin, scale], value, weight| {
+                let gap = if value.is_nan() { 0.0 } else { (value - origin) * scale };
+                [
+                    covered + weight,
+                    offset + weight * gap,
+                    square + weight * gap * gap,
+                    origin,
+                    scale,
+                ]
             },
-            |a, b| [a[0] + b[0], a[1] + b[1], a[2] + b[2]],
+            |a, b| [a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3], a[4]],
         )?;
         let describe = |column: usize| {
             let zeros = if stored[column] < counted_rows {
@@ -114,85 +145,69 @@ impl Columns {
     }
 }
 
-/// Folds `step(state, column, value, weight)` over each column's stored values.
+/// Columns whose states lie side by side, so that a dense row updates whole vectors.
+const GROUP: usize = 64;
+
+/// Folds `step(state, value, weight)` over each column's stored values.
 #[inline(always)]
 fn reduce<T: Real, const N: usize>(
     context: &Context,
     table: &Table<T>,
     weights: Weights,
-    start: [f64; N],
-    step: impl Fn([f64; N], usize, f64, f64) -> [f64; N] + Sync,
+    start: impl Fn(usize) -> [f64; N] + Sync,
+    step: impl Fn([f64; N], f64, f64) -> [f64; N] + Sync,
     merge: impl Fn([f64; N], [f64; N]) -> [f64; N],
 ) -> Result<[Vec<f64>; N]> {
-    const GROUP: usize = 8;
-    let columns = table.columns();
-    // Eight columns' states lie side by side, so that the dense loop is one of whole vectors.
-    let partials =
-        context.map(parts(table.rows(), table.piece_rows(), 4 * N * columns), |part| {
-            let mut states =
-                buffer::filled(columns.div_ceil(GROUP), start.map(|value| [value; GROUP]))?;
-            for start in part.clone().step_by(table.piece_rows()) {
-                context.check()?;
-                let rows = weights.positive(start..part.end.min(start + table.piece_rows()))?;
-                with_simd!(|_| table.visit(
-                    &rows[..],
-                    #[inline(always)]
-                    |position, row| {
-                        let weight = weights.of(rows[position] as usize);
-                        let mut done = 0;
-                        if let Entries::Dense(values) = row.entries {
-                            for (group, values) in
-                                states.iter_mut().zip(values.as_chunks::<GROUP>().0)
-                            {
-                                let mut updated = *group;
-                                for lane in 0..GROUP {
-                                    update(&mut updated, lane, |state| {
-                                        step(
-                                            state,
-                                            done + lane,
-                                            values[lane].wide() * row.factor,
-                                            weight,
-                                        )
-                                    });
-                                }
-                                (*group, done) = (updated, done + GROUP);
-                            }
-                        }
-                        for (position, value) in row.stored().iter().enumerate().skip(done) {
-                            let column = if let Entries::Sparse(columns, _) = row.entries {
-                                columns[position] as usize
-                            } else {
-                                position
-                            };
-                            update(&mut states[column / GROUP], column % GROUP, |state| {
-                                step(state, column, value.wide() * row.factor, weight)
-                            });
-                        }
-                    }
-                ));
-            }
-            Ok(states)
-        })?;
+    let (columns, size) = (table.columns(), table.piece_rows());
+    let new_group = |group: usize| -> [[f64; GROUP]; N] {
+        from_fn(|field| from_fn(|lane| start((group * GROUP + lane).min(columns - 1))[field]))
+    };
+    let partials = context.map(parts(table.rows(), size, 4 * N * columns), |part| {
+        let mut groups = buffer::collect((0..columns.div_ceil(GROUP)).map(new_group))?;
+        for top in part.clone().step_by(size) {
+            context.check()?;
+            let rows = weights.positive(top..part.end.min(top + size))?;
+            with_simd!(|_| table.visit(
+                &rows[..],
+                #[inline(always)]
+                |position, row| {
+                    add_row(&mut groups, row, weights.of(rows[position] as usize), &step);
+                }
+            ));
+        }
+        Ok(groups)
+    })?;
     let merged = buffer::collect((0..columns).map(|column| {
-        partials
-            .iter()
-            .map(|states| states[column / GROUP].map(|lanes| lanes[column % GROUP]))
-            .fold(start, &merge)
+        let states =
+            partials.iter().map(|groups| groups[column / GROUP].map(|lanes| lanes[column % GROUP]));
+        states.fold(start(column), &merge)
     }))?;
-    Ok(std::array::from_fn(|field| merged.iter().map(|state| state[field]).collect()))
+    Ok(from_fn(|field| merged.iter().map(|state| state[field]).collect()))
 }
 
 #[inline(always)]
-fn update<const N: usize, const L: usize>(
-    group: &mut [[f64; L]; N],
-    lane: usize,
-    step: impl Fn([f64; N]) -> [f64; N],
+fn add_row<T: Real, const N: usize>(
+    groups: &mut [[[f64; GROUP]; N]],
+    row: Row<T>,
+    weight: f64,
+    step: &impl Fn([f64; N], f64, f64) -> [f64; N],
 ) {
-    let mut state = [0.0; N];
-    for field in 0..N {
-        state[field] = group[field][lane];
-    }
-    for (lanes, value) in group.iter_mut().zip(step(state)) {
-        lanes[lane] = value;
+    let update = |group: &mut [[f64; GROUP]; N], lane: usize, value: T| {
+        let state = step(from_fn(|field| group[field][lane]), value.wide() * row.factor, weight);
+        (0..N).for_each(|field| group[field][lane] = state[field]);
+    };
+    match row.entries {
+        Entries::Dense(values) => {
+            for (group, values) in groups.iter_mut().zip(values.chunks(GROUP)) {
+                for (lane, &value) in values.iter().enumerate() {
+                    update(group, lane, value);
+                }
+            }
+        }
+        Entries::Sparse(columns, values) => {
+            for (&column, &value) in columns.iter().zip(values) {
+                update(&mut groups[column as usize / GROUP], column as usize % GROUP, value);
+            }
+        }
     }
 }

@@ -6,7 +6,8 @@ use ndarray::Array2;
 
 use super::columns::Columns;
 use super::moments::Moments;
-use super::product::{Streamed, scatter};
+use super::product::Streamed;
+use super::scatter::scatter;
 use super::{Frame, Real, Table, Weights, buffer};
 use crate::{Context, Error, Result};
 

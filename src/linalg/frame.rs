@@ -70,7 +70,8 @@ impl Frame {
         Ok(Self::new(origin, scales.collect()))
     }
 
-    /// A uniform frame in which no value of the table is much above one. Checks that all are finite.
+    /// A uniform frame in which no value of the table is much above one. Checks that all are
+    /// finite.
     pub fn enclosing<T: Real>(context: &crate::Context, table: &Table<T>) -> Result<Self> {
         let sampled = Self::sampled(table, Weights::default())?;
         let reaches = table.measure_rows(

@@ -122,17 +122,26 @@ impl<S: Isa> Lanes<S, f32> {
         Self::load(simd, &STEPS)
     }
 
-    /// One vector for each coordinate of the points that `point` gives for each lane.
+    /// One vector for each of the up to three coordinates of the points at `indices`.
     #[inline(always)]
-    pub fn gather<const D: usize>(simd: S, point: impl Fn(usize) -> [f32; D]) -> [Self; D] {
-        let mut coordinates = [Self::splat(simd, 0.0); D];
-        for (index, pair) in coordinates.chunks_mut(2).enumerate() {
-            let (first, last) = (2 * index, 2 * index + pair.len() - 1);
-            let halves = simd.unzip(
+    pub fn gather<const D: usize>(simd: S, points: &[[f32; D]], indices: &[u32]) -> [Self; D] {
+        let mut chosen = [&points[0]; MOST_LANES];
+        for (chosen, &index) in chosen.iter_mut().zip(&indices[..Self::COUNT]) {
+            *chosen = &points[index as usize];
+        }
+        let [first, second] = simd.unzip(
+            #[inline(always)]
+            |lane| [chosen[lane][0], chosen[lane][1.min(D - 1)]],
+        );
+        let mut coordinates = [Self { simd, raw: first }; D];
+        if D > 1 {
+            coordinates[1].raw = second;
+        }
+        if D > 2 {
+            coordinates[2].raw = simd.unzip(
                 #[inline(always)]
-                |lane| [point(lane)[first], point(lane)[last]],
-            );
-            pair.iter_mut().zip(halves).for_each(|(coordinate, raw)| coordinate.raw = raw);
+                |lane| [chosen[lane][1], chosen[lane][2]],
+            )[1];
         }
         coordinates
     }

@@ -5,7 +5,8 @@ use std::ops::Range;
 use ndarray::{Array2, s};
 
 use super::columns::Columns;
-use super::product::{Streamed, scatter};
+use super::product::Streamed;
+use super::scatter::scatter;
 use super::simd::with_simd;
 use super::{Frame, Real, Table, Weights, buffer, unit_of};
 use crate::error::ensure;

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, MatMut, MatRef, Par};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 
@@ -13,10 +12,6 @@ use crate::{Context, Result};
 
 /// Multiply-adds in one piece of a parallel product.
 const PIECE_WORK: usize = 1 << 21;
-/// Rows that one product sums in working precision before the sum moves to float64.
-const SCATTER_ROWS: usize = 512;
-/// Rows of a scatter matrix that one piece fills.
-const STRIP: usize = 1024;
 /// Values that all the partial results of one reduction may hold.
 const PARTIAL_VALUES: usize = 6 << 20;
 
@@ -85,7 +80,8 @@ pub fn multiply(context: &Context, a: ArrayView2<f64>, b: ArrayView2<f64>) -> Re
     Ok(out)
 }
 
-/// Cuts `0..count` into a few ranges, of `least` or more, that each build a result of `values` values.
+/// Cuts `0..count` into a few ranges, of `least` or more, that each build a result of `values`
+/// values.
 pub fn parts(
     count: usize,
     least: usize,
@@ -128,91 +124,6 @@ pub trait Streamed<P>: Sync {
     }
 }
 
-/// `AᵀA`, with the products of each block in `P` and their sum in float64.
-pub fn scatter<P: Real>(context: &Context, matrix: &impl Streamed<P>) -> Result<Array2<f64>> {
-    let (rows, columns) = matrix.shape();
-    let mut total = buffer::matrix::<f64>(columns, columns)?;
-    let strip = if columns <= STRIP { columns } else { STRIP / 4 };
-    let block_rows = SCATTER_ROWS.min((32 << 10) / (columns * size_of::<P>())).max(256);
-    let row_parts = if strip == columns {
-        parts(rows, block_rows, columns * columns).collect()
-    } else {
-        vec![0..rows]
-    };
-    // The widest strips go first, so that the threads finish together.
-    let strips: Vec<_> =
-        spans(columns, strip).zip(total.axis_chunks_iter_mut(Axis(0), strip)).collect();
-    context.for_each(strips.into_iter().rev(), |(strip, mut total)| {
-        let partials = context.map(row_parts.iter().cloned(), |part| {
-            let mut partial = buffer::matrix::<f64>(strip.len(), strip.end)?;
-            let mut product = buffer::matrix::<P>(strip.len(), strip.end)?;
-            matrix.for_each_block(context, part, block_rows, |_, block| {
-                let mode = if P::IS_SINGLE { Accum::Replace } else { Accum::Add };
-                lower_product(product.view_mut(), mode, block, strip.clone());
-                if P::IS_SINGLE {
-                    add_lower(&mut partial, &product, strip.start);
-                }
-                Ok(())
-            })?;
-            if !P::IS_SINGLE {
-                add_lower(&mut partial, &product, strip.start);
-            }
-            Ok(partial)
-        })?;
-        partials
-            .iter()
-            .for_each(|partial| total.slice_mut(s![.., ..strip.end]).scaled_add(1.0, partial));
-        Ok(())
-    })?;
-    mirror_lower(&mut total);
-    Ok(total)
-}
-
-/// The rows `strip` of `blockᵀ block`, up to the diagonal.
-fn lower_product<P: Real>(
-    out: ArrayViewMut2<P>,
-    mode: Accum,
-    block: ArrayView2<P>,
-    strip: Range<usize>,
-) {
-    let (left, square) = out.split_at(Axis(1), strip.start);
-    let own = block.slice(s![.., strip.clone()]);
-    multiply_into(left, mode, own.t(), block.slice(s![.., ..strip.start]));
-    let (whole, one) = (BlockStructure::Rectangular, bytemuck::cast::<P, P::Faer>(P::one()));
-    let (out, lower) = (to_faer_mut(square), BlockStructure::TriangularLower);
-    triangular::matmul(
-        out,
-        lower,
-        mode,
-        to_faer(own.t()),
-        whole,
-        to_faer(own),
-        whole,
-        one,
-        Par::Seq,
-    );
-}
-
-fn add_lower<P: Real>(total: &mut Array2<f64>, strip: &Array2<P>, first_row: usize) {
-    let width = total.ncols();
-    let rows = buffer::flat_mut(total)
-        .chunks_exact_mut(width)
-        .zip(buffer::flat(strip).chunks_exact(width));
-    super::simd::with_simd!(|_| for (row, (total, strip)) in (first_row..).zip(rows) {
-        total[..=row].iter_mut().zip(strip).for_each(|(total, value)| *total += value.wide());
-    });
-}
-
-fn mirror_lower(matrix: &mut Array2<f64>) {
-    for columns in spans(matrix.ncols(), 16) {
-        for row in columns.start..matrix.nrows() {
-            for column in columns.start..columns.end.min(row) {
-                matrix[(column, row)] = matrix[(row, column)];
-            }
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -237,15 +148,6 @@ mod tests {
             let (a, b) = (cloud(rows, inner, 1), cloud(inner, columns, 1));
             assert!(
                 largest_gap(&multiply(&context, a.view(), b.view()).unwrap(), &a.dot(&b)) < 1e-8
-            );
-        }
-        for (rows, columns) in [(3000, 7), (300, STRIP + 40)] {
-            let a = cloud(rows, columns, 2);
-            let expected = a.t().dot(&a);
-            assert!(largest_gap(&scatter::<f64>(&context, &a).unwrap(), &expected) < 1e-9);
-            assert!(
-                largest_gap(&scatter::<f32>(&context, &a).unwrap(), &expected)
-                    < 1e-5 * rows as f64 * 2.0
             );
         }
     }

@@ -5,7 +5,9 @@ use std::sync::OnceLock;
 #[cfg(target_arch = "aarch64")]
 use pulp::aarch64::Neon;
 #[cfg(target_arch = "x86_64")]
-use pulp::x86::{V3, V4};
+use pulp::x86::V3;
+#[cfg(all(target_arch = "x86_64", feature = "avx512"))]
+use pulp::x86::V4;
 use pulp::{Scalar, Simd};
 
 use crate::Result;
@@ -21,7 +23,7 @@ pub enum Level {
     Neon(Neon),
     #[cfg(target_arch = "x86_64")]
     Avx2(V3),
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(all(target_arch = "x86_64", feature = "avx512"))]
     Avx512(V4),
 }
 
@@ -32,9 +34,9 @@ impl Level {
         #[cfg(target_arch = "aarch64")]
         levels.extend(Neon::try_new().map(Self::Neon));
         #[cfg(target_arch = "x86_64")]
-        levels.extend(
-            V3::try_new().map(Self::Avx2).into_iter().chain(V4::try_new().map(Self::Avx512)),
-        );
+        levels.extend(V3::try_new().map(Self::Avx2));
+        #[cfg(all(target_arch = "x86_64", feature = "avx512"))]
+        levels.extend(V4::try_new().map(Self::Avx512));
         levels
     }
 
@@ -65,7 +67,7 @@ impl Level {
             Self::Neon(_) => 1,
             #[cfg(target_arch = "x86_64")]
             Self::Avx2(_) => 2,
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(all(target_arch = "x86_64", feature = "avx512"))]
             Self::Avx512(_) => 3,
         }
     }
@@ -82,18 +84,37 @@ macro_rules! with_simd {
             $crate::linalg::simd::Level::Neon(token) => $crate::linalg::simd::with_simd!(@run token, $simd, $body),
             #[cfg(target_arch = "x86_64")]
             $crate::linalg::simd::Level::Avx2(token) => $crate::linalg::simd::with_simd!(@run token, $simd, $body),
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(all(target_arch = "x86_64", feature = "avx512"))]
             $crate::linalg::simd::Level::Avx512(token) => $crate::linalg::simd::with_simd!(@run token, $simd, $body),
         }
     };
     (@run $token:ident, $simd:pat_param, $body:expr) => {
-        pulp::Simd::vectorize($token, #[inline(always)] || {
-            let $simd = $token;
-            $body
-        })
+        $crate::linalg::simd::vectorize(
+            $token,
+            #[inline(always)]
+            |$simd| $body,
+        )
     };
 }
 pub(crate) use with_simd;
+
+/// The bound makes the closure `FnOnce` itself. Any other kind would be called through a shim
+/// that is compiled without the instruction set.
+#[inline(always)]
+pub fn vectorize<S: Isa, O>(simd: S, body: impl FnOnce(S) -> O) -> O {
+    struct Job<S, F>(S, F);
+
+    impl<S, O, F: FnOnce(S) -> O> pulp::WithSimd for Job<S, F> {
+        type Output = O;
+
+        #[inline(always)]
+        fn with_simd<Any: Simd>(self, _: Any) -> O {
+            (self.1)(self.0)
+        }
+    }
+
+    Simd::vectorize(simd, Job(simd, body))
+}
 
 /// How many values of type `T` a vector holds at the current level.
 pub fn lane_count<T: super::Real>() -> usize {
@@ -162,7 +183,7 @@ impl Isa for V3 {
     }
 }
 
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(target_arch = "x86_64", feature = "avx512"))]
 impl Isa for V4 {
     #[inline(always)]
     fn bits_32(self, mask: Self::m32s) -> u32 {

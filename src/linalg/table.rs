@@ -16,13 +16,15 @@ use crate::{Context, Error, Result};
 const PIECE_VALUES: usize = 1 << 17;
 /// Rows gathered at once from a table whose rows are not contiguous.
 const GATHER_ROWS: usize = 32;
-const PREFETCH_BYTES: usize = 2048;
+const PREFETCH_BYTES: usize = 4096;
+
+/// An `ArrayView2`, spelled out because that alias is not covariant in its lifetime.
+type View<'a, T> = ArrayBase<ViewRepr<&'a T>, Ix2, T>;
 
 #[derive(Clone, Copy)]
 enum Storage<'a, T> {
-    RowMajor(&'a [T]),
-    /// An `ArrayView2`, spelled out because the alias is not covariant in its lifetime.
-    Strided(ArrayBase<ViewRepr<&'a T>, Ix2, T>),
+    RowMajor(&'a [T], View<'a, T>),
+    Strided(View<'a, T>),
     Sparse(Csr<'a, T>),
 }
 
@@ -38,7 +40,9 @@ pub struct Table<'a, T> {
 
 impl<'a, T: Real> From<ArrayView2<'a, T>> for Table<'a, T> {
     fn from(view: ArrayView2<'a, T>) -> Self {
-        let storage = view.to_slice().map_or(Storage::Strided(view), Storage::RowMajor);
+        let storage = view
+            .to_slice()
+            .map_or(Storage::Strided(view), |values| Storage::RowMajor(values, view));
         Self { storage, rows: view.nrows(), columns: view.ncols(), factors: None }
     }
 }
@@ -97,14 +101,18 @@ impl<'a, T: Real> Table<'a, T> {
         if let Storage::Sparse(matrix) = self.storage { Some(matrix) } else { None }
     }
 
+    #[inline(always)]
     fn dense(&self) -> Option<ArrayView2<'a, T>> {
         match self.storage {
-            Storage::RowMajor(values) => {
-                ArrayView2::from_shape((self.rows, self.columns), values).ok()
-            }
-            Storage::Strided(view) => Some(view),
+            Storage::RowMajor(_, view) | Storage::Strided(view) => Some(view),
             Storage::Sparse(_) => None,
         }
+    }
+
+    /// Some of the columns of a dense table.
+    pub fn slice_columns(&self, columns: Range<usize>) -> Option<Self> {
+        let view = self.dense()?.slice_move(ndarray::s![.., columns]);
+        Some(Self { factors: self.factors.clone(), ..view.into() })
     }
 
     /// The transpose of a dense table.
@@ -146,18 +154,21 @@ impl<'a, T: Real> Table<'a, T> {
     pub fn visit(&self, rows: &(impl RowList + ?Sized), mut each: impl FnMut(usize, Row<'_, T>)) {
         let (count, columns) = (rows.count(), self.columns);
         let row_bytes = columns * size_of::<T>();
-        let ahead = (PREFETCH_BYTES / row_bytes.max(1)).max(1);
+        let ahead = (PREFETCH_BYTES / 2).div_ceil(row_bytes.max(1));
         let mut gathered = Vec::new();
         for position in 0..count {
             let index = rows.at(position);
             let entries = match &self.storage {
-                Storage::RowMajor(values) => {
+                Storage::RowMajor(values, _) => {
                     if row_bytes >= 64 && position + ahead < count {
                         let coming = &values[rows.at(position + ahead) * columns..];
                         buffer::prefetch(&coming[..columns.min(PREFETCH_BYTES / size_of::<T>())]);
                     }
                     Entries::Dense(&values[index * columns..][..columns])
                 }
+                Storage::Strided(view) if view.strides()[1] == 1 => Entries::Dense(
+                    view.index_axis_move(ndarray::Axis(0), index).to_slice().unwrap_or_default(),
+                ),
                 Storage::Strided(view) => {
                     if position % GATHER_ROWS == 0 {
                         gather_strided(
@@ -178,16 +189,53 @@ impl<'a, T: Real> Table<'a, T> {
         }
     }
 
-    /// Writes up to `N` rows of a dense table, in the frame's coordinates, one array a column.
+    /// Starts loading rows that are about to be read, if they are long enough to gain by it.
     #[inline(always)]
-    pub fn stage_columns<const N: usize>(&self, rows: &[u32], frame: &Frame, out: &mut [[f32; N]]) {
-        let view = self.dense().expect("sparse rows are never staged by column");
-        for (((out, column), origin), scale) in
-            out.iter_mut().zip(view.columns()).zip(frame.origin()).zip(frame.scales())
+    pub fn prefetch(&self, rows: &[u32]) {
+        if let Storage::RowMajor(values, _) = self.storage
+            && self.columns * size_of::<T>() >= 32
         {
-            for (out, &row) in out.iter_mut().zip(rows) {
-                *out = ((column[row as usize].wide() * self.factor(row as usize) - origin) * scale)
-                    as f32;
+            for &row in rows {
+                let values = &values[row as usize * self.columns..][..self.columns];
+                buffer::prefetch(values);
+                buffer::prefetch(&values[self.columns - 1..]);
+            }
+        }
+    }
+
+    /// Writes up to `width` rows of a dense table, in the frame's coordinates, column by column.
+    /// The last row fills any spare places.
+    #[inline(always)]
+    pub fn stage_columns(&self, rows: &[u32], frame: &Frame, width: usize, out: &mut [f32]) {
+        let view = self.dense().expect("sparse rows are never staged by column");
+        let (group, single) =
+            (width.min(8), frame.single().filter(|_| T::IS_SINGLE && self.factors.is_none()));
+        for first in (0..width).step_by(group) {
+            let (mut listed, mut factors) = ([0; 8], [1.0; 8]);
+            for lane in 0..group {
+                listed[lane] = rows[(first + lane).min(rows.len() - 1)] as usize;
+                assert!(listed[lane] < view.nrows());
+            }
+            if let Some(all) = &self.factors {
+                factors = listed.map(|row| all[row]);
+            }
+            for column in 0..view.ncols() {
+                let (mut values, out) =
+                    ([T::zero(); 8], &mut out[column * width + first..][..group]);
+                for lane in 0..group {
+                    // SAFETY: the assertion covers the row, and the loop's range the column.
+                    values[lane] = unsafe { *view.uget((listed[lane], column)) };
+                }
+                if let Some((origin, scales)) = single {
+                    let (origin, scale) = (origin[column], scales[column]);
+                    (0..group)
+                        .for_each(|lane| out[lane] = (values[lane].wide() as f32 - origin) * scale);
+                } else {
+                    let (origin, scale) = (frame.origin()[column], frame.scales()[column]);
+                    (0..group).for_each(|lane| {
+                        out[lane] = ((values[lane].wide() * factors[lane] - origin) * scale) as f32
+                    });
+                }
             }
         }
     }
@@ -338,57 +386,5 @@ impl<T: Real> Gathered<T> {
             Owned::Sparse(buffers) => Table::from(buffers.view()),
         };
         Table { factors: self.factors.clone(), ..table }
-    }
-}
-
-/// How many times each row counts. The default counts every row once.
-#[derive(Clone, Copy, Default)]
-pub struct Weights<'a>(Option<&'a [f64]>);
-
-impl<'a> Weights<'a> {
-    pub fn new(weights: Option<&'a [f64]>, rows: usize) -> Result<Self> {
-        if let Some(weights) = weights {
-            ensure!(
-                weights.len() == rows,
-                "sample_weight has {} values, but X has {rows} rows",
-                weights.len()
-            );
-            for (row, weight) in weights.iter().enumerate() {
-                ensure!(
-                    weight.is_finite() && *weight >= 0.0,
-                    "sample_weight is {weight} at row {row}; weights must be finite and not negative"
-                );
-            }
-            let total: f64 = weights.iter().sum();
-            ensure!(total > 0.0, "every sample_weight is zero; at least one must be positive");
-            ensure!(
-                total.is_finite(),
-                "the sum of sample_weight overflows; divide it by a constant"
-            );
-        }
-        Ok(Self(weights))
-    }
-
-    /// Weights that the crate worked out itself, and so need no check.
-    pub(crate) fn trusted(weights: &'a [f64]) -> Self {
-        Self(Some(weights))
-    }
-
-    #[inline(always)]
-    pub fn of(&self, row: usize) -> f64 {
-        self.0.map_or(1.0, |weights| weights[row])
-    }
-
-    pub fn are_uniform(&self) -> bool {
-        self.0.is_none()
-    }
-
-    pub fn total(&self, rows: usize) -> f64 {
-        self.0.map_or(rows as f64, |weights| weights.iter().sum())
-    }
-
-    /// The rows of the range that count at all.
-    pub fn positive(&self, rows: Range<usize>) -> Result<Vec<u32>> {
-        buffer::collect(rows.filter(|&row| self.of(row) > 0.0).map(|row| row as u32))
     }
 }

@@ -1,95 +1,14 @@
 //! The distance tile: six rows against two vectors of packed points, finished in registers.
 
+pub use super::block::Block;
 use super::buffer::Aligned;
+pub use super::rounding::Rounding;
 use super::simd::{Isa, lane_count, with_simd};
-use super::{Frame, Lanes, Real, RowList, Table, vector};
+use super::{Frame, Lanes, Real, Table};
 use crate::Result;
 
 /// Rows in a tile. With two vectors a row, the sums fill twelve of AVX2's sixteen registers.
 pub const TILE_ROWS: usize = 6;
-const BLOCK_BYTES: usize = 192 << 10;
-
-/// Rows in a frame's coordinates, padded with zeros to whole vectors.
-pub struct Block<P> {
-    values: Aligned<P>,
-    /// Each row's squared length.
-    pub norms: Vec<P>,
-    columns: usize,
-    stride: usize,
-}
-
-impl<P: Real> Block<P> {
-    pub fn new(capacity: usize, columns: usize) -> Result<Self> {
-        let stride = columns.next_multiple_of(lane_count::<P>());
-        let values = Aligned::zeros(capacity.saturating_mul(stride))?;
-        Ok(Self { values, norms: super::buffer::with_capacity(capacity)?, columns, stride })
-    }
-
-    /// How many rows make a block that stays in the second-level cache.
-    pub fn cached_rows(columns: usize) -> usize {
-        (BLOCK_BYTES / (columns * size_of::<P>()) / TILE_ROWS).clamp(2, 16) * TILE_ROWS
-    }
-
-    pub fn of<T: Real>(
-        table: &Table<T>,
-        rows: &(impl RowList + ?Sized),
-        frame: &Frame,
-    ) -> Result<Self> {
-        let mut block = Self::new(rows.count(), table.columns())?;
-        block.stage(table, rows, frame);
-        Ok(block)
-    }
-
-    /// Replaces the contents with the listed rows.
-    pub fn stage<T: Real>(
-        &mut self,
-        table: &Table<T>,
-        rows: &(impl RowList + ?Sized),
-        frame: &Frame,
-    ) {
-        self.norms.clear();
-        with_simd!(|simd| table.visit(
-            rows,
-            #[inline(always)]
-            |position, row| {
-                let out = &mut self.values[position * self.stride..][..self.stride];
-                row.stage(frame, out);
-                self.norms.push(vector::squared_length(simd, out));
-            }
-        ));
-    }
-
-    pub fn clear(&mut self) {
-        self.norms.clear();
-    }
-
-    /// Appends a row that is in the frame's coordinates already.
-    #[inline(always)]
-    pub fn push(&mut self, row: &[P], norm: P) {
-        self.values[self.norms.len() * self.stride..][..self.columns]
-            .copy_from_slice(&row[..self.columns]);
-        self.norms.push(norm);
-    }
-
-    #[inline(always)]
-    pub fn rows(&self) -> usize {
-        self.norms.len()
-    }
-
-    /// A row with its padding.
-    #[inline(always)]
-    pub fn row(&self, position: usize) -> &[P] {
-        &self.values[position * self.stride..][..self.stride]
-    }
-
-    pub fn view(&self) -> ndarray::ArrayView2<'_, P> {
-        let padded = ndarray::ArrayView2::from_shape(
-            (self.rows(), self.stride),
-            &self.values[..self.rows() * self.stride],
-        );
-        padded.expect("the length is the product").slice_move(ndarray::s![.., ..self.columns])
-    }
-}
 
 /// Points in panels of two vectors, each panel holding its points column by column.
 pub struct Packed<P> {
@@ -288,56 +207,6 @@ pub fn fill<F: Form, P: Real>(form: F, block: &Block<P>, points: &Packed<P>, out
             values.store(&mut out[row * stride + first..]);
         }
     ));
-}
-
-/// A proven bound on the error of a float32 [`SquaredByProduct`], staging included.
-///
-/// The error is at most `g (|x| + |c|)²`, where `g` is the unit roundoff times the number of
-/// terms. As `|c| <= |x| + d`, that is at most `g (8 |x|² + 2 d²)`: far points widen no margin.
-#[derive(Clone, Copy)]
-pub struct Rounding(f32);
-
-impl Rounding {
-    /// Squared lengths above this are too near overflow for the bound to hold.
-    pub const LARGEST_NORM: f32 = 1e30;
-    /// Covers what underflows.
-    pub const FLOOR: f32 = 1e-32;
-
-    pub fn of(terms: usize) -> Self {
-        Self((terms + 8) as f32 * (0.5 * f32::EPSILON))
-    }
-
-    /// The part of the error that is a share of the squared distance.
-    #[inline(always)]
-    pub fn relative(self) -> f32 {
-        4.0 * self.0
-    }
-
-    /// The part of the error that is a share of the row's squared length.
-    #[inline(always)]
-    pub fn per_norm(self) -> f32 {
-        9.0 * self.0 * (1.0 + self.relative())
-    }
-
-    #[inline(always)]
-    pub fn absolute(self, row_norm: f32) -> f32 {
-        self.per_norm() * row_norm + Self::FLOOR
-    }
-
-    /// The upper end of the [`interval`](Self::interval) whose lower end is `low`, or a little more.
-    #[inline(always)]
-    pub fn above(self, low: f32, row_norm: f32) -> f32 {
-        let absolute = self.absolute(row_norm);
-        (low + absolute).max(0.0) * ((1.0 + self.relative()) / (1.0 - self.relative()).max(1e-9))
-            + absolute
-    }
-
-    /// The least and greatest true value behind a computed squared distance.
-    #[inline(always)]
-    pub fn interval(self, squared: f32, row_norm: f32) -> (f32, f32) {
-        let absolute = self.absolute(row_norm);
-        (squared * (1.0 - self.relative()) - absolute, squared * (1.0 + self.relative()) + absolute)
-    }
 }
 
 #[cfg(test)]

@@ -27,13 +27,13 @@ fn accumulate<S: Isa, P: Real>(
 }
 
 #[inline(always)]
-pub fn squared_length<S: Isa, P: Real>(simd: S, a: &[P]) -> P {
+pub fn dot<S: Isa, P: Real>(simd: S, a: &[P], b: &[P]) -> P {
     accumulate(
         simd,
         a,
-        a,
+        b,
         #[inline(always)]
-        |a, _, total| a.mul_add(a, total),
+        |a, b, total| a.mul_add(b, total),
     )
 }
 
@@ -84,6 +84,46 @@ pub fn least_two<S: Isa>(simd: S, values: &[f32]) -> (usize, f32, f32) {
     let winner = first.constant(least).if_below(first, infinity, position).least();
     let others = (position - winner).abs().if_below(first.constant(0.5), second, first);
     (winner as usize, least, others.least())
+}
+
+/// Calls `each` with the positions in `0..count` that are `wanted`, in order.
+///
+/// A word of verdicts comes first, so that no branch, and no store's address, waits on the data.
+#[inline(always)]
+pub fn for_each_wanted(
+    count: usize,
+    mut wanted: impl FnMut(usize) -> bool,
+    mut each: impl FnMut(usize),
+) {
+    for first in (0..count).step_by(64) {
+        let mut bits = 0u64;
+        for position in (first..count.min(first + 64)).rev() {
+            bits = bits << 1 | u64::from(wanted(position));
+        }
+        while bits != 0 {
+            each(first + bits.trailing_zeros() as usize);
+            bits &= bits - 1;
+        }
+    }
+}
+
+/// The rows, of those that `row_at` gives for `0..count`, whose positions are `wanted`.
+#[inline(always)]
+pub fn select(
+    count: usize,
+    wanted: impl FnMut(usize) -> bool,
+    row_at: impl Fn(usize) -> u32,
+) -> Vec<u32> {
+    let (mut rows, mut kept) = (vec![0; count], 0);
+    let slots = &mut rows[..];
+    for_each_wanted(
+        count,
+        wanted,
+        #[inline(always)]
+        |position| (slots[kept], kept) = (row_at(position), kept + 1),
+    );
+    rows.truncate(kept);
+    rows
 }
 
 /// Sums `term` over pairs in float64, in an order that is the same at every SIMD level.

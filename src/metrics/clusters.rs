@@ -5,6 +5,7 @@ use ndarray::Array2;
 use super::labels::code_count;
 use crate::error::ensure;
 use crate::linalg::simd::with_simd;
+use crate::linalg::sorting::{scatter_to, sorted_places};
 use crate::linalg::vector::{scaled_gap, sum_pairs};
 use crate::linalg::{Frame, Row, buffer};
 use crate::{Context, Real, Result, Table};
@@ -12,22 +13,16 @@ use crate::{Context, Real, Result, Table};
 /// The rows of each cluster.
 pub(super) struct Members {
     pub order: Vec<u32>,
-    starts: Vec<usize>,
+    starts: Vec<u32>,
 }
 
 impl Members {
     pub fn new(codes: &[u32], rows: usize) -> Result<Self> {
         ensure!(codes.len() == rows, "there are {} labels, but X has {rows} rows", codes.len());
-        let mut starts = buffer::zeros::<usize>(code_count(codes.iter().copied()) + 2)?;
-        codes.iter().for_each(|&code| starts[code as usize + 2] += 1);
-        ensure!(!starts[2..].contains(&0), "the labels' codes must have no gaps");
-        (2..starts.len()).for_each(|code| starts[code] += starts[code - 1]);
+        let (places, starts) = sorted_places(codes, code_count(codes.iter().copied()))?;
+        ensure!(starts.is_sorted_by(|a, b| a < b), "the labels' codes must have no gaps");
         let mut order = buffer::zeros(rows)?;
-        for (row, &code) in codes.iter().enumerate() {
-            order[starts[code as usize + 1]] = row as u32;
-            starts[code as usize + 1] += 1;
-        }
-        starts.pop();
+        scatter_to(&mut order, &places, &buffer::collect(0..rows as u32)?);
         Ok(Self { order, starts })
     }
 
@@ -36,7 +31,7 @@ impl Members {
     }
 
     pub fn of(&self, cluster: usize) -> &[u32] {
-        &self.order[self.starts[cluster]..self.starts[cluster + 1]]
+        &self.order[self.starts[cluster] as usize..self.starts[cluster + 1] as usize]
     }
 
     pub fn size(&self, cluster: usize) -> f64 {
@@ -70,7 +65,8 @@ impl Clusters {
             buffer::flat_mut(&mut means).chunks_mut(table.columns()).enumerate(),
             |(cluster, mean)| {
                 let rows = members.of(cluster);
-                // About one of its own rows, a tight cluster keeps its digits however far out it lies.
+                // About one of its own rows, a tight cluster keeps its digits however far out it
+                // lies.
                 let origin = table.read(&rows[..1])? * f64::from(table.sparse().is_none());
                 for rows in rows.chunks(table.piece_rows()) {
                     context.check()?;

@@ -6,8 +6,9 @@ use crate::linalg::simd::{Isa, with_simd};
 use crate::linalg::tile::{
     Block, Form, Manhattan, Packed, SquaredByDifference, SquaredByProduct, fill, sweep,
 };
+use crate::linalg::vector::select;
 use crate::linalg::{Lanes, buffer};
-use crate::neighbors::check_distances;
+use crate::neighbors::{Inverted, Measure, Metric, check_distances};
 use crate::runtime::spans;
 use crate::{Context, Real, Result, Table};
 
@@ -60,6 +61,12 @@ pub fn silhouettes<T: Real>(
         Distance::Precomputed => from_distances(context, table, codes),
         Distance::Cosine => from_means(context, &table.normalised(context)?, codes),
         Distance::SquaredEuclidean => from_means(context, table, codes),
+        Distance::Euclidean if table.sparse().is_some() => {
+            from_sparse(context, table, codes, Metric::Euclidean)
+        }
+        Distance::Manhattan if table.sparse().is_some() => {
+            from_sparse(context, table, codes, Metric::Manhattan)
+        }
         Distance::Euclidean | Distance::Manhattan => {
             from_pairs(context, table, codes, distance == Distance::Manhattan)
         }
@@ -76,14 +83,59 @@ fn from_distances<T: Real>(context: &Context, table: &Table<T>, codes: &[u32]) -
         Members::new(codes, table.rows())?,
     );
     table.measure_rows(context, |index, row| {
-        let mut means = Means::UNKNOWN;
-        for cluster in 0..members.count() {
-            let others = members.of(cluster).iter().filter(|&&other| other as usize != index);
-            let sum = others.map(|&other| row.stored()[other as usize].wide() * unit).sum();
-            means.record(sum, members.size(cluster), cluster == codes[index] as usize);
-        }
-        means.silhouette()
+        of_row(&members, index, codes[index], |other| row.stored()[other].wide() * unit)
     })
+}
+
+/// One row's silhouette from its distance to every other.
+fn of_row(members: &Members, row: usize, code: u32, distance: impl Fn(usize) -> f64) -> f64 {
+    let mut means = Means::UNKNOWN;
+    for cluster in 0..members.count() {
+        let others =
+            members.of(cluster).iter().map(|&other| other as usize).filter(|&other| other != row);
+        means.record(others.map(&distance).sum(), members.size(cluster), cluster == code as usize);
+    }
+    means.silhouette()
+}
+
+fn from_sparse<T: Real>(
+    context: &Context,
+    table: &Table<T>,
+    codes: &[u32],
+    metric: Metric,
+) -> Result<Vec<f64>> {
+    table.check_shape()?;
+    let (members, measure) =
+        (Members::new(codes, table.rows())?, Measure::new(context, table, metric)?);
+    let inverted = Inverted::of(context, &measure)?.expect("the table is sparse");
+    let (mut out, size) = (buffer::zeros(table.rows())?, 16);
+    context.map_with(
+        spans(table.rows(), size).zip(out.chunks_mut(size)),
+        || buffer::zeros(table.rows()),
+        |scores, (rows, out)| {
+            context.report("silhouette", rows.start, table.rows());
+            for (index, out) in rows.zip(out) {
+                let mut length = 0.0;
+                table.visit(&(index..index + 1), |_, row| length = inverted.scores(row, scores));
+                let cancelled = select(
+                    scores.len(),
+                    |other| scores[other] < 1e-6 * length && other != index,
+                    |other| other as u32,
+                );
+                if !cancelled.is_empty() {
+                    let point = table.read(&[index as u32])?;
+                    measure.exact_scores(buffer::flat(&point), &cancelled, |at, score| {
+                        scores[cancelled[at] as usize] = score
+                    });
+                }
+                *out = of_row(&members, index, codes[index], |other| {
+                    if metric == Metric::Euclidean { scores[other].sqrt() } else { scores[other] }
+                });
+            }
+            Ok(())
+        },
+    )?;
+    Ok(out)
 }
 
 /// Sums of squared distances follow from the means. Between unit rows they are cosine distances,

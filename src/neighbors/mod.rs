@@ -29,8 +29,8 @@ pub enum Metric {
     Manhattan,
 }
 
-/// Each row's neighbours, nearest first. A row's distances share an arbitrary unit, and are infinite
-/// where a row has fewer neighbours than the others.
+/// Each row's neighbours, nearest first. A row's distances share an arbitrary unit, and are
+/// infinite where a row has fewer neighbours than the others.
 pub struct Neighbours {
     pub indices: Array2<u32>,
     pub distances: Array2<f32>,
@@ -106,7 +106,8 @@ pub fn graph<T: Real>(
     approximate::graph(context, &measure, count, seed)
 }
 
-/// The exact `count` nearest rows of `known` to each row of `queries`, whatever the other queries are.
+/// The exact `count` nearest rows of `known` to each row of `queries`, whatever the other queries
+/// are.
 pub fn among<T: Real, Q: Real>(
     context: &Context,
     queries: &Table<Q>,

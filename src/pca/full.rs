@@ -1,6 +1,6 @@
 //! The singular value decomposition of the table itself, which squares nothing.
 
-use super::gram::Transposed;
+use super::gram::{Transposed, axes};
 use super::standard::Standard;
 use super::{Found, Options, Solver};
 use crate::linalg::decompose::singular;
@@ -21,9 +21,13 @@ pub fn solve<T: Real>(
         None
     };
     let mut spectrum = match transposed {
-        Some(transposed) => {
-            transposed.axes(context, singular(context, &transposed)?.leading(wanted)?)?
-        }
+        Some(transposed) => axes(
+            context,
+            table,
+            weights,
+            &standard,
+            singular(context, &transposed)?.leading(wanted)?,
+        )?,
         None => singular(
             context,
             &Centred { table, weights, frame: &standard.frame(), with_ones: false },

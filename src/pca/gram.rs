@@ -7,15 +7,17 @@ use ndarray::Axis;
 
 use super::standard::Standard;
 use super::{Found, Options, Solver};
-use crate::linalg::buffer;
 use crate::linalg::decompose::{Spectrum, orthonormalise};
 use crate::linalg::krylov::leading_eigen;
-use crate::linalg::product::{Streamed, multiply_into, scatter};
+use crate::linalg::moments::Centred;
+use crate::linalg::product::{Streamed, multiply_into};
+use crate::linalg::scatter::scatter;
 use crate::linalg::simd::with_simd;
+use crate::linalg::{Frame, buffer};
 use crate::runtime::{Random, spans};
 use crate::{Context, Error, Real, Result, Table, Weights};
 
-const PIECE_COLUMNS: usize = 1024;
+const PIECE_COLUMNS: usize = 504;
 
 /// The standardised table, transposed.
 pub struct Transposed<'a, T> {
@@ -29,24 +31,6 @@ impl<'a, T: Real> Transposed<'a, T> {
     pub fn new(table: &Table<'a, T>, weights: Weights, standard: &'a Standard) -> Option<Self> {
         let root_weights = (0..table.rows()).map(|row| weights.of(row).sqrt()).collect();
         Some(Self { table: table.transposed()?, standard, root_weights })
-    }
-
-    /// Turns eigenvectors of the rows' inner products into those of the columns' scatter matrix.
-    pub fn axes(&self, context: &Context, left: Spectrum) -> Result<Spectrum> {
-        let (count, columns) = (left.values.len(), self.table.rows());
-        let mut vectors = buffer::matrix(count, columns)?;
-        let pieces =
-            spans(columns, PIECE_COLUMNS).zip(vectors.axis_chunks_iter_mut(Axis(1), PIECE_COLUMNS));
-        context.for_each(pieces, |(piece, mut out)| {
-            self.for_each_block(context, piece.clone(), 64, |block, values| {
-                let out = out
-                    .slice_mut(ndarray::s![.., block.start - piece.start..block.end - piece.start]);
-                multiply_into(out, Accum::Replace, left.vectors.view(), values.t());
-                Ok(())
-            })
-        })?;
-        orthonormalise(context, &mut vectors, 0..count, &mut Random::new(0))?;
-        Ok(Spectrum { values: left.values, vectors })
     }
 }
 
@@ -77,6 +61,44 @@ impl<T: Real, P: Real> Streamed<P> for Transposed<'_, T> {
     }
 }
 
+/// Turns eigenvectors of a dense table's rows' inner products into those of its scatter matrix.
+pub fn axes<T: Real>(
+    context: &Context,
+    table: &Table<T>,
+    weights: Weights,
+    standard: &Standard,
+    left: Spectrum,
+) -> Result<Spectrum> {
+    let (count, columns) = (left.values.len(), table.columns());
+    let mut vectors = buffer::matrix(count, columns)?;
+    context.for_each(
+        spans(columns, PIECE_COLUMNS).zip(vectors.axis_chunks_iter_mut(Axis(1), PIECE_COLUMNS)),
+        |(piece, mut out)| {
+            let frame = Frame::new(
+                standard.means[piece.clone()].to_vec(),
+                standard.factors[piece.clone()].to_vec(),
+            );
+            let band = Centred {
+                table: &table.slice_columns(piece).expect("dense"),
+                weights,
+                frame: &frame,
+                with_ones: false,
+            };
+            band.for_each_block(context, 0..table.rows(), 64, |rows, block| {
+                multiply_into(
+                    out.view_mut(),
+                    Accum::Add,
+                    left.vectors.slice(ndarray::s![.., rows]),
+                    block,
+                );
+                Ok(())
+            })
+        },
+    )?;
+    orthonormalise(context, &mut vectors, 0..count, &mut Random::new(0))?;
+    Ok(Spectrum { values: left.values, vectors })
+}
+
 pub fn solve<P: Real, T: Real>(
     context: &Context,
     table: &Table<T>,
@@ -92,6 +114,6 @@ pub fn solve<P: Real, T: Real>(
         scatter::<P>(context, &transposed)?,
         options.components.clamp(1, table.rows()),
     )?;
-    let spectrum = transposed.axes(context, left)?;
+    let spectrum = axes(context, table, weights, &standard, left)?;
     Ok(Found { standard, spectrum, solver: Solver::Gram })
 }

@@ -13,6 +13,8 @@ use crate::{Context, Real, Result, Table};
 
 /// Multiply-adds in one piece.
 const PIECE_WORK: usize = 1 << 22;
+/// Up to this many rows, packing the matrix would take longer than the products.
+const FEW_ROWS: usize = 4;
 
 /// `(X - means) axesᵀ` in type `P`. The axes may carry any scaling and whitening.
 pub fn project<T: Real, P: Real>(
@@ -57,6 +59,14 @@ fn affine<T: Real, P: Real>(
     if count == 0 {
         return table.check_finite(context).map(|()| out);
     }
+    let check = |out: &[P]| match out.iter().fold(true, |all, value| all & value.is_finite()) {
+        true => Ok(()),
+        false => Err(table.blame(context, "the result")),
+    };
+    if table.rows() <= FEW_ROWS {
+        one_by_one(table, before, matrix, after, buffer::flat_mut(&mut out));
+        return check(buffer::flat(&out)).map(|()| out);
+    }
     // Rows are staged about a point that their own type can hold; the rest is taken off afterwards.
     let held = |&mean: &f64| {
         Some(T::of(mean).wide())
@@ -76,10 +86,6 @@ fn affine<T: Real, P: Real>(
     let block_rows = Block::<P>::cached_rows(columns).max(48).min(table.rows());
     let size = (PIECE_WORK / (table.row_size() * (count + 16))).max(1).next_multiple_of(block_rows);
     let pieces = spans(table.rows(), size).zip(buffer::flat_mut(&mut out).chunks_mut(size * count));
-    let check = |out: &[P]| match out.iter().fold(true, |all, value| all & value.is_finite()) {
-        true => Ok(()),
-        false => Err(table.blame(context, "the result")),
-    };
     if table.sparse().is_some() {
         let width = count.next_multiple_of(2 * lane_count::<f64>());
         let mut by_column = Aligned::zeros(columns * width)?;
@@ -103,7 +109,8 @@ fn affine<T: Real, P: Real>(
         )?;
         return Ok(out);
     }
-    // Each column's scale moves from the matrix to the rows, so that neither leaves the range of `P`.
+    // Each column's scale moves from the matrix to the rows, so that neither leaves the range of
+    // `P`.
     let units: Vec<f64> = matrix
         .columns()
         .into_iter()
@@ -133,6 +140,28 @@ fn affine<T: Real, P: Real>(
         Ok(())
     })?;
     Ok(out)
+}
+
+fn one_by_one<T: Real, P: Real>(
+    table: &Table<T>,
+    before: &[f64],
+    matrix: ArrayView2<f64>,
+    after: &[f64],
+    out: &mut [P],
+) {
+    table.visit(&(0..table.rows()), |position, row| {
+        let mut centred: Vec<f64> = before.iter().map(|mean| -mean).collect();
+        row.for_each_stored(|column, value| centred[column] += value);
+        with_simd!(|_| for ((out, axis), after) in
+            out[position * after.len()..].iter_mut().zip(matrix.rows()).zip(after)
+        {
+            let product = match axis.to_slice() {
+                Some(axis) => sum_pairs(axis, &centred, |a, b| a * b),
+                None => axis.dot(&ndarray::aview1(&centred)),
+            };
+            *out = P::of(product + after);
+        });
+    });
 }
 
 #[inline(always)]

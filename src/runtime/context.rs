@@ -93,7 +93,8 @@ impl Context {
         output.expect("the scope passes on the job's panic")
     }
 
-    /// Runs a job that cannot poll for cancellation on a thread that is left behind on an interrupt.
+    /// Runs a job that cannot poll for cancellation on a thread that is left behind on an
+    /// interrupt.
     pub fn abandonable<O: Send + 'static>(
         &self,
         job: impl FnOnce() -> Result<O> + Send + 'static,

@@ -19,14 +19,7 @@ fn for_each_vector<S: Isa, const D: usize>(
 ) {
     let (lanes, point) = (Lanes::<S>::COUNT, splat(simd, point));
     for (indices, weights) in indices.chunks_exact(lanes).zip(weights.chunks_exact(lanes)) {
-        let (offsets, q) = kernel.offsets(
-            &point,
-            Lanes::gather(
-                simd,
-                #[inline(always)]
-                |lane| map[indices[lane] as usize],
-            ),
-        );
+        let (offsets, q) = kernel.offsets(&point, Lanes::gather(simd, map, indices));
         each(Lanes::load(simd, weights), offsets, q);
     }
 }

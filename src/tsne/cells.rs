@@ -7,6 +7,7 @@ use super::kernel::{Kernel, Split, splat};
 use super::plan::Bounds;
 use crate::Result;
 use crate::linalg::simd::Isa;
+use crate::linalg::sorting::{scatter_to, sorted_places};
 use crate::linalg::{Lanes, MOST_LANES, buffer};
 
 /// Cells are this many times narrower along the first axis, where it costs no extra runs.
@@ -57,20 +58,13 @@ impl<S: Isa, const D: usize> Sum<S, D> {
 pub struct Sources<const D: usize>([Vec<f32>; D]);
 
 impl<const D: usize> Sources<D> {
-    fn zeros(count: usize) -> Result<Self> {
+    pub fn new(points: &[Point<D>]) -> Result<Self> {
         let mut axes = std::array::from_fn(|_| Vec::new());
-        for axis in &mut axes {
-            *axis = buffer::zeros(count + MOST_LANES)?;
+        for (axis, values) in axes.iter_mut().enumerate() {
+            *values =
+                buffer::collect(points.iter().map(|point| point[axis]).chain([0.0; MOST_LANES]))?;
         }
         Ok(Self(axes))
-    }
-
-    pub fn new(points: &[Point<D>]) -> Result<Self> {
-        let mut sources = Self::zeros(points.len())?;
-        for (axis, values) in sources.0.iter_mut().enumerate() {
-            values.iter_mut().zip(points).for_each(|(value, point)| *value = point[axis]);
-        }
-        Ok(sources)
     }
 
     #[inline(always)]
@@ -148,26 +142,22 @@ impl<const D: usize> Cells<D> {
         let (mut per_unit, mut counts) = ([cutoff.recip(); D], [1; 3]);
         per_unit[0] *= SLICES as f32;
         (0..D).for_each(|axis| counts[axis] = (bounds.extent(axis) * per_unit[axis]) as usize + 1);
-        let starts = buffer::zeros(counts.iter().product::<usize>() + 2)?;
         let mut cells = Self {
             split,
             low: bounds.low,
             per_unit,
             counts,
-            starts,
-            sources: Sources::zeros(points.len())?,
+            starts: Vec::new(),
+            sources: Sources::new(&[])?,
         };
         let keys = buffer::collect(points.iter().map(|&point| {
             let [x, y, z] = cells.locate(point);
             ((z * counts[1] + y) * counts[0] + x) as u32
         }))?;
-        keys.iter().for_each(|&key| cells.starts[key as usize + 2] += 1);
-        (2..cells.starts.len()).for_each(|cell| cells.starts[cell] += cells.starts[cell - 1]);
-        for (point, &key) in points.iter().zip(&keys) {
-            let next = &mut cells.starts[key as usize + 1];
-            (0..D).for_each(|axis| cells.sources.0[axis][*next as usize] = point[axis]);
-            *next += 1;
-        }
+        let (places, starts) = sorted_places(&keys, counts.iter().product())?;
+        let mut sorted = buffer::zeros(points.len())?;
+        scatter_to(&mut sorted, &places, points);
+        (cells.starts, cells.sources) = (starts, Sources::new(&sorted)?);
         Ok(cells)
     }
 

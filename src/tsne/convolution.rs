@@ -25,7 +25,8 @@ struct Filter {
     inverse_x: Arc<dyn ComplexToReal<f32>>,
     /// Forward and inverse, along y and along z.
     across: [[Arc<dyn Fft<f32>>; 2]; 2],
-    /// Indexed by frequencies x, y, z. The kernel is even, so it is real and half of each axis is enough.
+    /// Indexed by frequencies x, y, z. The kernel is even, so it is real and half of each axis is
+    /// enough.
     spectrum: Array3<f32>,
     /// What was taken off the kernel, so that float32 keeps the slopes of a tiny map.
     level: f64,
@@ -58,7 +59,8 @@ impl Convolver {
         }
     }
 
-    /// Replaces charges, x fastest, by potentials. Returns what each charge adds everywhere besides.
+    /// Replaces charges, x fastest, by potentials. Returns what each charge adds everywhere
+    /// besides.
     pub fn convolve(
         &mut self,
         context: &Context,

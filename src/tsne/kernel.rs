@@ -12,11 +12,13 @@ use super::Point;
 pub struct Kernel {
     pub dof: f32,
     pub exponent: f32,
+    inverse_dof: f32,
 }
 
 impl Kernel {
+    #[inline(always)]
     pub fn new(dof: f32) -> Self {
-        Self { dof, exponent: (dof + 1.0) / 2.0 }
+        Self { dof, exponent: (dof + 1.0) / 2.0, inverse_dof: dof.recip() }
     }
 
     /// The squared distance over which the kernel bends.
@@ -36,7 +38,7 @@ impl Kernel {
         for axis in 0..D {
             offsets[axis] = point[axis] - others[axis];
             q = offsets[axis].mul_add(
-                if self.dof == 1.0 { offsets[axis] } else { offsets[axis] * self.dof.recip() },
+                if self.dof == 1.0 { offsets[axis] } else { offsets[axis] * self.inverse_dof },
                 q,
             );
         }

@@ -2,7 +2,6 @@
 
 use super::attraction::{divergence, pulls};
 use super::kernel::Kernel;
-use super::plan::knob;
 use super::{Affinities, Options, Point, Repulsion, check_map};
 use crate::error::ensure;
 use crate::linalg::buffer;
@@ -11,7 +10,8 @@ use crate::{Context, Result};
 
 /// Steps with early exaggeration.
 pub const EARLY_STEPS: usize = 250;
-const MOMENTUM: f32 = 0.8;
+const EARLY_MOMENTUM: f32 = 0.8;
+const MOMENTUM: f32 = 0.9;
 const LEAST_GAIN: f32 = 0.01;
 const LONGEST_STEP: f32 = 5.0;
 const STEPS_BETWEEN_CHECKS: usize = 50;
@@ -84,7 +84,6 @@ impl Optimiser {
         let mut local = state.reordered(&self.affinities.order)?;
         let (mut attraction, mut repulsion, mut converged) =
             (buffer::zeros(rows)?, buffer::zeros(rows)?, false);
-        let early = knob("EARLY", EARLY_STEPS as f32) as usize;
         while local.steps < until && !converged {
             context.report("t-SNE", local.steps, until);
             // Side by side, so that the pulls fill the time that the mesh spends on one thread.
@@ -92,7 +91,8 @@ impl Optimiser {
                 || self.repulsion.pushes(context, &local.positions, &mut repulsion),
                 || pulls(context, kernel, &self.affinities, &local.positions, &mut attraction),
             )?;
-            let checked = local.steps > early && local.steps.is_multiple_of(STEPS_BETWEEN_CHECKS);
+            let checked =
+                local.steps > EARLY_STEPS && local.steps.is_multiple_of(STEPS_BETWEEN_CHECKS);
             if checked {
                 let divergence =
                     divergence(context, kernel, &self.affinities, &local.positions, normaliser)?;
@@ -126,14 +126,12 @@ impl Optimiser {
         normaliser: f64,
     ) -> Result<f64> {
         let (options, rows) = (&self.options, pulls.len());
-        let early = knob("EARLY", EARLY_STEPS as f32) as usize;
-        let exaggeration =
-            if state.steps < early { options.early_exaggeration } else { options.exaggeration };
+        let (exaggeration, momentum) = match state.steps < EARLY_STEPS {
+            true => (options.early_exaggeration, EARLY_MOMENTUM),
+            false => (options.exaggeration, MOMENTUM),
+        };
         let factor = 2.0 * (options.dof + 1.0) / options.dof;
-        let rate = options
-            .learning_rate
-            .map_or(rows as f32 / exaggeration * knob("RATE", 1.0), |rate| rate * factor);
-        let momentum = if state.steps < early { MOMENTUM } else { knob("MOM", MOMENTUM) };
+        let rate = options.learning_rate.map_or(rows as f32 / exaggeration, |rate| rate * factor);
         let per_push = normaliser.recip() as f32;
         let moving = state
             .positions

@@ -19,6 +19,7 @@ const EXAGGERATION: f32 = 1.5;
 const STEPS: usize = 80;
 const RATE: f32 = 0.3;
 const MOMENTUM: f32 = 0.8;
+const COPY_SHARE: f32 = 1e-4;
 const PIECE_ROWS: usize = 16;
 /// The field is planned for this many probes a fitted row, whatever the batch holds.
 const PASSES: f32 = 8.0;
@@ -45,7 +46,7 @@ pub fn place<const D: usize>(
                 let (mut indices, distances) =
                     (indices.row(row).to_vec(), distances.row(row).to_slice().expect("row-major"));
                 indices.resize(calibrator.probabilities.len(), 0);
-                *placed = with_simd!(|simd| if distances[0] == 0.0 {
+                *placed = with_simd!(|simd| if is_copy(distances) {
                     map[indices[0] as usize]
                 } else {
                     calibrator.calibrate(simd, distances, &[PERPLEXITY.min(count as f32 / 2.0)]);
@@ -56,6 +57,12 @@ pub fn place<const D: usize>(
         },
     )?;
     Ok(placed)
+}
+
+/// Whether a row is its nearest neighbour, but for rounding in whatever made it.
+fn is_copy(distances: &[f32]) -> bool {
+    let typical = distances[distances.iter().filter(|distance| distance.is_finite()).count() / 2];
+    distances[0] <= COPY_SHARE * typical
 }
 
 #[inline(always)]

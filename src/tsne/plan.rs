@@ -4,10 +4,6 @@ use super::Point;
 use super::cells::SLICES;
 use super::kernel::Kernel;
 
-pub fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-
 /// Nodes that a mesh has beyond its points, along each axis.
 pub const MARGIN: usize = 6;
 const SAMPLE: usize = 1024;
@@ -113,7 +109,7 @@ impl<const D: usize> Plan<D> {
         let bounds = if passes > 1.0 { bounds.widened(0.05 * bounds.longest()) } else { bounds };
         let (crowding, longest) = (crowding(&sample, &bounds), bounds.longest().max(LEAST_SPACING));
         // Spacings over which the smooth part may bend: what sets the error.
-        let smoothness = knob("KAPPA", 3.0) * (0.5 / angle).sqrt().min(3.0);
+        let smoothness = 3.0 * (0.5 / angle).sqrt().min(3.0);
         let coarsest = ((longest / [128.0, 24.0, 12.0][D - 1]).log2() * RUNGS).ceil();
         let mut best = None;
         for rung in 0.. {
@@ -122,8 +118,8 @@ impl<const D: usize> Plan<D> {
             (0..D).for_each(|axis| {
                 nodes[axis] = fast_length((bounds.extent(axis) / spacing) as usize + 1 + MARGIN)
             });
-            let mesh_cost = COST_OF_MESH
-                + knob("NODE", 1.0) * COST_OF_NODE[D - 1] * nodes.iter().product::<usize>() as f32;
+            let mesh_cost =
+                COST_OF_MESH + COST_OF_NODE[D - 1] * nodes.iter().product::<usize>() as f32;
             if mesh_cost > least
                 || nodes.iter().product::<usize>() > [1 << 20, 1 << 22, 1 << 21][D - 1]
             {

@@ -98,11 +98,12 @@ impl<const D: usize> Field<D> {
     /// The effect at `point` of all the map's points but the one numbered `own`.
     #[inline(always)]
     pub fn probe<S: Isa>(&self, simd: S, point: Point<D>, own: Option<usize>) -> Effect<D> {
-        // A literal kernel lets the compiler drop the general one's work from the inner loops.
-        if self.kernel.dof == 1.0 {
-            self.probe_with(simd, Kernel::new(1.0), point, own)
-        } else {
-            self.probe_with(simd, self.kernel, point, own)
+        // A literal kernel, for the default, lets the compiler drop the others from the inner
+        // loops.
+        let usual = Kernel::new((D - 1).max(1) as f32);
+        match self.kernel == usual {
+            true => self.probe_with(simd, usual, point, own),
+            false => self.probe_with(simd, self.kernel, point, own),
         }
     }
 

@@ -40,7 +40,7 @@ class MiniBatchKMeans(CentresModel):
     max_no_improvement : int or None, default=10
         Stop after this many batches without a fall in the smoothed error.
     init_size : int or None, default=None
-        Rows on which the start is chosen: by default three batches, or 32 rows a cluster if more.
+        Rows on which the start is chosen: by default three batches, or 200 a cluster if more.
     n_init : "auto" or int, default="auto"
         Starts to try. "auto" is 3 for "random" or a callable, and otherwise 1.
     reassignment_ratio : float, default=0.01
@@ -151,7 +151,7 @@ class MiniBatchKMeans(CentresModel):
 
     def _schedule(self) -> "_nube.Schedule":
         batch_size, patience = check_count("batch_size", self.batch_size), self.max_no_improvement
-        init_size = max(3 * batch_size, 32 * self.n_clusters)
+        init_size = max(3 * batch_size, 200 * self.n_clusters)
         return {
             "batch_size": batch_size,
             "init_size": check_count(

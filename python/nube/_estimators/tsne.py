@@ -28,7 +28,7 @@ from .._runtime import Run
 from .neighbours import Search, most_neighbours
 from .tsne_start import start
 
-_AUTO_STEPS = 750
+_AUTO_STEPS = 600
 _STEPS_BETWEEN_CALLBACKS = 10
 _NEIGHBOURS_PER_PERPLEXITY = 3
 _PLACEMENT_NEIGHBOURS = 15
@@ -48,7 +48,7 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     learning_rate : float or "auto", default="auto"
         "auto" is n_samples / (4 * the current exaggeration) for `dof=1`.
     max_iter : int or "auto", default="auto"
-        Steps, the early ones included. "auto" is 750.
+        Steps, the early ones included. "auto" is 600.
     n_iter_without_progress : int, default=300
         Stop when the divergence has not fallen for this many steps. Checked every 50.
     min_grad_norm : float, default=1e-7
@@ -187,13 +187,18 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            With `metric="precomputed"`, the distances to the fitted rows.
+            With `metric="precomputed"`, the distances to the fitted rows. A Dask array gives a
+            lazy result.
 
         Returns
         -------
         positions : ndarray of shape (n_samples, n_components)
             A copy of a fitted row gets that row's position.
         """
+        if hasattr(X, "__dask_graph__"):
+            from ..dask._lazy import map_rows
+
+            return map_rows(TSNE.transform, self, X)
         X = new_matrix(self, X)
         known, fitted = None if self._precomputed else self._rows, self._state[0]
         with self._run() as run:

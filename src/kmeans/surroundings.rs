@@ -1,0 +1,120 @@
+//! The centres around each centre.
+//!
+//! Rows that share a label need only these: a centre that is farther from theirs than twice their
+//! distance to it cannot win.
+
+use super::narrow::{LEAD, Narrow, QUAD};
+use crate::linalg::buffer;
+use crate::linalg::sorting::{scatter_to, sorted_places};
+use crate::linalg::tile::{Block, Packed, Rounding, SquaredByProduct, fill};
+use crate::runtime::spans;
+use crate::{Context, Result};
+
+/// The most centres listed around each.
+const MOST_LISTED: usize = 192;
+/// The ranks of neighbour that divide a cluster's rows by how far they must look.
+const REACH_RANKS: [usize; 3] = [8, 20, 40];
+/// Sorting a row by its label costs about as much as this many multiply-adds in the lanes.
+const SORTING_COST: usize = 1200;
+
+/// For each centre: itself, then others by their distance from it.
+pub struct Surroundings {
+    labels: Vec<u32>,
+    /// A lower bound on the distance to each listed centre, and to all after it. One more than
+    /// listed.
+    gaps: Vec<f32>,
+    listed: usize,
+}
+
+impl Surroundings {
+    /// Returns `None` where the lists would cost more than they save.
+    pub fn if_worthwhile(context: &Context, centres: &Narrow, rows: usize) -> Result<Option<Self>> {
+        let count = centres.staged.rows();
+        let cheap = count * (centres.columns + 5) < SORTING_COST;
+        if count <= 4 * QUAD || cheap || rows < 48 * count {
+            return Ok(None);
+        }
+        let listed = count.next_multiple_of(QUAD).min(MOST_LISTED).min(16 * centres.columns);
+        let (mut labels, mut gaps) = (
+            buffer::filled(count * listed, count as u32)?,
+            buffer::filled(count * (listed + 1), f32::INFINITY)?,
+        );
+        let (packed, rounding, size) =
+            (Packed::from_block(&centres.staged)?, Rounding::of(centres.columns), 24);
+        let pieces = spans(count, size)
+            .zip(labels.chunks_mut(size * listed).zip(gaps.chunks_mut(size * (listed + 1))));
+        context.for_each(pieces, |(span, (labels, gaps))| {
+            let (mut block, mut squares) =
+                (Block::new(size, centres.columns)?, buffer::zeros(size * packed.padded())?);
+            span.clone().for_each(|label| {
+                block.push(centres.staged.row(label), centres.staged.norms[label])
+            });
+            fill(SquaredByProduct, &block, &packed, &mut squares);
+            let mut keys = Vec::new();
+            for (position, own) in span.enumerate() {
+                let squares = &squares[position * packed.padded()..][..count];
+                let key = |(other, &square): (usize, &f32)| {
+                    let low =
+                        rounding.interval(square, block.norms[position]).0.max(f32::MIN_POSITIVE);
+                    u64::from(low.to_bits()) << 32 | other as u64
+                };
+                keys.clear();
+                keys.extend(squares.iter().enumerate().map(key));
+                keys[own] = own as u64;
+                if count > listed + 1 {
+                    keys.select_nth_unstable(listed);
+                    keys.truncate(listed + 1);
+                }
+                keys.sort_unstable();
+                labels[position * listed..][..listed]
+                    .iter_mut()
+                    .zip(&keys)
+                    .for_each(|(label, &key)| *label = key as u32);
+                let gaps = &mut gaps[position * (listed + 1)..][..listed + 1];
+                gaps.iter_mut()
+                    .zip(&keys)
+                    .for_each(|(gap, key)| *gap = f32::from_bits((key >> 32) as u32).sqrt());
+            }
+            Ok(())
+        })?;
+        Ok(Some(Self { labels, gaps, listed }))
+    }
+
+    #[inline(always)]
+    pub fn around(&self, label: usize) -> (&[u32], &[f32]) {
+        (
+            &self.labels[label * self.listed..][..self.listed],
+            &self.gaps[label * (self.listed + 1)..][..self.listed + 1],
+        )
+    }
+
+    /// Sorts rows by the label that `hint` gives, and roughly by the distance that it gives.
+    /// Returns them, and where each label's rows end.
+    #[inline(always)]
+    pub fn sort(
+        &self,
+        rows: &[u32],
+        hint: impl Fn(u32) -> (usize, f32),
+    ) -> Result<(Vec<u32>, Vec<usize>)> {
+        const CLASSES: usize = REACH_RANKS.len() + 1;
+        let count = self.labels.len() / self.listed;
+        let limits: Vec<[f32; 3]> = (0..count)
+            .map(|label| {
+                REACH_RANKS.map(|rank| self.around(label).1[rank.min(self.listed)] / (1.0 + LEAD))
+            })
+            .collect();
+        let key = |&row: &u32| {
+            let (label, distance) = hint(row);
+            let [near, middle, far] = limits[label];
+            (CLASSES * label) as u32
+                + u32::from(distance > near)
+                + u32::from(distance > middle)
+                + u32::from(distance > far)
+        };
+        let keys: Vec<u32> = rows.iter().map(key).collect();
+        let (places, starts) = sorted_places(&keys, CLASSES * count)?;
+        let mut sorted = vec![0; rows.len()];
+        scatter_to(&mut sorted, &places, rows);
+        Ok((sorted, (1..=count).map(|label| starts[CLASSES * label] as usize).collect()))
+    }
+}

@@ -1,0 +1,91 @@
+//! A few rows, staged for the tile.
+
+use super::buffer::Aligned;
+use super::simd::{lane_count, with_simd};
+use super::tile::TILE_ROWS;
+use super::{Frame, Real, RowList, Table, vector};
+use crate::Result;
+
+const BLOCK_BYTES: usize = 192 << 10;
+
+/// Rows in a frame's coordinates, padded with zeros to whole vectors.
+pub struct Block<P> {
+    values: Aligned<P>,
+    /// Each row's squared length.
+    pub norms: Vec<P>,
+    pub(super) columns: usize,
+    stride: usize,
+}
+
+impl<P: Real> Block<P> {
+    pub fn new(capacity: usize, columns: usize) -> Result<Self> {
+        let stride = columns.next_multiple_of(lane_count::<P>());
+        let values = Aligned::zeros(capacity.saturating_mul(stride))?;
+        Ok(Self { values, norms: super::buffer::with_capacity(capacity)?, columns, stride })
+    }
+
+    /// How many rows make a block that stays in the second-level cache.
+    pub fn cached_rows(columns: usize) -> usize {
+        (BLOCK_BYTES / (columns * size_of::<P>()) / TILE_ROWS).clamp(2, 16) * TILE_ROWS
+    }
+
+    pub fn of<T: Real>(
+        table: &Table<T>,
+        rows: &(impl RowList + ?Sized),
+        frame: &Frame,
+    ) -> Result<Self> {
+        let mut block = Self::new(rows.count(), table.columns())?;
+        block.stage(table, rows, frame);
+        Ok(block)
+    }
+
+    /// Replaces the contents with the listed rows.
+    pub fn stage<T: Real>(
+        &mut self,
+        table: &Table<T>,
+        rows: &(impl RowList + ?Sized),
+        frame: &Frame,
+    ) {
+        self.norms.clear();
+        with_simd!(|simd| table.visit(
+            rows,
+            #[inline(always)]
+            |position, row| {
+                let out = &mut self.values[position * self.stride..][..self.stride];
+                row.stage(frame, out);
+                self.norms.push(vector::dot(simd, out, out));
+            }
+        ));
+    }
+
+    pub fn clear(&mut self) {
+        self.norms.clear();
+    }
+
+    /// Appends a row that is in the frame's coordinates already.
+    #[inline(always)]
+    pub fn push(&mut self, row: &[P], norm: P) {
+        self.values[self.norms.len() * self.stride..][..self.columns]
+            .copy_from_slice(&row[..self.columns]);
+        self.norms.push(norm);
+    }
+
+    #[inline(always)]
+    pub fn rows(&self) -> usize {
+        self.norms.len()
+    }
+
+    /// A row with its padding.
+    #[inline(always)]
+    pub fn row(&self, position: usize) -> &[P] {
+        &self.values[position * self.stride..][..self.stride]
+    }
+
+    pub fn view(&self) -> ndarray::ArrayView2<'_, P> {
+        let padded = ndarray::ArrayView2::from_shape(
+            (self.rows(), self.stride),
+            &self.values[..self.rows() * self.stride],
+        );
+        padded.expect("the length is the product").slice_move(ndarray::s![.., ..self.columns])
+    }
+}

@@ -1,0 +1,177 @@
+//! The triangular product `AᵀA` of a matrix that streams by in blocks.
+//!
+//! A block is packed as it is made, and each tile's sums move to float64 as they leave the
+//! registers. A general product would do neither.
+
+use std::ops::Range;
+
+use ndarray::Array2;
+
+use super::buffer::{self, Aligned};
+use super::product::{Streamed, parts};
+use super::simd::{Isa, lane_count, with_simd};
+use super::tile::TILE_ROWS;
+use super::{Lanes, MOST_LANES, Real};
+use crate::runtime::spans;
+use crate::{Context, Result};
+
+/// Rows in a block: two vectors of each stay in the first-level cache.
+const DEPTH: usize = 256;
+/// Rows of the result whose part of a block stays in the second-level cache.
+const BAND: usize = 16 * TILE_ROWS;
+/// Rows made at once, on their way to being packed.
+const FILL_ROWS: usize = 32;
+/// With more columns than this, threads share out the result rather than the rows.
+const MOST_SHARED_COLUMNS: usize = 1100;
+const STRIP: usize = 4 * BAND;
+
+/// `AᵀA`, with each block's products in `P` and their sum in float64.
+pub fn scatter<P: Real>(context: &Context, matrix: &impl Streamed<P>) -> Result<Array2<f64>> {
+    let ((rows, columns), width) = (matrix.shape(), 2 * lane_count::<P>());
+    let mut total = buffer::matrix::<f64>(columns, columns)?;
+    let (strip, row_parts): (_, Vec<_>) = match columns <= MOST_SHARED_COLUMNS {
+        true => (columns, parts(rows, DEPTH, columns * columns / 2).collect()),
+        false => (STRIP, spans(rows, rows).collect()),
+    };
+    let strips: Vec<_> = spans(columns, strip)
+        .zip(buffer::flat_mut(&mut total).chunks_mut(strip * columns))
+        .collect();
+    // The widest strips go first, so that the threads finish together.
+    context.for_each(strips.into_iter().rev(), |(strip, total)| {
+        let corners = corners(strip.clone(), width);
+        for partial in context.map(row_parts.iter().cloned(), |part| {
+            accumulate(context, matrix, part, strip.clone(), &corners)
+        })? {
+            for (&(top, left), tile) in corners.iter().zip(partial.chunks_exact(TILE_ROWS * width))
+            {
+                for (total, sums) in
+                    total[top * columns..].chunks_mut(columns).zip(tile.chunks_exact(width))
+                {
+                    total[left..].iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
+                }
+            }
+        }
+        Ok(())
+    })?;
+    for band in spans(columns, 16) {
+        context.check()?;
+        for row in band.start..columns {
+            (band.start..band.end.min(row))
+                .for_each(|column| total[(column, row)] = total[(row, column)]);
+        }
+    }
+    Ok(total)
+}
+
+/// The tiles that cover a strip of rows up to the diagonal, in the order that suits the caches.
+/// Each is given by its first row within the strip, and its first column.
+fn corners(strip: Range<usize>, width: usize) -> Vec<(usize, usize)> {
+    let mut corners = Vec::new();
+    for band in spans(strip.len(), BAND) {
+        for left in (0..strip.start + band.end).step_by(width) {
+            let tops =
+                band.clone().step_by(TILE_ROWS).filter(|top| strip.start + top + TILE_ROWS > left);
+            corners.extend(tops.map(|top| (top, left)));
+        }
+    }
+    corners
+}
+
+/// The sums of each tile over some rows.
+fn accumulate<P: Real>(
+    context: &Context,
+    matrix: &impl Streamed<P>,
+    rows: Range<usize>,
+    strip: Range<usize>,
+    corners: &[(usize, usize)],
+) -> Result<Aligned<f64>> {
+    let (columns, width) = (matrix.shape().1, 2 * lane_count::<P>());
+    let mut sums = Aligned::zeros(corners.len() * TILE_ROWS * width)?;
+    let mut made = Aligned::<P>::zeros(FILL_ROWS * columns + 2 * MOST_LANES)?;
+    let mut down = Aligned::<P>::zeros(strip.len().next_multiple_of(TILE_ROWS) * DEPTH)?;
+    let mut across = Aligned::<P>::zeros(strip.end.next_multiple_of(width) * DEPTH)?;
+    for first in rows.clone().step_by(DEPTH) {
+        context.check()?;
+        let depth = DEPTH.min(rows.end - first);
+        for span in spans(depth, FILL_ROWS) {
+            matrix.fill(first + span.start..first + span.end, &mut made[..span.len() * columns]);
+            with_simd!(|simd| {
+                pack(&made[strip.start..], columns, span.clone(), TILE_ROWS, &mut down);
+                pack(
+                    &made,
+                    columns,
+                    span,
+                    2 * Lanes::splat(simd, P::zero()).values().len(),
+                    &mut across,
+                );
+            });
+        }
+        with_simd!(|simd| for (&(top, left), sums) in
+            corners.iter().zip(sums.chunks_exact_mut(TILE_ROWS * width))
+        {
+            add_tile(
+                simd,
+                &down[top * DEPTH..][..depth * TILE_ROWS],
+                &across[left * DEPTH..][..depth * width],
+                sums,
+            );
+        });
+    }
+    Ok(sums)
+}
+
+/// Copies rows into panels of `width` columns. The last panel's spare places take whatever follows
+/// the row; their products are never read.
+#[inline(always)]
+fn pack<P: Real>(made: &[P], columns: usize, rows: Range<usize>, width: usize, packed: &mut [P]) {
+    for (index, panel) in packed.chunks_exact_mut(DEPTH * width).enumerate() {
+        for (position, out) in
+            panel[rows.start * width..rows.end * width].chunks_exact_mut(width).enumerate()
+        {
+            out.copy_from_slice(&made[position * columns + index * width..][..width]);
+        }
+    }
+}
+
+#[inline(always)]
+fn add_tile<S: Isa, P: Real>(simd: S, down: &[P], across: &[P], sums: &mut [f64]) {
+    let lanes = Lanes::<S, P>::COUNT;
+    buffer::prefetch(sums);
+    let mut totals = [[Lanes::splat(simd, P::zero()); 2]; TILE_ROWS];
+    for (down, across) in down.chunks_exact(TILE_ROWS).zip(across.chunks_exact(2 * lanes)) {
+        let pair = [Lanes::load(simd, across), Lanes::load(simd, &across[lanes..])];
+        for (&value, totals) in down.iter().zip(&mut totals) {
+            let value = Lanes::splat(simd, value);
+            *totals = [value.mul_add(pair[0], totals[0]), value.mul_add(pair[1], totals[1])];
+        }
+    }
+    let sums = &mut sums[..2 * TILE_ROWS * lanes];
+    for (row, totals) in totals.into_iter().enumerate() {
+        for (half, total) in totals.into_iter().enumerate() {
+            for (sum, value) in
+                sums[(2 * row + half) * lanes..][..lanes].iter_mut().zip(total.values())
+            {
+                *sum += value.wide();
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{cloud, largest_gap};
+
+    #[test]
+    fn matches_ndarray_by_parts_and_by_strips() {
+        let context = Context::new(Some(3)).unwrap();
+        for (rows, columns) in [(1, 1), (3000, 7), (500, 61), (300, MOST_SHARED_COLUMNS + 40)] {
+            let a = cloud(rows, columns, 2);
+            let expected = a.t().dot(&a);
+            assert!(largest_gap(&scatter::<f64>(&context, &a).unwrap(), &expected) < 1e-9);
+            assert!(
+                largest_gap(&scatter::<f32>(&context, &a).unwrap(), &expected) < 2e-5 * rows as f64
+            );
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Row weights.
+
+use std::ops::Range;
+
+use super::buffer;
+use crate::Result;
+use crate::error::ensure;
+
+/// How many times each row counts. The default counts every row once.
+#[derive(Clone, Copy, Default)]
+pub struct Weights<'a>(Option<&'a [f64]>);
+
+impl<'a> Weights<'a> {
+    pub fn new(weights: Option<&'a [f64]>, rows: usize) -> Result<Self> {
+        if let Some(weights) = weights {
+            ensure!(
+                weights.len() == rows,
+                "sample_weight has {} values, but X has {rows} rows",
+                weights.len()
+            );
+            for (row, weight) in weights.iter().enumerate() {
+                ensure!(
+                    weight.is_finite() && *weight >= 0.0,
+                    "sample_weight is {weight} at row {row}; weights must be finite and not negative"
+                );
+            }
+            let total: f64 = weights.iter().sum();
+            ensure!(total > 0.0, "every sample_weight is zero; at least one must be positive");
+            ensure!(
+                total.is_finite(),
+                "the sum of sample_weight overflows; divide it by a constant"
+            );
+        }
+        Ok(Self(weights))
+    }
+
+    /// Weights that the crate worked out itself, and so need no check.
+    pub(crate) fn trusted(weights: &'a [f64]) -> Self {
+        Self(Some(weights))
+    }
+
+    #[inline(always)]
+    pub fn of(&self, row: usize) -> f64 {
+        self.0.map_or(1.0, |weights| weights[row])
+    }
+
+    pub fn are_uniform(&self) -> bool {
+        self.0.is_none()
+    }
+
+    pub fn total(&self, rows: usize) -> f64 {
+        self.0.map_or(rows as f64, |weights| weights.iter().sum())
+    }
+
+    /// The rows of the range that count at all.
+    pub fn positive(&self, rows: Range<usize>) -> Result<Vec<u32>> {
+        buffer::collect(rows.filter(|&row| self.of(row) > 0.0).map(|row| row as u32))
+    }
+}
