@@ -11,6 +11,7 @@ demo: $(VENV)/.nube
 # The kernels are too slow to test without optimisation.
 test: $(VENV)/.nube
 	cargo test --release
+	NUBE_SIMD=scalar cargo test --release --lib
 	$(BIN)/python -m pytest -q
 
 lint: $(VENV)/.tools

@@ -12,9 +12,10 @@ from typing import Any
 
 import dask.array as da
 import dask_ml.cluster
-import nube.dask
 import numpy as np
 from distributed import Client, LocalCluster
+
+import nube.dask
 
 WORKERS, WORKER_BYTES = 2, 700_000_000
 BLOCK_ROWS, COLUMNS, CLUSTERS = 50_000, 64, 32

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from functools import partial
 from statistics import median
 
-import nube
 import numpy as np
 import pandas as pd
 from sklearn import cluster, decomposition
+
+import nube
 
 # Columns, and clusters or components.
 SHAPES = [(20, 8), (128, 32), (784, 100)]

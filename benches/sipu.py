@@ -9,9 +9,10 @@ import os
 import sys
 import time
 
-import nube
 import numpy as np
 from sklearn.cluster import KMeans as Reference
+
+import nube
 
 from .races.datasets import sipu
 

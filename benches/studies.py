@@ -30,7 +30,9 @@ def repulsion_error() -> None:
 
 def spectral_seeding() -> None:
     """Agreement with the truth on 20 unit Gaussians whose means are `gap` apart."""
-    print("| Columns | Gap | k-means++ | kumar-kannan | k-means++, refined | kumar-kannan, refined |")
+    print(
+        "| Columns | Gap | k-means++ | kumar-kannan | k-means++, refined | kumar-kannan, refined |"
+    )
     print("|---" * 6 + "|")
     truth = np.arange(4000) % 20
     for columns, gap in [(20, 6), (200, 6), (2000, 6), (2000, 9), (2000, 25)]:
@@ -39,7 +41,9 @@ def spectral_seeding() -> None:
         cells = []
         for refine in (False, True):
             for init in ("k-means++", "kumar-kannan"):
-                models = (nube.KMeans(20, init=init, refine=refine, random_state=s) for s in range(SEEDS))
+                models = (
+                    nube.KMeans(20, init=init, refine=refine, random_state=s) for s in range(SEEDS)
+                )
                 scores = [adjusted_rand_score(truth, model.fit_predict(X)) for model in models]
                 cells.append(f"{np.mean(scores):.2f}")
         print(f"| {columns} | {gap} | {' | '.join(cells)} |")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+
 from nube import PCA
 from nube.metrics import bartlett_sphericity, kmo
 

@@ -7,7 +7,10 @@ pub enum Error {
     #[error("{0}")]
     Invalid(String),
     /// The table holds NaN or an infinity.
-    #[error("X contains {} at row {row}, column {column}", if *.is_nan { "NaN" } else { "infinity" })]
+    #[error(
+        "X contains {} at row {row}, column {column}",
+        if *.is_nan { "NaN" } else { "infinity" }
+    )]
     NotFinite { row: usize, column: usize, is_nan: bool },
     /// The named result does not fit its floating-point type.
     #[error("{0} would overflow: the values of X are too large; divide X by a constant")]

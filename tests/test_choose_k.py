@@ -1,13 +1,14 @@
 import pickle
 from pathlib import Path
 
-import nube
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn import metrics as reference
+
+import nube
 
 PENGUINS = Path(__file__).parents[1] / "examples" / "penguins.csv"
 

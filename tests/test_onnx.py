@@ -1,11 +1,8 @@
 import dask.array as da
-import nube
 import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from nube.onnx import to_onnx
-from nube.selection import CorrelationFilter, VarianceFilter
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.exceptions import NotFittedError
@@ -13,6 +10,10 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+
+import nube
+from nube.onnx import to_onnx
+from nube.selection import CorrelationFilter, VarianceFilter
 
 PLACES = [
     (np.float32, 0, 1),

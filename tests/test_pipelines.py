@@ -3,13 +3,11 @@
 import pickle
 
 import joblib
-import nube
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 from joblib.externals.loky import get_reusable_executor
-from nube import selection
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
@@ -17,6 +15,9 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
+
+import nube
+from nube import selection
 
 # Each model, with an argument to search over and two values for it.
 SEARCHES = [

@@ -11,14 +11,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 
-import nube
 import numpy as np
 import pytest
-from nube import PCA, TSNE, IncrementalPCA, KMeans, MiniBatchKMeans, _nube, metrics
-from nube.selection import CorrelationFilter, VarianceFilter
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_array_equal
 from threadpoolctl import threadpool_limits
+
+import nube
+from nube import PCA, TSNE, IncrementalPCA, KMeans, MiniBatchKMeans, _nube, metrics
+from nube.selection import CorrelationFilter, VarianceFilter
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses fork, /proc and RLIMIT_AS")
 

@@ -41,7 +41,7 @@ def test_kernels_at_every_other_level(level):
 
 
 def test_an_unknown_level_is_refused():
-    assert "NUBE_SIMD is \"sse9\"" in python("sse9", "-c", "import nube").stderr
+    assert 'NUBE_SIMD is "sse9"' in python("sse9", "-c", "import nube").stderr
 
 
 def test_the_import_leaves_scikit_learn_unloaded():

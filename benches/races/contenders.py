@@ -77,7 +77,7 @@ def sampled(library: str, X: np.ndarray, k: int, seed: int) -> Call:
     if library == "faiss":
         return _faiss(X, k, None, seed=seed)
     model = _find(library, "cluster", "KMeans")(
-        k, max_samples=256 * k, max_iter=10, random_state=seed
+        k, max_samples=128 * k, max_iter=10, random_state=seed
     )
     return lambda: model.fit(X).cluster_centers_
 

@@ -36,7 +36,7 @@ def as_matrix(X: Any, name: str = "X", estimator: Any = None) -> Matrix:
         return X
     frame = X
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(X.dtype if X.dtype in _FLOATS else np.float64).filled(np.nan)
+        X = np.ma.filled(X if X.dtype in _FLOATS else X.astype(np.float64), np.nan)
     if "pandas" in sys.modules and np.any(getattr(X, "dtypes", getattr(X, "dtype", 0)) == "O"):
         # pandas' own missing marker does not convert to a float.
         X = np.where(sys.modules["pandas"].isna(X), np.nan, X)
@@ -115,7 +115,7 @@ def as_weights(sample_weight: ArrayLike | None, rows: int) -> NDArray[np.float64
     weights = np.asarray(sample_weight, dtype=np.float64)
     if weights.shape not in ((), (rows,)):
         raise ValueError(f"sample_weight has shape {weights.shape}, but X has {rows} rows")
-    return np.require(np.broadcast_to(weights, rows), requirements="CA")
+    return np.require(np.broadcast_to(weights, rows), requirements=("C", "A"))
 
 
 def as_seed(random_state: Seed) -> int:

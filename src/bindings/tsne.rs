@@ -63,7 +63,7 @@ macro_rules! with_dimensions {
                 const $dimensions: usize = $count;
                 $body
             })+
-            other => Err(PyValueError::new_err(format!("a map has 1, 2 or 3 dimensions, not {other}"))),
+            other => Err(PyValueError::new_err(format!("a map cannot have {other} axes"))),
         }
     };
 }

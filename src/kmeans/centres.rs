@@ -10,7 +10,7 @@ use super::space::Space;
 use crate::error::ensure;
 use crate::linalg::Row;
 use crate::linalg::buffer::{self, Aligned};
-use crate::linalg::simd::lane_count;
+use crate::linalg::simd::{lane_count, with_simd};
 use crate::linalg::tile::{Block, Packed, Rounding};
 use crate::linalg::vector::sum_pairs;
 use crate::{Error, Real, Result, Table};
@@ -55,7 +55,7 @@ impl Layout {
     fn dense<T: Real>(space: &Space<T>, centres: &Array2<f64>) -> Result<Self> {
         let (count, columns) = centres.dim();
         let rows = Block::of(&centres.view().into(), &(0..count), &space.frame)?;
-        Ok(if !fit_float32(&rows.norms) {
+        Ok(if !fit_float32(&rows.norms) || !Rounding::of(columns).is_usable() {
             Self::Unscreened
         } else if narrow::suits(columns, count) {
             Self::Narrow(Box::new(Narrow::new(rows, columns)?))
@@ -90,16 +90,17 @@ pub struct Centres {
     scale: f64,
 }
 
-pub fn check<T: Real>(centres: ArrayView2<f64>, table: &Table<T>) -> Result<()> {
+/// Checks centres against a table, and returns the mean of their absolute values.
+pub fn checked_size<T: Real>(centres: ArrayView2<f64>, table: &Table<T>) -> Result<f64> {
     table.check_shape()?;
     let ((count, columns), expected) = (centres.dim(), table.columns());
     ensure!(columns == expected, "X has {expected} columns, but the centres have {columns}");
     ensure!((1..=MOST).contains(&count), "there must be between 1 and {MOST} centres");
-    ensure!(
-        centres.fold(true, |all, value| all & value.is_finite()),
-        "the centres contain NaN or infinity"
-    );
-    Ok(())
+    let (standard, share) = (centres.as_standard_layout(), (centres.len() as f64).recip());
+    let values = standard.as_slice().unwrap_or_default();
+    let size = with_simd!(|_| sum_pairs(values, values, |value, _| value.abs() * share));
+    ensure!(size.is_finite(), "the centres contain NaN or infinity");
+    Ok(size)
 }
 
 /// What [`Row::squared_distance`] needs to know of each centre. Dense rows need nothing.

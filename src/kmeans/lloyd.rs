@@ -14,6 +14,8 @@ use crate::{Context, Real, Result};
 
 /// Values of the centres that one piece updates.
 const PIECE_VALUES: usize = 1 << 15;
+/// The least share of the squared offsets that an error found by subtraction may be.
+const RESOLUTION: f64 = 1e-8;
 
 #[derive(Clone, Copy)]
 pub struct Stop {
@@ -70,7 +72,7 @@ impl<'a, T: Real> Lloyd<'a, T> {
                 break;
             }
             if let Some(gain) = stop.least_gain {
-                let before = std::mem::replace(&mut error, run.errors().iter().sum());
+                let before = std::mem::replace(&mut error, run.errors(context)?.iter().sum());
                 if before - error <= gain * error {
                     break;
                 }
@@ -87,8 +89,20 @@ impl<'a, T: Real> Lloyd<'a, T> {
         &self.bounds.labels
     }
 
-    pub fn errors(&self) -> Vec<f64> {
-        self.sums.errors(self.space, self.centres())
+    /// Each cluster's squared error: from the sums, unless a far cluster's rounding would swamp it.
+    pub fn errors(&self, context: &Context) -> Result<Vec<f64>> {
+        let mut errors = self.sums.errors(self.space, self.centres());
+        if errors.iter().sum::<f64>() < RESOLUTION * self.sums.mass() {
+            let labels = self.labels();
+            let distances =
+                self.space.distances(context, self.centres(), |row| labels[row] as usize)?;
+            errors.fill(0.0);
+            self.space
+                .weighted(&distances)
+                .zip(labels)
+                .for_each(|(cost, &label)| errors[label as usize] += cost);
+        }
+        Ok(errors)
     }
 
     pub fn solution(self, context: &Context) -> Result<Solution> {

@@ -43,7 +43,10 @@ impl Projection {
     ) -> Result<Option<Self>> {
         let columns = table.columns();
         let width = (columns / 12).next_multiple_of(16).clamp(32, 128);
+        // Each of the coordinates carries the rounding of a whole product.
+        let rounding = Rounding::of((columns + 8) * (2 + width.isqrt()));
         if table.sparse().is_some()
+            || !rounding.is_usable()
             || columns < LEAST_COLUMNS
             || table.rows() < LEAST_ROWS
             || clusters < 2 * width
@@ -53,8 +56,6 @@ impl Projection {
         let Some(axes) = leading_axes(context, table, frame, width - 1)? else { return Ok(None) };
         let plain = Frame::uniform(vec![0.0; columns], 1.0);
         let axes = Packed::from_block(&Block::of(&axes.view().into(), &(0..width - 1), &plain)?)?;
-        // Each of the coordinates carries the rounding of a whole product.
-        let rounding = Rounding::of((columns + 8) * (2 + width.isqrt()));
         let mut projection = Self { axes, width, rounding, rows: Array2::default((0, 0)) };
         let mut rows = buffer::matrix(table.rows(), width)?;
         let size = Block::<f32>::cached_rows(columns);

@@ -77,7 +77,7 @@ fn search<T: Real>(
         let stop = Stop { max_iter: options.max_iter, tolerance: 0.0, least_gain: Some(gain) };
         let run = Lloyd::descend(context, space, start, options.accelerate, stop)?;
         let (errors, weights) =
-            (run.errors(), run.sums.tallies.iter().map(|tally| tally.weight).collect());
+            (run.errors(context)?, run.sums.tallies.iter().map(|tally| tally.weight).collect());
         let (centres, labels) =
             (buffer::copy(run.centres().view())?, buffer::collect(run.labels().iter().copied())?);
         Ok(Settled { centres, labels, weights, error: errors.iter().sum(), errors })

@@ -3,11 +3,12 @@
 use ndarray::Array2;
 
 use super::centres::squared_lengths;
+use super::projection::Projection;
 use super::space::Space;
 use super::{Options, Seeding, spectral};
 use crate::linalg::simd::with_simd;
 use crate::linalg::tile::{Block, Packed, SquaredByDifference, TILE_ROWS, fill};
-use crate::linalg::{Frame, buffer};
+use crate::linalg::{Extent, Frame, buffer};
 use crate::runtime::Random;
 use crate::{Context, Real, Result, Table};
 
@@ -17,6 +18,8 @@ const TRIALS: usize = TILE_ROWS;
 const SAMPLE_PER_CENTRE: usize = 32;
 const LEAST_SAMPLE: usize = 3000;
 const PIECE_ROWS: usize = 1024;
+/// What an outlier costs at most, in units of the usual row's squared distance.
+const MOST_COST: f32 = 1e30;
 
 pub fn start<T: Real>(
     context: &Context,
@@ -93,12 +96,19 @@ fn plus_plus_on_all<T: Real>(
     let heaviest = rows.iter().fold(0.0, |most, &row| space.weights.of(row as usize).max(most));
     let weights: Vec<f32> =
         rows.iter().map(|&row| (space.weights.of(row as usize) / heaviest) as f32).collect();
-    let frame = Frame::enclosing(context, &space.table)?;
-    let picks = if space.table.sparse().is_some() {
+    let (table, extent) = (&space.table, Extent::of(context, &space.table)?);
+    let frame = extent.usual();
+    let picks = if table.sparse().is_some() {
         greedy(context, &weights, count, random, sparse_distances(space, &rows, frame.scale()))?
-    } else if let Some(projection) =
-        super::projection::Projection::if_worthwhile(context, &space.table, &frame, count)?
-    {
+    } else if !extent.suits_single() {
+        greedy(
+            context,
+            &weights,
+            count,
+            random,
+            dense_distances::<f64, T>(context, table, &rows, &frame)?,
+        )?
+    } else if let Some(projection) = Projection::if_worthwhile(context, table, &frame, count)? {
         let (table, plain) =
             (projection.components().into(), Frame::uniform(vec![0.0; projection.width - 1], 1.0));
         greedy(
@@ -106,7 +116,7 @@ fn plus_plus_on_all<T: Real>(
             &weights,
             count,
             random,
-            dense_distances::<f32>(context, &table, &rows, &plain)?,
+            dense_distances::<f32, f32>(context, &table, &rows, &plain)?,
         )?
     } else {
         greedy(
@@ -114,7 +124,7 @@ fn plus_plus_on_all<T: Real>(
             &weights,
             count,
             random,
-            dense_distances(context, &space.table, &rows, &frame)?,
+            dense_distances::<f32, T>(context, table, &rows, &frame)?,
         )?
     };
     space.table.read(&picks.iter().map(|&pick| rows[pick]).collect::<Vec<_>>())
@@ -124,15 +134,14 @@ fn plus_plus_on_all<T: Real>(
 /// time, and returns the stride between candidates.
 type Measure<'a> = Box<dyn Fn(usize, &mut [f32]) -> usize + Sync + 'a>;
 
-fn dense_distances<'a, T: Real>(
+fn dense_distances<'a, P: Real, T: Real>(
     context: &Context,
     table: &'a Table<T>,
     rows: &'a [u32],
     frame: &'a Frame,
 ) -> Result<impl Fn(&[usize]) -> Result<Measure<'a>>> {
     let pieces = std::sync::Arc::new(
-        context
-            .map(rows.chunks(PIECE_ROWS), |rows| Packed::<f32>::from_rows(table, rows, frame))?,
+        context.map(rows.chunks(PIECE_ROWS), |rows| Packed::<P>::from_rows(table, rows, frame))?,
     );
     Ok(move |candidates: &[usize]| -> Result<Measure<'a>> {
         let block = Block::of(
@@ -142,7 +151,9 @@ fn dense_distances<'a, T: Real>(
         )?;
         let pieces = pieces.clone();
         Ok(Box::new(move |piece, out| {
-            fill(SquaredByDifference, &block, &pieces[piece], out);
+            let mut squares = vec![P::zero(); block.rows() * pieces[piece].padded()];
+            fill(SquaredByDifference, &block, &pieces[piece], &mut squares);
+            out.iter_mut().zip(squares).for_each(|(out, square)| *out = square.wide() as f32);
             pieces[piece].padded()
         }))
     })
@@ -219,7 +230,8 @@ fn greedy<'a>(
                 for ((value, weight), &cost) in
                     trial.iter_mut().zip(piece.weights).zip(&piece.costs)
                 {
-                    *value = if first || *value * weight < cost { *value * weight } else { cost };
+                    let offer = if *value < MOST_COST { *value } else { MOST_COST } * weight;
+                    *value = if first || offer < cost { offer } else { cost };
                 }
                 *potential =
                     crate::linalg::vector::sum_pairs(piece.weights, trial, |_, cost| cost.into());

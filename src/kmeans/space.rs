@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView2};
 
 use super::Metric;
-use super::centres::{FEW_ROWS, squared_lengths};
+use super::centres::{FEW_ROWS, checked_size, squared_lengths};
 use super::projection::Projection;
 use crate::linalg::{Frame, Gathered, buffer, unit_of};
 use crate::runtime::Random;
@@ -42,11 +42,9 @@ impl<'a, T: Real> Space<'a, T> {
         metric: Metric,
         centres: ArrayView2<f64>,
     ) -> Result<Self> {
-        super::centres::check(centres, table)?;
+        let size = checked_size(centres, table)?;
         let frame = if table.sparse().is_some() || table.rows() <= FEW_ROWS {
-            let reach = centres
-                .fold(0.0, |most, value| if value.abs() > most { value.abs() } else { most });
-            Frame::uniform(buffer::zeros(table.columns())?, unit_of(reach))
+            Frame::uniform(buffer::zeros(table.columns())?, unit_of(size))
         } else {
             Frame::around::<T>(centres)
         };

@@ -40,7 +40,7 @@ pub fn start<T: Real>(
     let model = pca::fit(context, table, weights, &rough)?;
     let scores = pca::project::<T, f64>(context, table, &model.means, model.axes.view())?;
 
-    let options = Options { refine: false, seed: random.seed(), ..Options::new(clusters) };
+    let options = Options { seed: random.seed(), ..Options::new(clusters) };
     let mut low = Space::new(context, &scores.view().into(), space.weights, Metric::Euclidean)?;
     let solution = super::solve(context, &mut low, &options, random)?;
     let centres = Centres::new(&low, solution.centres)?;
@@ -60,14 +60,14 @@ pub fn start<T: Real>(
 
     let mut start = buffer::matrix(clusters, table.columns())?;
     start.assign(&ndarray::aview1(&model.means));
-    // Whole cells first, so that they stand where a core is empty.
-    for members in [space, &cores] {
-        let sums = Sums::of(context, members, &solution.labels, clusters)?;
-        for (label, centre) in
-            buffer::flat_mut(&mut start).chunks_exact_mut(table.columns()).enumerate()
-        {
-            sums.mean(space, label, centre);
-        }
+    let cells = Sums::of(context, space, &solution.labels, clusters)?;
+    let cores = Sums::of(context, &cores, &solution.labels, clusters)?;
+    for (label, centre) in
+        buffer::flat_mut(&mut start).chunks_exact_mut(table.columns()).enumerate()
+    {
+        // The mean of a few noisy rows would be a worse start than that of the whole cell.
+        let ample = 2.0 * cores.tallies[label].weight >= cells.tallies[label].weight;
+        if ample { &cores } else { &cells }.mean(space, label, centre);
     }
     Ok(start)
 }

@@ -182,13 +182,15 @@ impl Sums {
         self.tallies.iter().zip(centres).enumerate().map(error).collect()
     }
 
+    /// The weighted sum of all the rows' squared offsets.
+    pub fn mass(&self) -> f64 {
+        self.tallies.iter().map(|tally| tally.mass).sum()
+    }
+
     /// The mean of the columns' variances, in the frame's units.
     pub fn mean_variance(&self) -> f64 {
-        let (weight, mass) = self
-            .tallies
-            .iter()
-            .fold((0.0, 0.0), |(weight, mass), tally| (weight + tally.weight, mass + tally.mass));
+        let weight: f64 = self.tallies.iter().map(|tally| tally.weight).sum();
         let mean = self.offsets.sum_axis(ndarray::Axis(0)) / weight;
-        (mass / weight - mean.dot(&mean)).max(0.0) / mean.len() as f64
+        (self.mass() / weight - mean.dot(&mean)).max(0.0) / mean.len() as f64
     }
 }

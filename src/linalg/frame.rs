@@ -70,27 +70,6 @@ impl Frame {
         Ok(Self::new(origin, scales.collect()))
     }
 
-    /// A uniform frame in which no value of the table is much above one. Checks that all are
-    /// finite.
-    pub fn enclosing<T: Real>(context: &crate::Context, table: &Table<T>) -> Result<Self> {
-        let sampled = Self::sampled(table, Weights::default())?;
-        let reaches = table.measure_rows(
-            context,
-            #[inline(always)]
-            |_, row| {
-                let mut reach = 0.0;
-                row.for_each_stored(|column, value| {
-                    reach += (value - sampled.origin[column]).abs()
-                });
-                reach
-            },
-        )?;
-        if reaches.iter().any(|reach| !reach.is_finite()) {
-            return Err(table.blame(context, "the distances"));
-        }
-        Ok(Self::uniform(sampled.origin, unit_of(reaches.into_iter().fold(0.0, f64::max))))
-    }
-
     #[inline(always)]
     pub fn origin(&self) -> &[f64] {
         &self.origin

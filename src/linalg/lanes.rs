@@ -215,9 +215,8 @@ impl<S: Isa, T: Real> AddAssign for Lanes<S, T> {
 mod tests {
     use super::*;
 
-    /// pulp's portable stand-ins have the widths of NEON and AVX-512.
+    /// A portable stand-in with NEON's width.
     impl Isa for pulp::Scalar128b {}
-    impl Isa for pulp::Scalar512b {}
 
     fn check_functions(simd: impl Isa) {
         for step in -400..400 {

@@ -5,6 +5,7 @@ pub mod buffer;
 pub mod columns;
 pub mod correlation;
 pub mod decompose;
+mod extent;
 mod frame;
 pub mod krylov;
 mod lanes;
@@ -22,6 +23,7 @@ pub mod tile;
 pub mod vector;
 mod weights;
 
+pub use extent::Extent;
 pub use frame::{Frame, unit_of};
 pub use lanes::{Lanes, MOST_LANES};
 pub use real::Real;

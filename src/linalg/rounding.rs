@@ -18,6 +18,11 @@ impl Rounding {
         Self((terms + 8) as f32 * (0.5 * f32::EPSILON))
     }
 
+    /// With millions of terms the bound says nothing, and must not be used.
+    pub fn is_usable(self) -> bool {
+        self.relative() < 0.25
+    }
+
     /// The part of the error that is a share of the squared distance.
     #[inline(always)]
     pub fn relative(self) -> f32 {

@@ -2,13 +2,18 @@
 
 use std::sync::OnceLock;
 
+use pulp::Simd;
 #[cfg(target_arch = "aarch64")]
 use pulp::aarch64::Neon;
 #[cfg(target_arch = "x86_64")]
 use pulp::x86::V3;
 #[cfg(all(target_arch = "x86_64", feature = "avx512"))]
 use pulp::x86::V4;
-use pulp::{Scalar, Simd};
+// Unit tests get a portable level as wide as AVX-512, so that any processor exercises that width.
+#[cfg(not(test))]
+use pulp::Scalar;
+#[cfg(test)]
+use pulp::Scalar512b as Scalar;
 
 use crate::Result;
 use crate::error::ensure;
@@ -77,24 +82,34 @@ impl Level {
 ///
 /// What the body calls must be `#[inline(always)]`, closures included, to be compiled with it.
 macro_rules! with_simd {
-    (|$simd:pat_param| $body:expr) => {
-        match $crate::linalg::simd::Level::current() {
-            $crate::linalg::simd::Level::Scalar(token) => $crate::linalg::simd::with_simd!(@run token, $simd, $body),
+    (|$simd:pat_param| $body:expr) => {{
+        use $crate::linalg::simd::{Level, vectorize};
+        match Level::current() {
+            Level::Scalar(token) => vectorize(
+                token,
+                #[inline(always)]
+                |$simd| $body,
+            ),
             #[cfg(target_arch = "aarch64")]
-            $crate::linalg::simd::Level::Neon(token) => $crate::linalg::simd::with_simd!(@run token, $simd, $body),
+            Level::Neon(token) => vectorize(
+                token,
+                #[inline(always)]
+                |$simd| $body,
+            ),
             #[cfg(target_arch = "x86_64")]
-            $crate::linalg::simd::Level::Avx2(token) => $crate::linalg::simd::with_simd!(@run token, $simd, $body),
+            Level::Avx2(token) => vectorize(
+                token,
+                #[inline(always)]
+                |$simd| $body,
+            ),
             #[cfg(all(target_arch = "x86_64", feature = "avx512"))]
-            $crate::linalg::simd::Level::Avx512(token) => $crate::linalg::simd::with_simd!(@run token, $simd, $body),
+            Level::Avx512(token) => vectorize(
+                token,
+                #[inline(always)]
+                |$simd| $body,
+            ),
         }
-    };
-    (@run $token:ident, $simd:pat_param, $body:expr) => {
-        $crate::linalg::simd::vectorize(
-            $token,
-            #[inline(always)]
-            |$simd| $body,
-        )
-    };
+    }};
 }
 pub(crate) use with_simd;
 

@@ -21,7 +21,7 @@ impl<'a> Weights<'a> {
             for (row, weight) in weights.iter().enumerate() {
                 ensure!(
                     weight.is_finite() && *weight >= 0.0,
-                    "sample_weight is {weight} at row {row}; weights must be finite and not negative"
+                    "sample_weight is {weight} at row {row}; it must be finite and not negative"
                 );
             }
             let total: f64 = weights.iter().sum();

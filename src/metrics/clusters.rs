@@ -7,8 +7,11 @@ use crate::error::ensure;
 use crate::linalg::simd::with_simd;
 use crate::linalg::sorting::{scatter_to, sorted_places};
 use crate::linalg::vector::{scaled_gap, sum_pairs};
-use crate::linalg::{Frame, Row, buffer};
+use crate::linalg::{Extent, Frame, Row, buffer};
 use crate::{Context, Real, Result, Table};
+
+/// Beside a row this many times farther out, the rest's squares underflow even in float64.
+const MOST_RATIO: f64 = 1e140;
 
 /// The rows of each cluster.
 pub(super) struct Members {
@@ -50,6 +53,7 @@ pub(super) struct Spread {
 pub(super) struct Clusters {
     pub members: Members,
     pub frame: Frame,
+    pub suits_single: bool,
     pub means: Array2<f64>,
     pub spreads: Vec<Spread>,
 }
@@ -57,8 +61,9 @@ pub(super) struct Clusters {
 impl Clusters {
     pub fn new<T: Real>(context: &Context, table: &Table<T>, codes: &[u32]) -> Result<Self> {
         table.check_shape()?;
-        let (members, frame) =
-            (Members::new(codes, table.rows())?, Frame::enclosing(context, table)?);
+        let (members, extent) =
+            (Members::new(codes, table.rows())?, Extent::of(context, table)?.within(MOST_RATIO)?);
+        let frame = extent.enclosing(1.0);
         let (mut means, scale) =
             (buffer::matrix::<f64>(members.count(), table.columns())?, frame.scale());
         let spreads = context.map(
@@ -99,7 +104,7 @@ impl Clusters {
                 Ok(spread)
             },
         )?;
-        Ok(Self { members, frame, means, spreads })
+        Ok(Self { members, frame, suits_single: extent.suits_single(), means, spreads })
     }
 
     #[inline(always)]

@@ -68,7 +68,12 @@ pub fn silhouettes<T: Real>(
             from_sparse(context, table, codes, Metric::Manhattan)
         }
         Distance::Euclidean | Distance::Manhattan => {
-            from_pairs(context, table, codes, distance == Distance::Manhattan)
+            let (clusters, manhattan) =
+                (Clusters::new(context, table, codes)?, distance == Distance::Manhattan);
+            match clusters.suits_single {
+                true => from_pairs::<T, T>(context, table, codes, &clusters, manhattan),
+                false => from_pairs::<f64, T>(context, table, codes, &clusters, manhattan),
+            }
         }
     }
 }
@@ -172,29 +177,30 @@ fn from_means<T: Real>(context: &Context, table: &Table<T>, codes: &[u32]) -> Re
     Ok(out)
 }
 
-fn from_pairs<T: Real>(
+/// Takes the distances in `P`.
+fn from_pairs<P: Real, T: Real>(
     context: &Context,
     table: &Table<T>,
     codes: &[u32],
+    clusters: &Clusters,
     manhattan: bool,
 ) -> Result<Vec<f64>> {
-    let clusters = Clusters::new(context, table, codes)?;
     let (members, frame, columns) = (&clusters.members, &clusters.frame, table.columns());
     let pack = |cluster| {
         members
             .of(cluster)
             .chunks(PACK_ROWS)
-            .map(|rows| Packed::<T>::from_rows(table, rows, frame))
+            .map(|rows| Packed::<P>::from_rows(table, rows, frame))
             .collect()
     };
-    let packs: Vec<Vec<Packed<T>>> = context.map(0..members.count(), pack)?;
-    let means = Packed::<T>::from_block(&Block::of(
+    let packs: Vec<Vec<Packed<P>>> = context.map(0..members.count(), pack)?;
+    let means = Packed::<P>::from_block(&Block::of(
         &clusters.means.view().into(),
         &(0..members.count()),
         frame,
     )?)?;
     let (size, tile_rows) =
-        (PIECE_ROWS.min((1 << 20) / members.count()).max(6), Block::<T>::cached_rows(columns));
+        (PIECE_ROWS.min((1 << 20) / members.count()).max(6), Block::<P>::cached_rows(columns));
     let scratch = || Ok((Block::new(size, columns)?, Block::new(tile_rows, columns)?));
     let pieces = context.map_with(
         members.order.chunks(size).enumerate(),
@@ -206,7 +212,7 @@ fn from_pairs<T: Real>(
             let visitors = if manhattan {
                 vec![(0..rows.len()).collect(); members.count()]
             } else {
-                visitors(&clusters, &means, block, own)?
+                visitors(clusters, &means, block, own)?
             };
             let mut found = vec![Means::UNKNOWN; rows.len()];
             for (cluster, positions) in visitors.iter().enumerate() {

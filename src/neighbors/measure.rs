@@ -7,12 +7,13 @@ use super::Metric;
 use crate::linalg::simd::with_simd;
 use crate::linalg::tile::Packed;
 use crate::linalg::vector::sum_pairs;
-use crate::linalg::{Entries, Frame};
+use crate::linalg::{Entries, Extent, Frame};
 use crate::{Context, Real, Result, Table};
 
 /// The farthest row is put this far out, so that float32 squares have room below it: beside a
 /// distant outlier, the other rows' distances must not underflow.
 const HEADROOM: f64 = (1u64 << 40) as f64;
+const MOST_RATIO: f64 = 1e25;
 
 pub struct Measure<'a, T> {
     pub table: Table<'a, T>,
@@ -24,12 +25,8 @@ impl<'a, T: Real> Measure<'a, T> {
     pub fn new(context: &Context, table: &Table<'a, T>, metric: Metric) -> Result<Self> {
         let table =
             if metric == Metric::Cosine { table.normalised(context)? } else { table.clone() };
-        let enclosing = Frame::enclosing(context, &table)?;
-        Ok(Self {
-            table,
-            frame: Frame::uniform(enclosing.origin().to_vec(), enclosing.scale() * HEADROOM),
-            metric,
-        })
+        let frame = Extent::of(context, &table)?.within(MOST_RATIO)?.enclosing(HEADROOM);
+        Ok(Self { table, frame, metric })
     }
 
     /// What a row adds to every score: a row of zeros is taken for a unit vector of its own.

@@ -11,7 +11,7 @@ pub fn check_distances<T: Real>(context: &Context, table: &Table<T>, square: boo
     let (rows, columns) = (table.rows(), table.columns());
     ensure!(
         !square || rows == columns,
-        "with metric='precomputed', X must be a square matrix of distances; it is {rows} x {columns}"
+        "with metric='precomputed', X must be square; it is {rows} x {columns}"
     );
     table.check_finite(context)?;
     let extremes = table.measure_rows(context, |_, row| {

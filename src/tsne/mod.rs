@@ -63,7 +63,8 @@ fn check_map<const D: usize>(points: &[Point<D>]) -> Result<()> {
     ensure!(points.len() > 1, "a map needs at least two rows");
     ensure!(
         points.as_flattened().iter().all(|value| value.abs() < MOST_REACH),
-        "the map holds NaN or values beyond {MOST_REACH:e}; check init, and lower learning_rate or the exaggeration"
+        "the map holds NaN or values beyond {MOST_REACH:e}; check init, and lower \
+         learning_rate or the exaggeration"
     );
     Ok(())
 }

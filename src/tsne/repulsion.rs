@@ -6,10 +6,13 @@ use super::convolution::Convolver;
 use super::kernel::{Kernel, Split};
 use super::mesh::Mesh;
 use super::plan::{Bounds, Plan};
-use crate::linalg::buffer;
 use crate::linalg::simd::{Isa, with_simd};
+use crate::linalg::{Lanes, buffer};
 use crate::runtime::spans;
 use crate::{Context, Result};
+
+/// Terms that one lane adds up at a time.
+const LONGEST_SUM: usize = 256;
 
 /// Keeps transforms and spectra from one step to the next. They change no result.
 pub struct Repulsion {
@@ -115,9 +118,10 @@ impl<const D: usize> Field<D> {
         point: Point<D>,
         own: Option<usize>,
     ) -> Effect<D> {
-        let (mut sum, mut effect) = (Sum::at(simd, point), Effect { weight: 0.0, push: [0.0; D] });
+        let mut effect = Effect { weight: 0.0, push: [0.0; D] };
         match &self.bulk {
             Some(bulk) if bulk.bounds.contains(point) => {
+                let mut sum = Sum::at(simd, point);
                 effect = bulk.mesh.probe(point);
                 effect.weight -= f32::from(own.is_some());
                 match &bulk.cells {
@@ -126,15 +130,25 @@ impl<const D: usize> Field<D> {
                     None => {}
                 }
                 bulk.strays.add_whole(simd, kernel, 0..bulk.strays.count(), &mut sum);
+                sum.add_to(&mut effect);
             }
             _ => {
-                let count = self.all.count();
+                let (count, size) = (self.all.count(), LONGEST_SUM * Lanes::<S>::COUNT);
                 for run in [0..own.unwrap_or(count), own.map_or(count, |own| own + 1)..count] {
-                    self.all.add_whole(simd, kernel, run, &mut sum);
+                    // In parts, so that no float32 sum grows long enough to lose digits.
+                    for start in run.clone().step_by(size) {
+                        let mut sum = Sum::at(simd, point);
+                        self.all.add_whole(
+                            simd,
+                            kernel,
+                            start..run.end.min(start + size),
+                            &mut sum,
+                        );
+                        sum.add_to(&mut effect);
+                    }
                 }
             }
         }
-        sum.add_to(&mut effect);
         effect
     }
 }

@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
-from nube import PCA, IncrementalPCA, _nube
-from nube._runtime import Run
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import decomposition
+
+from nube import PCA, IncrementalPCA, _nube
+from nube._runtime import Run
 
 WIDE = 2100
 

@@ -36,7 +36,9 @@ def assert_consistent(model, X, weights=1):
 
 def shared_failures(_):
     reason = "as in scikit-learn: repeated rows and weights lead to different random draws"
-    return {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")}
+    return {
+        f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")
+    }
 
 
 @parametrize_with_checks([KMeans(), MiniBatchKMeans()], expected_failed_checks=shared_failures)
@@ -118,6 +120,22 @@ def test_origin_and_unit_do_not_matter(dtype, offset, unit, columns):
     assert adjusted_rand_score(truth, fit.labels_) == 1
     assert_consistent(fit, X)
     assert_allclose(fit.transform(X), cdist(X, fit.cluster_centers_), rtol=1e-6)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("refine", [False, True])
+@pytest.mark.parametrize("fill_value", [1e12, 1e24, 9.97e36])
+def test_fill_values_take_one_centre_and_disturb_no_other(dtype, refine, fill_value):
+    X = blobs(900, 10, 6, spread=30)[0].astype(dtype)
+    clean = KMeans(6, random_state=0).fit(X).inertia_
+    X = np.vstack([np.full((2, 10), fill_value, dtype), X])
+    assert KMeans(7, refine=refine, random_state=0).fit(X).inertia_ == pytest.approx(clean)
+
+
+def test_millions_of_columns():
+    X = np.zeros((4, 4_300_000), np.float32)
+    X[2:] = 1
+    assert_array_equal(KMeans(2, init=X[1:3], max_iter=1).fit_predict(X), [0, 0, 1, 1])
 
 
 def test_the_lowest_label_wins_a_tie():

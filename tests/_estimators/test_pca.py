@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from nube import PCA
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import decomposition
+
+from nube import PCA
 
 SOLVERS = ["auto", "covariance_eigh", "gram", "full", "arpack", "randomized"]
 

@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
-from nube import PCA, _nube
-from nube._estimators.pca_count import _chance_shares
 from numpy.testing import assert_allclose
 from scipy import linalg, sparse
 from sklearn import decomposition
+
+from nube import PCA, _nube
+from nube._estimators.pca_count import _chance_shares
 
 
 def planted(rows, columns, factors, seed=0, strength=1.0):

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from nube import PCA, IncrementalPCA
 from numpy.testing import assert_allclose
 from scipy import stats
 from sklearn import decomposition
+
+from nube import PCA, IncrementalPCA
 
 
 def normal_rows(rows, columns, seed=0):

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from nube import PCA
 from numpy.testing import assert_allclose
+
+from nube import PCA
 
 DATA = Path(__file__).parents[1] / "data"
 R = json.loads((DATA / "usarrests.json").read_text())

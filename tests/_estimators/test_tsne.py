@@ -60,7 +60,9 @@ def test_is_as_good_as_the_plain_algorithm():
     X = DIGITS[:250]
     P = baselines.joint_affinities(X, 30)
     ours = TSNE(random_state=0).fit_transform(X)
-    assert baselines.tsne_divergence(P, ours) < 1.1 * baselines.tsne_divergence(P, baselines.tsne(X))
+    assert baselines.tsne_divergence(P, ours) < 1.1 * baselines.tsne_divergence(
+        P, baselines.tsne(X)
+    )
 
 
 def test_stopping_saving_and_threads_change_no_bit():
@@ -180,6 +182,7 @@ def test_arguments_are_left_untouched():
         ({"metric": "precomputed"}, np.abs(BLOBS), "square"),
         ({"metric": "precomputed"}, -cdist(BLOBS, BLOBS), "below zero"),
         ({"metric": "nonsense"}, BLOBS, "nonsense"),
+        ({}, np.vstack([BLOBS, np.full(5, 9.97e36)]), "row 150 of X is an outlier"),
         ({"angle": 2}, BLOBS, "angle"),
     ],
 )

@@ -6,11 +6,12 @@ import pickle
 import dask
 import dask.array as da
 import dask.dataframe as dd
-import nube
 import numpy as np
 import pandas as pd
-from nube.dask import PCA, KMeans
 from numpy.testing import assert_allclose, assert_array_equal
+
+import nube
+from nube.dask import PCA, KMeans
 
 
 def test_pca_of_a_data_frame_equals_one_machine(client, table):

@@ -2,16 +2,17 @@ import pickle
 
 import dask.array as da
 import dask.dataframe as dd
-import nube
 import numpy as np
 import pandas as pd
 import pytest
 import sklearn.cluster
-from nube.dask import KMeans
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
+
+import nube
+from nube.dask import KMeans
 
 UNEVEN = ((500, 0, 1, 299, 400), (2, 3))
 

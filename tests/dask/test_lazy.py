@@ -1,15 +1,16 @@
 import dask
 import dask.array as da
 import dask.dataframe as dd
-import nube
 import numpy as np
 import pandas as pd
 import pytest
 import sklearn
-from nube.dask import PCA, KMeans
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
+
+import nube
+from nube.dask import PCA, KMeans
 
 PCA_METHODS = ["transform", "row_cos2", "row_contributions", "hotelling_t2", "spe", "score_samples"]
 

@@ -1,12 +1,13 @@
 import dask.array as da
 import dask.dataframe as dd
-import nube
 import numpy as np
 import pandas as pd
 import pytest
 import sklearn.decomposition
-from nube.dask import PCA
 from numpy.testing import assert_allclose
+
+import nube
+from nube.dask import PCA
 
 
 @pytest.mark.parametrize("origin", [0, 1e9])

@@ -4,9 +4,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from nube.metrics import bartlett_sphericity, kmo
 from numpy.testing import assert_allclose
 from scipy import linalg
+
+from nube.metrics import bartlett_sphericity, kmo
 
 DATA = Path(__file__).parents[1] / "data"
 R = json.loads((DATA / "usarrests.json").read_text())

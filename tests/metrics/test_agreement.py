@@ -5,10 +5,11 @@ from fractions import Fraction
 import numpy as np
 import pytest
 import sklearn
-from nube import metrics
 from numpy.testing import assert_array_equal
 from scipy import sparse, stats
 from sklearn.metrics import cluster as reference
+
+from nube import metrics
 
 SHARED = [
     "adjusted_mutual_info_score",

@@ -3,9 +3,10 @@ from collections.abc import Mapping
 
 import numpy as np
 import pytest
-from nube import metrics
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_iris
+
+from nube import metrics
 
 X, SPECIES = load_iris(return_X_y=True)
 LABELS = np.digitize(X[:, 2], [2.5, 4.2, 5.5])

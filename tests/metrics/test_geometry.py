@@ -1,11 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from nube import metrics
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn import metrics as reference
+
+from nube import metrics
 
 SCORES = [metrics.silhouette_score, metrics.calinski_harabasz_score, metrics.davies_bouldin_score]
 DISTANCES = ["euclidean", "sqeuclidean", "cosine", "manhattan"]
@@ -150,3 +151,13 @@ def test_bad_distances_are_refused():
         metrics.silhouette_score(LINE, [0, 0, 1, 1], metric="precomputed")
     with pytest.raises(ValueError, match=r"(?i)negative"):
         metrics.silhouette_score(-cdist(LINE, LINE), [0, 0, 1, 1], metric="precomputed")
+
+
+@pytest.mark.parametrize("fill_value", [1e12, 1e24, 9.97e36])
+def test_a_fill_value_in_float32_leaves_the_other_silhouettes_right(fill_value):
+    labels = np.arange(120) % 3
+    X = np.random.default_rng(0).normal(4 * labels[:, None], size=(120, 10)).astype(np.float32)
+    expected = metrics.silhouette_samples(X.astype(np.float64), labels)
+    X = np.vstack([X, np.full(10, fill_value, np.float32)])
+    found = metrics.silhouette_samples(X, np.append(labels, 3))
+    assert_allclose(found[:-1], expected, atol=1e-6)

@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from nube import metrics
 from numpy.testing import assert_array_equal
+
+from nube import metrics
 
 RANKS = [2, 0, 0, 1, 2, 2]
 WORDS = ["c", "a", "a", "b", "c", "c"]

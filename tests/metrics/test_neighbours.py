@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
-from nube import metrics
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.manifold import trustworthiness
 from sklearn.neighbors import NearestNeighbors
+
+from nube import metrics
 
 SCORES = [metrics.trustworthiness, metrics.neighbor_recall]
 

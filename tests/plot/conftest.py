@@ -1,10 +1,11 @@
 from pathlib import Path
 
-import nube
 import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+
+import nube
 
 
 @pytest.fixture

@@ -1,11 +1,12 @@
-import nube
 import numpy as np
 import pandas as pd
 import pytest
-from nube import plot
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_iris
 from sklearn.metrics import silhouette_samples
+
+import nube
+from nube import plot
 
 X, SPECIES = load_iris(return_X_y=True, as_frame=True)
 

@@ -1,10 +1,11 @@
-import nube
 import numpy as np
 import pytest
-from nube import plot
 from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
+
+import nube
+from nube import plot
 
 
 def tips(ax):

@@ -6,11 +6,12 @@ import subprocess
 import sys
 
 import matplotlib
-import nube
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.text import Text
+
+import nube
 from nube import plot
 
 AWKWARD = ["$\\notmath{$", "_hidden", "from $5 to $10", "a very long name " * 9]

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from nube import plot
 from numpy.testing import assert_array_equal
+
+from nube import plot
 
 
 def drawn(ax):

@@ -2,12 +2,13 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from nube.selection import CorrelationFilter, MissingFilter, VarianceFilter
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.feature_selection import VarianceThreshold
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from nube.selection import CorrelationFilter, MissingFilter, VarianceFilter
 
 nan = np.nan
 TABLE = {

@@ -1,12 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from nube.selection import SequentialSelector
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GroupKFold
 from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from nube.selection import SequentialSelector
 
 directions = pytest.mark.parametrize("direction", ["forward", "backward"])
 

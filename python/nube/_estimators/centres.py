@@ -108,7 +108,7 @@ class CentresModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
     def _options(
         self, X: Matrix, random_restarts: int, seeded: bool = False
     ) -> "_nube.KMeansOptions":
-        """Check the shared arguments. n_init="auto" gives a random start `random_restarts` tries."""
+        """Check the shared arguments. n_init="auto" is `random_restarts` for random starts."""
         clusters, seed = check_count("n_clusters", self.n_clusters), as_seed(self.random_state)
         named = isinstance(self.init, str)
         if isinstance(self.n_init, str):

@@ -115,7 +115,7 @@ class MiniBatchKMeans(CentresModel):
                 )
             self.cluster_centers_ = centres.astype(X.dtype)
             self.n_iter_ = math.ceil(self.n_steps_ * min(self.batch_size, rows) / rows)
-            vars(self).pop("labels_", None)
+            self.__dict__.pop("labels_", None)
             if self.compute_labels:
                 self.labels_ = labels
                 warn_of_empty_clusters(labels, len(centres))

@@ -79,7 +79,7 @@ class Search:
         return {}
 
 
-def most_neighbours(graph: Matrix) -> int:
+def most_neighbours(graph: sparse.csr_array) -> int:
     """Return the most entries that any row of a sparse graph has off the diagonal."""
     lengths = np.diff(graph.indptr)
     rows = np.repeat(np.arange(len(lengths), dtype=graph.indices.dtype), lengths)

@@ -1,5 +1,6 @@
 """t-SNE."""
 
+import math
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -28,7 +29,6 @@ from .._runtime import Run
 from .neighbours import Search, most_neighbours
 from .tsne_start import start
 
-_AUTO_STEPS = 600
 _STEPS_BETWEEN_CALLBACKS = 10
 _NEIGHBOURS_PER_PERPLEXITY = 3
 _PLACEMENT_NEIGHBOURS = 15
@@ -48,7 +48,8 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     learning_rate : float or "auto", default="auto"
         "auto" is n_samples / (4 * the current exaggeration) for `dof=1`.
     max_iter : int or "auto", default="auto"
-        Steps, the early ones included. "auto" is 600.
+        Steps, the early ones included. "auto" is 600, and 100 more for each doubling past 100,000
+        rows.
     n_iter_without_progress : int, default=300
         Stop when the divergence has not fallen for this many steps. Checked every 50.
     min_grad_norm : float, default=1e-7
@@ -151,11 +152,9 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """
         if check_count("n_components", self.n_components) > 3:
             raise ValueError(f"n_components must be 1, 2 or 3; got {self.n_components}")
-        auto = self.max_iter == "auto"
-        steps = _AUTO_STEPS if auto else check_count("max_iter", self.max_iter)
         with all_or_nothing(self):
             self._rows, self._seed = training_matrix(self, X), as_seed(self.random_state)
-            options, reach = self._options(), self._reach()
+            steps, options, reach = self._steps(), self._options(), self._reach()
             with self._run() as run:
                 positions = start(
                     self.init, self._rows, self.n_components, self._precomputed, self._seed, run
@@ -181,7 +180,7 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             self._optimise(until, self._options(), self._reach(), run)
         return self
 
-    def transform(self, X: Any) -> NDArray[np.floating[Any]]:
+    def transform(self, X: Any) -> Any:
         """Place new rows on the map, each independently of the others. The map does not move.
 
         Parameters
@@ -226,6 +225,13 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _run(self) -> Run:
         return Run(self.n_jobs, self.verbose, vars(self).get("feature_names_in_"))
+
+    def _steps(self) -> int:
+        if self.max_iter != "auto":
+            return check_count("max_iter", self.max_iter)
+        # A larger map has farther to spread.
+        doublings = max(0.0, math.log2(self._rows.shape[0] / 100_000))
+        return 600 + 10 * round(10 * doublings)
 
     def _options(self) -> "_nube.TsneOptions":
         method = check_choice("method", self.method, ["auto", "barnes_hut", "exact"])
