@@ -39,9 +39,17 @@ pub fn scatter<P: Real>(context: &Context, matrix: &impl Streamed<P>) -> Result<
     // The widest strips go first, so that the threads finish together.
     context.for_each(strips.into_iter().rev(), |(strip, total)| {
         let corners = corners(strip.clone(), width);
-        for partial in context.map(row_parts.iter().cloned(), |part| {
-            accumulate(context, matrix, part, strip.clone(), &corners)
-        })? {
+        // Few, large buffers get huge pages; page faults would otherwise cost a tenth of the time.
+        let size = corners.len() * TILE_ROWS * width;
+        let mut partials = Aligned::zeros(row_parts.len() * size)?;
+        context.map_with(
+            row_parts.iter().zip(partials.chunks_mut(size)),
+            || Packing::new(columns, strip.clone()),
+            |packing, (part, sums)| {
+                packing.accumulate(context, matrix, part.clone(), &corners, sums)
+            },
+        )?;
+        for partial in partials.chunks(size) {
             for (&(top, left), tile) in corners.iter().zip(partial.chunks_exact(TILE_ROWS * width))
             {
                 for (total, sums) in
@@ -77,47 +85,61 @@ fn corners(strip: Range<usize>, width: usize) -> Vec<(usize, usize)> {
     corners
 }
 
-/// The sums of each tile over some rows.
-fn accumulate<P: Real>(
-    context: &Context,
-    matrix: &impl Streamed<P>,
-    rows: Range<usize>,
-    strip: Range<usize>,
-    corners: &[(usize, usize)],
-) -> Result<Aligned<f64>> {
-    let (columns, width) = (matrix.shape().1, 2 * lane_count::<P>());
-    let mut sums = Aligned::zeros(corners.len() * TILE_ROWS * width)?;
-    let mut made = Aligned::<P>::zeros(FILL_ROWS * columns + 2 * MOST_LANES)?;
-    let mut down = Aligned::<P>::zeros(strip.len().next_multiple_of(TILE_ROWS) * DEPTH)?;
-    let mut across = Aligned::<P>::zeros(strip.end.next_multiple_of(width) * DEPTH)?;
-    for first in rows.clone().step_by(DEPTH) {
-        context.check()?;
-        let depth = DEPTH.min(rows.end - first);
-        for span in spans(depth, FILL_ROWS) {
-            matrix.fill(first + span.start..first + span.end, &mut made[..span.len() * columns]);
-            with_simd!(|simd| {
-                pack(&made[strip.start..], columns, span.clone(), TILE_ROWS, &mut down);
-                pack(
-                    &made,
-                    columns,
-                    span,
-                    2 * Lanes::splat(simd, P::zero()).values().len(),
-                    &mut across,
+/// One thread's copies of a block: as it is made, and packed for either side of the product.
+struct Packing<P> {
+    made: Aligned<P>,
+    down: Aligned<P>,
+    across: Aligned<P>,
+    first_down: usize,
+}
+
+impl<P: Real> Packing<P> {
+    fn new(columns: usize, strip: Range<usize>) -> Result<Self> {
+        Ok(Self {
+            made: Aligned::zeros(FILL_ROWS * columns + 2 * MOST_LANES)?,
+            down: Aligned::zeros(strip.len().next_multiple_of(TILE_ROWS) * DEPTH)?,
+            across: Aligned::zeros(strip.end.next_multiple_of(2 * lane_count::<P>()) * DEPTH)?,
+            first_down: strip.start,
+        })
+    }
+
+    /// Adds some rows' products to each tile's sums.
+    fn accumulate(
+        &mut self,
+        context: &Context,
+        matrix: &impl Streamed<P>,
+        rows: Range<usize>,
+        corners: &[(usize, usize)],
+        sums: &mut [f64],
+    ) -> Result<()> {
+        let (columns, width) = (matrix.shape().1, 2 * lane_count::<P>());
+        let (made, down, across) = (&mut self.made[..], &mut self.down[..], &mut self.across[..]);
+        for first in rows.clone().step_by(DEPTH) {
+            context.check()?;
+            let depth = DEPTH.min(rows.end - first);
+            for span in spans(depth, FILL_ROWS) {
+                matrix
+                    .fill(first + span.start..first + span.end, &mut made[..span.len() * columns]);
+                with_simd!(|simd| {
+                    // The same as `width`, but a constant.
+                    let pair = 2 * Lanes::splat(simd, P::zero()).values().len();
+                    pack(&made[self.first_down..], columns, span.clone(), TILE_ROWS, down);
+                    pack(made, columns, span, pair, across);
+                });
+            }
+            with_simd!(|simd| for (&(top, left), sums) in
+                corners.iter().zip(sums.chunks_exact_mut(TILE_ROWS * width))
+            {
+                add_tile(
+                    simd,
+                    &down[top * DEPTH..][..depth * TILE_ROWS],
+                    &across[left * DEPTH..][..depth * width],
+                    sums,
                 );
             });
         }
-        with_simd!(|simd| for (&(top, left), sums) in
-            corners.iter().zip(sums.chunks_exact_mut(TILE_ROWS * width))
-        {
-            add_tile(
-                simd,
-                &down[top * DEPTH..][..depth * TILE_ROWS],
-                &across[left * DEPTH..][..depth * width],
-                sums,
-            );
-        });
+        Ok(())
     }
-    Ok(sums)
 }
 
 /// Copies rows into panels of `width` columns. The last panel's spare places take whatever follows

@@ -42,6 +42,15 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Lowers a flag when it is dropped.
+struct Clears<'a>(&'a AtomicBool);
+
+impl Drop for Clears<'_> {
+    fn drop(&mut self) {
+        self.0.store(false, Ordering::Relaxed);
+    }
+}
+
 impl Context {
     /// Runs everything on the calling thread.
     pub fn serial() -> Self {
@@ -79,18 +88,23 @@ impl Context {
     /// Runs `job` on the pool while the calling thread calls `watch` twenty times a second.
     pub fn supervise<O: Send>(&self, job: impl FnOnce() -> O + Send, mut watch: impl FnMut()) -> O {
         let Some(pool) = &self.pool else { return job() };
-        let mut output = None;
+        let (running, finished) = channel::<()>();
+        let (job, output) = (Mutex::new(Some((job, running))), Mutex::new(None));
+        let busy = AtomicBool::new(true);
         pool.in_place_scope(|scope| {
-            let (running, finished) = channel::<()>();
-            scope.spawn(|_| {
-                let _dropped_on_exit = running;
-                output = Some(job());
+            scope.spawn_broadcast(|_, thread| {
+                if thread.index() > 0 {
+                    pool::help_while(&busy);
+                } else if let Some((job, _dropped_on_exit)) = lock(&job).take() {
+                    let _also_on_a_panic = Clears(&busy);
+                    *lock(&output) = Some(job());
+                }
             });
             while finished.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
                 watch();
             }
         });
-        output.expect("the scope passes on the job's panic")
+        lock(&output).take().expect("the scope passes on the job's panic")
     }
 
     /// Runs a job that cannot poll for cancellation on a thread that is left behind on an

@@ -1,13 +1,17 @@
 //! Private thread pools. A call borrows a whole pool, so that it never waits behind another call.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::{Error, Result};
 
 const MOST_IDLE_POOLS: usize = 4;
+/// How long a thread without work stays awake, and how long it then naps between looks.
+const PATIENCE: Duration = Duration::from_millis(1);
+const NAP: Duration = Duration::from_micros(250);
 
 static LIMIT: AtomicUsize = AtomicUsize::new(0);
 static IDLE: Mutex<Idle> = Mutex::new(Idle { process: 0, pools: Vec::new() });
@@ -62,4 +66,17 @@ pub(super) fn give_back(pool: ThreadPool) {
         idle.pools.remove(0);
     }
     idle.pools.push(pool);
+}
+
+/// Runs the pool's jobs for as long as the flag is up. Rayon alone would fall asleep in the short
+/// serial stretches between parallel ones, and waking can take longer than the work.
+pub(super) fn help_while(busy: &AtomicBool) {
+    let mut last_job = Instant::now();
+    while busy.load(Ordering::Relaxed) {
+        match rayon::yield_now() {
+            Some(rayon::Yield::Executed) => last_job = Instant::now(),
+            _ if last_job.elapsed() < PATIENCE => std::thread::yield_now(),
+            _ => std::thread::sleep(NAP),
+        }
+    }
 }
