@@ -23,19 +23,21 @@ def medians(race: Race, heats: list[Heat]) -> dict[str, dict[str, float]]:
         own = [h["figures"] for h in heats if (h["race"], h["library"]) == (race.name, library)]
         if own:
             result[library] = {key: median(figures[key] for figures in own) for key in own[0]}
+            result[library]["runs"] = len(own)
     return result
 
 
 def table(races: list[Race], heats: list[Heat]) -> str:
-    lines = ["| Race | Library | Seconds | Times nube's | Extra MB | Quality |", "|---" * 6 + "|"]
+    header = "| Race | Library | Runs | Seconds | Times nube's | Extra MB | Quality |"
+    lines = [header, "|---" * 7 + "|"]
     for race in races:
         rows = medians(race, heats)
         ours = rows.get("nube", {}).get("seconds", float("nan"))
         for position, (library, figures) in enumerate(rows.items()):
-            seconds, megabytes = figures.pop("seconds"), figures.pop("megabytes")
+            runs, seconds, megabytes = map(figures.pop, ("runs", "seconds", "megabytes"))
             quality = ", ".join(f"{key} {_figure(key, value)}" for key, value in figures.items())
             lines.append(
-                f"| {'' if position else race.name} | {library} | {seconds:.3g} "
+                f"| {'' if position else race.name} | {library} | {runs} | {seconds:.3g} "
                 f"| {seconds / ours:.2f} | {megabytes:.0f} | {quality} |"
             )
     return "\n".join(lines)
