@@ -138,9 +138,15 @@ struct Solution {
     iterations: usize,
 }
 
+/// Whether an error is lower by more than rounding. The same clusters in another order must not
+/// win, or the data's origin and unit would decide the labels.
+fn is_lower(error: f64, than: f64) -> bool {
+    error < than * (1.0 - 1e-7)
+}
+
 impl Solution {
     fn better(self, other: Self) -> Self {
-        if other.error < self.error { other } else { self }
+        if is_lower(other.error, self.error) { other } else { self }
     }
 
     fn into_fit<T: Real>(self, space: &Space<T>) -> Result<Fit> {

@@ -7,7 +7,7 @@ use ndarray::{Array2, Axis, s};
 
 use super::lloyd::{Lloyd, Stop};
 use super::space::Space;
-use super::{Options, Solution};
+use super::{Options, Solution, is_lower, seeding};
 use crate::linalg::buffer;
 use crate::linalg::tile::{Block, Packed, SquaredByProduct, fill};
 use crate::runtime::{Random, spans};
@@ -89,13 +89,19 @@ fn search<T: Real>(
     let (mut depth, mut improved, mut failures) = (deepest, false, 0);
     for breath in 0..MOST_BREATHS {
         context.report("refining", breath, MOST_BREATHS);
-        let grown = settle(split(space, &best, depth, failures > 0, random)?, LOOSE)?;
-        let next = settle(merge(context, space, &grown, clusters)?, TIGHT)?;
+        // Breaths tend to fall back into one minimum, so the spare tries start afresh.
+        let start = if failures < MOST_FAILURES {
+            let grown = settle(split(space, &best, depth, failures > 0, random)?, LOOSE)?;
+            merge(context, space, &grown, clusters)?
+        } else {
+            seeding::plus_plus(context, space, clusters, random)?
+        };
+        let next = settle(start, TIGHT)?;
         if !(next.error < best.error * (1.0 - LEAST_GAIN)) {
             failures += 1;
             depth = if depth > 1 { (2 * depth).div_ceil(3).min(depth - 1) } else { deepest };
         }
-        if next.error < best.error {
+        if is_lower(next.error, best.error) {
             (best, improved) = (next, true);
         }
         if failures == patience {

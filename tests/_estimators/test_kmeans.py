@@ -1,4 +1,5 @@
 import itertools
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -163,6 +164,14 @@ def test_refining_finds_every_cluster_of_a_grid():
     assert KMeans(49, init=X[:49]).fit(X).inertia_ > 1.1 * best
     assert KMeans(49, init=X[:49], refine=True).fit(X).inertia_ <= 1.001 * best
     assert all(KMeans(49, random_state=seed).fit(X).inertia_ <= 1.001 * best for seed in range(5))
+
+
+@pytest.mark.parametrize("clusters", [3, 4])
+def test_refining_matches_many_restarts_on_the_penguins(clusters):
+    X = pd.read_csv(Path(__file__).parents[2] / "examples" / "penguins.csv").iloc[:, 2:6].dropna()
+    X = (X - X.mean()) / X.std()
+    best = cluster.KMeans(clusters, n_init=50, random_state=0).fit(X).inertia_
+    assert all(KMeans(clusters, random_state=s).fit(X).inertia_ < 1.001 * best for s in range(10))
 
 
 def test_a_few_far_rows_get_a_centre_although_seeding_samples():
