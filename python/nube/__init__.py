@@ -3,7 +3,7 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
-from ._nube import __version__
+from ._kernels import __version__
 from ._runtime import show_config
 
 if TYPE_CHECKING:

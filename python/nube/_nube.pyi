@@ -9,8 +9,8 @@ from typing import Any, Literal, TypeAlias, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from ._input import Matrix
-from ._runtime import Run
+from ._kernels.arrays import Matrix
+from ._kernels.runtime import RunSettings as Run
 
 Doubles: TypeAlias = NDArray[np.float64]
 Singles: TypeAlias = NDArray[np.float32]

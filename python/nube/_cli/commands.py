@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from .._nube import __version__
+from .._kernels import __version__
 from . import terminal
 
 _MOST_WARNINGS = 10

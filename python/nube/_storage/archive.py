@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from .._nube import __version__
+from .._kernels import __version__
 
 FORMAT_VERSION = 1
 _MANIFEST = "model.json"

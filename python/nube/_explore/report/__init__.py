@@ -5,7 +5,7 @@ from typing import Any
 
 import jinja2
 
-from ..._nube import __version__
+from ..._kernels import __version__
 from .. import wording
 from ..pipeline import Analysis
 from . import figures, tables

@@ -1,0 +1,115 @@
+"""k-means and mini-batch k-means."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from .. import _nube
+from .arrays import Doubles, Labels, Matrix
+from .runtime import RunSettings
+
+kmeans_distances = _nube.kmeans_distances
+kmeans_labels = _nube.kmeans_labels
+
+
+@dataclass(frozen=True, eq=False)
+class KMeansOptions:
+    clusters: int
+    seeding: str | list[Doubles]  # A method's name, or the centres of each start.
+    restarts: int
+    max_iter: int
+    tolerance: float
+    seed: int
+    cosine: bool = False
+    accelerate: bool = True
+    refine: bool = False
+    max_samples: int | None = None
+
+
+@dataclass(frozen=True)
+class Schedule:
+    batch_size: int
+    init_size: int
+    max_no_improvement: int | None
+    reassignment_ratio: float
+    compute_labels: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    centres: Doubles
+    labels: Labels
+    inertia: float
+    iterations: int
+
+
+@dataclass(frozen=True, eq=False)
+class BatchState:
+    """What one mini-batch step hands to the next."""
+
+    centres: Doubles
+    counts: Doubles
+    rows_since_reassignment: int
+
+
+@dataclass(frozen=True, eq=False)
+class BatchFit:
+    clustering: Clustering
+    state: BatchState
+
+
+@dataclass(frozen=True, eq=False)
+class Costs:
+    """Each row's nearest centre, and its squared distance or one minus its cosine."""
+
+    labels: Labels
+    costs: Doubles
+
+
+@dataclass(frozen=True, eq=False)
+class Totals:
+    """Each cell's mean (its centre, if it is empty) and weight."""
+
+    means: Doubles
+    weights: Doubles
+    inertia: float
+
+
+def kmeans_fit(
+    X: Matrix, weights: Doubles | None, options: KMeansOptions, run: RunSettings
+) -> Clustering:
+    return Clustering(*_nube.kmeans_fit(X, weights, _fields(options), run))
+
+
+def kmeans_costs(X: Matrix, centres: Doubles, cosine: bool, run: RunSettings) -> Costs:
+    return Costs(*_nube.kmeans_costs(X, centres, cosine, run))
+
+
+def kmeans_totals(
+    X: Matrix, weights: Doubles | None, centres: Doubles, cosine: bool, run: RunSettings
+) -> Totals:
+    return Totals(*_nube.kmeans_totals(X, weights, centres, cosine, run))
+
+
+def minibatch_fit(
+    X: Matrix, weights: Doubles | None, options: KMeansOptions, schedule: Schedule, run: RunSettings
+) -> BatchFit:
+    clustering, state = _nube.minibatch_fit(X, weights, _fields(options), _fields(schedule), run)
+    return BatchFit(Clustering(*clustering), BatchState(*state))
+
+
+def minibatch_step(
+    X: Matrix,
+    weights: Doubles | None,
+    state: BatchState | None,
+    options: KMeansOptions,
+    schedule: Schedule,
+    run: RunSettings,
+) -> BatchState:
+    given = None if state is None else (state.centres, state.counts, state.rows_since_reassignment)
+    return BatchState(
+        *_nube.minibatch_step(X, weights, given, _fields(options), _fields(schedule), run)
+    )
+
+
+def _fields(record: object) -> Any:
+    return vars(record)

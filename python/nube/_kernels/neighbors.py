@@ -1,0 +1,37 @@
+"""Nearest neighbours. `metric` is euclidean, cosine, manhattan or precomputed."""
+
+from dataclasses import dataclass
+
+from .. import _nube
+from .arrays import Codes, Matrix, Singles
+from .runtime import RunSettings
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    """Each of shape (rows, k), nearest first. Distances are in an arbitrary unit."""
+
+    indices: Codes
+    distances: Singles
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    neighbours: Neighbours
+    order: Codes  # Of the rows, such that neighbours are close in it.
+    recall: float  # Measured on a sample.
+
+
+def neighbour_graph(
+    X: Matrix, count: int, metric: str, exact: bool, seed: int, run: RunSettings
+) -> Graph:
+    """Find each row's nearest other rows. Precomputed distances may be a sparse graph."""
+    found, order, recall = _nube.neighbours(X, count, metric, exact, seed, run)
+    return Graph(Neighbours(*found), order, recall)
+
+
+def nearest_among(
+    X: Matrix, known: Matrix | None, count: int, metric: str, run: RunSettings
+) -> Neighbours:
+    """Find the exact nearest rows of `known`, which is None for precomputed distances."""
+    return Neighbours(*_nube.nearest_among(X, known, count, metric, run))
