@@ -1,0 +1,202 @@
+"""What release 0.1.0 pickled or saved must load, and give that release's results, for ever.
+
+`python tests/_storage/test_release_0_1.py` wrote the folder, with that release installed. Never
+write it again: a failure here means that the loader needs to learn the old layout.
+"""
+
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import dask.array
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from scipy.spatial.distance import cdist
+from sklearn.pipeline import make_pipeline
+
+import nube
+from nube.selection import CorrelationFilter, MissingFilter, SequentialSelector, VarianceFilter
+
+FOLDER = Path(__file__).parent / "release_0_1"
+# Whole numbers in eighths, which are the same on every platform.
+ROWS = (np.arange(200).reshape(40, 5) ** 3 % 101 - 50) * np.array([1, 2, 3, 5, 8]) / 8
+ROWS[::2, :2] += 9
+FORMS = {
+    "plain": lambda rows: rows,
+    "float32": lambda rows: rows.astype(np.float32),
+    "sparse": lambda rows: sparse.csr_matrix(np.maximum(rows, 0)),
+    "named": lambda rows: pd.DataFrame(rows, columns=list("abcdñ")),
+    "wide": lambda rows: np.tile(rows[:4], 410),
+    "distances": lambda rows: cdist(rows, ROWS[:30]),
+}
+MAP = {"perplexity": 5, "max_iter": 280, "random_state": 0}
+MODELS = {
+    "KMeans.plain": lambda: nube.KMeans(3, random_state=0),
+    "KMeans-cosine.float32": lambda: nube.KMeans(3, metric="cosine", random_state=0),
+    "KMeans-pandas.named": lambda: nube.KMeans(3, random_state=0).set_output(transform="pandas"),
+    "MiniBatchKMeans.plain": lambda: nube.MiniBatchKMeans(3, random_state=0),
+    "MiniBatchKMeans-partial.float32": lambda: nube.MiniBatchKMeans(3, random_state=0),
+    "MiniBatchKMeans-partial-unlabelled.sparse": lambda: nube.MiniBatchKMeans(
+        3, compute_labels=False, random_state=0
+    ),
+    "PCA.plain": lambda: nube.PCA(2),
+    "PCA-none.plain": lambda: nube.PCA(0),
+    "PCA-whiten.float32": lambda: nube.PCA(3, whiten=True),
+    "PCA-scale.named": lambda: nube.PCA(scale=True),
+    "PCA-varimax.plain": lambda: nube.PCA(3, scale=True, rotation="varimax"),
+    "PCA-lanczos.sparse": lambda: nube.PCA(2, svd_solver="arpack"),
+    "IncrementalPCA-partial.named": lambda: nube.IncrementalPCA(2, scale=True, whiten=True),
+    "IncrementalPCA.wide": lambda: nube.IncrementalPCA(1),
+    "TSNE.plain": lambda: nube.TSNE(**MAP),
+    "TSNE-cosine.sparse": lambda: nube.TSNE(metric="cosine", **MAP),
+    "TSNE-precomputed.distances": lambda: nube.TSNE(metric="precomputed", **MAP),
+    "MissingFilter.named": MissingFilter,
+    "VarianceFilter.plain": lambda: VarianceFilter(100.0),
+    "CorrelationFilter.named": lambda: CorrelationFilter(0.2),
+    "SequentialSelector.plain": lambda: SequentialSelector(nube.PCA(1), n_features_to_select=2),
+    "Pipeline.named": lambda: make_pipeline(VarianceFilter(), nube.PCA(2), nube.KMeans(2)),
+    "dask-KMeans.plain": lambda: nube.dask.KMeans(3, random_state=0),
+    "dask-PCA.float32": lambda: nube.dask.PCA(2, scale=True),
+    "ExploreModel.plain": None,
+}
+ROW_METHODS = (
+    "transform predict score score_samples hotelling_t2 spe row_cos2 row_contributions svd"
+)
+MODEL_METHODS = "get_feature_names_out hotelling_t2_limit spe_limit get_covariance get_precision"
+# scikit-learn does not promise to read the pickles of its own classes.
+STORED = [f"{case}.pickle" for case in MODELS if "Pipeline" not in case]
+STORED += [f"{case}.nube" for case in MODELS]
+
+needs_numpy = pytest.mark.skipif(
+    np.lib.NumpyVersion(np.__version__) < "1.26.1", reason="cannot read NumPy 2's pickles"
+)
+
+
+def other_objects():
+    """Return what else a user can pickle."""
+    labels, metrics = np.arange(40) % 2, nube.metrics
+    kinds = [nube.KMeans, nube.MiniBatchKMeans, nube.PCA, nube.IncrementalPCA, nube.TSNE]
+    kinds += [nube.dask.KMeans, nube.dask.PCA]
+    return [
+        *(kind(2) for kind in kinds),
+        *(MissingFilter(0.1), VarianceFilter(1), CorrelationFilter(0.5), SequentialSelector(tol=1)),
+        nube.choose_k(ROWS, range(2, 5), random_state=0),
+        nube.PCA(2).fit(ROWS).summary(),
+        metrics.evaluate(ROWS, labels, labels),
+        metrics.kmo(ROWS),
+        metrics.bartlett_sphericity(ROWS),
+        *(getattr(metrics, name) for name in metrics.__all__),
+        *(nube.choose_k, nube.explore, nube.load, nube.save),
+    ]
+
+
+def described(value):
+    if hasattr(value, "_asdict"):
+        return f"{type(value).__name__} {[np.asarray(field).tolist() for field in value]}"
+    return getattr(value, "__name__", None) or repr(value)
+
+
+def fitted(case):
+    if case.startswith("ExploreModel"):
+        return nube.explore(ROWS[:30], k=2).model
+    model, X = MODELS[case](), FORMS[case.split(".")[1]](ROWS[:30])
+    if "partial" in case:
+        return model.partial_fit(X[:15]).partial_fit(X[15:])
+    return model.fit(dask.array.from_array(X, (15, 5)) if case.startswith("dask") else X)
+
+
+def results(model, case):
+    """Return all that the model can tell, and then what it gives once it is fitted further."""
+    X = FORMS[case.split(".")[1]](ROWS[30:])
+    if hasattr(model, "apply"):
+        return {"apply": model.apply(X).drop("flag").to_numpy()}
+    found = {name: getattr(model, name, None) for name in dir(model) if is_fitted_name(name)}
+    calls = {name: (X,) for name in ROW_METHODS.split()}
+    calls |= {name: () for name in MODEL_METHODS.split() if "wide" not in case or "limit" in name}
+    found |= {name: getattr(model, name)(*calls[name]) for name in calls if hasattr(model, name)}
+    if hasattr(model, "summary"):
+        found["inverse_transform"] = model.inverse_transform(found["transform"])
+        found["U"], found["D"], found["Vt"] = found.pop("svd")
+        if model.n_components_ and "wide" not in case:
+            found["formula"], found["summary"] = model.formula(), repr(model.summary())
+    if "transform" in found:
+        found["container"] = type(found["transform"]).__name__
+    if hasattr(model, "partial_fit"):
+        found["partial_fit"] = model.partial_fit(X).transform(X)
+    if hasattr(model, "resume"):
+        found["resume"] = model.resume(3).embedding_
+    return {name: as_array(value) for name, value in found.items() if value is not None}
+
+
+def is_fitted_name(name):
+    return name.endswith("_") and not name.startswith("_")
+
+
+def as_array(value):
+    array = value.toarray() if sparse.issparse(value) else np.asarray(value)
+    return array.astype(str) if array.dtype == object else array
+
+
+def read(name):
+    path = FOLDER / name
+    return nube.load(path) if path.suffix == ".nube" else pickle.loads(path.read_bytes())
+
+
+def write_folder():
+    FOLDER.mkdir()
+    for case in MODELS:
+        model = fitted(case)
+        nube.save(model, FOLDER / f"{case}.nube")
+        if f"{case}.pickle" in STORED:
+            (FOLDER / f"{case}.pickle").write_bytes(pickle.dumps(model, 4))
+    others = other_objects()
+    (FOLDER / "others.pickle").write_bytes(pickle.dumps(others, 4))
+    expected = {"others": np.array([described(value) for value in others])}
+    for case in MODELS:
+        found = results(read(f"{case}.nube"), case)
+        expected |= {f"{case}:{name}": value for name, value in found.items()}
+    np.savez_compressed(FOLDER / "expected.npz", **expected)
+
+
+def assert_old_results(model, case):
+    found = results(model, case)
+    with np.load(FOLDER / "expected.npz") as stored:
+        expected = {key.split(":")[1]: stored[key] for key in stored if key.startswith(f"{case}:")}
+    assert expected
+    for name, value in expected.items():
+        if value.dtype.kind != "f":
+            assert_array_equal(found[name], value, err_msg=name)
+            continue
+        assert found[name].dtype == value.dtype, name
+        # The last digits vary with the processor, and most in the search that places a row.
+        tolerance = (1e-5 if "float32" in case else 1e-10) * np.abs(value).max(initial=1)
+        if case.startswith(("TSNE", "Explore")) and not is_fitted_name(name):
+            tolerance = 1e-2
+        assert_allclose(found[name], value, rtol=0, atol=tolerance, err_msg=name)
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[needs_numpy] * ("pickle" in name)) for name in STORED]
+)
+def test_an_old_model_gives_its_old_results(name):
+    assert_old_results(read(name), name.rsplit(".", 1)[0])
+
+
+@needs_numpy
+def test_other_old_objects_are_what_they_were():
+    with np.load(FOLDER / "expected.npz") as stored:
+        assert [described(value) for value in read("others.pickle")] == stored["others"].tolist()
+
+
+@needs_numpy
+def test_old_pickles_load_in_a_process_that_has_not_imported_nube():
+    script = "import pickle, sys\nfor path in sys.argv[1:]: pickle.load(open(path, 'rb'))"
+    subprocess.run([sys.executable, "-c", script, *FOLDER.glob("*.pickle")], check=True)
+
+
+if __name__ == "__main__":
+    write_folder()
