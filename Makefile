@@ -20,6 +20,7 @@ lint: $(VENV)/.tools
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	PYTHONPATH=python $(BIN)/lint-imports --no-cache
 
 # The wheel is built from the sdist, which proves both. zig links against an old glibc.
 wheel: $(VENV)/.tools

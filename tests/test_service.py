@@ -18,7 +18,7 @@ from numpy.testing import assert_array_equal
 from threadpoolctl import threadpool_limits
 
 import nube
-from nube import PCA, TSNE, IncrementalPCA, KMeans, MiniBatchKMeans, _nube, metrics
+from nube import PCA, TSNE, IncrementalPCA, KMeans, MiniBatchKMeans, _kernels, metrics
 from nube.selection import CorrelationFilter, VarianceFilter
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses fork, /proc and RLIMIT_AS")
@@ -191,8 +191,8 @@ def test_ctrl_c_ends_a_long_call_and_leaves_the_model_whole(job):
 
 def run_python_during_a_kernel():
     entered = threading.Event()
-    kernel = _nube.minibatch_fit
-    _nube.minibatch_fit = lambda *arguments: (entered.set(), kernel(*arguments))
+    kernel = _kernels.minibatch_fit
+    _kernels.minibatch_fit = lambda *arguments: (entered.set(), kernel(*arguments))
     model = MiniBatchKMeans(n_jobs=1, **FOR_EVER)
     endless = threading.Thread(target=model.fit, args=(noise(10**4, 8),), daemon=True)
     endless.start()

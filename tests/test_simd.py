@@ -10,13 +10,14 @@ import nube
 CONFIG = nube.show_config(as_dict=True)
 # One test for each kind of kernel, each against an independent oracle.
 KERNEL_TESTS = [
-    "_estimators/test_kmeans.py::test_every_route_gives_plain_lloyd",
-    "_estimators/test_kmeans.py::test_routes_agree_on_ties_outliers_weights_and_empty_clusters",
-    "_estimators/test_kmeans.py::test_refining_finds_every_cluster_of_a_grid",
-    "_estimators/test_tsne.py::test_a_step_follows_the_exact_gradient_in_scikit_learns_units",
-    "_estimators/test_tsne.py::test_the_divergence_is_that_of_the_map_returned",
-    "_estimators/test_tsne_kernels.py",
-    "_estimators/test_pca.py",
+    "_estimators/kmeans/test_estimator.py::test_every_route_gives_plain_lloyd",
+    "_estimators/kmeans/test_estimator.py::test_routes_agree_on_ties_outliers_weights_and_empty_clusters",
+    "_estimators/kmeans/test_estimator.py::test_refining_finds_every_cluster_of_a_grid",
+    "_estimators/tsne/test_estimator.py::test_a_step_follows_the_exact_gradient_in_scikit_learns_units",
+    "_estimators/tsne/test_estimator.py::test_the_divergence_is_that_of_the_map_returned",
+    "_kernels/test_neighbors.py",
+    "_kernels/test_tsne.py",
+    "_estimators/pca/test_estimator.py",
     "metrics/test_geometry.py",
     "metrics/test_neighbours.py",
 ]

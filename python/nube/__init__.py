@@ -9,10 +9,8 @@ from ._runtime import show_config
 if TYPE_CHECKING:
     from . import metrics, plot, selection
     from ._choose_k import choose_k
-    from ._estimators.incremental_pca import IncrementalPCA
-    from ._estimators.kmeans import KMeans
-    from ._estimators.minibatch import MiniBatchKMeans
-    from ._estimators.pca import PCA
+    from ._estimators.kmeans import KMeans, MiniBatchKMeans
+    from ._estimators.pca import PCA, IncrementalPCA
     from ._estimators.tsne import TSNE
     from ._explore import explore
     from ._storage import load, save
@@ -37,14 +35,18 @@ __all__ = [
 # Imported on first use, because scikit-learn takes a second to load.
 _HOMES = {
     "KMeans": "_estimators.kmeans",
-    "MiniBatchKMeans": "_estimators.minibatch",
+    "MiniBatchKMeans": "_estimators.kmeans",
     "PCA": "_estimators.pca",
-    "IncrementalPCA": "_estimators.incremental_pca",
+    "IncrementalPCA": "_estimators.pca",
     "TSNE": "_estimators.tsne",
     "choose_k": "_choose_k",
     "explore": "_explore",
     "load": "_storage",
     "save": "_storage",
+    # What those return, under the names that pickles know.
+    "ExploreModel": "_explore.model",
+    "KChoice": "_choose_k.choice",
+    "Summary": "_estimators.pca",
 }
 _SUBMODULES = ("dask", "metrics", "onnx", "plot", "selection")
 

@@ -13,7 +13,8 @@ from scipy import sparse
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-Matrix: TypeAlias = NDArray[np.floating[Any]] | sparse.csr_array | sparse.csr_matrix
+from ._kernels import Matrix
+
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))

@@ -7,7 +7,8 @@ from typing import Any
 
 import threadpoolctl
 
-from . import _nube
+from . import _kernels
+from ._public import public
 
 _BAR_WIDTH = 30
 _MOST_THREADS = 1024
@@ -33,7 +34,7 @@ class Run:
         if self._line:
             print(file=sys.stderr)
             self._line = ""
-        if isinstance(error, _nube.NotFiniteError):
+        if isinstance(error, _kernels.NotFiniteError):
             name = "" if self._names is None else f" ({str(self._names[error.column])!r})"
             advice = (
                 "Drop the rows with missing values, drop the column (nube.selection."
@@ -57,7 +58,7 @@ def _thread_count(n_jobs: int) -> int:
         raise ValueError(
             f"n_jobs must be None, negative, or from 1 to {_MOST_THREADS}; got {n_jobs!r}"
         )
-    return int(n_jobs if n_jobs > 0 else max(1, _nube.default_threads() + 1 + n_jobs))
+    return int(n_jobs if n_jobs > 0 else max(1, _kernels.default_threads() + 1 + n_jobs))
 
 
 class _Controller(threadpoolctl.LibController):
@@ -68,24 +69,25 @@ class _Controller(threadpoolctl.LibController):
     check_symbols = ("PyInit__nube",)
 
     def get_num_threads(self) -> int:
-        return _nube.default_threads()
+        return _kernels.default_threads()
 
     def set_num_threads(self, num_threads: int) -> None:
         # Restoring the default must not pin it, or the environment would lose its say.
-        _nube.set_thread_limit(0)
-        if num_threads != _nube.default_threads():
-            _nube.set_thread_limit(num_threads)
+        _kernels.set_thread_limit(0)
+        if num_threads != _kernels.default_threads():
+            _kernels.set_thread_limit(num_threads)
 
     def get_version(self) -> str:
-        return _nube.__version__
+        return _kernels.__version__
 
     def set_additional_attributes(self) -> None:
-        self.simd = _nube.simd_levels()[0]
+        self.simd = _kernels.simd_levels().in_use
 
 
 threadpoolctl.register(_Controller)
 
 
+@public("nube")
 def show_config(*, as_dict: bool = False) -> dict[str, Any] | None:
     """Print the version, the SIMD level in use, the levels on offer and the default threads.
 
@@ -96,12 +98,12 @@ def show_config(*, as_dict: bool = False) -> dict[str, Any] | None:
     as_dict : bool, default=False
         Return the facts instead of printing them.
     """
-    in_use, available = _nube.simd_levels()
+    simd = _kernels.simd_levels()
     config = {
-        "version": _nube.__version__,
-        "simd": in_use,
-        "simd_available": available,
-        "threads": _nube.default_threads(),
+        "version": _kernels.__version__,
+        "simd": simd.in_use,
+        "simd_available": simd.available,
+        "threads": _kernels.default_threads(),
     }
     if as_dict:
         return config

@@ -194,6 +194,7 @@ def labels(manifest):
         (lambda m: m["model"].update({"class": "pathlib:Path"}), "does not load"),
         (lambda m: m["model"]["parameters"].update(colour=1), "unexpected 'colour'"),
         (lambda m: m["model"]["state"].update(predict=1), "unexpected 'predict'"),
+        (lambda m: m["model"]["state"].clear(), "damaged"),
         (lambda m: m["model"]["state"].update(twin=labels(m)), "damaged"),
         (lambda m: labels(m).update(shape=[10**6, 10**6]), "damaged"),
         (lambda m: labels(m).update(dtype="object"), "damaged"),
@@ -205,6 +206,39 @@ def test_a_file_that_nube_did_not_write_is_refused(change, message, path):
     rewrite(path, change)
     with pytest.raises(ValueError, match=message):
         nube.load(path)
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if name != "Pipeline"])
+def test_a_file_that_lacks_a_field_is_damaged(name, path):
+    model = MODELS[name]().fit(X)
+    for field in model._schema.fields:
+        if not field.optional:
+            nube.save(model, path)
+            rewrite(path, lambda manifest, lost=field.name: manifest["model"]["state"].pop(lost))
+            with pytest.raises(ValueError, match=f"damaged.*has no '{field.name}'"):
+                nube.load(path)
+
+
+def test_a_file_cannot_set_a_record_directly(path):
+    nube.save(nube.PCA(2).fit(X), path)
+    rewrite(path, lambda manifest: manifest["model"]["state"].update(_fit=1))
+    with pytest.raises(ValueError, match="unexpected '_fit'"):
+        nube.load(path)
+
+
+def test_centres_alone_or_without_labels_can_be_saved(path):
+    fitted, by_hand = nube.KMeans(2).fit(X), nube.KMeans(2)
+    by_hand.cluster_centers_ = fitted.cluster_centers_
+    expected = vars(fitted).pop("labels_")
+    for model in (fitted, by_hand):
+        assert_array_equal(reloaded(model, path).predict(X), expected)
+
+
+def test_a_model_that_could_not_be_loaded_is_not_saved(path):
+    model = nube.PCA(2).fit(X)
+    del model.mean_
+    with pytest.raises(ValueError, match="has lost its mean_"):
+        nube.save(model, path)
 
 
 def test_compressed_members_are_not_unpacked(path):

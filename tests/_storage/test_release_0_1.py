@@ -186,6 +186,20 @@ def test_an_old_model_gives_its_old_results(name):
     assert_old_results(read(name), name.rsplit(".", 1)[0])
 
 
+@pytest.mark.parametrize("case", MODELS)
+def test_an_old_model_pickled_again_gives_its_old_results(case):
+    assert_old_results(pickle.loads(pickle.dumps(read(f"{case}.nube"))), case)
+
+
+@needs_numpy
+def test_an_old_pickle_no_longer_shares_its_components_with_its_methods():
+    model = read("PCA.plain.pickle")
+    expected = model.transform(ROWS), model.spe(ROWS)
+    model.components_[:] = 0
+    assert_array_equal(model.transform(ROWS), expected[0])
+    assert_array_equal(model.spe(ROWS), expected[1])
+
+
 @needs_numpy
 def test_other_old_objects_are_what_they_were():
     with np.load(FOLDER / "expected.npz") as stored:

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from .. import _nube
+from .. import _kernels
 from .._estimators.kmeans import KMeans
 from .._input import Seed, as_matrix, as_seed, check_count, column_names
+from .._public import public
 from .._runtime import Run
 from .choice import KChoice
 from .evidence import shows_clusters
@@ -22,6 +23,7 @@ _STABLE = 0.75
 _COLUMNS = ("k", "error", "silhouette", "calinski_harabasz", "davies_bouldin", "stability")
 
 
+@public("nube")
 def choose_k(
     X: Any,
     ks: Iterable[int] | None = None,
@@ -66,7 +68,7 @@ def choose_k(
 
     with Run(n_jobs, verbose, column_names(X)) as shown:
         quiet = Run(n_jobs)
-        _nube.check_finite(matrix, quiet)
+        _kernels.check_finite(matrix, quiet)
         sweep = Sweep(matrix, size, np.random.default_rng(seed), quiet)
         _try_in_turn(sweep, candidates, ks is None, shown)
     if not sweep.trials:

@@ -7,9 +7,11 @@ from typing import Any
 from numpy.typing import NDArray
 
 from .._estimators.kmeans import KMeans
+from .._public import public
 from ..metrics._evaluate import show_score
 
 
+@public("nube")
 @dataclass(frozen=True, eq=False, repr=False)
 class KChoice:
     """The chosen number of clusters, and the evidence. It prints as a table.

@@ -33,7 +33,7 @@ def _beats_even_clouds(sweep: Sweep, trial: Trial) -> bool:
 
     def reference() -> float:
         box = random.uniform(-math.sqrt(3), math.sqrt(3), scores.shape) * sweep.deviations
-        return Partition(box, cluster(box, trial.k, random, run)[1], run).silhouette()
+        return Partition(box, cluster(box, trial.k, random, run).labels, run).silhouette()
 
     # Large boxes cost more and vary less.
     boxes = np.clip(_REFERENCE_ROWS // len(scores), 3, 20)

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .. import _nube
-from .._input import Matrix, as_seed
+from .. import _kernels
+from .._input import as_seed
+from .._kernels import Matrix
 from .._runtime import Run
 from ..metrics._comparison import Comparison
 from ..metrics._geometry import Partition
@@ -33,22 +34,18 @@ class Trial(NamedTuple):
 
 def cluster(
     X: Matrix, k: int, random: np.random.Generator, run: Run, start: Any = None
-) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
-    """Return centres and labels as `KMeans` would, without its warning about empty clusters."""
-    options: _nube.KMeansOptions = {
-        "clusters": k,
-        "seeding": "k-means++" if start is None else [start],
-        "restarts": 1,
-        "max_iter": 300,
-        "tolerance": 1e-4,
-        "cosine": False,
-        "accelerate": True,
-        "refine": True,
-        "max_samples": None,
-        "seed": as_seed(random),
-    }
-    centres, labels, _, _ = _nube.kmeans_fit(X, None, options, run)
-    return centres, labels
+) -> _kernels.Clustering:
+    """Cluster as `KMeans` would, without its warning about empty clusters."""
+    options = _kernels.KMeansOptions(
+        clusters=k,
+        seeding="k-means++" if start is None else [start],
+        restarts=1,
+        max_iter=300,
+        tolerance=1e-4,
+        seed=as_seed(random),
+        refine=True,
+    )
+    return _kernels.kmeans_fit(X, None, options, run)
 
 
 class Sweep:
@@ -64,16 +61,16 @@ class Sweep:
     def attempt(self, k: int) -> bool:
         """Add the trial of k, unless the sample has fewer distinct rows than that."""
         start = self._grown(self.trials[-1].centres, k) if self.trials else None
-        centres, labels = cluster(self.sample, k, self.random, self.run, start)
-        partition = Partition(self.sample, labels, self.run)
+        found = cluster(self.sample, k, self.random, self.run, start)
+        partition = Partition(self.sample, found.labels, self.run)
         if partition.clusters < k:
             self.too_many = k
             return False
-        _, _, error = _nube.kmeans_totals(self.X, None, centres, False, self.run)
+        error = _kernels.kmeans_totals(self.X, None, found.centres, False, self.run).inertia
         silhouette, variance_ratio = partition.silhouette(), partition.calinski_harabasz()
         trial = Trial(
             k,
-            centres,
+            found.centres,
             partition.codes,
             error,
             silhouette,
@@ -87,17 +84,13 @@ class Sweep:
 
     def _principal_components(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Return the leading scores and deviations, in units of the first deviation."""
-        options: _nube.PcaOptions = {
-            "components": min(_COMPONENTS, *self.sample.shape),
-            "scale": False,
-            "solver": "auto",
-            "tolerance": None,
-            "seed": as_seed(self.random),
-        }
-        means, _, axes, deviations, _ = _nube.pca_fit(self.sample, None, options, self.run)
+        count = min(_COMPONENTS, *self.sample.shape)
+        options = _kernels.PcaOptions(count, seed=as_seed(self.random))
+        pca = _kernels.pca_fit(self.sample, None, options, self.run)
+        deviations = pca.deviations
         if deviations[0] == 0:
             raise ValueError("the rows compared are all the same, so there is no k to choose")
-        scores = _nube.project(self.sample, means, axes / deviations[0], self.run)
+        scores = _kernels.project(self.sample, pca.means, pca.axes / deviations[0], self.run)
         return scores.astype(np.float64), deviations / deviations[0]
 
     def _merit(self, k: int, silhouette: float, variance_ratio: float) -> float:
@@ -118,7 +111,7 @@ class Sweep:
 
     def _grown(self, centres: NDArray[np.float64], k: int) -> NDArray[np.float64]:
         """Add rows as centres, with odds in proportion to their cost, as k-means++ does."""
-        _, costs = _nube.kmeans_costs(self.sample, centres, False, self.run)
+        costs = _kernels.kmeans_costs(self.sample, centres, False, self.run).costs
         # The largest of cost over an exponential variate is such a draw, and allows zero costs.
         order = np.argsort(costs / self.random.exponential(size=len(costs)), kind="stable")
         added: Any = self.sample[order[len(centres) - k :]]
@@ -128,10 +121,10 @@ class Sweep:
         """Cluster up to half of the rows from scratch, label all by that, and compare."""
         size = min(partition.rows // 2, _MOST_RESAMPLED)
         half = self._draw(self.sample, max(size, partition.clusters))
-        centres, _ = cluster(half, partition.clusters, self.random, self.run)
-        labels = _nube.kmeans_labels(self.sample, centres, False, self.run)
+        centres = cluster(half, partition.clusters, self.random, self.run).centres
+        labels = _kernels.kmeans_labels(self.sample, centres, False, self.run)
         other = Partition(self.sample, labels, self.run)
-        cells = _nube.contingency(partition.codes, other.codes, self.run)
+        cells = _kernels.contingency(partition.codes, other.codes, self.run)
         return Comparison(cells, self.run).adjusted_rand()
 
     def _draw(self, X: Matrix, size: int) -> Matrix:

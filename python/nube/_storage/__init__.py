@@ -6,6 +6,7 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+from .._public import public
 from .archive import NewerFileError, read_archive, write_archive
 from .atomic import replacing
 from .codec import Decoder, Encoder
@@ -26,6 +27,7 @@ _SIGNS_OF_DAMAGE = (
 )
 
 
+@public("nube")
 def save(model: Any, path: str | os.PathLike[str]) -> None:
     """Write a fitted model to a file that `load` reads without running code.
 
@@ -63,6 +65,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         write_archive(draft, tree, encoder.buffers)
 
 
+@public("nube")
 def load(path: str | os.PathLike[str]) -> Any:
     """Read a model that `save` or `nube explore` wrote.
 

@@ -16,7 +16,7 @@ _HOMES = {
     "dask.KMeans": "nube.dask:KMeans",
     "dask.PCA": "nube.dask:PCA",
     "Pipeline": "sklearn.pipeline:Pipeline",
-    "ExploreModel": "nube._explore.model:ExploreModel",
+    "ExploreModel": "nube:ExploreModel",
 }
 
 
@@ -28,7 +28,7 @@ def class_named(name: str) -> type:
 
 def name_of(kind: type) -> str:
     """Return the saved name of a listed class. Subclasses and namesakes are not listed."""
-    name = f"dask.{kind.__name__}" if kind.__module__.startswith("nube.dask.") else kind.__name__
+    name = f"dask.{kind.__name__}" if kind.__module__ == "nube.dask" else kind.__name__
     if name not in _HOMES or class_named(name) is not kind:
         raise TypeError(
             f"cannot save a {kind.__module__}.{kind.__qualname__}: a file holds nube's "

@@ -14,6 +14,7 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from .._schema import Schema
 from .classes import class_named, name_of
 
 _DTYPES = {
@@ -31,6 +32,11 @@ def _parameters(kind: type) -> list[str]:
     """Return the constructor's arguments that are saved."""
     # A Pipeline's `memory` names a folder of pickles, which no file may get to choose.
     return ["steps"] if kind is Pipeline else list(inspect.signature(kind).parameters)
+
+
+def _schema(kind: type) -> Schema:
+    """A Pipeline and an exploration's model have no fields: their arguments are all they hold."""
+    return getattr(kind, "_schema", Schema(()))
 
 
 class Encoder:
@@ -92,7 +98,10 @@ class Encoder:
                 if key not in _ONLY_FOR_FITTING:
                     raise TypeError(f"{name}'s {key}: {error}") from None
                 self.reset_parameters.append(f"{name}'s {key}")
-        fitted = {} if isinstance(model, Pipeline) else vars(model)
+        schema = _schema(type(model))
+        fitted = {} if isinstance(model, Pipeline) else schema.state_of(vars(model))
+        if schema.names & fitted.keys() and (missing := schema.missing(fitted)):
+            raise ValueError(f"cannot save a {name} that has lost its {missing[0]}")
         state = {
             key: self._encode(value)
             for key, value in fitted.items()
@@ -108,16 +117,22 @@ class Decoder:
     def __init__(self, buffers: dict[str, bytes]) -> None:
         self._buffers = buffers
 
-    def decode_model(self, node: dict[str, Any]) -> Any:
+    def decode_model(self, node: dict[str, Any], *, nested: bool = False) -> Any:
         kind = class_named(node["class"])
+        schema = _schema(kind)
         parameters = {key: self._decode(value) for key, value in node["parameters"].items()}
         state = {key: self._decode(value) for key, value in node["state"].items()}
         methods = (name for name, _ in inspect.getmembers(kind, callable))
-        reserved = {*methods, *inspect.signature(kind).parameters}
+        reserved = {*methods, *inspect.signature(kind).parameters, "_schema"}
+        reserved |= schema.attributes - schema.names
         if strange := (parameters.keys() - _parameters(kind)) | (state.keys() & reserved):
             raise ValueError(f"its {node['class']} has an unexpected {min(strange)!r}")
+        # An estimator that is another's argument need not be fitted.
+        unfitted = nested and not schema.names & state.keys()
+        if not unfitted and (missing := schema.missing(state)):
+            raise ValueError(f"its {node['class']} has no {missing[0]!r}")
         model = kind(**parameters)
-        vars(model).update(state)
+        vars(model).update(schema.attributes_of(state))
         return model
 
     def _decode(self, node: Any) -> Any:
@@ -144,7 +159,7 @@ class Decoder:
                 matrix.check_format(full_check=True)
                 return matrix
             case "model":
-                return self.decode_model(node)
+                return self.decode_model(node, nested=True)
         raise ValueError(f"it holds a value of unknown type {node['type']!r}")
 
     def _array(self, node: dict[str, Any]) -> np.ndarray:

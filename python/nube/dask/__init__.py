@@ -1,9 +1,11 @@
 """k-means and PCA for Dask arrays and data frames. The rows stay on the workers."""
 
 from .._extras import needs_extra as _needs_extra
+from .._public import publish as _publish
 
 with _needs_extra("dask"):
     from ._kmeans import KMeans
     from ._pca import PCA
 
 __all__ = ["PCA", "KMeans"]
+_publish(globals())

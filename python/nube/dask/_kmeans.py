@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from .._estimators.centres import CentresModel
+from .._estimators.kmeans import CentresModel
+from .._estimators.kmeans.schema import KMEANS_SCHEMA
 from .._input import Seed, all_or_nothing, as_seed, check_choice, check_count, check_number
+from .._lazy import lazy
 from .._runtime import Run
 from ._blocks import Blocks
-from ._lazy import lazy
 from ._lloyd import Cells, descend
 from ._seeding import parallel_start, random_start
 
@@ -52,6 +53,8 @@ class KMeans(CentresModel, auto_wrap_output_keys=None):  # type: ignore[call-arg
     feature_names_in_ : ndarray of shape (n_features,)
         Only if X had column names.
     """
+
+    _schema = KMEANS_SCHEMA
 
     def __init__(
         self,

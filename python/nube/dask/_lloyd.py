@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _nube
+from .. import _kernels
+from .._kernels import Doubles
 from .._runtime import Run
 from ._blocks import Block, Blocks
 from ._picks import farthest, unit_rows
-
-if TYPE_CHECKING:
-    from .._nube import Doubles
 
 # Means of the same rows differ by this share of their size when they are summed about new centres.
 _ROUNDING = 64 * np.finfo(np.float64).eps
@@ -82,7 +80,7 @@ def _refilled(blocks: Blocks, cells: Cells, cosine: bool) -> Cells:
     centres, offsets, weights = cells.centres.copy(), cells.offsets.copy(), cells.weights.copy()
     empty = np.flatnonzero(weights == 0).tolist()
     _, rows, row_weights = farthest(blocks, 2 * len(centres), centres, cosine)
-    homes = _nube.kmeans_labels(rows, centres, cosine, Run())
+    homes = _kernels.kmeans_labels(rows, centres, cosine, Run())
     for row, weight, home in zip(rows, row_weights, homes, strict=True):
         # A copy of a centre would only empty one cell to fill another.
         is_new = not _within_rounding(row.astype(blocks.dtype), centres[weights > 0]).any()
@@ -103,10 +101,9 @@ def _within_rounding(points: Doubles, centres: Doubles) -> NDArray[np.bool_]:
 
 
 def _cells_of_block(block: Block, centres: Doubles, cosine: bool) -> Cells:
-    means, weights, inertia = _nube.kmeans_totals(
-        block.X, block.weights, centres, cosine, block.run
-    )
-    return Cells(centres, weights[:, None] * (means - centres), weights, inertia)
+    totals = _kernels.kmeans_totals(block.X, block.weights, centres, cosine, block.run)
+    offsets = totals.weights[:, None] * (totals.means - centres)
+    return Cells(centres, offsets, totals.weights, totals.inertia)
 
 
 def _merge(first: Cells, second: Cells) -> Cells:

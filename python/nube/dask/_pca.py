@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import dask
 
-from .. import _nube
-from .._estimators.pca_base import BasePCA
-from .._estimators.pca_spectrum import Sample
+from .. import _kernels
+from .._estimators.pca import BasePCA
+from .._estimators.pca.schema import PCA_SCHEMA
+from .._estimators.pca.solve import Request, solve_moments
+from .._estimators.pca.spectrum import Sample
 from .._input import all_or_nothing
+from .._kernels import Floats, Moments
+from .._lazy import lazy, map_rows
+from .._runtime import Run
 from ._blocks import Block, Blocks
-from ._lazy import lazy, map_rows
-
-if TYPE_CHECKING:
-    from .._nube import Floats, Moments
 
 
 # set_output would gather the result into one data frame, so it is turned off.
@@ -32,6 +33,8 @@ class PCA(BasePCA, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     n_jobs : int or None, default=1
         Threads for each block. Dask already runs several blocks at once.
     """
+
+    _schema = PCA_SCHEMA
 
     def __init__(
         self,
@@ -66,7 +69,10 @@ class PCA(BasePCA, auto_wrap_output_keys=None):  # type: ignore[call-arg]
         with all_or_nothing(self):
             blocks = Blocks(self, X, sample_weight)
             total = blocks.reduce(_summarise, _merge)
-            self._fit_moments(total.moments, blocks.dtype, total.counted_rows)
+            sample = Sample(total.moments.weight, total.counted_rows, blocks.dtype)
+            request = Request(self.n_components, bool(self.scale))
+            with Run(self.n_jobs, self.verbose) as run:
+                self._store(*solve_moments(total.moments, sample, request, run))
             self.n_samples_ = blocks.rows
         return self
 
@@ -83,8 +89,8 @@ class PCA(BasePCA, auto_wrap_output_keys=None):  # type: ignore[call-arg]
         if not dask.is_dask_collection(X):
             return super().svd(X)
         U = map_rows(_left_factor, self, X)
-        singular_values = self._axis_deviations * (self._weight - 1) ** 0.5
-        return U, singular_values.astype(U.dtype), self._axes.astype(U.dtype)
+        singular_values = self._fit.axis_deviations * (self._fit.weight - 1) ** 0.5
+        return U, singular_values.astype(U.dtype), self._fit.axes.astype(U.dtype)
 
 
 class _Total(NamedTuple):
@@ -93,12 +99,12 @@ class _Total(NamedTuple):
 
 
 def _summarise(block: Block) -> _Total:
-    moments = _nube.moments(block.X, block.weights, block.run)
+    moments = _kernels.moments(block.X, block.weights, block.run)
     return _Total(moments, Sample.of(block.X, block.weights).rows)
 
 
 def _merge(first: _Total, second: _Total) -> _Total:
-    moments = _nube.merge_moments(first.moments, second.moments)
+    moments = _kernels.merge_moments(first.moments, second.moments)
     return _Total(moments, first.counted_rows + second.counted_rows)
 
 

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from .. import _nube
+from .. import _kernels
+from .._kernels import Doubles
 from ._blocks import Block, Blocks
-
-if TYPE_CHECKING:
-    from .._nube import Doubles
 
 
 class Picks(NamedTuple):
@@ -42,16 +40,16 @@ def _draw(block: Block, count: int, centres: Doubles | None, cosine: bool, seed:
         if centres is None:
             # Run for its checks of the values and the weights.
             origin = np.zeros((1, block.X.shape[1]))
-            _nube.kmeans_totals(block.X, block.weights, origin, cosine, block.run)
+            _kernels.kmeans_totals(block.X, block.weights, origin, cosine, block.run)
         else:
-            keys /= _nube.kmeans_costs(block.X, centres, cosine, block.run)[1]
+            keys /= _kernels.kmeans_costs(block.X, centres, cosine, block.run).costs
         if block.weights is not None:
             keys /= block.weights
     return _lowest(block, keys, count, cosine)
 
 
 def _farthest(block: Block, count: int, centres: Doubles, cosine: bool) -> Picks:
-    keys = -_nube.kmeans_costs(block.X, centres, cosine, block.run)[1]
+    keys = -_kernels.kmeans_costs(block.X, centres, cosine, block.run).costs
     if block.weights is not None:
         keys[block.weights == 0] = np.inf
     return _lowest(block, keys, count, cosine)

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from .._estimators.kmeans import KMeans
+from .._kernels import Doubles
 from .._runtime import Run
 from ._blocks import Blocks
 from ._lloyd import Cells
 from ._picks import draw
-
-if TYPE_CHECKING:
-    from .._nube import Doubles
 
 # A pass costs its reading however few rows it draws, and more rows describe the table better.
 _LEAST_DRAW = 64

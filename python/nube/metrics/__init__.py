@@ -1,5 +1,8 @@
 """Scores for a clustering, a map, and a table's fitness for PCA."""
 
+from .._public import publish as _publish
+from ._adequacy import Adequacy as Adequacy
+from ._adequacy import Sphericity as Sphericity
 from ._adequacy import bartlett_sphericity, kmo
 from ._agreement import (
     adjusted_mutual_info_score,
@@ -16,6 +19,7 @@ from ._agreement import (
     v_measure_score,
 )
 from ._contingency import contingency_matrix
+from ._evaluate import Scores as Scores
 from ._evaluate import evaluate
 from ._geometry import (
     calinski_harabasz_score,
@@ -51,3 +55,4 @@ __all__ = [
     "trustworthiness",
     "v_measure_score",
 ]
+_publish(globals())

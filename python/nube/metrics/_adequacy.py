@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
 
-from .. import _nube
+from .. import _kernels
 from .._input import as_matrix, column_names
+from .._kernels import Doubles
+from .._public import public
 from .._runtime import Run
-
-if TYPE_CHECKING:
-    from .._nube import Doubles
 
 # A correlation matrix with an eigenvalue below this share of the largest counts as singular.
 _SINGULAR = 1e-12
 
 
+@public("nube.metrics")
 class Adequacy(NamedTuple):
     overall: float
     per_column: Doubles
 
 
+@public("nube.metrics")
 class Sphericity(NamedTuple):
     statistic: float
     pvalue: float
@@ -90,8 +91,8 @@ def _correlations(X: Any, n_jobs: int | None) -> tuple[Doubles, Doubles, int]:
             f"X needs at least 2 columns, and more rows than columns; its shape is {matrix.shape}"
         )
     with Run(n_jobs, names=names) as run:
-        _nube.check_finite(matrix, run)
-        correlations = _nube.correlations(matrix, run)
+        _kernels.check_finite(matrix, run)
+        correlations = _kernels.correlations(matrix, run)
 
     def label(column: np.intp) -> str:
         return f"column {column}" + (f" ({names[column]!r})" if names else "")

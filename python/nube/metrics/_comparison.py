@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from numpy.typing import ArrayLike
 
-from .. import _nube
+from .. import _kernels
 from .._runtime import Run
 from ._contingency import encode_both
 
@@ -20,21 +20,21 @@ AVERAGES: dict[str, Callable[[float, float], float]] = {
 class Comparison:
     """Classes against clusters. Pair counts are Python integers, so their products are exact."""
 
-    def __init__(self, cells: "_nube.Cells", run: Run, *, expected: bool = False) -> None:
-        sums = _nube.agreement(cells, expected, run)
-        self.rows = int(cells[2].sum())
-        self.majority = sums["majority"]
-        self.information = sums["information"]
-        self.expected_information = sums["expected_information"]
-        self.class_entropy = sums["first_entropy"]
-        self.cluster_entropy = sums["second_entropy"]
+    def __init__(self, cells: _kernels.Cells, run: Run, *, expected: bool = False) -> None:
+        sums = _kernels.agreement(cells, expected, run)
+        self.rows = int(cells.counts.sum())
+        self.majority = sums.majority
+        self.information = sums.information
+        self.expected_information = sums.expected_information
+        self.class_entropy = sums.first_entropy
+        self.cluster_entropy = sums.second_entropy
         # Pairs of rows, by where they are together.
         self.pairs = math.comb(self.rows, 2)
-        self.both = sums["pairs_in_both"]
-        self.class_only = sums["pairs_in_first"] - self.both
-        self.cluster_only = sums["pairs_in_second"] - self.both
+        self.both = sums.pairs_in_both
+        self.class_only = sums.pairs_in_first - self.both
+        self.cluster_only = sums.pairs_in_second - self.both
         self.neither = self.pairs - self.both - self.class_only - self.cluster_only
-        self.in_class, self.in_cluster = sums["pairs_in_first"], sums["pairs_in_second"]
+        self.in_class, self.in_cluster = sums.pairs_in_first, sums.pairs_in_second
         self.identical = self.class_only == self.cluster_only == 0
 
     @classmethod
@@ -43,7 +43,7 @@ class Comparison:
     ) -> "Comparison":
         run = Run()
         classes, clusters = encode_both(labels_true, labels_pred, run)
-        return cls(_nube.contingency(classes.codes, clusters.codes, run), run, expected=expected)
+        return cls(_kernels.contingency(classes.codes, clusters.codes, run), run, expected=expected)
 
     def purity(self) -> float:
         return self.majority / self.rows if self.rows else 1.0

@@ -8,7 +8,7 @@ from scipy.sparse import coo_array, csr_array, csr_matrix
 from sklearn import get_config
 from sklearn.utils import check_array
 
-from .. import _nube
+from .. import _kernels
 from .._input import check_number
 from .._runtime import Run
 from ._labels import Encoded, encode
@@ -30,7 +30,7 @@ def encode_both(
     return classes, clusters
 
 
-def cells_of(contingency: Any) -> "_nube.Cells":
+def cells_of(contingency: Any) -> _kernels.Cells:
     """Return the cells above zero of a user's dense or sparse table."""
     table = check_array(contingency, accept_sparse=True, dtype=np.float64, input_name="contingency")
     cells = coo_array(table, copy=True)
@@ -38,7 +38,9 @@ def cells_of(contingency: Any) -> "_nube.Cells":
     cells.eliminate_zeros()
     if (cells.data < 0).any() or (cells.data % 1).any() or cells.data.sum() > _MOST_ROWS:
         raise ValueError("contingency must hold counts of rows: whole numbers from 0 to 2**53")
-    return cells.row.astype(np.uint32), cells.col.astype(np.uint32), cells.data.astype(np.int64)
+    return _kernels.Cells(
+        cells.row.astype(np.uint32), cells.col.astype(np.uint32), cells.data.astype(np.int64)
+    )
 
 
 def contingency_matrix(
@@ -71,7 +73,8 @@ def contingency_matrix(
         raise ValueError("eps would fill every cell, so it cannot be set with sparse=True")
     run = Run()
     classes, clusters = encode_both(labels_true, labels_pred, run)
-    rows, columns, counts = _nube.contingency(classes.codes, clusters.codes, run)
+    cells = _kernels.contingency(classes.codes, clusters.codes, run)
+    rows, columns, counts = cells.first, cells.second, cells.counts
     stored = counts.astype(dtype)
     if (stored != counts).any():
         raise ValueError(f"dtype {stored.dtype} cannot hold counts of up to {counts.max()}")

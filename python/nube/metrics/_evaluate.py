@@ -5,8 +5,9 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .. import _nube
+from .. import _kernels
 from .._input import column_names
+from .._public import public
 from .._runtime import Run
 from ._comparison import Comparison
 from ._geometry import Partition, kernel_distance
@@ -15,6 +16,7 @@ from ._labels import encode
 LOWER_IS_BETTER = frozenset({"squared_error", "davies_bouldin"})
 
 
+@public("nube.metrics")
 class Scores(Mapping[str, float]):
     """A read-only mapping from the name of a metric to its value, which prints as a table."""
 
@@ -97,7 +99,7 @@ def _from_data(partition: Partition, metric: str) -> dict[str, float]:
 def _against_classes(partition: Partition, truth: ArrayLike) -> dict[str, float]:
     run = partition.run
     classes = encode(truth, run, "truth", partition.rows)
-    cells = _nube.contingency(classes.codes, partition.codes, run)
+    cells = _kernels.contingency(classes.codes, partition.codes, run)
     comparison = Comparison(cells, run, expected=True)
     return {
         "purity": comparison.purity(),

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_random_state
 
-from .. import _nube
-from .._input import Matrix, Seed, as_matrix, check_choice, check_count, column_names
+from .. import _kernels
+from .._input import Seed, as_matrix, check_choice, check_count, column_names
+from .._kernels import Matrix
 from .._runtime import Run
 from ._labels import encode
 
@@ -47,33 +48,33 @@ class Partition:
         return 1 < self.clusters < self.rows
 
     def squared_error(self) -> float:
-        error, _ = _nube.dispersion(self.X, self.codes, self.run)
+        error = _kernels.dispersion(self.X, self.codes, self.run).within
         if math.isinf(error):
             raise ValueError("the squared error is too large for float64; scale X down")
         return error
 
     def calinski_harabasz(self) -> float:
         self._require_proper()
-        _, ratio = _nube.dispersion(self.X, self.codes, self.run)
+        ratio = _kernels.dispersion(self.X, self.codes, self.run).ratio
         if math.isnan(ratio):  # Every row is the same.
             return 1.0
         return ratio * (self.rows - self.clusters) / (self.clusters - 1)
 
     def davies_bouldin(self) -> float:
         self._require_proper()
-        return _nube.davies_bouldin(self.X, self.codes, self.run)
+        return _kernels.davies_bouldin(self.X, self.codes, self.run)
 
     def silhouettes(self, metric: str = "euclidean") -> NDArray[np.float64]:
         distance = kernel_distance(metric, self.X)
         self._require_proper()
-        return _nube.silhouettes(self.X, self.codes, distance, self.run)
+        return _kernels.silhouettes(self.X, self.codes, distance, self.run)
 
     def silhouette(self, metric: str = "euclidean") -> float:
         return float(self.silhouettes(metric).mean())
 
     def sample(self, rows: NDArray[np.integer[Any]], metric: str) -> "Partition":
         # The rows left out must be finite too, and an error must give X's own row number.
-        _nube.check_finite(self.X, self.run)
+        _kernels.check_finite(self.X, self.run)
         square = kernel_distance(metric, self.X) == "precomputed"
         X = self.X[np.ix_(rows, rows)] if square else self.X[rows]
         return Partition(X, self.codes[rows], self.run)

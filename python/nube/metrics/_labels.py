@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _nube
+from .. import _kernels
 from .._runtime import Run
 
 
@@ -22,8 +22,8 @@ def encode(labels: ArrayLike, run: Run, name: str = "labels", rows: int | None =
     if rows is not None and len(values) != rows:
         raise ValueError(f"{name} has {len(values)} entries, but the data have {rows} rows")
     if np.can_cast(values.dtype, np.int64):
-        codes, distinct = _nube.encode_labels(np.require(values, np.int64, ("C", "A")), run)
-        return Encoded(codes, distinct.astype(values.dtype))
+        found = _kernels.encode_labels(np.require(values, np.int64, ("C", "A")), run)
+        return Encoded(found.codes, found.distinct.astype(values.dtype))
     if values.dtype == object:
         return _encode_objects(values, name)
     _refuse_missing(values != values, name)

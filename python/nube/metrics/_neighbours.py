@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _nube
-from .._input import Matrix, as_matrix, check_count, column_names
+from .. import _kernels
+from .._input import as_matrix, check_count, column_names
+from .._kernels import Matrix
 from .._runtime import Run
 from ._geometry import kernel_distance
 
@@ -43,7 +44,7 @@ def trustworthiness(
         raise ValueError(f"n_neighbors={k} must be less than half of the {n} rows")
     in_map = _neighbours_in_map(embedded, k, n_jobs)
     with Run(n_jobs, names=column_names(X)) as run:
-        penalty = _nube.rank_penalty(table, in_map, distance, run)
+        penalty = _kernels.rank_penalty(table, in_map, distance, run)
     return 1 - 2 * penalty / (n * k * (2 * n - 3 * k - 1))
 
 
@@ -99,10 +100,9 @@ def _ranking_distance(metric: str, X: Matrix) -> str:
 def _neighbours_in_map(embedded: Matrix, count: int, n_jobs: int | None) -> NDArray[np.uint32]:
     try:
         return _exact_neighbours(embedded, count, "euclidean", Run(n_jobs))
-    except _nube.NotFiniteError as error:
+    except _kernels.NotFiniteError as error:
         raise ValueError(f"X_embedded has NaN or infinity in column {error.column}") from None
 
 
 def _exact_neighbours(X: Matrix, count: int, distance: str, run: Run) -> NDArray[np.uint32]:
-    (indices, _), _, _ = _nube.neighbours(X, count, distance, True, 0, run)
-    return indices
+    return _kernels.neighbour_graph(X, count, distance, True, 0, run).neighbours.indices

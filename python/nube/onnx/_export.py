@@ -12,8 +12,8 @@ from skl2onnx.common.exceptions import MissingShapeCalculator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from .._estimators.centres import CentresModel
-from .._estimators.pca_base import BasePCA
+from .._estimators.kmeans import CentresModel
+from .._estimators.pca import BasePCA
 from .._input import as_matrix, check_count
 from ..selection._base import Selector
 from . import _graphs
@@ -82,7 +82,7 @@ def _alias(kind: type) -> str:
 def _register(kind: type) -> bool:
     """Return whether the class is one of ours. A user's subclass may transform differently."""
     for base, graph in _GRAPHS.items():
-        if issubclass(kind, base) and kind.__module__.startswith("nube."):
+        if issubclass(kind, base) and kind.__module__.partition(".")[0] == "nube":
             skl2onnx.update_registered_converter(kind, _alias(kind), _set_shapes, graph)
             return True
     return False

@@ -47,8 +47,8 @@ class _Graph:
 def projection(scope: Any, operator: Any, container: Any) -> None:
     """PCA's scores. The model's matrix already carries scaling, whitening and rotation."""
     graph, model = _Graph(scope, operator, container), operator.raw_operator
-    centred = graph.node("Sub", graph.rows(), model._means)
-    graph.write(operator.outputs[0], graph.node("MatMul", centred, model._to_scores.T))
+    centred = graph.node("Sub", graph.rows(), model._fit.means)
+    graph.write(operator.outputs[0], graph.node("MatMul", centred, model._fit.to_scores.T))
 
 
 def selection(scope: Any, operator: Any, container: Any) -> None:

@@ -1,6 +1,7 @@
 """Pictures of maps, principal components and clusters. Each takes `ax=` and returns the Axes."""
 
 from .._extras import needs_extra as _needs_extra
+from .._public import publish as _publish
 
 with _needs_extra("plot"):
     from ._columns import contributions, correlation_circle, scree
@@ -23,3 +24,4 @@ __all__ = [
     "scree",
     "silhouette",
 ]
+_publish(globals())

@@ -10,6 +10,7 @@ from matplotlib.patches import FancyArrowPatch
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from .._estimators.pca.readouts import component_names
 from .._names import input_names
 from ._placement import name_points
 from ._style import GREY, INK
@@ -40,7 +41,8 @@ def check_plane(pca: Any, components: Sequence[int]) -> list[int]:
 
 def component_title(pca: Any, component: int) -> str:
     """Return a component's name and its share of the variance."""
-    return f"{pca._labels()[component]} ({pca.explained_variance_ratio_[component]:.1%})"
+    name = component_names(pca._fit)[component]
+    return f"{name} ({pca.explained_variance_ratio_[component]:.1%})"
 
 
 def draw_plane(ax: Axes, pca: Any, plane: list[int]) -> None:

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
-from .. import _input, _nube
+from .. import _input, _kernels
 from .._runtime import Run
 from ..metrics._contingency import encode_both
 from ..metrics._geometry import Partition
@@ -36,8 +36,8 @@ def contingency(labels_true: ArrayLike, labels_pred: ArrayLike, *, ax: Axes | No
     if len(classes.codes) == 0:
         raise ValueError("labels_true and labels_pred are empty")
     rows, columns = largest_groups(classes.codes), largest_groups(clusters.codes)
-    cells = _nube.contingency(classes.codes, clusters.codes, run)
-    counts = csr_array((cells[2], cells[:2]))[rows][:, columns].toarray()
+    cells = _kernels.contingency(classes.codes, clusters.codes, run)
+    counts = csr_array((cells.counts, (cells.first, cells.second)))[rows][:, columns].toarray()
     order = np.lexsort([-counts.max(axis=0), counts.argmax(axis=0)])
     counts, columns = counts[:, order], columns[order]
 
@@ -103,14 +103,15 @@ def _cluster_means(
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Return the means, of shape (columns, groups), as they are and as standard scores."""
     X, run = partition.X, partition.run
-    counts, lowest, highest, overall, spreads = _nube.column_statistics(X, None, run)
+    whole = _kernels.column_statistics(X, None, run)
     means = np.empty((X.shape[1], len(groups)))
     for place, code in enumerate(groups):
-        present, _, _, mean, _ = _nube.column_statistics(X[partition.codes == code], None, run)
-        means[:, place] = np.where(present > 0, mean, np.nan)
-    deviations = np.where(lowest < highest, spreads / np.sqrt(np.maximum(counts - 1, 1)), np.inf)
+        part = _kernels.column_statistics(X[partition.codes == code], None, run)
+        means[:, place] = np.where(part.counts > 0, part.means, np.nan)
+    deviations = whole.spreads / np.sqrt(np.maximum(whole.counts - 1, 1))
+    deviations = np.where(whole.lowest < whole.highest, deviations, np.inf)
     with np.errstate(invalid="ignore"):  # A column that holds infinity is left blank.
-        return means, (means - overall[:, None]) / deviations[:, None]
+        return means, (means - whole.means[:, None]) / deviations[:, None]
 
 
 def _heat_map(

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _nube
+from .. import _kernels
 from .._input import check_count, column_names, new_matrix
 from .._runtime import Run
 from ._components import check_plane, component_title, draw_arrows, draw_plane, feature_names
@@ -48,7 +48,7 @@ def principal_axes(
     pair = _column_pair(columns, list(names))
     matrix = new_matrix(pca, X)
     with Run(names=column_names(X)) as run:
-        _nube.check_finite(matrix, run)
+        _kernels.check_finite(matrix, run)
     cloud = Cloud(dense_columns(matrix, pair), labels)
     units = np.ones(2) if pca.scale_ is None else pca.scale_[pair]
     mean = pca.mean_[pair].astype(np.float64)

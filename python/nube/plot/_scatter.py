@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from .. import _nube
+from .. import _kernels
 from .._input import as_matrix, check_number, column_names
 from .._runtime import Run
 from ..metrics._labels import encode
@@ -49,7 +49,7 @@ def embedding(
     """
     points = dense_columns(as_matrix(Y, "Y"), slice(2))
     with Run(names=column_names(Y)) as run:
-        _nube.check_finite(points, run)
+        _kernels.check_finite(points, run)
     is_strip = points.shape[1] == 1
     if is_strip:
         points = np.column_stack([points, np.random.default_rng(0).random(len(points))])

@@ -2,15 +2,15 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._names import input_names
+from .._schema import StoredEstimator
 
 
-class Selector(SelectorMixin, BaseEstimator):
+class Selector(SelectorMixin, StoredEstimator):
     """Keeps every column for which there is no reason to drop it."""
 
     def _drop(self, reasons: dict[int, str]) -> None:

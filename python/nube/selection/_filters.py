@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import Tags
 
-from .. import _nube
-from .._input import Matrix, all_or_nothing, check_count, check_number, training_matrix
+from .. import _kernels
+from .._input import all_or_nothing, check_count, check_number, training_matrix
+from .._kernels import Doubles, Matrix
 from .._names import input_names
 from .._runtime import Run
+from .._schema import INPUT_FIELDS, Schema, public_fields
 from ._base import Selector
-
-if TYPE_CHECKING:
-    from .._nube import Doubles
 
 _Self = TypeVar("_Self", bound="_Filter")
 
@@ -50,15 +49,15 @@ class _Filter(Selector):
         """Return why each column that must go does so."""
 
     def _counts_and_spreads(self, X: Matrix, run: Run) -> tuple[Doubles, Doubles]:
-        counts, lowest, highest, _, spreads = _nube.column_statistics(X, None, run)
-        infinite = np.flatnonzero((lowest == -np.inf) | (highest == np.inf))
+        columns = _kernels.column_statistics(X, None, run)
+        infinite = np.flatnonzero((columns.lowest == -np.inf) | (columns.highest == np.inf))
         if infinite.size:
             column = infinite[0]
             raise ValueError(
                 f"X contains infinity in column {column} ({input_names(self)[column]!r}). "
                 "Drop the row, or replace the value with NaN."
             )
-        return counts, spreads
+        return columns.counts, columns.spreads
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -85,13 +84,15 @@ class MissingFilter(_Filter):
         The reason for each of the others, by name.
     """
 
+    _schema = Schema((*INPUT_FIELDS, *public_fields("missing_shares_", "support_", "dropped_")))
+
     def __init__(self, threshold: float = 0.5, *, n_jobs: int | None = None) -> None:
         self.threshold = threshold
         self.n_jobs = n_jobs
 
     def _reasons(self, X: Matrix, run: Run) -> dict[int, str]:
         threshold, rows = check_number("threshold", self.threshold, 0, 1), X.shape[0]
-        missing = rows - _nube.column_statistics(X, None, run)[0]
+        missing = rows - _kernels.column_statistics(X, None, run).counts
         self.missing_shares_ = missing / rows
         return {
             column: f"{missing[column]:,.0f} of {rows:,} values are missing, "
@@ -120,6 +121,8 @@ class VarianceFilter(_Filter):
     dropped_ : dict of str to str
         The reason for each of the others, by name.
     """
+
+    _schema = Schema((*INPUT_FIELDS, *public_fields("variances_", "support_", "dropped_")))
 
     def __init__(self, threshold: float = 0.0, *, n_jobs: int | None = None) -> None:
         self.threshold = threshold
@@ -168,6 +171,8 @@ class CorrelationFilter(_Filter):
         For each of the others, by name, the kept column that it is most like.
     """
 
+    _schema = Schema((*INPUT_FIELDS, *public_fields("support_", "dropped_")))
+
     def __init__(
         self, threshold: float = 0.9, *, min_periods: int = 3, n_jobs: int | None = None
     ) -> None:
@@ -179,7 +184,7 @@ class CorrelationFilter(_Filter):
         threshold = check_number("threshold", self.threshold, 0, 1, above=True)
         least_rows = check_count("min_periods", self.min_periods)
         counts, _ = self._counts_and_spreads(X, run)
-        correlations, names = _nube.correlations(X, run), input_names(self)
+        correlations, names = _kernels.correlations(X, run), input_names(self)
 
         def comparable(first: int, second: int) -> bool:
             certain = counts[first] + counts[second] - X.shape[0]

@@ -8,13 +8,12 @@ is added first and removed last.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from .._nube import Doubles, Floats
+from .._kernels import Doubles, Floats
 
 Steps: TypeAlias = Iterator[tuple[int, float]]
 

@@ -14,17 +14,12 @@ from sklearn.base import is_classifier
 from sklearn.model_selection import check_cv, cross_val_score
 from sklearn.utils import Tags, get_tags
 
-from .. import _nube
-from .._input import (
-    Matrix,
-    all_or_nothing,
-    check_choice,
-    check_number,
-    column_names,
-    training_matrix,
-)
+from .. import _kernels
+from .._input import all_or_nothing, check_choice, check_number, column_names, training_matrix
+from .._kernels import Matrix
 from .._names import input_names
 from .._runtime import Run
+from .._schema import INPUT_FIELDS, Schema, public_fields
 from ._base import Selector
 from ._searches import Steps, adding_variance, by_model, removing_variance
 
@@ -62,6 +57,10 @@ class SequentialSelector(Selector):
         The columns in the order they were added or removed, each with the score after that step.
     n_features_to_select_ : int
     """
+
+    _schema = Schema(
+        (*INPUT_FIELDS, *public_fields("scores_", "support_", "dropped_", "n_features_to_select_"))
+    )
 
     def __init__(
         self,
@@ -135,7 +134,8 @@ class SequentialSelector(Selector):
         if self.scoring is not None:
             raise ValueError("scoring needs an estimator")
         with Run(self.n_jobs, names=names) as run:
-            _, _, scales, scatter = _nube.moments(X, None, run)
+            moments = _kernels.moments(X, None, run)
+        scales, scatter = moments.scales, moments.scatter
         roots = np.sqrt(np.maximum(scatter.diagonal(), 0))
         varying = roots > 0
         spreads = varying.astype(np.float64) if self.scale else roots / scales

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy.special import gammaln
 
-if TYPE_CHECKING:
-    from .._nube import Doubles
-    from .pca_spectrum import Spectrum
+from ..._kernels import Doubles
+from .spectrum import Spectrum
 
 _RULES = ("mle", "kaiser", "parallel")
 # With more components than this on offer, they are asked for a few at a time.

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from ._blocks import as_array, blaming, check_columns, float_type
+from ._dask_input import as_array, blaming, check_columns, float_type
 
 Method = Callable[[Any, Any], Any]
 

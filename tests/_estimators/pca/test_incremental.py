@@ -6,7 +6,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import decomposition
 
-from nube import PCA, IncrementalPCA, _nube
+from nube import PCA, IncrementalPCA, _kernels
+from nube._estimators.pca.fit import Fit
+from nube._estimators.pca.solve import Request, solve_moments
+from nube._estimators.pca.spectrum import Sample
 from nube._runtime import Run
 
 WIDE = 2100
@@ -73,7 +76,7 @@ def test_the_truncated_update_stays_small_and_close(scale):
     X = table(200, WIDE, rank=30)
     ours = in_batches(IncrementalPCA(3, scale=scale), X, range(40, 200, 40))
     whole = PCA(3, scale=scale).fit(X)
-    assert ours._moments is None and ours._sketch[3].shape == (16, WIDE)
+    assert ours._moments is None and ours._sketch.loadings.shape == (16, WIDE)
     assert_allclose(ours.explained_variance_ratio_, whole.explained_variance_ratio_, rtol=1e-3)
     assert_allclose(ours.var_, X.var(axis=0))
     assert_allclose(ours.mean_, X.mean(axis=0))
@@ -103,9 +106,12 @@ def test_a_refused_batch_loses_nothing(columns):
     assert model.n_samples_seen_ == 30
 
 
-def test_a_pca_can_be_filled_from_moments():
-    X, options = table(50, 6), {"n_components": 0.9, "scale": True, "rotation": "varimax"}
-    pca = PCA(**options)
-    pca._fit_moments(_nube.moments(X, None, Run()))
-    assert_allclose(pca.transform(X), PCA(**options).fit_transform(X), atol=1e-9)
-    assert pca.n_samples_ == 50
+def test_a_fit_can_be_made_from_moments_with_no_estimator():
+    X, run = table(50, 6), Run()
+    kept, rest = solve_moments(
+        _kernels.moments(X, None, run), Sample.of(X, None), Request(0.9, scale=True), run
+    )
+    fit = Fit.of(kept, rest, rotate=True, whiten=False)
+    expected = PCA(0.9, scale=True, rotation="varimax").fit_transform(X)
+    assert_allclose(fit.project(X, fit.to_scores, run), expected, atol=1e-9)
+    assert fit.weight == 50

@@ -1,12 +1,13 @@
 """k-means."""
 
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .. import _nube
-from .._input import (
+from ... import _kernels
+from ..._input import (
     Seed,
     all_or_nothing,
     as_weights,
@@ -15,9 +16,12 @@ from .._input import (
     check_number,
     training_matrix,
 )
-from .centres import CentresModel, Init, warn_of_empty_clusters
+from ..._public import public
+from .base import CentresModel, Init, warn_of_empty_clusters
+from .schema import KMEANS_SCHEMA
 
 
+@public("nube")
 class KMeans(CentresModel):
     """k-means clustering, with a search past the first minimum.
 
@@ -65,6 +69,8 @@ class KMeans(CentresModel):
         Only if X had column names.
     """
 
+    _schema = KMEANS_SCHEMA
+
     def __init__(
         self,
         n_clusters: int = 8,
@@ -111,17 +117,24 @@ class KMeans(CentresModel):
         refine = check_choice("refine", self.refine, ["auto", True, False])
         with all_or_nothing(self):
             X = training_matrix(self, X)
-            options = self._options(X, random_restarts=10)
-            options["accelerate"] = algorithm != "lloyd"
-            options["cosine"] = self._cosine = metric == "cosine"
-            options["refine"] = isinstance(self.init, str) if refine == "auto" else bool(refine)
-            options["max_samples"] = self._sample_size(X.shape[0])
+            self._cosine = metric == "cosine"
+            options = replace(
+                self._options(X, random_restarts=10),
+                accelerate=algorithm != "lloyd",
+                cosine=self._cosine,
+                refine=isinstance(self.init, str) if refine == "auto" else bool(refine),
+                max_samples=self._sample_size(X.shape[0]),
+            )
             weights = as_weights(sample_weight, X.shape[0])
             with self._run(self.verbose) as run:
-                centres, labels, inertia, steps = _nube.kmeans_fit(X, weights, options, run)
-            self.cluster_centers_ = centres.astype(X.dtype, copy=False)
-            self.labels_, self.inertia_, self.n_iter_ = labels, inertia, steps
-            warn_of_empty_clusters(labels, len(centres))
+                found = _kernels.kmeans_fit(X, weights, options, run)
+            self.cluster_centers_ = found.centres.astype(X.dtype, copy=False)
+            self.labels_, self.inertia_, self.n_iter_ = (
+                found.labels,
+                found.inertia,
+                found.iterations,
+            )
+            warn_of_empty_clusters(found.labels, len(found.centres))
         return self
 
     def _sample_size(self, rows: int) -> int | None:

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 from nube import PCA
 
-DATA = Path(__file__).parents[1] / "data"
+DATA = Path(__file__).parents[2] / "data"
 R = json.loads((DATA / "usarrests.json").read_text())
 ARRESTS = pd.read_csv(DATA / "usarrests.csv", index_col="state")
 

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from .. import _nube
-
-if TYPE_CHECKING:
-    from .._input import Matrix
-    from .._nube import Doubles, Moments
-    from .._runtime import Run
-    from .pca_spectrum import Spectrum
+from ... import _kernels
+from ..._kernels import Doubles, Matrix, Moments
+from ..._runtime import Run
+from .spectrum import Spectrum
 
 # The multiply-adds spent on a sample's residuals, and the bounds on its rows.
 _SAMPLE_WORK = 20_000_000
@@ -50,7 +47,7 @@ def rest_from_spectrum(spectrum: Spectrum, count: int) -> Rest:
 
 def rest_from_moments(kept: Spectrum, moments: Moments) -> Rest:
     """Take the kept components out of the covariance."""
-    scatter = moments[3]
+    scatter = moments.scatter
     squares = scatter.diagonal()
     factors = np.sqrt(kept.column_shares / np.where(squares > 0, squares, np.inf))
     residual = scatter * factors * factors[:, None] - (kept.axes.T * kept.shares) @ kept.axes
@@ -68,7 +65,7 @@ def rest_from_rows(kept: Spectrum, X: Matrix, weights: Doubles | None, run: Run)
 
     def errors(rows: Matrix) -> Doubles:
         units = kept.scales * kept.total_deviation
-        return _nube.squared_residuals(rows, kept.means, units, kept.axes, run)
+        return _kernels.squared_residuals(rows, kept.means, units, kept.axes, run)
 
     share = kept.column_shares.sum() - kept.shares.sum()
     if share < np.sqrt(np.finfo(X.dtype).eps):

@@ -1,13 +1,15 @@
 """Where a t-SNE map starts."""
 
+import sys
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _nube
-from .._input import Matrix, check_choice
-from .._runtime import Run
+from ... import _kernels
+from ..._input import check_choice
+from ..._kernels import Matrix
+from ..._runtime import Run
 
 _DEVIATION = 1e-4
 # Noise, as a share of the deviation, that parts identical rows and fills directions the data lack.
@@ -15,6 +17,21 @@ _JITTER = 0.01
 
 
 def start(
+    init: Any, X: Matrix, dimensions: int, precomputed: bool, seed: int, run: Run
+) -> _kernels.TsneState:
+    """Return the state before the first step."""
+    positions = _positions(init, X, dimensions, precomputed, seed, run)
+    return _kernels.TsneState(
+        positions=positions,
+        velocities=np.zeros_like(positions),
+        gains=np.ones_like(positions),
+        steps=0,
+        least_divergence=sys.float_info.max,
+        best_step=0,
+    )
+
+
+def _positions(
     init: Any, X: Matrix, dimensions: int, precomputed: bool, seed: int, run: Run
 ) -> NDArray[np.float32]:
     """Return the first positions, of shape (n_samples, dimensions)."""
@@ -24,17 +41,12 @@ def start(
     positions = np.random.default_rng(seed).standard_normal(shape)
     if check_choice("init", init, ["pca", "random"]) == "pca" and not precomputed:
         count = min(dimensions, X.shape[1])
-        options: _nube.PcaOptions = {
-            "components": count,
-            "scale": False,
-            "solver": "auto",
-            "tolerance": 1e-3,
-            "seed": seed,
-        }
-        means, _, axes, deviations, _ = _nube.pca_fit(X, None, options, run)
-        if deviations[0] > 0:
+        pca = _kernels.pca_fit(X, None, _kernels.PcaOptions(count, tolerance=1e-3, seed=seed), run)
+        if pca.deviations[0] > 0:
             positions *= _JITTER
-            positions[:, :count] += _nube.project(X, means, axes / deviations[0], run)
+            positions[:, :count] += _kernels.project(
+                X, pca.means, pca.axes / pca.deviations[0], run
+            )
     return (_DEVIATION * positions).astype(np.float32)
 
 

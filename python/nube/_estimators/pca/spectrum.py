@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from .._input import Matrix
-    from .._nube import Doubles
+from ..._kernels import Decomposition, Doubles, Matrix
 
 
 class Sample(NamedTuple):
@@ -43,6 +41,18 @@ class Spectrum:
     axes: Doubles
     deviations: Doubles
     solver: str
+
+    @classmethod
+    def of(cls, sample: Sample, scaled: bool, found: Decomposition) -> Spectrum:
+        return cls(
+            sample,
+            scaled,
+            found.means,
+            found.column_deviations,
+            found.axes,
+            found.deviations,
+            found.solver,
+        )
 
     @property
     def most(self) -> int:

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, TypeAlias
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
-from .. import _nube
-from .._input import Matrix, as_matrix
-from .pca_spectrum import Sample, Spectrum, column_scales
+from ... import _kernels
+from ..._input import as_matrix
+from ..._kernels import Doubles, Matrix, PcaOptions
+from ..._runtime import Run
+from .spectrum import Sample, Spectrum, column_scales
 
-if TYPE_CHECKING:
-    from .._nube import Doubles, PcaOptions
-    from .._runtime import Run
 
-Sketch: TypeAlias = "tuple[float, Doubles, Doubles, Doubles]"
-"""Total weight, means, the columns' deviations, and the leading loadings in X's units."""
+@dataclass(frozen=True, eq=False)
+class Sketch:
+    """What is carried from one batch to the next."""
+
+    weight: float
+    means: Doubles
+    deviations: Doubles  # Of the columns.
+    loadings: Doubles  # The leading ones, in X's units.
 
 
 def updated(
@@ -31,39 +36,38 @@ def updated(
     """Return the sketch with a batch added, and its components. `rows` counts all so far."""
     weight = Sample.of(X, weights).weight
     if sketch is None:
-        found = _nube.pca_fit(X, weights, options, run)
-        means, deviations = found[:2]
+        found = _kernels.pca_fit(X, weights, options, run)
     else:
-        _nube.check_finite(X, run)
+        _kernels.check_finite(X, run)
         weight, means, deviations = _merged_columns(sketch, X, weights, run)
         stack, stack_weights = _stacked(sketch, X, weights)
-        if options["scale"]:
+        if options.scale:
             # The stack lacks the variance that was cut off, so its own scales would be too small.
             stack = stack @ sparse.diags(1 / column_scales(deviations, True))
-        unscaled: PcaOptions = {**options, "scale": False}
-        found = _nube.pca_fit(as_matrix(stack), stack_weights, unscaled, run)
-    spectrum = Spectrum(
-        Sample(weight, rows, dtype), options["scale"], means, deviations, *found[2:]
-    )
+        unscaled = replace(options, scale=False)
+        found = _kernels.pca_fit(as_matrix(stack), stack_weights, unscaled, run)
+        found = replace(found, means=means, column_deviations=deviations)
+    spectrum = Spectrum.of(Sample(weight, rows, dtype), options.scale, found)
     loadings = spectrum.axes * spectrum.deviations[:, None] * spectrum.scales
-    return (weight, means, deviations, loadings), spectrum
+    return Sketch(weight, found.means, found.column_deviations, loadings), spectrum
 
 
 def _merged_columns(
     sketch: Sketch, X: Matrix, weights: Doubles | None, run: Run
 ) -> tuple[float, Doubles, Doubles]:
     """Return the exact weight, means and deviations of all the rows."""
-    earlier, means, deviations, _ = sketch
-    counts, _, _, batch_means, spreads = _nube.column_statistics(X, weights, run)
-    added, gaps = float(counts[0]), batch_means - means
+    earlier, means, deviations = sketch.weight, sketch.means, sketch.deviations
+    batch = _kernels.column_statistics(X, weights, run)
+    added, gaps = float(batch.counts[0]), batch.means - means
     weight = earlier + added
-    parts = [deviations * np.sqrt(earlier - 1), spreads, gaps * np.sqrt(earlier * added / weight)]
+    between = gaps * np.sqrt(earlier * added / weight)
+    parts = [deviations * np.sqrt(earlier - 1), batch.spreads, between]
     return weight, means + gaps * (added / weight), np.hypot.reduce(parts) / np.sqrt(weight - 1)
 
 
 def _stacked(sketch: Sketch, X: Matrix, weights: Doubles | None) -> tuple[Matrix, Doubles]:
     """Put above X a few weighted rows that have the earlier rows' means and leading variance."""
-    weight, means, _, loadings = sketch
+    weight, means, loadings = sketch.weight, sketch.means, sketch.loadings
     steps = loadings * np.sqrt(len(loadings) * (1 - 1 / weight))
     stand_ins = np.vstack([means + steps, means - steps])
     shares = np.full(len(stand_ins), weight / len(stand_ins))

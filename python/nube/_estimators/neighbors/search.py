@@ -1,4 +1,4 @@
-"""The neighbours that t-SNE works from, under any metric."""
+"""Finds neighbours under any metric."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .. import _nube
-from .._input import Matrix
-from .._runtime import Run
+from ... import _kernels
+from ..._kernels import Matrix
+from ..._runtime import Run
 
 _NATIVE = {
     "euclidean": "euclidean",
@@ -35,29 +35,28 @@ class Search:
         plain = isinstance(self.metric, str) and not self.parameters
         return _NATIVE.get(str(self.metric)) if plain else None
 
-    def graph(
-        self, X: Matrix, count: int, exact: bool, seed: int, run: Run
-    ) -> "tuple[_nube.Neighbours, _nube.Codes, float]":
-        """Return each row's nearest other rows, an order for them, and the recall."""
+    def graph(self, X: Matrix, count: int, exact: bool, seed: int, run: Run) -> _kernels.Graph:
+        """Return each row's nearest other rows."""
         if self.native:
-            return _nube.neighbours(X, count, self.native, exact, seed, run)
-        return self._by_scipy(X, None, count, run), np.arange(X.shape[0], dtype=np.uint32), 1.0
+            return _kernels.neighbour_graph(X, count, self.native, exact, seed, run)
+        found = self._by_scipy(X, None, count, run)
+        return _kernels.Graph(found, order=np.arange(X.shape[0], dtype=np.uint32), recall=1.0)
 
-    def among(self, X: Matrix, known: Matrix | None, count: int, run: Run) -> "_nube.Neighbours":
+    def among(self, X: Matrix, known: Matrix | None, count: int, run: Run) -> _kernels.Neighbours:
         """Return the rows of `known` nearest to each row of X."""
         if self.native:
-            return _nube.nearest_among(X, known, count, self.native, run)
+            return _kernels.nearest_among(X, known, count, self.native, run)
         return self._by_scipy(X, known, count, run)
 
     def _by_scipy(
         self, X: Matrix, known: Matrix | None, count: int, run: Run
-    ) -> "_nube.Neighbours":
+    ) -> _kernels.Neighbours:
         from scipy.spatial.distance import cdist
 
         others = X if known is None else known
         if sparse.issparse(X) or sparse.issparse(others):
             raise ValueError(f"metric={self.metric!r} needs dense input")
-        _nube.check_finite(X, run)
+        _kernels.check_finite(X, run)
         parameters = self._whole_table_parameters(others) | (self.parameters or {})
         found, size = [], max(1, _BLOCK_DISTANCES // len(others))
         for start in range(0, len(X), size):
@@ -66,9 +65,11 @@ class Search:
                 raise ValueError(f"metric={self.metric!r} gave a distance that is not finite")
             if known is None:
                 np.fill_diagonal(distances[:, start:], np.finfo(np.float64).max)
-            found.append(_nube.nearest_among(np.abs(distances), None, count, "precomputed", run))
-        indices, distances = zip(*found, strict=True)
-        return np.vstack(indices), np.vstack(distances)
+            found.append(_kernels.nearest_among(np.abs(distances), None, count, "precomputed", run))
+        return _kernels.Neighbours(
+            np.vstack([block.indices for block in found]),
+            np.vstack([block.distances for block in found]),
+        )
 
     def _whole_table_parameters(self, known: Matrix) -> dict[str, Any]:
         """SciPy would estimate these from each block, so that a row's batch would matter."""

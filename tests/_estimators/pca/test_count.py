@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 from scipy import linalg, sparse
 from sklearn import decomposition
 
-from nube import PCA, _nube
-from nube._estimators.pca_count import _chance_shares
+from nube import PCA, _kernels
+from nube._estimators.pca.count import _chance_shares
 
 
 def planted(rows, columns, factors, seed=0, strength=1.0):
@@ -35,13 +35,13 @@ def test_a_share_next_to_one_keeps_the_rank(seed):
 def test_a_large_table_is_asked_for_a_few_components_at_a_time(rule, monkeypatch):
     sizes = np.concatenate([np.linspace(60, 30, 45), np.ones(1055)])
     X = sparse.random(1200, 1100, density=0.01, random_state=0) @ sparse.diags(sizes)
-    asked, fit = [], _nube.pca_fit
+    asked, fit = [], _kernels.pca_fit
 
     def spy(X, weights, options, run):
-        asked.append(options["components"])
+        asked.append(options.components)
         return fit(X, weights, options, run)
 
-    monkeypatch.setattr(_nube, "pca_fit", spy)
+    monkeypatch.setattr(_kernels, "pca_fit", spy)
     pca = PCA(rule).fit(X)
     values = np.linalg.eigvalsh(np.cov(X.toarray().T))[::-1]
     short = (

@@ -1,7 +1,6 @@
-"""t-SNE."""
+"""The t-SNE estimator."""
 
 import math
-import sys
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,13 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .. import _nube
-from .._input import (
-    Matrix,
+from ... import _kernels
+from ..._input import (
     Seed,
     all_or_nothing,
     as_seed,
@@ -25,16 +23,21 @@ from .._input import (
     new_matrix,
     training_matrix,
 )
-from .._runtime import Run
-from .neighbours import Search, most_neighbours
-from .tsne_start import start
+from ..._kernels import Matrix
+from ..._public import public
+from ..._runtime import Run
+from ..._schema import StoredEstimator
+from ..neighbors import Search, most_neighbours
+from .schema import TSNE_SCHEMA
+from .start import start
 
 _STEPS_BETWEEN_CALLBACKS = 10
 _NEIGHBOURS_PER_PERPLEXITY = 3
 _PLACEMENT_NEIGHBOURS = 15
 
 
-class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+@public("nube")
+class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator):
     """t-distributed stochastic neighbour embedding: a map that keeps each row's neighbours near.
 
     Parameters
@@ -101,6 +104,8 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     The model keeps X, without a copy, for `transform` and `resume`: do not change X afterwards.
     """
 
+    _schema = TSNE_SCHEMA
+
     def __init__(
         self,
         n_components: int = 2,
@@ -156,11 +161,9 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             self._rows, self._seed = training_matrix(self, X), as_seed(self.random_state)
             steps, options, reach = self._steps(), self._options(), self._reach()
             with self._run() as run:
-                positions = start(
+                self._state = start(
                     self.init, self._rows, self.n_components, self._precomputed, self._seed, run
                 )
-                rest = (np.zeros_like(positions), np.ones_like(positions), 0, sys.float_info.max, 0)
-                self._state: _nube.TsneState = (positions, *rest)
                 self._optimise(steps, options, reach, run)
         return self
 
@@ -195,14 +198,14 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             A copy of a fitted row gets that row's position.
         """
         if hasattr(X, "__dask_graph__"):
-            from ..dask._lazy import map_rows
+            from ..._lazy import map_rows
 
             return map_rows(TSNE.transform, self, X)
         X = new_matrix(self, X)
-        known, fitted = None if self._precomputed else self._rows, self._state[0]
+        known, fitted = None if self._precomputed else self._rows, self._state.positions
         with self._run() as run:
             found = self._search.among(X, known, min(_PLACEMENT_NEIGHBOURS, len(fitted)), run)
-            return _nube.tsne_place(found, fitted, self._options(), run).astype(X.dtype)
+            return _kernels.tsne_place(found, fitted, self._options(), run).astype(X.dtype)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -233,24 +236,24 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         doublings = max(0.0, math.log2(self._rows.shape[0] / 100_000))
         return 600 + 10 * round(10 * doublings)
 
-    def _options(self) -> "_nube.TsneOptions":
+    def _options(self) -> _kernels.TsneOptions:
         method = check_choice("method", self.method, ["auto", "barnes_hut", "exact"])
         angle = check_number("angle", self.angle, most=1)
         dof = max(1, self.n_components - 1) if self.dof is None else self.dof
         rate, patience = self.learning_rate, self.n_iter_without_progress
         if self.callback is not None and not callable(self.callback):
             raise TypeError(f"callback must be callable or None; got {self.callback!r}")
-        return {
-            "dof": check_number("dof", dof, least=0.01, most=1000),
-            "angle": 0.0 if method == "exact" else angle,
-            "early_exaggeration": check_number("early_exaggeration", self.early_exaggeration, 1),
-            "exaggeration": check_number("exaggeration", self.exaggeration, above=True),
-            "learning_rate": (
+        return _kernels.TsneOptions(
+            dof=check_number("dof", dof, least=0.01, most=1000),
+            angle=0.0 if method == "exact" else angle,
+            early_exaggeration=check_number("early_exaggeration", self.early_exaggeration, 1),
+            exaggeration=check_number("exaggeration", self.exaggeration, above=True),
+            learning_rate=(
                 None if rate == "auto" else check_number("learning_rate", rate, above=True)
             ),
-            "patience": max(0, check_count("n_iter_without_progress", patience, least=-1)),
-            "min_grad_norm": check_number("min_grad_norm", self.min_grad_norm),
-        }
+            patience=max(0, check_count("n_iter_without_progress", patience, least=-1)),
+            min_grad_norm=check_number("min_grad_norm", self.min_grad_norm),
+        )
 
     def _reach(self) -> tuple[list[float], int]:
         """Return the perplexities, and the number of neighbours that they need."""
@@ -275,22 +278,24 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return perplexities, count
 
     def _optimise(
-        self, until: int, options: "_nube.TsneOptions", reach: tuple[list[float], int], run: Run
+        self, until: int, options: _kernels.TsneOptions, reach: tuple[list[float], int], run: Run
     ) -> None:
         X, (perplexities, count) = self._rows, reach
-        found, order, self.neighbor_recall_ = self._search.graph(
-            X, count, self.method != "auto", self._seed, run
-        )
-        optimiser = _nube.Optimiser(found, order, perplexities, options, run)
-        del found
+        graph = self._search.graph(X, count, self.method != "auto", self._seed, run)
+        self.neighbor_recall_ = graph.recall
+        optimiser = _kernels.Optimiser(graph, perplexities, options, run)
+        del graph
         stride, stop = until if self.callback is None else _STEPS_BETWEEN_CALLBACKS, False
-        while self._state[3] < until and not stop:
-            pause = min(until, self._state[3] + stride)
-            self._state, stop = optimiser.advance(self._state, pause, run)
+        while self._state.steps < until and not stop:
+            pause = min(until, self._state.steps + stride)
+            reached = optimiser.advance(self._state, pause, run)
+            self._state, stop = reached.state, reached.converged
             if self.callback is not None:
-                stop |= bool(self.callback(self._state[3], self._state[0].astype(X.dtype)))
-        self.embedding_, self.n_iter_ = self._state[0].astype(X.dtype), self._state[3]
-        self.kl_divergence_ = optimiser.divergence(self._state[0], run)
-        factor = 2 * (options["dof"] + 1) / options["dof"]
-        automatic = X.shape[0] / options["exaggeration"] / factor
-        self.learning_rate_ = options["learning_rate"] or automatic
+                stop |= bool(
+                    self.callback(self._state.steps, self._state.positions.astype(X.dtype))
+                )
+        self.embedding_, self.n_iter_ = self._state.positions.astype(X.dtype), self._state.steps
+        self.kl_divergence_ = optimiser.divergence(self._state.positions, run)
+        factor = 2 * (options.dof + 1) / options.dof
+        automatic = X.shape[0] / options.exaggeration / factor
+        self.learning_rate_ = options.learning_rate or automatic

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-if TYPE_CHECKING:
-    from .._nube import Doubles, Integers
+from ..._kernels import Doubles, Integers
 
 _MOST_SWEEPS = 2000
 _TOLERANCE = 1e-11

@@ -168,7 +168,7 @@ def test_refining_finds_every_cluster_of_a_grid():
 
 @pytest.mark.parametrize("clusters", [3, 4])
 def test_refining_matches_many_restarts_on_the_penguins(clusters):
-    X = pd.read_csv(Path(__file__).parents[2] / "examples" / "penguins.csv").iloc[:, 2:6].dropna()
+    X = pd.read_csv(Path(__file__).parents[3] / "examples" / "penguins.csv").iloc[:, 2:6].dropna()
     X = (X - X.mean()) / X.std()
     best = cluster.KMeans(clusters, n_init=50, random_state=0).fit(X).inertia_
     assert all(KMeans(clusters, random_state=s).fit(X).inertia_ < 1.001 * best for s in range(10))

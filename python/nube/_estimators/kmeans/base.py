@@ -7,7 +7,6 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import (
-    BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
     ClusterMixin,
     TransformerMixin,
@@ -15,23 +14,18 @@ from sklearn.base import (
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 
-from .. import _nube
-from .._input import (
-    Matrix,
-    Seed,
-    as_seed,
-    as_weights,
-    check_choice,
-    check_count,
-    check_number,
-    new_matrix,
-)
-from .._runtime import Run
+from ... import _kernels
+from ..._input import Seed, as_seed, as_weights, check_choice, check_count, check_number, new_matrix
+from ..._kernels import Matrix
+from ..._runtime import Run
+from ..._schema import StoredEstimator
 
 Init: TypeAlias = str | ArrayLike | Callable[..., ArrayLike]
 
 
-class CentresModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+class CentresModel(
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, StoredEstimator
+):
     """A model that is a set of centres."""
 
     n_clusters: int
@@ -58,7 +52,7 @@ class CentresModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
         """
         X = new_matrix(self, X)
         with self._run() as run:
-            return _nube.kmeans_labels(X, self._centres(), self._cosine, run)
+            return _kernels.kmeans_labels(X, self._centres(), self._cosine, run)
 
     def transform(self, X: Any) -> NDArray[np.floating[Any]]:
         """Return each row's distance to every centre: Euclidean, or one minus the cosine.
@@ -73,7 +67,7 @@ class CentresModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
         """
         X = new_matrix(self, X)
         with self._run() as run:
-            return _nube.kmeans_distances(X, self._centres(), self._cosine, run)
+            return _kernels.kmeans_distances(X, self._centres(), self._cosine, run)
 
     def score(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Return minus the inertia of X, so that higher is better.
@@ -87,7 +81,7 @@ class CentresModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
         X = new_matrix(self, X)
         weights = as_weights(sample_weight, X.shape[0])
         with self._run() as run:
-            return -_nube.kmeans_totals(X, weights, self._centres(), self._cosine, run)[2]
+            return -_kernels.kmeans_totals(X, weights, self._centres(), self._cosine, run).inertia
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -107,7 +101,7 @@ class CentresModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
 
     def _options(
         self, X: Matrix, random_restarts: int, seeded: bool = False
-    ) -> "_nube.KMeansOptions":
+    ) -> _kernels.KMeansOptions:
         """Check the shared arguments. n_init="auto" is `random_restarts` for random starts."""
         clusters, seed = check_count("n_clusters", self.n_clusters), as_seed(self.random_state)
         named = isinstance(self.init, str)
@@ -129,18 +123,14 @@ class CentresModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
             seeding = [_as_centres(start) for start in starts]
         else:
             seeding, restarts = [_as_centres(self.init)], 1
-        return {
-            "clusters": clusters,
-            "seeding": seeding,
-            "restarts": restarts,
-            "max_iter": check_count("max_iter", self.max_iter),
-            "tolerance": check_number("tol", self.tol),
-            "cosine": False,
-            "accelerate": True,
-            "refine": False,
-            "max_samples": None,
-            "seed": seed,
-        }
+        return _kernels.KMeansOptions(
+            clusters=clusters,
+            seeding=seeding,
+            restarts=restarts,
+            max_iter=check_count("max_iter", self.max_iter),
+            tolerance=check_number("tol", self.tol),
+            seed=seed,
+        )
 
 
 def _as_centres(init: Any) -> NDArray[np.float64]:

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
-from .. import _nube
-from .._input import (
-    Matrix,
+from ..._input import (
     Seed,
     all_or_nothing,
     as_seed,
@@ -20,14 +18,12 @@ from .._input import (
     column_names,
     training_matrix,
 )
-from .._runtime import Run
-from .pca_base import BasePCA
-from .pca_count import check_request, solve_for
-from .pca_rest import rest_from_rows, rest_from_spectrum
-from .pca_spectrum import Sample, Spectrum
-
-if TYPE_CHECKING:
-    from .._nube import Floats, PcaOptions, Solver
+from ..._kernels import Floats, Matrix, Solver
+from ..._public import public
+from ..._runtime import Run
+from .base import BasePCA
+from .schema import PCA_SCHEMA
+from .solve import Request, solve_rows
 
 _SOLVERS: dict[str, Solver] = {
     "auto": "auto",
@@ -37,10 +33,9 @@ _SOLVERS: dict[str, Solver] = {
     "arpack": "iterative",
     "randomized": "iterative",
 }
-# Up to this many multiply-adds every component is found, so `spe_limit` needs no sample.
-_SMALL_WORK = 3e7
 
 
+@public("nube")
 class PCA(BasePCA):
     """Principal component analysis: the directions in which a table varies most.
 
@@ -97,6 +92,8 @@ class PCA(BasePCA):
     'PC1 = 0.6·(x0 - 4) + 0.8·(x1 - 6)'
     """
 
+    _schema = PCA_SCHEMA
+
     def __init__(
         self,
         n_components: int | float | str | None = None,
@@ -143,7 +140,7 @@ class PCA(BasePCA):
         self
         """
         with all_or_nothing(self):
-            self._fit(X, sample_weight)
+            self._fit_rows(X, sample_weight)
         return self
 
     def fit_transform(
@@ -151,34 +148,24 @@ class PCA(BasePCA):
     ) -> Floats:
         """Do as `fit` does, and return the rows' scores, of shape (n_samples, n_components)."""
         with all_or_nothing(self):
-            return self._project(self._fit(X, sample_weight), self._to_scores)
+            matrix = self._fit_rows(X, sample_weight)
+            with self._run() as run:
+                return self._fit.project(matrix, self._fit.to_scores, run)
 
-    def _fit(self, X: Any, sample_weight: ArrayLike | None) -> Matrix:
+    def _fit_rows(self, X: Any, sample_weight: ArrayLike | None) -> Matrix:
         self._check_arguments()
         matrix = training_matrix(self, X)
-        rows, columns = matrix.shape
-        weights = as_weights(sample_weight, rows)
-        sample, seed = Sample.of(matrix, weights), self._seed()
-        request, most = (
-            check_request(self.n_components, sample.rows, columns),
-            min(sample.rows, columns),
+        weights = as_weights(sample_weight, matrix.shape[0])
+        request = Request(
+            self.n_components,
+            bool(self.scale),
+            _SOLVERS[self.svd_solver],
+            tolerance=float(self.tol) or None,
+            seed=0 if self.random_state is None else as_seed(self.random_state),
         )
-        small = most * (rows * columns + 10 * most**2) <= _SMALL_WORK
-        find_all = small and _SOLVERS[self.svd_solver] != "iterative"
         with Run(self.n_jobs, self.verbose, column_names(X)) as run:
-
-            def solve(count: int) -> Spectrum:
-                options = self._options(most if find_all else count, seed)
-                found = _nube.pca_fit(matrix, weights, options, run)
-                return Spectrum(sample, bool(self.scale), *found)
-
-            spectrum, count = solve_for(request, solve, most, seed)
-            kept = spectrum.leading(count)
-            if len(spectrum.axes) == most:
-                self._store(kept, rest_from_spectrum(spectrum, count))
-            else:
-                self._store(kept, rest_from_rows(kept, matrix, weights, run))
-        self.n_samples_ = rows
+            self._store(*solve_rows(matrix, weights, request, run))
+        self.n_samples_ = matrix.shape[0]
         return matrix
 
     def _check_arguments(self) -> None:
@@ -190,14 +177,6 @@ class PCA(BasePCA):
         check_count("n_oversamples", self.n_oversamples)
         normalizers = ("auto", "QR", "LU", "none")
         check_choice("power_iteration_normalizer", self.power_iteration_normalizer, normalizers)
-
-    def _seed(self) -> int:
-        return 0 if self.random_state is None else as_seed(self.random_state)
-
-    def _options(self, components: int, seed: int = 0) -> PcaOptions:
-        options = super()._options(components, seed)
-        options["solver"], options["tolerance"] = _SOLVERS[self.svd_solver], float(self.tol) or None
-        return options
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

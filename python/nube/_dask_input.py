@@ -1,0 +1,58 @@
+"""Turns a Dask collection into an array of whole rows. Import it only once one has been met."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import dask
+import dask.array as da
+import numpy as np
+from sklearn.utils.validation import validate_data
+
+
+def as_array(X: Any) -> da.Array:
+    """Return a two-dimensional Dask array whose blocks have every column."""
+    if not dask.is_dask_collection(X) or not hasattr(X, "ndim"):
+        raise TypeError(
+            f"X must be a Dask array or data frame; got {type(X).__name__}. "
+            "nube.KMeans and nube.PCA take tables that are in memory."
+        )
+    if X.ndim != 2:
+        raise ValueError(f"X must have two dimensions; got {X.ndim}")
+    if not isinstance(X, da.Array):
+        return _frame_as_array(X)
+    if not X.shape[1] > 0:
+        raise ValueError(f"X must have a known number of columns, at least 1; got {X.shape[1]}")
+    return X.rechunk({1: -1})
+
+
+def float_type(dtype: np.dtype) -> np.dtype:
+    return np.dtype(np.float32 if dtype == np.float32 else np.float64)
+
+
+def check_columns(estimator: Any, X: Any, *, reset: bool) -> None:
+    """Record or check the width and the column names, on a stand-in that has no rows."""
+    if isinstance(X, da.Array):
+        empty = np.empty((0, X.shape[1]))
+    else:
+        import pandas
+
+        empty = pandas.DataFrame(columns=X.columns)
+    validate_data(estimator, empty, skip_check_array=True, reset=reset)
+
+
+@contextmanager
+def blaming(number: int) -> Iterator[None]:
+    """Say which block is at fault, since the kernels count rows from its start."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"In block {number}: {error}") from None
+
+
+def _frame_as_array(frame: Any) -> da.Array:
+    for name, dtype in frame.dtypes.items():
+        if dtype.kind not in "biuf":
+            raise ValueError(f"column {name!r} of X holds {dtype}, not numbers")
+    single = all(dtype == np.float32 for dtype in frame.dtypes)
+    return frame.astype(np.float32 if single else np.float64).to_dask_array()

@@ -1,0 +1,174 @@
+"""Mini-batch k-means."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from ... import _kernels
+from ..._input import (
+    Seed,
+    all_or_nothing,
+    as_weights,
+    check_count,
+    check_number,
+    new_matrix,
+    training_matrix,
+)
+from ..._kernels import Matrix
+from ..._public import public
+from .base import CentresModel, Init, warn_of_empty_clusters
+from .schema import MINIBATCH_SCHEMA
+
+
+@public("nube")
+class MiniBatchKMeans(CentresModel):
+    """k-means from small random batches, for data that arrive in parts or outgrow memory.
+
+    Parameters
+    ----------
+    n_clusters : int, default=8
+    init : {"k-means++", "random", "kumar-kannan"}, callable or array-like, default="k-means++"
+        As for `KMeans`.
+    max_iter : int, default=100
+        The most passes' worth of batches.
+    batch_size : int, default=1024
+    verbose : int, default=0
+        Show progress on standard error.
+    compute_labels : bool, default=True
+        Label every row after the fit. Otherwise `inertia_` is an estimate from the last batches.
+    random_state : int, RandomState, Generator or None, default=None
+    tol : float, default=0.0
+        Stop when a batch shifts the centres by this share of the columns' mean variance.
+    max_no_improvement : int or None, default=10
+        Stop after this many batches without a fall in the smoothed error.
+    init_size : int or None, default=None
+        Rows on which the start is chosen: by default three batches, or 200 a cluster if more.
+    n_init : "auto" or int, default="auto"
+        Starts to try. "auto" is 3 for "random" or a callable, and otherwise 1.
+    reassignment_ratio : float, default=0.01
+        A centre that has won less than this share of the most that any has moves to a random row.
+    n_jobs : int or None, default=None
+        Threads. None uses all that the environment allows.
+
+    Attributes
+    ----------
+    cluster_centers_ : ndarray of shape (n_clusters, n_features)
+    labels_ : ndarray of shape (n_samples,)
+        Of the rows last given. Only with `compute_labels`.
+    inertia_ : float
+    n_iter_ : int
+        Passes' worth of batches that `fit` took.
+    n_steps_ : int
+        Batches taken.
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_features,)
+        Only if X had column names.
+    """
+
+    _schema = MINIBATCH_SCHEMA
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        init: Init = "k-means++",
+        max_iter: int = 100,
+        batch_size: int = 1024,
+        verbose: int = 0,
+        compute_labels: bool = True,
+        random_state: Seed = None,
+        tol: float = 0.0,
+        max_no_improvement: int | None = 10,
+        init_size: int | None = None,
+        n_init: int | str = "auto",
+        reassignment_ratio: float = 0.01,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.init = init
+        self.max_iter = max_iter
+        self.batch_size = batch_size
+        self.verbose = verbose
+        self.compute_labels = compute_labels
+        self.random_state = random_state
+        self.tol = tol
+        self.max_no_improvement = max_no_improvement
+        self.init_size = init_size
+        self.n_init = n_init
+        self.reassignment_ratio = reassignment_ratio
+        self.n_jobs = n_jobs
+
+    def fit(
+        self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None
+    ) -> "MiniBatchKMeans":
+        """Find the clusters from random batches of X, which may be memory-mapped.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        y : ignored
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many times each row counts.
+        """
+        with all_or_nothing(self):
+            X = training_matrix(self, X)
+            rows, options, schedule = X.shape[0], self._options(X, 3), self._schedule()
+            with self._run(self.verbose) as run:
+                fitted = _kernels.minibatch_fit(
+                    X, as_weights(sample_weight, rows), options, schedule, run
+                )
+            found, self._state = fitted.clustering, fitted.state
+            self.inertia_, self.n_steps_ = found.inertia, found.iterations
+            self.cluster_centers_ = found.centres.astype(X.dtype)
+            self.n_iter_ = math.ceil(self.n_steps_ * min(self.batch_size, rows) / rows)
+            self.__dict__.pop("labels_", None)
+            if self.compute_labels:
+                self.labels_ = found.labels
+                warn_of_empty_clusters(found.labels, len(found.centres))
+        return self
+
+    def partial_fit(
+        self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None
+    ) -> "MiniBatchKMeans":
+        """Take one step with X as the batch. The first call also chooses the start from X.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        y : ignored
+        sample_weight : array-like of shape (n_samples,), default=None
+        """
+        with all_or_nothing(self), self._run() as run:
+            state = vars(self).get("_state")
+            X = new_matrix(self, X) if state else training_matrix(self, X)
+            weights, steps = as_weights(sample_weight, X.shape[0]), self.n_steps_ if state else 0
+            options = self._options(X, 3, seeded=bool(state))
+            options = replace(options, seed=options.seed + steps)
+            self._state = _kernels.minibatch_step(X, weights, state, options, self._schedule(), run)
+            dtype = self.cluster_centers_.dtype if state else X.dtype
+            self.cluster_centers_, self.n_steps_ = self._state.centres.astype(dtype), steps + 1
+            if self.compute_labels:
+                self._label(X, weights)
+        return self
+
+    def _label(self, X: Matrix, weights: Any) -> None:
+        nearest = _kernels.kmeans_costs(X, self._centres(), False, self._run())
+        self.labels_, costs = nearest.labels, nearest.costs
+        self.inertia_ = float(costs.sum() if weights is None else (costs * weights).sum())
+
+    def _schedule(self) -> _kernels.Schedule:
+        batch_size, patience = check_count("batch_size", self.batch_size), self.max_no_improvement
+        init_size = max(3 * batch_size, 200 * self.n_clusters)
+        return _kernels.Schedule(
+            batch_size=batch_size,
+            init_size=check_count(
+                "init_size", init_size if self.init_size is None else self.init_size
+            ),
+            max_no_improvement=(
+                None if patience is None else check_count("max_no_improvement", patience, least=0)
+            ),
+            reassignment_ratio=check_number("reassignment_ratio", self.reassignment_ratio),
+            compute_labels=bool(self.compute_labels),
+        )

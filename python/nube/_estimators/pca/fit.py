@@ -1,0 +1,138 @@
+"""The record of a fitted PCA, and the maps from rows to scores and back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ... import _kernels
+from ..._kernels import Doubles, Floats, Matrix
+from ..._runtime import Run
+from .rest import Rest
+from .rotation import varimax
+from .spectrum import Spectrum
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """All that a fitted PCA computes from, in float64.
+
+    The *axes* are the eigenvectors. The *components* are the axes after any rotation.
+    """
+
+    dtype: np.dtype  # Of the fitted rows.
+    weight: float
+    means: Doubles
+    scaled: bool
+    scales: Doubles
+    column_deviations: Doubles
+    axes: Doubles
+    axis_deviations: Doubles
+    resolved: NDArray[np.bool_]  # Which axes stand clear of the input's rounding.
+    solver: str
+    rotation: Doubles | None
+    rest_deviation: float  # The root of the variance left out. `Rest` explains the next two.
+    rest_spread: float
+    rest_freedom: float
+    noise_deviation: float
+    score_units: Doubles  # The length along each component of a score of one.
+    to_scores: Doubles  # Scaling, whitening and rotation in one matrix.
+
+    @classmethod
+    def of(cls, kept: Spectrum, rest: Rest, *, rotate: bool, whiten: bool) -> Fit:
+        left_out = kept.most - len(kept.axes)
+        share = 0.0 if left_out == 0 or kept.leaves_only_rounding(rest.share) else rest.share
+        rest_deviation = kept.total_deviation * share**0.5
+        plain = cls(
+            dtype=kept.sample.dtype,
+            weight=kept.sample.weight,
+            means=kept.means,
+            scaled=kept.scaled,
+            scales=kept.scales,
+            column_deviations=kept.column_deviations,
+            axes=kept.axes,
+            axis_deviations=kept.deviations,
+            resolved=kept.resolved,
+            solver=kept.solver,
+            rotation=_rotation_of(kept) if rotate else None,
+            rest_deviation=rest_deviation,
+            rest_spread=rest.spread,
+            rest_freedom=rest.freedom,
+            noise_deviation=rest_deviation / max(left_out, 1) ** 0.5,
+            score_units=np.ones(len(kept.axes)),
+            to_scores=kept.axes,
+        )
+        _, deviations = plain.components()
+        # Deviations too extreme to divide by are refused later, when their squares are stored.
+        with np.errstate(over="ignore", invalid="ignore"):
+            to_scores = _score_matrix(plain, deviations, whiten)
+        units = deviations if whiten else plain.score_units
+        return replace(plain, score_units=units, to_scores=to_scores)
+
+    @property
+    def count(self) -> int:
+        return len(self.axes)
+
+    @property
+    def total_deviation(self) -> float:
+        """The root of the total variance, or one if there is none."""
+        return float(np.hypot.reduce(self.column_deviations / self.scales)) or 1.0
+
+    def components(self) -> tuple[Doubles, Doubles]:
+        """Return the components as unit rows, and the deviations of their scores."""
+        if self.rotation is None:
+            return self.axes, self.axis_deviations
+        mixture = self.rotation * self.axis_deviations
+        deviations = np.hypot.reduce(mixture, axis=1)
+        mixture = np.where(self.resolved[:, None], mixture, self.rotation)
+        return mixture / np.where(self.resolved, deviations, 1)[:, None] @ self.axes, deviations
+
+    def whitening(self) -> Doubles:
+        """Return the rows that give each axis unit variance, or zeros for a null one."""
+        return self.axes * (1 / np.where(self.resolved, self.axis_deviations, np.inf))[:, None]
+
+    def project(self, X: Matrix, matrix: Doubles, run: Run) -> Floats:
+        """Return the centred rows' products with the rows of `matrix`."""
+        return _kernels.project(X, self.means, matrix, run)
+
+    def reconstruct(self, scores: Matrix, run: Run) -> Floats:
+        matrix = self.components()[0] * self.score_units[:, None] * self.scales
+        return _kernels.reconstruct(scores, self.means, matrix, run)
+
+    def squared_residuals(self, X: Matrix, axes: Doubles, run: Run, unit: float = 1.0) -> Doubles:
+        """Return what `axes` leave of each centred and scaled row, measured in `unit`."""
+        return _kernels.squared_residuals(X, self.means, self.scales * unit, axes, run)
+
+
+def _score_matrix(fit: Fit, deviations: Doubles, whiten: bool) -> Doubles:
+    matrix = fit.whitening() if whiten or fit.rotation is not None else fit.axes
+    if fit.rotation is not None:
+        matrix = fit.rotation @ matrix * (1.0 if whiten else deviations[:, None])
+    return matrix / fit.scales if fit.scaled else matrix
+
+
+def variances_as(
+    dtype: DTypeLike, deviations: Doubles, matter: NDArray[np.bool_] | bool = True
+) -> Floats:
+    """Square the deviations. Raise if one overflows, or if one of those that matter underflows."""
+    with np.errstate(over="ignore", under="ignore"):
+        variances = (deviations**2).astype(dtype)
+    lost = np.isinf(variances) | (matter & (deviations > 0) & (variances < np.finfo(dtype).tiny))
+    if lost.any():
+        wider = ", or pass float64" if variances.dtype == np.float32 else ""
+        raise ValueError(
+            f"X has a standard deviation of {deviations[lost][0]:.3g}, whose square "
+            f"{variances.dtype} cannot hold. Change the units of X{wider}."
+        )
+    return variances
+
+
+def _rotation_of(kept: Spectrum) -> Doubles:
+    """Null components stay out of the rotation, which would spread their noise over the rest."""
+    rotation, resolved = np.eye(len(kept.axes)), kept.resolved
+    if resolved.sum() > 1:
+        loadings = kept.axes[resolved] * np.sqrt(kept.shares[resolved, None])
+        rotation[np.ix_(resolved, resolved)] = varimax(loadings)
+    return rotation

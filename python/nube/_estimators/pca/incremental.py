@@ -1,0 +1,168 @@
+"""Principal component analysis of rows that come in batches."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ... import _kernels
+from ..._input import (
+    all_or_nothing,
+    as_weights,
+    check_count,
+    column_names,
+    new_matrix,
+    training_matrix,
+)
+from ..._kernels import Doubles, Matrix, Moments, PcaOptions
+from ..._public import public
+from ..._runtime import Run
+from .base import BasePCA
+from .count import check_request
+from .fit import variances_as
+from .rest import rest_from_spectrum
+from .schema import INCREMENTAL_SCHEMA
+from .sketch import Sketch, updated
+from .solve import Request, solve_moments
+from .spectrum import Sample
+
+# The moments of this many columns take 32 MiB.
+_MOST_EXACT_COLUMNS = 2048
+
+
+@public("nube")
+class IncrementalPCA(BasePCA):
+    """PCA that learns from one batch at a time, in memory that does not grow with the rows.
+
+    Up to 2,048 columns it merges the batches' moments, and equals one fit to all the rows. A
+    wider table gets a truncated update, which is approximate: only twice the components asked
+    for, plus ten, are carried from one batch to the next.
+
+    Parameters
+    ----------
+    n_components : int, float, {"mle", "kaiser", "parallel"} or None, default=None
+        As in `PCA`. Past 2,048 columns it must be a count, or None for all the first batch has.
+    whiten, copy, scale, rotation, n_jobs, verbose
+        As in `PCA`.
+    batch_size : int or None, default=None
+        Has no effect: `fit` reads X in place, a block at a time, even if it is memory-mapped.
+
+    Attributes
+    ----------
+    n_samples_seen_ : int
+    var_ : ndarray of shape (n_features,)
+        Each column's variance, with n as the denominator.
+    batch_size_ : int
+        `batch_size`, or five times the number of columns.
+
+    It also has the attributes and read-outs of `PCA`.
+    """
+
+    _schema = INCREMENTAL_SCHEMA
+    _moments: Moments | None
+    _sketch: Sketch | None
+
+    def __init__(
+        self,
+        n_components: int | float | str | None = None,
+        *,
+        whiten: bool = False,
+        copy: bool = True,
+        batch_size: int | None = None,
+        scale: bool = False,
+        rotation: str | None = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.whiten = whiten
+        self.copy = copy
+        self.batch_size = batch_size
+        self.scale = scale
+        self.rotation = rotation
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(
+        self, X: Any, y: Any = None, *, sample_weight: ArrayLike | None = None
+    ) -> IncrementalPCA:
+        """Forget earlier batches, and fit to X. The arguments are those of `partial_fit`."""
+        with all_or_nothing(self):
+            matrix = training_matrix(self, X)
+            self._moments = self._sketch = None
+            self._rows = self.n_samples_seen_ = 0
+            self._add(matrix, sample_weight, matrix.dtype, column_names(X))
+        return self
+
+    def partial_fit(
+        self,
+        X: Any,
+        y: Any = None,
+        check_input: bool = True,
+        *,
+        sample_weight: ArrayLike | None = None,
+    ) -> IncrementalPCA:
+        """Add a batch. One that is refused leaves the model as it was.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The first batch needs at least two rows, and `n_components`; later ones need one.
+        y, check_input : ignored
+        sample_weight : array-like of shape (n_samples,), default=None
+            Frequencies: a row of weight three counts as three rows.
+
+        Returns
+        -------
+        self
+        """
+        if not hasattr(self, "components_"):
+            return self.fit(X, sample_weight=sample_weight)
+        with all_or_nothing(self):
+            self._add(new_matrix(self, X), sample_weight, self._fit.dtype, column_names(X))
+        return self
+
+    def _add(
+        self, X: Matrix, sample_weight: ArrayLike | None, dtype: np.dtype, names: list[str] | None
+    ) -> None:
+        self._check_arguments()
+        rows, columns = X.shape
+        size = 5 * columns if self.batch_size is None else self.batch_size
+        self.batch_size_ = check_count("batch_size", size)
+        weights = as_weights(sample_weight, rows)
+        self._rows += Sample.of(X, weights).rows
+        add = self._merge if columns <= _MOST_EXACT_COLUMNS else self._truncate
+        add(X, weights, dtype, Run(self.n_jobs, self.verbose, names))
+        self.n_samples_ = self.n_samples_seen_ = self.n_samples_seen_ + rows
+        deviations = self._fit.column_deviations * np.sqrt(1 - 1 / self._fit.weight)
+        self.var_ = variances_as(np.float64, deviations)
+
+    def _merge(self, X: Matrix, weights: Doubles | None, dtype: np.dtype, run: Run) -> None:
+        with run:
+            batch = _kernels.moments(X, weights, run)
+        earlier = self._moments
+        self._moments = batch if earlier is None else _kernels.merge_moments(earlier, batch)
+        sample = Sample(self._moments.weight, self._rows, dtype)
+        request = Request(self.n_components, bool(self.scale))
+        with run:
+            self._store(*solve_moments(self._moments, sample, request, run))
+
+    def _truncate(self, X: Matrix, weights: Doubles | None, dtype: np.dtype, run: Run) -> None:
+        request = self.n_components
+        if request is None and self._sketch is not None:
+            request = self._fit.count
+        count = check_request(request, self._rows, X.shape[1])
+        if not isinstance(count, int):
+            raise ValueError(
+                f"n_components must be a count when X has more than {_MOST_EXACT_COLUMNS} "
+                f"columns; got {request!r}"
+            )
+        carried = min(2 * count + 10, self._rows, X.shape[1])
+        options = PcaOptions(carried, bool(self.scale))
+        with run:
+            self._sketch, spectrum = updated(
+                self._sketch, X, weights, options, self._rows, dtype, run
+            )
+        self._store(spectrum.leading(count), rest_from_spectrum(spectrum, count))

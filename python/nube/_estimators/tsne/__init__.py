@@ -1,0 +1,5 @@
+"""t-SNE."""
+
+from .estimator import TSNE
+
+__all__ = ["TSNE"]
