@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
+import sklearn
 from numpy.testing import assert_allclose
 
 import nube
@@ -81,3 +83,15 @@ def test_a_model_without_its_map_holds_no_rows_scores(explored, birds, tmp_path)
     rows = nube.load(tmp_path / "model.nube").apply(birds)
     assert "tsne_x" not in rows
     assert rows["cluster"].tolist() == explored.rows["cluster"][:3].to_list()
+
+
+@pytest.mark.parametrize("output", ["pandas", "polars"])
+def test_scikit_learns_global_output_changes_nothing(penguins, output):
+    table = pl.read_csv(penguins, null_values="NA").gather_every(6)
+    plain = nube.explore(table)
+    with sklearn.config_context(transform_output=output):
+        result = nube.explore(table)
+        placed = result.model.apply(table.head())
+        assert result._repr_html_() == plain._repr_html_()
+    assert result.rows.equals(plain.rows)
+    assert placed.equals(plain.model.apply(table.head()))

@@ -7,13 +7,12 @@ import polars as pl
 
 from ..selection import CorrelationFilter, MissingFilter, VarianceFilter
 from .options import Options
+from .suspects import suspect_value
 from .table import Column, Table, present
-from .wording import count, listing, quantity
+from .wording import count, listing
 
 FEWEST_ROWS = 5
 _MOST_CORRELATED_COLUMNS = 5_000
-_CODES_FOR_A_GAP = (-99, -999, -9999)
-_FEWEST_FOR_AN_OUTLIER = 20
 
 
 @dataclass
@@ -47,7 +46,7 @@ def clean(table: Table, columns: list[Column], options: Options) -> Cleaned:
     statistics = np.array([_statistics(column) for column in observed])
     medians, means, deviations = statistics.T.copy()
     for column, mean, deviation in zip(observed, means, deviations, strict=True):
-        if warning := _suspect_value(column, mean, deviation, table.row_numbers[used]):
+        if warning := suspect_value(column, mean, deviation, table.row_numbers[used]):
             by_name[column.name].warnings.append(warning)
     fills = medians if options.fill == "median" else means
     return Cleaned(observed, gaps, used, fills, means, deviations)
@@ -117,22 +116,3 @@ def _statistics(column: pl.Series) -> np.ndarray:
     unit = 2.0 ** (np.frexp(abs(values).max())[1] - 1)  # Keeps the squares in range.
     values /= unit
     return unit * np.array([np.median(values), values.mean(), values.std(ddof=len(values) > 1)])
-
-
-def _suspect_value(
-    column: pl.Series, mean: float, deviation: float, row_numbers: np.ndarray
-) -> str | None:
-    """Describe a value that looks like a slip, or like a code for a gap."""
-    if column.count() < _FEWEST_FOR_AN_OUTLIER:
-        return None
-    values = column.to_numpy()
-    lowest = np.nanmin(values)
-    if lowest in _CODES_FOR_A_GAP and not (values < lowest / 2)[values > lowest].any():
-        return f"{column.name} holds {lowest:g}. If that marks a gap, pass --missing={lowest:g}."
-    row = np.nanargmax(abs(values - mean))
-    if abs(values[row] - mean) > deviation * np.sqrt((column.count() - 1) / 2):
-        return (
-            f"{quantity(values[row], deviation)} in row {row_numbers[row]} makes up most of the "
-            f"variance of {column.name}. Check that it is right."
-        )
-    return None

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from sklearn import config_context
 
 from .._estimators.kmeans import KMeans
 from .._estimators.pca import PCA
@@ -106,6 +107,7 @@ def distances_to_centres(
     return np.hypot(within, np.sqrt(pca.spe(X)))
 
 
+@config_context(transform_output="default")
 def place(model: ExploreModel, source: Any, options: ReadOptions, verbose: bool = False) -> Applied:
     options = dataclasses.replace(options, missing=[*model.missing, *options.missing])
     progress = Progress(verbose, source)
@@ -119,7 +121,7 @@ def place(model: ExploreModel, source: Any, options: ReadOptions, verbose: bool 
     gaps = count_gaps(values)
     used = has_enough(gaps, values.width, model.max_row_gaps)
     flags = gap_flags(gaps, used, values.width)
-    told = [warning for column in measured for warning in column.warnings]
+    told = [*table.warnings, *(warning for column in measured for warning in column.warnings)]
     if not used.all():
         rows = row_listing(table.row_numbers[~used].tolist())
         told.append(f"No cluster for {rows}: empty, or too many gaps.")

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 
 from .._choose_k import choose_k
@@ -14,7 +15,7 @@ from .._estimators.kmeans import KMeans
 from .._estimators.pca import PCA
 from .._estimators.tsne import TSNE
 from ..metrics import evaluate
-from .cleaning import Cleaned, clean, filled
+from .cleaning import FEWEST_ROWS, Cleaned, clean, filled
 from .model import ExploreModel, distances_to_centres
 from .options import Options
 from .placement import Placement, gap_flags
@@ -45,10 +46,11 @@ class Analysis:
         return len(self.model.cluster_numbers)
 
 
+@config_context(transform_output="default")  # The steps hand each other arrays.
 def analyse(source: Any, options: Options, verbose: bool) -> Analysis:
     progress = Progress(verbose, source)
     progress.step("Reading the table")
-    table = read_table(source, options)
+    table = read_table(source, options, fewest_rows=FEWEST_ROWS)
     progress.expect(*table.cells.shape)
     progress.step(f"Choosing among {table.cells.width:,} columns of {table.cells.height:,} rows")
     table.require_all(options.show, "--show")

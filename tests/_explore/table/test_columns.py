@@ -48,7 +48,9 @@ def test_a_cell_that_reads_two_ways_is_settled_by_other_columns_or_the_flag(text
             classify(source)
 
 
-@pytest.mark.parametrize("stray", ["about 4", "<5", "#DIV/0!", "inf", "4 kg", "1e999", "(4"])
+@pytest.mark.parametrize(
+    "stray", ["about 4", "4²", "4.5¹", "①", "4½", "<LOD", "#DIV/0!", "inf", "4 kg", "1e999", "(4"]
+)
 def test_a_stray_cell_is_a_gap_and_a_warning(stray):
     column = classify({"x": [*map(str, SIZES), stray]})["x"]
     assert column.left_out is None
@@ -137,3 +139,47 @@ def test_flags_overrule_the_guesses():
         kept(exclude="yaer")
     with pytest.raises(ValueError, match="both"):
         kept(include="a", truth="a")
+
+
+@pytest.mark.parametrize(
+    ("cells", "values", "quoted"),
+    [
+        (["640", "1.1K", "32.3k", "2M"], [640, 1100, 32300, 2e6], "'1.1K' in row 2"),
+        (["$1.5m", "$900k", "$2bn"], [1.5e6, 9e5, 2e9], "'$1.5m' in row 1"),
+        (["3,5 Mio", "800"], [3.5e6, 800], "read as 3500000"),
+        (["291K", "300.5K"], [291, 300.5], "K taken for a unit"),
+        (["12%", "40%", "0.3"], [12, 40, 0.3], "with and without a unit"),
+        (["2.5万", "3万", "8000"], [2.5, 3, 8000], "with and without a unit"),
+        (["7.5", "<0.2", "> 90", "≤0.1"], [7.5, 0.2, 90, 0.1], "3 limits"),
+    ],
+)
+def test_a_guess_about_what_a_cell_means_is_quoted_and_the_cell_is_kept(cells, values, quoted):
+    column = classify({"x": cells})["x"]
+    assert column.numbers.values.to_list() == values
+    assert quoted in column.warnings[0]
+    assert column.written.to_list() == cells
+
+
+def test_bands_are_not_limits():
+    column = classify({"pay": ["<=50K", ">50K"] * 6})["pay"]
+    assert (column.left_out, column.warnings) == ("text", [])
+
+
+def test_square_metres_are_a_unit():
+    assert classify({"x": ["52.5 m²", "80 m²"]})["x"].numbers.values.to_list() == [52.5, 80]
+
+
+@pytest.mark.parametrize("spell", [int, str])
+def test_numbers_too_long_for_a_float_are_identifiers(spell):
+    assert "identifier" in classify({"post": [spell(2**62 + n) for n in COUNTS]})["post"].left_out
+
+
+@pytest.mark.parametrize("spell", [bool, lambda flag: str(flag).upper()])
+def test_booleans_are_yes_or_no_codes(spell):
+    flags = [spell(count > 10) for count in COUNTS]
+    table = {"ok": flags, "a": SIZES, "b": SIZES}
+    assert "yes-or-no" in classify(table)["ok"].left_out
+    for column in classify(table, include="ok")["ok"], classify({"ok": flags})["ok"]:
+        assert not column.left_out
+        assert column.numbers.values.to_list() == [count > 10 for count in COUNTS]
+        assert column.written.to_list() == flags

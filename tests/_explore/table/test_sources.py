@@ -1,4 +1,5 @@
 import datetime
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -42,6 +43,19 @@ SAVED_AS = {
     "NA": CLEAN.replace(",,", ",#N/A,"),
     "line break in a cell": CLEAN.replace("Ann", '"Ann,\nthe first"'),
     "inch mark": CLEAN.replace("Bo", 'Bo 5" tall'),
+    "inch mark beside quotes": CLEAN.replace("Bo", 'Bo 5" tall').replace("Ann", '"Ann, jr"'),
+    "spaces before quotes": CLEAN.replace("mass", ' "mass"').replace("3750", ' "3,750.0"'),
+    "separator line": "sep=|\n" + CLEAN.replace(",", "|"),
+    "title with a comma": "Birds, spring\n" + CLEAN,
+    "title as wide as the table": "Birds, eggs, nests\nMay 3, 2021\n\n" + CLEAN,
+    "title wider than the table": "a, b, c, d, e, f\n\n" + CLEAN,
+    "units": CLEAN.replace("Ann", ",mm,(g)\nAnn"),
+    "source": CLEAN + "\nSource: the museum, 2021\n",
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "joined files": "\ufeff" + CLEAN.replace("Cy", '\ufeff"name",length,mass\nCy'),
+    "empty cells past the header": CLEAN.replace("4100", "4100,,,,,"),
+    "very long cell": CLEAN.replace("Bo", '"' + "on, and on\n" * 20_000 + '"'),
+    "row names under no name": CLEAN.replace("name", '""').replace("Ann", "17"),
     "no last line end": CLEAN.strip(),
 }
 
@@ -82,6 +96,50 @@ def test_years_and_even_steps_pass_as_names(text_file, names):
     assert list(measure(text_file(f"{names}\n1.5,7,3\n2.5,4,9\n"))) == names.split(",")
 
 
+@pytest.mark.parametrize("separator", ",;\t|")
+def test_a_wide_table_is_read(text_file, separator):
+    frame = pl.DataFrame(np.random.default_rng(0).normal(size=(6, 400)))
+    assert measure(text_file(frame.write_csv(separator=separator))) == frame.to_dict(
+        as_series=False
+    )
+
+
+def test_commas_in_names_and_numbers_do_not_pass_for_the_separator(text_file):
+    rows = "".join(f"{n},5;{2 * n},25;{n * n},75\n" for n in range(9))
+    found = measure(text_file(f"Höhe, m;Tiefe, m;Last, t\n{rows}"))
+    assert found["Tiefe, m"] == [2 * n + 0.25 for n in range(9)]
+
+
+def test_a_byte_order_mark_is_dropped_when_the_encoding_is_given(text_file):
+    path = text_file('\ufeff"a, b",c\n1.5,2.5\n')
+    assert measure(path, encoding="utf-8") == {"a, b": [1.5], "c": [2.5]}
+
+
+@pytest.mark.parametrize("labels", [["w", "x", "y"], ['"40"', '"7"', '"19"']])
+@pytest.mark.parametrize("width", [2, 5])
+def test_a_header_one_name_short_stays_over_its_own_numbers(text_file, labels, width):
+    values = {f"m{j}": [10 * j + i + 0.5 for i in range(3)] for j in range(width)}
+    rows = ["\t".join(map(str, row)) for row in zip(labels, *values.values(), strict=True)]
+    path = text_file("\n".join(["\t".join(values), *rows]))
+    assert measure(path) == values
+    assert "row names" in read_table(path, Options()).warnings[0]
+
+
+def test_a_first_row_of_gaps_or_words_is_not_taken_for_units_or_names(text_file):
+    for row in ("NA,n/a", "#DIV/0!,#REF!", "<1,<2"):
+        table = read_table(text_file(f"a,b\n{row}\n1.5,2\n3.5,4\n"), Options())
+        assert table.cells.shape == (3, 2)
+    assert read_table(text_file("a,b\n\nNA,NA\n1.5,2\n3.5,4\n"), Options()).cells.columns == [
+        "a",
+        "b",
+    ]
+
+
+def test_a_narrow_table_tells_a_title_from_a_short_header(text_file):
+    assert measure(text_file("Census, 1990\na,b\n1.5,2\n3.5,4\n")) == {"a": [1.5, 3.5], "b": [2, 4]}
+    assert measure(text_file("a,kind\nr1,1.5,oak\nr2,3.5,ash\n")) == {"a": [1.5, 3.5]}
+
+
 def test_one_column_needs_no_separator(text_file):
     assert measure(text_file("length\n1.5\n2.5\n")) == {"length": [1.5, 2.5]}
 
@@ -97,7 +155,9 @@ def test_blank_repeated_and_pattern_like_names_stay_apart(text_file):
         ("", {}, "is empty"),
         ("a,b\n", {}, "no rows"),
         (CLEAN.replace("Bo", "Bo, jr"), {"separator": ","}, "row 3 has more cells"),
-        (CLEAN.replace("Bo", '"Bo'), {"separator": ","}, "quotation mark"),
+        (CLEAN.replace("950", "950,,,,,late"), {}, "row 4 has more cells"),
+        ("a,b\n1.5,2,x\n2.5,3,y\n", {}, "one name short"),
+        (CLEAN.replace("Bo", '"Bo'), {}, "row 3 has a quotation mark"),
         (CLEAN, {"header_row": 9}, "past the last row"),
         (CLEAN, {"separator": "::"}, "--separator"),
         (CLEAN, {"encoding": "klingon"}, "not a known encoding"),
@@ -157,7 +217,6 @@ def test_vectors_become_columns_and_other_types_are_left_out():
             "tags": [["a"], ["b", "c"]],
             "day": [datetime.date(2024, 1, 2)] * 2,
             "wait": [datetime.timedelta(1)] * 2,
-            "ok": [True, False],
             "raw": [b"\xff", b"\x00"],
             "nothing": [None, None],
         }
@@ -185,3 +244,50 @@ def test_tables_past_the_limits_are_refused_before_they_are_copied(text_file):
             measure(np.broadcast_to(0.0, shape))
     with pytest.raises(ValueError, match="rows, which is the limit"):
         measure(text_file("a,b\n" + "1,2\n" * (MOST_ROWS + 1)))
+
+
+@pytest.mark.parametrize("kind", [pl.Array(pl.Int8, 30_000), pl.List(pl.Int8)])
+def test_vectors_count_towards_the_limits_before_they_are_read(tmp_path, monkeypatch, kind):
+    vectors = pl.Series([[0] * 30_000]).cast(kind)
+    pl.DataFrame({"a": vectors, "b": vectors}).write_parquet(tmp_path / "t.parquet")
+    monkeypatch.setattr("nube._explore.table.frames._from_columns", pytest.fail)
+    for source in (tmp_path / "t.parquet", pd.DataFrame(dict.fromkeys("ab", vectors.to_list()))):
+        with pytest.raises(ValueError, match="columns, which is the limit"):
+            measure(source)
+
+
+@pytest.mark.parametrize("kind", [list, tuple, np.array, np.float32])
+def test_a_pandas_column_of_vectors_is_spread(kind):
+    frame = pd.DataFrame({"v": [None, kind([0.5, 1.5]), kind([2.5, 3.5]), np.nan]})
+    assert measure(frame) == {"v_1": [None, 0.5, 2.5, None], "v_2": [None, 1.5, 3.5, None]}
+
+
+def test_vectors_of_unequal_length_are_named():
+    table = read_table(pd.DataFrame({"v": [[0.5], [1, 2.5]], "x": [1.5, 2.5]}), Options())
+    assert table.warnings == ("v was left out: its lists are not all of one length.",)
+
+
+def test_numbers_among_pandas_objects_have_no_decimal_mark_to_choose():
+    frame = pd.DataFrame(
+        {
+            "mixed": [1.234, "2,5", 3],
+            "money": [Decimal("1.234"), Decimal("2.500"), Decimal(3)],
+            "levels": pd.Categorical([1.234, 2.5, 3]),
+        }
+    )
+    assert measure(frame, decimal=",") == {name: [1.234, 2.5, 3] for name in frame}
+
+
+@pytest.mark.parametrize("dtype", ["Int64", "UInt64", "int64[pyarrow]", "category", object])
+def test_long_whole_numbers_beside_a_gap_keep_their_digits(dtype):
+    ids = [2**62 + 1, None, 2**62 + 3]
+    frame = pd.DataFrame({"id": pd.Series(ids, dtype="Int64").astype(dtype)})
+    assert read_table(frame, Options()).cells["id"].to_list() == ids
+
+
+def test_arrays_and_boolean_columns_keep_their_types():
+    array = np.ma.masked_equal(np.array([[2**62 + 1], [0]], ">i8"), 0)
+    assert read_table(array, Options()).cells.rows() == [(2**62 + 1,), (None,)]
+    for dtype in ("boolean", object):
+        frame = pd.DataFrame({"ok": pd.Series([True, None, False], dtype=dtype)})
+        assert read_table(frame, Options()).cells["ok"].to_list() == [True, None, False]

@@ -30,7 +30,8 @@ class Findings:
             _cleaning(analysis),
         )
         self.sentences = [sentence for sentence in sentences if sentence]
-        self.warnings = [warning for column in analysis.columns for warning in column.warnings]
+        self.warnings = list(analysis.table.warnings)
+        self.warnings += [warning for column in analysis.columns for warning in column.warnings]
         if not analysis.options.scale and (warning := _lopsided(analysis)):
             self.warnings.append(warning)
 

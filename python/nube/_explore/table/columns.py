@@ -12,6 +12,7 @@ from .table import Table
 
 _MOSTLY_NUMBERS = 0.8
 _PARTLY_NUMBERS = 0.2
+_FAILED = r"^(#[A-Z/0]+[!?]$|=)"
 
 
 @dataclass
@@ -43,7 +44,7 @@ def classify_columns(table: Table, options: Options) -> list[Column]:
     if both := wanted & barred.keys():
         raise ValueError(f"{min(both)!r} cannot be both a measurement and {barred[min(both)]}")
 
-    columns = [_read(cells, options) for cells in table.cells]
+    columns = [_read(cells, table, options) for cells in table.cells]
     for column in columns:
         if column.name in barred:
             column.left_out = barred[column.name]
@@ -53,7 +54,7 @@ def classify_columns(table: Table, options: Options) -> list[Column]:
         elif only:
             column.left_out = "not among the columns asked for"
         elif column.name == table.index:
-            column.left_out = "the data frame's index"
+            column.left_out = "the rows' names"
         else:
             _guess_role(column, table, options)
 
@@ -78,7 +79,7 @@ def measured_columns(
             f"the model needs {count(len(absent), 'column')} that the table lacks: "
             f"{listing(absent)}. The table has {listing(table.cells.columns, 12)}."
         )
-    columns = {cells.name: _read(cells, options) for cells in table.cells}
+    columns = {cells.name: _read(cells, table, options) for cells in table.cells}
     measured = [columns[name] for name in found if name]
     for name in columns.keys() - set(found):
         columns[name].left_out = "not in the model"
@@ -86,14 +87,17 @@ def measured_columns(
     return list(columns.values()), measured
 
 
-def _read(cells: pl.Series, options: ReadOptions) -> Column:
-    return Column(cells, read_numbers(cells, options.missing, options.decimal))
+def _read(cells: pl.Series, table: Table, options: ReadOptions) -> Column:
+    numbers = read_numbers(cells, options.missing, options.decimal, table.typed_in(cells))
+    return Column(cells, numbers)
 
 
 def _guess_role(column: Column, table: Table, options: Options) -> None:
     numbers = column.numbers
     if not numbers.filled:
         column.left_out = "empty"
+    elif numbers.bounds and numbers.bounds == numbers.values.count():
+        column.left_out = "text"  # Bands, such as <18 and >65.
     elif numbers.share >= _MOSTLY_NUMBERS:
         column.left_out = role_of_numbers(column.cells, numbers.values)
         if not column.left_out and may_be_dates(numbers.values):
@@ -102,13 +106,19 @@ def _guess_role(column: Column, table: Table, options: Options) -> None:
                 f"If they are, pass --exclude {column.name!r}."
             )
     else:
-        column.left_out = role_of_text(as_text(column.cells, options.missing))
+        text = as_text(column.cells, options.missing)
+        column.left_out = role_of_text(text)
         if numbers.values.count() + numbers.other_units >= _PARTLY_NUMBERS * numbers.filled:
             column.left_out = "a mix of numbers and text"
             column.warnings.append(
                 f"{column.name} was left out: only {percent(numbers.share)} of its cells are "
                 f"numbers, and others hold {_strays(column, table)}. To use it with those as "
                 f"gaps, pass --include {column.name!r}."
+            )
+        elif 2 * text.str.contains(_FAILED).sum() > text.count():
+            column.warnings.append(
+                f"{column.name} was left out: it holds errors or formulas with no result, such as "
+                f"{_strays(column, table)}."
             )
 
 
@@ -126,7 +136,15 @@ def _finish(measurements: list[Column], table: Table, options: ReadOptions) -> N
                     "ways. Say which mark comes before decimals: --decimal . or --decimal ,"
                 )
             mark = "," if "," in marks else "."
-            column.numbers = read_numbers(column.cells, options.missing, mark)
+            column.numbers = read_numbers(
+                column.cells, options.missing, mark, table.typed_in(column.cells)
+            )
+        for row, guess in column.numbers.remarks:
+            if (value := column.numbers.values[row]) is not None:
+                column.warnings.append(
+                    f"{column.name} has {guess}: {excerpt(str(column.cells[row]))!r} in row "
+                    f"{table.row_numbers[row]} was read as {value:.15g}."
+                )
         if len(column.numbers.strays):
             column.warnings.append(
                 f"{column.name} has {count(len(column.numbers.strays), 'cell')} with no usable "

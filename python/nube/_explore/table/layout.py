@@ -1,70 +1,37 @@
-"""Finds the table in a grid of text: its header, and the rows that are not data."""
+"""Cuts the table out of a grid of text, without the rows that are not data."""
 
 import re
-import statistics
-from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
 from ..options import ReadOptions
-from ..wording import count, row_listing
+from ..wording import row_listing
+from .header import HEAD_ROWS, NUMBER
+from .numbers import read_numbers
 from .table import Table, unique_names
 
-HEAD_ROWS = 100
 _FOOTER_ROWS = 5
-_NUMBER = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
+_UNIT = re.compile(r"(?:[^\W\d]|[(\[%‰°$€£¥-]|1/).{0,19}")
+_UNITS_LABEL = re.compile(r"-?|units?|unités?|unidad(es)?|einheit(en)?", re.IGNORECASE)
+_FOOTNOTE = re.compile(r"(sources?|notes?|quelle|fuente) ?:|```$", re.IGNORECASE)
 _SUMMARY = re.compile(r"((grand |sub-?)?totals?|sum|mean|average|median) ?:?", re.IGNORECASE)
 
 
-def find_header(head: Sequence[Sequence[str]], options: ReadOptions) -> int:
-    """Return the header's row number, from 1; or 0 if the user says that there is none."""
-    if options.header_row is not None:
-        if options.header_row > len(head):
-            raise ValueError(f"--header-row {options.header_row} is past the last row")
-        return options.header_row
-    filled = {
-        number: positions
-        for number, row in enumerate(head, 1)
-        if (positions := [position for position, cell in enumerate(row) if cell.strip()])
-    }
-    if not filled:
-        raise ValueError(f"the first {count(len(head), 'row')} are blank: set --header-row")
-    # A title is shorter than the rows of data and has fewer cells; a header may lack a few names.
-    usual_end = statistics.median_high(positions[-1] for positions in filled.values())
-    usual_cells = statistics.median_high(map(len, filled.values()))
-    header = next(
-        number
-        for number, positions in filled.items()
-        if (positions[-1] >= usual_end and len(positions) > usual_cells / 2)
-        or len(positions) >= max(3, 0.75 * usual_cells)
-    )
-    if _looks_like_data(head[header - 1]):
-        raise ValueError(
-            f"row {header} has numbers where column names should be. Pass --header-row 0 if the "
-            "table has no header, or else the number of the row that holds the names."
-        )
-    return header
-
-
-def _looks_like_data(row: Sequence[str]) -> bool:
-    """Numbers pass as names only if they are years or count in even steps, as wavelengths do."""
-    cells = [cell.strip() for cell in row]
-    numbers = np.array([float(cell.replace(",", ".")) for cell in cells if _NUMBER.fullmatch(cell)])
-    if len(numbers) < 2:
-        return False
-    steps = np.diff(numbers)
-    years = np.isin(numbers, np.arange(1900, 2101)).all()
-    even = (len(numbers) > 2 or list(numbers) == [0, 1]) and np.allclose(steps, steps[0])
-    return not (steps.all() and (years or even))
-
-
 def table_under_header(
-    grid: pl.DataFrame, header: int, options: ReadOptions, keep_blank_rows: bool
+    grid: pl.DataFrame,
+    header: int,
+    options: ReadOptions,
+    keep_blank_rows: bool,
+    typed: pl.DataFrame | None = None,
 ) -> Table:
-    """Name the columns, and skip titles, blank rows, repeats of the header and totals."""
+    """Name the columns, and skip titles, units, blank rows, repeats of the header and totals.
+
+    `typed` has the grid's shape, and holds the cells that came as numbers.
+    """
     titles = grid.row(header - 1) if header else [None] * grid.width
-    body = grid[header:].rename(dict(zip(grid.columns, unique_names(titles), strict=True)))
+    names = unique_names(titles)
+    body = grid[header:].rename(dict(zip(grid.columns, names, strict=True)))
     numbers = np.arange(header + 1, grid.height + 1)
     notes = [f"Took row {header} for the header (--header-row)."] if header > 1 else []
 
@@ -78,24 +45,50 @@ def table_under_header(
             body.drop_in_place(column.name)
 
     skipped = np.zeros(body.height, bool)
+    totals, footnotes = _footer(body, blank)
     for rows, reason in (
         (blank & (not keep_blank_rows), "blank"),
         (repeated & ~blank, "the header again"),
-        (_totals(body, blank) & (not options.keep_totals), "a summary of others (--keep-totals)"),
+        ((numbers == header + 1) & ~repeated & (header > 0 and _starts_with_units(body)), "units"),
+        (totals & (not options.keep_totals), "a summary of others (--keep-totals)"),
+        (footnotes, "a note under the table"),
     ):
         if rows.any():
             notes.append(f"Skipped {row_listing(numbers[rows].tolist())}: {reason}.")
             skipped |= rows
     cells_kept = body.filter(~skipped) if body.width else body
-    return Table(cells_kept, numbers[~skipped], notes=notes)
+    table = Table(cells_kept, numbers[~skipped], notes=notes)
+    unnamed = [n for n, title in zip(names, titles, strict=True) if not (title or "").strip()]
+    if header and body.width > 1 and body.columns[0] in unnamed:
+        table.index = body.columns[0]
+    if typed is not None:
+        kept = zip(names, typed[header:].filter(~skipped), strict=True)
+        table.typed = {name: cells.alias(name) for name, cells in kept if cells.count()}
+    return table
 
 
-def _totals(body: pl.DataFrame, blank: np.ndarray) -> np.ndarray:
-    """Mark the last rows that start with a word such as "Total", which no other row has there."""
-    totals = np.zeros(body.height, bool)
+def _starts_with_units(body: pl.DataFrame) -> bool:
+    """Say whether the first row has words over columns of numbers, and nothing over the others."""
+    words = 0
+    for cells in body[:HEAD_ROWS, :HEAD_ROWS] if body.height > 1 else []:
+        first, below = (cells[0] or "").strip(), cells[1:].str.strip_chars().replace("", None)
+        if _UNITS_LABEL.fullmatch(first):
+            continue
+        over_numbers = 2 * below.str.contains(f"^{NUMBER.pattern}$").sum() > below.count()
+        if not over_numbers or not _UNIT.fullmatch(first) or (below == first).any():
+            return False
+        words += len(read_numbers(cells[:1], (), None).strays)
+    return words > 1
+
+
+def _footer(body: pl.DataFrame, blank: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Mark the last rows that start with a word such as "Total", and those with "Source:"."""
+    totals, footnotes = np.zeros((2, body.height), bool)
     for row in np.flatnonzero(~blank)[-_FOOTER_ROWS:].tolist():
         name, label = next(
             (name, cell) for name, cell in body.row(row, named=True).items() if (cell or "").strip()
         )
         totals[row] = bool(_SUMMARY.fullmatch(label.strip())) and (body[name] == label).sum() == 1
-    return totals
+        is_short = sum(bool((cell or "").strip()) for cell in body.row(row)) <= 2
+        footnotes[row] = is_short and bool(_FOOTNOTE.match(label.strip()))
+    return totals, footnotes

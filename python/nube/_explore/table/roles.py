@@ -41,12 +41,20 @@ def role_of_numbers(cells: pl.Series, values: pl.Series) -> str | None:
     name = " ".join(words)
     if name in _CALENDAR_NAMES:
         return "a part of a date"
+    if name == "unnamed 0":  # What pandas calls the row names in a file.
+        return "an identifier: the rows' names"
     if words[-1] in _LABEL_ENDINGS:
         return "a label, by its name"
     if words[-1] in _IDENTIFIER_ENDINGS or words[0] == "id" or name in _IDENTIFIER_NAMES:
         return "an identifier, by its name"
     if cells.dtype == pl.String and cells.str.contains(r"^0\d+$").any():
         return "an identifier, by its leading zeros"
+    # A float has no room for their last digits, which is where they differ.
+    is_exact = cells.dtype.is_integer() or (
+        cells.dtype == pl.String and cells.str.contains(r"^\s*\d{16,}\s*$").sum() == len(numbers)
+    )
+    if is_exact and lowest >= 2**53:
+        return "an identifier, by its length"
     if enough and len(np.unique(numbers)) == len(numbers):
         rising = (numbers[1:] > numbers[:-1]).all()
         # A counter may have lost some rows.

@@ -26,7 +26,13 @@ class Table:
     file_name: str | None = None
     notes: list[str] = field(default_factory=list)  # What reading skipped or chose.
     separator: str | None = None
-    index: str | None = None  # The column that was a pandas index.
+    index: str | None = None  # The column that names the rows, such as a pandas index.
+    # The cells that came as numbers in columns of text, with null for the others.
+    typed: dict[str, pl.Series] | None = None
+    warnings: tuple[str, ...] = ()
+
+    def typed_in(self, cells: pl.Series) -> pl.Series | None:
+        return (self.typed or {}).get(cells.name) if cells.dtype == pl.String else None
 
     def find(self, name: object) -> str | None:
         """Return the column of this name, or else the only one that differs just in style."""
