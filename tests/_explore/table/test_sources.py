@@ -258,13 +258,13 @@ def test_vectors_count_towards_the_limits_before_they_are_read(tmp_path, monkeyp
 
 @pytest.mark.parametrize("kind", [list, tuple, np.array, np.float32])
 def test_a_pandas_column_of_vectors_is_spread(kind):
-    frame = pd.DataFrame({"v": [None, kind([0.5, 1.5]), kind([2.5, 3.5]), np.nan]})
+    frame = pd.DataFrame({"v": [None, kind([0.5, 1.5]), np.float32([2.5, 3.5]), np.nan]})
     assert measure(frame) == {"v_1": [None, 0.5, 2.5, None], "v_2": [None, 1.5, 3.5, None]}
 
 
 def test_vectors_of_unequal_length_are_named():
     table = read_table(pd.DataFrame({"v": [[0.5], [1, 2.5]], "x": [1.5, 2.5]}), Options())
-    assert table.warnings == ("v was left out: its lists are not all of one length.",)
+    assert table.warnings == ("v was left out: its lists are empty or differ in length.",)
 
 
 def test_numbers_among_pandas_objects_have_no_decimal_mark_to_choose():

@@ -81,7 +81,9 @@ def _places(frame: pl.LazyFrame, name: str, dtype: pl.DataType) -> int:
 def _is_vector(cell: object) -> bool:
     if isinstance(cell, np.ndarray):
         return cell.ndim == 1 and cell.dtype.kind in "biuf"
-    return isinstance(cell, list | tuple) and all(x is None or _is_number(x) for x in cell)
+    return isinstance(cell, list | tuple) and all(
+        isinstance(x, float | Real | Decimal | None) for x in cell
+    )
 
 
 def _is_number(cell: object) -> bool:
@@ -112,7 +114,9 @@ def _from_objects(cells: list[Any]) -> tuple[pl.Series, pl.Series | None]:
     if all(isinstance(cell, bool | np.bool_) for cell in samples):
         return pl.Series([None if x is None else bool(x) for x in cells], dtype=pl.Boolean), None
     if all(map(_is_vector, filled)):
-        vectors = [None if cell is None else _as_vector(cell) for cell in cells]
+        is_narrow = all(getattr(x, "dtype", None) in (np.float16, np.float32) for x in filled)
+        dtype = np.float32 if is_narrow else np.float64
+        vectors = [None if cell is None else pl.Series(np.asarray(cell, dtype)) for cell in cells]
         return pl.Series(vectors, strict=False), None
     numbers = None
     if any(map(_is_number, samples)):
@@ -125,11 +129,6 @@ def _from_objects(cells: list[Any]) -> tuple[pl.Series, pl.Series | None]:
         if whole.count() == len(filled):
             return whole, None
     return text, numbers
-
-
-def _as_vector(cell: Any) -> pl.Series:
-    is_narrow = getattr(cell, "dtype", None) in (np.float16, np.float32)
-    return pl.Series(np.asarray(cell, np.float32 if is_narrow else np.float64))
 
 
 def _spread(column: pl.Series) -> list[pl.Series]:
@@ -157,7 +156,7 @@ def _from_columns(given: Sequence[pl.Series]) -> Table:
             if parts := _spread(column):
                 columns += parts
                 continue
-            warnings.append(f"{column.name} was left out: its lists are not all of one length.")
+            warnings.append(f"{column.name} was left out: its lists are empty or differ in length.")
         if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration):
             text = [None if cell is None else str(cell) for cell in column.to_list()]
             column = pl.Series(column.name, text, pl.String)
