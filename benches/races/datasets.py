@@ -10,6 +10,8 @@ import joblib
 import numpy as np
 from scipy import sparse
 
+from . import glosses
+
 CACHE = Path(os.environ.get("NUBE_BENCH_CACHE", Path.home() / ".cache" / "nube-benches"))
 FASHION = Path(os.environ.get("NUBE_FASHION", "/usr/share/datasets/fashion-mnist"))
 
@@ -25,10 +27,10 @@ def cached(name: str, build: Callable[[], Any]) -> Any:
 
 
 def load(name: str) -> Any:
-    """Return the named table; `name:rows` gives its first rows."""
-    table, _, rows = name.partition(":")
+    """Return the named table; `name:rows` and `name:rowsxcolumns` give its top left corner."""
+    table, _, shape = name.partition(":")
     X = cached(table, BUILDERS[table])
-    return X[: int(rows)].copy() if rows else X
+    return X[tuple(slice(int(size)) for size in shape.split("x"))].copy() if shape else X
 
 
 def sipu(name: str, part: str = "data") -> np.ndarray:
@@ -45,11 +47,32 @@ def _idx(kind: str, header: int) -> np.ndarray:
     )
 
 
-def _fashion50() -> np.ndarray:
-    X = load("fashion").astype(np.float64)
+def _components(name: str, count: int) -> np.ndarray:
+    X = load(name).astype(np.float64)
     X -= X.mean(0)
-    axes = np.linalg.eigh(X.T @ X)[1][:, :-51:-1]
+    axes = np.linalg.eigh(X.T @ X)[1][:, : -count - 1 : -1]
     return (X @ axes).astype(np.float32)
+
+
+def _patches() -> np.ndarray:
+    """8 x 8 colour patches of two photographs: dense in the dark and the sky, sparse elsewhere."""
+    from sklearn.datasets import load_sample_images
+    from sklearn.feature_extraction.image import extract_patches_2d
+
+    images = load_sample_images().images
+    parts = [extract_patches_2d(im, (8, 8), max_patches=50_000, random_state=0) for im in images]
+    return np.concatenate(parts).reshape(100_000, -1).astype(np.float32) / 255
+
+
+def _words(hashed: bool) -> sparse.csr_matrix:
+    from sklearn.feature_extraction.text import HashingVectorizer, TfidfVectorizer
+
+    counter = HashingVectorizer(n_features=2**18) if hashed else TfidfVectorizer()
+    return counter.fit_transform(glosses.texts()[:20_000]).astype(np.float32).sorted_indices()
+
+
+def _normal(rows: int, columns: int) -> np.ndarray:
+    return np.random.default_rng(0).standard_normal((rows, columns), np.float32)
 
 
 def _china() -> np.ndarray:
@@ -102,7 +125,15 @@ BUILDERS: dict[str, Callable[[], Any]] = {
     "fashion_labels": lambda: _idx("labels-idx1", 8),
     "fashion64": lambda: load("fashion").astype(np.float64),
     "fashion_wide": lambda: np.ascontiguousarray(load("fashion:50000").T, np.float64),
-    "fashion50": _fashion50,
+    "fashion50": lambda: _components("fashion", 50),
+    "fashion384": lambda: _components("fashion", 384),
+    "glosses": glosses.embeddings,
+    "glosses384": lambda: _components("glosses", 384),
+    "normal384": lambda: _normal(60_000, 384),
+    "normal768": lambda: _normal(16_384, 768),
+    "patches": _patches,
+    "tfidf": lambda: _words(hashed=False),
+    "hashed": lambda: _words(hashed=True),
     "china": _china,
     "digits": _digits,
     "birch1": lambda: sipu("birch1"),
