@@ -2,11 +2,11 @@
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use ndarray::Array2;
-use nube::linalg::Frame;
-use nube::linalg::moments::Moments;
-use nube::linalg::tile::{Block, Packed, SquaredByProduct, fill};
-use nube::neighbors::{Metric, graph};
+use nube::data::Frame;
+use nube::distance::{Block, Packed, SquaredByProduct, fill};
+use nube::neighbors::{Index, Metric, Search};
 use nube::runtime::Random;
+use nube::stats::Moments;
 use nube::tsne::Repulsion;
 use nube::{Context, Table, Weights, kmeans};
 
@@ -53,10 +53,12 @@ fn passes(criterion: &mut Criterion) {
         bencher.iter(|| kmeans::fit(&context, &table, weights, &lloyd))
     });
     criterion.bench_function("moments", |bencher| {
-        bencher.iter(|| Moments::of::<f32, f32>(&context, &table, weights))
+        bencher.iter(|| Moments::of::<f32>(&context, &table, weights))
     });
     criterion.bench_function("neighbours", |bencher| {
-        bencher.iter(|| graph(&context, &table, 90, Metric::Euclidean, false, 0))
+        let search = Search::Approximate { neighbours: 90, seed: 0 };
+        bencher
+            .iter(|| Index::build(&context, &table, Metric::Euclidean, search)?.graph(&context, 90))
     });
 }
 
@@ -68,9 +70,9 @@ fn repulsion(criterion: &mut Criterion) {
             .into_iter()
             .map(|row| [row[0], row[1]])
             .collect();
-        let mut pushes = map.clone();
+        let mut forces = map.clone();
         criterion.bench_function(&format!("repulsion, {width} wide"), |bencher| {
-            bencher.iter(|| repulsion.pushes(&context, &map, &mut pushes))
+            bencher.iter(|| repulsion.repel(&context, &map, &mut forces))
         });
     }
 }

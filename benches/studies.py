@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 import nube
-from nube import _nube
+from nube import _kernels
 from nube._runtime import Run
 
 from .races import datasets
@@ -19,11 +19,11 @@ def repulsion_error() -> None:
     for dimensions, steps in [(1, "auto"), (2, 250), (2, "auto"), (3, "auto")]:
         model = nube.TSNE(dimensions, max_iter=steps, random_state=0).fit(X)
         Y, dof, cells = model.embedding_, max(1, dimensions - 1), []
-        exact, normaliser = _nube.tsne_repulsion(Y, dof, 0, Run())
+        exact = _kernels.tsne_repulsion(Y, dof, 0, Run())
         for angle in (0.2, 0.5, 0.8):
-            pushes, estimate = _nube.tsne_repulsion(Y, dof, angle, Run())
-            error = np.linalg.norm(pushes - exact) / np.linalg.norm(exact)
-            cells.append(f"{error:.2%} ({abs(estimate / normaliser - 1):.3%})")
+            found = _kernels.tsne_repulsion(Y, dof, angle, Run())
+            error = np.linalg.norm(found.forces - exact.forces) / np.linalg.norm(exact.forces)
+            cells.append(f"{error:.2%} ({abs(found.normaliser / exact.normaliser - 1):.3%})")
         width = np.ptp(Y, axis=0).max()
         print(f"| {dimensions} | {model.n_iter_} | {width:.0f} | {' | '.join(cells)} |")
 

@@ -1,5 +1,7 @@
 //! The one error type of the crate.
 
+use std::ops::RangeInclusive;
+
 /// Why a call did not return a result.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum Error {
@@ -38,3 +40,15 @@ macro_rules! ensure {
     };
 }
 pub(crate) use ensure;
+
+/// Fails, naming the argument, unless its value is in the range. NaN never is.
+pub(crate) fn check_range(name: &str, value: f64, range: RangeInclusive<f64>) -> Result<()> {
+    let (least, most) = (*range.start(), *range.end());
+    let low = match least {
+        f64::MIN_POSITIVE => "above 0".into(),
+        _ => format!("of at least {least}"),
+    };
+    let high = if most < f32::MAX.into() { format!(" and at most {most}") } else { String::new() };
+    ensure!(range.contains(&value), "{name} must be a finite number {low}{high}; got {value}");
+    Ok(())
+}

@@ -19,20 +19,44 @@
 // A loop over a constant range unrolls, and keeps several arrays of vectors in registers.
 #![allow(clippy::needless_range_loop)]
 
-#[cfg(feature = "python")]
-mod bindings;
+// Each module imports only from those above it.
 mod error;
-pub mod kmeans;
+
+pub mod tuning;
+
+pub mod runtime;
+
+#[allow(unsafe_code)]
+pub mod simd;
+
+#[allow(unsafe_code)]
+pub mod data;
+
+#[allow(unsafe_code)]
+pub mod distance;
+
 #[allow(unsafe_code)]
 pub mod linalg;
-pub mod metrics;
-pub mod neighbors;
+
+pub mod stats;
+
 pub mod pca;
-pub mod runtime;
-#[cfg(test)]
-mod testing;
+
+pub mod kmeans;
+
+pub mod neighbors;
+
 pub mod tsne;
 
+pub mod metrics;
+
+#[cfg(feature = "python")]
+mod bindings;
+
+#[cfg(test)]
+mod testing;
+
+pub use data::{Csr, Table, Weights};
 pub use error::{Error, Result};
-pub use linalg::{Csr, Real, Table, Weights};
 pub use runtime::Context;
+pub use simd::Real;

@@ -47,18 +47,19 @@ def _faiss(X: np.ndarray, k: int, start: np.ndarray | None, **options: int) -> C
     return call
 
 
-def lloyd(library: str, X: np.ndarray, k: int, seed: int) -> Call:
+def lloyd(library: str, X: np.ndarray, k: int, seed: int, steps: int = LLOYD_STEPS) -> Call:
     start = X[np.random.default_rng(seed).choice(len(X), k, replace=False)]
     if library == "numpy":
-        return lambda: baselines.lloyd(X, start, LLOYD_STEPS)[0]
+        return lambda: baselines.lloyd(X, start, steps)[0]
     if library == "superkmeans":
         return _superkmeans(X, k, seed)
     if library == "faiss":
         start = start.astype(np.float32)
-        return _faiss(X, k, start, niter=LLOYD_STEPS, max_points_per_centroid=len(X))
-    options = {"algorithm": "elkan"} if library == "sklearn-elkan" else {}
+        return _faiss(X, k, start, niter=steps, max_points_per_centroid=len(X))
+    variant = library.partition("-")[2]
+    options = {"algorithm": variant} if variant in ("elkan", "lloyd") else {}
     model = _find(library, "cluster", "KMeans")(
-        k, init=start, n_init=1, max_iter=LLOYD_STEPS, tol=0, **options
+        k, init=start, n_init=1, max_iter=steps, tol=0, **options
     )
     return lambda: model.fit(X).cluster_centers_
 

@@ -135,6 +135,13 @@ def check_count(name: str, value: Any, least: int = 1) -> int:
     return int(value)
 
 
+def as_number(name: str, value: Any) -> float:
+    """Return an argument whose range the kernels check."""
+    if not isinstance(value, Real):
+        raise ValueError(f"{name} must be a number; got {value!r}")
+    return float(value)
+
+
 def check_number(
     name: str, value: Any, least: float = 0, most: float = math.inf, *, above: bool = False
 ) -> float:

@@ -3,38 +3,63 @@
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
-use super::input::{self, Grid, Matrix, NewGrid, NewVector, Vector, size, with_table};
+use super::input::{self, Grid, Matrix, NewGrid, NewVector, Vector, size};
 use super::run::Run;
-use crate::linalg::columns::Columns;
-use crate::linalg::correlation;
-use crate::linalg::moments::Moments;
+use crate::stats::{self, Columns, Moments};
 
-pub type GivenMoments<'py> = (f64, Vector<'py>, Vector<'py>, Grid<'py>);
-type NewMoments<'py> = (f64, NewVector<'py>, NewVector<'py>, NewGrid<'py>);
-
-pub fn read_moments((weight, means, scales, scatter): &GivenMoments) -> PyResult<Moments> {
-    let moments = Moments {
-        weight: *weight,
-        means: means.as_array().to_vec(),
-        scales: scales.as_array().to_vec(),
-        scatter: input::owned(scatter)?,
-    };
-    moments.check()?;
-    Ok(moments)
+#[derive(FromPyObject)]
+pub struct GivenMoments<'py> {
+    weight: f64,
+    means: Vector<'py>,
+    scales: Vector<'py>,
+    scatter: Grid<'py>,
 }
 
-fn write_moments(py: Python, moments: Moments) -> NewMoments {
-    (
-        moments.weight,
-        moments.means.into_pyarray(py),
-        moments.scales.into_pyarray(py),
-        moments.scatter.into_pyarray(py),
-    )
+impl GivenMoments<'_> {
+    pub fn read(&self) -> PyResult<Moments> {
+        let moments = Moments {
+            weight: self.weight,
+            means: self.means.as_array().to_vec(),
+            scales: self.scales.as_array().to_vec(),
+            scatter: input::owned(&self.scatter)?,
+        };
+        moments.check()?;
+        Ok(moments)
+    }
+}
+
+#[derive(IntoPyObject)]
+pub struct NewMoments<'py> {
+    weight: f64,
+    means: NewVector<'py>,
+    scales: NewVector<'py>,
+    scatter: NewGrid<'py>,
+}
+
+impl<'py> NewMoments<'py> {
+    fn new(py: Python<'py>, moments: Moments) -> Self {
+        Self {
+            weight: moments.weight,
+            means: moments.means.into_pyarray(py),
+            scales: moments.scales.into_pyarray(py),
+            scatter: moments.scatter.into_pyarray(py),
+        }
+    }
+}
+
+#[derive(IntoPyObject)]
+pub struct ColumnStatistics<'py> {
+    counts: NewVector<'py>,
+    lowest: NewVector<'py>,
+    highest: NewVector<'py>,
+    means: NewVector<'py>,
+    spreads: NewVector<'py>,
 }
 
 #[pyfunction]
 pub fn check_finite(x: Matrix, run: Run) -> PyResult<()> {
-    with_table!(x, |table| run.call(size(table), |context| table.check_finite(context)))
+    let table = &x.table()?;
+    run.call(size(table), |context| table.check_finite(context))
 }
 
 #[pyfunction]
@@ -42,24 +67,24 @@ pub fn column_statistics<'py>(
     x: Matrix,
     weights: Option<Vector>,
     run: Run<'py>,
-) -> PyResult<Bound<'py, pyo3::types::PyTuple>> {
-    let Columns { counts, lowest, highest, means, spreads } = with_table!(x, |table| {
-        let weights = input::weights(&weights, table)?;
-        run.call(4.0 * size(table), |context| Columns::of(context, table, weights))?
-    });
-    pyo3::types::PyTuple::new(
-        run.py(),
-        [counts, lowest, highest, means, spreads].map(|values| values.into_pyarray(run.py())),
-    )
+) -> PyResult<ColumnStatistics<'py>> {
+    let (table, py) = (&x.table()?, run.py());
+    let weights = input::weights(&weights, table)?;
+    let columns = run.call(4.0 * size(table), |context| Columns::of(context, table, weights))?;
+    Ok(ColumnStatistics {
+        counts: columns.counts.into_pyarray(py),
+        lowest: columns.lowest.into_pyarray(py),
+        highest: columns.highest.into_pyarray(py),
+        means: columns.means.into_pyarray(py),
+        spreads: columns.spreads.into_pyarray(py),
+    })
 }
 
 #[pyfunction]
 pub fn correlations<'py>(x: Matrix, run: Run<'py>) -> PyResult<NewGrid<'py>> {
-    let matrix = with_table!(x, |table| run
-        .call(size(table) * table.columns() as f64, |context| correlation::correlations(
-            context, table
-        ))?);
-    Ok(matrix.into_pyarray(run.py()))
+    let table = &x.table()?;
+    let work = size(table) * table.columns() as f64;
+    Ok(run.call(work, |context| stats::correlations(context, table))?.into_pyarray(run.py()))
 }
 
 #[pyfunction]
@@ -68,13 +93,10 @@ pub fn moments<'py>(
     weights: Option<Vector>,
     run: Run<'py>,
 ) -> PyResult<NewMoments<'py>> {
-    let moments = with_table!(x, |table| {
-        let weights = input::weights(&weights, table)?;
-        run.call(size(table) * table.columns() as f64, |context| {
-            Moments::of::<f64, _>(context, table, weights)
-        })?
-    });
-    Ok(write_moments(run.py(), moments))
+    let table = &x.table()?;
+    let (weights, work) = (input::weights(&weights, table)?, size(table) * table.columns() as f64);
+    let moments = run.call(work, |context| Moments::of::<f64>(context, table, weights))?;
+    Ok(NewMoments::new(run.py(), moments))
 }
 
 #[pyfunction]
@@ -83,6 +105,6 @@ pub fn merge_moments<'py>(
     first: GivenMoments,
     second: GivenMoments,
 ) -> PyResult<NewMoments<'py>> {
-    let (first, second) = (read_moments(&first)?, read_moments(&second)?);
-    Ok(write_moments(py, py.detach(|| first.merged(&second))?))
+    let (first, second) = (first.read()?, second.read()?);
+    Ok(NewMoments::new(py, py.detach(|| first.merged(&second))?))
 }

@@ -1,7 +1,7 @@
 //! Borrows NumPy arrays and SciPy matrices as tables, and hands results back without a copy.
 
-use ndarray::{Array, Dimension, Ix1, Ix2};
-use numpy::{Element, IntoPyArray, PyArray1, PyArray2, PyReadonlyArray, PyUntypedArrayMethods};
+use ndarray::{ArrayView2, Dimension, Ix1, Ix2};
+use numpy::{Element, PyArray1, PyArray2, PyReadonlyArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use crate::{Csr, Real, Result, Table, Weights};
@@ -31,7 +31,7 @@ impl<'py, T: Element, D: Dimension> std::ops::Deref for Given<'py, T, D> {
     }
 }
 
-pub enum Typed<'py, T: Element> {
+pub enum Arrays<'py, T: Element> {
     Dense(Grid<'py, T>),
     Sparse {
         starts: Vector<'py, i64>,
@@ -41,37 +41,21 @@ pub enum Typed<'py, T: Element> {
     },
 }
 
+/// An array, or a SciPy matrix of compressed sparse rows.
 pub enum Matrix<'py> {
-    Single(Typed<'py, f32>),
-    Double(Typed<'py, f64>),
+    Single(Arrays<'py, f32>),
+    Double(Arrays<'py, f64>),
 }
-
-/// Evaluates the body with `$table` bound to the matrix as a table of its own type.
-macro_rules! with_table {
-    ($matrix:expr, |$table:ident| $body:expr) => {
-        match &$matrix {
-            $crate::bindings::input::Matrix::Single(typed) => {
-                let $table = &typed.table()?;
-                $body
-            }
-            $crate::bindings::input::Matrix::Double(typed) => {
-                let $table = &typed.table()?;
-                $body
-            }
-        }
-    };
-}
-pub(super) use with_table;
 
 impl<'py> FromPyObject<'_, 'py> for Matrix<'py> {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
         if let Ok(array) = object.extract() {
-            return Ok(Self::Double(Typed::Dense(array)));
+            return Ok(Self::Double(Arrays::Dense(array)));
         }
         if let Ok(array) = object.extract() {
-            return Ok(Self::Single(Typed::Dense(array)));
+            return Ok(Self::Single(Arrays::Dense(array)));
         }
         let numpy = object.py().import("numpy")?;
         let part = |name: &str, dtype: Option<&str>| {
@@ -82,16 +66,28 @@ impl<'py> FromPyObject<'_, 'py> for Matrix<'py> {
         let (values, (_, columns)) =
             (part("data", None)?, object.getattr("shape")?.extract::<(usize, usize)>()?);
         Ok(match values.extract() {
-            Ok(values) => Self::Single(Typed::Sparse { starts, indices, values, columns }),
+            Ok(values) => Self::Single(Arrays::Sparse { starts, indices, values, columns }),
             Err(_) => {
-                Self::Double(Typed::Sparse { starts, indices, values: values.extract()?, columns })
+                Self::Double(Arrays::Sparse { starts, indices, values: values.extract()?, columns })
             }
         })
     }
 }
 
-impl<T: Real + Element> Typed<'_, T> {
-    pub fn table(&self) -> PyResult<Table<'_, T>> {
+impl Matrix<'_> {
+    pub fn table(&self) -> PyResult<Table<'_>> {
+        match self {
+            Self::Single(arrays) => arrays.table(),
+            Self::Double(arrays) => arrays.table(),
+        }
+    }
+}
+
+impl<T: Real + Element> Arrays<'_, T> {
+    fn table<'a>(&'a self) -> PyResult<Table<'a>>
+    where
+        Table<'a>: From<ArrayView2<'a, T>> + From<Csr<'a, T>>,
+    {
         Ok(match self {
             Self::Dense(array) => array.as_array().into(),
             Self::Sparse { starts, indices, values, columns } => {
@@ -106,28 +102,34 @@ impl<T: Real + Element> Typed<'_, T> {
 }
 
 pub fn owned(array: &Grid) -> PyResult<ndarray::Array2<f64>> {
-    Ok(crate::linalg::buffer::copy(array.as_array())?)
+    Ok(crate::runtime::buffer::copy(array.as_array())?)
 }
 
 /// The values that one pass over the table reads.
-pub fn size<T: Real>(table: &Table<T>) -> f64 {
+pub fn size(table: &Table) -> f64 {
     table.rows() as f64 * (table.row_size() + 8) as f64
 }
 
-pub fn weights<'a, T: Real>(
-    weights: &'a Option<Vector>,
-    table: &Table<T>,
-) -> PyResult<Weights<'a>> {
+pub fn weights<'a>(weights: &'a Option<Vector>, table: &Table) -> PyResult<Weights<'a>> {
     Ok(Weights::new(weights.as_ref().map(|weights| weights.as_slice()).transpose()?, table.rows())?)
 }
 
-/// An array whose type depends on the table's.
-pub fn either<'py, T: Element, D: Dimension>(
-    py: Python<'py>,
-    array: Array<T, D>,
-) -> Bound<'py, PyAny> {
-    array.into_pyarray(py).into_any()
+/// Runs a kernel that is generic in the type of its result, at the table's own precision.
+macro_rules! in_own_type {
+    ($run:expr, $table:expr, $work:expr, |$context:ident| $($kernel:ident)::+ ($($argument:expr),+)) => {
+        Ok(match $table.is_single() {
+            true => {
+                let array = $run.call($work, |$context| $($kernel)::+::<f32>($($argument),+))?;
+                array.into_pyarray($run.py()).into_any()
+            }
+            false => {
+                let array = $run.call($work, |$context| $($kernel)::+::<f64>($($argument),+))?;
+                array.into_pyarray($run.py()).into_any()
+            }
+        })
+    };
 }
+pub(super) use in_own_type;
 
 /// The value that `name` stands for.
 pub fn named<V: Clone>(argument: &str, name: &str, choices: &[(&str, V)]) -> Result<V> {

@@ -4,7 +4,7 @@ use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
 use super::input::{
-    self, Grid, Matrix, NewGrid, NewVector, Vector, either, named, owned, size, with_table,
+    self, Grid, Matrix, NewGrid, NewVector, Vector, in_own_type, named, owned, size,
 };
 use super::run::Run;
 use crate::kmeans::minibatch::{self, State};
@@ -20,7 +20,7 @@ enum Start<'py> {
 }
 
 #[derive(FromPyObject)]
-#[pyo3(from_item_all)]
+
 pub struct Options<'py> {
     clusters: usize,
     seeding: Start<'py>,
@@ -78,7 +78,7 @@ impl Options<'_> {
 }
 
 #[derive(FromPyObject)]
-#[pyo3(from_item_all)]
+
 pub struct Schedule {
     batch_size: usize,
     init_size: usize,
@@ -101,8 +101,72 @@ impl Schedule {
     }
 }
 
-type Clustering<'py> = (NewGrid<'py>, NewVector<'py, i32>, f64, usize);
-type NewState<'py> = (NewGrid<'py>, NewVector<'py>, usize);
+#[derive(IntoPyObject)]
+pub struct Clustering<'py> {
+    centres: NewGrid<'py>,
+    labels: NewVector<'py, i32>,
+    inertia: f64,
+    iterations: usize,
+}
+
+impl<'py> Clustering<'py> {
+    fn new(py: Python<'py>, Fit { centres, labels, inertia, iterations }: Fit) -> Self {
+        Self { centres: centres.into_pyarray(py), labels: signed(py, labels), inertia, iterations }
+    }
+}
+
+#[derive(FromPyObject)]
+pub struct GivenState<'py> {
+    centres: Grid<'py>,
+    counts: Vector<'py>,
+    rows_since_reassignment: usize,
+}
+
+impl GivenState<'_> {
+    fn read(self) -> PyResult<State> {
+        Ok(State {
+            centres: owned(&self.centres)?,
+            counts: self.counts.as_array().to_vec(),
+            rows_since_reassignment: self.rows_since_reassignment,
+        })
+    }
+}
+
+#[derive(IntoPyObject)]
+pub struct NewState<'py> {
+    centres: NewGrid<'py>,
+    counts: NewVector<'py>,
+    rows_since_reassignment: usize,
+}
+
+impl<'py> NewState<'py> {
+    fn new(py: Python<'py>, state: State) -> Self {
+        Self {
+            centres: state.centres.into_pyarray(py),
+            counts: state.counts.into_pyarray(py),
+            rows_since_reassignment: state.rows_since_reassignment,
+        }
+    }
+}
+
+#[derive(IntoPyObject)]
+pub struct BatchFit<'py> {
+    clustering: Clustering<'py>,
+    state: NewState<'py>,
+}
+
+#[derive(IntoPyObject)]
+pub struct Costs<'py> {
+    labels: NewVector<'py, i32>,
+    costs: NewVector<'py>,
+}
+
+#[derive(IntoPyObject)]
+pub struct Totals<'py> {
+    means: NewGrid<'py>,
+    weights: NewVector<'py>,
+    inertia: f64,
+}
 
 fn metric(cosine: bool) -> Metric {
     if cosine { Metric::Cosine } else { Metric::Euclidean }
@@ -112,14 +176,6 @@ fn signed(py: Python, labels: Vec<u32>) -> NewVector<i32> {
     bytemuck::cast_vec(labels).into_pyarray(py)
 }
 
-fn write_fit(py: Python, fit: Fit) -> Clustering {
-    (fit.centres.into_pyarray(py), signed(py, fit.labels), fit.inertia, fit.iterations)
-}
-
-fn write_state(py: Python, state: State) -> NewState {
-    (state.centres.into_pyarray(py), state.counts.into_pyarray(py), state.rows_since_reassignment)
-}
-
 #[pyfunction]
 pub fn kmeans_fit<'py>(
     x: Matrix,
@@ -127,17 +183,11 @@ pub fn kmeans_fit<'py>(
     options: Options,
     run: Run<'py>,
 ) -> PyResult<Clustering<'py>> {
-    let options = options.read()?;
-    with_table!(x, |table| {
-        let (weights, work) = (
-            input::weights(&weights, table)?,
-            size(table) * PASSES * options.clusters as f64 * options.restarts as f64,
-        );
-        Ok(write_fit(
-            run.py(),
-            run.call(work, |context| kmeans::fit(context, table, weights, &options))?,
-        ))
-    })
+    let (table, options) = (&x.table()?, options.read()?);
+    let weights = input::weights(&weights, table)?;
+    let work = size(table) * PASSES * options.clusters as f64 * options.restarts as f64;
+    let fit = run.call(work, |context| kmeans::fit(context, table, weights, &options))?;
+    Ok(Clustering::new(run.py(), fit))
 }
 
 #[pyfunction]
@@ -147,11 +197,10 @@ pub fn kmeans_labels<'py>(
     cosine: bool,
     run: Run<'py>,
 ) -> PyResult<NewVector<'py, i32>> {
-    let centres = centres.as_array();
-    let labels = with_table!(x, |table| run
-        .call(size(table) * centres.nrows() as f64, |context| {
-            kmeans::labels(context, table, centres, metric(cosine))
-        })?);
+    let (table, centres) = (&x.table()?, centres.as_array());
+    let work = size(table) * centres.nrows() as f64;
+    let labels =
+        run.call(work, |context| kmeans::labels(context, table, centres, metric(cosine)))?;
     Ok(signed(run.py(), labels))
 }
 
@@ -161,13 +210,12 @@ pub fn kmeans_costs<'py>(
     centres: Grid,
     cosine: bool,
     run: Run<'py>,
-) -> PyResult<(NewVector<'py, i32>, NewVector<'py>)> {
-    let centres = centres.as_array();
-    let (labels, costs) = with_table!(x, |table| run
-        .call(size(table) * centres.nrows() as f64, |context| {
-            kmeans::costs(context, table, centres, metric(cosine))
-        })?);
-    Ok((signed(run.py(), labels), costs.into_pyarray(run.py())))
+) -> PyResult<Costs<'py>> {
+    let (table, centres) = (&x.table()?, centres.as_array());
+    let work = size(table) * centres.nrows() as f64;
+    let (labels, costs) =
+        run.call(work, |context| kmeans::costs(context, table, centres, metric(cosine)))?;
+    Ok(Costs { labels: signed(run.py(), labels), costs: costs.into_pyarray(run.py()) })
 }
 
 #[pyfunction]
@@ -177,15 +225,16 @@ pub fn kmeans_totals<'py>(
     centres: Grid,
     cosine: bool,
     run: Run<'py>,
-) -> PyResult<(NewGrid<'py>, NewVector<'py>, f64)> {
-    let centres = centres.as_array();
-    let totals = with_table!(x, |table| {
-        let weights = input::weights(&weights, table)?;
-        run.call(size(table) * centres.nrows() as f64, |context| {
-            kmeans::totals(context, table, weights, centres, metric(cosine))
-        })?
-    });
-    Ok((totals.means.into_pyarray(run.py()), totals.weights.into_pyarray(run.py()), totals.inertia))
+) -> PyResult<Totals<'py>> {
+    let (table, centres) = (&x.table()?, centres.as_array());
+    let (weights, work) = (input::weights(&weights, table)?, size(table) * centres.nrows() as f64);
+    let totals =
+        run.call(work, |context| kmeans::totals(context, table, weights, centres, metric(cosine)))?;
+    Ok(Totals {
+        means: totals.means.into_pyarray(run.py()),
+        weights: totals.weights.into_pyarray(run.py()),
+        inertia: totals.inertia,
+    })
 }
 
 #[pyfunction]
@@ -195,15 +244,14 @@ pub fn kmeans_distances<'py>(
     cosine: bool,
     run: Run<'py>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let centres = centres.as_array();
-    with_table!(x, |table| {
-        Ok(either(
-            run.py(),
-            run.call(size(table) * centres.nrows() as f64, |context| {
-                kmeans::distances(context, table, centres, metric(cosine))
-            })?,
-        ))
-    })
+    let (table, centres) = (&x.table()?, centres.as_array());
+    let work = size(table) * centres.nrows() as f64;
+    in_own_type!(run, table, work, |context| kmeans::distances(
+        context,
+        table,
+        centres,
+        metric(cosine)
+    ))
 }
 
 #[pyfunction]
@@ -213,41 +261,32 @@ pub fn minibatch_fit<'py>(
     options: Options,
     schedule: Schedule,
     run: Run<'py>,
-) -> PyResult<(Clustering<'py>, NewState<'py>)> {
-    let (options, schedule) = (options.read()?, schedule.read());
-    let (fit, state) = with_table!(x, |table| {
-        let (weights, work) = (
-            input::weights(&weights, table)?,
-            size(table) * options.max_iter as f64 * options.clusters as f64,
-        );
-        run.call(work, |context| minibatch::fit(context, table, weights, &options, &schedule))?
-    });
-    Ok((write_fit(run.py(), fit), write_state(run.py(), state)))
+) -> PyResult<BatchFit<'py>> {
+    let (table, options, schedule) = (&x.table()?, options.read()?, schedule.read());
+    let weights = input::weights(&weights, table)?;
+    let work = size(table) * options.max_iter as f64 * options.clusters as f64;
+    let (fit, state) =
+        run.call(work, |context| minibatch::fit(context, table, weights, &options, &schedule))?;
+    Ok(BatchFit {
+        clustering: Clustering::new(run.py(), fit),
+        state: NewState::new(run.py(), state),
+    })
 }
 
 #[pyfunction]
 pub fn minibatch_step<'py>(
     x: Matrix,
     weights: Option<Vector>,
-    state: Option<(Grid, Vector, usize)>,
+    state: Option<GivenState>,
     options: Options,
     schedule: Schedule,
     run: Run<'py>,
 ) -> PyResult<NewState<'py>> {
-    let (options, schedule) = (options.read()?, schedule.read());
-    let state = match state {
-        Some((centres, counts, rows_since_reassignment)) => Some(State {
-            centres: owned(&centres)?,
-            counts: counts.as_array().to_vec(),
-            rows_since_reassignment,
-        }),
-        None => None,
-    };
-    let state = with_table!(x, |table| {
-        let weights = input::weights(&weights, table)?;
-        run.call(size(table) * options.clusters as f64, |context| {
-            minibatch::partial_fit(context, table, weights, state, &options, &schedule)
-        })?
-    });
-    Ok(write_state(run.py(), state))
+    let (table, options, schedule) = (&x.table()?, options.read()?, schedule.read());
+    let (weights, state) =
+        (input::weights(&weights, table)?, state.map(GivenState::read).transpose()?);
+    let state = run.call(size(table) * options.clusters as f64, |context| {
+        minibatch::partial_fit(context, table, weights, state, &options, &schedule)
+    })?;
+    Ok(NewState::new(run.py(), state))
 }

@@ -3,11 +3,11 @@
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
-use super::input::{Grid, Matrix, NewVector, Vector, named, size, with_table};
+use super::input::{Grid, Matrix, NewVector, Vector, named, size};
 use super::neighbors::read_metric;
 use super::run::Run;
-use crate::linalg::buffer;
 use crate::metrics::{self, Cell, Distance};
+use crate::runtime::buffer;
 
 /// The work of sorting or counting one label, in multiply-adds.
 const LABEL_WORK: f64 = 20.0;
@@ -24,15 +24,38 @@ pub struct Agreement {
     majority: u64,
 }
 
+#[derive(IntoPyObject)]
+pub struct Encoding<'py> {
+    codes: NewVector<'py, u32>,
+    distinct: NewVector<'py, i64>,
+}
+
+#[derive(FromPyObject)]
+pub struct GivenCells<'py> {
+    first: Vector<'py, u32>,
+    second: Vector<'py, u32>,
+    counts: Vector<'py, i64>,
+}
+
+#[derive(IntoPyObject)]
+pub struct NewCells<'py> {
+    first: NewVector<'py, u32>,
+    second: NewVector<'py, u32>,
+    counts: NewVector<'py, i64>,
+}
+
+#[derive(IntoPyObject)]
+pub struct Dispersion {
+    within: f64,
+    ratio: f64,
+}
+
 #[pyfunction]
-pub fn encode_labels<'py>(
-    labels: Vector<i64>,
-    run: Run<'py>,
-) -> PyResult<(NewVector<'py, u32>, NewVector<'py, i64>)> {
+pub fn encode_labels<'py>(labels: Vector<i64>, run: Run<'py>) -> PyResult<Encoding<'py>> {
     let labels = labels.as_slice()?;
     let (codes, distinct) =
         run.call(LABEL_WORK * labels.len() as f64, |context| metrics::encode(context, labels))?;
-    Ok((codes.into_pyarray(run.py()), distinct.into_pyarray(run.py())))
+    Ok(Encoding { codes: codes.into_pyarray(run.py()), distinct: distinct.into_pyarray(run.py()) })
 }
 
 #[pyfunction]
@@ -40,25 +63,22 @@ pub fn contingency<'py>(
     first: Vector<u32>,
     second: Vector<u32>,
     run: Run<'py>,
-) -> PyResult<(NewVector<'py, u32>, NewVector<'py, u32>, NewVector<'py, i64>)> {
+) -> PyResult<NewCells<'py>> {
     let (first, second, py) = (first.as_slice()?, second.as_slice()?, run.py());
     let cells = run.call(LABEL_WORK * first.len() as f64, |context| {
         metrics::contingency(context, first, second)
     })?;
-    Ok((
-        buffer::collect(cells.iter().map(|cell| cell.first))?.into_pyarray(py),
-        buffer::collect(cells.iter().map(|cell| cell.second))?.into_pyarray(py),
-        buffer::collect(cells.iter().map(|cell| cell.count as i64))?.into_pyarray(py),
-    ))
+    Ok(NewCells {
+        first: buffer::collect(cells.iter().map(|cell| cell.first))?.into_pyarray(py),
+        second: buffer::collect(cells.iter().map(|cell| cell.second))?.into_pyarray(py),
+        counts: buffer::collect(cells.iter().map(|cell| cell.count as i64))?.into_pyarray(py),
+    })
 }
 
 #[pyfunction]
-pub fn agreement(
-    cells: (Vector<u32>, Vector<u32>, Vector<i64>),
-    expected: bool,
-    run: Run,
-) -> PyResult<Agreement> {
-    let fields = cells.0.as_slice()?.iter().zip(cells.1.as_slice()?).zip(cells.2.as_slice()?);
+pub fn agreement(cells: GivenCells, expected: bool, run: Run) -> PyResult<Agreement> {
+    let fields =
+        cells.first.as_slice()?.iter().zip(cells.second.as_slice()?).zip(cells.counts.as_slice()?);
     let cells = buffer::collect(fields.map(|((&first, &second), &count)| Cell {
         first,
         second,
@@ -85,19 +105,21 @@ pub fn agreement(
 }
 
 #[pyfunction]
-pub fn dispersion(x: Matrix, codes: Vector<u32>, run: Run) -> PyResult<(f64, f64)> {
+pub fn dispersion(x: Matrix, codes: Vector<u32>, run: Run) -> PyResult<Dispersion> {
     let codes = codes.as_slice()?;
-    let found = with_table!(x, |table| run
-        .call(3.0 * size(table), |context| metrics::dispersion(context, table, codes))?);
-    Ok((found.within, found.ratio))
+    let table = &x.table()?;
+    let found =
+        run.call(3.0 * size(table), |context| metrics::dispersion(context, table, codes))?;
+    Ok(Dispersion { within: found.within, ratio: found.ratio })
 }
 
 #[pyfunction]
 pub fn davies_bouldin(x: Matrix, codes: Vector<u32>, run: Run) -> PyResult<f64> {
     let codes = codes.as_slice()?;
-    with_table!(x, |table| run.call(size(table) * table.rows() as f64, |context| {
+    let table = &x.table()?;
+    run.call(size(table) * table.rows() as f64, |context| {
         metrics::davies_bouldin(context, table, codes)
-    }))
+    })
 }
 
 #[pyfunction]
@@ -115,17 +137,18 @@ pub fn silhouettes<'py>(
         ("precomputed", Distance::Precomputed),
     ];
     let (codes, distance) = (codes.as_slice()?, named("metric", metric, &choices)?);
-    let values = with_table!(x, |table| run
-        .call(size(table) * table.rows() as f64, |context| metrics::silhouettes(
-            context, table, codes, distance
-        ))?);
+    let table = &x.table()?;
+    let values = run.call(size(table) * table.rows() as f64, |context| {
+        metrics::silhouettes(context, table, codes, distance)
+    })?;
     Ok(values.into_pyarray(run.py()))
 }
 
 #[pyfunction]
 pub fn rank_penalty(x: Matrix, neighbours: Grid<u32>, metric: &str, run: Run) -> PyResult<u64> {
     let (neighbours, metric) = (neighbours.as_array(), read_metric(metric)?);
-    with_table!(x, |table| run.call(size(table) * table.rows() as f64, |context| {
+    let table = &x.table()?;
+    run.call(size(table) * table.rows() as f64, |context| {
         metrics::rank_penalty(context, table, neighbours, metric)
-    }))
+    })
 }

@@ -1,4 +1,7 @@
-//! The extension module `nube._nube`. Its stubs, in `python/nube/_nube.pyi`, document it.
+//! The extension module `nube._nube`.
+//!
+//! Records come in by attribute and go out as dicts by field name. `python/nube/_kernels` has a
+//! class for each, and documents the functions.
 
 mod columns;
 mod input;
@@ -28,17 +31,19 @@ mod _nube {
         silhouettes,
     };
     #[pymodule_export]
-    use super::neighbors::{nearest_among, neighbours};
+    use super::neighbors::{nearest_among, neighbour_graph};
     #[pymodule_export]
     use super::pca::{pca_fit, pca_from_moments, project, reconstruct, squared_residuals};
     #[pymodule_export]
     use super::run::{NotFiniteError, default_threads, set_thread_limit, simd_levels};
     #[pymodule_export]
-    use super::tsne::{Optimiser, tsne_place, tsne_repulsion};
+    use super::tsne::{
+        Optimiser, check_tsne_options, tsne_default_steps, tsne_place, tsne_repulsion,
+    };
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
-        crate::linalg::simd::Level::allowed()?;
+        crate::simd::Level::allowed()?;
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }

@@ -3,11 +3,34 @@
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
-use super::input::{Matrix, NewGrid, NewVector, named, size, with_table};
+use super::input::{Grid, Matrix, NewGrid, NewVector, Vector, named, size};
 use super::run::Run;
-use crate::neighbors::{self, Graph, Metric, Neighbours};
+use crate::neighbors::{self, Graph, Index, Metric, Neighbours, Search};
 
-type NewNeighbours<'py> = (NewGrid<'py, u32>, NewGrid<'py, f32>);
+#[derive(FromPyObject)]
+pub struct GivenNeighbours<'py> {
+    pub indices: Grid<'py, u32>,
+    pub distances: Grid<'py, f32>,
+}
+
+#[derive(FromPyObject)]
+pub struct GivenGraph<'py> {
+    pub neighbours: GivenNeighbours<'py>,
+    pub order: Vector<'py, u32>,
+}
+
+#[derive(IntoPyObject)]
+pub struct NewNeighbours<'py> {
+    indices: NewGrid<'py, u32>,
+    distances: NewGrid<'py, f32>,
+}
+
+#[derive(IntoPyObject)]
+pub struct NewGraph<'py> {
+    neighbours: NewNeighbours<'py>,
+    order: NewVector<'py, u32>,
+    recall: f64,
+}
 
 /// `None` stands for precomputed distances.
 pub fn read_metric(name: &str) -> crate::Result<Option<Metric>> {
@@ -21,28 +44,30 @@ pub fn read_metric(name: &str) -> crate::Result<Option<Metric>> {
 }
 
 fn write(py: Python, found: Neighbours) -> NewNeighbours {
-    (found.indices.into_pyarray(py), found.distances.into_pyarray(py))
+    NewNeighbours {
+        indices: found.indices.into_pyarray(py),
+        distances: found.distances.into_pyarray(py),
+    }
 }
 
 #[pyfunction]
-pub fn neighbours<'py>(
+pub fn neighbour_graph<'py>(
     x: Matrix,
     count: usize,
     metric: &str,
     exact: bool,
     seed: u64,
     run: Run<'py>,
-) -> PyResult<(NewNeighbours<'py>, NewVector<'py, u32>, f64)> {
-    let metric = read_metric(metric)?;
-    let graph =
-        with_table!(x, |table| run.call(
-            size(table) * table.rows() as f64,
-            |context| match metric {
-                Some(metric) => neighbors::graph(context, table, count, metric, exact, seed),
-                None => Graph::exact(neighbors::from_distances(context, table, count, true)?),
-            }
-        )?);
-    Ok((write(run.py(), graph.neighbours), graph.order.into_pyarray(run.py()), graph.recall))
+) -> PyResult<NewGraph<'py>> {
+    let (table, metric, py) = (&x.table()?, read_metric(metric)?, run.py());
+    let search =
+        if exact { Search::Exact } else { Search::Approximate { neighbours: count, seed } };
+    let Graph { neighbours, order, recall } =
+        run.call(size(table) * table.rows() as f64, |context| match metric {
+            Some(metric) => Index::build(context, table, metric, search)?.graph(context, count),
+            None => Graph::exact(neighbors::from_distances(context, table, count, true)?),
+        })?;
+    Ok(NewGraph { neighbours: write(py, neighbours), order: order.into_pyarray(py), recall })
 }
 
 #[pyfunction]
@@ -53,16 +78,17 @@ pub fn nearest_among<'py>(
     metric: &str,
     run: Run<'py>,
 ) -> PyResult<NewNeighbours<'py>> {
-    let found = with_table!(x, |queries| match read_metric(metric)?.zip(known) {
+    let queries = &x.table()?;
+    let found = match read_metric(metric)?.zip(known.as_ref()) {
         Some((metric, known)) => {
-            with_table!(known, |known| run
-                .call(size(known) * (queries.rows() + 8) as f64, |context| neighbors::among(
-                    context, queries, known, count, metric
-                ))?)
+            let known = &known.table()?;
+            run.call(size(known) * (queries.rows() + 8) as f64, |context| {
+                Index::build(context, known, metric, Search::Exact)?.query(context, queries, count)
+            })?
         }
-        None => run.call(size(queries), |context| neighbors::from_distances(
-            context, queries, count, false
-        ))?,
-    });
+        None => run.call(size(queries), |context| {
+            neighbors::from_distances(context, queries, count, false)
+        })?,
+    };
     Ok(write(run.py(), found))
 }

@@ -3,10 +3,8 @@
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
-use super::columns::{GivenMoments, read_moments};
-use super::input::{
-    self, Grid, Matrix, NewGrid, NewVector, Vector, either, named, size, with_table,
-};
+use super::columns::GivenMoments;
+use super::input::{self, Grid, Matrix, NewGrid, NewVector, Vector, in_own_type, named, size};
 use super::run::Run;
 use crate::pca::{self, Model, Solver};
 
@@ -19,7 +17,7 @@ const SOLVERS: [(&str, Solver); 5] = [
 ];
 
 #[derive(FromPyObject)]
-#[pyo3(from_item_all)]
+
 pub struct Options {
     components: usize,
     scale: bool,
@@ -41,15 +39,28 @@ impl Options {
     }
 }
 
-type Decomposition<'py> =
-    (NewVector<'py>, NewVector<'py>, NewGrid<'py>, NewVector<'py>, &'static str);
+#[derive(IntoPyObject)]
+pub struct Decomposition<'py> {
+    means: NewVector<'py>,
+    column_deviations: NewVector<'py>,
+    axes: NewGrid<'py>,
+    deviations: NewVector<'py>,
+    solver: &'static str,
+}
 
 fn write(py: Python, model: Model) -> Decomposition {
     let solver =
         SOLVERS.iter().find(|choice| choice.1 == model.solver).map_or("auto", |choice| choice.0);
-    let [means, columns, deviations] = [model.means, model.column_deviations, model.deviations]
-        .map(|values| values.into_pyarray(py));
-    (means, columns, model.axes.into_pyarray(py), deviations, solver)
+    let [means, column_deviations, deviations] =
+        [model.means, model.column_deviations, model.deviations]
+            .map(|values| values.into_pyarray(py));
+    Decomposition {
+        means,
+        column_deviations,
+        axes: model.axes.into_pyarray(py),
+        deviations,
+        solver,
+    }
 }
 
 #[pyfunction]
@@ -59,14 +70,10 @@ pub fn pca_fit<'py>(
     options: Options,
     run: Run<'py>,
 ) -> PyResult<Decomposition<'py>> {
-    let options = options.read()?;
-    let model = with_table!(x, |table| {
-        let weights = input::weights(&weights, table)?;
-        run.call(
-            (size(table) + table.columns().pow(2) as f64) * table.columns() as f64,
-            |context| pca::fit(context, table, weights, &options),
-        )?
-    });
+    let (table, options) = (&x.table()?, options.read()?);
+    let weights = input::weights(&weights, table)?;
+    let work = (size(table) + table.columns().pow(2) as f64) * table.columns() as f64;
+    let model = run.call(work, |context| pca::fit(context, table, weights, &options))?;
     Ok(write(run.py(), model))
 }
 
@@ -76,7 +83,7 @@ pub fn pca_from_moments<'py>(
     options: Options,
     run: Run<'py>,
 ) -> PyResult<Decomposition<'py>> {
-    let (moments, options) = (read_moments(&moments)?, options.read()?);
+    let (moments, options) = (moments.read()?, options.read()?);
     Ok(write(
         run.py(),
         run.call((moments.means.len() as f64).powi(3), |context| {
@@ -92,21 +99,9 @@ pub fn project<'py>(
     axes: Grid,
     run: Run<'py>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    fn in_own_type<T: crate::Real>(
-        context: &crate::Context,
-        table: &crate::Table<T>,
-        means: &[f64],
-        axes: ndarray::ArrayView2<f64>,
-    ) -> crate::Result<ndarray::Array2<T>> {
-        pca::project(context, table, means, axes)
-    }
-    let (means, axes) = (means.as_slice()?, axes.as_array());
-    with_table!(x, |table| Ok(either(
-        run.py(),
-        run.call(size(table) * axes.nrows() as f64, |context| in_own_type(
-            context, table, means, axes
-        ))?
-    )))
+    let (table, means, axes) = (&x.table()?, means.as_slice()?, axes.as_array());
+    let work = size(table) * axes.nrows() as f64;
+    in_own_type!(run, table, work, |context| pca::project(context, table, means, axes))
 }
 
 #[pyfunction]
@@ -116,13 +111,9 @@ pub fn reconstruct<'py>(
     axes: Grid,
     run: Run<'py>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (means, axes) = (means.as_slice()?, axes.as_array());
-    with_table!(scores, |table| Ok(either(
-        run.py(),
-        run.call(size(table) * axes.ncols() as f64, |context| pca::reconstruct(
-            context, table, means, axes
-        ))?
-    )))
+    let (table, means, axes) = (&scores.table()?, means.as_slice()?, axes.as_array());
+    let work = size(table) * axes.ncols() as f64;
+    in_own_type!(run, table, work, |context| pca::reconstruct(context, table, means, axes))
 }
 
 #[pyfunction]
@@ -135,9 +126,9 @@ pub fn squared_residuals<'py>(
 ) -> PyResult<NewVector<'py>> {
     let (means, scales, axes) = (means.as_slice()?, scales.as_slice()?, axes.as_array());
     let work = |rows: usize| rows as f64 * (axes.len() + axes.ncols()) as f64;
-    let lengths =
-        with_table!(x, |table| run.call(work(table.rows()), |context| pca::squared_residuals(
-            context, table, means, scales, axes
-        ))?);
+    let table = &x.table()?;
+    let lengths = run.call(work(table.rows()), |context| {
+        pca::squared_residuals(context, table, means, scales, axes)
+    })?;
     Ok(lengths.into_pyarray(run.py()))
 }

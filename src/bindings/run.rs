@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
-use crate::linalg::simd::Level;
+use crate::simd::Level;
 use crate::{Context, Error, Result, runtime};
 
 /// Jobs of fewer multiply-adds than this end before a second thread would wake.
@@ -53,6 +53,20 @@ impl<'py> Run<'py> {
         work: f64,
         job: impl FnOnce(&Context) -> Result<O> + Send,
     ) -> PyResult<O> {
+        let (mut job, mut output) = (Some(job), None);
+        self.call_once(work, &mut |context| {
+            output = job.take().map(|job| job(context)).transpose()?;
+            Ok(())
+        })?;
+        Ok(output.expect("the job has run"))
+    }
+
+    /// Not generic, so that it is compiled once for all the kernels.
+    fn call_once(
+        &self,
+        work: f64,
+        job: &mut (dyn FnMut(&Context) -> Result<()> + Send),
+    ) -> PyResult<()> {
         // Pools are borrowed and returned under the GIL, so no fork can catch their lock held.
         let context =
             if work < SMALL_WORK { Context::serial() } else { Context::new(self.threads)? };
@@ -72,13 +86,13 @@ impl<'py> Run<'py> {
             catch_unwind(AssertUnwindSafe(|| context.supervise(|| job(&context), watch)))
         });
         raised.map_or(Ok(()), Err)?;
-        let output = outcome.map_err(|_| {
+        outcome.map_err(|_| {
             PyRuntimeError::new_err("nube met an internal error; please report it")
         })??;
         if let Some(last) = context.progress() {
             context.report(last.stage, last.total, last.total);
         }
-        show(&self.progress, &context).map(|()| output)
+        show(&self.progress, &context)
     }
 }
 
@@ -91,9 +105,16 @@ fn show(progress: &Bound<PyAny>, context: &Context) -> PyResult<()> {
     }
 }
 
+#[derive(IntoPyObject)]
+pub struct SimdLevels {
+    in_use: &'static str,
+    available: Vec<&'static str>,
+}
+
 #[pyfunction]
-pub fn simd_levels() -> (&'static str, Vec<&'static str>) {
-    (Level::current().name(), Level::available().into_iter().map(Level::name).collect())
+pub fn simd_levels() -> SimdLevels {
+    let available = Level::available().into_iter().map(Level::name).collect();
+    SimdLevels { in_use: Level::current().name(), available }
 }
 
 #[pyfunction]

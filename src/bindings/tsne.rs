@@ -5,9 +5,10 @@ use numpy::{IntoPyArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use super::input::{Grid, NewGrid, Vector};
+use super::input::{Grid, NewGrid};
+use super::neighbors::{GivenGraph, GivenNeighbours};
 use super::run::Run;
-use crate::linalg::buffer;
+use crate::runtime::buffer;
 use crate::tsne::{self, Affinities, Point, Repulsion, State};
 
 /// The work of one step for one row, in multiply-adds.
@@ -15,22 +16,21 @@ const ROW_WORK: f64 = 1e3;
 
 type Map<'py> = Grid<'py, f32>;
 type NewMap<'py> = NewGrid<'py, f32>;
-type Neighbours<'py> = (Grid<'py, u32>, Grid<'py, f32>);
 
 #[derive(FromPyObject)]
-#[pyo3(from_item_all)]
+
 pub struct Options {
-    dof: f32,
-    angle: f32,
-    early_exaggeration: f32,
-    exaggeration: f32,
-    learning_rate: Option<f32>,
+    dof: f64,
+    angle: f64,
+    early_exaggeration: f64,
+    exaggeration: f64,
+    learning_rate: Option<f64>,
     patience: usize,
     min_grad_norm: f64,
 }
 
 impl Options {
-    fn read(self) -> tsne::Options {
+    fn read(self) -> crate::Result<tsne::Valid> {
         let Self {
             dof,
             angle,
@@ -49,6 +49,7 @@ impl Options {
             patience,
             min_grad_norm,
         }
+        .check()
     }
 }
 
@@ -90,56 +91,100 @@ impl Optimiser {
     }
 }
 
-type NewState<'py> = (NewMap<'py>, NewMap<'py>, NewMap<'py>, usize, f64, usize);
+#[derive(FromPyObject)]
+struct GivenState<'py> {
+    positions: Map<'py>,
+    velocities: Map<'py>,
+    gains: Map<'py>,
+    steps: usize,
+    least_divergence: f64,
+    best_step: usize,
+}
+
+impl GivenState<'_> {
+    fn read<const D: usize>(&self) -> PyResult<State<D>> {
+        Ok(State {
+            positions: read(&self.positions)?,
+            velocities: read(&self.velocities)?,
+            gains: read(&self.gains)?,
+            steps: self.steps,
+            least_divergence: self.least_divergence,
+            best_step: self.best_step,
+        })
+    }
+}
+
+#[derive(IntoPyObject)]
+struct NewState<'py> {
+    positions: NewMap<'py>,
+    velocities: NewMap<'py>,
+    gains: NewMap<'py>,
+    steps: usize,
+    least_divergence: f64,
+    best_step: usize,
+}
+
+impl<'py> NewState<'py> {
+    fn new<const D: usize>(py: Python<'py>, state: State<D>) -> Self {
+        Self {
+            positions: write(py, state.positions),
+            velocities: write(py, state.velocities),
+            gains: write(py, state.gains),
+            steps: state.steps,
+            least_divergence: state.least_divergence,
+            best_step: state.best_step,
+        }
+    }
+}
+
+#[derive(IntoPyObject)]
+struct Advance<'py> {
+    state: NewState<'py>,
+    converged: bool,
+}
+
+#[derive(IntoPyObject)]
+pub struct Forces<'py> {
+    forces: NewMap<'py>,
+    normaliser: f64,
+}
 
 #[pymethods]
 impl Optimiser {
     #[new]
     fn new(
-        neighbours: Neighbours,
-        order: Vector<u32>,
+        graph: GivenGraph,
         perplexities: Vec<f32>,
         options: Options,
         run: Run,
     ) -> PyResult<Self> {
+        let GivenGraph { neighbours, order } = &graph;
         let (indices, distances, order) =
-            (neighbours.0.as_array(), neighbours.1.as_array(), order.as_slice()?);
+            (neighbours.indices.as_array(), neighbours.distances.as_array(), order.as_slice()?);
         let affinities = run.call(100.0 * indices.len() as f64, |context| {
             Affinities::new(context, indices, distances, order, &perplexities)
         })?;
-        Ok(Self(tsne::Optimiser::new(affinities, options.read()).into()))
+        Ok(Self(tsne::Optimiser::new(affinities, options.read()?).into()))
     }
 
     fn advance<'py>(
         &mut self,
-        state: (Map, Map, Map, usize, f64, usize),
+        state: GivenState,
         until: usize,
         run: Run<'py>,
-    ) -> PyResult<(NewState<'py>, bool)> {
-        let ((positions, velocities, gains, steps, least_divergence, best_step), py, optimiser) =
-            (state, run.py(), self.inner());
-        let work = ROW_WORK * positions.shape()[0] as f64 * until.saturating_sub(steps) as f64;
-        with_dimensions!(positions, |D| {
-            let (positions, velocities, gains) =
-                (read::<D>(&positions)?, read(&velocities)?, read(&gains)?);
-            let mut state =
-                State { positions, velocities, gains, steps, least_divergence, best_step };
+    ) -> PyResult<Advance<'py>> {
+        let (optimiser, rows) = (self.inner(), state.positions.shape()[0]);
+        let work = ROW_WORK * rows as f64 * until.saturating_sub(state.steps) as f64;
+        with_dimensions!(state.positions, |D| {
+            let mut state = state.read::<D>()?;
             let converged =
                 run.call(work, |context| optimiser.advance(context, &mut state, until))?;
-            let [positions, velocities, gains] =
-                [state.positions, state.velocities, state.gains].map(|points| write(py, points));
-            Ok((
-                (
-                    positions,
-                    velocities,
-                    gains,
-                    state.steps,
-                    state.least_divergence,
-                    state.best_step,
-                ),
-                converged,
-            ))
+            Ok(Advance { state: NewState::new(run.py(), state), converged })
         })
+    }
+
+    fn final_rate(&mut self) -> f64 {
+        self.inner().final_rate()
     }
 
     fn divergence(&mut self, positions: Map, run: Run) -> PyResult<f64> {
@@ -154,14 +199,24 @@ impl Optimiser {
 }
 
 #[pyfunction]
+pub fn check_tsne_options(options: Options) -> PyResult<()> {
+    Ok(options.read().map(drop)?)
+}
+
+#[pyfunction]
+pub fn tsne_default_steps(rows: usize) -> usize {
+    tsne::default_steps(rows)
+}
+
+#[pyfunction]
 pub fn tsne_place<'py>(
-    neighbours: Neighbours,
+    neighbours: GivenNeighbours,
     fitted: Map,
     options: Options,
     run: Run<'py>,
 ) -> PyResult<NewMap<'py>> {
     let (indices, distances, options) =
-        (neighbours.0.as_array(), neighbours.1.as_array(), options.read());
+        (neighbours.indices.as_array(), neighbours.distances.as_array(), options.read()?);
     with_dimensions!(fitted, |D| {
         let map = read::<D>(&fitted)?;
         let work = ROW_WORK * (map.len() + 100 * indices.nrows()) as f64;
@@ -178,13 +233,13 @@ pub fn tsne_repulsion<'py>(
     dof: f32,
     angle: f32,
     run: Run<'py>,
-) -> PyResult<(NewMap<'py>, f64)> {
+) -> PyResult<Forces<'py>> {
     with_dimensions!(positions, |D| {
         let map = read::<D>(&positions)?;
-        let mut pushes = buffer::zeros(map.len())?;
+        let mut forces = buffer::zeros(map.len())?;
         let normaliser = run.call(ROW_WORK * map.len() as f64, |context| {
-            Repulsion::new(dof, angle).pushes(context, &map, &mut pushes)
+            Repulsion::new(dof, angle).repel(context, &map, &mut forces)
         })?;
-        Ok((write(run.py(), pushes), normaliser))
+        Ok(Forces { forces: write(run.py(), forces), normaliser })
     })
 }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::buffer;
+use crate::Result;
 use crate::error::ensure;
-use crate::{Context, Result};
+use crate::runtime::{Context, buffer};
 
 /// A borrowed matrix of compressed sparse rows, with ascending columns in each row.
 #[derive(Clone, Copy)]

@@ -1,8 +1,11 @@
 //! How far a table's rows lie from their middle: the usual ones, and the farthest.
 
-use super::{Frame, Real, Table, Weights, buffer, unit_of};
+use super::frame::{Frame, unit_of};
+use super::table::Table;
+use super::weights::Weights;
+use crate::Result;
 use crate::error::ensure;
-use crate::{Context, Result};
+use crate::runtime::{Context, buffer};
 
 const SAMPLE_ROWS: usize = 1000;
 
@@ -15,7 +18,7 @@ pub struct Extent {
 
 impl Extent {
     /// Also checks that every value is finite.
-    pub fn of<T: Real>(context: &Context, table: &Table<T>) -> Result<Self> {
+    pub fn of(context: &Context, table: &Table) -> Result<Self> {
         let origin = Frame::sampled(table, Weights::default())?.origin().to_vec();
         let reaches = table.measure_rows(
             context,
@@ -27,7 +30,7 @@ impl Extent {
             },
         )?;
         if reaches.iter().any(|reach| !reach.is_finite()) {
-            return Err(table.blame(context, "the distances"));
+            return Err(table.offending_row(context, "the distances"));
         }
         let (farthest_row, farthest) = reaches
             .iter()

@@ -1,103 +1,99 @@
 //! One row of a table. Dense and sparse data part ways here and, for products, in few other places.
 
-use super::simd::Isa;
-use super::vector::sum_pairs;
-use super::{Frame, Lanes, Real};
+use super::element::{Typed, typed};
+use super::frame::Frame;
+use crate::simd::{Isa, Lanes, Real, sum_pairs};
 
+/// A row's stored values. What it stands for is those times `factor`.
 #[derive(Clone, Copy)]
-pub enum Entries<'a, T> {
-    Dense(&'a [T]),
-    /// Ascending columns and their values.
-    Sparse(&'a [u32], &'a [T]),
-}
-
-/// The values of a row are its entries times `factor`.
-#[derive(Clone, Copy)]
-pub struct Row<'a, T> {
-    pub entries: Entries<'a, T>,
+pub struct Row<'a> {
+    pub values: Typed<&'a [f32], &'a [f64]>,
+    /// The ascending columns of a sparse row's values.
+    pub columns: Option<&'a [u32]>,
     pub factor: f64,
 }
 
-impl<'a, T: Real> Row<'a, T> {
-    /// The stored entries, without the factor.
+impl Row<'_> {
+    /// How many values are stored.
     #[inline(always)]
-    pub fn stored(&self) -> &'a [T] {
-        let (Entries::Dense(values) | Entries::Sparse(_, values)) = self.entries;
-        values
+    pub fn stored(&self) -> usize {
+        typed!(self.values, |values| values.len())
     }
 
+    #[inline(always)]
     pub fn at(&self, column: usize) -> f64 {
-        let position = match self.entries {
-            Entries::Dense(_) => Some(column),
-            Entries::Sparse(columns, _) => columns.binary_search(&(column as u32)).ok(),
-        };
-        position.map_or(0.0, |position| self.stored()[position].wide() * self.factor)
+        let position = self
+            .columns
+            .map_or(Some(column), |columns| columns.binary_search(&(column as u32)).ok());
+        position.map_or(0.0, |at| typed!(self.values, |values| values[at].wide()) * self.factor)
     }
 
     #[inline(always)]
     pub fn for_each_stored(&self, mut each: impl FnMut(usize, f64)) {
-        match self.entries {
-            Entries::Dense(values) => {
+        typed!(self.values, |values| match self.columns {
+            None => {
                 for (column, value) in values.iter().enumerate() {
                     each(column, value.wide() * self.factor);
                 }
             }
-            Entries::Sparse(columns, values) => {
+            Some(columns) => {
                 for (&column, value) in columns.iter().zip(values) {
                     each(column as usize, value.wide() * self.factor);
                 }
             }
-        }
+        })
     }
 
     /// Writes the row in the frame's coordinates, subtracting before any digits are dropped.
     #[inline(always)]
     pub fn stage<P: Real>(&self, frame: &Frame, out: &mut [P]) {
         let (origin, scales) = (frame.origin(), frame.scales());
-        match (self.entries, frame.single()) {
-            (Entries::Dense(values), Some((origin, scales)))
-                if T::IS_SINGLE && P::IS_SINGLE && self.factor == 1.0 =>
+        match (self.values, frame.single()) {
+            _ if self.columns.is_some() => self.stage_sparse(frame, out),
+            (Typed::Single(values), Some((origin, scales)))
+                if P::IS_SINGLE && self.factor == 1.0 =>
             {
                 for (((out, value), origin), scale) in
                     out.iter_mut().zip(values).zip(origin).zip(scales)
                 {
-                    *out = P::of(((value.wide() as f32 - origin) * scale).into());
+                    *out = P::of(((value - origin) * scale).into());
                 }
             }
-            (Entries::Dense(values), _) => {
+            (values, _) => typed!(values, |values| {
                 for (((out, value), origin), scale) in
                     out.iter_mut().zip(values).zip(origin).zip(scales)
                 {
                     *out = P::of((value.wide() * self.factor - origin) * scale);
                 }
-            }
-            (Entries::Sparse(..), _) => {
-                for ((out, origin), scale) in out.iter_mut().zip(origin).zip(scales) {
-                    *out = P::of(-origin * scale);
-                }
-                self.for_each_stored(|column, value| {
-                    out[column] = P::of((value - origin[column]) * scales[column])
-                });
-            }
+            }),
         }
+    }
+
+    #[inline(never)]
+    fn stage_sparse<P: Real>(&self, frame: &Frame, out: &mut [P]) {
+        let (origin, scales) = (frame.origin(), frame.scales());
+        for ((out, origin), scale) in out.iter_mut().zip(origin).zip(scales) {
+            *out = P::of(-origin * scale);
+        }
+        self.for_each_stored(|column, value| {
+            out[column] = P::of((value - origin[column]) * scales[column])
+        });
     }
 
     /// Writes `scale` times this sparse row times `matrix`, whose rows are as long as `out`: a
     /// whole number of pairs of vectors.
     #[inline(always)]
     pub fn times<S: Isa, P: Real>(&self, simd: S, matrix: &[P], scale: f64, out: &mut [P]) {
-        let Entries::Sparse(columns, values) = self.entries else {
-            unreachable!("dense rows use the tile")
-        };
+        let columns = self.columns.expect("dense rows use the tile");
         let (lanes, width, factor) = (Lanes::<S, P>::COUNT, out.len(), self.factor * scale);
         for (index, out) in out.chunks_exact_mut(2 * lanes).enumerate() {
             let mut totals = [Lanes::splat(simd, P::zero()); 2];
-            for (&column, value) in columns.iter().zip(values) {
+            typed!(self.values, |values| for (&column, value) in columns.iter().zip(values) {
                 let pair = &matrix[column as usize * width + 2 * index * lanes..][..2 * lanes];
                 let value = Lanes::splat(simd, P::of(value.wide() * factor));
                 totals[0] = value.mul_add(Lanes::load(simd, pair), totals[0]);
                 totals[1] = value.mul_add(Lanes::load(simd, &pair[lanes..]), totals[1]);
-            }
+            });
             totals[0].store(out);
             totals[1].store(&mut out[lanes..]);
         }
@@ -106,18 +102,16 @@ impl<'a, T: Real> Row<'a, T> {
     /// The reverse of [`times`](Self::times): adds this sparse row's outer product with `vector`.
     #[inline(always)]
     pub fn add_outer<S: Isa, P: Real>(&self, simd: S, vector: &[P], matrix: &mut [P]) {
-        let Entries::Sparse(columns, values) = self.entries else {
-            unreachable!("dense rows use the tile")
-        };
+        let columns = self.columns.expect("dense rows use the tile");
         let (lanes, width) = (Lanes::<S, P>::COUNT, vector.len());
         for (index, part) in vector.chunks_exact(2 * lanes).enumerate() {
             let (left, right) = (Lanes::load(simd, part), Lanes::load(simd, &part[lanes..]));
-            for (&column, value) in columns.iter().zip(values) {
+            typed!(self.values, |values| for (&column, value) in columns.iter().zip(values) {
                 let pair = &mut matrix[column as usize * width + 2 * index * lanes..][..2 * lanes];
                 let value = Lanes::splat(simd, P::of(value.wide() * self.factor));
                 value.mul_add(left, Lanes::load(simd, pair)).store(pair);
                 value.mul_add(right, Lanes::load(simd, &pair[lanes..])).store(&mut pair[lanes..]);
-            }
+            });
         }
     }
 
@@ -125,24 +119,33 @@ impl<'a, T: Real> Row<'a, T> {
     /// `point_length` is the point's own distance from zero, measured in the same way.
     #[inline(always)]
     pub fn squared_distance(&self, point: &[f64], point_length: f64, scale: f64) -> f64 {
-        match self.entries {
-            Entries::Dense(values) => sum_pairs(values, point, |value, at| {
+        match self.columns {
+            None => typed!(self.values, |values| sum_pairs(values, point, |value, at| {
                 ((value.wide() * self.factor - at) * scale).powi(2)
-            }),
-            Entries::Sparse(columns, _) => {
-                let (mut stored, mut covered) = (0.0, 0.0);
-                self.for_each_stored(|column, value| {
-                    stored += ((value - point[column]) * scale).powi(2);
-                    covered += (point[column] * scale).powi(2);
-                });
-                let distance = stored + (point_length - covered);
-                // The subtraction cancels when the stored columns hold nearly all of the point.
-                if distance > 1e-3 * point_length {
-                    distance
-                } else {
-                    stored + uncovered(columns, point, scale)
-                }
-            }
+            })),
+            Some(columns) => self.sparse_distance(columns, point, point_length, scale),
+        }
+    }
+
+    #[inline(never)]
+    fn sparse_distance(
+        &self,
+        columns: &[u32],
+        point: &[f64],
+        point_length: f64,
+        scale: f64,
+    ) -> f64 {
+        let (mut stored, mut covered) = (0.0, 0.0);
+        self.for_each_stored(|column, value| {
+            stored += ((value - point[column]) * scale).powi(2);
+            covered += (point[column] * scale).powi(2);
+        });
+        let distance = stored + (point_length - covered);
+        // The subtraction cancels when the stored columns hold nearly all of the point.
+        if distance > 1e-3 * point_length {
+            distance
+        } else {
+            stored + uncovered(columns, point, scale)
         }
     }
 
@@ -150,22 +153,25 @@ impl<'a, T: Real> Row<'a, T> {
     /// `sum`. Returns the squared offset. Offsets are multiplied by `scale`.
     #[inline(always)]
     pub fn add_to(&self, sum: &mut [f64], weight: f64, origin: &[f64], scale: f64) -> f64 {
-        match self.entries {
-            Entries::Dense(values) => {
-                for ((sum, value), origin) in sum.iter_mut().zip(values).zip(origin) {
-                    *sum += (value.wide() * self.factor - origin) * scale * weight;
-                }
-                self.squared_distance(origin, 0.0, scale)
-            }
-            Entries::Sparse(..) => {
-                let mut length = 0.0;
-                self.for_each_stored(|column, value| {
-                    sum[column] += value * scale * weight;
-                    length += (value * scale).powi(2);
-                });
-                length
-            }
+        if self.columns.is_some() {
+            return self.add_sparse_to(sum, weight, scale);
         }
+        typed!(self.values, |values| {
+            for ((sum, value), origin) in sum.iter_mut().zip(values).zip(origin) {
+                *sum += (value.wide() * self.factor - origin) * scale * weight;
+            }
+        });
+        self.squared_distance(origin, 0.0, scale)
+    }
+
+    #[inline(never)]
+    fn add_sparse_to(&self, sum: &mut [f64], weight: f64, scale: f64) -> f64 {
+        let mut length = 0.0;
+        self.for_each_stored(|column, value| {
+            sum[column] += value * scale * weight;
+            length += (value * scale).powi(2);
+        });
+        length
     }
 }
 

@@ -1,7 +1,7 @@
-//! A counting sort in steps, for callers that move several arrays by one key.
+//! Ordering rows: a counting sort in steps, for callers that move several arrays by one key.
 
-use super::buffer;
 use crate::Result;
+use crate::runtime::buffer;
 
 /// Values loaded ahead of a run of stores. Where loads may not pass a store whose address is still
 /// unknown, as under some Spectre defences, this is several times quicker than one at a time.
@@ -37,4 +37,10 @@ pub fn sorted_places(keys: &[u32], count: usize) -> Result<(Vec<u32>, Vec<u32>)>
 #[inline(always)]
 pub fn scatter_to<V: Copy>(out: &mut [V], places: &[u32], values: &[V]) {
     places.iter().zip(values).for_each(|(&place, &value)| out[place as usize] = value);
+}
+
+/// A key whose integer order is by score, then by index. Negative scores count as zero.
+#[inline(always)]
+pub fn sort_key(score: f32, index: u32) -> u64 {
+    u64::from(if score > 0.0 { score.to_bits() } else { 0 }) << 32 | u64::from(index)
 }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::buffer;
 use crate::Result;
 use crate::error::ensure;
+use crate::runtime::buffer;
 
 /// How many times each row counts. The default counts every row once.
 #[derive(Clone, Copy, Default)]

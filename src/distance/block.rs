@@ -1,11 +1,12 @@
 //! A few rows, staged for the tile.
 
-use super::buffer::Aligned;
-use super::simd::{lane_count, with_simd};
-use super::tile::TILE_ROWS;
-use super::{Frame, Real, RowList, Table, vector};
-use crate::Result;
+use crate::data::{Frame, RowList};
+use crate::runtime::{Aligned, buffer};
+use crate::simd::{dot, lane_count, with_simd};
+use crate::{Real, Result, Table};
 
+/// Rows in a tile. With two vectors a row, the sums fill twelve of AVX2's sixteen registers.
+pub const TILE_ROWS: usize = 6;
 const BLOCK_BYTES: usize = 192 << 10;
 
 /// Rows in a frame's coordinates, padded with zeros to whole vectors.
@@ -21,7 +22,7 @@ impl<P: Real> Block<P> {
     pub fn new(capacity: usize, columns: usize) -> Result<Self> {
         let stride = columns.next_multiple_of(lane_count::<P>());
         let values = Aligned::zeros(capacity.saturating_mul(stride))?;
-        Ok(Self { values, norms: super::buffer::with_capacity(capacity)?, columns, stride })
+        Ok(Self { values, norms: buffer::with_capacity(capacity)?, columns, stride })
     }
 
     /// How many rows make a block that stays in the second-level cache.
@@ -29,23 +30,14 @@ impl<P: Real> Block<P> {
         (BLOCK_BYTES / (columns * size_of::<P>()) / TILE_ROWS).clamp(2, 16) * TILE_ROWS
     }
 
-    pub fn of<T: Real>(
-        table: &Table<T>,
-        rows: &(impl RowList + ?Sized),
-        frame: &Frame,
-    ) -> Result<Self> {
+    pub fn of(table: &Table, rows: &(impl RowList + ?Sized), frame: &Frame) -> Result<Self> {
         let mut block = Self::new(rows.count(), table.columns())?;
         block.stage(table, rows, frame);
         Ok(block)
     }
 
     /// Replaces the contents with the listed rows.
-    pub fn stage<T: Real>(
-        &mut self,
-        table: &Table<T>,
-        rows: &(impl RowList + ?Sized),
-        frame: &Frame,
-    ) {
+    pub fn stage(&mut self, table: &Table, rows: &(impl RowList + ?Sized), frame: &Frame) {
         self.norms.clear();
         with_simd!(|simd| table.visit(
             rows,
@@ -53,7 +45,7 @@ impl<P: Real> Block<P> {
             |position, row| {
                 let out = &mut self.values[position * self.stride..][..self.stride];
                 row.stage(frame, out);
-                self.norms.push(vector::dot(simd, out, out));
+                self.norms.push(dot(simd, out, out));
             }
         ));
     }

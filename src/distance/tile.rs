@@ -1,14 +1,10 @@
 //! The distance tile: six rows against two vectors of packed points, finished in registers.
 
-pub use super::block::Block;
-use super::buffer::Aligned;
-pub use super::rounding::Rounding;
-use super::simd::{Isa, lane_count, with_simd};
-use super::{Frame, Lanes, Real, Table};
-use crate::Result;
-
-/// Rows in a tile. With two vectors a row, the sums fill twelve of AVX2's sixteen registers.
-pub const TILE_ROWS: usize = 6;
+use super::block::{Block, TILE_ROWS};
+use crate::data::Frame;
+use crate::runtime::Aligned;
+use crate::simd::{Isa, Lanes, lane_count, with_simd};
+use crate::{Real, Result, Table};
 
 /// Points in panels of two vectors, each panel holding its points column by column.
 pub struct Packed<P> {
@@ -46,7 +42,7 @@ impl<P: Real> Packed<P> {
         Ok(packed)
     }
 
-    pub fn from_rows<T: Real>(table: &Table<T>, rows: &[u32], frame: &Frame) -> Result<Self> {
+    pub fn from_rows(table: &Table, rows: &[u32], frame: &Frame) -> Result<Self> {
         let size = Block::<P>::cached_rows(table.columns()).min(rows.len()).max(1);
         let (mut packed, mut block) =
             (Self::new(rows.len(), table.columns())?, Block::new(size, table.columns())?);
@@ -212,7 +208,8 @@ pub fn fill<F: Form, P: Real>(form: F, block: &Block<P>, points: &Packed<P>, out
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::linalg::Weights;
+    use crate::Weights;
+    use crate::distance::rounding::Rounding;
     use crate::testing::cloud;
 
     #[test]

@@ -5,17 +5,15 @@
 
 use ndarray::{Array2, Axis, s};
 
+use super::init::plus_plus;
 use super::lloyd::{Lloyd, Stop};
-use super::space::Space;
-use super::{Options, Solution, is_lower, seeding};
-use crate::linalg::buffer;
-use crate::linalg::tile::{Block, Packed, SquaredByProduct, fill};
-use crate::runtime::{Random, spans};
-use crate::{Context, Real, Result};
+use super::options::Valid;
+use super::problem::Problem;
+use super::solution::{Solution, is_lower};
+use crate::distance::{Block, Packed, SquaredByProduct, fill};
+use crate::runtime::{Random, buffer, spans};
+use crate::{Context, Result};
 
-/// On a large table the search runs on a sample with this many rows for each centre.
-const SAMPLE_PER_CENTRE: usize = 400;
-const LEAST_SAMPLE: usize = 5000;
 /// The share of its error that a Lloyd step must remove: after splitting, and after merging.
 const LOOSE: f64 = 1e-3;
 const TIGHT: f64 = 1e-4;
@@ -27,31 +25,33 @@ const MOST_FAILURES: usize = 5;
 const SPARE_WORK: usize = 2_000_000;
 
 /// Centres from which Lloyd should reach less error than `found` has, if the search meets any.
-pub fn better_start<T: Real>(
+pub fn better_start(
     context: &Context,
-    space: &Space<T>,
+    problem: &Problem,
     found: &Solution,
-    options: &Options,
+    options: Valid,
     random: &mut Random,
 ) -> Result<Option<Array2<f64>>> {
     let clusters = options.clusters;
     if clusters < 2 || found.error == 0.0 {
         return Ok(None);
     }
-    let size = (SAMPLE_PER_CENTRE * clusters).max(LEAST_SAMPLE);
-    if space.table.rows() <= 2 * size {
-        return search(context, space, &found.centres, options, random);
+    let size = (context.tuning.breathing_rows_per_centre * clusters)
+        .max(context.tuning.breathing_least_rows);
+    if problem.table.rows() <= 2 * size {
+        return search(context, problem, &found.centres, options, random);
     }
     let mut weights = vec![0.0; clusters];
     found
         .labels
         .iter()
         .enumerate()
-        .for_each(|(row, &label)| weights[label as usize] += space.weights.of(row));
-    let share =
-        |row: usize| space.weights.of(row) / weights[found.labels[row] as usize] / clusters as f64;
-    let sample = space.importance_sample(context, size, &found.distances, share, random)?;
-    let mut sample = sample.space(space);
+        .for_each(|(row, &label)| weights[label as usize] += problem.weights.of(row));
+    let share = |row: usize| {
+        problem.weights.of(row) / weights[found.labels[row] as usize] / clusters as f64
+    };
+    let sample = problem.coreset(context, size, &found.distances, share, random)?;
+    let mut sample = sample.problem(problem);
     sample.project(context, clusters)?;
     search(context, &sample, &found.centres, options, random)
 }
@@ -65,17 +65,17 @@ struct Settled {
     error: f64,
 }
 
-fn search<T: Real>(
+fn search(
     context: &Context,
-    space: &Space<T>,
+    problem: &Problem,
     start: &Array2<f64>,
-    options: &Options,
+    options: Valid,
     random: &mut Random,
 ) -> Result<Option<Array2<f64>>> {
     let clusters = start.nrows();
     let settle = |start, gain| -> Result<Settled> {
         let stop = Stop { max_iter: options.max_iter, tolerance: 0.0, least_gain: Some(gain) };
-        let run = Lloyd::descend(context, space, start, options.accelerate, stop)?;
+        let run = Lloyd::descend(context, problem, start, options.accelerate, stop)?;
         let (errors, weights) =
             (run.errors(context)?, run.sums.tallies.iter().map(|tally| tally.weight).collect());
         let (centres, labels) =
@@ -84,17 +84,17 @@ fn search<T: Real>(
     };
     let mut best = settle(buffer::copy(start.view())?, TIGHT)?;
     let deepest = (clusters / 5).max(3).min(clusters);
-    let patience =
-        MOST_FAILURES + SPARE_WORK / (space.table.rows() * (space.table.row_size() + 8) * clusters);
+    let patience = MOST_FAILURES
+        + SPARE_WORK / (problem.table.rows() * (problem.table.row_size() + 8) * clusters);
     let (mut depth, mut improved, mut failures) = (deepest, false, 0);
     for breath in 0..MOST_BREATHS {
         context.report("refining", breath, MOST_BREATHS);
         // Breaths tend to fall back into one minimum, so the spare tries start afresh.
         let start = if failures < MOST_FAILURES {
-            let grown = settle(split(space, &best, depth, failures > 0, random)?, LOOSE)?;
-            merge(context, space, &grown, clusters)?
+            let grown = settle(split(problem, &best, depth, failures > 0, random)?, LOOSE)?;
+            merge(context, problem, &grown, clusters)?
         } else {
-            seeding::plus_plus(context, space, clusters, random)?
+            plus_plus(context, problem, clusters, random)?
         };
         let next = settle(start, TIGHT)?;
         if !(next.error < best.error * (1.0 - LEAST_GAIN)) {
@@ -113,8 +113,8 @@ fn search<T: Real>(
 
 /// Adds a centre beside each of the `count` with most error, on the way to one of its rows.
 /// With `vary`, chance takes part in the choice, so that a failed breath is not repeated.
-fn split<T: Real>(
-    space: &Space<T>,
+fn split(
+    problem: &Problem,
     from: &Settled,
     count: usize,
     vary: bool,
@@ -134,12 +134,12 @@ fn split<T: Real>(
         if waits[label as usize] >= 0.0 {
             members[label as usize] = row as u32;
         }
-        waits[label as usize] -= space.weights.of(row);
+        waits[label as usize] -= problem.weights.of(row);
     }
-    let towards = space
+    let towards = problem
         .table
         .read(&order[..count].iter().map(|&label| members[label]).collect::<Vec<_>>())?;
-    let mut centres = buffer::matrix(clusters + count, space.table.columns())?;
+    let mut centres = buffer::matrix(clusters + count, problem.table.columns())?;
     centres.slice_mut(s![..clusters, ..]).assign(&from.centres);
     for (added, (&label, member)) in order.iter().zip(towards.rows()).enumerate() {
         let step = (&member - &from.centres.row(label)) * 0.05;
@@ -150,15 +150,15 @@ fn split<T: Real>(
 }
 
 /// Merges pairs of clusters, cheapest first by Ward's measure, until `target` remain.
-fn merge<T: Real>(
+fn merge(
     context: &Context,
-    space: &Space<T>,
+    problem: &Problem,
     from: &Settled,
     target: usize,
 ) -> Result<Array2<f64>> {
     let (mut centres, mut weights) = (buffer::copy(from.centres.view())?, from.weights.clone());
     while weights.len() > target {
-        let mut pairs = cheapest_partners(context, space, &centres, &weights)?;
+        let mut pairs = cheapest_partners(context, problem, &centres, &weights)?;
         pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
         // A pair's cost is out of date once either of the two has merged.
         let (mut touched, mut kept) = (vec![false; weights.len()], vec![true; weights.len()]);
@@ -180,18 +180,18 @@ fn merge<T: Real>(
 }
 
 /// For each cluster: the least that a merger would add to the error, the cluster, and its partner.
-fn cheapest_partners<T: Real>(
+fn cheapest_partners(
     context: &Context,
-    space: &Space<T>,
+    problem: &Problem,
     centres: &Array2<f64>,
     weights: &[f64],
 ) -> Result<Vec<(f64, usize, usize)>> {
     let (count, table) = (weights.len(), centres.view().into());
     let packed =
-        Packed::<f64>::from_rows(&table, &(0..count as u32).collect::<Vec<_>>(), &space.frame)?;
+        Packed::<f64>::from_rows(&table, &(0..count as u32).collect::<Vec<_>>(), &problem.frame)?;
     let pieces = context.map(spans(count, Block::<f64>::cached_rows(centres.ncols())), |span| {
         let mut squares = buffer::zeros(span.len() * packed.padded())?;
-        fill(SquaredByProduct, &Block::of(&table, &span, &space.frame)?, &packed, &mut squares);
+        fill(SquaredByProduct, &Block::of(&table, &span, &problem.frame)?, &packed, &mut squares);
         let partner = |(a, squares): (usize, &[f64])| {
             let cost = |b: usize| squares[b] / (weights[a].recip() + weights[b].recip());
             (0..count)

@@ -2,15 +2,15 @@
 
 use ndarray::Array2;
 
-use super::Solution;
-use super::bounds::Bounds;
-use super::centres::Centres;
-use super::space::Space;
+use super::assign::Bounds;
+use super::nearest::Centres;
+use super::options::Metric;
+use super::problem::Problem;
+use super::solution::Solution;
 use super::sums::{Move, Sums};
-use crate::linalg::buffer;
-use crate::linalg::simd::with_simd;
-use crate::linalg::vector::{scaled_gap, sum_pairs};
-use crate::{Context, Real, Result};
+use crate::runtime::buffer;
+use crate::simd::{scaled_gap, sum_pairs, with_simd};
+use crate::{Context, Error, Result};
 
 /// Values of the centres that one piece updates.
 const PIECE_VALUES: usize = 1 << 15;
@@ -27,28 +27,28 @@ pub struct Stop {
 }
 
 /// Centres, and labels and sums that agree with them.
-pub struct Lloyd<'a, T> {
-    space: &'a Space<'a, T>,
+pub struct Lloyd<'a> {
+    problem: &'a Problem<'a>,
     centres: Centres,
     bounds: Bounds,
     pub sums: Sums,
     iterations: usize,
 }
 
-impl<'a, T: Real> Lloyd<'a, T> {
+impl<'a> Lloyd<'a> {
     /// Runs from `start` until `stop`.
     pub fn descend(
         context: &Context,
-        space: &'a Space<'a, T>,
+        problem: &'a Problem<'a>,
         start: Array2<f64>,
         accelerate: bool,
         stop: Stop,
     ) -> Result<Self> {
         let (clusters, columns) = start.dim();
         let mut run = Self {
-            space,
-            centres: Centres::new(space, space.admit_all(start.view())?)?,
-            bounds: Bounds::new(space, clusters, accelerate)?,
+            problem,
+            centres: Centres::new(problem, problem.admit_all(start.view())?)?,
+            bounds: Bounds::new(problem, clusters, accelerate)?,
             sums: Sums::empty(clusters, columns)?,
             iterations: 0,
         };
@@ -91,13 +91,13 @@ impl<'a, T: Real> Lloyd<'a, T> {
 
     /// Each cluster's squared error: from the sums, unless a far cluster's rounding would swamp it.
     pub fn errors(&self, context: &Context) -> Result<Vec<f64>> {
-        let mut errors = self.sums.errors(self.space, self.centres());
+        let mut errors = self.sums.errors(self.problem, self.centres());
         if errors.iter().sum::<f64>() < RESOLUTION * self.sums.mass() {
             let labels = self.labels();
             let distances =
-                self.space.distances(context, self.centres(), |row| labels[row] as usize)?;
+                self.problem.distances(context, self.centres(), |row| labels[row] as usize)?;
             errors.fill(0.0);
-            self.space
+            self.problem
                 .weighted(&distances)
                 .zip(labels)
                 .for_each(|(cost, &label)| errors[label as usize] += cost);
@@ -106,27 +106,33 @@ impl<'a, T: Real> Lloyd<'a, T> {
     }
 
     pub fn solution(self, context: &Context) -> Result<Solution> {
-        Solution::new(context, self.space, self.centres.exact, self.bounds.labels, self.iterations)
+        Solution::new(
+            context,
+            self.problem,
+            self.centres.exact,
+            self.bounds.labels,
+            self.iterations,
+        )
     }
 
     /// Returns how many rows changed cluster.
     fn assign(&mut self, context: &Context) -> Result<usize> {
-        let moves = self.bounds.assign(context, self.space, &self.centres)?;
+        let moves = self.bounds.assign(context, self.problem, &self.centres)?;
         self.apply(context, &moves)?;
         Ok(moves.iter().map(Vec::len).sum())
     }
 
     fn apply(&mut self, context: &Context, moves: &[Vec<Move>]) -> Result<()> {
-        self.sums.apply(context, self.space, moves)?;
+        self.sums.apply(context, self.problem, moves)?;
         if self.sums.are_worn() {
-            self.sums = Sums::of(context, self.space, &self.bounds.labels, self.centres.count())?;
+            self.sums = Sums::of(context, self.problem, &self.bounds.labels, self.centres.count())?;
         }
         Ok(())
     }
 
     /// Moves the centres to the means, and returns the sum of their squared shifts.
     fn update(&mut self, context: &Context) -> Result<f64> {
-        let (space, (clusters, columns)) = (self.space, self.centres().dim());
+        let (problem, (clusters, columns)) = (self.problem, self.centres().dim());
         let (mut means, mut shifts) = (buffer::matrix(clusters, columns)?, vec![0.0; clusters]);
         let size = PIECE_VALUES.div_ceil(columns);
         let pieces =
@@ -136,23 +142,23 @@ impl<'a, T: Real> Lloyd<'a, T> {
                 (index * size..).zip(means.chunks_exact_mut(columns)).zip(shifts)
             {
                 mean.copy_from_slice(self.centres.centre(label));
-                self.sums.mean(space, label, mean);
-                space.admit(mean);
-                *shift = scaled_gap(mean, self.centres.centre(label), space.frame.scale()).sqrt();
+                self.sums.mean(problem, label, mean);
+                problem.admit(mean);
+                *shift = scaled_gap(mean, self.centres.centre(label), problem.frame.scale()).sqrt();
             });
             Ok(())
         })?;
         if shifts.iter().any(|shift| shift.is_nan()) {
-            return Err(crate::Error::Overflow("the centres"));
+            return Err(Error::Overflow("the centres"));
         }
-        self.centres = Centres::new(space, means)?;
+        self.centres = Centres::new(problem, means)?;
         self.bounds.advance(&shifts);
         Ok(shifts.iter().map(|shift| shift * shift).sum())
     }
 
     /// Hands the rows farthest from their centres to empty clusters. Returns whether any moved.
     fn refill_empty(&mut self, context: &Context) -> Result<bool> {
-        let space = self.space;
+        let problem = self.problem;
         let mut sizes: Vec<isize> = self.sums.tallies.iter().map(|tally| tally.rows).collect();
         let mut empty: Vec<usize> =
             (0..sizes.len()).rev().filter(|&label| sizes[label] == 0).collect();
@@ -161,9 +167,9 @@ impl<'a, T: Real> Lloyd<'a, T> {
         }
         let labels = &self.bounds.labels;
         let distances =
-            space.distances(context, &self.centres.exact, |row| labels[row] as usize)?;
+            problem.distances(context, &self.centres.exact, |row| labels[row] as usize)?;
         let noise = self.rounding_noise();
-        let mut donors = space.weights.positive(0..labels.len())?;
+        let mut donors = problem.weights.positive(0..labels.len())?;
         donors.retain(|&row| distances[row as usize] > noise[labels[row as usize] as usize]);
         let farthest_first = |a: &u32, b: &u32| {
             distances[*b as usize].total_cmp(&distances[*a as usize]).then(a.cmp(b))
@@ -195,11 +201,11 @@ impl<'a, T: Real> Lloyd<'a, T> {
     /// For each centre, the squared distance at which the copies of one row can lie from their
     /// mean.
     fn rounding_noise(&self) -> Vec<f64> {
-        let frame = &self.space.frame;
+        let frame = &self.problem.frame;
         let noise = |label: usize| {
             let summed = f64::EPSILON * (4 + self.sums.tallies[label].rows) as f64;
-            let stored = if self.space.metric == super::Metric::Cosine {
-                2.0 * T::epsilon().wide()
+            let stored = if self.problem.metric == Metric::Cosine {
+                2.0 * self.problem.table.precision().epsilon()
             } else {
                 0.0
             };

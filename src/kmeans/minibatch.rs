@@ -2,16 +2,18 @@
 
 use ndarray::Array2;
 
-use super::centres::Centres;
+use super::init::seeder;
 use super::lloyd::{Lloyd, Stop};
-use super::space::Space;
+use super::nearest::Centres;
+use super::options::{Metric, Options, Seeding, Valid};
+use super::predict::{labels_in, solution_for};
+use super::problem::Problem;
+use super::solution::{Fit, Solution};
 use super::sums::Sums;
-use super::{Fit, Metric, Options, Seeding, Solution, predict, seeding};
-use crate::error::ensure;
-use crate::linalg::buffer;
-use crate::linalg::vector::scaled_gap;
-use crate::runtime::Random;
-use crate::{Context, Real, Result, Table, Weights};
+use crate::error::{check_range, ensure};
+use crate::runtime::{Random, buffer};
+use crate::simd::scaled_gap;
+use crate::{Context, Result, Table, Weights};
 
 /// Lloyd steps on the seeding sample: far cheaper than the batches that they save.
 const WARM_UP: usize = 30;
@@ -29,6 +31,13 @@ pub struct Schedule {
     pub compute_labels: bool,
 }
 
+impl Schedule {
+    fn check(&self) -> Result<()> {
+        ensure!(self.batch_size > 0, "batch_size must be at least 1");
+        check_range("reassignment_ratio", self.reassignment_ratio, 0.0..=f64::MAX)
+    }
+}
+
 /// All that one batch hands on to the next.
 #[derive(Debug, Clone)]
 pub struct State {
@@ -40,18 +49,18 @@ pub struct State {
 
 /// Fits on random batches. Without `compute_labels`, the fit has no labels and its inertia is the
 /// batches' smoothed estimate. Its `iterations` counts batches.
-pub fn fit<T: Real>(
+pub fn fit(
     context: &Context,
-    table: &Table<T>,
+    table: &Table,
     weights: Weights,
     options: &Options,
     schedule: &Schedule,
 ) -> Result<(Fit, State)> {
-    options.check(table)?;
-    ensure!(schedule.batch_size > 0, "batch_size must be at least 1");
+    let options = options.check(table)?;
+    schedule.check()?;
     let mut random = Random::new(options.seed);
-    let mut space = Space::new(context, table, weights, Metric::Euclidean)?;
-    let mut state = State::seeded(context, &space, options, schedule, &mut random)?;
+    let mut problem = Problem::new(context, table, weights, Metric::Euclidean)?;
+    let mut state = State::seeded(context, &problem, options, schedule, &mut random)?;
     let counted = weights.positive(0..table.rows())?;
     let size = schedule.batch_size.min(counted.len());
     let most_steps = (options.max_iter.saturating_mul(counted.len()) / size).max(1);
@@ -60,12 +69,12 @@ pub fn fit<T: Real>(
     while steps < most_steps && schedule.max_no_improvement.is_none_or(|most| stale < most.max(1)) {
         context.report("batches", steps, most_steps);
         let rows: Vec<u32> = (0..size).map(|_| counted[random.below(counted.len())]).collect();
-        let sample = space.sample(
+        let sample = problem.sample(
             context,
             &rows,
             rows.iter().map(|&row| weights.of(row as usize)).collect(),
         )?;
-        let step = state.step(context, &sample.space(&space), schedule, &mut random)?;
+        let step = state.step(context, &sample.problem(&problem), schedule, &mut random)?;
         steps += 1;
         // The first batch judges the start, not the iteration.
         smoothed += (step.mean_error - smoothed) * if steps <= 2 { 1.0 } else { smoothing };
@@ -76,40 +85,41 @@ pub fn fit<T: Real>(
             }
         }
     }
-    let centres = space.admit_all(state.centres.view())?;
+    let centres = problem.admit_all(state.centres.view())?;
     if !schedule.compute_labels {
         table.check_finite(context)?;
-        let inertia = space.cost(0, smoothed) * weights.total(table.rows());
+        let inertia = problem.cost(0, smoothed) * weights.total(table.rows());
         return Ok((Fit { centres, labels: Vec::new(), inertia, iterations: steps }, state));
     }
-    space.project(context, options.clusters)?;
-    let mut solution = predict::solution(context, &space, centres, steps)?;
+    problem.project(context, options.clusters)?;
+    let mut solution = solution_for(context, &problem, centres, steps)?;
     if has_empty_cluster(&solution) {
         let stop = Stop { max_iter: WARM_UP, tolerance: f64::MAX, least_gain: None };
         solution =
-            Lloyd::descend(context, &space, solution.centres, true, stop)?.solution(context)?;
+            Lloyd::descend(context, &problem, solution.centres, true, stop)?.solution(context)?;
         (state.centres, solution.iterations) = (solution.centres.clone(), steps);
     }
-    Ok((solution.into_fit(&space)?, state))
+    Ok((solution.into_fit(&problem)?, state))
 }
 
 /// Takes one step on all the rows given, from `state` or from a start chosen among them.
-pub fn partial_fit<T: Real>(
+pub fn partial_fit(
     context: &Context,
-    table: &Table<T>,
+    table: &Table,
     weights: Weights,
     state: Option<State>,
     options: &Options,
     schedule: &Schedule,
 ) -> Result<State> {
+    schedule.check()?;
     let mut random = Random::new(options.seed);
     let mut state = match state {
         Some(state) => state,
         None => {
-            options.check(table)?;
+            let options = options.check(table)?;
             State::seeded(
                 context,
-                &Space::new(context, table, weights, Metric::Euclidean)?,
+                &Problem::new(context, table, weights, Metric::Euclidean)?,
                 options,
                 schedule,
                 &mut random,
@@ -117,8 +127,9 @@ pub fn partial_fit<T: Real>(
         }
     };
     ensure!(state.counts.len() == state.centres.nrows(), "there must be one count for each centre");
-    let space = Space::around(context, table, weights, Metric::Euclidean, state.centres.view())?;
-    state.step(context, &space, schedule, &mut random)?;
+    let problem =
+        Problem::around(context, table, weights, Metric::Euclidean, state.centres.view())?;
+    state.step(context, &problem, schedule, &mut random)?;
     Ok(state)
 }
 
@@ -136,19 +147,25 @@ struct Step {
 }
 
 impl State {
-    fn seeded<T: Real>(
+    fn seeded(
         context: &Context,
-        space: &Space<T>,
-        options: &Options,
+        problem: &Problem,
+        options: Valid,
         schedule: &Schedule,
         random: &mut Random,
     ) -> Result<Self> {
         let sample =
-            space.uniform_sample(context, schedule.init_size.max(options.clusters), random)?;
-        let sample = sample.space(space);
+            problem.uniform_sample(context, schedule.init_size.max(options.clusters), random)?;
+        let sample = sample.problem(problem);
         let warm_up = if matches!(options.seeding, Seeding::Given(_)) { 0 } else { WARM_UP };
         let attempt = |restart, random: &mut Random| {
-            let start = seeding::start(context, &sample, options, restart, random)?;
+            let start = seeder(&options.seeding).start(
+                context,
+                &sample,
+                options.clusters,
+                restart,
+                random,
+            )?;
             Lloyd::descend(
                 context,
                 &sample,
@@ -173,17 +190,16 @@ impl State {
         Ok(Self { centres: best.centres, counts, rows_since_reassignment: 0 })
     }
 
-    fn step<T: Real>(
+    fn step(
         &mut self,
         context: &Context,
-        batch: &Space<T>,
+        batch: &Problem,
         schedule: &Schedule,
         random: &mut Random,
     ) -> Result<Step> {
         let (clusters, columns) = self.centres.dim();
         let before = Centres::new(batch, buffer::copy(self.centres.view())?)?;
-        let sums =
-            Sums::of(context, batch, &predict::labels_in(context, batch, &before)?, clusters)?;
+        let sums = Sums::of(context, batch, &labels_in(context, batch, &before)?, clusters)?;
         self.centres = buffer::copy(self.centres.view())?;
         let mut mean = vec![0.0; columns];
         for (label, centre) in
@@ -218,12 +234,7 @@ impl State {
         })
     }
 
-    fn reassign<T: Real>(
-        &mut self,
-        batch: &Space<T>,
-        ratio: f64,
-        random: &mut Random,
-    ) -> Result<()> {
+    fn reassign(&mut self, batch: &Problem, ratio: f64, random: &mut Random) -> Result<()> {
         let threshold = ratio * self.counts.iter().copied().fold(0.0, f64::max);
         let starved: Vec<usize> =
             (0..self.counts.len()).filter(|&label| self.counts[label] < threshold).collect();

@@ -8,10 +8,10 @@ use std::collections::VecDeque;
 
 use ndarray::Array2;
 
-use super::Metric;
-use super::space::Space;
-use crate::linalg::buffer;
-use crate::{Context, Real, Result};
+use super::options::Metric;
+use super::problem::Problem;
+use crate::runtime::buffer;
+use crate::{Context, Result};
 
 /// An error below this share of the total sum of squares is lost in the rounding of running sums.
 const RESOLUTION: f64 = 1e-11;
@@ -23,25 +23,25 @@ struct Line(Vec<[f64; 3]>);
 type Cuts = Vec<usize>;
 
 /// The optimal centres, unless the table is not one Euclidean column or its detail is too fine.
-pub fn optimum<T: Real>(
+pub fn optimum(
     context: &Context,
-    space: &Space<T>,
+    problem: &Problem,
     clusters: usize,
 ) -> Result<Option<Array2<f64>>> {
-    if space.table.columns() != 1 || space.metric != Metric::Euclidean {
+    if problem.table.columns() != 1 || problem.metric != Metric::Euclidean {
         return Ok(None);
     }
-    space.table.check_finite(context)?;
-    let rows = space.weights.positive(0..space.table.rows())?;
-    let values = space.table.read(&rows)?;
+    problem.table.check_finite(context)?;
+    let rows = problem.weights.positive(0..problem.table.rows())?;
+    let values = problem.table.read(&rows)?;
     let mut points = buffer::collect(
-        values.iter().zip(&rows).map(|(&value, &row)| (value, space.weights.of(row as usize))),
+        values.iter().zip(&rows).map(|(&value, &row)| (value, problem.weights.of(row as usize))),
     )?;
     let points = context.abandonable(move || {
         points.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
         Ok(points)
     })?;
-    let (origin, scale) = (space.frame.origin()[0], space.frame.scale());
+    let (origin, scale) = (problem.frame.origin()[0], problem.frame.scale());
     let mut line = Line(buffer::with_capacity(points.len() + 1)?);
     let (mut running, mut lost) = ([0.0; 3], [0.0; 3]);
     line.0.push(running);

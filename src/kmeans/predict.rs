@@ -2,30 +2,28 @@
 
 use ndarray::{Array2, ArrayView2};
 
-use super::centres::{Centres, FEW_ROWS};
-use super::judge::Nearest;
-use super::search::{Search, piece_rows};
-use super::space::Space;
+use super::nearest::{Centres, Nearest, Search, piece_rows};
+use super::options::Metric;
+use super::problem::{FEW_ROWS, Problem};
+use super::solution::Solution;
 use super::sums::Sums;
-use super::{Metric, Solution};
-use crate::linalg::buffer;
-use crate::linalg::simd::with_simd;
-use crate::linalg::tile::{Block, Packed, SquaredByProduct, fill};
-use crate::runtime::spans;
+use crate::distance::{Block, Packed, SquaredByProduct, fill};
+use crate::runtime::{buffer, spans};
+use crate::simd::with_simd;
 use crate::{Context, Real, Result, Table, Weights};
 
 /// `pick` of each row's nearest centre.
-pub(super) fn nearest<T: Real, O: bytemuck::Pod + Send>(
+pub fn nearest<O: bytemuck::Pod + Send>(
     context: &Context,
-    space: &Space<T>,
+    problem: &Problem,
     centres: &Centres,
     pick: impl Fn(Nearest) -> O + Sync,
 ) -> Result<Vec<O>> {
     let (mut outputs, size) =
-        (buffer::zeros(space.table.rows())?, piece_rows(context, space, centres));
+        (buffer::zeros(problem.table.rows())?, piece_rows(context, problem, centres));
     context.map_with(
         outputs.chunks_mut(size).enumerate(),
-        || Search::new(space, centres),
+        || Search::new(problem, centres),
         |search, (index, outputs)| {
             let rows: Vec<u32> = ((index * size) as u32..).take(outputs.len()).collect();
             with_simd!(|simd| search.run(
@@ -39,77 +37,54 @@ pub(super) fn nearest<T: Real, O: bytemuck::Pod + Send>(
     Ok(outputs)
 }
 
-pub(super) fn labels_in<T: Real>(
-    context: &Context,
-    space: &Space<T>,
-    centres: &Centres,
-) -> Result<Vec<u32>> {
-    nearest(context, space, centres, |nearest| nearest.label)
+pub fn labels_in(context: &Context, problem: &Problem, centres: &Centres) -> Result<Vec<u32>> {
+    nearest(context, problem, centres, |nearest| nearest.label)
 }
 
-impl Solution {
-    pub(super) fn new<T: Real>(
-        context: &Context,
-        space: &Space<T>,
-        centres: Array2<f64>,
-        labels: Vec<u32>,
-        iterations: usize,
-    ) -> Result<Self> {
-        let distances = space.distances(
-            context,
-            &centres,
-            #[inline(always)]
-            |row| labels[row] as usize,
-        )?;
-        let error = space.weighted(&distances).sum();
-        Ok(Self { centres, labels, distances, error, iterations })
-    }
-}
-
-pub(super) fn solution<T: Real>(
+pub fn solution_for(
     context: &Context,
-    space: &Space<T>,
+    problem: &Problem,
     centres: Array2<f64>,
     iterations: usize,
 ) -> Result<Solution> {
-    let centres = Centres::new(space, centres)?;
-    let labels = labels_in(context, space, &centres)?;
-    Solution::new(context, space, centres.exact, labels, iterations)
+    let centres = Centres::new(problem, centres)?;
+    let labels = labels_in(context, problem, &centres)?;
+    Solution::new(context, problem, centres.exact, labels, iterations)
 }
 
-fn prepared<'a, T: Real>(
+fn prepared<'a>(
     context: &Context,
-    table: &Table<'a, T>,
+    table: &Table<'a>,
     weights: Weights<'a>,
     centres: ArrayView2<f64>,
     metric: Metric,
-) -> Result<Space<'a, T>> {
-    let mut space = Space::around(context, table, weights, metric, centres)?;
-    space.project(context, centres.nrows())?;
-    Ok(space)
+) -> Result<Problem<'a>> {
+    let mut problem = Problem::around(context, table, weights, metric, centres)?;
+    problem.project(context, centres.nrows())?;
+    Ok(problem)
 }
 
 /// Each row's nearest centre. The lowest label wins a tie.
-pub fn labels<T: Real>(
+pub fn labels(
     context: &Context,
-    table: &Table<T>,
+    table: &Table,
     centres: ArrayView2<f64>,
     metric: Metric,
 ) -> Result<Vec<u32>> {
-    let space = prepared(context, table, Weights::default(), centres, metric)?;
-    labels_in(context, &space, &Centres::new(&space, buffer::copy(centres)?)?)
+    let problem = prepared(context, table, Weights::default(), centres, metric)?;
+    labels_in(context, &problem, &Centres::new(&problem, buffer::copy(centres)?)?)
 }
 
 /// Each row's nearest centre and its cost there: the squared distance, or one minus the cosine.
-pub fn costs<T: Real>(
+pub fn costs(
     context: &Context,
-    table: &Table<T>,
+    table: &Table,
     centres: ArrayView2<f64>,
     metric: Metric,
 ) -> Result<(Vec<u32>, Vec<f64>)> {
-    let space = prepared(context, table, Weights::default(), centres, metric)?;
-    let found = solution(context, &space, buffer::copy(centres)?, 0)?;
-    Ok((found.labels, space.costs(found.distances)))
+    let problem = prepared(context, table, Weights::default(), centres, metric)?;
+    let found = solution_for(context, &problem, buffer::copy(centres)?, 0)?;
+    Ok((found.labels, problem.costs(found.distances)))
 }
 
 /// What one block of rows contributes to a step of Lloyd's iteration.
@@ -120,43 +95,43 @@ pub struct Totals {
     pub inertia: f64,
 }
 
-pub fn totals<T: Real>(
+pub fn totals(
     context: &Context,
-    table: &Table<T>,
+    table: &Table,
     weights: Weights,
     centres: ArrayView2<f64>,
     metric: Metric,
 ) -> Result<Totals> {
-    let space = prepared(context, table, weights, centres, metric)?;
+    let problem = prepared(context, table, weights, centres, metric)?;
     let Solution { centres: mut means, labels, distances, .. } =
-        solution(context, &space, buffer::copy(centres)?, 0)?;
-    let sums = Sums::of(context, &space, &labels, centres.nrows())?;
+        solution_for(context, &problem, buffer::copy(centres)?, 0)?;
+    let sums = Sums::of(context, &problem, &labels, centres.nrows())?;
     for (label, mean) in buffer::flat_mut(&mut means).chunks_exact_mut(table.columns()).enumerate()
     {
-        sums.mean(&space, label, mean);
+        sums.mean(&problem, label, mean);
     }
     Ok(Totals {
         means,
         weights: sums.tallies.iter().map(|tally| tally.weight).collect(),
-        inertia: space.inertia(distances)?,
+        inertia: problem.inertia(distances)?,
     })
 }
 
 /// Every row's distance to every centre: Euclidean, or one minus the cosine.
 pub fn distances<T: Real>(
     context: &Context,
-    table: &Table<T>,
+    table: &Table,
     centres: ArrayView2<f64>,
     metric: Metric,
 ) -> Result<Array2<T>> {
-    let space = Space::around(context, table, Weights::default(), metric, centres)?;
+    let problem = Problem::around(context, table, Weights::default(), metric, centres)?;
     let (count, columns) = centres.dim();
-    let exact = Centres::new(&space, buffer::copy(centres)?)?;
-    let packed = match table.sparse() {
-        None if table.rows() > FEW_ROWS => Some(Packed::from_block(&Block::<f64>::of(
+    let exact = Centres::new(&problem, buffer::copy(centres)?)?;
+    let packed = match table.is_sparse() {
+        false if table.rows() > FEW_ROWS => Some(Packed::from_block(&Block::<f64>::of(
             &centres.into(),
             &(0..count),
-            &space.frame,
+            &problem.frame,
         )?)?),
         _ => None,
     };
@@ -176,10 +151,10 @@ pub fn distances<T: Real>(
     };
     context.map_with(pieces, scratch, |(block, squares), (rows, out)| {
         if let Some(packed) = &packed {
-            block.stage(&space.table, &rows, &space.frame);
+            block.stage(&problem.table, &rows, &problem.frame);
             fill(SquaredByProduct, block, packed, squares);
         }
-        with_simd!(|_| space.table.visit(
+        with_simd!(|_| problem.table.visit(
             &rows,
             #[inline(always)]
             |position, row| {
@@ -193,8 +168,8 @@ pub fn distances<T: Real>(
                     let squared =
                         if squared > least { squared } else { exact.distance(row, label) };
                     *out = T::of(match metric {
-                        Metric::Euclidean => squared.sqrt() / space.frame.scale(),
-                        Metric::Cosine => space.cost(rows.start + position, squared),
+                        Metric::Euclidean => squared.sqrt() / problem.frame.scale(),
+                        Metric::Cosine => problem.cost(rows.start + position, squared),
                     });
                 }
             }
@@ -202,7 +177,7 @@ pub fn distances<T: Real>(
         if out.iter().all(|value| value.is_finite()) {
             Ok(())
         } else {
-            Err(table.blame(context, "the distances"))
+            Err(table.offending_row(context, "the distances"))
         }
     })?;
     Ok(out)

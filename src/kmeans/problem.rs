@@ -2,25 +2,29 @@
 
 use ndarray::{Array2, ArrayView2};
 
-use super::Metric;
-use super::centres::{FEW_ROWS, checked_size, squared_lengths};
-use super::projection::Projection;
-use crate::linalg::{Frame, Gathered, buffer, unit_of};
-use crate::runtime::Random;
-use crate::{Context, Error, Real, Result, Table, Weights};
+use super::nearest::Projection;
+use super::options::{MOST_CLUSTERS, Metric};
+use crate::data::{Frame, unit_of};
+use crate::error::ensure;
+use crate::runtime::buffer;
+use crate::simd::{sum_pairs, with_simd};
+use crate::{Context, Error, Result, Table, Weights};
 
-pub struct Space<'a, T> {
-    pub table: Table<'a, T>,
+/// Up to this many rows, laying the centres out would take longer than measuring them all.
+pub const FEW_ROWS: usize = 2;
+
+pub struct Problem<'a> {
+    pub table: Table<'a>,
     pub weights: Weights<'a>,
     pub frame: Frame,
     pub metric: Metric,
     pub projection: Option<Projection>,
 }
 
-impl<'a, T: Real> Space<'a, T> {
+impl<'a> Problem<'a> {
     pub fn new(
         context: &Context,
-        table: &Table<'a, T>,
+        table: &Table<'a>,
         weights: Weights<'a>,
         metric: Metric,
     ) -> Result<Self> {
@@ -34,19 +38,19 @@ impl<'a, T: Real> Space<'a, T> {
         })
     }
 
-    /// A space for new rows. Its frame comes from the centres, so no row affects another.
+    /// A problem for new rows. Its frame comes from the centres, so no row affects another.
     pub fn around(
         context: &Context,
-        table: &Table<'a, T>,
+        table: &Table<'a>,
         weights: Weights<'a>,
         metric: Metric,
         centres: ArrayView2<f64>,
     ) -> Result<Self> {
         let size = checked_size(centres, table)?;
-        let frame = if table.sparse().is_some() || table.rows() <= FEW_ROWS {
+        let frame = if table.is_sparse() || table.rows() <= FEW_ROWS {
             Frame::uniform(buffer::zeros(table.columns())?, unit_of(size))
         } else {
-            Frame::around::<T>(centres)
+            Frame::around(centres, table.precision())
         };
         Ok(Self {
             table: Self::measured(context, table, metric)?,
@@ -57,7 +61,7 @@ impl<'a, T: Real> Space<'a, T> {
         })
     }
 
-    fn measured(context: &Context, table: &Table<'a, T>, metric: Metric) -> Result<Table<'a, T>> {
+    fn measured(context: &Context, table: &Table<'a>, metric: Metric) -> Result<Table<'a>> {
         match metric {
             Metric::Euclidean => Ok(table.clone()),
             Metric::Cosine => table.normalised(context),
@@ -81,7 +85,7 @@ impl<'a, T: Real> Space<'a, T> {
                 .filter(|_| length > 0.0)
                 .for_each(|value| *value = *value * unit / length);
         }
-        centre.iter_mut().for_each(|value| *value = T::of(*value).wide());
+        centre.iter_mut().for_each(|value| *value = self.table.precision().round(*value));
     }
 
     pub fn admit_all(&self, centres: ArrayView2<f64>) -> Result<Array2<f64>> {
@@ -143,74 +147,33 @@ impl<'a, T: Real> Space<'a, T> {
         let inertia: f64 = self.weighted(&self.costs(distances)).sum();
         if inertia.is_finite() { Ok(inertia) } else { Err(Error::Overflow("the inertia")) }
     }
-
-    /// `size` of the rows of positive weight, each as likely as any other.
-    pub fn uniform_sample(
-        &self,
-        context: &Context,
-        size: usize,
-        random: &mut Random,
-    ) -> Result<Sample<T>> {
-        let counted = self.weights.positive(0..self.table.rows())?;
-        let rows: Vec<u32> =
-            random.subset(counted.len(), size).iter().map(|&pick| counted[pick as usize]).collect();
-        self.sample(context, &rows, rows.iter().map(|&row| self.weights.of(row as usize)).collect())
-    }
-
-    /// About `size` rows, weighted to stand for all. A third are drawn evenly, a third by `share`,
-    /// and a third by their weighted `distances`, so that small, far clusters are not missed.
-    pub fn importance_sample(
-        &self,
-        context: &Context,
-        size: usize,
-        distances: &[f64],
-        share: impl Fn(usize) -> f64,
-        random: &mut Random,
-    ) -> Result<Sample<T>> {
-        let error = self.weighted(distances).sum::<f64>();
-        if !error.is_finite() {
-            return Err(self.table.blame(context, "the distances"));
-        }
-        let counted = self.weights.positive(0..self.table.rows())?;
-        let (even, per_error) = (1.0 / counted.len() as f64, 1.0 / error.max(f64::MIN_POSITIVE));
-        let (mut rows, mut weights) = (Vec::new(), Vec::new());
-        for &row in &counted {
-            let weight = self.weights.of(row as usize);
-            let chance = size as f64 / 3.0
-                * (even + share(row as usize) + weight * distances[row as usize] * per_error);
-            if random.uniform() < chance {
-                rows.push(row);
-                weights.push(weight / chance.min(1.0));
-            }
-        }
-        self.sample(context, &rows, weights)
-    }
-
-    pub fn sample(&self, context: &Context, rows: &[u32], weights: Vec<f64>) -> Result<Sample<T>> {
-        let gathered = self.table.gather(rows)?;
-        // An error must name the row of the whole table, not of the sample.
-        match gathered.table().check_finite(context) {
-            Err(Error::NotFinite { .. }) => Err(self.table.blame(context, "the distances")),
-            outcome => outcome.map(|()| Sample { gathered, weights }),
-        }
-    }
 }
 
-/// Weighted rows copied out of a [`Space`].
-pub struct Sample<T> {
-    gathered: Gathered<T>,
-    weights: Vec<f64>,
+/// Checks centres against a table, and returns the mean of their absolute values.
+pub fn checked_size(centres: ArrayView2<f64>, table: &Table) -> Result<f64> {
+    table.check_shape()?;
+    let ((count, columns), expected) = (centres.dim(), table.columns());
+    ensure!(columns == expected, "X has {expected} columns, but the centres have {columns}");
+    ensure!(
+        (1..=MOST_CLUSTERS).contains(&count),
+        "there must be between 1 and {MOST_CLUSTERS} centres"
+    );
+    let (standard, share) = (centres.as_standard_layout(), (centres.len() as f64).recip());
+    let values = standard.as_slice().unwrap_or_default();
+    let size = with_simd!(|_| sum_pairs(values, values, |value, _| value.abs() * share));
+    ensure!(size.is_finite(), "the centres contain NaN or infinity");
+    Ok(size)
 }
 
-impl<T: Real> Sample<T> {
-    pub fn space(&self, whole: &Space<T>) -> Space<'_, T> {
-        let weights = Weights::trusted(&self.weights);
-        Space {
-            table: self.gathered.table(),
-            weights,
-            frame: whole.frame.clone(),
-            metric: whole.metric,
-            projection: None,
+/// What [`Row::squared_distance`] needs to know of each centre. Dense rows need nothing.
+pub fn squared_lengths(problem: &Problem, centres: &Array2<f64>) -> Vec<f64> {
+    let (scale, sparse) = (problem.frame.scale(), problem.table.is_sparse());
+    let length = |centre| {
+        if sparse {
+            sum_pairs(centre, centre, |value: f64, _| (value * scale).powi(2))
+        } else {
+            0.0
         }
-    }
+    };
+    buffer::flat(centres).chunks_exact(centres.ncols()).map(length).collect()
 }

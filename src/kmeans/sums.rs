@@ -1,14 +1,13 @@
 //! Each cluster's running totals, updated only for the rows that move.
 
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
 
-use super::bounds::UNLABELLED;
-use super::space::Space;
-use crate::linalg::buffer;
-use crate::linalg::simd::with_simd;
-use crate::linalg::vector::{for_each_wanted, sum_pairs};
-use crate::{Context, Real, Result};
+use super::problem::Problem;
+use crate::runtime::buffer;
+use crate::simd::{for_each_wanted, sum_pairs, with_simd};
+use crate::{Context, Result};
 
+pub const UNLABELLED: u32 = u32::MAX;
 /// Totals that have been this many times larger have lost too many digits to subtraction.
 const MOST_SHRINKAGE: f64 = 1e5;
 /// With fewer values than this to add, a second thread costs more than it saves.
@@ -46,33 +45,37 @@ impl Sums {
         })
     }
 
-    pub fn of<T: Real>(
+    pub fn of(
         context: &Context,
-        space: &Space<T>,
+        problem: &Problem,
         labels: &[u32],
         clusters: usize,
     ) -> Result<Self> {
-        let mut sums = Self::empty(clusters, space.table.columns())?;
+        let mut sums = Self::empty(clusters, problem.table.columns())?;
         let arrivals = buffer::collect(labels.iter().enumerate().map(|(row, &to)| Move {
             row: row as u32,
             from: UNLABELLED,
             to,
         }))?;
-        sums.apply(context, space, &arrivals.chunks(space.table.piece_rows()).collect::<Vec<_>>())?;
+        sums.apply(
+            context,
+            problem,
+            &arrivals.chunks(problem.table.piece_rows()).collect::<Vec<_>>(),
+        )?;
         Ok(sums)
     }
 
     /// Threads take whole clusters and meet the moves in order, so their number changes no bit.
-    pub fn apply<T: Real>(
+    pub fn apply(
         &mut self,
         context: &Context,
-        space: &Space<T>,
+        problem: &Problem,
         moves: &[impl AsRef<[Move]> + Sync],
     ) -> Result<()> {
         let (columns, origin, scale) =
-            (space.table.columns(), space.frame.origin(), space.frame.scale());
+            (problem.table.columns(), problem.frame.origin(), problem.frame.scale());
         let work = moves.iter().map(|moves| moves.as_ref().len()).sum::<usize>()
-            * (space.table.row_size() + 8);
+            * (problem.table.row_size() + 8);
         let size = self.tallies.len().div_ceil(context.threads().min(work / LEAST_SHARED_WORK + 1));
         let shares = self
             .tallies
@@ -97,12 +100,12 @@ impl Sums {
                         changes.push((local(at), 2 * (at % 2) as i32 - 1));
                     },
                 );
-                with_simd!(|_| space.table.visit(
+                with_simd!(|_| problem.table.visit(
                     &rows[..],
                     #[inline(always)]
                     |position, row| {
                         let (local, sign) = (changes[position].0 as usize, changes[position].1);
-                        let weight = space.weights.of(rows[position] as usize) * f64::from(sign);
+                        let weight = problem.weights.of(rows[position] as usize) * f64::from(sign);
                         if weight != 0.0 {
                             let tally = &mut tallies[local];
                             tally.mass += weight
@@ -150,11 +153,11 @@ impl Sums {
 
     /// Writes a cluster's mean. Leaves `out` alone if the cluster is empty.
     #[inline(always)]
-    pub fn mean<T: Real>(&self, space: &Space<T>, label: usize, out: &mut [f64]) {
-        let (tally, inverse_scale) = (self.tallies[label], space.frame.scale().recip());
+    pub fn mean(&self, problem: &Problem, label: usize, out: &mut [f64]) {
+        let (tally, inverse_scale) = (self.tallies[label], problem.frame.scale().recip());
         if tally.rows > 0 {
             for ((out, offset), origin) in
-                out.iter_mut().zip(self.offset(label)).zip(space.frame.origin())
+                out.iter_mut().zip(self.offset(label)).zip(problem.frame.origin())
             {
                 *out = origin + offset / tally.weight * inverse_scale;
             }
@@ -163,8 +166,8 @@ impl Sums {
 
     /// Each cluster's squared error about its centre, in the frame's units. Good enough to steer
     /// a search, but not to report.
-    pub fn errors<T: Real>(&self, space: &Space<T>, centres: &Array2<f64>) -> Vec<f64> {
-        let (origin, scale) = (space.frame.origin(), space.frame.scale());
+    pub fn errors(&self, problem: &Problem, centres: &Array2<f64>) -> Vec<f64> {
+        let (origin, scale) = (problem.frame.origin(), problem.frame.scale());
         let centres = buffer::flat(centres).chunks_exact(origin.len());
         let mut staged = vec![0.0; origin.len()];
         let error = |(label, (tally, centre)): (usize, (&Tally, &[f64]))| {
@@ -190,7 +193,7 @@ impl Sums {
     /// The mean of the columns' variances, in the frame's units.
     pub fn mean_variance(&self) -> f64 {
         let weight: f64 = self.tallies.iter().map(|tally| tally.weight).sum();
-        let mean = self.offsets.sum_axis(ndarray::Axis(0)) / weight;
+        let mean = self.offsets.sum_axis(Axis(0)) / weight;
         (self.mass() / weight - mean.dot(&mean)).max(0.0) / mean.len() as f64
     }
 }

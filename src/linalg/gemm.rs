@@ -2,32 +2,17 @@
 
 use std::ops::Range;
 
-use faer::{Accum, MatMut, MatRef, Par};
+use faer::{Accum, Par};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 
-use super::Real;
-use super::buffer::{self, Aligned};
-use crate::runtime::spans;
-use crate::{Context, Result};
+use super::faer_calls::{to_faer, to_faer_mut};
+use crate::runtime::{buffer, spans};
+use crate::{Context, Real, Result};
 
 /// Multiply-adds in one piece of a parallel product.
 const PIECE_WORK: usize = 1 << 21;
 /// Values that all the partial results of one reduction may hold.
 const PARTIAL_VALUES: usize = 6 << 20;
-
-pub(super) fn to_faer<'a, P: Real>(view: ArrayView2<'a, P>) -> MatRef<'a, P::Faer> {
-    let ((rows, columns), strides) = (view.dim(), view.strides());
-    // SAFETY: `P::Faer` is `P`, and the shape and strides are those of a view that lives for `'a`.
-    unsafe { MatRef::from_raw_parts(view.as_ptr().cast(), rows, columns, strides[0], strides[1]) }
-}
-
-pub(super) fn to_faer_mut<'a, P: Real>(mut view: ArrayViewMut2<'a, P>) -> MatMut<'a, P::Faer> {
-    let ((rows, columns), strides) = (view.dim(), [view.strides()[0], view.strides()[1]]);
-    // SAFETY: as in `to_faer`; the view is consumed, so nothing else reaches its values.
-    unsafe {
-        MatMut::from_raw_parts_mut(view.as_mut_ptr().cast(), rows, columns, strides[0], strides[1])
-    }
-}
 
 /// `out = a b` or `out += a b`, on the calling thread.
 pub fn multiply_into<P: Real>(
@@ -91,55 +76,10 @@ pub fn parts(
     spans(count, count.div_ceil(1 << most.ilog2()))
 }
 
-/// A matrix that is made a few rows at a time and never held whole.
-pub trait Streamed<P>: Sync {
-    fn shape(&self) -> (usize, usize);
-    /// Writes `rows` to `out`, one after another.
-    fn fill(&self, rows: Range<usize>, out: &mut [P]);
-
-    /// Calls `each` on consecutive blocks of at most `size` of the rows.
-    fn for_each_block(
-        &self,
-        context: &Context,
-        rows: Range<usize>,
-        size: usize,
-        mut each: impl FnMut(Range<usize>, ArrayView2<P>) -> Result<()>,
-    ) -> Result<()>
-    where
-        P: Real,
-    {
-        let columns = self.shape().1;
-        let mut values = Aligned::zeros(size.min(rows.len()) * columns)?;
-        for start in rows.clone().step_by(size) {
-            context.check()?;
-            let block = start..rows.end.min(start + size);
-            let values = &mut values[..block.len() * columns];
-            self.fill(block.clone(), values);
-            each(
-                block.clone(),
-                ArrayView2::from_shape((block.len(), columns), values).expect("sized above"),
-            )?;
-        }
-        Ok(())
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::testing::{cloud, largest_gap};
-
-    impl<P: Real> Streamed<P> for Array2<f64> {
-        fn shape(&self) -> (usize, usize) {
-            self.dim()
-        }
-
-        fn fill(&self, rows: Range<usize>, out: &mut [P]) {
-            out.iter_mut()
-                .zip(self.slice(s![rows, ..]))
-                .for_each(|(out, &value)| *out = P::of(value));
-        }
-    }
 
     #[test]
     fn products_match_ndarray_in_every_shape() {

@@ -2,10 +2,10 @@
 
 use ndarray::{Array2, ArrayView2, s};
 
-use super::buffer;
-use super::decompose::{Spectrum, orthonormalise, symmetric_eigen};
-use super::product::multiply;
-use crate::runtime::Random;
+use super::eigh::{Spectrum, eigh};
+use super::gemm::multiply;
+use super::gram_schmidt::orthonormalise;
+use crate::runtime::{Random, buffer};
 use crate::{Context, Error, Result};
 
 const BLOCK: usize = 16;
@@ -17,7 +17,7 @@ const FLOOR: f64 = 1e-15;
 pub type Operator<'a> = &'a dyn Fn(ArrayView2<f64>) -> Result<Array2<f64>>;
 
 #[derive(Clone, Copy)]
-pub struct Krylov {
+pub struct Lanczos {
     pub size: usize,
     pub wanted: usize,
     /// A pair has converged when its residual is at most this share of its eigenvalue.
@@ -27,7 +27,7 @@ pub struct Krylov {
     pub seed: u64,
 }
 
-impl Krylov {
+impl Lanczos {
     pub fn solve(&self, context: &Context, operator: Operator) -> Result<Spectrum> {
         let found = self.solve_in_blocks(context, operator, BLOCK)?;
         // A block finds no more copies of one eigenvalue than it has vectors.
@@ -73,8 +73,7 @@ impl Krylov {
             let (complete, full) = (next.is_empty(), end >= capacity);
             if complete || full || (end >= wanted && unchecked_work >= 16 * end.pow(3)) {
                 unchecked_work = 0;
-                let ritz =
-                    symmetric_eigen(context, buffer::copy(projected.slice(s![..end, ..end]))?)?;
+                let ritz = eigh(context, buffer::copy(projected.slice(s![..end, ..end]))?)?;
                 let coupling =
                     multiply(context, images.view(), basis.slice(s![next.clone(), ..]).t())?;
                 let residuals = multiply(
@@ -121,24 +120,38 @@ impl Krylov {
 }
 
 /// The `wanted` leading eigenpairs of a positive semi-definite matrix, to rounding.
-pub fn leading_eigen(context: &Context, matrix: Array2<f64>, wanted: usize) -> Result<Spectrum> {
+pub fn leading_eigh(context: &Context, matrix: Array2<f64>, wanted: usize) -> Result<Spectrum> {
     let size = matrix.nrows();
-    if size < 300 || 12 * wanted > size {
-        return symmetric_eigen(context, matrix)?.leading(wanted);
+    if size < context.tuning.lanczos_least_size
+        || context.tuning.lanczos_size_per_pair * wanted > size
+    {
+        return eigh(context, matrix)?.leading(wanted);
     }
-    let krylov = Krylov { size, wanted, tolerance: 1e-12, cost: size * size, seed: 0 };
-    krylov.solve(context, &|vectors| multiply(context, vectors, matrix.view()))
+    let lanczos = Lanczos { size, wanted, tolerance: 1e-12, cost: size * size, seed: 0 };
+    lanczos.solve(context, &|vectors| multiply(context, vectors, matrix.view()))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::testing::{cloud, largest_gap, tuned};
 
     fn leading_of_diagonal(diagonal: &[f64], wanted: usize) -> Vec<f64> {
-        let krylov =
-            Krylov { size: diagonal.len(), wanted, tolerance: 1e-9, cost: 1 << 30, seed: 1 };
+        let lanczos =
+            Lanczos { size: diagonal.len(), wanted, tolerance: 1e-9, cost: 1 << 30, seed: 1 };
         let operator = |vectors: ArrayView2<f64>| Ok(&vectors * &ndarray::aview1(diagonal));
-        krylov.solve(&Context::serial(), &operator).unwrap().values
+        lanczos.solve(&Context::serial(), &operator).unwrap().values
+    }
+
+    #[test]
+    fn leading_pairs_match_the_whole_decomposition() {
+        let data = cloud(90, 60, 9);
+        let [iterated, whole] = [0, usize::MAX].map(|size| {
+            let context = tuned(2, |tuning| tuning.lanczos_least_size = size);
+            leading_eigh(&context, data.t().dot(&data), 4).unwrap()
+        });
+        let overlaps = iterated.vectors.dot(&whole.vectors.t()).abs();
+        assert!(largest_gap(&overlaps, &Array2::eye(4)) < 1e-9);
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! The triangular product `AᵀA` of a matrix that streams by in blocks.
+//! SYRK: the triangular product `AᵀA` of a matrix that streams by in blocks.
 //!
 //! A block is packed as it is made, and each tile's sums move to float64 as they leave the
 //! registers. A general product would do neither.
@@ -7,13 +7,12 @@ use std::ops::Range;
 
 use ndarray::Array2;
 
-use super::buffer::{self, Aligned};
-use super::product::{Streamed, parts};
-use super::simd::{Isa, lane_count, with_simd};
-use super::tile::TILE_ROWS;
-use super::{Lanes, MOST_LANES, Real};
-use crate::runtime::spans;
-use crate::{Context, Result};
+use super::gemm::parts;
+use super::streamed::Streamed;
+use crate::distance::TILE_ROWS;
+use crate::runtime::{Aligned, buffer, spans};
+use crate::simd::{Isa, Lanes, MOST_LANES, lane_count, with_simd};
+use crate::{Context, Real, Result};
 
 /// Rows in a block: two vectors of each stay in the first-level cache.
 const DEPTH: usize = 256;
@@ -21,15 +20,13 @@ const DEPTH: usize = 256;
 const BAND: usize = 16 * TILE_ROWS;
 /// Rows made at once, on their way to being packed.
 const FILL_ROWS: usize = 32;
-/// With more columns than this, threads share out the result rather than the rows.
-const MOST_SHARED_COLUMNS: usize = 1100;
 const STRIP: usize = 4 * BAND;
 
 /// `AᵀA`, with each block's products in `P` and their sum in float64.
-pub fn scatter<P: Real>(context: &Context, matrix: &impl Streamed<P>) -> Result<Array2<f64>> {
+pub fn syrk<P: Real>(context: &Context, matrix: &dyn Streamed<P>) -> Result<Array2<f64>> {
     let ((rows, columns), width) = (matrix.shape(), 2 * lane_count::<P>());
     let mut total = buffer::matrix::<f64>(columns, columns)?;
-    let (strip, row_parts): (_, Vec<_>) = match columns <= MOST_SHARED_COLUMNS {
+    let (strip, row_parts): (_, Vec<_>) = match columns <= context.tuning.syrk_shared_columns {
         true => (columns, parts(rows, DEPTH, columns * columns / 2).collect()),
         false => (STRIP, spans(rows, rows).collect()),
     };
@@ -107,7 +104,7 @@ impl<P: Real> Packing<P> {
     fn accumulate(
         &mut self,
         context: &Context,
-        matrix: &impl Streamed<P>,
+        matrix: &dyn Streamed<P>,
         rows: Range<usize>,
         corners: &[(usize, usize)],
         sums: &mut [f64],
@@ -182,17 +179,17 @@ fn add_tile<S: Isa, P: Real>(simd: S, down: &[P], across: &[P], sums: &mut [f64]
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::{cloud, largest_gap};
+    use crate::testing::{cloud, largest_gap, tuned};
 
     #[test]
     fn matches_ndarray_by_parts_and_by_strips() {
-        let context = Context::new(Some(3)).unwrap();
-        for (rows, columns) in [(1, 1), (3000, 7), (500, 61), (300, MOST_SHARED_COLUMNS + 40)] {
+        let context = tuned(3, |tuning| tuning.syrk_shared_columns = 100);
+        for (rows, columns) in [(1, 1), (3000, 7), (500, 61), (300, STRIP + 40)] {
             let a = cloud(rows, columns, 2);
             let expected = a.t().dot(&a);
-            assert!(largest_gap(&scatter::<f64>(&context, &a).unwrap(), &expected) < 1e-9);
+            assert!(largest_gap(&syrk::<f64>(&context, &a).unwrap(), &expected) < 1e-9);
             assert!(
-                largest_gap(&scatter::<f32>(&context, &a).unwrap(), &expected) < 2e-5 * rows as f64
+                largest_gap(&syrk::<f32>(&context, &a).unwrap(), &expected) < 2e-5 * rows as f64
             );
         }
     }

@@ -1,7 +1,7 @@
 //! The counts and entropies from which every score of two labelings follows.
 
 use super::labels::{Cell, code_count};
-use crate::linalg::buffer;
+use crate::runtime::buffer;
 use crate::{Context, Result};
 
 /// A hypergeometric term this small, beside the mode's, ends the walk.
@@ -128,7 +128,7 @@ impl<'a> Agreement<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::metrics::contingency;
+    use crate::metrics::labels::contingency;
 
     #[test]
     fn expected_information_is_the_mean_over_all_shuffles() {

@@ -3,12 +3,11 @@
 use ndarray::Array2;
 
 use super::labels::code_count;
+use crate::data::{Extent, Frame, Row, scatter_to, sorted_places};
 use crate::error::ensure;
-use crate::linalg::simd::with_simd;
-use crate::linalg::sorting::{scatter_to, sorted_places};
-use crate::linalg::vector::{scaled_gap, sum_pairs};
-use crate::linalg::{Extent, Frame, Row, buffer};
-use crate::{Context, Real, Result, Table};
+use crate::runtime::buffer;
+use crate::simd::{scaled_gap, sum_pairs, with_simd};
+use crate::{Context, Result, Table};
 
 /// Beside a row this many times farther out, the rest's squares underflow even in float64.
 const MOST_RATIO: f64 = 1e140;
@@ -59,7 +58,7 @@ pub(super) struct Clusters {
 }
 
 impl Clusters {
-    pub fn new<T: Real>(context: &Context, table: &Table<T>, codes: &[u32]) -> Result<Self> {
+    pub fn new(context: &Context, table: &Table, codes: &[u32]) -> Result<Self> {
         table.check_shape()?;
         let (members, extent) =
             (Members::new(codes, table.rows())?, Extent::of(context, table)?.within(MOST_RATIO)?);
@@ -72,7 +71,7 @@ impl Clusters {
                 let rows = members.of(cluster);
                 // About one of its own rows, a tight cluster keeps its digits however far out it
                 // lies.
-                let origin = table.read(&rows[..1])? * f64::from(table.sparse().is_none());
+                let origin = table.read(&rows[..1])? * f64::from(!table.is_sparse());
                 for rows in rows.chunks(table.piece_rows()) {
                     context.check()?;
                     with_simd!(|_| table.visit(
@@ -114,7 +113,7 @@ impl Clusters {
 
     /// The sum of a row's squared distances to all of a cluster's rows.
     #[inline(always)]
-    pub fn sum_of_squares<T: Real>(&self, row: Row<T>, cluster: usize) -> f64 {
+    pub fn sum_of_squares(&self, row: Row, cluster: usize) -> f64 {
         let spread = &self.spreads[cluster];
         self.members.size(cluster)
             * row.squared_distance(self.mean(cluster), spread.length, self.frame.scale())
@@ -129,11 +128,7 @@ pub struct Dispersion {
     pub ratio: f64,
 }
 
-pub fn dispersion<T: Real>(
-    context: &Context,
-    table: &Table<T>,
-    codes: &[u32],
-) -> Result<Dispersion> {
+pub fn dispersion(context: &Context, table: &Table, codes: &[u32]) -> Result<Dispersion> {
     let clusters = Clusters::new(context, table, codes)?;
     let (members, scale, first) =
         (&clusters.members, clusters.frame.scale(), clusters.means.row(0));
@@ -150,7 +145,7 @@ pub fn dispersion<T: Real>(
 }
 
 /// The mean, over clusters, of the worst ratio of two clusters' radii to the gap between them.
-pub fn davies_bouldin<T: Real>(context: &Context, table: &Table<T>, codes: &[u32]) -> Result<f64> {
+pub fn davies_bouldin(context: &Context, table: &Table, codes: &[u32]) -> Result<f64> {
     let clusters = Clusters::new(context, table, codes)?;
     let (count, scale) = (clusters.members.count(), clusters.frame.scale());
     let radii: Vec<f64> = (0..count)

@@ -1,11 +1,9 @@
 //! Labels as consecutive codes, and the table that two labelings make.
 
 use crate::error::ensure;
-use crate::linalg::buffer;
+use crate::runtime::buffer;
 use crate::{Context, Result};
 
-/// A table that is no larger than this many times the labels is counted directly, without a sort.
-const DIRECT: usize = 2;
 const PIECE: usize = 1 << 16;
 
 /// A cell of a contingency table.
@@ -31,7 +29,7 @@ pub fn encode(context: &Context, labels: &[i64]) -> Result<(Vec<u32>, Vec<i64>)>
     let (low, high) = labels
         .iter()
         .fold((i64::MAX, i64::MIN), |(low, high), &label| (low.min(label), high.max(label)));
-    if high.abs_diff(low) < (DIRECT * labels.len()) as u64 {
+    if high.abs_diff(low) < (context.tuning.cells_per_label * labels.len()) as u64 {
         let mut codes = buffer::zeros::<u32>((high - low) as usize + 1)?;
         labels.iter().for_each(|&label| codes[(label - low) as usize] = 1);
         let distinct =
@@ -78,7 +76,7 @@ pub fn contingency(context: &Context, first: &[u32], second: &[u32]) -> Result<V
         second: (key % columns) as u32,
         count,
     };
-    if rows.saturating_mul(columns) <= (DIRECT * first.len()) as u64 {
+    if rows.saturating_mul(columns) <= (context.tuning.cells_per_label * first.len()) as u64 {
         let mut counts = buffer::zeros::<u64>((rows * columns) as usize)?;
         keys.for_each(|key| counts[key as usize] += 1);
         return buffer::collect(
@@ -94,4 +92,23 @@ pub fn contingency(context: &Context, first: &[u32], second: &[u32]) -> Result<V
             .chunk_by(u64::eq)
             .map(|run| cell(run[0], run.len() as u64)),
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::tuned;
+
+    #[test]
+    fn counting_and_sorting_give_the_same_table() {
+        for cells in [0, 100] {
+            let context = tuned(1, |tuning| tuning.cells_per_label = cells);
+            let (codes, distinct) = encode(&context, &[7, -3, 7, 20, -3]).unwrap();
+            assert_eq!((&codes[..], &distinct[..]), (&[1, 0, 1, 2, 0][..], &[-3, 7, 20][..]));
+            let table = contingency(&context, &codes, &[0, 1, 0, 1, 0]).unwrap();
+            let table: Vec<_> =
+                table.iter().map(|cell| (cell.first, cell.second, cell.count)).collect();
+            assert_eq!(table, [(0, 0, 1), (0, 1, 1), (1, 0, 2), (2, 1, 1)]);
+        }
+    }
 }

@@ -2,22 +2,20 @@
 
 use ndarray::ArrayView2;
 
+use crate::distance::{Block, Manhattan, SquaredByProduct, fill};
 use crate::error::ensure;
-use crate::linalg::simd::with_simd;
-use crate::linalg::tile::{Block, Manhattan, SquaredByProduct, fill};
-use crate::linalg::vector::count_at_most;
-use crate::linalg::{MOST_LANES, buffer};
-use crate::neighbors::{Inverted, Measure, Metric, check_distances};
-use crate::runtime::spans;
-use crate::{Context, Real, Result, Table};
+use crate::neighbors::{InvertedIndex, Measure, Metric, check_distances};
+use crate::runtime::{buffer, spans};
+use crate::simd::{MOST_LANES, count_at_most, with_simd};
+use crate::{Context, Result, Table};
 
 const PIECE_ROWS: usize = 24;
 
 /// Sums how far past `k` the rank in `table` of each row's `k` listed neighbours is. Ties take
 /// their lowest rank. Without a metric, the table holds the distances.
-pub fn rank_penalty<T: Real>(
+pub fn rank_penalty(
     context: &Context,
-    table: &Table<T>,
+    table: &Table,
     neighbours: ArrayView2<u32>,
     metric: Option<Metric>,
 ) -> Result<u64> {
@@ -30,16 +28,13 @@ pub fn rank_penalty<T: Real>(
     let measure = metric.map(|metric| Measure::new(context, table, metric)).transpose()?;
     let (mut inverted, mut packed) = (None, None);
     if let Some(measure) = &measure {
-        inverted = Inverted::of(context, measure)?;
+        inverted = table.is_sparse().then(|| InvertedIndex::build(context, measure)).transpose()?;
         packed = inverted
             .is_none()
             .then(|| measure.pack::<f64>(&buffer::collect(0..rows as u32)?))
             .transpose()?;
     } else {
-        ensure!(
-            table.sparse().is_none(),
-            "ranks need every distance, so a precomputed X must be dense"
-        );
+        ensure!(!table.is_sparse(), "ranks need every distance, so a precomputed X must be dense");
         check_distances(context, table, true)?;
     }
     let stride =
@@ -62,8 +57,8 @@ pub fn rank_penalty<T: Real>(
                     &span,
                     |position, row| {
                         let scores = &mut scores[position * stride..][..rows];
-                        match &inverted {
-                            Some(inverted) => _ = inverted.scores(row, scores),
+                        match inverted.as_ref().zip(measure.as_ref()) {
+                            Some((inverted, measure)) => _ = inverted.scores(measure, row, scores),
                             None => row.for_each_stored(|column, value| scores[column] = value),
                         }
                     },

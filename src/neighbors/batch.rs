@@ -1,65 +1,44 @@
 //! Batches of rows against packed rows, on the distance tile.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-use super::shortlist::{Rescore, Shortlist};
-use super::{Measure, Metric, Neighbours, Output};
-use crate::linalg::simd::{Isa, set_bits, with_simd};
-use crate::linalg::tile::{Block, Form, Manhattan, Packed, Rounding, SquaredByProduct, sweep};
-use crate::{Context, Real, Result, Table};
+use super::graph::Output;
+use super::measure::{Measure, Metric};
+use super::queries::Queries;
+use super::shortlist::Shortlist;
+use crate::distance::{Block, Form, Manhattan, Packed, Rounding, SquaredByProduct, sweep};
+use crate::simd::{Isa, set_bits, with_simd};
+use crate::{Context, Result};
 
 /// Shortlists are pruned after each pack.
 const PACK_ROWS: usize = 384;
-const BATCH_ROWS: usize = 96;
 
-pub struct Pack<'a> {
-    rows: &'a [u32],
+/// Some of the indexed rows, laid out for the tile.
+pub struct Pack {
+    rows: Vec<u32>,
     points: Packed<f32>,
 }
 
-pub fn packs<'a, T: Real>(
-    context: &Context,
-    measure: &Measure<T>,
-    rows: &'a [u32],
-) -> Result<Vec<Pack<'a>>> {
+pub fn packs(context: &Context, measure: &Measure, rows: &[u32]) -> Result<Vec<Pack>> {
     let size =
         rows.len().div_ceil(rows.len().div_ceil(PACK_ROWS).max(1)).next_multiple_of(32).max(32);
-    context.map(rows.chunks(size), |rows| Ok(Pack { rows, points: measure.pack(rows)? }))
-}
-
-pub struct Queries<'a, Q> {
-    pub table: &'a Table<'a, Q>,
-    /// The queries are the rows searched, and none is its own neighbour.
-    pub skip_self: bool,
-    pub count: usize,
-}
-
-impl<Q: Real> Queries<'_, Q> {
-    pub fn rescore<T: Real>(&self, measure: &Measure<T>, query: u32) -> impl Rescore {
-        move |rows: &[u32], each: &mut dyn FnMut(usize, f64)| {
-            let (mut point, query) = (vec![0.0; self.table.columns()], query as usize);
-            self.table.visit(&(query..query + 1), |_, row| {
-                row.for_each_stored(|column, value| point[column] = value)
-            });
-            measure.exact_scores(&point, rows, each);
-        }
-    }
+    context.map(rows.chunks(size), |rows| {
+        Ok(Pack { rows: rows.to_vec(), points: measure.pack(rows)? })
+    })
 }
 
 /// Some queries and their shortlists.
-pub struct Batch<'a, T, Q> {
-    measure: &'a Measure<'a, T>,
-    queries: &'a Queries<'a, Q>,
+pub struct Batch<'a> {
+    measure: &'a Measure<'a>,
+    queries: &'a Queries<'a>,
     rows: Vec<u32>,
     pub staged: Block<f32>,
     chosen: Block<f32>,
     lists: Vec<Shortlist>,
 }
 
-impl<'a, T: Real, Q: Real> Batch<'a, T, Q> {
+impl<'a> Batch<'a> {
     pub fn new(
-        measure: &'a Measure<'a, T>,
-        queries: &'a Queries<'a, Q>,
+        measure: &'a Measure<'a>,
+        queries: &'a Queries<'a>,
         capacity: usize,
     ) -> Result<Self> {
         let columns = measure.table.columns();
@@ -159,40 +138,4 @@ impl<'a, T: Real, Q: Real> Batch<'a, T, Q> {
             );
         }
     }
-}
-
-/// Reports rows as threads finish them.
-pub fn counter(context: &Context, total: usize) -> impl Fn(usize) + Sync {
-    let done = AtomicUsize::new(0);
-    move |rows| context.report("neighbours", done.fetch_add(rows, Ordering::Relaxed) + rows, total)
-}
-
-/// The neighbours of the listed queries among all the packs.
-pub fn search<'a, T: Real, Q: Real>(
-    context: &Context,
-    measure: &Measure<T>,
-    packs: impl Iterator<Item = &'a Pack<'a>> + Clone + Sync,
-    queries: &Queries<Q>,
-    rows: &[u32],
-) -> Result<Neighbours> {
-    let (mut neighbours, finished) =
-        (Neighbours::zeros(rows.len(), queries.count)?, counter(context, rows.len()));
-    let mut outputs = neighbours.outputs()?;
-    let pieces = rows.chunks(BATCH_ROWS).zip(outputs.chunks_mut(BATCH_ROWS));
-    context.map_with(
-        pieces,
-        || Batch::new(measure, queries, BATCH_ROWS),
-        |batch, (rows, outputs)| {
-            let everyone: Vec<u32> = (0..rows.len() as u32).collect();
-            batch.begin(rows);
-            for pack in packs.clone() {
-                context.check()?;
-                batch.scan(&everyone, pack);
-            }
-            batch.finish(outputs);
-            finished(rows.len());
-            Ok(())
-        },
-    )?;
-    Ok(neighbours)
 }

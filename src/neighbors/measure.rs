@@ -3,11 +3,9 @@
 //! Searches rank rows by a *score*: the squared Euclidean distance, of unit rows for cosine, or
 //! the Manhattan distance, in the frame's units.
 
-use super::Metric;
-use crate::linalg::simd::with_simd;
-use crate::linalg::tile::Packed;
-use crate::linalg::vector::sum_pairs;
-use crate::linalg::{Entries, Extent, Frame};
+use crate::data::{Extent, Frame, typed};
+use crate::distance::Packed;
+use crate::simd::{sum_pairs, with_simd};
 use crate::{Context, Real, Result, Table};
 
 /// The farthest row is put this far out, so that float32 squares have room below it: beside a
@@ -15,14 +13,22 @@ use crate::{Context, Real, Result, Table};
 const HEADROOM: f64 = (1u64 << 40) as f64;
 const MOST_RATIO: f64 = 1e25;
 
-pub struct Measure<'a, T> {
-    pub table: Table<'a, T>,
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Metric {
+    Euclidean,
+    /// One minus the cosine. A row of zeros is at distance one from everything.
+    Cosine,
+    Manhattan,
+}
+
+pub struct Measure<'a> {
+    pub table: Table<'a>,
     pub frame: Frame,
     pub metric: Metric,
 }
 
-impl<'a, T: Real> Measure<'a, T> {
-    pub fn new(context: &Context, table: &Table<'a, T>, metric: Metric) -> Result<Self> {
+impl<'a> Measure<'a> {
+    pub fn new(context: &Context, table: &Table<'a>, metric: Metric) -> Result<Self> {
         let table =
             if metric == Metric::Cosine { table.normalised(context)? } else { table.clone() };
         let frame = Extent::of(context, &table)?.within(MOST_RATIO)?.enclosing(HEADROOM);
@@ -47,18 +53,21 @@ impl<'a, T: Real> Measure<'a, T> {
     pub fn exact_scores(&self, point: &[f64], rows: &[u32], mut each: impl FnMut(usize, f64)) {
         let (scale, manhattan) = (self.frame.scale(), self.metric == Metric::Manhattan);
         let term = |gap: f64| if manhattan { (gap * scale).abs() } else { (gap * scale).powi(2) };
-        let length =
-            self.table.sparse().map_or(0.0, |_| sum_pairs(point, point, |value, _| term(value)));
+        let length = if self.table.is_sparse() {
+            sum_pairs(point, point, |value, _| term(value))
+        } else {
+            0.0
+        };
         with_simd!(|_| self.table.visit(
             rows,
             #[inline(always)]
             |position, row| {
-                let score = match row.entries {
+                let score = match row.columns {
                     _ if !manhattan => row.squared_distance(point, length, scale),
-                    Entries::Dense(values) => {
+                    None => typed!(row.values, |values| {
                         sum_pairs(values, point, |value, at| ((value.wide() - at) * scale).abs())
-                    }
-                    Entries::Sparse(..) => {
+                    }),
+                    Some(_) => {
                         let (mut stored, mut covered) = (0.0, 0.0);
                         row.for_each_stored(|column, value| {
                             (stored, covered) = (

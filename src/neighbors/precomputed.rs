@@ -1,12 +1,13 @@
 //! Neighbours read off a matrix of distances, dense or a sparse graph.
 
-use super::{Neighbours, check_count};
+use super::graph::{Neighbours, check_count};
+use crate::data::unit_of;
 use crate::error::ensure;
-use crate::linalg::{buffer, unit_of};
-use crate::{Context, Real, Result, Table};
+use crate::runtime::buffer;
+use crate::{Context, Result, Table};
 
 /// Checks that distances are finite and not negative, and returns the greatest.
-pub fn check_distances<T: Real>(context: &Context, table: &Table<T>, square: bool) -> Result<f64> {
+pub fn check_distances(context: &Context, table: &Table, square: bool) -> Result<f64> {
     table.check_shape()?;
     let (rows, columns) = (table.rows(), table.columns());
     ensure!(
@@ -15,11 +16,9 @@ pub fn check_distances<T: Real>(context: &Context, table: &Table<T>, square: boo
     );
     table.check_finite(context)?;
     let extremes = table.measure_rows(context, |_, row| {
-        let (least, most) =
-            row.stored().iter().fold((T::zero(), T::zero()), |(least, most), &value| {
-                (least.min(value), most.max(value))
-            });
-        if least < T::zero() { least.wide() } else { most.wide() }
+        let (mut least, mut most) = (0f64, 0f64);
+        row.for_each_stored(|_, value| (least, most) = (least.min(value), most.max(value)));
+        if least < 0.0 { least } else { most }
     })?;
     let negative = extremes.iter().position(|&extreme| extreme < 0.0);
     ensure!(
@@ -32,9 +31,9 @@ pub fn check_distances<T: Real>(context: &Context, table: &Table<T>, square: boo
 
 /// The columns of each row's `count` least stored distances. With `skip_self` the matrix is
 /// square and its diagonal is ignored.
-pub fn from_distances<T: Real>(
+pub fn from_distances(
     context: &Context,
-    table: &Table<T>,
+    table: &Table,
     count: usize,
     skip_self: bool,
 ) -> Result<Neighbours> {

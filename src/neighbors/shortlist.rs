@@ -1,6 +1,7 @@
 //! One row's candidates, kept until their rounding can no longer change who is nearest.
 
-use super::Output;
+use super::graph::Output;
+use crate::data::sort_key;
 
 /// Scores that rounding could change by more than this share are worked out again.
 const ACCURACY: f32 = 1e-3;
@@ -20,11 +21,6 @@ pub struct Shortlist {
     absolute: f32,
 }
 
-#[inline(always)]
-pub fn key(score: f32, row: u32) -> u64 {
-    u64::from(if score > 0.0 { score.to_bits() } else { 0 }) << 32 | u64::from(row)
-}
-
 fn score(key: u64) -> f32 {
     f32::from_bits((key >> 32) as u32)
 }
@@ -39,7 +35,7 @@ impl Shortlist {
 
     #[inline(always)]
     pub fn push(&mut self, score: f32, row: u32) {
-        self.keys.push(key(score, row));
+        self.keys.push(sort_key(score, row));
     }
 
     /// Drops the rows that cannot be among the nearest, if there are enough to be worth it.
@@ -68,7 +64,7 @@ impl Shortlist {
     fn resolve(&mut self, rescore: impl Rescore) {
         let rows: Vec<u32> = self.keys.iter().map(|&key| key as u32).collect();
         rescore(&rows, &mut |position, exact| {
-            self.keys[position] = key((exact as f32).min(f32::MAX), rows[position])
+            self.keys[position] = sort_key((exact as f32).min(f32::MAX), rows[position])
         });
         // Nothing beats a full list of copies, however many more copies there are.
         if score(*self.keys.select_nth_unstable(self.count - 1).1) == 0.0 {

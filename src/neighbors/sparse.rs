@@ -1,57 +1,57 @@
 //! Scores against a sparse table, from the columns that two rows share.
 
-use super::exact::{Queries, counter};
+use super::graph::{Neighbours, counter};
+use super::measure::{Measure, Metric};
+use super::queries::Queries;
 use super::shortlist::Shortlist;
-use super::{Measure, Metric, Neighbours};
-use crate::linalg::{CsrBuffers, Row, buffer};
+use crate::data::{OwnedTable, Row, typed};
+use crate::runtime::buffer;
 use crate::{Context, Real, Result};
 
 const PIECE_ROWS: usize = 16;
 const PRUNE_EVERY: usize = 256;
 
 /// For each column, the rows that have it.
-pub struct Inverted<'a, T> {
-    measure: &'a Measure<'a, T>,
-    columns: CsrBuffers<T>,
+pub struct InvertedIndex {
+    columns: OwnedTable,
     /// Each row's score against zero.
     lengths: Vec<f64>,
 }
 
-impl<'a, T: Real> Inverted<'a, T> {
-    /// Returns `None` for a dense table.
-    pub fn of(context: &Context, measure: &'a Measure<'a, T>) -> Result<Option<Self>> {
-        let Some(matrix) = measure.table.sparse() else { return Ok(None) };
+impl InvertedIndex {
+    pub fn build(context: &Context, measure: &Measure) -> Result<Self> {
         let lengths = measure
             .table
             .measure_rows(context, |_, row| length(measure, row) + measure.handicap(row.factor))?;
-        Ok(Some(Self { measure, columns: matrix.transposed(context)?, lengths }))
+        Ok(Self { columns: measure.table.inverted(context)?, lengths })
     }
 
     /// Writes the query's score against every row, and returns its score against zero.
-    pub fn scores<Q: Real>(&self, query: Row<Q>, scores: &mut [f64]) -> f64 {
-        let (table, scale, own) =
-            (&self.measure.table, self.measure.frame.scale(), length(self.measure, query));
+    pub fn scores(&self, measure: &Measure, query: Row, scores: &mut [f64]) -> f64 {
+        let (table, scale, own) = (&measure.table, measure.frame.scale(), length(measure, query));
         scores.iter_mut().zip(&self.lengths).for_each(|(score, length)| *score = own + length);
+        let columns = self.columns.table();
         query.for_each_stored(|column, value| {
-            let ((rows, entries), a) = (self.columns.view().row(column), value * scale);
-            for (&row, entry) in
-                rows.iter().zip(entries).take(if a == 0.0 { 0 } else { usize::MAX })
-            {
-                let b = entry.wide() * table.factor(row as usize) * scale;
-                scores[row as usize] += if self.measure.metric == Metric::Manhattan {
-                    (a - b).abs() - a.abs() - b.abs()
-                } else {
-                    -2.0 * a * b
-                };
-            }
+            let a = value * scale;
+            columns.visit(&(column..column + usize::from(a != 0.0)), |_, postings| {
+                postings.for_each_stored(|row, entry| {
+                    let b = entry * table.factor(row) * scale;
+                    scores[row] += if measure.metric == Metric::Manhattan {
+                        (a - b).abs() - a.abs() - b.abs()
+                    } else {
+                        -2.0 * a * b
+                    };
+                });
+            });
         });
         own
     }
 
-    pub(super) fn search<Q: Real>(
+    pub(super) fn search(
         &self,
         context: &Context,
-        queries: &Queries<Q>,
+        measure: &Measure,
+        queries: &Queries,
     ) -> Result<Neighbours> {
         let (mut neighbours, finished) = (
             Neighbours::zeros(queries.table.rows(), queries.count)?,
@@ -67,10 +67,9 @@ impl<'a, T: Real> Inverted<'a, T> {
                     &(index * PIECE_ROWS..index * PIECE_ROWS + outputs.len()),
                     |position, query| {
                         let (own, length) =
-                            (index * PIECE_ROWS + position, self.scores(query, scores));
-                        let rescore = queries.rescore(self.measure, own as u32);
-                        let error =
-                            16.0 * f64::EPSILON * (query.stored().len() + 4) as f64 * length;
+                            (index * PIECE_ROWS + position, self.scores(measure, query, scores));
+                        let rescore = queries.rescore(measure, own as u32);
+                        let error = 16.0 * f64::EPSILON * (query.stored() + 4) as f64 * length;
                         list.reset(queries.count, f32::EPSILON, error as f32 + f32::MIN_POSITIVE);
                         for (row, &score) in scores.iter().enumerate() {
                             let score = (score as f32).min(f32::MAX);
@@ -83,7 +82,7 @@ impl<'a, T: Real> Inverted<'a, T> {
                         }
                         list.finish(
                             &rescore,
-                            |score| self.measure.distance(score),
+                            |score| measure.distance(score),
                             &mut outputs[position],
                         );
                     },
@@ -96,8 +95,10 @@ impl<'a, T: Real> Inverted<'a, T> {
     }
 }
 
-fn length<T: Real, Q: Real>(measure: &Measure<T>, row: Row<Q>) -> f64 {
-    let sizes =
-        row.stored().iter().map(|value| (value.wide() * row.factor * measure.frame.scale()).abs());
-    sizes.map(|size| if measure.metric == Metric::Manhattan { size } else { size * size }).sum()
+fn length(measure: &Measure, row: Row) -> f64 {
+    typed!(row.values, |values| {
+        let sizes =
+            values.iter().map(|value| (value.wide() * row.factor * measure.frame.scale()).abs());
+        sizes.map(|size| if measure.metric == Metric::Manhattan { size } else { size * size }).sum()
+    })
 }

@@ -1,18 +1,14 @@
 //! The singular value decomposition of the table itself, which squares nothing.
 
 use super::gram::{Transposed, axes};
+use super::model::Found;
+use super::options::{Solver, Valid};
 use super::standard::Standard;
-use super::{Found, Options, Solver};
-use crate::linalg::decompose::singular;
-use crate::linalg::moments::Centred;
-use crate::{Context, Real, Result, Table, Weights};
+use crate::linalg::singular;
+use crate::stats::Centred;
+use crate::{Context, Result, Table, Weights};
 
-pub fn solve<T: Real>(
-    context: &Context,
-    table: &Table<T>,
-    weights: Weights,
-    options: &Options,
-) -> Result<Found> {
+pub fn solve(context: &Context, table: &Table, weights: Weights, options: Valid) -> Result<Found> {
     let (standard, wanted) =
         (Standard::of(context, table, weights, options.scale)?, options.components.max(1));
     let transposed = if table.rows() < table.columns() {

@@ -3,38 +3,38 @@
 use std::ops::Range;
 
 use faer::Accum;
-use ndarray::Axis;
+use ndarray::{Axis, s};
 
+use super::model::Found;
+use super::options::{Solver, Valid};
 use super::standard::Standard;
-use super::{Found, Options, Solver};
-use crate::linalg::decompose::{Spectrum, orthonormalise};
-use crate::linalg::krylov::leading_eigen;
-use crate::linalg::moments::Centred;
-use crate::linalg::product::{Streamed, multiply_into};
-use crate::linalg::scatter::scatter;
-use crate::linalg::simd::with_simd;
-use crate::linalg::{Frame, buffer};
-use crate::runtime::{Random, spans};
+use crate::data::{Frame, typed};
+use crate::linalg::{
+    Spectrum, Streamed, for_each_block, leading_eigh, multiply_into, orthonormalise, syrk,
+};
+use crate::runtime::{Random, buffer, spans};
+use crate::simd::with_simd;
+use crate::stats::Centred;
 use crate::{Context, Error, Real, Result, Table, Weights};
 
 const PIECE_COLUMNS: usize = 504;
 
 /// The standardised table, transposed.
-pub struct Transposed<'a, T> {
-    table: Table<'a, T>,
+pub struct Transposed<'a> {
+    table: Table<'a>,
     standard: &'a Standard,
     root_weights: Vec<f64>,
 }
 
-impl<'a, T: Real> Transposed<'a, T> {
+impl<'a> Transposed<'a> {
     /// Returns `None` for a sparse table.
-    pub fn new(table: &Table<'a, T>, weights: Weights, standard: &'a Standard) -> Option<Self> {
+    pub fn new(table: &Table<'a>, weights: Weights, standard: &'a Standard) -> Option<Self> {
         let root_weights = (0..table.rows()).map(|row| weights.of(row).sqrt()).collect();
         Some(Self { table: table.transposed()?, standard, root_weights })
     }
 }
 
-impl<T: Real, P: Real> Streamed<P> for Transposed<'_, T> {
+impl<P: Real> Streamed<P> for Transposed<'_> {
     fn shape(&self) -> (usize, usize) {
         (self.table.rows(), self.table.columns())
     }
@@ -49,22 +49,20 @@ impl<T: Real, P: Real> Streamed<P> for Transposed<'_, T> {
                     self.standard.means[columns.start + position],
                     self.standard.factors[columns.start + position],
                 );
-                for ((out, value), root) in out[position * rows..][..rows]
-                    .iter_mut()
-                    .zip(column.stored())
-                    .zip(&self.root_weights)
+                typed!(column.values, |values| for ((out, value), root) in
+                    out[position * rows..][..rows].iter_mut().zip(values).zip(&self.root_weights)
                 {
                     *out = P::of((value.wide() - mean) * root * factor);
-                }
+                })
             }
         ));
     }
 }
 
 /// Turns eigenvectors of a dense table's rows' inner products into those of its scatter matrix.
-pub fn axes<T: Real>(
+pub fn axes(
     context: &Context,
-    table: &Table<T>,
+    table: &Table,
     weights: Weights,
     standard: &Standard,
     left: Spectrum,
@@ -84,13 +82,8 @@ pub fn axes<T: Real>(
                 frame: &frame,
                 with_ones: false,
             };
-            band.for_each_block(context, 0..table.rows(), 64, |rows, block| {
-                multiply_into(
-                    out.view_mut(),
-                    Accum::Add,
-                    left.vectors.slice(ndarray::s![.., rows]),
-                    block,
-                );
+            for_each_block(context, &band, 0..table.rows(), 64, &mut |rows, block| {
+                multiply_into(out.view_mut(), Accum::Add, left.vectors.slice(s![.., rows]), block);
                 Ok(())
             })
         },
@@ -99,19 +92,19 @@ pub fn axes<T: Real>(
     Ok(Spectrum { values: left.values, vectors })
 }
 
-pub fn solve<P: Real, T: Real>(
+pub fn solve<P: Real>(
     context: &Context,
-    table: &Table<T>,
+    table: &Table,
     weights: Weights,
-    options: &Options,
+    options: Valid,
 ) -> Result<Found> {
     let standard = Standard::of(context, table, weights, options.scale)?;
     let dense_only =
         || Error::Invalid("the Gram solver needs dense input; use svd_solver='auto'".into());
     let transposed = Transposed::new(table, weights, &standard).ok_or_else(dense_only)?;
-    let left = leading_eigen(
+    let left = leading_eigh(
         context,
-        scatter::<P>(context, &transposed)?,
+        syrk::<P>(context, &transposed)?,
         options.components.clamp(1, table.rows()),
     )?;
     let spectrum = axes(context, table, weights, &standard, left)?;

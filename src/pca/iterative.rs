@@ -3,40 +3,39 @@
 use faer::Accum;
 use ndarray::{Array1, Array2, ArrayView2, s};
 
+use super::model::Found;
+use super::options::{Solver, Valid};
 use super::standard::Standard;
-use super::{Found, Options, Solver};
-use crate::linalg::Frame;
-use crate::linalg::buffer::{self, Aligned};
-use crate::linalg::krylov::Krylov;
-use crate::linalg::moments::Centred;
-use crate::linalg::product::{Streamed, multiply_into, parts};
-use crate::linalg::simd::{lane_count, with_simd};
-use crate::linalg::vector::add_scaled;
+use crate::data::Frame;
+use crate::linalg::{Lanczos, Streamed, for_each_block, multiply_into, parts};
+use crate::runtime::{Aligned, buffer};
+use crate::simd::{add_scaled, lane_count, with_simd};
+use crate::stats::Centred;
 use crate::{Context, Real, Result, Table, Weights};
 
 const BLOCK_ROWS: usize = 48;
 
-pub fn solve<P: Real, T: Real>(
+pub fn solve<P: Real>(
     context: &Context,
-    table: &Table<T>,
+    table: &Table,
     weights: Weights,
-    options: &Options,
+    options: Valid,
 ) -> Result<Found> {
     let standard = Standard::of(context, table, weights, options.scale)?;
-    let krylov = Krylov {
+    let lanczos = Lanczos {
         size: table.columns(),
         wanted: options.components.max(1),
-        tolerance: options.tolerance.unwrap_or(if T::IS_SINGLE { 1e-5 } else { 1e-8 }),
-        cost: 2 * table.rows() * table.row_size() * if table.sparse().is_some() { 8 } else { 1 },
+        tolerance: options.tolerance.unwrap_or(if table.is_single() { 1e-5 } else { 1e-8 }),
+        cost: 2 * table.rows() * table.row_size() * if table.is_sparse() { 8 } else { 1 },
         seed: options.seed,
     };
-    let spectrum = if table.sparse().is_some() {
-        krylov
+    let spectrum = if table.is_sparse() {
+        lanczos
             .solve(context, &|vectors| apply_sparse(context, table, weights, &standard, vectors))?
     } else {
         let frame: Frame = standard.frame();
         let centred = Centred { table, weights, frame: &frame, with_ones: false };
-        krylov.solve(context, &|vectors| apply_dense::<P>(context, &centred, vectors))?
+        lanczos.solve(context, &|vectors| apply_dense::<P>(context, &centred, vectors))?
     };
     Ok(Found { standard, spectrum, solver: Solver::Iterative })
 }
@@ -44,7 +43,7 @@ pub fn solve<P: Real, T: Real>(
 /// Both products use a block while it is in the cache, so the table is read once.
 fn apply_dense<P: Real>(
     context: &Context,
-    matrix: &impl Streamed<P>,
+    matrix: &dyn Streamed<P>,
     vectors: ArrayView2<f64>,
 ) -> Result<Array2<f64>> {
     let ((rows, columns), count) = (matrix.shape(), vectors.nrows());
@@ -53,7 +52,7 @@ fn apply_dense<P: Real>(
     let partials = context.map(parts(rows, 16 * BLOCK_ROWS, 4 * count * columns), |part| {
         let (mut images, mut scores) =
             (buffer::matrix::<P>(count, columns)?, buffer::matrix::<P>(BLOCK_ROWS, count)?);
-        matrix.for_each_block(context, part, BLOCK_ROWS, |_, block| {
+        for_each_block(context, matrix, part, BLOCK_ROWS, &mut |_, block| {
             let mut scores = scores.slice_mut(s![..block.nrows(), ..]);
             multiply_into(scores.view_mut(), Accum::Replace, block, narrowed.view());
             multiply_into(images.view_mut(), Accum::Add, scores.t(), block);
@@ -69,9 +68,9 @@ fn apply_dense<P: Real>(
 }
 
 /// Centres implicitly: the means' share is taken off each row's scores, and again off the result.
-fn apply_sparse<T: Real>(
+fn apply_sparse(
     context: &Context,
-    table: &Table<T>,
+    table: &Table,
     weights: Weights,
     standard: &Standard,
     vectors: ArrayView2<f64>,

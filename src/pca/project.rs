@@ -2,24 +2,19 @@
 
 use ndarray::{Array2, ArrayView2};
 
+use crate::data::{Frame, unit_of};
+use crate::distance::{Block, Packed, Product, fill};
 use crate::error::ensure;
-use crate::linalg::buffer::{self, Aligned};
-use crate::linalg::simd::{lane_count, with_simd};
-use crate::linalg::tile::{Block, Packed, Product, fill};
-use crate::linalg::vector::{add_scaled, sum_pairs};
-use crate::linalg::{Frame, unit_of};
-use crate::runtime::spans;
+use crate::runtime::{Aligned, buffer, spans};
+use crate::simd::{add_scaled, lane_count, sum_pairs, with_simd};
 use crate::{Context, Real, Result, Table};
 
 /// Multiply-adds in one piece.
 const PIECE_WORK: usize = 1 << 22;
-/// Up to this many rows, packing the matrix would take longer than the products.
-const FEW_ROWS: usize = 4;
-
 /// `(X - means) axesᵀ` in type `P`. The axes may carry any scaling and whitening.
-pub fn project<T: Real, P: Real>(
+pub fn project<P: Real>(
     context: &Context,
-    table: &Table<T>,
+    table: &Table,
     means: &[f64],
     axes: ArrayView2<f64>,
 ) -> Result<Array2<P>> {
@@ -27,12 +22,12 @@ pub fn project<T: Real, P: Real>(
 }
 
 /// `scores axes + means`.
-pub fn reconstruct<T: Real>(
+pub fn reconstruct<P: Real>(
     context: &Context,
-    scores: &Table<T>,
+    scores: &Table,
     means: &[f64],
     axes: ArrayView2<f64>,
-) -> Result<Array2<T>> {
+) -> Result<Array2<P>> {
     ensure!(
         means.len() == axes.ncols(),
         "there must be one mean for each column of the components"
@@ -41,9 +36,9 @@ pub fn reconstruct<T: Real>(
 }
 
 /// `(X - before) matrixᵀ + after`.
-fn affine<T: Real, P: Real>(
+fn affine<P: Real>(
     context: &Context,
-    table: &Table<T>,
+    table: &Table,
     before: &[f64],
     matrix: ArrayView2<f64>,
     after: &[f64],
@@ -61,16 +56,16 @@ fn affine<T: Real, P: Real>(
     }
     let check = |out: &[P]| match out.iter().fold(true, |all, value| all & value.is_finite()) {
         true => Ok(()),
-        false => Err(table.blame(context, "the result")),
+        false => Err(table.offending_row(context, "the result")),
     };
-    if table.rows() <= FEW_ROWS {
+    if table.rows() <= context.tuning.unpacked_rows {
         one_by_one(table, before, matrix, after, buffer::flat_mut(&mut out));
         return check(buffer::flat(&out)).map(|()| out);
     }
     // Rows are staged about a point that their own type can hold; the rest is taken off afterwards.
     let held = |&mean: &f64| {
-        Some(T::of(mean).wide())
-            .filter(|held| held.is_finite() && table.sparse().is_none())
+        Some(table.precision().round(mean))
+            .filter(|held| held.is_finite() && !table.is_sparse())
             .unwrap_or(0.0)
     };
     let origin: Vec<f64> = before.iter().map(held).collect();
@@ -86,7 +81,7 @@ fn affine<T: Real, P: Real>(
     let block_rows = Block::<P>::cached_rows(columns).max(48).min(table.rows());
     let size = (PIECE_WORK / (table.row_size() * (count + 16))).max(1).next_multiple_of(block_rows);
     let pieces = spans(table.rows(), size).zip(buffer::flat_mut(&mut out).chunks_mut(size * count));
-    if table.sparse().is_some() {
+    if table.is_sparse() {
         let width = count.next_multiple_of(2 * lane_count::<f64>());
         let mut by_column = Aligned::zeros(columns * width)?;
         for (out, column) in by_column.chunks_exact_mut(width).zip(matrix.columns()) {
@@ -142,8 +137,8 @@ fn affine<T: Real, P: Real>(
     Ok(out)
 }
 
-fn one_by_one<T: Real, P: Real>(
-    table: &Table<T>,
+fn one_by_one<P: Real>(
+    table: &Table,
     before: &[f64],
     matrix: ArrayView2<f64>,
     after: &[f64],
@@ -173,9 +168,9 @@ fn shift<A: Real, B: Real>(products: &[A], offsets: &[f64], out: &mut [B]) {
 
 /// The squared length of what the orthonormal `axes` leave of each row of `(X - means) / scales`.
 /// It is taken from the residual itself, so a row near their plane loses no digits.
-pub fn squared_residuals<T: Real>(
+pub fn squared_residuals(
     context: &Context,
-    table: &Table<T>,
+    table: &Table,
     means: &[f64],
     scales: &[f64],
     axes: ArrayView2<f64>,
@@ -215,6 +210,27 @@ pub fn squared_residuals<T: Real>(
     if lengths.iter().all(|length| length.is_finite()) {
         Ok(lengths)
     } else {
-        Err(table.blame(context, "the residuals"))
+        Err(table.offending_row(context, "the residuals"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{Thinned, cloud, largest_gap, tuned};
+    use ndarray::Axis;
+
+    #[test]
+    fn every_route_matches_the_plain_product() {
+        let (data, axes) = (Thinned::new(&cloud(70, 19, 3), 2.0), cloud(5, 19, 5));
+        let means = data.dense.mean_axis(Axis(0)).unwrap();
+        let expected = (&data.dense - &means).dot(&axes.t());
+        for (table, rows) in
+            [(data.dense.view().into(), 0), (data.sparse(), 0), (data.sparse(), 70)]
+        {
+            let context = tuned(2, |tuning| tuning.unpacked_rows = rows);
+            let found = project(&context, &table, means.as_slice().unwrap(), axes.view()).unwrap();
+            assert!(largest_gap(&found, &expected) < 1e-12);
+        }
     }
 }

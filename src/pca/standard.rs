@@ -1,8 +1,8 @@
 //! How the columns are centred and scaled before they are decomposed.
 
-use crate::linalg::columns::Columns;
-use crate::linalg::{Frame, unit_of};
-use crate::{Context, Real, Result, Table, Weights};
+use crate::data::{Frame, unit_of};
+use crate::stats::Columns;
+use crate::{Context, Result, Table, Weights};
 
 pub struct Standard {
     pub weight: f64,
@@ -39,12 +39,7 @@ impl Standard {
         }
     }
 
-    pub fn of<T: Real>(
-        context: &Context,
-        table: &Table<T>,
-        weights: Weights,
-        scale: bool,
-    ) -> Result<Self> {
+    pub fn of(context: &Context, table: &Table, weights: Weights, scale: bool) -> Result<Self> {
         let columns = Columns::of_finite(context, table, weights)?;
         let rows = (0..table.rows()).filter(|&row| weights.of(row) > 0.0).count();
         Ok(Self {

@@ -9,7 +9,8 @@ use std::time::Duration;
 use rayon::ThreadPool;
 
 use super::pool;
-use crate::{Error, Result};
+use crate::tuning::Tuning;
+use crate::{Error, Result}; // keep
 
 const POLL: Duration = Duration::from_millis(50);
 
@@ -27,6 +28,7 @@ pub struct Progress {
 /// number of threads never changes a bit of the answer.
 #[derive(Default)]
 pub struct Context {
+    pub tuning: Tuning,
     pool: Option<ThreadPool>,
     cancelled: AtomicBool,
     progress: Mutex<Option<Progress>>,
@@ -48,6 +50,32 @@ struct Clears<'a>(&'a AtomicBool);
 impl Drop for Clears<'_> {
     fn drop(&mut self) {
         self.0.store(false, Ordering::Relaxed);
+    }
+}
+
+/// The error of the first piece that failed.
+#[derive(Default)]
+struct Failure {
+    happened: AtomicBool,
+    first: Mutex<Option<(usize, Error)>>,
+}
+
+impl Failure {
+    fn happened(&self) -> bool {
+        self.happened.load(Ordering::Relaxed)
+    }
+
+    #[cold]
+    fn record(&self, position: usize, error: Error) {
+        self.happened.store(true, Ordering::Relaxed);
+        let mut first = lock(&self.first);
+        if first.as_ref().is_none_or(|(earlier, _)| position < *earlier) {
+            *first = Some((position, error));
+        }
+    }
+
+    fn into_result(self) -> Result<()> {
+        lock(&self.first).take().map_or(Ok(()), |(_, error)| Err(error))
     }
 }
 
@@ -87,24 +115,37 @@ impl Context {
 
     /// Runs `job` on the pool while the calling thread calls `watch` twenty times a second.
     pub fn supervise<O: Send>(&self, job: impl FnOnce() -> O + Send, mut watch: impl FnMut()) -> O {
-        let Some(pool) = &self.pool else { return job() };
+        let (mut job, mut output) = (Some(job), None);
+        self.watch_over(&mut || output = job.take().map(|job| job()), &mut watch);
+        output.expect("the scope passes on the job's panic")
+    }
+
+    /// Thread 0 runs the job and the others stay awake to help it.
+    ///
+    /// The job waits only for its own tasks. A task that no thread has begun is run by whoever
+    /// waits for it, and one that has begun is never buried under a helper's loop (see
+    /// [`pool::help_while`]). So the job ends, and with it the helpers and the watch.
+    fn watch_over(&self, job: &mut (dyn FnMut() + Send), watch: &mut dyn FnMut()) {
+        // A nested call must not wait for the thread that it is on. The outer one is watching.
+        let Some(pool) = self.pool.as_ref().filter(|pool| pool.current_thread_index().is_none())
+        else {
+            return job();
+        };
         let (running, finished) = channel::<()>();
-        let (job, output) = (Mutex::new(Some((job, running))), Mutex::new(None));
-        let busy = AtomicBool::new(true);
+        let (job, busy) = (Mutex::new(Some((job, running))), AtomicBool::new(true));
         pool.in_place_scope(|scope| {
             scope.spawn_broadcast(|_, thread| {
                 if thread.index() > 0 {
                     pool::help_while(&busy);
                 } else if let Some((job, _dropped_on_exit)) = lock(&job).take() {
                     let _also_on_a_panic = Clears(&busy);
-                    *lock(&output) = Some(job());
+                    job();
                 }
             });
             while finished.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
                 watch();
             }
         });
-        lock(&output).take().expect("the scope passes on the job's panic")
     }
 
     /// Runs a job that cannot poll for cancellation on a thread that is left behind on an
@@ -134,7 +175,7 @@ impl Context {
         second: impl FnOnce() -> Result<B> + Send,
     ) -> Result<(A, B)> {
         let (first, second) = match &self.pool {
-            Some(pool) => pool.join(first, second),
+            Some(pool) => pool.join(|| pool::as_task(first), || pool::as_task(second)),
             None => (first(), second()),
         };
         Ok((first?, second?))
@@ -166,31 +207,42 @@ impl Context {
     ) -> Result<Vec<O>> {
         let pieces = pieces.into_iter();
         let workers = self.threads().min(pieces.size_hint().1.unwrap_or(usize::MAX));
-        let (queue, failed) = (Mutex::new(pieces.enumerate()), AtomicBool::new(false));
-        let outputs = Mutex::new(Vec::new());
+        let (queue, failure) = (Mutex::new((pieces, Vec::new())), Failure::default());
         self.on_threads(workers, &|| {
-            let mut scratch = None;
-            while !failed.load(Ordering::Relaxed) {
-                let Some((position, piece)) = lock(&queue).next() else { break };
-                let output = self.check().and_then(|()| match &mut scratch {
-                    Some(scratch) => work(scratch, piece),
-                    None => work(scratch.insert(new_scratch()?), piece),
-                });
-                if output.is_err() {
-                    failed.store(true, Ordering::Relaxed);
+            let (mut scratch, mut done) = (None, None);
+            loop {
+                let mut guard = lock(&queue);
+                let (pieces, outputs) = &mut *guard;
+                if let Some((position, output)) = done.take() {
+                    outputs[position] = Some(output);
                 }
-                lock(&outputs).push((position, output));
+                let Some(piece) = pieces.next().filter(|_| !failure.happened()) else { break };
+                let position = outputs.len();
+                outputs.push(None);
+                drop(guard);
+                let output = self.check().and_then(|()| {
+                    let scratch = match &mut scratch {
+                        Some(scratch) => scratch,
+                        None => scratch.insert(new_scratch()?),
+                    };
+                    work(scratch, piece)
+                });
+                match output {
+                    Ok(output) => done = Some((position, output)),
+                    Err(error) => return failure.record(position, error),
+                }
             }
         });
-        let mut outputs = outputs.into_inner().unwrap_or_else(PoisonError::into_inner);
-        outputs.sort_unstable_by_key(|&(position, _)| position);
-        outputs.into_iter().map(|(_, output)| output).collect()
+        failure.into_result()?;
+        let (_, outputs) = queue.into_inner().unwrap_or_else(PoisonError::into_inner);
+        Ok(outputs.into_iter().flatten().collect())
     }
 
+    #[inline(never)]
     fn on_threads(&self, count: usize, worker: &(dyn Fn() + Sync)) {
         match &self.pool {
             Some(pool) if count > 1 => pool.in_place_scope(|scope| {
-                (1..count).for_each(|_| scope.spawn(|_| worker()));
+                (1..count).for_each(|_| scope.spawn(|_| pool::as_task(worker)));
                 worker();
             }),
             _ => worker(),
@@ -221,6 +273,22 @@ mod tests {
         let fail_late = |i| if i < 40 { Ok(()) } else { Err(Error::Invalid(format!("{i}"))) };
         let outcome = Context::new(Some(4)).unwrap().for_each(0..100, fail_late);
         assert_eq!(outcome, Err(Error::Invalid("40".into())));
+    }
+
+    #[test]
+    fn supervised_calls_may_nest_and_share_a_busy_pool() {
+        let context = Context::new(Some(4)).unwrap();
+        let sum = |count| Ok(context.map(0..count, Ok)?.iter().sum::<usize>());
+        let nested = || context.join(|| context.supervise(|| sum(10), || ()), || sum(20));
+        std::thread::scope(|scope| {
+            for _ in 0..3 {
+                scope.spawn(|| {
+                    for _ in 0..100 {
+                        assert_eq!(context.supervise(nested, || ()), Ok((45, 190)));
+                    }
+                });
+            }
+        });
     }
 
     #[test]

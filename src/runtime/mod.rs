@@ -1,9 +1,12 @@
-//! Threads, cancellation, progress and seeded randomness.
+//! Threads, cancellation, progress, seeded randomness and fallible buffers.
 
+#[allow(unsafe_code)]
+pub mod buffer;
 mod context;
 mod pool;
 mod random;
 
+pub use buffer::Aligned;
 pub use context::{Context, Progress, spans};
 pub use pool::{default_threads, set_thread_limit};
 pub use random::Random;

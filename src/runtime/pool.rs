@@ -1,5 +1,6 @@
 //! Private thread pools. A call borrows a whole pool, so that it never waits behind another call.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -15,6 +16,11 @@ const NAP: Duration = Duration::from_micros(250);
 
 static LIMIT: AtomicUsize = AtomicUsize::new(0);
 static IDLE: Mutex<Idle> = Mutex::new(Idle { process: 0, pools: Vec::new() });
+
+thread_local! {
+    /// Whether this thread is in the middle of a task that another may be waiting for.
+    static IN_TASK: Cell<bool> = const { Cell::new(false) };
+}
 
 struct Idle {
     process: u32,
@@ -68,15 +74,49 @@ pub(super) fn give_back(pool: ThreadPool) {
     idle.pools.push(pool);
 }
 
+/// Runs part of a job that some thread waits for.
+pub(super) fn as_task<O>(task: impl FnOnce() -> O) -> O {
+    struct Restore(bool);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            IN_TASK.set(self.0);
+        }
+    }
+
+    let _also_on_a_panic = Restore(IN_TASK.replace(true));
+    task()
+}
+
 /// Runs the pool's jobs for as long as the flag is up. Rayon alone would fall asleep in the short
 /// serial stretches between parallel ones, and waking can take longer than the work.
+///
+/// A thread that waits inside a task runs whatever is queued for it, this included. It must then
+/// return at once: the flag stays up until that very task has ended.
 pub(super) fn help_while(busy: &AtomicBool) {
     let mut last_job = Instant::now();
-    while busy.load(Ordering::Relaxed) {
+    while !IN_TASK.get() && busy.load(Ordering::Relaxed) {
         match rayon::yield_now() {
             Some(rayon::Yield::Executed) => last_job = Instant::now(),
             _ if last_job.elapsed() < PATIENCE => std::thread::yield_now(),
             _ => std::thread::sleep(NAP),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_thread_inside_a_task_does_not_stay_to_help() {
+        let (pool, busy) = (borrow(1).unwrap(), AtomicBool::new(true));
+        pool.in_place_scope(|scope| {
+            scope.spawn(|scope| {
+                scope.spawn_broadcast(|_, _| help_while(&busy));
+                assert_eq!(as_task(rayon::yield_now), Some(rayon::Yield::Executed));
+                busy.store(false, Ordering::Relaxed);
+            });
+        });
     }
 }

@@ -2,8 +2,8 @@
 
 use std::ops::{Add, AddAssign, Div, Mul, Sub};
 
-use super::Real;
-use super::simd::Isa;
+use super::isa::Isa;
+use super::real::Real;
 
 /// The most lanes that any level has. A length padded to this suits every level.
 pub const MOST_LANES: usize = 16;
@@ -214,6 +214,7 @@ impl<S: Isa, T: Real> AddAssign for Lanes<S, T> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::simd::dispatch::with_simd;
 
     /// A portable stand-in with NEON's width.
     impl Isa for pulp::Scalar128b {}
@@ -230,7 +231,7 @@ mod tests {
 
     #[test]
     fn exp2_and_log2_match_the_standard_library() {
-        crate::linalg::simd::with_simd!(|simd| check_functions(simd));
+        with_simd!(|simd| check_functions(simd));
     }
 
     #[test]

@@ -6,12 +6,20 @@ use std::iter::Sum;
 use bytemuck::Pod;
 use num_traits::{Float, NumAssign};
 
-use super::simd::Isa;
+use super::isa::Isa;
 
 type Vector<S, T> = <T as Real>::Vector<S>;
 
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for f32 {}
+    impl Sealed for f64 {}
+}
+
 /// A floating-point type that the kernels accept. [`Lanes`](super::Lanes) wraps the vector half.
-pub trait Real: Float + NumAssign + Sum + Pod + Debug + Send + Sync {
+///
+/// Sealed: unsafe code relies on `Faer` being `Self`.
+pub trait Real: sealed::Sealed + Float + NumAssign + Sum + Pod + Debug + Send + Sync {
     const IS_SINGLE: bool = size_of::<Self>() == 4;
     /// The same type, under the trait that faer asks for.
     type Faer: faer::traits::RealField + Pod;

@@ -1,7 +1,8 @@
 //! Reductions of slices whose length is a multiple of the lane count.
 
-use super::simd::Isa;
-use super::{Lanes, Real};
+use super::isa::Isa;
+use super::lanes::Lanes;
+use super::real::Real;
 
 /// Sums `term(a, b, total)` over two slices, on four chains so that no step waits for the last.
 #[inline(always)]

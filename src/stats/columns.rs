@@ -2,14 +2,11 @@
 
 use std::array::from_fn;
 
-use super::product::parts;
-use super::simd::with_simd;
-use super::{Entries, Frame, Real, Row, Table, Weights, buffer, unit_of};
-use crate::runtime::spans;
-use crate::{Context, Result};
-
-/// A wide table is taken in bands whose running statistics stay in the first-level cache.
-const BAND_COLUMNS: usize = 512;
+use crate::data::{Frame, Row, typed, unit_of};
+use crate::linalg::parts;
+use crate::runtime::{buffer, spans};
+use crate::simd::with_simd;
+use crate::{Context, Real, Result, Table, Weights};
 
 /// Statistics of the values that are not NaN, in rows of positive weight.
 pub struct Columns {
@@ -23,12 +20,13 @@ pub struct Columns {
 }
 
 impl Columns {
-    pub fn of<T: Real>(context: &Context, table: &Table<T>, weights: Weights) -> Result<Self> {
-        if table.sparse().is_some() || table.columns() <= 2 * BAND_COLUMNS {
+    pub fn of(context: &Context, table: &Table, weights: Weights) -> Result<Self> {
+        let widest = context.tuning.unbanded_columns;
+        if table.is_sparse() || table.columns() <= widest {
             return Self::of_band(context, table, weights);
         }
         let tables =
-            spans(table.columns(), BAND_COLUMNS).filter_map(|band| table.slice_columns(band));
+            spans(table.columns(), widest / 2).filter_map(|band| table.slice_columns(band));
         let bands = context.map(tables, |band| Self::of_band(context, &band, weights))?;
         let joined =
             |field: fn(&Self) -> &Vec<f64>| bands.iter().flat_map(field).copied().collect();
@@ -42,7 +40,7 @@ impl Columns {
     }
 
     /// Two passes: the first finds a frame in which the second can neither cancel nor overflow.
-    fn of_band<T: Real>(context: &Context, table: &Table<T>, weights: Weights) -> Result<Self> {
+    fn of_band(context: &Context, table: &Table, weights: Weights) -> Result<Self> {
         let (total, infinity) = (weights.total(table.rows()), f64::INFINITY);
         let (share, present) =
             (total.recip(), |value: f64| if value.is_nan() { 0.0 } else { value });
@@ -111,11 +109,7 @@ impl Columns {
     }
 
     /// As [`of`](Self::of), but NaN and infinity are errors.
-    pub fn of_finite<T: Real>(
-        context: &Context,
-        table: &Table<T>,
-        weights: Weights,
-    ) -> Result<Self> {
+    pub fn of_finite(context: &Context, table: &Table, weights: Weights) -> Result<Self> {
         let columns = Self::of(context, table, weights)?;
         let complete = weights.are_uniform()
             && columns.counts.iter().all(|&count| count == table.rows() as f64);
@@ -129,7 +123,7 @@ impl Columns {
             .chain(&columns.means)
             .chain(&columns.spreads);
         if all.into_iter().any(|value| !value.is_finite()) {
-            return Err(table.blame(context, "the variances"));
+            return Err(table.offending_row(context, "the variances"));
         }
         Ok(columns)
     }
@@ -150,9 +144,9 @@ const GROUP: usize = 64;
 
 /// Folds `step(state, value, weight)` over each column's stored values.
 #[inline(always)]
-fn reduce<T: Real, const N: usize>(
+fn reduce<const N: usize>(
     context: &Context,
-    table: &Table<T>,
+    table: &Table,
     weights: Weights,
     start: impl Fn(usize) -> [f64; N] + Sync,
     step: impl Fn([f64; N], f64, f64) -> [f64; N] + Sync,
@@ -186,27 +180,51 @@ fn reduce<T: Real, const N: usize>(
 }
 
 #[inline(always)]
-fn add_row<T: Real, const N: usize>(
+fn add_row<const N: usize>(
     groups: &mut [[[f64; GROUP]; N]],
-    row: Row<T>,
+    row: Row,
     weight: f64,
     step: &impl Fn([f64; N], f64, f64) -> [f64; N],
 ) {
-    let update = |group: &mut [[f64; GROUP]; N], lane: usize, value: T| {
-        let state = step(from_fn(|field| group[field][lane]), value.wide() * row.factor, weight);
+    let update = |group: &mut [[f64; GROUP]; N], lane: usize, value: f64| {
+        let state = step(from_fn(|field| group[field][lane]), value * row.factor, weight);
         (0..N).for_each(|field| group[field][lane] = state[field]);
     };
-    match row.entries {
-        Entries::Dense(values) => {
+    typed!(row.values, |values| match row.columns {
+        None => {
             for (group, values) in groups.iter_mut().zip(values.chunks(GROUP)) {
                 for (lane, &value) in values.iter().enumerate() {
-                    update(group, lane, value);
+                    update(group, lane, value.wide());
                 }
             }
         }
-        Entries::Sparse(columns, values) => {
+        Some(columns) => {
             for (&column, &value) in columns.iter().zip(values) {
-                update(&mut groups[column as usize / GROUP], column as usize % GROUP, value);
+                update(&mut groups[column as usize / GROUP], column as usize % GROUP, value.wide());
+            }
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{Thinned, cloud, tuned};
+    use ndarray::Axis;
+
+    #[test]
+    fn whole_banded_and_sparse_summaries_match_ndarray() {
+        let data = Thinned::new(&cloud(200, 70, 3), 2.0);
+        let (means, deviations) =
+            (data.dense.mean_axis(Axis(0)).unwrap(), data.dense.std_axis(Axis(0), 0.0));
+        for (table, widest) in
+            [(data.dense.view().into(), 100), (data.dense.view().into(), 16), (data.sparse(), 16)]
+        {
+            let context = tuned(2, |tuning| tuning.unbanded_columns = widest);
+            let found = Columns::of(&context, &table, Weights::default()).unwrap();
+            for column in 0..70 {
+                assert!((found.means[column] - means[column]).abs() < 1e-13);
+                assert!((found.spreads[column] / 200f64.sqrt() - deviations[column]).abs() < 1e-13);
             }
         }
     }

@@ -6,20 +6,20 @@ use ndarray::Array2;
 
 use super::columns::Columns;
 use super::moments::Moments;
-use super::product::Streamed;
-use super::scatter::scatter;
-use super::{Frame, Real, Table, Weights, buffer};
-use crate::{Context, Error, Result};
+use crate::data::Frame;
+use crate::linalg::{Streamed, syrk};
+use crate::runtime::buffer;
+use crate::{Context, Error, Result, Table, Weights};
 
 /// A variance below this share of the sum of squares it came from has lost too many digits.
 const CANCELLED: f64 = 1e-6;
 
 /// The correlation of every pair of columns: NaN where either is constant over their shared rows.
-pub fn correlations<T: Real>(context: &Context, table: &Table<T>) -> Result<Array2<f64>> {
+pub fn correlations(context: &Context, table: &Table) -> Result<Array2<f64>> {
     table.check_shape()?;
     let mut matrix = match table.check_finite(context) {
         Ok(()) => {
-            let moments = Moments::of::<f64, T>(context, table, Weights::default())?;
+            let moments = Moments::of::<f64>(context, table, Weights::default())?;
             let roots = moments.scatter.diag().mapv(f64::sqrt);
             let mut matrix = moments.scatter;
             matrix.indexed_iter_mut().for_each(|((i, j), value)| *value /= roots[i] * roots[j]);
@@ -33,12 +33,12 @@ pub fn correlations<T: Real>(context: &Context, table: &Table<T>) -> Result<Arra
 }
 
 /// Each row as its values with zero for NaN, then ones where values are present, then the squares.
-struct WithPresence<'a, T> {
-    table: &'a Table<'a, T>,
+struct WithPresence<'a> {
+    table: &'a Table<'a>,
     frame: &'a Frame,
 }
 
-impl<T: Real> Streamed<f64> for WithPresence<'_, T> {
+impl Streamed<f64> for WithPresence<'_> {
     fn shape(&self) -> (usize, usize) {
         (self.table.rows(), 3 * self.table.columns())
     }
@@ -57,10 +57,10 @@ impl<T: Real> Streamed<f64> for WithPresence<'_, T> {
     }
 }
 
-fn pairwise_complete<T: Real>(context: &Context, table: &Table<T>) -> Result<Array2<f64>> {
+fn pairwise_complete(context: &Context, table: &Table) -> Result<Array2<f64>> {
     let (columns, count) = (Columns::of(context, table, Weights::default())?, table.columns());
     let frame = columns.frame();
-    let sums = scatter(context, &WithPresence { table, frame: &frame })?;
+    let sums = syrk(context, &WithPresence { table, frame: &frame })?;
     let mut matrix = buffer::matrix(count, count)?;
     context.for_each(matrix.rows_mut().into_iter().enumerate(), |(i, mut row)| {
         for (j, out) in row.iter_mut().enumerate() {
@@ -85,7 +85,7 @@ fn pairwise_complete<T: Real>(context: &Context, table: &Table<T>) -> Result<Arr
 }
 
 /// Welford's running update, for a pair whose shared rows lie far from its columns' means.
-fn one_pair<T: Real>(table: &Table<T>, i: usize, j: usize, scales: &[f64]) -> f64 {
+fn one_pair(table: &Table, i: usize, j: usize, scales: &[f64]) -> f64 {
     let (mut count, mut means, mut squares, mut product) = (0.0, [0.0; 2], [0.0; 2], 0.0);
     table.visit(&(0..table.rows()), |_, row| {
         let pair = [i, j].map(|column| row.at(column) * scales[column]);

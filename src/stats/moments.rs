@@ -1,49 +1,14 @@
 //! Means and scatter matrices that are found in one pass and can be merged.
 
-use std::ops::Range;
-
 use ndarray::{Array2, s};
 
+use super::centred::Centred;
 use super::columns::Columns;
-use super::product::Streamed;
-use super::scatter::scatter;
-use super::simd::with_simd;
-use super::{Frame, Real, Table, Weights, buffer, unit_of};
+use crate::data::{Frame, unit_of};
 use crate::error::ensure;
-use crate::{Context, Result};
-
-/// A table's rows in a frame, each times the root of its weight.
-pub struct Centred<'a, T> {
-    pub table: &'a Table<'a, T>,
-    pub weights: Weights<'a>,
-    pub frame: &'a Frame,
-    /// Appends a column of ones, so that a scatter matrix also holds the sums.
-    pub with_ones: bool,
-}
-
-impl<T: Real, P: Real> Streamed<P> for Centred<'_, T> {
-    fn shape(&self) -> (usize, usize) {
-        (self.table.rows(), self.table.columns() + usize::from(self.with_ones))
-    }
-
-    fn fill(&self, rows: Range<usize>, out: &mut [P]) {
-        let width = Streamed::<P>::shape(self).1;
-        with_simd!(|_| self.table.visit(
-            &rows,
-            #[inline(always)]
-            |position, row| {
-                let out = &mut out[position * width..][..width];
-                out[width - 1] = P::one();
-                row.stage(self.frame, out);
-                match self.weights.of(rows.start + position) {
-                    1.0 => {}
-                    0.0 => out.fill(P::zero()),
-                    weight => out.iter_mut().for_each(|value| *value *= P::of(weight.sqrt())),
-                }
-            }
-        ));
-    }
-}
+use crate::linalg::syrk;
+use crate::runtime::buffer;
+use crate::{Context, Real, Result, Table, Weights};
 
 /// The weight, means and centred scatter matrix of some rows.
 #[derive(Clone)]
@@ -57,18 +22,14 @@ pub struct Moments {
 
 impl Moments {
     /// Takes the products in `P`.
-    pub fn of<P: Real, T: Real>(
-        context: &Context,
-        table: &Table<T>,
-        weights: Weights,
-    ) -> Result<Self> {
+    pub fn of<P: Real>(context: &Context, table: &Table, weights: Weights) -> Result<Self> {
         table.check_shape()?;
         if !weights.are_uniform() {
             table.check_finite(context)?;
         }
         // A frame from a few rows nearly always serves, and saves two passes.
         let guess = Frame::sampled_by_column(table, weights)?;
-        let moments = Self::about::<P, T>(context, table, weights, &guess)?;
+        let moments = Self::about::<P>(context, table, weights, &guess)?;
         let doubtful: Vec<usize> = (0..table.columns())
             .filter(|&column| {
                 let variance = moments.scatter[(column, column)] / moments.weight;
@@ -86,22 +47,22 @@ impl Moments {
         }) {
             return Ok(moments);
         }
-        let moments = Self::about::<f64, T>(context, table, weights, &columns.frame())?;
+        let moments = Self::about::<f64>(context, table, weights, &columns.frame())?;
         if moments.scatter.iter().all(|value| value.is_finite()) {
             Ok(moments)
         } else {
-            Err(table.blame(context, "the variances"))
+            Err(table.offending_row(context, "the variances"))
         }
     }
 
-    fn about<P: Real, T: Real>(
+    fn about<P: Real>(
         context: &Context,
-        table: &Table<T>,
+        table: &Table,
         weights: Weights,
         frame: &Frame,
     ) -> Result<Self> {
         let (columns, weight) = (table.columns(), weights.total(table.rows()));
-        let bordered = scatter::<P>(context, &Centred { table, weights, frame, with_ones: true })?;
+        let bordered = syrk::<P>(context, &Centred { table, weights, frame, with_ones: true })?;
         let sums = bordered.slice(s![columns, ..columns]);
         let mut scatter = buffer::copy(bordered.slice(s![..columns, ..columns]))?;
         for (mut row, sum) in scatter.rows_mut().into_iter().zip(sums) {
@@ -190,7 +151,7 @@ mod tests {
         let (clean, context) = (cloud(900, 5, 2), Context::serial());
         let far = &clean + 1e9;
         let of = |rows| {
-            Moments::of::<f64, f64>(&context, &far.slice(s![rows, ..]).into(), Weights::default())
+            Moments::of::<f64>(&context, &far.slice(s![rows, ..]).into(), Weights::default())
                 .unwrap()
         };
         let centred = &clean - &clean.mean_axis(ndarray::Axis(0)).unwrap();

@@ -4,9 +4,8 @@ use ndarray::ArrayView2;
 
 use super::perplexity::Calibrator;
 use crate::error::ensure;
-use crate::linalg::buffer::{self, Aligned};
-use crate::linalg::simd::{lane_count, with_simd};
-use crate::runtime::spans;
+use crate::runtime::{Aligned, buffer, spans};
+use crate::simd::{lane_count, with_simd};
 use crate::{Context, Csr, Result};
 
 const PIECE_ENTRIES: usize = 1 << 16;
@@ -45,7 +44,7 @@ pub(super) fn check_neighbours(
 }
 
 impl Affinities {
-    /// Takes what [`neighbors::graph`](crate::neighbors::graph) returns. With several
+    /// Takes what [`Index::graph`](crate::neighbors::Index::graph) returns. With several
     /// perplexities, each row's probabilities are the mean of those for each.
     pub fn new(
         context: &Context,

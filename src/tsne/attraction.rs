@@ -1,10 +1,10 @@
-//! The pull of each row's neighbours, and the divergence that it lowers.
+//! The attraction of each row's neighbours, and the divergence that it lowers.
 
+use super::affinities::Affinities;
 use super::kernel::{Kernel, splat};
-use super::{Affinities, Point};
-use crate::linalg::Lanes;
-use crate::linalg::simd::{Isa, with_simd};
+use super::map::Point;
 use crate::runtime::spans;
+use crate::simd::{Isa, Lanes, with_simd};
 use crate::{Context, Result};
 
 /// Calls `each` with the affinities, offsets and `q` of a vector of neighbours at a time.
@@ -26,7 +26,7 @@ fn for_each_vector<S: Isa, const D: usize>(
 
 /// The attractive half of one point's gradient.
 #[inline(always)]
-pub fn pull<S: Isa, const D: usize>(
+pub fn attraction_on<S: Isa, const D: usize>(
     simd: S,
     kernel: Kernel,
     point: Point<D>,
@@ -48,14 +48,15 @@ pub fn pull<S: Isa, const D: usize>(
             }
         },
     );
-    let mut pull = [0.0; D];
+    let mut attraction = [0.0; D];
     for axis in 0..D {
-        pull[axis] = totals[axis].sum();
+        attraction[axis] = totals[axis].sum();
     }
-    pull
+    attraction
 }
 
-pub fn pulls<const D: usize>(
+/// Writes the attraction on every point.
+pub fn attract<const D: usize>(
     context: &Context,
     kernel: Kernel,
     affinities: &Affinities,
@@ -65,7 +66,7 @@ pub fn pulls<const D: usize>(
     let size = affinities.piece_rows();
     context.for_each(spans(map.len(), size).zip(out.chunks_mut(size)), |(rows, out)| {
         with_simd!(|simd| for (row, out) in rows.zip(out) {
-            *out = pull(simd, kernel, map[row], affinities.row(row), map);
+            *out = attraction_on(simd, kernel, map[row], affinities.row(row), map);
         });
         Ok(())
     })

@@ -3,10 +3,8 @@
 //! For the mesh it is split in two. The smooth part follows `w` beyond a cutoff and its Taylor
 //! polynomial in `q` inside. The sharp part is the rest, and so is zero beyond the cutoff.
 
-use crate::linalg::Lanes;
-use crate::linalg::simd::Isa;
-
-use super::Point;
+use super::map::Point;
+use crate::simd::{Isa, Lanes};
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Kernel {
@@ -45,7 +43,7 @@ impl Kernel {
         (offsets, q)
     }
 
-    /// `w`, and `w / q`, which times the offset is the push of one point on another.
+    /// `w`, and `w / q`, which times the offset is the force of one point on another.
     #[inline(always)]
     pub fn weights<S: Isa>(self, q: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
         let inverse = q.constant(1.0) / q;
@@ -57,8 +55,8 @@ impl Kernel {
         (weight, weight * inverse)
     }
 
-    /// What turns the gradient of a sum of `w` into the sum of pushes.
-    pub fn push_per_slope(self) -> f32 {
+    /// What turns the gradient of a sum of `w` into the sum of forces.
+    pub fn force_per_slope(self) -> f32 {
         -self.dof / (2.0 * self.exponent)
     }
 }
@@ -78,7 +76,7 @@ pub struct Split {
     pub kernel: Kernel,
     inverse_edge: f32,
     weight: [f32; 4],
-    push: [f32; 3],
+    force: [f32; 3],
 }
 
 impl Split {
@@ -88,8 +86,8 @@ impl Split {
         for power in 1..4 {
             weight[power] = weight[power - 1] * -(exponent + (power - 1) as f32) / power as f32;
         }
-        let push = [1, 2, 3].map(|power| -(power as f32) * weight[power] / (exponent * edge));
-        Self { kernel, inverse_edge: edge.recip(), weight, push }
+        let force = [1, 2, 3].map(|power| -(power as f32) * weight[power] / (exponent * edge));
+        Self { kernel, inverse_edge: edge.recip(), weight, force }
     }
 
     /// The smooth part at a squared distance.
@@ -110,9 +108,9 @@ impl Split {
     pub fn sharp<S: Isa>(&self, q: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
         let (inside, zero) =
             (q.mul_add(q.constant(self.inverse_edge), q.constant(-1.0)), q.constant(0.0));
-        let (weight, push) = self.kernel.weights(q);
-        let (weight, push) =
-            (weight - inside.polynomial(self.weight), push - inside.polynomial(self.push));
-        (inside.if_below(zero, weight, zero), inside.if_below(zero, push, zero))
+        let (weight, force) = self.kernel.weights(q);
+        let (weight, force) =
+            (weight - inside.polynomial(self.weight), force - inside.polynomial(self.force));
+        (inside.if_below(zero, weight, zero), inside.if_below(zero, force, zero))
     }
 }

@@ -1,17 +1,16 @@
 //! Gradient descent with momentum and a gain for each coordinate.
 
-use super::attraction::{divergence, pulls};
+use super::affinities::Affinities;
+use super::attraction::{attract, divergence};
 use super::kernel::Kernel;
-use super::{Affinities, Options, Point, Repulsion, check_map};
+use super::map::{Point, check_map};
+use super::options::{EARLY_STEPS, Phase, Valid};
+use super::repulsion::Repulsion;
 use crate::error::ensure;
-use crate::linalg::buffer;
-use crate::linalg::simd::with_simd;
+use crate::runtime::buffer;
+use crate::simd::{sum_pairs, with_simd};
 use crate::{Context, Result};
 
-/// Steps with early exaggeration.
-pub const EARLY_STEPS: usize = 250;
-const EARLY_MOMENTUM: f32 = 0.8;
-const MOMENTUM: f32 = 0.9;
 const LEAST_GAIN: f32 = 0.01;
 const LONGEST_STEP: f32 = 5.0;
 const STEPS_BETWEEN_CHECKS: usize = 50;
@@ -63,13 +62,22 @@ fn reordered<const D: usize>(points: &[Point<D>], order: &[u32]) -> Result<Vec<P
 
 pub struct Optimiser {
     affinities: Affinities,
-    options: Options,
+    options: Valid,
     repulsion: Repulsion,
 }
 
 impl Optimiser {
-    pub fn new(affinities: Affinities, options: Options) -> Self {
-        Self { affinities, options, repulsion: Repulsion::new(options.dof, options.angle) }
+    pub fn new(affinities: Affinities, options: Valid) -> Self {
+        Self {
+            affinities,
+            options,
+            repulsion: Repulsion::new(options.dof as f32, options.angle as f32),
+        }
+    }
+
+    /// The learning rate after the early steps, in scikit-learn's units.
+    pub fn final_rate(&self) -> f64 {
+        self.options.final_rate(self.affinities.rows())
     }
 
     /// Moves on to step `until`, or returns `true` earlier on convergence. Stopping on the way
@@ -80,16 +88,16 @@ impl Optimiser {
         state: &mut State<D>,
         until: usize,
     ) -> Result<bool> {
-        let (rows, kernel) = (self.affinities.rows(), Kernel::new(self.options.dof));
+        let (rows, kernel) = (self.affinities.rows(), Kernel::new(self.options.dof as f32));
         let mut local = state.reordered(&self.affinities.order)?;
         let (mut attraction, mut repulsion, mut converged) =
             (buffer::zeros(rows)?, buffer::zeros(rows)?, false);
         while local.steps < until && !converged {
             context.report("t-SNE", local.steps, until);
-            // Side by side, so that the pulls fill the time that the mesh spends on one thread.
+            // Side by side, so that the attraction fills the time that the mesh spends on one thread.
             let (normaliser, ()) = context.join(
-                || self.repulsion.pushes(context, &local.positions, &mut repulsion),
-                || pulls(context, kernel, &self.affinities, &local.positions, &mut attraction),
+                || self.repulsion.repel(context, &local.positions, &mut repulsion),
+                || attract(context, kernel, &self.affinities, &local.positions, &mut attraction),
             )?;
             let checked =
                 local.steps > EARLY_STEPS && local.steps.is_multiple_of(STEPS_BETWEEN_CHECKS);
@@ -121,36 +129,33 @@ impl Optimiser {
         &self,
         context: &Context,
         state: &mut State<D>,
-        pulls: &[Point<D>],
-        pushes: &[Point<D>],
+        attractions: &[Point<D>],
+        repulsions: &[Point<D>],
         normaliser: f64,
     ) -> Result<f64> {
-        let (options, rows) = (&self.options, pulls.len());
-        let (exaggeration, momentum) = match state.steps < EARLY_STEPS {
-            true => (options.early_exaggeration, EARLY_MOMENTUM),
-            false => (options.exaggeration, MOMENTUM),
-        };
-        let factor = 2.0 * (options.dof + 1.0) / options.dof;
-        let rate = options.learning_rate.map_or(rows as f32 / exaggeration, |rate| rate * factor);
-        let per_push = normaliser.recip() as f32;
+        let Phase { exaggeration, momentum, rate } =
+            self.options.phase(state.steps, attractions.len());
+        let per_weight = normaliser.recip() as f32;
         let moving = state
             .positions
             .chunks_mut(PIECE_ROWS)
             .zip(state.velocities.chunks_mut(PIECE_ROWS))
             .zip(state.gains.chunks_mut(PIECE_ROWS));
-        let pieces = moving.zip(pulls.chunks(PIECE_ROWS).zip(pushes.chunks(PIECE_ROWS)));
-        let squares =
-            context.map(pieces, |(((positions, velocities), gains), (pulls, pushes))| {
+        let pieces = moving.zip(attractions.chunks(PIECE_ROWS).zip(repulsions.chunks(PIECE_ROWS)));
+        let squares = context.map(
+            pieces,
+            |(((positions, velocities), gains), (attractions, repulsions))| {
                 with_simd!(|_| {
-                    let (pulls, pushes) = (pulls.as_flattened(), pushes.as_flattened());
-                    for (((velocity, gain), pull), push) in velocities
+                    let (attractions, repulsions) =
+                        (attractions.as_flattened(), repulsions.as_flattened());
+                    for (((velocity, gain), attraction), repulsion) in velocities
                         .as_flattened_mut()
                         .iter_mut()
                         .zip(gains.as_flattened_mut())
-                        .zip(pulls)
-                        .zip(pushes)
+                        .zip(attractions)
+                        .zip(repulsions)
                     {
-                        let gradient = exaggeration * pull - per_push * push;
+                        let gradient = exaggeration * attraction - per_weight * repulsion;
                         let steady = (*velocity < 0.0) != (gradient < 0.0);
                         *gain = if steady { *gain + 0.2 } else { *gain * 0.8 + LEAST_GAIN };
                         *velocity = momentum * *velocity - rate * *gain * gradient;
@@ -164,14 +169,15 @@ impl Optimiser {
                             position[axis] += velocity[axis];
                         }
                     }
-                    Ok(crate::linalg::vector::sum_pairs(pulls, pushes, |pull, push| {
-                        f64::from(exaggeration * pull - per_push * push).powi(2)
+                    Ok(sum_pairs(attractions, repulsions, |attraction, repulsion| {
+                        f64::from(exaggeration * attraction - per_weight * repulsion).powi(2)
                     }))
                 })
-            })?;
+            },
+        )?;
         recentre(&mut state.positions);
         state.steps += 1;
-        Ok(f64::from(factor) * squares.iter().sum::<f64>().sqrt())
+        Ok(f64::from(self.options.gradient_factor()) * squares.iter().sum::<f64>().sqrt())
     }
 
     /// The Kullback-Leibler divergence of a map from the affinities.
@@ -181,10 +187,18 @@ impl Optimiser {
         positions: &[Point<D>],
     ) -> Result<f64> {
         let map = reordered(positions, &self.affinities.order)?;
-        let mut repulsion =
-            Repulsion::new(self.options.dof, self.options.angle.min(REPORTING_ANGLE));
-        let normaliser = repulsion.pushes(context, &map, &mut buffer::zeros(map.len())?)?;
-        divergence(context, Kernel::new(self.options.dof), &self.affinities, &map, normaliser)
+        let mut repulsion = Repulsion::new(
+            self.options.dof as f32,
+            (self.options.angle as f32).min(REPORTING_ANGLE),
+        );
+        let normaliser = repulsion.repel(context, &map, &mut buffer::zeros(map.len())?)?;
+        divergence(
+            context,
+            Kernel::new(self.options.dof as f32),
+            &self.affinities,
+            &map,
+            normaliser,
+        )
     }
 }
 
@@ -206,16 +220,18 @@ fn recentre<const D: usize>(positions: &mut [Point<D>]) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::neighbors::{Metric, graph};
+    use crate::neighbors::{Index, Metric, Search};
     use crate::testing::cloud;
+    use crate::tsne::options::Options;
 
     #[test]
     fn neither_threads_nor_pauses_change_a_bit() {
         let data = cloud(2500, 5, 6);
         let run = |threads, stops: &[usize]| {
             let context = Context::new(Some(threads)).unwrap();
-            let found =
-                graph(&context, &data.view().into(), 20, Metric::Euclidean, false, 0).unwrap();
+            let index =
+                Index::build(&context, &data.view().into(), Metric::Euclidean, Search::Exact);
+            let found = index.unwrap().graph(&context, 20).unwrap();
             let (indices, distances) =
                 (found.neighbours.indices.view(), found.neighbours.distances.view());
             let mut state = State::new(
@@ -228,7 +244,7 @@ mod tests {
             for &stop in stops {
                 let affinities =
                     Affinities::new(&context, indices, distances, &found.order, &[7.0]).unwrap();
-                Optimiser::new(affinities, Options::default())
+                Optimiser::new(affinities, Options::default().check().unwrap())
                     .advance(&context, &mut state, stop)
                     .unwrap();
             }

@@ -1,7 +1,6 @@
 //! One row's distances turned into probabilities of a given perplexity.
 
-use crate::linalg::simd::Isa;
-use crate::linalg::{Lanes, MOST_LANES};
+use crate::simd::{Isa, Lanes, MOST_LANES};
 
 const TOLERANCE: f32 = 1e-5;
 const MOST_STEPS: usize = 100;

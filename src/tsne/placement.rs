@@ -3,14 +3,14 @@
 use ndarray::ArrayView2;
 
 use super::affinities::check_neighbours;
-use super::attraction::pull;
+use super::attraction::attraction_on;
 use super::kernel::Kernel;
+use super::map::{Point, check_map};
+use super::options::Valid;
 use super::perplexity::Calibrator;
-use super::repulsion::Field;
-use super::{Options, Point, Repulsion, check_map};
-use crate::linalg::buffer;
-use crate::linalg::simd::{Isa, with_simd};
-use crate::runtime::spans;
+use super::repulsion::{Field, Repulsion};
+use crate::runtime::{buffer, spans};
+use crate::simd::{Isa, with_simd};
 use crate::{Context, Result};
 
 /// Low, as in openTSNE, so that a row joins its closest neighbours rather than their average.
@@ -30,11 +30,12 @@ pub fn place<const D: usize>(
     indices: ArrayView2<u32>,
     distances: ArrayView2<f32>,
     map: &[Point<D>],
-    options: &Options,
+    options: &Valid,
 ) -> Result<Vec<Point<D>>> {
     check_neighbours(indices, distances, map.len())?;
     check_map(map)?;
-    let field = Repulsion::new(options.dof, options.angle).field(context, map, PASSES)?;
+    let field =
+        Repulsion::new(options.dof as f32, options.angle as f32).field(context, map, PASSES)?;
     let (rows, count) = indices.dim();
     let mut placed = buffer::zeros(rows)?;
     context.map_with(
@@ -71,7 +72,7 @@ fn descend<S: Isa, const D: usize>(
     row: (&[u32], &[f32]),
     map: &[Point<D>],
     field: &Field<D>,
-    options: &Options,
+    options: &Valid,
 ) -> Point<D> {
     // Start on the neighbour that is nearest the others, never in the gap between two groups.
     let neighbours = || {
@@ -92,13 +93,15 @@ fn descend<S: Isa, const D: usize>(
         .map(|(point, _)| (remoteness(point), point))
         .min_by(|a, b| a.0.total_cmp(&b.0));
     let (mut point, mut velocity) = (start.map_or([0.0; D], |start| start.1), [0.0; D]);
-    let exaggeration = EXAGGERATION * options.exaggeration;
+    let exaggeration = EXAGGERATION * options.exaggeration as f32;
     for _ in 0..STEPS {
-        let (pull, effect) =
-            (pull(simd, Kernel::new(options.dof), point, row, map), field.probe(simd, point, None));
+        let (attraction, effect) = (
+            attraction_on(simd, Kernel::new(options.dof as f32), point, row, map),
+            field.probe(simd, point, None),
+        );
         for axis in 0..D {
             let gradient =
-                pull[axis] - effect.push[axis] / (exaggeration * effect.weight.max(1e-6));
+                attraction[axis] - effect.force[axis] / (exaggeration * effect.weight.max(1e-6));
             velocity[axis] = MOMENTUM * velocity[axis] - RATE * gradient;
             point[axis] += velocity[axis];
         }

@@ -63,7 +63,17 @@ from .runtime import (
     set_thread_limit,
     simd_levels,
 )
-from .tsne import Advance, Optimiser, Repulsion, TsneOptions, TsneState, tsne_place, tsne_repulsion
+from .tsne import (
+    Advance,
+    Optimiser,
+    Repulsion,
+    TsneOptions,
+    TsneState,
+    check_tsne_options,
+    tsne_default_steps,
+    tsne_place,
+    tsne_repulsion,
+)
 
 __all__ = [
     "Advance",
@@ -102,6 +112,7 @@ __all__ = [
     "__version__",
     "agreement",
     "check_finite",
+    "check_tsne_options",
     "column_statistics",
     "contingency",
     "correlations",
@@ -129,6 +140,7 @@ __all__ = [
     "silhouettes",
     "simd_levels",
     "squared_residuals",
+    "tsne_default_steps",
     "tsne_place",
     "tsne_repulsion",
 ]

@@ -33,16 +33,12 @@ class Moments:
 
 def column_statistics(X: Matrix, weights: Doubles | None, run: RunSettings) -> ColumnStatistics:
     """Describe each column, skipping NaN and allowing infinity."""
-    return ColumnStatistics(*_nube.column_statistics(X, weights, run))
+    return ColumnStatistics(**_nube.column_statistics(X, weights, run))
 
 
 def moments(X: Matrix, weights: Doubles | None, run: RunSettings) -> Moments:
-    return Moments(*_nube.moments(X, weights, run))
+    return Moments(**_nube.moments(X, weights, run))
 
 
 def merge_moments(first: Moments, second: Moments) -> Moments:
-    return Moments(*_nube.merge_moments(moments_tuple(first), moments_tuple(second)))
-
-
-def moments_tuple(moments: Moments) -> tuple[float, Doubles, Doubles, Doubles]:
-    return moments.weight, moments.means, moments.scales, moments.scatter
+    return Moments(**_nube.merge_moments(first, second))

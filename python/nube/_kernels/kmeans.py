@@ -1,7 +1,6 @@
 """k-means and mini-batch k-means."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from .. import _nube
 from .arrays import Doubles, Labels, Matrix
@@ -77,24 +76,24 @@ class Totals:
 def kmeans_fit(
     X: Matrix, weights: Doubles | None, options: KMeansOptions, run: RunSettings
 ) -> Clustering:
-    return Clustering(*_nube.kmeans_fit(X, weights, _fields(options), run))
+    return Clustering(**_nube.kmeans_fit(X, weights, options, run))
 
 
 def kmeans_costs(X: Matrix, centres: Doubles, cosine: bool, run: RunSettings) -> Costs:
-    return Costs(*_nube.kmeans_costs(X, centres, cosine, run))
+    return Costs(**_nube.kmeans_costs(X, centres, cosine, run))
 
 
 def kmeans_totals(
     X: Matrix, weights: Doubles | None, centres: Doubles, cosine: bool, run: RunSettings
 ) -> Totals:
-    return Totals(*_nube.kmeans_totals(X, weights, centres, cosine, run))
+    return Totals(**_nube.kmeans_totals(X, weights, centres, cosine, run))
 
 
 def minibatch_fit(
     X: Matrix, weights: Doubles | None, options: KMeansOptions, schedule: Schedule, run: RunSettings
 ) -> BatchFit:
-    clustering, state = _nube.minibatch_fit(X, weights, _fields(options), _fields(schedule), run)
-    return BatchFit(Clustering(*clustering), BatchState(*state))
+    fit = _nube.minibatch_fit(X, weights, options, schedule, run)
+    return BatchFit(Clustering(**fit["clustering"]), BatchState(**fit["state"]))
 
 
 def minibatch_step(
@@ -105,11 +104,4 @@ def minibatch_step(
     schedule: Schedule,
     run: RunSettings,
 ) -> BatchState:
-    given = None if state is None else (state.centres, state.counts, state.rows_since_reassignment)
-    return BatchState(
-        *_nube.minibatch_step(X, weights, given, _fields(options), _fields(schedule), run)
-    )
-
-
-def _fields(record: object) -> Any:
-    return vars(record)
+    return BatchState(**_nube.minibatch_step(X, weights, state, options, schedule, run))

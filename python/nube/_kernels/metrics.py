@@ -45,16 +45,16 @@ class Dispersion:
 
 
 def encode_labels(labels: Integers, run: RunSettings) -> Encoding:
-    return Encoding(*_nube.encode_labels(labels, run))
+    return Encoding(**_nube.encode_labels(labels, run))
 
 
 def contingency(first: Codes, second: Codes, run: RunSettings) -> Cells:
-    return Cells(*_nube.contingency(first, second, run))
+    return Cells(**_nube.contingency(first, second, run))
 
 
 def agreement(cells: Cells, expected: bool, run: RunSettings) -> Agreement:
-    return Agreement(**_nube.agreement((cells.first, cells.second, cells.counts), expected, run))
+    return Agreement(**_nube.agreement(cells, expected, run))
 
 
 def dispersion(X: Matrix, codes: Codes, run: RunSettings) -> Dispersion:
-    return Dispersion(*_nube.dispersion(X, codes, run))
+    return Dispersion(**_nube.dispersion(X, codes, run))

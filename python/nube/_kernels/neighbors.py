@@ -26,12 +26,12 @@ def neighbour_graph(
     X: Matrix, count: int, metric: str, exact: bool, seed: int, run: RunSettings
 ) -> Graph:
     """Find each row's nearest other rows. Precomputed distances may be a sparse graph."""
-    found, order, recall = _nube.neighbours(X, count, metric, exact, seed, run)
-    return Graph(Neighbours(*found), order, recall)
+    graph = _nube.neighbour_graph(X, count, metric, exact, seed, run)
+    return Graph(Neighbours(**graph.pop("neighbours")), **graph)
 
 
 def nearest_among(
     X: Matrix, known: Matrix | None, count: int, metric: str, run: RunSettings
 ) -> Neighbours:
     """Find the exact nearest rows of `known`, which is None for precomputed distances."""
-    return Neighbours(*_nube.nearest_among(X, known, count, metric, run))
+    return Neighbours(**_nube.nearest_among(X, known, count, metric, run))

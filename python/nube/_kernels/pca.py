@@ -1,11 +1,11 @@
 """Principal components."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from .. import _nube
 from .arrays import Doubles, Matrix
-from .columns import Moments, moments_tuple
+from .columns import Moments
 from .runtime import RunSettings
 
 project = _nube.project
@@ -36,10 +36,8 @@ class Decomposition:
 def pca_fit(
     X: Matrix, weights: Doubles | None, options: PcaOptions, run: RunSettings
 ) -> Decomposition:
-    fields: Any = vars(options)
-    return Decomposition(*_nube.pca_fit(X, weights, fields, run))
+    return Decomposition(**_nube.pca_fit(X, weights, options, run))
 
 
 def pca_from_moments(moments: Moments, options: PcaOptions, run: RunSettings) -> Decomposition:
-    fields: Any = vars(options)
-    return Decomposition(*_nube.pca_from_moments(moments_tuple(moments), fields, run))
+    return Decomposition(**_nube.pca_from_moments(moments, options, run))

@@ -26,4 +26,4 @@ class SimdLevels:
 
 
 def simd_levels() -> SimdLevels:
-    return SimdLevels(*_nube.simd_levels())
+    return SimdLevels(**_nube.simd_levels())

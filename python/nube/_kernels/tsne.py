@@ -1,12 +1,14 @@
 """t-SNE."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from .. import _nube
 from .arrays import Singles
 from .neighbors import Graph, Neighbours
 from .runtime import RunSettings
+
+check_tsne_options = _nube.check_tsne_options
+tsne_default_steps = _nube.tsne_default_steps
 
 
 @dataclass(frozen=True)
@@ -50,15 +52,16 @@ class Optimiser:
     def __init__(
         self, graph: Graph, perplexities: list[float], options: TsneOptions, run: RunSettings
     ) -> None:
-        fields: Any = vars(options)
-        found = (graph.neighbours.indices, graph.neighbours.distances)
-        self._kernel = _nube.Optimiser(found, graph.order, perplexities, fields, run)
+        self._kernel = _nube.Optimiser(graph, perplexities, options, run)
 
     def advance(self, state: TsneState, until: int, run: RunSettings) -> Advance:
         """Go on to step `until`, or stop earlier if the map has converged."""
-        given: Any = tuple(vars(state).values())
-        reached, converged = self._kernel.advance(given, until, run)
-        return Advance(TsneState(*reached), converged)
+        reached = self._kernel.advance(state, until, run)
+        return Advance(TsneState(**reached["state"]), reached["converged"])
+
+    def final_rate(self) -> float:
+        """Return the learning rate after the early steps."""
+        return self._kernel.final_rate()
 
     def divergence(self, positions: Singles, run: RunSettings) -> float:
         return self._kernel.divergence(positions, run)
@@ -68,9 +71,8 @@ def tsne_place(
     neighbours: Neighbours, fitted: Singles, options: TsneOptions, run: RunSettings
 ) -> Singles:
     """Return the positions of new rows, given their neighbours among the fitted ones."""
-    fields: Any = vars(options)
-    return _nube.tsne_place((neighbours.indices, neighbours.distances), fitted, fields, run)
+    return _nube.tsne_place(neighbours, fitted, options, run)
 
 
 def tsne_repulsion(positions: Singles, dof: float, angle: float, run: RunSettings) -> Repulsion:
-    return Repulsion(*_nube.tsne_repulsion(positions, dof, angle, run))
+    return Repulsion(**_nube.tsne_repulsion(positions, dof, angle, run))

@@ -5,21 +5,19 @@
 //! of centres (Yinyang). A bound is stored with the drift so far added in, so that it ages
 //! without being written.
 
-use super::centres::{Centres, Layout, Wide};
-use super::judge::{Judge, Nearest};
-use super::narrow::{self, Queue};
-use super::search::{Found, SINGLE_COST, Search, piece_rows};
-use super::space::Space;
-use super::sums::Move;
-use super::surroundings::Surroundings;
-use crate::linalg::buffer::{self, Aligned};
-use crate::linalg::simd::{Isa, lane_count, set_bits, with_simd};
-use crate::linalg::tile::Rounding;
-use crate::linalg::vector::{for_each_wanted, select};
-use crate::linalg::{Lanes, MOST_LANES, vector};
-use crate::{Context, Real, Result};
+use crate::distance::Rounding;
+use crate::kmeans::nearest::{
+    CentreNeighbours, Centres, Found, Layout, Nearest, Queue, SINGLE_COST, Search, TieBreaker,
+    Wide, piece_rows, suits,
+};
+use crate::kmeans::problem::Problem;
+use crate::kmeans::sums::{Move, UNLABELLED};
+use crate::runtime::{Aligned, buffer};
+use crate::simd::{
+    Isa, Lanes, MOST_LANES, dot, for_each_wanted, lane_count, select, set_bits, with_simd,
+};
+use crate::{Context, Result};
 
-pub const UNLABELLED: u32 = u32::MAX;
 /// Values that the table of lower bounds may hold however small the input is.
 const LEAST_BUDGET: usize = 9 << 20;
 /// Past this drift, in the frame's units, stored bounds would have no digits left.
@@ -48,13 +46,14 @@ pub struct Bounds {
 }
 
 impl Bounds {
-    pub fn new<T: Real>(space: &Space<T>, clusters: usize, accelerate: bool) -> Result<Self> {
-        let (rows, columns) = (space.table.rows(), space.table.columns());
+    pub fn new(problem: &Problem, clusters: usize, accelerate: bool) -> Result<Self> {
+        let (rows, columns) = (problem.table.rows(), problem.table.columns());
         let mut groups = 0;
-        if accelerate && !narrow::suits(columns, clusters) && space.table.sparse().is_none() {
+        if accelerate && !suits(columns, clusters) && !problem.table.is_sparse() {
             let share = if clusters >= 500 { 2 } else { 5 };
-            let room =
-                (LEAST_BUDGET / rows).max(columns * size_of::<T>() / 4 / share).max(MOST_LANES);
+            let room = (LEAST_BUDGET / rows)
+                .max(columns * if problem.table.is_single() { 1 } else { 2 } / share)
+                .max(MOST_LANES);
             groups =
                 clusters.div_ceil(clusters.div_ceil(room)).next_multiple_of(lane_count::<f32>());
         }
@@ -111,16 +110,17 @@ impl Bounds {
     }
 
     /// Gives every row its nearest centre, and lists those that changed, in order.
-    pub fn assign<T: Real>(
+    pub fn assign(
         &mut self,
         context: &Context,
-        space: &Space<T>,
+        problem: &Problem,
         centres: &Centres,
     ) -> Result<Vec<Vec<Move>>> {
-        let (size, trusted) = (piece_rows(context, space, centres), self.valid && self.accelerate);
-        let surroundings = match &centres.layout {
+        let (size, trusted) =
+            (piece_rows(context, problem, centres), self.valid && self.accelerate);
+        let neighbours = match &centres.layout {
             Layout::Narrow(narrow) if trusted => {
-                Surroundings::if_worthwhile(context, narrow, space.table.rows())?
+                CentreNeighbours::if_worthwhile(context, narrow, problem.table.rows())?
             }
             _ => None,
         };
@@ -140,9 +140,9 @@ impl Bounds {
         });
         let moves = context.map_with(
             pieces,
-            || Search::new(space, centres),
+            || Search::new(problem, centres),
             |search, mut piece| {
-                with_simd!(|simd| piece.assign(simd, search, trusted, surroundings.as_ref()))
+                with_simd!(|simd| piece.assign(simd, search, trusted, neighbours.as_ref()))
             },
         )?;
         self.valid = true;
@@ -163,12 +163,12 @@ struct Piece<'a> {
 impl Piece<'_> {
     /// Unless the bounds are `trusted`, every row is searched afresh.
     #[inline(always)]
-    fn assign<S: Isa, T: Real>(
+    fn assign<S: Isa>(
         &mut self,
         simd: S,
-        search: &mut Search<T>,
+        search: &mut Search,
         trusted: bool,
-        surroundings: Option<&Surroundings>,
+        neighbours: Option<&CentreNeighbours>,
     ) -> Result<Vec<Move>> {
         let (first, before, drift) = (self.first, &self.labels.to_vec()[..], self.drift);
         let (expiries, closing) = (&self.expiries[..before.len()], &drift.closing[..]);
@@ -180,18 +180,18 @@ impl Piece<'_> {
             ),
             false => (first as u32..(first + before.len()) as u32).collect(),
         };
-        match &search.judge.centres.layout {
+        match &search.tie_breaker.centres.layout {
             Layout::Narrow(centres) => {
                 let (uppers, of_centre) = (&*self.uppers, &drift.of_centre[..]);
                 let hint = move |row: u32| {
                     let label = before[row as usize - first] as usize;
                     (label, uppers[row as usize - first] + of_centre[label])
                 };
-                let queue = match surroundings {
-                    Some(surroundings) => Queue::labelled(&due, surroundings, hint)?,
+                let queue = match neighbours {
+                    Some(neighbours) => Queue::labelled(&due, neighbours, hint)?,
                     None => Queue::Unlabelled(&due),
                 };
-                search.ranker.run(simd, &search.judge, centres, &queue, self.recorder())?;
+                search.ranker.run(simd, &search.tie_breaker, centres, &queue, self.recorder())?;
             }
             layout => {
                 let mut unsettled = None;
@@ -204,7 +204,7 @@ impl Piece<'_> {
                         |at| !self.renew(simd, due[at] as usize - first),
                         |at| due[at],
                     );
-                    unsettled = Some(self.recheck(simd, &search.judge, wide, &due)?);
+                    unsettled = Some(self.recheck(simd, &search.tie_breaker, wide, &due)?);
                 }
                 search.run(
                     simd,
@@ -289,35 +289,36 @@ impl Piece<'_> {
 
     /// Measures only the centres that the bounds leave open. Returns the rows with too many.
     #[inline(always)]
-    fn recheck<S: Isa, T: Real>(
+    fn recheck<S: Isa>(
         &mut self,
         simd: S,
-        judge: &Judge<T>,
+        tie_breaker: &TieBreaker,
         wide: &Wide,
         rows: &[u32],
     ) -> Result<Vec<u32>> {
-        let (space, count, lanes) = (judge.space, judge.centres.count(), Lanes::<S>::COUNT);
+        let (problem, count, lanes) =
+            (tie_breaker.problem, tie_breaker.centres.count(), Lanes::<S>::COUNT);
         let (drift, shortened) =
-            (&self.drift.of_group[..], space.projection.as_ref().zip(wide.projected.as_ref()));
+            (&self.drift.of_group[..], problem.projection.as_ref().zip(wide.projected.as_ref()));
         let (groups, searched) = (
             drift.len(),
-            shortened.map_or(space.table.columns(), |(projection, _)| projection.width),
+            shortened.map_or(problem.table.columns(), |(projection, _)| projection.width),
         );
         let budget = (count + 16) * (searched + 16) * if shortened.is_some() { 3 } else { 1 };
         let most_open = budget / (SINGLE_COST * (searched + 64) * count.div_ceil(groups));
         let (mut crowded, mut open) = (Vec::new(), Vec::with_capacity(groups));
         let staged = &mut Aligned::zeros(wide.rows.row(0).len())?[..];
-        space.table.visit(
+        problem.table.visit(
             rows,
             #[inline(always)]
             |position, entries| {
                 let (row, local) = (rows[position] as usize, rows[position] as usize - self.first);
-                entries.stage(&space.frame, staged);
+                entries.stage(&problem.frame, staged);
                 let (own, lowers) =
                     (self.labels[local] as usize, &mut self.lowers[local * groups..][..groups]);
-                let norm = vector::dot(simd, staged, staged);
-                let start = judge.measure(simd, wide, staged, norm, own);
-                space
+                let norm = dot(simd, staged, staged);
+                let start = tie_breaker.measure(simd, wide, staged, norm, own);
+                problem
                     .table
                     .prefetch(&rows[rows.len().min(position + 2)..rows.len().min(position + 3)]);
                 let limit = Lanes::splat(simd, start.high.sqrt());
@@ -333,26 +334,26 @@ impl Piece<'_> {
                 if open.len() > most_open || !(norm < Rounding::LARGEST_NORM) {
                     return crowded.push(row as u32);
                 }
-                let (mut champion, mut champion_group) = (start, None);
+                let (mut best, mut best_group) = (start, None);
                 for &group in &open {
                     let mut least = f32::INFINITY;
                     for label in (group..count).step_by(groups).filter(|&label| label != own) {
                         if let Some((projection, centres)) = shortened {
                             let low = projection.lower_bound(simd, row, norm, centres, label);
-                            if low > champion.high {
+                            if low > best.high {
                                 least = least.min(low);
                                 continue;
                             }
                         }
-                        let loser = judge.duel(
+                        let loser = tie_breaker.keep_nearer(
                             row,
-                            &mut champion,
-                            judge.measure(simd, wide, staged, norm, label),
+                            &mut best,
+                            tie_breaker.measure(simd, wide, staged, norm, label),
                         );
                         match if loser.label == label {
                             Some(group)
                         } else {
-                            champion_group.replace(group)
+                            best_group.replace(group)
                         } {
                             Some(same) if same == group => least = least.min(loser.low),
                             Some(other) => {
@@ -364,14 +365,14 @@ impl Piece<'_> {
                     }
                     lowers[group] = least.max(0.0).sqrt() + drift[group];
                 }
-                if champion.label != own {
+                if best.label != own {
                     lowers[own % groups] =
                         lowers[own % groups].min(start.low.max(0.0).sqrt() + drift[own % groups]);
                 }
                 let lower = self.least_lower(simd, local);
                 self.recorder()(
                     row,
-                    Nearest { label: champion.label as u32, upper: champion.high.sqrt(), lower },
+                    Nearest { label: best.label as u32, upper: best.high.sqrt(), lower },
                     &[],
                 );
             },

@@ -5,69 +5,83 @@
 
 use ndarray::Array2;
 
-use super::centres::Centres;
-use super::space::Space;
-use super::sums::Sums;
-use super::{Metric, Options, predict, seeding};
-use crate::linalg::buffer;
-use crate::runtime::Random;
-use crate::{Context, Real, Result, Weights, pca};
+use super::plus_plus::{PlusPlus, plus_plus};
+use super::seeder::Seeder;
+use crate::kmeans::nearest::Centres;
+use crate::kmeans::options::{Metric, Options};
+use crate::kmeans::predict::nearest;
+use crate::kmeans::problem::Problem;
+use crate::kmeans::search::solve;
+use crate::kmeans::sums::Sums;
+use crate::pca;
+use crate::runtime::{Random, buffer};
+use crate::{Context, Result, Weights}; // keep
 
 /// A centre's core is the rows that are at least this many times as far from any other centre.
 const CORE_RATIO: f32 = 3.0;
 
-pub fn start<T: Real>(
-    context: &Context,
-    space: &Space<T>,
-    clusters: usize,
-    random: &mut Random,
-) -> Result<Array2<f64>> {
-    let (table, rows) = (&space.table, space.table.rows());
-    if rows < 2 {
-        return seeding::plus_plus(context, space, clusters, random);
-    }
-    let components = clusters.min(table.columns()).min(rows);
-    // A start needs the subspace only roughly. Weights are scaled so that they count as rows.
-    let per_row = rows as f64 / space.weights.total(rows);
-    let scaled = buffer::collect((0..rows).map(|row| space.weights.of(row) * per_row))?;
-    let weights =
-        if space.weights.are_uniform() { space.weights } else { Weights::trusted(&scaled) };
-    let rough = pca::Options {
-        tolerance: Some(1e-2),
-        seed: random.seed(),
-        ..pca::Options::new(components)
-    };
-    let model = pca::fit(context, table, weights, &rough)?;
-    let scores = pca::project::<T, f64>(context, table, &model.means, model.axes.view())?;
+pub struct KumarKannan;
 
-    let options = Options { seed: random.seed(), ..Options::new(clusters) };
-    let mut low = Space::new(context, &scores.view().into(), space.weights, Metric::Euclidean)?;
-    let solution = super::solve(context, &mut low, &options, random)?;
-    let centres = Centres::new(&low, solution.centres)?;
-    let in_core = predict::nearest(context, &low, &centres, |nearest| {
-        u8::from(CORE_RATIO * nearest.upper <= nearest.lower)
-    })?;
-    let core_weights = buffer::collect(
-        in_core.iter().enumerate().map(|(row, &inside)| f64::from(inside) * space.weights.of(row)),
-    )?;
-    let cores = Space {
-        table: table.clone(),
-        weights: Weights::trusted(&core_weights),
-        frame: space.frame.clone(),
-        projection: None,
-        ..*space
-    };
+impl Seeder for KumarKannan {
+    fn start(
+        &self,
+        context: &Context,
+        problem: &Problem,
+        clusters: usize,
+        _restart: usize,
+        random: &mut Random,
+    ) -> Result<Array2<f64>> {
+        let (table, rows) = (&problem.table, problem.table.rows());
+        if rows < 2 {
+            return plus_plus(context, problem, clusters, random);
+        }
+        let components = clusters.min(table.columns()).min(rows);
+        // A start needs the subspace only roughly. Weights are scaled so that they count as rows.
+        let per_row = rows as f64 / problem.weights.total(rows);
+        let scaled = buffer::collect((0..rows).map(|row| problem.weights.of(row) * per_row))?;
+        let weights =
+            if problem.weights.are_uniform() { problem.weights } else { Weights::trusted(&scaled) };
+        let rough = pca::Options {
+            tolerance: Some(1e-2),
+            seed: random.seed(),
+            ..pca::Options::new(components)
+        };
+        let model = pca::fit(context, table, weights, &rough)?;
+        let scores = pca::project::<f64>(context, table, &model.means, model.axes.view())?;
 
-    let mut start = buffer::matrix(clusters, table.columns())?;
-    start.assign(&ndarray::aview1(&model.means));
-    let cells = Sums::of(context, space, &solution.labels, clusters)?;
-    let cores = Sums::of(context, &cores, &solution.labels, clusters)?;
-    for (label, centre) in
-        buffer::flat_mut(&mut start).chunks_exact_mut(table.columns()).enumerate()
-    {
-        // The mean of a few noisy rows would be a worse start than that of the whole cell.
-        let ample = 2.0 * cores.tallies[label].weight >= cells.tallies[label].weight;
-        if ample { &cores } else { &cells }.mean(space, label, centre);
+        let options = Options { seed: random.seed(), ..Options::new(clusters) };
+        let low_table = scores.view().into();
+        let mut low = Problem::new(context, &low_table, problem.weights, Metric::Euclidean)?;
+        let solution = solve(context, &mut low, options.check(&low_table)?, &PlusPlus, random)?;
+        let centres = Centres::new(&low, solution.centres)?;
+        let in_core = nearest(context, &low, &centres, |nearest| {
+            u8::from(CORE_RATIO * nearest.upper <= nearest.lower)
+        })?;
+        let core_weights = buffer::collect(
+            in_core
+                .iter()
+                .enumerate()
+                .map(|(row, &inside)| f64::from(inside) * problem.weights.of(row)),
+        )?;
+        let cores = Problem {
+            table: table.clone(),
+            weights: Weights::trusted(&core_weights),
+            frame: problem.frame.clone(),
+            projection: None,
+            ..*problem
+        };
+
+        let mut start = buffer::matrix(clusters, table.columns())?;
+        start.assign(&ndarray::aview1(&model.means));
+        let cells = Sums::of(context, problem, &solution.labels, clusters)?;
+        let cores = Sums::of(context, &cores, &solution.labels, clusters)?;
+        for (label, centre) in
+            buffer::flat_mut(&mut start).chunks_exact_mut(table.columns()).enumerate()
+        {
+            // The mean of a few noisy rows would be a worse start than that of the whole cell.
+            let ample = 2.0 * cores.tallies[label].weight >= cells.tallies[label].weight;
+            if ample { &cores } else { &cells }.mean(problem, label, centre);
+        }
+        Ok(start)
     }
-    Ok(start)
 }

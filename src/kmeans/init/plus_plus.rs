@@ -1,112 +1,82 @@
-//! Where the centres start.
+//! Greedy k-means++ (Arthur and Vassilvitskii 2007).
 
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
 
-use super::centres::squared_lengths;
-use super::projection::Projection;
-use super::space::Space;
-use super::{Options, Seeding, spectral};
-use crate::linalg::simd::with_simd;
-use crate::linalg::tile::{Block, Packed, SquaredByDifference, TILE_ROWS, fill};
-use crate::linalg::{Extent, Frame, buffer};
-use crate::runtime::Random;
+use super::seeder::Seeder;
+use crate::data::{Extent, Frame};
+use crate::distance::{Block, Packed, SquaredByDifference, TILE_ROWS, fill};
+use crate::kmeans::nearest::Projection;
+use crate::kmeans::problem::{Problem, squared_lengths};
+use crate::runtime::{Random, buffer};
+use crate::simd::{sum_pairs, with_simd};
 use crate::{Context, Real, Result, Table};
 
 /// Candidates tried for each centre: as many as one tile holds.
 const TRIALS: usize = TILE_ROWS;
-/// k-means++ makes a pass for each centre, so on large tables it runs on a sample.
-const SAMPLE_PER_CENTRE: usize = 32;
-const LEAST_SAMPLE: usize = 3000;
 const PIECE_ROWS: usize = 1024;
 /// What an outlier costs at most, in units of the usual row's squared distance.
 const MOST_COST: f32 = 1e30;
 
-pub fn start<T: Real>(
-    context: &Context,
-    space: &Space<T>,
-    options: &Options,
-    restart: usize,
-    random: &mut Random,
-) -> Result<Array2<f64>> {
-    match &options.seeding {
-        Seeding::Given(starts) => buffer::copy(starts[restart % starts.len()].view()),
-        Seeding::Random => random_rows(context, space, options.clusters, random),
-        Seeding::PlusPlus => plus_plus(context, space, options.clusters, random),
-        Seeding::Spectral => spectral::start(context, space, options.clusters, random),
+pub struct PlusPlus;
+
+impl Seeder for PlusPlus {
+    fn start(
+        &self,
+        context: &Context,
+        problem: &Problem,
+        clusters: usize,
+        _restart: usize,
+        random: &mut Random,
+    ) -> Result<Array2<f64>> {
+        plus_plus(context, problem, clusters, random)
     }
 }
 
-/// Draws without replacement, by giving each row an exponential waiting time (Efraimidis and
-/// Spirakis).
-fn random_rows<T: Real>(
+pub fn plus_plus(
     context: &Context,
-    space: &Space<T>,
+    problem: &Problem,
     count: usize,
     random: &mut Random,
 ) -> Result<Array2<f64>> {
-    let mut rows = random.subset(space.table.rows(), count);
-    if !space.weights.are_uniform() {
-        let wait =
-            |row: u32| (-(1.0 - random.uniform()).ln() / space.weights.of(row as usize), row);
-        let mut waits =
-            buffer::collect(space.weights.positive(0..space.table.rows())?.into_iter().map(wait))?;
-        if waits.len() > count {
-            waits.select_nth_unstable_by(count, |a, b| a.0.total_cmp(&b.0));
-        }
-        rows = waits.iter().map(|&(_, row)| row).cycle().take(count).collect();
+    let size =
+        (context.tuning.seeding_rows_per_centre * count).max(context.tuning.seeding_least_rows);
+    if problem.table.rows() <= 2 * size {
+        return plus_plus_on_all(context, problem, count, random);
     }
-    let centres = space.table.read(&rows)?;
-    if centres.iter().all(|value| value.is_finite()) {
-        Ok(centres)
-    } else {
-        Err(space.table.blame(context, "the centres"))
-    }
-}
-
-pub fn plus_plus<T: Real>(
-    context: &Context,
-    space: &Space<T>,
-    count: usize,
-    random: &mut Random,
-) -> Result<Array2<f64>> {
-    let size = (SAMPLE_PER_CENTRE * count).max(LEAST_SAMPLE);
-    if space.table.rows() <= 2 * size {
-        return plus_plus_on_all(context, space, count, random);
-    }
-    let origin = ndarray::aview1(space.frame.origin()).insert_axis(ndarray::Axis(0)).to_owned();
-    let distances = space.distances(context, &origin, |_| 0)?;
-    let total = space.weights.total(space.table.rows());
-    let sample = space.importance_sample(
+    let origin = ndarray::aview1(problem.frame.origin()).insert_axis(Axis(0)).to_owned();
+    let distances = problem.distances(context, &origin, |_| 0)?;
+    let total = problem.weights.total(problem.table.rows());
+    let sample = problem.coreset(
         context,
         size,
         &distances,
-        |row| space.weights.of(row) / total,
+        |row| problem.weights.of(row) / total,
         random,
     )?;
-    plus_plus_on_all(context, &sample.space(space), count, random)
+    plus_plus_on_all(context, &sample.problem(problem), count, random)
 }
 
-fn plus_plus_on_all<T: Real>(
+fn plus_plus_on_all(
     context: &Context,
-    space: &Space<T>,
+    problem: &Problem,
     count: usize,
     random: &mut Random,
 ) -> Result<Array2<f64>> {
-    let rows = space.weights.positive(0..space.table.rows())?;
-    let heaviest = rows.iter().fold(0.0, |most, &row| space.weights.of(row as usize).max(most));
+    let rows = problem.weights.positive(0..problem.table.rows())?;
+    let heaviest = rows.iter().fold(0.0, |most, &row| problem.weights.of(row as usize).max(most));
     let weights: Vec<f32> =
-        rows.iter().map(|&row| (space.weights.of(row as usize) / heaviest) as f32).collect();
-    let (table, extent) = (&space.table, Extent::of(context, &space.table)?);
+        rows.iter().map(|&row| (problem.weights.of(row as usize) / heaviest) as f32).collect();
+    let (table, extent) = (&problem.table, Extent::of(context, &problem.table)?);
     let frame = extent.usual();
-    let picks = if table.sparse().is_some() {
-        greedy(context, &weights, count, random, sparse_distances(space, &rows, frame.scale()))?
+    let picks = if table.is_sparse() {
+        greedy(context, &weights, count, random, sparse_distances(problem, &rows, frame.scale()))?
     } else if !extent.suits_single() {
         greedy(
             context,
             &weights,
             count,
             random,
-            dense_distances::<f64, T>(context, table, &rows, &frame)?,
+            dense_distances::<f64>(context, table, &rows, &frame)?,
         )?
     } else if let Some(projection) = Projection::if_worthwhile(context, table, &frame, count)? {
         let (table, plain) =
@@ -116,7 +86,7 @@ fn plus_plus_on_all<T: Real>(
             &weights,
             count,
             random,
-            dense_distances::<f32, f32>(context, &table, &rows, &plain)?,
+            dense_distances::<f32>(context, &table, &rows, &plain)?,
         )?
     } else {
         greedy(
@@ -124,19 +94,19 @@ fn plus_plus_on_all<T: Real>(
             &weights,
             count,
             random,
-            dense_distances::<f32, T>(context, table, &rows, &frame)?,
+            dense_distances::<f32>(context, table, &rows, &frame)?,
         )?
     };
-    space.table.read(&picks.iter().map(|&pick| rows[pick]).collect::<Vec<_>>())
+    problem.table.read(&picks.iter().map(|&pick| rows[pick]).collect::<Vec<_>>())
 }
 
 /// Writes the squared distances from some candidates to one piece of the rows, a candidate at a
 /// time, and returns the stride between candidates.
 type Measure<'a> = Box<dyn Fn(usize, &mut [f32]) -> usize + Sync + 'a>;
 
-fn dense_distances<'a, P: Real, T: Real>(
+fn dense_distances<'a, P: Real>(
     context: &Context,
-    table: &'a Table<T>,
+    table: &'a Table,
     rows: &'a [u32],
     frame: &'a Frame,
 ) -> Result<impl Fn(&[usize]) -> Result<Measure<'a>>> {
@@ -159,18 +129,18 @@ fn dense_distances<'a, P: Real, T: Real>(
     })
 }
 
-fn sparse_distances<'a, T: Real>(
-    space: &'a Space<T>,
+fn sparse_distances<'a>(
+    problem: &'a Problem,
     rows: &'a [u32],
     scale: f64,
 ) -> impl Fn(&[usize]) -> Result<Measure<'a>> {
     move |candidates| {
         let points =
-            space.table.read(&candidates.iter().map(|&pick| rows[pick]).collect::<Vec<_>>())?;
-        let (lengths, own_scale) = (squared_lengths(space, &points), space.frame.scale());
+            problem.table.read(&candidates.iter().map(|&pick| rows[pick]).collect::<Vec<_>>())?;
+        let (lengths, own_scale) = (squared_lengths(problem, &points), problem.frame.scale());
         Ok(Box::new(move |piece, out| {
             let rows = rows.chunks(PIECE_ROWS).nth(piece).unwrap_or_default();
-            space.table.visit(rows, |position, row| {
+            problem.table.visit(rows, |position, row| {
                 for (trial, point) in buffer::flat(&points).chunks_exact(points.ncols()).enumerate()
                 {
                     let squared = row.squared_distance(point, lengths[trial], own_scale);
@@ -233,8 +203,7 @@ fn greedy<'a>(
                     let offer = if *value < MOST_COST { *value } else { MOST_COST } * weight;
                     *value = if first || offer < cost { offer } else { cost };
                 }
-                *potential =
-                    crate::linalg::vector::sum_pairs(piece.weights, trial, |_, cost| cost.into());
+                *potential = sum_pairs(piece.weights, trial, |_, cost| cost.into());
             });
             Ok(potentials)
         })?;

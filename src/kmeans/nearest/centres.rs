@@ -2,23 +2,16 @@
 
 use std::sync::OnceLock;
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::Array2;
 
-use super::narrow::{self, Narrow};
 use super::projection::Shortened;
-use super::space::Space;
-use crate::error::ensure;
-use crate::linalg::Row;
-use crate::linalg::buffer::{self, Aligned};
-use crate::linalg::simd::{lane_count, with_simd};
-use crate::linalg::tile::{Block, Packed, Rounding};
-use crate::linalg::vector::sum_pairs;
-use crate::{Error, Real, Result, Table};
-
-/// Labels are counted in float32 lanes, which hold whole numbers up to this.
-pub const MOST: usize = 1 << 24;
-/// Up to this many rows, laying the centres out would take longer than measuring them all.
-pub const FEW_ROWS: usize = 2;
+use super::row_lanes::{Narrow, suits};
+use crate::data::Row;
+use crate::distance::{Block, Packed, Rounding};
+use crate::kmeans::problem::{FEW_ROWS, Problem, squared_lengths};
+use crate::runtime::{Aligned, buffer};
+use crate::simd::lane_count;
+use crate::{Error, Result};
 
 pub enum Layout {
     /// For few columns.
@@ -52,15 +45,15 @@ impl Layout {
         Ok(Self::ByColumn { values, norms })
     }
 
-    fn dense<T: Real>(space: &Space<T>, centres: &Array2<f64>) -> Result<Self> {
+    fn dense(problem: &Problem, centres: &Array2<f64>) -> Result<Self> {
         let (count, columns) = centres.dim();
-        let rows = Block::of(&centres.view().into(), &(0..count), &space.frame)?;
+        let rows = Block::of(&centres.view().into(), &(0..count), &problem.frame)?;
         Ok(if !fit_float32(&rows.norms) || !Rounding::of(columns).is_usable() {
             Self::Unscreened
-        } else if narrow::suits(columns, count) {
+        } else if suits(columns, count) {
             Self::Narrow(Box::new(Narrow::new(rows, columns)?))
         } else {
-            let projected = space
+            let projected = problem
                 .projection
                 .as_ref()
                 .map(|projection| projection.shortened(&rows))
@@ -90,41 +83,15 @@ pub struct Centres {
     scale: f64,
 }
 
-/// Checks centres against a table, and returns the mean of their absolute values.
-pub fn checked_size<T: Real>(centres: ArrayView2<f64>, table: &Table<T>) -> Result<f64> {
-    table.check_shape()?;
-    let ((count, columns), expected) = (centres.dim(), table.columns());
-    ensure!(columns == expected, "X has {expected} columns, but the centres have {columns}");
-    ensure!((1..=MOST).contains(&count), "there must be between 1 and {MOST} centres");
-    let (standard, share) = (centres.as_standard_layout(), (centres.len() as f64).recip());
-    let values = standard.as_slice().unwrap_or_default();
-    let size = with_simd!(|_| sum_pairs(values, values, |value, _| value.abs() * share));
-    ensure!(size.is_finite(), "the centres contain NaN or infinity");
-    Ok(size)
-}
-
-/// What [`Row::squared_distance`] needs to know of each centre. Dense rows need nothing.
-pub fn squared_lengths<T: Real>(space: &Space<T>, centres: &Array2<f64>) -> Vec<f64> {
-    let (scale, sparse) = (space.frame.scale(), space.table.sparse().is_some());
-    let length = |centre| {
-        if sparse {
-            sum_pairs(centre, centre, |value: f64, _| (value * scale).powi(2))
-        } else {
-            0.0
-        }
-    };
-    buffer::flat(centres).chunks_exact(centres.ncols()).map(length).collect()
-}
-
 impl Centres {
-    pub fn new<T: Real>(space: &Space<T>, exact: Array2<f64>) -> Result<Self> {
-        let lengths = squared_lengths(space, &exact);
-        let layout = match space.table.sparse() {
-            _ if space.table.rows() <= FEW_ROWS => Layout::Unscreened,
-            Some(_) => Layout::by_column(&exact, &lengths, space.frame.scale())?,
-            None => Layout::dense(space, &exact)?,
+    pub fn new(problem: &Problem, exact: Array2<f64>) -> Result<Self> {
+        let lengths = squared_lengths(problem, &exact);
+        let layout = match problem.table.is_sparse() {
+            _ if problem.table.rows() <= FEW_ROWS => Layout::Unscreened,
+            true => Layout::by_column(&exact, &lengths, problem.frame.scale())?,
+            false => Layout::dense(problem, &exact)?,
         };
-        Ok(Self { exact, layout, lengths, scale: space.frame.scale() })
+        Ok(Self { exact, layout, lengths, scale: problem.frame.scale() })
     }
 
     pub fn count(&self) -> usize {
@@ -144,7 +111,7 @@ impl Centres {
 
     /// The exact squared distance in the frame's units: the one measure that decides every label.
     #[inline(always)]
-    pub fn distance<T: Real>(&self, row: Row<T>, label: usize) -> f64 {
+    pub fn distance(&self, row: Row, label: usize) -> f64 {
         if row.factor == 0.0 {
             // Under cosine a row of zeros ties with every centre, however their lengths round.
             return self.scale * self.scale;

@@ -3,11 +3,10 @@
 //! Rows that share a label need only these: a centre that is farther from theirs than twice their
 //! distance to it cannot win.
 
-use super::narrow::{LEAD, Narrow, QUAD};
-use crate::linalg::buffer;
-use crate::linalg::sorting::{scatter_to, sorted_places};
-use crate::linalg::tile::{Block, Packed, Rounding, SquaredByProduct, fill};
-use crate::runtime::spans;
+use super::row_lanes::{LEAD, Narrow, QUAD};
+use crate::data::{scatter_to, sorted_places};
+use crate::distance::{Block, Packed, Rounding, SquaredByProduct, fill};
+use crate::runtime::{buffer, spans};
 use crate::{Context, Result};
 
 /// The most centres listed around each.
@@ -18,7 +17,7 @@ const REACH_RANKS: [usize; 3] = [8, 20, 40];
 const SORTING_COST: usize = 1200;
 
 /// For each centre: itself, then others by their distance from it.
-pub struct Surroundings {
+pub struct CentreNeighbours {
     labels: Vec<u32>,
     /// A lower bound on the distance to each listed centre, and to all after it. One more than
     /// listed.
@@ -26,7 +25,7 @@ pub struct Surroundings {
     listed: usize,
 }
 
-impl Surroundings {
+impl CentreNeighbours {
     /// Returns `None` where the lists would cost more than they save.
     pub fn if_worthwhile(context: &Context, centres: &Narrow, rows: usize) -> Result<Option<Self>> {
         let count = centres.staged.rows();

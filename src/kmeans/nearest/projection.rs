@@ -5,13 +5,12 @@
 
 use ndarray::{Array2, Axis};
 
-use crate::linalg::decompose::orthonormalise;
-use crate::linalg::product::multiply;
-use crate::linalg::simd::Isa;
-use crate::linalg::tile::{Block, Packed, Product, Rounding, fill};
-use crate::linalg::{Frame, buffer, vector};
-use crate::runtime::{Random, spans};
-use crate::{Context, Real, Result, Table};
+use crate::data::Frame;
+use crate::distance::{Block, Packed, Product, Rounding, fill};
+use crate::linalg::{multiply, orthonormalise};
+use crate::runtime::{Random, buffer, spans};
+use crate::simd::{Isa, dot};
+use crate::{Context, Result, Table};
 
 const LEAST_COLUMNS: usize = 192;
 const LEAST_ROWS: usize = 4096;
@@ -35,9 +34,9 @@ pub struct Shortened {
 }
 
 impl Projection {
-    pub fn if_worthwhile<T: Real>(
+    pub fn if_worthwhile(
         context: &Context,
-        table: &Table<T>,
+        table: &Table,
         frame: &Frame,
         clusters: usize,
     ) -> Result<Option<Self>> {
@@ -45,7 +44,7 @@ impl Projection {
         let width = (columns / 12).next_multiple_of(16).clamp(32, 128);
         // Each of the coordinates carries the rounding of a whole product.
         let rounding = Rounding::of((columns + 8) * (2 + width.isqrt()));
-        if table.sparse().is_some()
+        if table.is_sparse()
             || !rounding.is_usable()
             || columns < LEAST_COLUMNS
             || table.rows() < LEAST_ROWS
@@ -117,7 +116,7 @@ impl Projection {
         centres: &Shortened,
         label: usize,
     ) -> f32 {
-        let product = vector::dot(simd, self.row(row), centres.rows.row(label));
+        let product = dot(simd, self.row(row), centres.rows.row(label));
         self.rounding.interval(norm + centres.rows.norms[label] - 2.0 * product, norm).0
     }
 
@@ -128,9 +127,9 @@ impl Projection {
 }
 
 /// Orthonormal axes near the leading ones of a sample, unless they capture too little of it.
-fn leading_axes<T: Real>(
+fn leading_axes(
     context: &Context,
-    table: &Table<T>,
+    table: &Table,
     frame: &Frame,
     count: usize,
 ) -> Result<Option<Array2<f64>>> {

@@ -1,13 +1,12 @@
 //! The nearest centre of short rows, with one row in each lane, so that no step branches on a row.
 
-use super::judge::{Judge, Nearest};
+use super::exponion::CentreNeighbours;
 use super::search::Found;
-use super::surroundings::Surroundings;
-use crate::linalg::buffer::{self, Aligned};
-use crate::linalg::simd::Isa;
-use crate::linalg::tile::{Block, Rounding};
-use crate::linalg::{Lanes, MOST_LANES};
-use crate::{Real, Result};
+use super::tie_break::{Nearest, TieBreaker};
+use crate::Result;
+use crate::distance::{Block, Rounding};
+use crate::runtime::{Aligned, buffer};
+use crate::simd::{Isa, Lanes, MOST_LANES};
 
 /// Centres measured at once.
 pub const QUAD: usize = 4;
@@ -61,7 +60,7 @@ pub struct Ranker(Aligned<f32>);
 /// Rows in the order in which [`Ranker::run`] takes them.
 pub enum Queue<'a> {
     Unlabelled(&'a [u32]),
-    Labelled { rows: Vec<u32>, ends: Vec<usize>, surroundings: &'a Surroundings },
+    Labelled { rows: Vec<u32>, ends: Vec<usize>, neighbours: &'a CentreNeighbours },
 }
 
 impl<'a> Queue<'a> {
@@ -69,11 +68,11 @@ impl<'a> Queue<'a> {
     #[inline(always)]
     pub fn labelled(
         rows: &[u32],
-        surroundings: &'a Surroundings,
+        neighbours: &'a CentreNeighbours,
         hint: impl Fn(u32) -> (usize, f32),
     ) -> Result<Self> {
-        let (rows, ends) = surroundings.sort(rows, hint)?;
-        Ok(Self::Labelled { rows, ends, surroundings })
+        let (rows, ends) = neighbours.sort(rows, hint)?;
+        Ok(Self::Labelled { rows, ends, neighbours })
     }
 }
 
@@ -83,33 +82,31 @@ impl Ranker {
     }
 
     #[inline(always)]
-    pub fn run<S: Isa, T: Real>(
+    pub fn run<S: Isa>(
         &mut self,
         simd: S,
-        judge: &Judge<T>,
+        tie_breaker: &TieBreaker,
         centres: &Narrow,
         queue: &Queue,
         mut found: impl Found,
     ) -> Result<()> {
-        let (space, width) = (judge.space, 2 * Lanes::<S>::COUNT);
-        let (rows, ends, surroundings) = match queue {
+        let (problem, width) = (tie_breaker.problem, 2 * Lanes::<S>::COUNT);
+        let (rows, ends, neighbours) = match queue {
             Queue::Unlabelled(rows) => (*rows, &[rows.len()][..], None),
-            Queue::Labelled { rows, ends, surroundings } => {
-                (&rows[..], &ends[..], Some(surroundings))
-            }
+            Queue::Labelled { rows, ends, neighbours } => (&rows[..], &ends[..], Some(neighbours)),
         };
         let (staged, mut start) = (&mut self.0[..width * centres.columns], 0);
         for (label, &end) in ends.iter().enumerate() {
             while start < end {
                 let batch = &rows[start..end.min(start + width)];
                 start += batch.len();
-                space.table.prefetch(&rows[start..rows.len().min(start + width)]);
-                space.table.stage_columns(batch, &space.frame, width, staged);
+                problem.table.prefetch(&rows[start..rows.len().min(start + width)]);
+                problem.table.stage_columns(batch, &problem.frame, width, staged);
                 let (verdicts, rivals) = rank(
                     simd,
                     centres,
                     staged,
-                    surroundings.map(|surroundings| surroundings.around(label)),
+                    neighbours.map(|neighbours| neighbours.around(label)),
                 );
                 for (position, &row) in batch.iter().enumerate() {
                     let (label, upper, lower) = (
@@ -120,7 +117,7 @@ impl Ranker {
                     let nearest = if upper < lower {
                         Nearest { label, upper, lower }
                     } else {
-                        settle(judge, row, rivals)?
+                        settle(tie_breaker, row, rivals)?
                     };
                     found(row as usize, nearest, &[]);
                 }
@@ -131,10 +128,13 @@ impl Ranker {
 }
 
 #[cold]
-fn settle<T: Real>(judge: &Judge<T>, row: u32, rivals: &[u32]) -> Result<Nearest> {
-    judge.unscreened(
+fn settle(tie_breaker: &TieBreaker, row: u32, rivals: &[u32]) -> Result<Nearest> {
+    tie_breaker.unscreened(
         row as usize,
-        rivals.iter().map(|&label| label as usize).filter(|&label| label < judge.centres.count()),
+        rivals
+            .iter()
+            .map(|&label| label as usize)
+            .filter(|&label| label < tie_breaker.centres.count()),
     )
 }
 

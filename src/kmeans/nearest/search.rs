@@ -1,13 +1,13 @@
 //! Finds each listed row's nearest centre, exactly, among all the centres.
 
 use super::centres::{Centres, Layout, Wide};
-use super::judge::{Contender, Judge, Nearest};
-use super::narrow::{Queue, Ranker};
-use super::space::Space;
-use crate::linalg::buffer::Aligned;
-use crate::linalg::simd::{Isa, set_bits};
-use crate::linalg::tile::{Block, Packed, Rounding, SquaredByProduct, sweep};
-use crate::linalg::{Lanes, vector};
+use super::row_lanes::{Queue, Ranker};
+use super::tie_break::{Candidate, Nearest, TieBreaker};
+use crate::data::typed;
+use crate::distance::{Block, Packed, Rounding, SquaredByProduct, sweep};
+use crate::kmeans::problem::Problem;
+use crate::runtime::Aligned;
+use crate::simd::{Isa, Lanes, count_at_most, least, least_two, set_bits, sum_pairs};
 use crate::{Context, Real, Result};
 
 /// A distance taken on its own costs about as much as this many in the tile.
@@ -20,8 +20,8 @@ pub trait Found: FnMut(usize, Nearest, &[f32]) {}
 impl<F: FnMut(usize, Nearest, &[f32])> Found for F {}
 
 /// One thread's buffers for searching.
-pub struct Search<'a, T> {
-    pub judge: Judge<'a, T>,
+pub struct Search<'a> {
+    pub tie_breaker: TieBreaker<'a>,
     block: Block<f32>,
     block_rows: usize,
     short: Block<f32>,
@@ -29,26 +29,26 @@ pub struct Search<'a, T> {
     pub ranker: Ranker,
 }
 
-impl<'a, T: Real> Search<'a, T> {
-    pub fn new(space: &'a Space<'a, T>, centres: &'a Centres) -> Result<Self> {
-        let (columns, stride) = (space.table.columns(), Centres::padded(centres.count()));
+impl<'a> Search<'a> {
+    pub fn new(problem: &'a Problem<'a>, centres: &'a Centres) -> Result<Self> {
+        let (columns, stride) = (problem.table.columns(), Centres::padded(centres.count()));
         let (block_rows, narrow_columns) = match centres.layout {
             Layout::Wide(_) => (
                 Block::<f32>::cached_rows(columns)
                     .min(MOST_SCORES.div_ceil(6 * stride) * 6)
-                    .min(space.table.rows()),
+                    .min(problem.table.rows()),
                 0,
             ),
             Layout::Narrow(_) => (0, columns),
             _ => (0, 0),
         };
         Ok(Self {
-            judge: Judge { space, centres },
+            tie_breaker: TieBreaker { problem, centres },
             block: Block::new(block_rows, columns)?,
             block_rows,
             short: Block::new(
                 block_rows,
-                space.projection.as_ref().map_or(0, |projection| projection.width),
+                problem.projection.as_ref().map_or(0, |projection| projection.width),
             )?,
             scores: Aligned::zeros(block_rows.max(1) * stride)?,
             ranker: Ranker::new(narrow_columns)?,
@@ -57,9 +57,15 @@ impl<'a, T: Real> Search<'a, T> {
 
     #[inline(always)]
     pub fn run<S: Isa>(&mut self, simd: S, rows: &[u32], mut found: impl Found) -> Result<()> {
-        match &self.judge.centres.layout {
+        match &self.tie_breaker.centres.layout {
             Layout::Narrow(centres) => {
-                self.ranker.run(simd, &self.judge, centres, &Queue::Unlabelled(rows), found)?;
+                self.ranker.run(
+                    simd,
+                    &self.tie_breaker,
+                    centres,
+                    &Queue::Unlabelled(rows),
+                    found,
+                )?;
             }
             Layout::Wide(wide) => {
                 let (mut crowded, mut projected) =
@@ -81,7 +87,8 @@ impl<'a, T: Real> Search<'a, T> {
                 for &row in rows {
                     found(
                         row as usize,
-                        self.judge.unscreened(row as usize, 0..self.judge.centres.count())?,
+                        self.tie_breaker
+                            .unscreened(row as usize, 0..self.tie_breaker.centres.count())?,
                         &[],
                     );
                 }
@@ -101,10 +108,10 @@ impl<'a, T: Real> Search<'a, T> {
         crowded: &mut Vec<u32>,
         found: &mut impl Found,
     ) -> Result<()> {
-        let (judge, lanes) = (&self.judge, Lanes::<S>::COUNT);
-        let (space, count) = (judge.space, judge.centres.count());
-        self.block.stage(&space.table, rows, &space.frame);
-        let (block, points, rounding) = match space.projection.as_ref().zip(projected) {
+        let (tie_breaker, lanes) = (&self.tie_breaker, Lanes::<S>::COUNT);
+        let (problem, count) = (tie_breaker.problem, tie_breaker.centres.count());
+        self.block.stage(&problem.table, rows, &problem.frame);
+        let (block, points, rounding) = match problem.projection.as_ref().zip(projected) {
             Some((projection, points)) => {
                 self.short.clear();
                 for (&row, &norm) in rows.iter().zip(&self.block.norms) {
@@ -112,7 +119,7 @@ impl<'a, T: Real> Search<'a, T> {
                 }
                 (&self.short, points, projection.rounding)
             }
-            None => (&self.block, wide.packed()?, Rounding::of(space.table.columns())),
+            None => (&self.block, wide.packed()?, Rounding::of(problem.table.columns())),
         };
         let (stride, scores) = (points.padded(), &mut self.scores[..]);
         sweep(
@@ -132,18 +139,18 @@ impl<'a, T: Real> Search<'a, T> {
         {
             let (staged, norm) = (self.block.row(position), self.block.norms[position]);
             if !(norm < Rounding::LARGEST_NORM) {
-                found(row as usize, judge.unscreened(row as usize, 0..count)?, &[]);
+                found(row as usize, tie_breaker.unscreened(row as usize, 0..count)?, &[]);
                 continue;
             }
-            let (label, low, mut others) = vector::least_two(simd, scores);
-            let mut champion = match projected {
-                Some(_) => judge.measure(simd, wide, staged, norm, label),
-                None => Contender { label, low, high: rounding.above(low, norm) },
+            let (label, low, mut others) = least_two(simd, scores);
+            let mut best = match projected {
+                Some(_) => tie_breaker.measure(simd, wide, staged, norm, label),
+                None => Candidate { label, low, high: rounding.above(low, norm) },
             };
             scores[label] = f32::INFINITY;
-            if others <= champion.high {
+            if others <= best.high {
                 if projected.is_some()
-                    && SINGLE_COST * vector::count_at_most(simd, scores, champion.high) > count
+                    && SINGLE_COST * count_at_most(simd, scores, best.high) > count
                 {
                     crowded.push(row);
                     continue;
@@ -151,14 +158,13 @@ impl<'a, T: Real> Search<'a, T> {
                 let mut first_loss = f32::INFINITY;
                 for start in (0..stride).step_by(lanes) {
                     for lane in set_bits(
-                        Lanes::load(simd, &scores[start..])
-                            .at_most(Lanes::splat(simd, champion.high)),
+                        Lanes::load(simd, &scores[start..]).at_most(Lanes::splat(simd, best.high)),
                     ) {
                         scores[start + lane] = f32::INFINITY;
-                        let loser = judge.duel(
+                        let loser = tie_breaker.keep_nearer(
                             row as usize,
-                            &mut champion,
-                            judge.measure(simd, wide, staged, norm, start + lane),
+                            &mut best,
+                            tie_breaker.measure(simd, wide, staged, norm, start + lane),
                         );
                         *(if loser.label == label {
                             &mut first_loss
@@ -168,11 +174,11 @@ impl<'a, T: Real> Search<'a, T> {
                     }
                 }
                 scores[label] = first_loss;
-                others = vector::least(simd, scores);
+                others = least(simd, scores);
             }
             let nearest = Nearest {
-                label: champion.label as u32,
-                upper: champion.high.sqrt(),
+                label: best.label as u32,
+                upper: best.high.sqrt(),
                 lower: others.max(0.0).sqrt(),
             };
             found(row as usize, nearest, scores);
@@ -188,35 +194,38 @@ impl<'a, T: Real> Search<'a, T> {
         norms: &[f32],
         index: usize,
     ) -> Result<Nearest> {
-        let (space, scores, count) =
-            (self.judge.space, &mut self.scores[..norms.len()], self.judge.centres.count());
+        let (problem, scores, count) = (
+            self.tie_breaker.problem,
+            &mut self.scores[..norms.len()],
+            self.tie_breaker.centres.count(),
+        );
         let (mut norm, mut terms) = (0.0, 0);
-        space.table.visit(
+        problem.table.visit(
             &(index..index + 1),
             #[inline(always)]
             |_, row| {
-                let factor = row.factor * space.frame.scale();
-                norm = vector::sum_pairs(row.stored(), row.stored(), |value, _| {
-                    (value.wide() * factor).powi(2)
-                }) as f32;
-                terms = row.stored().len();
-                row.times(simd, values, space.frame.scale(), scores);
+                let factor = row.factor * problem.frame.scale();
+                norm = typed!(row.values, |values| sum_pairs(values, values, |value, _| (value
+                    .wide()
+                    * factor)
+                    .powi(2))) as f32;
+                terms = row.stored();
+                row.times(simd, values, problem.frame.scale(), scores);
             },
         );
         if !(norm < Rounding::LARGEST_NORM) {
-            return self.judge.unscreened(index, 0..count);
+            return self.tie_breaker.unscreened(index, 0..count);
         }
         scores
             .iter_mut()
             .zip(norms)
             .for_each(|(score, length)| *score = norm + length - 2.0 * *score);
-        let ((label, first, second), rounding) =
-            (vector::least_two(simd, scores), Rounding::of(terms));
+        let ((label, first, second), rounding) = (least_two(simd, scores), Rounding::of(terms));
         let (high, low) = (rounding.interval(first, norm).1, rounding.interval(second, norm).0);
         if high < low {
             return Ok(Nearest { label: label as u32, upper: high.sqrt(), lower: low.sqrt() });
         }
-        self.judge.unscreened(
+        self.tie_breaker.unscreened(
             index,
             (0..count).filter(|&label| rounding.interval(scores[label], norm).0 <= high),
         )
@@ -225,14 +234,14 @@ impl<'a, T: Real> Search<'a, T> {
 
 /// Rows in one piece of a search: about a millisecond's work, and never more than a fraction of a
 /// second's. The size changes no result.
-pub fn piece_rows<T: Real>(context: &Context, space: &Space<T>, centres: &Centres) -> usize {
-    let work = (space.table.row_size() + 8) * (centres.count() + 16);
+pub fn piece_rows(context: &Context, problem: &Problem, centres: &Centres) -> usize {
+    let work = (problem.table.row_size() + 8) * (centres.count() + 16);
     let ideal = match centres.layout {
         // Enough rows of each label to fill the lanes.
         Layout::Narrow(_) => (192 * centres.count()).max(8192),
         _ => ((1 << 24) / work).clamp(192, 4096),
     };
-    let (rows, threads) = (space.table.rows(), context.threads());
+    let (rows, threads) = (problem.table.rows(), context.threads());
     let pieces = rows.div_ceil(ideal.min((1 << 32) / work).max(1)).next_multiple_of(threads);
     rows.div_ceil(pieces).max(rows.min(192).min((1 << 32) / work)).max(1)
 }

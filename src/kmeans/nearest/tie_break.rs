@@ -1,11 +1,10 @@
 //! Decides between centres for a single row: in float32 where that is sure, else in float64.
 
 use super::centres::{Centres, Wide};
-use super::space::Space;
-use crate::linalg::simd::{Isa, with_simd};
-use crate::linalg::tile::Rounding;
-use crate::linalg::vector;
-use crate::{Error, Real, Result};
+use crate::distance::Rounding;
+use crate::kmeans::problem::Problem;
+use crate::simd::{Isa, squared_distance, with_simd};
+use crate::{Error, Result};
 
 /// A row's nearest centre, with bounds on the distances to it and to every other.
 #[derive(Clone, Copy)]
@@ -17,18 +16,18 @@ pub struct Nearest {
 
 /// A centre, and an interval that holds its squared distance to the row at hand.
 #[derive(Clone, Copy)]
-pub struct Contender {
+pub struct Candidate {
     pub label: usize,
     pub low: f32,
     pub high: f32,
 }
 
-pub struct Judge<'a, T> {
-    pub space: &'a Space<'a, T>,
+pub struct TieBreaker<'a> {
+    pub problem: &'a Problem<'a>,
     pub centres: &'a Centres,
 }
 
-impl<T: Real> Judge<'_, T> {
+impl TieBreaker<'_> {
     #[inline(always)]
     pub fn measure<S: Isa>(
         &self,
@@ -37,20 +36,25 @@ impl<T: Real> Judge<'_, T> {
         staged: &[f32],
         norm: f32,
         label: usize,
-    ) -> Contender {
-        let squared = vector::squared_distance(simd, staged, wide.rows.row(label));
+    ) -> Candidate {
+        let squared = squared_distance(simd, staged, wide.rows.row(label));
         let (low, high) = Rounding::of(staged.len()).interval(squared, norm);
-        Contender { label, low, high }
+        Candidate { label, low, high }
     }
 
-    /// Puts the nearer of the two in `champion`, and returns the other.
+    /// Puts the nearer of the two in `best`, and returns the other.
     #[inline(always)]
-    pub fn duel(&self, row: usize, champion: &mut Contender, challenger: Contender) -> Contender {
-        let wins = challenger.high < champion.low
-            || (challenger.low <= champion.high
-                && self.settle(row, [champion.label, challenger.label].into_iter()).0
+    pub fn keep_nearer(
+        &self,
+        row: usize,
+        best: &mut Candidate,
+        challenger: Candidate,
+    ) -> Candidate {
+        let wins = challenger.high < best.low
+            || (challenger.low <= best.high
+                && self.settle(row, [best.label, challenger.label].into_iter()).0
                     == challenger.label);
-        if wins { std::mem::replace(champion, challenger) } else { challenger }
+        if wins { std::mem::replace(best, challenger) } else { challenger }
     }
 
     /// The nearest of some centres by float64 differences, and its squared distance.
@@ -58,7 +62,7 @@ impl<T: Real> Judge<'_, T> {
     #[cold]
     fn settle(&self, row: usize, labels: impl Iterator<Item = usize> + Clone) -> (usize, f64) {
         let mut best = (usize::MAX, f64::INFINITY);
-        with_simd!(|_| self.space.table.visit(
+        with_simd!(|_| self.problem.table.visit(
             &(row..row + 1),
             #[inline(always)]
             |_, row| {
@@ -82,7 +86,7 @@ impl<T: Real> Judge<'_, T> {
     ) -> Result<Nearest> {
         let (label, distance) = self.settle(row, labels);
         if !distance.is_finite() {
-            self.space.table.check_rows(&(row..row + 1))?;
+            self.problem.table.check_rows(&(row..row + 1))?;
             return Err(Error::Overflow("the distances"));
         }
         Ok(Nearest { label: label as u32, upper: f32::INFINITY, lower: 0.0 })

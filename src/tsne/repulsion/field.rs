@@ -1,14 +1,11 @@
-//! The push of all points on each: exact, or by particle-particle particle-mesh (P3M).
+//! The force of all points on each: exact, or by particle-particle particle-mesh (P3M).
 
-use super::Point;
-use super::cells::{Cells, Effect, Sources, Sum};
-use super::convolution::Convolver;
-use super::kernel::{Kernel, Split};
-use super::mesh::Mesh;
-use super::plan::{Bounds, Plan};
-use crate::linalg::simd::{Isa, with_simd};
-use crate::linalg::{Lanes, buffer};
-use crate::runtime::spans;
+use super::exact::{Effect, Sources, Sum};
+use super::p3m::{Bounds, CellList, Convolver, Mesh, Plan};
+use crate::runtime::{buffer, spans};
+use crate::simd::{Isa, Lanes, with_simd};
+use crate::tsne::kernel::{Kernel, Split};
+use crate::tsne::map::{Point, check_map};
 use crate::{Context, Result};
 
 /// Terms that one lane adds up at a time.
@@ -22,7 +19,7 @@ pub struct Repulsion {
 }
 
 /// The effect of a map's points anywhere.
-pub(super) struct Field<const D: usize> {
+pub struct Field<const D: usize> {
     kernel: Kernel,
     /// Every point, if any probe may have to be exact.
     all: Sources<D>,
@@ -33,7 +30,7 @@ pub(super) struct Field<const D: usize> {
 struct Bulk<const D: usize> {
     bounds: Bounds<D>,
     mesh: Mesh<D>,
-    cells: Option<Cells<D>>,
+    cells: Option<CellList<D>>,
     /// The few points outside the bounds.
     strays: Sources<D>,
 }
@@ -43,14 +40,14 @@ impl Repulsion {
         Self { kernel: Kernel::new(dof), angle, convolver: Convolver::new() }
     }
 
-    /// Writes each point's push, not yet normalised, and returns the sum of `w` over all pairs.
-    pub fn pushes<const D: usize>(
+    /// Writes each point's force, not yet normalised, and returns the sum of `w` over all pairs.
+    pub fn repel<const D: usize>(
         &mut self,
         context: &Context,
         map: &[Point<D>],
         out: &mut [Point<D>],
     ) -> Result<f64> {
-        super::check_map(map)?;
+        check_map(map)?;
         let field = self.field(context, map, 1.0)?;
         let size = if field.bulk.is_some() { 512 } else { ((1 << 18) / map.len()).max(1) };
         let parts =
@@ -58,7 +55,7 @@ impl Repulsion {
                 let mut total = 0.0;
                 with_simd!(|simd| for (row, out) in rows.zip(out) {
                     let effect = field.probe(simd, map[row], Some(row));
-                    (*out, total) = (effect.push, total + f64::from(effect.weight));
+                    (*out, total) = (effect.force, total + f64::from(effect.weight));
                 });
                 Ok(total)
             })?;
@@ -66,14 +63,14 @@ impl Repulsion {
     }
 
     /// A field for about `passes` probes for each point; more than one means probes from elsewhere.
-    pub(super) fn field<const D: usize>(
+    pub(crate) fn field<const D: usize>(
         &mut self,
         context: &Context,
         map: &[Point<D>],
         passes: f32,
     ) -> Result<Field<D>> {
         let kernel = self.kernel;
-        let Some(plan) = Plan::choose(map, kernel, self.angle, passes) else {
+        let Some(plan) = Plan::choose(&context.tuning, map, kernel, self.angle, passes) else {
             return Ok(Field { kernel, all: Sources::new(map)?, bulk: None });
         };
         let (bounds, cutoff) = (plan.bounds, plan.grid.cutoff);
@@ -86,7 +83,7 @@ impl Repulsion {
             (if plan.has_strays { &inside } else { map }, Split::new(kernel, cutoff));
         let (mesh, cells) = context.join(
             || Mesh::new(context, &mut self.convolver, &plan, &split, inside),
-            || (cutoff > 0.0).then(|| Cells::new(inside, &bounds, split, cutoff)).transpose(),
+            || (cutoff > 0.0).then(|| CellList::new(inside, &bounds, split, cutoff)).transpose(),
         )?;
         let all = Sources::new(if plan.has_strays || passes > 1.0 { map } else { &[] })?;
         Ok(Field {
@@ -118,7 +115,7 @@ impl<const D: usize> Field<D> {
         point: Point<D>,
         own: Option<usize>,
     ) -> Effect<D> {
-        let mut effect = Effect { weight: 0.0, push: [0.0; D] };
+        let mut effect = Effect { weight: 0.0, force: [0.0; D] };
         match &self.bulk {
             Some(bulk) if bulk.bounds.contains(point) => {
                 let mut sum = Sum::at(simd, point);
@@ -157,8 +154,9 @@ impl<const D: usize> Field<D> {
 mod tests {
     use super::*;
     use crate::testing::cloud;
+    use crate::tuning::Tuning;
 
-    /// The relative errors of the pushes and of the normaliser.
+    /// The relative errors of the forces and of the normaliser.
     fn errors<const D: usize>(width: f64, dof: f32, stray: f32) -> (f32, f64) {
         let data = cloud(9000, D, 12) * (width / 6.0);
         let mut map: Vec<Point<D>> = data
@@ -167,12 +165,12 @@ mod tests {
             .map(|row| std::array::from_fn(|axis| row[axis] as f32))
             .collect();
         map[7][0] += stray;
-        assert!(Plan::choose(&map, Kernel::new(dof), 0.5, 1.0).is_some());
+        assert!(Plan::choose(&Tuning::default(), &map, Kernel::new(dof), 0.5, 1.0).is_some());
         let [(exact, normaliser), (found, estimate)] = [0.0, 0.5].map(|angle| {
-            let mut pushes = map.clone();
+            let mut forces = map.clone();
             let normaliser =
-                Repulsion::new(dof, angle).pushes(&Context::serial(), &map, &mut pushes).unwrap();
-            (ndarray::Array1::from(pushes.into_flattened()), normaliser)
+                Repulsion::new(dof, angle).repel(&Context::serial(), &map, &mut forces).unwrap();
+            (ndarray::Array1::from(forces.into_flattened()), normaliser)
         });
         (
             ((&found - &exact).pow2().sum() / exact.pow2().sum()).sqrt(),
@@ -189,14 +187,14 @@ mod tests {
             (60.0, 0.5, 0.0),
             (60.0, 2.0, 0.0),
         ] {
-            for (pushes, normaliser) in [
+            for (forces, normaliser) in [
                 errors::<1>(width, dof, stray),
                 errors::<2>(width, dof, stray),
                 errors::<3>(width, dof, stray),
             ] {
                 assert!(
-                    pushes < 0.02 && normaliser < 0.002,
-                    "width {width}, dof {dof}: {pushes}, {normaliser}"
+                    forces < 0.02 && normaliser < 0.002,
+                    "width {width}, dof {dof}: {forces}, {normaliser}"
                 );
             }
         }

@@ -15,7 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 
 from ... import _kernels
-from ..._input import Seed, as_seed, as_weights, check_choice, check_count, check_number, new_matrix
+from ..._input import Seed, as_number, as_seed, as_weights, check_choice, check_count, new_matrix
 from ..._kernels import Matrix
 from ..._runtime import Run
 from ..._schema import StoredEstimator
@@ -128,7 +128,7 @@ class CentresModel(
             seeding=seeding,
             restarts=restarts,
             max_iter=check_count("max_iter", self.max_iter),
-            tolerance=check_number("tol", self.tol),
+            tolerance=as_number("tol", self.tol),
             seed=seed,
         )
 

@@ -10,9 +10,9 @@ from ... import _kernels
 from ..._input import (
     Seed,
     all_or_nothing,
+    as_number,
     as_weights,
     check_count,
-    check_number,
     new_matrix,
     training_matrix,
 )
@@ -169,6 +169,6 @@ class MiniBatchKMeans(CentresModel):
             max_no_improvement=(
                 None if patience is None else check_count("max_no_improvement", patience, least=0)
             ),
-            reassignment_ratio=check_number("reassignment_ratio", self.reassignment_ratio),
+            reassignment_ratio=as_number("reassignment_ratio", self.reassignment_ratio),
             compute_labels=bool(self.compute_labels),
         )

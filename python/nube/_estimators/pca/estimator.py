@@ -10,11 +10,11 @@ from sklearn.utils import Tags
 from ..._input import (
     Seed,
     all_or_nothing,
+    as_number,
     as_seed,
     as_weights,
     check_choice,
     check_count,
-    check_number,
     column_names,
     training_matrix,
 )
@@ -171,7 +171,7 @@ class PCA(BasePCA):
     def _check_arguments(self) -> None:
         super()._check_arguments()
         check_choice("svd_solver", self.svd_solver, _SOLVERS)
-        check_number("tol", self.tol)
+        as_number("tol", self.tol)
         if not (isinstance(self.iterated_power, str) and self.iterated_power == "auto"):
             check_count("iterated_power", self.iterated_power, least=0)
         check_count("n_oversamples", self.n_oversamples)

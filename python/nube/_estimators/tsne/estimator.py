@@ -1,8 +1,8 @@
 """The t-SNE estimator."""
 
-import math
 import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from ... import _kernels
 from ..._input import (
     Seed,
     all_or_nothing,
+    as_number,
     as_seed,
     check_choice,
     check_count,
@@ -232,28 +233,25 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator):
     def _steps(self) -> int:
         if self.max_iter != "auto":
             return check_count("max_iter", self.max_iter)
-        # A larger map has farther to spread.
-        doublings = max(0.0, math.log2(self._rows.shape[0] / 100_000))
-        return 600 + 10 * round(10 * doublings)
+        return _kernels.tsne_default_steps(self._rows.shape[0])
 
     def _options(self) -> _kernels.TsneOptions:
         method = check_choice("method", self.method, ["auto", "barnes_hut", "exact"])
-        angle = check_number("angle", self.angle, most=1)
         dof = max(1, self.n_components - 1) if self.dof is None else self.dof
         rate, patience = self.learning_rate, self.n_iter_without_progress
         if self.callback is not None and not callable(self.callback):
             raise TypeError(f"callback must be callable or None; got {self.callback!r}")
-        return _kernels.TsneOptions(
-            dof=check_number("dof", dof, least=0.01, most=1000),
-            angle=0.0 if method == "exact" else angle,
-            early_exaggeration=check_number("early_exaggeration", self.early_exaggeration, 1),
-            exaggeration=check_number("exaggeration", self.exaggeration, above=True),
-            learning_rate=(
-                None if rate == "auto" else check_number("learning_rate", rate, above=True)
-            ),
+        options = _kernels.TsneOptions(
+            dof=as_number("dof", dof),
+            angle=as_number("angle", self.angle),
+            early_exaggeration=as_number("early_exaggeration", self.early_exaggeration),
+            exaggeration=as_number("exaggeration", self.exaggeration),
+            learning_rate=None if rate == "auto" else as_number("learning_rate", rate),
             patience=max(0, check_count("n_iter_without_progress", patience, least=-1)),
-            min_grad_norm=check_number("min_grad_norm", self.min_grad_norm),
+            min_grad_norm=as_number("min_grad_norm", self.min_grad_norm),
         )
+        _kernels.check_tsne_options(options)
+        return replace(options, angle=0.0) if method == "exact" else options
 
     def _reach(self) -> tuple[list[float], int]:
         """Return the perplexities, and the number of neighbours that they need."""
@@ -296,6 +294,4 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator):
                 )
         self.embedding_, self.n_iter_ = self._state.positions.astype(X.dtype), self._state.steps
         self.kl_divergence_ = optimiser.divergence(self._state.positions, run)
-        factor = 2 * (options.dof + 1) / options.dof
-        automatic = X.shape[0] / options.exaggeration / factor
-        self.learning_rate_ = options.learning_rate or automatic
+        self.learning_rate_ = optimiser.final_rate()

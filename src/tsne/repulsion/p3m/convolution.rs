@@ -7,9 +7,9 @@ use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
 use rustfft::num_complex::Complex;
 use rustfft::{Fft, FftPlanner};
 
-use super::kernel::Split;
 use super::plan::Grid;
-use crate::linalg::buffer;
+use crate::runtime::buffer;
+use crate::tsne::kernel::Split;
 use crate::{Context, Result};
 
 type Wave = Complex<f32>;

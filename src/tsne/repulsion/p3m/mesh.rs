@@ -1,14 +1,13 @@
 //! The smooth part of the kernel, summed on a grid: spread by cubic B-splines, convolved, and read
 //! back by the same splines and their slopes.
 
-use super::Point;
-use super::cells::Effect;
 use super::convolution::Convolver;
-use super::kernel::Split;
 use super::plan::{Grid, Plan};
-use crate::linalg::buffer;
-use crate::linalg::simd::with_simd;
-use crate::linalg::vector::add_scaled;
+use crate::runtime::buffer;
+use crate::simd::{add_scaled, with_simd};
+use crate::tsne::kernel::Split;
+use crate::tsne::map::Point;
+use crate::tsne::repulsion::exact::Effect;
 use crate::{Context, Result};
 
 /// Points that each extra grid must spread, for each of its nodes, to be worth adding up.
@@ -30,7 +29,7 @@ pub struct Mesh<const D: usize> {
     low: Point<D>,
     potentials: Vec<f32>,
     level: f32,
-    push_per_slope: f32,
+    force_per_slope: f32,
 }
 
 #[inline(always)]
@@ -62,9 +61,14 @@ impl<const D: usize> Mesh<D> {
         points: &[Point<D>],
     ) -> Result<Self> {
         let (grid, size) = (plan.grid, plan.grid.nodes.iter().product::<usize>());
-        let push_per_slope = split.kernel.push_per_slope() / grid.spacing;
-        let mut mesh =
-            Self { grid, low: plan.bounds.low, potentials: Vec::new(), level: 0.0, push_per_slope };
+        let force_per_slope = split.kernel.force_per_slope() / grid.spacing;
+        let mut mesh = Self {
+            grid,
+            low: plan.bounds.low,
+            potentials: Vec::new(),
+            level: 0.0,
+            force_per_slope,
+        };
         let parts = 1
             << (points.len() * 4usize.pow(D as u32 - 1) / (POINTS_PER_NODE * size).max(1 << 14))
                 .clamp(1, MOST_PARTS)
@@ -138,10 +142,10 @@ impl<const D: usize> Mesh<D> {
                 }
             }
         }
-        let mut push = [dot(lines[0], evaluate(&SLOPES, fractions[0])) * self.push_per_slope; D];
+        let mut force = [dot(lines[0], evaluate(&SLOPES, fractions[0])) * self.force_per_slope; D];
         for axis in 1..D {
-            push[axis] = dot(lines[axis], along_x) * self.push_per_slope;
+            force[axis] = dot(lines[axis], along_x) * self.force_per_slope;
         }
-        Effect { weight: dot(lines[0], along_x) + self.level, push }
+        Effect { weight: dot(lines[0], along_x) + self.level, force }
     }
 }

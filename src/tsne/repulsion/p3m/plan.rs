@@ -1,9 +1,11 @@
 //! Chooses how to sum the repulsion, from the map alone: a run that is resumed chooses the same.
 
-use super::Point;
-use super::cells::SLICES;
-use super::kernel::Kernel;
+use crate::tsne::kernel::Kernel;
+use crate::tsne::map::Point;
+use crate::tuning::Tuning;
 
+/// Cells are this many times narrower along the first axis, where it costs no extra runs.
+pub const SLICES: usize = 4;
 /// Nodes that a mesh has beyond its points, along each axis.
 pub const MARGIN: usize = 6;
 const SAMPLE: usize = 1024;
@@ -18,7 +20,6 @@ const COST_OF_POINT: [f32; 3] = [60.0, 130.0, 400.0];
 const COST_OF_NODE: [f32; 3] = [30.0, 90.0, 200.0];
 const COST_OF_RUN: f32 = 70.0;
 const COST_OF_NEAR_PAIR: f32 = 1.8;
-const COST_OF_MESH: f32 = 3e5;
 
 #[derive(Clone, Copy)]
 pub struct Bounds<const D: usize> {
@@ -96,10 +97,16 @@ pub struct Plan<const D: usize> {
 impl<const D: usize> Plan<D> {
     /// The cheapest mesh for `passes` probes of each point, or `None` if the exact sum is cheaper.
     /// A finer mesh costs more to transform, and leaves fewer near pairs.
-    pub fn choose(points: &[Point<D>], kernel: Kernel, angle: f32, passes: f32) -> Option<Self> {
+    pub fn choose(
+        tuning: &Tuning,
+        points: &[Point<D>],
+        kernel: Kernel,
+        angle: f32,
+        passes: f32,
+    ) -> Option<Self> {
         let count = points.len() as f32;
         let mut least = passes * count * count;
-        if angle == 0.0 || least < COST_OF_MESH {
+        if angle == 0.0 || least < tuning.mesh_cost {
             return None;
         }
         let sample: Vec<Point<D>> =
@@ -119,7 +126,7 @@ impl<const D: usize> Plan<D> {
                 nodes[axis] = fast_length((bounds.extent(axis) / spacing) as usize + 1 + MARGIN)
             });
             let mesh_cost =
-                COST_OF_MESH + COST_OF_NODE[D - 1] * nodes.iter().product::<usize>() as f32;
+                tuning.mesh_cost + COST_OF_NODE[D - 1] * nodes.iter().product::<usize>() as f32;
             if mesh_cost > least
                 || nodes.iter().product::<usize>() > [1 << 20, 1 << 22, 1 << 21][D - 1]
             {

@@ -1,0 +1,25 @@
+//! Input as it is stored: tables of any layout, their rows, weights and frames.
+
+mod csr;
+mod element;
+mod extent;
+mod frame;
+mod medians;
+mod owned;
+mod row;
+mod sorting;
+mod storage;
+mod table;
+mod weights;
+
+pub use csr::{Csr, CsrBuffers};
+pub(crate) use element::typed;
+pub use element::{Precision, Typed};
+pub use extent::Extent;
+pub use frame::{Frame, unit_of};
+pub use owned::OwnedTable;
+pub use row::Row;
+pub use sorting::{scatter_to, sort_key, sorted_places};
+pub use storage::RowList;
+pub use table::Table;
+pub use weights::Weights;

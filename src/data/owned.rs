@@ -1,0 +1,68 @@
+//! Copies made from a table: some of its rows, or a sparse table's transpose.
+
+use std::sync::Arc;
+
+use ndarray::Array2;
+
+use super::csr::CsrBuffers;
+use super::element::{Typed, typed};
+use super::storage::Storage;
+use super::table::Table;
+use crate::Result;
+use crate::runtime::{Context, buffer};
+use crate::simd::Real;
+
+enum Owned<T> {
+    Dense(Array2<T>),
+    Sparse(CsrBuffers<T>),
+}
+
+/// The owner of a [`Table`]'s values.
+pub struct OwnedTable {
+    values: Typed<Owned<f32>, Owned<f64>>,
+    factors: Option<Arc<Vec<f64>>>,
+}
+
+impl OwnedTable {
+    pub fn table(&self) -> Table<'_> {
+        let mut table = typed!(&self.values, |owned| match owned {
+            Owned::Dense(matrix) => Table::from(matrix.view()),
+            Owned::Sparse(buffers) => Table::from(buffers.view()),
+        });
+        table.factors = self.factors.clone();
+        table
+    }
+}
+
+impl Table<'_> {
+    /// A compact copy of the listed rows.
+    pub fn gather(&self, rows: &[u32]) -> Result<OwnedTable> {
+        let chosen =
+            |all: &Arc<Vec<f64>>| buffer::collect(rows.iter().map(|&row| all[row as usize]));
+        let factors = self.factors.as_ref().map(chosen).transpose()?.map(Arc::new);
+        Ok(OwnedTable {
+            values: typed!(map & self.storage, |storage| copy_rows(storage, rows)?),
+            factors,
+        })
+    }
+
+    /// A sparse table's stored values column by column, without the rows' factors.
+    pub fn inverted(&self, context: &Context) -> Result<OwnedTable> {
+        let values = typed!(map & self.storage, |storage| {
+            Owned::Sparse(storage.sparse().expect("the table is sparse").transposed(context)?)
+        });
+        Ok(OwnedTable { values, factors: None })
+    }
+}
+
+fn copy_rows<T: Real>(storage: &Storage<T>, rows: &[u32]) -> Result<Owned<T>> {
+    if let Some(matrix) = storage.sparse() {
+        return matrix.gather(rows).map(Owned::Sparse);
+    }
+    let (columns, mut gathered) = (storage.shape().1, Vec::new());
+    let mut matrix = buffer::matrix(rows.len(), columns)?;
+    for (position, out) in buffer::flat_mut(&mut matrix).chunks_exact_mut(columns).enumerate() {
+        out.copy_from_slice(storage.read(rows, position, &mut None, &mut gathered));
+    }
+    Ok(Owned::Dense(matrix))
+}

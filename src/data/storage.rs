@@ -1,0 +1,208 @@
+//! Values of one type in one layout, and how a row is read from each.
+
+use std::ops::Range;
+
+use ndarray::ArrayView2;
+
+use super::csr::Csr;
+use super::frame::Frame;
+use crate::runtime::{buffer, spans};
+use crate::simd::Real;
+
+/// Rows gathered at once from a table whose rows are not contiguous.
+pub const GATHER_ROWS: usize = 32;
+const PREFETCH_BYTES: usize = 4096;
+
+/// An `ArrayView2`, spelled out because that alias is not covariant in its lifetime.
+type View<'a, T> = ndarray::ArrayBase<ndarray::ViewRepr<&'a T>, ndarray::Ix2, T>;
+
+/// Row numbers: a range or a list.
+pub trait RowList {
+    fn count(&self) -> usize;
+    fn at(&self, position: usize) -> usize;
+}
+
+impl RowList for Range<usize> {
+    #[inline(always)]
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    #[inline(always)]
+    fn at(&self, position: usize) -> usize {
+        self.start + position
+    }
+}
+
+impl RowList for [u32] {
+    #[inline(always)]
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    #[inline(always)]
+    fn at(&self, position: usize) -> usize {
+        self[position] as usize
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Storage<'a, T> {
+    RowMajor(&'a [T], View<'a, T>),
+    Strided(View<'a, T>),
+    Sparse(Csr<'a, T>),
+}
+
+impl<'a, T> From<ArrayView2<'a, T>> for Storage<'a, T> {
+    fn from(view: ArrayView2<'a, T>) -> Self {
+        view.to_slice().map_or(Self::Strided(view), |values| Self::RowMajor(values, view))
+    }
+}
+
+impl<'a, T: Real> Storage<'a, T> {
+    pub fn shape(&self) -> (usize, usize) {
+        match self {
+            Self::RowMajor(_, view) | Self::Strided(view) => view.dim(),
+            Self::Sparse(matrix) => (matrix.rows(), matrix.columns),
+        }
+    }
+
+    #[inline(always)]
+    pub fn dense(&self) -> Option<ArrayView2<'a, T>> {
+        match *self {
+            Self::RowMajor(_, view) | Self::Strided(view) => Some(view),
+            Self::Sparse(_) => None,
+        }
+    }
+
+    pub fn sparse(&self) -> Option<Csr<'a, T>> {
+        if let Self::Sparse(matrix) = *self { Some(matrix) } else { None }
+    }
+
+    /// The values of the row at `position` of the list and, if it is sparse, their columns.
+    /// Positions must come in order, with the same `gathered`.
+    #[inline(always)]
+    pub fn read<'b>(
+        &'b self,
+        rows: &(impl RowList + ?Sized),
+        position: usize,
+        columns: &mut Option<&'b [u32]>,
+        gathered: &'b mut Vec<T>,
+    ) -> &'b [T] {
+        match self {
+            Self::RowMajor(values, view) => {
+                let width = view.ncols();
+                if width * size_of::<T>() >= 64 {
+                    // A shift in place of a division, which would cost more than a short row.
+                    let ahead = ((PREFETCH_BYTES / 2 / size_of::<T>()) >> width.ilog2()).max(1);
+                    if position + ahead < rows.count() {
+                        let coming = &values[rows.at(position + ahead) * width..];
+                        buffer::prefetch(&coming[..width.min(PREFETCH_BYTES / size_of::<T>())]);
+                    }
+                }
+                &values[rows.at(position) * width..][..width]
+            }
+            Self::Strided(view) => read_strided(view, rows, position, gathered),
+            Self::Sparse(matrix) => {
+                let (indices, values) = matrix.row(rows.at(position));
+                *columns = Some(indices);
+                values
+            }
+        }
+    }
+
+    /// Starts loading rows that are about to be read, if they are long enough to gain by it.
+    #[inline(always)]
+    pub fn prefetch(&self, rows: &[u32]) {
+        if let Self::RowMajor(values, view) = self
+            && view.ncols() * size_of::<T>() >= 32
+        {
+            for &row in rows {
+                let values = &values[row as usize * view.ncols()..][..view.ncols()];
+                buffer::prefetch(values);
+                buffer::prefetch(&values[view.ncols() - 1..]);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn stage_columns(
+        &self,
+        rows: &[u32],
+        factors: Option<&[f64]>,
+        frame: &Frame,
+        width: usize,
+        out: &mut [f32],
+    ) {
+        let view = self.dense().expect("sparse rows are never staged by column");
+        let (group, single) =
+            (width.min(8), frame.single().filter(|_| T::IS_SINGLE && factors.is_none()));
+        for first in (0..width).step_by(group) {
+            let (mut listed, mut scalings) = ([0; 8], [1.0; 8]);
+            for lane in 0..group {
+                listed[lane] = rows[(first + lane).min(rows.len() - 1)] as usize;
+                assert!(listed[lane] < view.nrows());
+            }
+            if let Some(all) = factors {
+                scalings = listed.map(|row| all[row]);
+            }
+            for column in 0..view.ncols() {
+                let (mut values, out) =
+                    ([T::zero(); 8], &mut out[column * width + first..][..group]);
+                for lane in 0..group {
+                    // SAFETY: the assertion covers the row, and the loop's range the column.
+                    values[lane] = unsafe { *view.uget((listed[lane], column)) };
+                }
+                if let Some((origin, scales)) = single {
+                    let (origin, scale) = (origin[column], scales[column]);
+                    (0..group)
+                        .for_each(|lane| out[lane] = (values[lane].wide() as f32 - origin) * scale);
+                } else {
+                    let (origin, scale) = (frame.origin()[column], frame.scales()[column]);
+                    (0..group).for_each(|lane| {
+                        out[lane] = ((values[lane].wide() * scalings[lane] - origin) * scale) as f32
+                    });
+                }
+            }
+        }
+    }
+}
+
+#[inline(never)]
+fn read_strided<'b, T: Real>(
+    view: &'b View<T>,
+    rows: &(impl RowList + ?Sized),
+    position: usize,
+    gathered: &'b mut Vec<T>,
+) -> &'b [T] {
+    if view.strides()[1] == 1 {
+        return view.row(rows.at(position)).to_slice().unwrap_or_default();
+    }
+    if position.is_multiple_of(GATHER_ROWS) {
+        gather_strided(view, rows, position..rows.count().min(position + GATHER_ROWS), gathered);
+    }
+    &gathered[position % GATHER_ROWS * view.ncols()..][..view.ncols()]
+}
+
+/// Reads down the columns, which for a column-major table touches each cache line once.
+fn gather_strided<T: Real>(
+    view: &ArrayView2<T>,
+    rows: &(impl RowList + ?Sized),
+    positions: Range<usize>,
+    gathered: &mut Vec<T>,
+) {
+    const GROUP: usize = 8;
+    let (columns, mut listed) = (view.ncols(), [0; GATHER_ROWS]);
+    let listed = &mut listed[..positions.len()];
+    listed.iter_mut().zip(positions).for_each(|(index, position)| *index = rows.at(position));
+    assert!(listed.iter().all(|&index| index < view.nrows()));
+    gathered.resize(listed.len() * columns, T::zero());
+    for group in spans(columns, GROUP) {
+        for (&index, row) in listed.iter().zip(gathered.chunks_exact_mut(columns)) {
+            for (column, value) in group.clone().zip(&mut row[group.clone()]) {
+                // SAFETY: the assertion covers `index`, and `group` lies within the columns.
+                *value = unsafe { *view.uget((index, column)) };
+            }
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Keeps labels up to date as the centres move.
+
+mod yinyang;
+
+pub use yinyang::Bounds;

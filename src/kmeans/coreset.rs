@@ -1,0 +1,78 @@
+//! Weighted samples that stand for a whole problem (Bachem, Lucic and Krause 2018).
+
+use super::problem::Problem;
+use crate::data::OwnedTable;
+use crate::runtime::Random;
+use crate::{Context, Error, Result, Weights};
+
+impl Problem<'_> {
+    /// `size` of the rows of positive weight, each as likely as any other.
+    pub fn uniform_sample(
+        &self,
+        context: &Context,
+        size: usize,
+        random: &mut Random,
+    ) -> Result<Coreset> {
+        let counted = self.weights.positive(0..self.table.rows())?;
+        let rows: Vec<u32> =
+            random.subset(counted.len(), size).iter().map(|&pick| counted[pick as usize]).collect();
+        self.sample(context, &rows, rows.iter().map(|&row| self.weights.of(row as usize)).collect())
+    }
+
+    /// About `size` rows, weighted to stand for all. A third are drawn evenly, a third by `share`,
+    /// and a third by their weighted `distances`, so that small, far clusters are not missed.
+    pub fn coreset(
+        &self,
+        context: &Context,
+        size: usize,
+        distances: &[f64],
+        share: impl Fn(usize) -> f64,
+        random: &mut Random,
+    ) -> Result<Coreset> {
+        let error = self.weighted(distances).sum::<f64>();
+        if !error.is_finite() {
+            return Err(self.table.offending_row(context, "the distances"));
+        }
+        let counted = self.weights.positive(0..self.table.rows())?;
+        let (even, per_error) = (1.0 / counted.len() as f64, 1.0 / error.max(f64::MIN_POSITIVE));
+        let (mut rows, mut weights) = (Vec::new(), Vec::new());
+        for &row in &counted {
+            let weight = self.weights.of(row as usize);
+            let chance = size as f64 / 3.0
+                * (even + share(row as usize) + weight * distances[row as usize] * per_error);
+            if random.uniform() < chance {
+                rows.push(row);
+                weights.push(weight / chance.min(1.0));
+            }
+        }
+        self.sample(context, &rows, weights)
+    }
+
+    pub fn sample(&self, context: &Context, rows: &[u32], weights: Vec<f64>) -> Result<Coreset> {
+        let gathered = self.table.gather(rows)?;
+        // An error must name the row of the whole table, not of the sample.
+        match gathered.table().check_finite(context) {
+            Err(Error::NotFinite { .. }) => Err(self.table.offending_row(context, "the distances")),
+            outcome => outcome.map(|()| Coreset { gathered, weights }),
+        }
+    }
+}
+
+/// Weighted rows copied out of a [`Problem`].
+pub struct Coreset {
+    gathered: OwnedTable,
+    weights: Vec<f64>,
+}
+
+impl Coreset {
+    pub fn problem(&self, whole: &Problem) -> Problem<'_> {
+        let weights = Weights::trusted(&self.weights);
+        Problem {
+            table: self.gathered.table(),
+            weights,
+            frame: whole.frame.clone(),
+            metric: whole.metric,
+            projection: None,
+        }
+    }
+}

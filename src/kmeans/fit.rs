@@ -1,0 +1,77 @@
+//! The whole fit: on all the rows, or on a sample and then labelling all.
+
+use ndarray::Array2;
+
+use super::init::seeder;
+use super::options::{Options, Valid};
+use super::predict::solution_for;
+use super::problem::Problem;
+use super::search::solve;
+use super::solution::{Fit, Solution};
+use crate::runtime::Random;
+use crate::{Context, Result, Table, Weights};
+
+pub fn fit(context: &Context, table: &Table, weights: Weights, options: &Options) -> Result<Fit> {
+    let options = options.check(table)?;
+    let mut problem = Problem::new(context, table, weights, options.metric)?;
+    cluster(context, &mut problem, options)?.into_fit(&problem)
+}
+
+/// The centres and labels alone, which exist even where the inertia would overflow.
+pub fn partition(
+    context: &Context,
+    table: &Table,
+    options: &Options,
+) -> Result<(Array2<f64>, Vec<u32>)> {
+    let options = options.check(table)?;
+    let mut problem = Problem::new(context, table, Weights::default(), options.metric)?;
+    cluster(context, &mut problem, options).map(|solution| (solution.centres, solution.labels))
+}
+
+fn cluster(context: &Context, problem: &mut Problem, options: Valid) -> Result<Solution> {
+    let (seeder, mut random) = (seeder(&options.seeding), Random::new(options.seed));
+    let Some(most) = options.max_samples.filter(|&most| most < problem.table.rows()) else {
+        return solve(context, problem, options, &*seeder, &mut random);
+    };
+    let sample = problem.uniform_sample(context, most, &mut random)?;
+    let fitted = solve(context, &mut sample.problem(problem), options, &*seeder, &mut random)?;
+    problem.project(context, options.clusters)?;
+    solution_for(context, problem, fitted.centres, fitted.iterations)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kmeans::options::Seeding;
+    use crate::testing::cloud;
+    use ndarray::Axis;
+
+    #[test]
+    fn every_route_and_thread_count_gives_the_same_bits() {
+        for (rows, columns, clusters) in [(3000, 2, 20), (1500, 40, 30), (4200, 200, 70)] {
+            let data = cloud(rows, 6, 9).dot(&cloud(6, columns, 6)) + cloud(rows, columns, 1);
+            let options = Options {
+                max_iter: 6,
+                refine: false,
+                seeding: Seeding::Random,
+                ..Options::new(clusters)
+            };
+            let run = |threads, accelerate| {
+                let options = Options { accelerate, ..options.clone() };
+                fit(
+                    &Context::new(Some(threads)).unwrap(),
+                    &data.view().into(),
+                    Weights::default(),
+                    &options,
+                )
+                .unwrap()
+            };
+            let plain = run(1, false);
+            assert_eq!(plain, run(5, true));
+            for (row, &label) in data.rows().into_iter().zip(&plain.labels) {
+                let distances = (&plain.centres - &row).pow2().sum_axis(Axis(1));
+                assert!(distances.iter().all(|&distance| distances[label as usize] <= distance));
+            }
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! Where the centres start: one file for each [`Seeder`].
+
+mod choice;
+mod given;
+mod kumar_kannan;
+mod plus_plus;
+mod random;
+mod seeder;
+
+pub use choice::seeder;
+pub use plus_plus::plus_plus;
+pub use seeder::Seeder;

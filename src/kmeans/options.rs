@@ -1,0 +1,111 @@
+//! What a caller asks of k-means.
+
+use std::ops::Deref;
+
+use ndarray::Array2;
+
+use crate::error::{check_range, ensure};
+use crate::{Result, Table};
+
+/// Labels are counted in float32 lanes, which hold whole numbers up to this.
+pub const MOST_CLUSTERS: usize = 1 << 24;
+
+/// Where the centres start.
+#[derive(Debug, Clone)]
+pub enum Seeding {
+    /// Different rows, drawn in proportion to their weights.
+    Random,
+    /// Greedy k-means++.
+    PlusPlus,
+    /// Kumar and Kannan's: clusters of the leading principal components. Suits many noisy columns.
+    Spectral,
+    /// These starts, taken in turn.
+    Given(Vec<Array2<f64>>),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Metric {
+    Euclidean,
+    /// Spherical k-means: rows and centres have length one, and a row costs one minus its cosine.
+    Cosine,
+}
+
+#[derive(Debug, Clone)]
+pub struct Options {
+    pub clusters: usize,
+    pub seeding: Seeding,
+    /// Starts to try; the best is kept.
+    pub restarts: usize,
+    /// The most steps of one run of Lloyd's iteration.
+    pub max_iter: usize,
+    /// A run stops when the centres' squared shift is this share of the columns' mean variance.
+    pub tolerance: f64,
+    pub metric: Metric,
+    /// Skips distances that bounds rule out. Changes the time and memory, never the result.
+    pub accelerate: bool,
+    /// Searches on past Lloyd's minimum. Takes longer, and never gives a worse result.
+    pub refine: bool,
+    /// Fits on at most this many rows, then labels them all.
+    pub max_samples: Option<usize>,
+    pub seed: u64,
+}
+
+impl Options {
+    pub fn new(clusters: usize) -> Self {
+        Self {
+            clusters,
+            seeding: Seeding::PlusPlus,
+            restarts: 1,
+            max_iter: 300,
+            tolerance: 1e-4,
+            metric: Metric::Euclidean,
+            accelerate: true,
+            refine: true,
+            max_samples: None,
+            seed: 0,
+        }
+    }
+
+    pub(super) fn check(&self, table: &Table) -> Result<Valid<'_>> {
+        table.check_shape()?;
+        let (clusters, rows) = (self.clusters, table.rows());
+        ensure!(
+            (1..=MOST_CLUSTERS).contains(&clusters),
+            "n_clusters must be between 1 and {MOST_CLUSTERS}"
+        );
+        ensure!(rows >= clusters, "n_samples={rows} should be >= n_clusters={clusters}");
+        ensure!(self.restarts > 0 && self.max_iter > 0, "n_init and max_iter must be at least 1");
+        ensure!(
+            self.max_samples.is_none_or(|most| most >= clusters),
+            "max_samples must be at least n_clusters={clusters}"
+        );
+        check_range("tol", self.tolerance, 0.0..=f64::MAX)?;
+        if let Seeding::Given(starts) = &self.seeding {
+            ensure!(!starts.is_empty(), "init holds no centres");
+            for start in starts {
+                let (found, expected) = (start.dim(), (clusters, table.columns()));
+                ensure!(
+                    found == expected,
+                    "init has shape {found:?}, but (n_clusters, n_features) is {expected:?}"
+                );
+                ensure!(
+                    start.iter().all(|&value| table.precision().round(value).is_finite()),
+                    "init contains NaN or infinity"
+                );
+            }
+        }
+        Ok(Valid(self))
+    }
+}
+
+/// [`Options`] that fit a table. The searches take nothing else.
+#[derive(Clone, Copy)]
+pub struct Valid<'a>(&'a Options);
+
+impl Deref for Valid<'_> {
+    type Target = Options;
+
+    fn deref(&self) -> &Options {
+        self.0
+    }
+}

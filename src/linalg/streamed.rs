@@ -1,0 +1,50 @@
+//! A matrix that is made a few rows at a time and never held whole.
+
+use std::ops::Range;
+
+use ndarray::ArrayView2;
+
+use crate::runtime::Aligned;
+use crate::{Context, Real, Result};
+
+pub trait Streamed<P>: Sync {
+    fn shape(&self) -> (usize, usize);
+    /// Writes `rows` to `out`, one after another.
+    fn fill(&self, rows: Range<usize>, out: &mut [P]);
+}
+
+type TakeBlock<'a, P> = &'a mut dyn FnMut(Range<usize>, ArrayView2<P>) -> Result<()>;
+
+/// Calls `each` on consecutive blocks of at most `size` of the rows.
+pub fn for_each_block<P: Real>(
+    context: &Context,
+    matrix: &dyn Streamed<P>,
+    rows: Range<usize>,
+    size: usize,
+    each: TakeBlock<P>,
+) -> Result<()> {
+    let columns = matrix.shape().1;
+    let mut values = Aligned::zeros(size.min(rows.len()) * columns)?;
+    for start in rows.clone().step_by(size) {
+        context.check()?;
+        let block = start..rows.end.min(start + size);
+        let values = &mut values[..block.len() * columns];
+        matrix.fill(block.clone(), values);
+        let view = ArrayView2::from_shape((block.len(), columns), values).expect("sized above");
+        each(block, view)?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+impl<P: Real> Streamed<P> for ndarray::Array2<f64> {
+    fn shape(&self) -> (usize, usize) {
+        self.dim()
+    }
+
+    fn fill(&self, rows: Range<usize>, out: &mut [P]) {
+        out.iter_mut()
+            .zip(self.slice(ndarray::s![rows, ..]))
+            .for_each(|(out, &value)| *out = P::of(value));
+    }
+}

@@ -1,0 +1,7 @@
+//! Exact silhouettes without a matrix of distances.
+
+mod means;
+mod pairs;
+mod routes;
+
+pub use routes::{Distance, silhouettes};

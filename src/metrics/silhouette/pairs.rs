@@ -1,0 +1,200 @@
+//! Silhouettes of dense rows, from their distances on the tile.
+
+use super::means::Means;
+use crate::distance::{
+    Block, Form, Manhattan, Packed, SquaredByDifference, SquaredByProduct, fill, sweep,
+};
+use crate::metrics::clusters::Clusters;
+use crate::runtime::buffer;
+use crate::simd::{Isa, Lanes, with_simd};
+use crate::{Context, Real, Result, Table};
+
+const PIECE_ROWS: usize = 384;
+/// Distances summed in the table's own type before the sum moves to float64.
+const PACK_ROWS: usize = 1024;
+
+/// Takes the distances in `P`.
+pub fn from_pairs<P: Real>(
+    context: &Context,
+    table: &Table,
+    codes: &[u32],
+    clusters: &Clusters,
+    manhattan: bool,
+) -> Result<Vec<f64>> {
+    let (members, frame, columns) = (&clusters.members, &clusters.frame, table.columns());
+    let by_difference = columns <= context.tuning.difference_columns;
+    let pack = |cluster| {
+        members
+            .of(cluster)
+            .chunks(PACK_ROWS)
+            .map(|rows| Packed::<P>::from_rows(table, rows, frame))
+            .collect()
+    };
+    let packs: Vec<Vec<Packed<P>>> = context.map(0..members.count(), pack)?;
+    let means = Packed::<P>::from_block(&Block::of(
+        &clusters.means.view().into(),
+        &(0..members.count()),
+        frame,
+    )?)?;
+    let (size, tile_rows) =
+        (PIECE_ROWS.min((1 << 20) / members.count()).max(6), Block::<P>::cached_rows(columns));
+    let scratch = || Ok((Block::new(size, columns)?, Block::new(tile_rows, columns)?));
+    let pieces = context.map_with(
+        members.order.chunks(size).enumerate(),
+        scratch,
+        |(block, chosen), (index, rows)| {
+            context.report("silhouette", index * size, table.rows());
+            block.stage(table, rows, frame);
+            let own = |position: usize| codes[rows[position] as usize] as usize;
+            let visitors = if manhattan {
+                vec![(0..rows.len()).collect(); members.count()]
+            } else {
+                visitors(clusters, &means, block, own)?
+            };
+            let mut found = vec![Means::UNKNOWN; rows.len()];
+            for (cluster, positions) in visitors.iter().enumerate() {
+                for positions in positions.chunks(tile_rows) {
+                    chosen.clear();
+                    positions.iter().for_each(|&position| {
+                        chosen.push(block.row(position), block.norms[position])
+                    });
+                    let mut sums = vec![0.0; positions.len()];
+                    for pack in &packs[cluster] {
+                        context.check()?;
+                        with_simd!(|simd| add_distances(
+                            simd,
+                            chosen,
+                            pack,
+                            manhattan,
+                            by_difference,
+                            &mut sums
+                        ));
+                    }
+                    for (&position, sum) in positions.iter().zip(sums) {
+                        found[position].record(
+                            sum,
+                            members.size(cluster),
+                            cluster == own(position),
+                        );
+                    }
+                }
+            }
+            Ok(found.into_iter().map(Means::silhouette).collect::<Vec<_>>())
+        },
+    )?;
+    let mut out = buffer::zeros(table.rows())?;
+    members
+        .order
+        .iter()
+        .zip(pieces.into_iter().flatten())
+        .for_each(|(&row, value)| out[row as usize] = value);
+    Ok(out)
+}
+
+/// For each cluster, the block's rows that belong to it or may have it as their nearest other.
+///
+/// A row's mean distance to a cluster is at least its distance to the cluster's mean, and at most
+/// the root of its mean squared distance.
+fn visitors<T: Real>(
+    clusters: &Clusters,
+    means: &Packed<T>,
+    block: &Block<T>,
+    own: impl Fn(usize) -> usize,
+) -> Result<Vec<Vec<usize>>> {
+    let (count, mut squares) =
+        (clusters.members.count(), buffer::zeros(block.rows() * means.padded())?);
+    fill(SquaredByDifference, block, means, &mut squares);
+    let variances: Vec<f64> = (0..count)
+        .map(|cluster| clusters.spreads[cluster].squares / clusters.members.size(cluster))
+        .collect();
+    let mut visitors = vec![Vec::new(); count];
+    for (position, squares) in squares.chunks_exact(means.padded()).enumerate() {
+        let others = (0..count).filter(|&cluster| cluster != own(position));
+        let least = others
+            .map(|cluster| squares[cluster].wide() + variances[cluster])
+            .fold(f64::INFINITY, f64::min);
+        let limit = (1.001 * least.sqrt()
+            + 8.0 * (T::epsilon() * block.norms[position].sqrt()).wide())
+        .powi(2);
+        for cluster in (0..count)
+            .filter(|&cluster| cluster == own(position) || squares[cluster].wide() <= limit)
+        {
+            visitors[cluster].push(position);
+        }
+    }
+    Ok(visitors)
+}
+
+#[inline(always)]
+fn add_distances<S: Isa, T: Real>(
+    simd: S,
+    block: &Block<T>,
+    pack: &Packed<T>,
+    manhattan: bool,
+    by_difference: bool,
+    sums: &mut [f64],
+) {
+    if manhattan {
+        add_form(
+            Manhattan,
+            simd,
+            block,
+            pack,
+            sums,
+            #[inline(always)]
+            |_, _, distances| distances,
+        );
+    } else if by_difference {
+        add_form(
+            SquaredByDifference,
+            simd,
+            block,
+            pack,
+            sums,
+            #[inline(always)]
+            |_, _, squares| squares.sqrt(),
+        );
+    } else {
+        // Below this share of a row's squared length, the product form has lost too many digits.
+        let cancelled = T::of(if T::IS_SINGLE { 1e-2 } else { 1e-4 });
+        add_form(
+            SquaredByProduct,
+            simd,
+            block,
+            pack,
+            sums,
+            #[inline(always)]
+            |row, first, squares| {
+                let sound = squares.at_most(squares.constant(cancelled * block.norms[row])) == 0;
+                if sound { squares } else { pack.squared_differences(simd, block.row(row), first) }
+                    .sqrt()
+            },
+        );
+    }
+}
+
+#[inline(always)]
+fn add_form<S: Isa, T: Real>(
+    form: impl Form,
+    simd: S,
+    block: &Block<T>,
+    pack: &Packed<T>,
+    sums: &mut [f64],
+    distance: impl Fn(usize, usize, Lanes<S, T>) -> Lanes<S, T>,
+) {
+    let (zero, infinity) = (Lanes::splat(simd, T::zero()), Lanes::splat(simd, T::infinity()));
+    let mut totals = vec![zero; block.rows()];
+    sweep(
+        form,
+        simd,
+        block,
+        pack,
+        #[inline(always)]
+        |row, first, values| {
+            totals[row] += values.if_below(infinity, distance(row, first, values), zero);
+        },
+    );
+    for (sum, total) in sums.iter_mut().zip(totals) {
+        *sum += total.sum().wide();
+    }
+}

@@ -1,0 +1,70 @@
+//! What a search returns.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use ndarray::Array2;
+
+use crate::error::ensure;
+use crate::runtime::buffer;
+use crate::{Context, Result};
+
+/// Each row's neighbours, nearest first. A row's distances share an arbitrary unit, and are
+/// infinite where a row has fewer neighbours than the others.
+pub struct Neighbours {
+    pub indices: Array2<u32>,
+    pub distances: Array2<f32>,
+}
+
+/// The neighbours of a table's rows among each other.
+pub struct Graph {
+    pub neighbours: Neighbours,
+    /// All the rows, in an order that keeps neighbours close together.
+    pub order: Vec<u32>,
+    /// The share of the true neighbours found, measured on a sample.
+    pub recall: f64,
+}
+
+/// Where the neighbours of some rows are written.
+pub struct Output<'a> {
+    pub indices: &'a mut [u32],
+    pub distances: &'a mut [f32],
+}
+
+impl Neighbours {
+    pub(super) fn zeros(rows: usize, count: usize) -> Result<Self> {
+        Ok(Self { indices: buffer::matrix(rows, count)?, distances: buffer::matrix(rows, count)? })
+    }
+
+    /// One output for each row.
+    pub(super) fn outputs(&mut self) -> Result<Vec<Output<'_>>> {
+        let count = self.indices.ncols();
+        let rows = buffer::flat_mut(&mut self.indices)
+            .chunks_mut(count)
+            .zip(buffer::flat_mut(&mut self.distances).chunks_mut(count));
+        buffer::collect(rows.map(|(indices, distances)| Output { indices, distances }))
+    }
+}
+
+impl Graph {
+    pub fn exact(neighbours: Neighbours) -> Result<Self> {
+        Ok(Self {
+            order: buffer::collect(0..neighbours.indices.nrows() as u32)?,
+            neighbours,
+            recall: 1.0,
+        })
+    }
+}
+
+pub fn check_count(count: usize, candidates: usize) -> Result<()> {
+    ensure!(
+        (1..=candidates).contains(&count),
+        "cannot find {count} neighbours among {candidates} rows"
+    );
+    Ok(())
+}
+
+/// Reports rows as threads finish them.
+pub fn counter(context: &Context, total: usize) -> impl Fn(usize) + Sync {
+    let done = AtomicUsize::new(0);
+    move |rows| context.report("neighbours", done.fetch_add(rows, Ordering::Relaxed) + rows, total)
+}

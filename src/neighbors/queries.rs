@@ -1,0 +1,24 @@
+//! The rows whose neighbours are wanted.
+
+use super::measure::Measure;
+use super::shortlist::Rescore;
+use crate::Table;
+
+pub struct Queries<'a> {
+    pub table: &'a Table<'a>,
+    /// The queries are the rows searched, and none is its own neighbour.
+    pub skip_self: bool,
+    pub count: usize,
+}
+
+impl Queries<'_> {
+    pub fn rescore(&self, measure: &Measure, query: u32) -> impl Rescore {
+        move |rows: &[u32], each: &mut dyn FnMut(usize, f64)| {
+            let (mut point, query) = (vec![0.0; self.table.columns()], query as usize);
+            self.table.visit(&(query..query + 1), |_, row| {
+                row.for_each_stored(|column, value| point[column] = value)
+            });
+            measure.exact_scores(&point, rows, each);
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! The choice of solver, and the step to a more careful one.
+
+use super::model::{Found, Model};
+use super::options::{Options, Solver, Valid};
+use super::{covariance, full, gram, iterative};
+use crate::stats::Moments;
+use crate::{Context, Real, Result, Table, Weights}; // keep
+
+/// The least share of the first variance that one found from float64 products may have.
+const DOUBLE_RESOLUTION: f64 = 1e-9;
+
+/// Weights are frequencies: a row of weight three counts as three rows.
+pub fn fit(context: &Context, table: &Table, weights: Weights, options: &Options) -> Result<Model> {
+    table.check_shape()?;
+    let options = options.check(weights.total(table.rows()), table.columns())?;
+    let (rows, columns) = (table.rows(), table.columns());
+    let solver = if options.solver == Solver::Auto {
+        quickest(table, options.components)
+    } else {
+        options.solver
+    };
+    if solver == Solver::Full {
+        return full::solve(context, table, weights, options)?
+            .into_model(context, options.components);
+    }
+    let work = rows as f64 * table.row_size() as f64 * rows.min(columns) as f64;
+    if table.is_single() && work >= context.tuning.single_products_least_work && !table.is_sparse()
+    {
+        let found = solve::<f32>(context, table, weights, options, solver)?;
+        if found.resolved_in_single() {
+            return found.into_model(context, options.components);
+        }
+    }
+    let mut found = solve::<f64>(context, table, weights, options, solver)?;
+    let affordable = solver != Solver::Iterative || !table.is_sparse();
+    if options.solver == Solver::Auto && affordable && !found.resolved(DOUBLE_RESOLUTION) {
+        found = full::solve(context, table, weights, options)?;
+    }
+    found.into_model(context, options.components)
+}
+
+/// The decomposition of the rows that the moments describe.
+pub fn fit_moments(context: &Context, moments: &Moments, options: &Options) -> Result<Model> {
+    moments.check()?;
+    let options = options.check(moments.weight, moments.means.len())?;
+    covariance::solve(context, moments, options)?.into_model(context, options.components)
+}
+
+fn solve<P: Real>(
+    context: &Context,
+    table: &Table,
+    weights: Weights,
+    options: Valid,
+    solver: Solver,
+) -> Result<Found> {
+    match solver {
+        Solver::Gram => gram::solve::<P>(context, table, weights, options),
+        Solver::Iterative => iterative::solve::<P>(context, table, weights, options),
+        _ => covariance::solve(context, &Moments::of::<P>(context, table, weights)?, options),
+    }
+}
+
+/// Compares the solvers' multiply-adds, each weighted by how fast its kind runs.
+fn quickest(table: &Table, components: usize) -> Solver {
+    let (rows, columns, wanted) = (table.rows() as f64, table.columns() as f64, components as f64);
+    let sparse = table.is_sparse();
+    let (direct, side) = if rows >= columns || sparse {
+        (Solver::Covariance, columns)
+    } else {
+        (Solver::Gram, rows)
+    };
+    let vectors = 160.0 + 5.0 * wanted;
+    let direct_cost = rows * columns * side / 2.0 + side * side * (8.0 * vectors).min(10.0 * side);
+    let per_value = if sparse { 20.0 } else { 3.0 };
+    let iterative_cost =
+        vectors * (per_value * rows * table.row_size() as f64 + 16.0 * columns * vectors);
+    if iterative_cost < direct_cost { Solver::Iterative } else { direct }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{Thinned, cloud, largest_gap, tuned};
+
+    #[test]
+    fn float32_products_agree_with_the_full_solver() {
+        let context = tuned(2, |tuning| tuning.single_products_least_work = 0.0);
+        for (rows, columns) in [(300, 40), (25, 90)] {
+            let data = cloud(rows, columns, 6).mapv(|value| value as f32 + 100.0);
+            let (table, weights) = (Table::from(data.view()), Weights::default());
+            let options = |solver| Options { solver, ..Options::new(4) };
+            let full = fit(&context, &table, weights, &options(Solver::Full)).unwrap();
+            for solver in [Solver::Covariance, Solver::Gram, Solver::Iterative] {
+                let options = options(solver);
+                let valid = options.check(rows as f64, columns).unwrap();
+                let single = solve::<f32>(&context, &table, weights, valid, solver).unwrap();
+                assert!(single.resolved_in_single());
+                let model = fit(&context, &table, weights, &options).unwrap();
+                assert_eq!(model.axes, single.into_model(&context, 4).unwrap().axes);
+                assert!(largest_gap(&full.axes, &model.axes) < 1e-4);
+            }
+        }
+    }
+
+    #[test]
+    fn a_faint_component_is_handed_to_a_more_careful_solver() {
+        let mut data = cloud(400, 3, 1);
+        let nearly_a_copy = &data.column(0) + &data.column(2) * 1e-6;
+        data.column_mut(2).assign(&nearly_a_copy);
+        let model =
+            fit(&Context::serial(), &data.view().into(), Weights::default(), &Options::new(3));
+        assert_eq!(model.unwrap().solver, Solver::Full);
+    }
+
+    #[test]
+    fn sparse_rows_give_the_dense_model() {
+        let data = Thinned::new(&cloud(200, 30, 5), 2.5);
+        let run = |table, solver| {
+            let options = Options { solver, ..Options::new(3) };
+            fit(&Context::serial(), &table, Weights::default(), &options).unwrap().axes
+        };
+        let dense = run(data.dense.view().into(), Solver::Full);
+        for solver in [Solver::Covariance, Solver::Iterative, Solver::Full] {
+            assert!(largest_gap(&dense, &run(data.sparse(), solver)) < 1e-7);
+        }
+    }
+
+    #[test]
+    fn every_solver_gives_the_same_model() {
+        for (rows, columns) in [(300, 40), (25, 90)] {
+            let data = cloud(rows, columns, 6) + 1e6;
+            let run = |solver| {
+                let options = Options { solver, scale: true, ..Options::new(4) };
+                fit(&Context::serial(), &data.view().into(), Weights::default(), &options).unwrap()
+            };
+            let full = run(Solver::Full);
+            for other in [Solver::Covariance, Solver::Gram, Solver::Iterative].map(run) {
+                assert!(largest_gap(&full.axes, &other.axes) < 1e-7);
+                assert!(
+                    full.deviations
+                        .iter()
+                        .zip(&other.deviations)
+                        .all(|(a, b)| (a / b - 1.0).abs() < 1e-10)
+                );
+            }
+        }
+    }
+}

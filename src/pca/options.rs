@@ -1,0 +1,65 @@
+//! What a caller asks of PCA.
+
+use std::ops::Deref;
+
+use crate::Result;
+use crate::error::{check_range, ensure};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Solver {
+    Auto,
+    /// Eigenvectors of the columns' covariance: one pass, for tall tables.
+    Covariance,
+    /// Eigenvectors of the rows' inner products, for wide dense tables.
+    Gram,
+    /// QR, then SVD: the slowest, and right for the smallest variances.
+    Full,
+    /// Block Lanczos, for a few components of a large or sparse table.
+    Iterative,
+}
+
+#[derive(Debug, Clone)]
+pub struct Options {
+    pub components: usize,
+    /// Divides each column by its standard deviation.
+    pub scale: bool,
+    pub solver: Solver,
+    /// The iterative solver's relative residual; by default 1e-5 for float32 and 1e-8 for float64.
+    pub tolerance: Option<f64>,
+    pub seed: u64,
+}
+
+impl Options {
+    pub fn new(components: usize) -> Self {
+        Self { components, scale: false, solver: Solver::Auto, tolerance: None, seed: 0 }
+    }
+
+    /// Checks the options against rows of this total weight.
+    pub fn check(&self, weight: f64, columns: usize) -> Result<Valid<'_>> {
+        ensure!(
+            weight > 1.0,
+            "a variance needs more than 1 sample, but the rows' total weight is {weight}"
+        );
+        ensure!(
+            self.components <= columns,
+            "n_components={} is more than the {columns} columns of X",
+            self.components
+        );
+        if let Some(tolerance) = self.tolerance {
+            check_range("tol", tolerance, 0.0..=f64::MAX)?;
+        }
+        Ok(Valid(self))
+    }
+}
+
+/// [`Options`] that have passed their check. The solvers take nothing else.
+#[derive(Clone, Copy)]
+pub struct Valid<'a>(&'a Options);
+
+impl Deref for Valid<'_> {
+    type Target = Options;
+
+    fn deref(&self) -> &Options {
+        self.0
+    }
+}

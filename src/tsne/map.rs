@@ -1,0 +1,20 @@
+//! Positions on the map.
+
+use crate::Result;
+use crate::error::ensure;
+
+/// A position on the map.
+pub type Point<const D: usize> = [f32; D];
+
+/// Beyond this, squared distances on the map leave no room in float32.
+const MOST_REACH: f32 = 1e12;
+
+pub fn check_map<const D: usize>(points: &[Point<D>]) -> Result<()> {
+    ensure!(points.len() > 1, "a map needs at least two rows");
+    ensure!(
+        points.as_flattened().iter().all(|value| value.abs() < MOST_REACH),
+        "the map holds NaN or values beyond {MOST_REACH:e}; check init, and lower \
+         learning_rate or the exaggeration"
+    );
+    Ok(())
+}
