@@ -55,6 +55,11 @@ def squared_residuals(
     """Return what orthonormal `axes` (there may be none) leave of `(X - means) / scales`."""
 
 def kmeans_fit(X: Matrix, weights: Doubles | None, options: KMeansOptions, run: Run) -> _Fields: ...
+def kmeans_plusplus(
+    X: Matrix, weights: Doubles | None, clusters: int, trials: int | None, seed: int, run: Run
+) -> Labels:
+    """Return the rows that k-means++ picks."""
+
 def kmeans_labels(X: Matrix, centres: Doubles, cosine: bool, run: Run) -> Labels: ...
 def kmeans_costs(X: Matrix, centres: Doubles, cosine: bool, run: Run) -> _Fields: ...
 def kmeans_totals(

@@ -191,6 +191,24 @@ pub fn kmeans_fit<'py>(
 }
 
 #[pyfunction]
+pub fn kmeans_plusplus<'py>(
+    x: Matrix,
+    weights: Option<Vector>,
+    clusters: usize,
+    trials: Option<usize>,
+    seed: u64,
+    run: Run<'py>,
+) -> PyResult<NewVector<'py, i32>> {
+    let (table, options) =
+        (&x.table()?, kmeans::Options { seed, ..kmeans::Options::new(clusters) });
+    let (weights, work) =
+        (input::weights(&weights, table)?, size(table) * PASSES * clusters as f64);
+    let rows =
+        run.call(work, |context| kmeans::seed_rows(context, table, weights, &options, trials))?;
+    Ok(signed(run.py(), rows))
+}
+
+#[pyfunction]
 pub fn kmeans_labels<'py>(
     x: Matrix,
     centres: Grid,

@@ -1,5 +1,6 @@
 //! Input as it is stored: tables of any layout, their rows, weights and frames.
 
+mod compact;
 mod csr;
 mod element;
 mod extent;
@@ -12,6 +13,7 @@ mod storage;
 mod table;
 mod weights;
 
+pub use compact::Compacted;
 pub use csr::{Csr, CsrBuffers};
 pub(crate) use element::typed;
 pub use element::{Precision, Typed};

@@ -53,13 +53,14 @@ impl Problem<'_> {
         // An error must name the row of the whole table, not of the sample.
         match gathered.table().check_finite(context) {
             Err(Error::NotFinite { .. }) => Err(self.table.offending_row(context, "the distances")),
-            outcome => outcome.map(|()| Coreset { gathered, weights }),
+            outcome => outcome.map(|()| Coreset { rows: rows.to_vec(), gathered, weights }),
         }
     }
 }
 
 /// Weighted rows copied out of a [`Problem`].
 pub struct Coreset {
+    pub rows: Vec<u32>,
     gathered: OwnedTable,
     weights: Vec<f64>,
 }

@@ -2,12 +2,13 @@
 
 use ndarray::Array2;
 
-use super::init::seeder;
-use super::options::{Options, Valid};
+use super::init::{TRIALS, plus_plus_rows, seeder};
+use super::options::{MOST_CLUSTERS, Options, Valid};
 use super::predict::solution_for;
 use super::problem::Problem;
 use super::search::solve;
 use super::solution::{Fit, Solution};
+use crate::error::ensure;
 use crate::runtime::Random;
 use crate::{Context, Result, Table, Weights};
 
@@ -26,6 +27,23 @@ pub fn partition(
     let options = options.check(table)?;
     let mut problem = Problem::new(context, table, Weights::default(), options.metric)?;
     cluster(context, &mut problem, options).map(|solution| (solution.centres, solution.labels))
+}
+
+/// The rows that k-means++ picks, each the best of some `trials`.
+pub fn seed_rows(
+    context: &Context,
+    table: &Table,
+    weights: Weights,
+    options: &Options,
+    trials: Option<usize>,
+) -> Result<Vec<u32>> {
+    let (options, trials) = (options.check(table)?, trials.unwrap_or(TRIALS));
+    ensure!(
+        (1..=MOST_CLUSTERS).contains(&trials),
+        "n_local_trials must be between 1 and {MOST_CLUSTERS}"
+    );
+    let problem = Problem::new(context, table, weights, options.metric)?;
+    plus_plus_rows(context, &problem, options.clusters, trials, &mut Random::new(options.seed))
 }
 
 fn cluster(context: &Context, problem: &mut Problem, options: Valid) -> Result<Solution> {

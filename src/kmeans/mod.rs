@@ -19,8 +19,8 @@ mod search;
 mod solution;
 mod sums;
 
-pub use fit::fit;
 pub(crate) use fit::partition;
+pub use fit::{fit, seed_rows};
 pub use options::{Metric, Options, Seeding};
 pub use predict::{Totals, costs, distances, labels, totals};
 pub use solution::Fit;

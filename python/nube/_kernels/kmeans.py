@@ -8,6 +8,7 @@ from .runtime import RunSettings
 
 kmeans_distances = _nube.kmeans_distances
 kmeans_labels = _nube.kmeans_labels
+kmeans_plusplus = _nube.kmeans_plusplus
 
 
 @dataclass(frozen=True, eq=False)

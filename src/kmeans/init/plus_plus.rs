@@ -12,7 +12,7 @@ use crate::simd::{sum_pairs, with_simd};
 use crate::{Context, Real, Result, Table};
 
 /// Candidates tried for each centre: as many as one tile holds.
-const TRIALS: usize = TILE_ROWS;
+pub const TRIALS: usize = TILE_ROWS;
 const PIECE_ROWS: usize = 1024;
 /// What an outlier costs at most, in units of the usual row's squared distance.
 const MOST_COST: f32 = 1e30;
@@ -38,10 +38,21 @@ pub fn plus_plus(
     count: usize,
     random: &mut Random,
 ) -> Result<Array2<f64>> {
+    problem.table.read(&plus_plus_rows(context, problem, count, TRIALS, random)?)
+}
+
+/// The rows that k-means++ picks, each the best of so many `trials`.
+pub fn plus_plus_rows(
+    context: &Context,
+    problem: &Problem,
+    count: usize,
+    trials: usize,
+    random: &mut Random,
+) -> Result<Vec<u32>> {
     let size =
         (context.tuning.seeding_rows_per_centre * count).max(context.tuning.seeding_least_rows);
     if problem.table.rows() <= 2 * size {
-        return plus_plus_on_all(context, problem, count, random);
+        return plus_plus_on_all(context, problem, count, trials, random);
     }
     let origin = ndarray::aview1(problem.frame.origin()).insert_axis(Axis(0)).to_owned();
     let distances = problem.distances(context, &origin, |_| 0)?;
@@ -53,15 +64,17 @@ pub fn plus_plus(
         |row| problem.weights.of(row) / total,
         random,
     )?;
-    plus_plus_on_all(context, &sample.problem(problem), count, random)
+    let picks = plus_plus_on_all(context, &sample.problem(problem), count, trials, random)?;
+    Ok(picks.iter().map(|&pick| sample.rows[pick as usize]).collect())
 }
 
 fn plus_plus_on_all(
     context: &Context,
     problem: &Problem,
     count: usize,
+    trials: usize,
     random: &mut Random,
-) -> Result<Array2<f64>> {
+) -> Result<Vec<u32>> {
     let rows = problem.weights.positive(0..problem.table.rows())?;
     let heaviest = rows.iter().fold(0.0, |most, &row| problem.weights.of(row as usize).max(most));
     let weights: Vec<f32> =
@@ -69,12 +82,18 @@ fn plus_plus_on_all(
     let (table, extent) = (&problem.table, Extent::of(context, &problem.table)?);
     let frame = extent.usual();
     let picks = if table.is_sparse() {
-        greedy(context, &weights, count, random, sparse_distances(problem, &rows, frame.scale()))?
+        greedy(
+            context,
+            &weights,
+            (count, trials),
+            random,
+            sparse_distances(problem, &rows, frame.scale()),
+        )?
     } else if !extent.suits_single() {
         greedy(
             context,
             &weights,
-            count,
+            (count, trials),
             random,
             dense_distances::<f64>(context, table, &rows, &frame)?,
         )?
@@ -84,7 +103,7 @@ fn plus_plus_on_all(
         greedy(
             context,
             &weights,
-            count,
+            (count, trials),
             random,
             dense_distances::<f32>(context, &table, &rows, &plain)?,
         )?
@@ -92,12 +111,12 @@ fn plus_plus_on_all(
         greedy(
             context,
             &weights,
-            count,
+            (count, trials),
             random,
             dense_distances::<f32>(context, table, &rows, &frame)?,
         )?
     };
-    problem.table.read(&picks.iter().map(|&pick| rows[pick]).collect::<Vec<_>>())
+    Ok(picks.iter().map(|&pick| rows[pick]).collect())
 }
 
 /// Writes the squared distances from some candidates to one piece of the rows, a candidate at a
@@ -167,7 +186,7 @@ struct Piece<'a> {
 fn greedy<'a>(
     context: &Context,
     weights: &[f32],
-    count: usize,
+    (count, trials): (usize, usize),
     random: &mut Random,
     measure_from: impl Fn(&[usize]) -> Result<Measure<'a>>,
 ) -> Result<Vec<usize>> {
@@ -176,7 +195,7 @@ fn greedy<'a>(
         Ok(Piece {
             weights,
             costs: weights.to_vec(),
-            trials: buffer::zeros(TRIALS * PIECE_ROWS)?,
+            trials: buffer::zeros(trials * PIECE_ROWS)?,
             stride: 0,
             potential,
         })
@@ -187,11 +206,11 @@ fn greedy<'a>(
         context.report("seeding", picks.len(), count);
         let first = picks.is_empty();
         let candidates: Vec<usize> =
-            (0..if first { 1 } else { TRIALS }).map(|_| draw(&pieces, random)).collect();
+            (0..if first { 1 } else { trials }).map(|_| draw(&pieces, random)).collect();
         let measure = measure_from(&candidates)?;
         let potentials = context.map(pieces.iter_mut().enumerate(), |(index, piece)| {
             piece.stride = measure(index, &mut piece.trials);
-            let mut potentials = [0.0; TRIALS];
+            let mut potentials = vec![0.0; trials];
             with_simd!(|_| for (potential, trial) in potentials
                 .iter_mut()
                 .zip(piece.trials.chunks_mut(piece.stride))
