@@ -9,7 +9,7 @@ from ._runtime import show_config
 if TYPE_CHECKING:
     from . import metrics, plot, selection
     from ._choose_k import choose_k
-    from ._estimators.kmeans import KMeans, MiniBatchKMeans
+    from ._estimators.kmeans import KMeans, MiniBatchKMeans, k_means, kmeans_plusplus
     from ._estimators.pca import PCA, IncrementalPCA
     from ._estimators.tsne import TSNE
     from ._explore import explore
@@ -24,6 +24,8 @@ __all__ = [
     "__version__",
     "choose_k",
     "explore",
+    "k_means",
+    "kmeans_plusplus",
     "load",
     "metrics",
     "plot",
@@ -36,6 +38,8 @@ __all__ = [
 _HOMES = {
     "KMeans": "_estimators.kmeans",
     "MiniBatchKMeans": "_estimators.kmeans",
+    "k_means": "_estimators.kmeans",
+    "kmeans_plusplus": "_estimators.kmeans",
     "PCA": "_estimators.pca",
     "IncrementalPCA": "_estimators.pca",
     "TSNE": "_estimators.tsne",

@@ -2,6 +2,7 @@
 
 from .base import CentresModel
 from .estimator import KMeans
+from .functions import k_means, kmeans_plusplus
 from .minibatch import MiniBatchKMeans
 
-__all__ = ["CentresModel", "KMeans", "MiniBatchKMeans"]
+__all__ = ["CentresModel", "KMeans", "MiniBatchKMeans", "k_means", "kmeans_plusplus"]

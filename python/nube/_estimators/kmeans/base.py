@@ -37,7 +37,6 @@ class CentresModel(
     random_state: Seed
     n_jobs: int | None
     cluster_centers_: NDArray[np.floating[Any]]
-    _cosine = False
 
     def predict(self, X: Any) -> NDArray[np.int32]:
         """Return each row's nearest centre. The lowest label wins a tie.
@@ -88,6 +87,18 @@ class CentresModel(
         tags.input_tags.sparse = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+    @property
+    def _cosine(self) -> bool:
+        """The metric of the fit, or the `metric` argument if the centres were set by hand."""
+        if "_cosine" in vars(self):
+            return bool(vars(self)["_cosine"])
+        metric = getattr(self, "metric", "euclidean")
+        return bool(check_choice("metric", metric, ["euclidean", "cosine"]) == "cosine")
+
+    @_cosine.setter
+    def _cosine(self, cosine: bool) -> None:
+        self.__dict__["_cosine"] = cosine
 
     @property
     def _n_features_out(self) -> int:

@@ -1,0 +1,123 @@
+"""k-means and its usual start, as plain functions."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from ... import _kernels
+from ..._input import (
+    Seed,
+    as_matrix,
+    as_seed,
+    as_weights,
+    check_choice,
+    check_count,
+    column_names,
+)
+from ..._kernels import Floats, Integers
+from ..._public import public
+from ..._runtime import Run
+from .base import Init
+from .estimator import KMeans
+
+
+@public("nube")
+def k_means(
+    X: Any,
+    n_clusters: int,
+    *,
+    sample_weight: ArrayLike | None = None,
+    init: Init = "k-means++",
+    n_init: int | str = "auto",
+    max_iter: int = 300,
+    verbose: int = False,
+    tol: float = 1e-4,
+    random_state: Seed = None,
+    copy_x: bool = True,
+    algorithm: str = "auto",
+    return_n_iter: bool = False,
+    n_jobs: int | None = None,
+) -> tuple[Any, ...]:
+    """Fit a `KMeans`, and return what it found.
+
+    Parameters
+    ----------
+    X : {array-like, sparse matrix} of shape (n_samples, n_features)
+    n_clusters : int
+    sample_weight : array-like of shape (n_samples,), default=None
+        How many times each row counts.
+    init, n_init, max_iter, verbose, tol, random_state, copy_x, algorithm, n_jobs
+        As in `KMeans`.
+    return_n_iter : bool, default=False
+
+    Returns
+    -------
+    centers : ndarray of shape (n_clusters, n_features)
+    labels : ndarray of shape (n_samples,)
+    inertia : float
+    n_iter : int
+        Only with `return_n_iter`.
+    """
+    check_choice("return_n_iter", return_n_iter, (False, True))
+    model = KMeans(
+        n_clusters,
+        init=init,
+        n_init=n_init,
+        max_iter=max_iter,
+        tol=tol,
+        verbose=verbose,
+        random_state=random_state,
+        copy_x=copy_x,
+        algorithm=algorithm,
+        n_jobs=n_jobs,
+    ).fit(X, sample_weight=sample_weight)
+    found = model.cluster_centers_, model.labels_, model.inertia_
+    return (*found, model.n_iter_) if return_n_iter else found
+
+
+@public("nube")
+def kmeans_plusplus(
+    X: Any,
+    n_clusters: int,
+    *,
+    sample_weight: ArrayLike | None = None,
+    x_squared_norms: ArrayLike | None = None,
+    random_state: Seed = None,
+    n_local_trials: int | None = None,
+    n_jobs: int | None = None,
+) -> tuple[Floats, Integers]:
+    """Pick rows that are spread out, by greedy k-means++ (Arthur and Vassilvitskii 2007).
+
+    Parameters
+    ----------
+    X : {array-like, sparse matrix} of shape (n_samples, n_features)
+    n_clusters : int
+    sample_weight : array-like of shape (n_samples,), default=None
+        How many times each row counts.
+    x_squared_norms : array-like of shape (n_samples,), default=None
+        Accepted for scikit-learn's sake. Only its shape is checked.
+    random_state : int, RandomState, Generator or None, default=None
+    n_local_trials : int or None, default=None
+        Candidates for each centre, of which the best is kept. None is six; 1 is plain k-means++.
+    n_jobs : int or None, default=None
+        Threads. None uses all that the environment allows.
+
+    Returns
+    -------
+    centers : ndarray of shape (n_clusters, n_features)
+    indices : ndarray of shape (n_clusters,)
+        The rows of X that the centres are.
+    """
+    matrix: Any = as_matrix(X)
+    rows, clusters = matrix.shape[0], check_count("n_clusters", n_clusters)
+    if x_squared_norms is not None and np.shape(x_squared_norms) not in ((rows,), (rows, 1)):
+        shape = np.shape(x_squared_norms)
+        raise ValueError(f"x_squared_norms has shape {shape}, but X has {rows} rows")
+    trials = None if n_local_trials is None else check_count("n_local_trials", n_local_trials)
+    weights, seed = as_weights(sample_weight, rows), as_seed(random_state)
+    with Run(n_jobs, names=column_names(X)) as run:
+        indices = _kernels.kmeans_plusplus(matrix, weights, clusters, trials, seed, run)
+    centres = matrix[indices]
+    return centres.toarray() if sparse.issparse(centres) else centres, indices.astype(np.int64)
