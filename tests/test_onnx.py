@@ -5,6 +5,7 @@ import onnxruntime
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
+from sklearn import config_context
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
@@ -137,3 +138,12 @@ def test_what_cannot_be_exported_is_refused():
     for model in (nube.TSNE(max_iter=1), Doubled()):
         with pytest.raises(TypeError, match=f"no ONNX form.*{type(model).__name__}"):
             to_onnx(model.fit(X), X)
+
+
+def test_the_global_output_setting_does_not_change_the_graph():
+    X, steps = table(), (VarianceFilter(), nube.PCA(2), nube.KMeans(3, random_state=0))
+    plain = served(make_pipeline(*steps).fit(X), X)
+    with config_context(transform_output="pandas"):
+        framed = served(make_pipeline(*steps).fit(X), X)
+    assert_array_equal(framed["label"], plain["label"])
+    assert_same(framed["scores"], plain["scores"])

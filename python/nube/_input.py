@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -19,6 +20,7 @@ Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 _LARGEST_COUNT = 2**62
+_NAT_AS_FLOAT = -(2.0**63)
 
 
 def _is_ready(X: Any) -> bool:
@@ -53,12 +55,34 @@ def as_matrix(X: Any, name: str = "X", estimator: Any = None) -> Matrix:
     except ValueError as error:
         _blame_text_column(frame, name, error)
         raise
+    except TypeError:
+        _blame_time_column(frame, name)
+        raise
     if not sparse.issparse(X):
-        return np.require(X, requirements="A")
+        return np.require(_nat_as_nan(X, frame), requirements="A")
     if not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()
     return X
+
+
+def _nat_as_nan(values: NDArray[Any], source: Any) -> NDArray[Any]:
+    """Mend a conversion to floats, which takes a missing date or duration for the least int64."""
+    if all(map(_is_numeric, _column_types(source) or [getattr(source, "dtype", None)])):
+        return values
+    suspects = values == _NAT_AS_FLOAT
+    if not suspects.any():
+        return values
+    cells = np.asarray(source)[suspects]
+    values = values.copy()
+    values[suspects] = np.where(cells != cells, np.nan, _NAT_AS_FLOAT)
+    return values
+
+
+def _is_numeric(dtype: Any) -> bool:
+    if hasattr(dtype, "is_numeric"):  # Polars.
+        return bool(dtype.is_numeric())
+    return getattr(dtype, "kind", "O") in "biuf"
 
 
 def _blame_text_column(frame: Any, name: str, error: ValueError) -> None:
@@ -69,15 +93,60 @@ def _blame_text_column(frame: Any, name: str, error: ValueError) -> None:
             raise ValueError(f"column {column!r} of {name} is not numeric: {error}") from None
 
 
+def _blame_time_column(frame: Any, name: str) -> None:
+    for column, dtype in zip(getattr(frame, "columns", ()), _column_types(frame), strict=False):
+        if dtype.is_temporal() if hasattr(dtype, "is_temporal") else dtype.kind in "mM":
+            raise TypeError(
+                f"column {column!r} of {name} holds dates or durations, beside columns of another "
+                "type. Convert it to a number, such as days."
+            ) from None
+
+
+def _column_types(X: Any) -> list[Any]:
+    return list(getattr(X, "dtypes", ())) if hasattr(X, "columns") else []
+
+
 def column_names(X: Any) -> list[str] | None:
     """Return a data frame's column names."""
     return [str(name) for name in X.columns] if hasattr(X, "columns") else None
 
 
+class _Header:
+    """A frame's shape and names, through the interchange protocol."""
+
+    def __init__(self, frame: Any) -> None:
+        self.shape, self._names = frame.shape, frame.columns
+
+    def __dataframe__(self) -> "_Header":
+        return self
+
+    def column_names(self) -> list[str]:
+        return list(self._names)
+
+
+def hides_its_names(X: Any) -> bool:
+    """Whether X is a polars frame whose names this scikit-learn cannot read.
+
+    Older scikit-learn reads them through the interchange protocol, which polars 2 dropped.
+    """
+    polars = sys.modules.get("polars")
+    if polars is None or not isinstance(X, polars.DataFrame) or hasattr(X, "__dataframe__"):
+        return False
+    probe = BaseEstimator()
+    validate_data(probe, X, skip_check_array=True)
+    return not hasattr(probe, "feature_names_in_")
+
+
+def check_columns(estimator: Any, X: Any, *, reset: bool) -> None:
+    """Record X's width and column names on the estimator, or check them against it."""
+    header = _Header(X) if hides_its_names(X) else X
+    validate_data(estimator, header, skip_check_array=True, reset=reset)
+
+
 def training_matrix(estimator: Any, X: Any) -> Matrix:
     """Convert X for `fit`, and record its width and column names on the estimator."""
     matrix = as_matrix(X, estimator=estimator)
-    validate_data(estimator, X, skip_check_array=True)
+    check_columns(estimator, X, reset=True)
     return matrix
 
 
@@ -93,7 +162,7 @@ def new_matrix(estimator: Any, X: Any) -> Matrix:
         return plain
     check_is_fitted(estimator)
     matrix = as_matrix(X, estimator=estimator)
-    validate_data(estimator, X, skip_check_array=True, reset=False)
+    check_columns(estimator, X, reset=False)
     return matrix
 
 
@@ -113,7 +182,9 @@ def as_weights(sample_weight: ArrayLike | None, rows: int) -> NDArray[np.float64
     """Return one weight a row. The kernels refuse negative, infinite and all-zero weights."""
     if sample_weight is None:
         return None
-    weights = np.asarray(sample_weight, dtype=np.float64)
+    weights = _nat_as_nan(np.asarray(sample_weight, dtype=np.float64), sample_weight)
+    if isinstance(sample_weight, np.ma.MaskedArray):
+        weights = np.where(sample_weight.mask, np.nan, weights)
     if weights.shape not in ((), (rows,)):
         raise ValueError(f"sample_weight has shape {weights.shape}, but X has {rows} rows")
     return np.require(np.broadcast_to(weights, rows), requirements=("C", "A"))

@@ -1,17 +1,34 @@
 """What the selectors share."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_array, get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from .._input import check_columns, hides_its_names
 from .._names import input_names
 from .._schema import StoredEstimator
 
 
 class Selector(SelectorMixin, StoredEstimator):
     """Keeps every column for which there is no reason to drop it."""
+
+    def transform(self, X: Any) -> Any:
+        """Return the columns kept, with their values as they are.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        """
+        if not hides_its_names(X):
+            return super().transform(X)
+        kept = self.get_support()
+        check_columns(self, X, reset=False)
+        finite = not get_tags(self).input_tags.allow_nan
+        return check_array(X, dtype=None, ensure_all_finite=finite, estimator=self)[:, kept]
 
     def _drop(self, reasons: dict[int, str]) -> None:
         names = input_names(self)
