@@ -161,3 +161,28 @@ def test_a_fill_value_in_float32_leaves_the_other_silhouettes_right(fill_value):
     X = np.vstack([X, np.full(10, fill_value, np.float32)])
     found = metrics.silhouette_samples(X, np.append(labels, 3))
     assert_allclose(found[:-1], expected, atol=1e-6)
+
+
+def test_a_sample_that_misses_the_other_cluster_takes_the_blame():
+    X, labels = np.arange(2000.0)[:, None], np.arange(2000) == 1999
+    with pytest.raises(ValueError, match=r"holds 1 of the 2 clusters.*sample_size"):
+        metrics.silhouette_score(X, labels, sample_size=10, random_state=0)
+    with pytest.raises(ValueError, match="Number of labels is 1 in 2000 rows"):
+        metrics.silhouette_score(X, np.zeros(2000), sample_size=10)
+
+
+def test_sparse_distances_are_read_if_those_left_out_can_be_zero():
+    X = np.random.default_rng(0).normal(size=(12, 2))[np.arange(30) % 12]
+    labels, distances = np.arange(30) % 4, np.hypot.reduce(X[:, None] - X, axis=2)
+    found = metrics.silhouette_samples(sparse.coo_array(distances), labels, metric="precomputed")
+    assert_allclose(found, metrics.silhouette_samples(X, labels))
+    for reach in (0.5, 0.99):
+        graph = sparse.csr_array(distances * (distances < reach * distances.max()))
+        with pytest.raises(ValueError, match="needs every distance"):
+            metrics.silhouette_score(graph, labels, metric="precomputed")
+
+
+def test_a_small_float32_table_gets_its_silhouettes_to_the_last_digit():
+    X, labels = np.random.default_rng(0).random((40, 3), np.float32), np.arange(40) % 2
+    exact = metrics.silhouette_samples(X.astype(np.float64), labels).astype(np.float32)
+    assert (metrics.silhouette_samples(X, labels) == exact).all()

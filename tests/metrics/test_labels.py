@@ -68,9 +68,9 @@ def test_booleans_are_labels():
 
 @pytest.mark.parametrize("kind", GAP_IN_ROW_2)
 def test_a_missing_label_is_refused_by_argument_and_row(kind):
-    with pytest.raises(ValueError, match="labels_pred has NaN or a missing value in row 2"):
+    with pytest.raises(ValueError, match="labels_pred contains NaN or a missing value in row 2"):
         metrics.adjusted_mutual_info_score([0, 0, 1, 1], GAP_IN_ROW_2[kind])
-    with pytest.raises(ValueError, match="labels has NaN or a missing value in row 2"):
+    with pytest.raises(ValueError, match="labels contains NaN or a missing value in row 2"):
         metrics.silhouette_score(np.eye(4), GAP_IN_ROW_2[kind])
 
 
@@ -90,3 +90,13 @@ def test_lengths_must_match():
         metrics.purity_score([0, 1, 1], [0, 1])
     with pytest.raises(ValueError, match="labels has 3 entries, but the data have 4 rows"):
         metrics.squared_error(np.eye(4), [0, 1, 1])
+
+
+@pytest.mark.parametrize("infinity", [np.inf, -np.inf])
+@pytest.mark.parametrize("container", [list, np.float32, pd.Series, pl.Series])
+def test_an_infinite_label_is_refused(infinity, container):
+    labels = container([0.0, 1.0, infinity, 1.0])
+    with pytest.raises(ValueError, match="labels_pred contains infinity in row 2"):
+        metrics.rand_score([0, 0, 1, 1], labels)
+    with pytest.raises(ValueError, match="labels contains infinity in row 2"):
+        metrics.silhouette_score(np.eye(4), labels)

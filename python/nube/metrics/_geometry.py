@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 from sklearn.utils import check_random_state
 
 from .. import _kernels
@@ -12,6 +13,10 @@ from .._input import Seed, as_matrix, check_choice, check_count, column_names
 from .._kernels import Matrix
 from .._runtime import Run
 from ._labels import encode
+from ._precomputed import every_distance
+
+# Up to this many multiply-adds float32 saves no time, and costs a score near zero its digits.
+_SMALL_WORK = 2**20
 
 DISTANCES = {
     "euclidean": "euclidean",
@@ -67,7 +72,7 @@ class Partition:
     def silhouettes(self, metric: str = "euclidean") -> NDArray[np.float64]:
         distance = kernel_distance(metric, self.X)
         self._require_proper()
-        return _kernels.silhouettes(self.X, self.codes, distance, self.run)
+        return _kernels.silhouettes(self._measured(distance), self.codes, distance, self.run)
 
     def silhouette(self, metric: str = "euclidean") -> float:
         return float(self.silhouettes(metric).mean())
@@ -76,8 +81,24 @@ class Partition:
         # The rows left out must be finite too, and an error must give X's own row number.
         _kernels.check_finite(self.X, self.run)
         square = kernel_distance(metric, self.X) == "precomputed"
+        self._require_proper()
         X = self.X[np.ix_(rows, rows)] if square else self.X[rows]
-        return Partition(X, self.codes[rows], self.run)
+        sample = Partition(X, self.codes[rows], self.run)
+        if not sample.is_proper:
+            raise ValueError(
+                f"the sample of {sample.rows} rows holds {sample.clusters} of the {self.clusters} "
+                "clusters, but a silhouette needs at least 2, and one with more than one row. "
+                "Raise sample_size, or leave it out."
+            )
+        return sample
+
+    def _measured(self, distance: str) -> Matrix:
+        if distance == "precomputed" and sparse.issparse(self.X):
+            _kernels.check_finite(self.X, self.run)
+            return every_distance(self.X)
+        if self.rows**2 * self.X.shape[1] <= _SMALL_WORK:
+            return self.X.astype(np.float64, copy=False)
+        return self.X
 
     def _require_proper(self) -> None:
         if not self.is_proper:

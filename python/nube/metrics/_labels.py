@@ -1,5 +1,6 @@
 """Turns labels of any kind into the codes that the kernels take."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +28,8 @@ def encode(labels: ArrayLike, run: Run, name: str = "labels", rows: int | None =
     if values.dtype == object:
         return _encode_objects(values, name)
     _refuse_missing(values != values, name)
+    if values.dtype.kind in "fc":
+        _refuse_infinite(np.isinf(values), name)
     names = np.unique(values)
     return Encoded(np.searchsorted(names, values).astype(np.uint32), names)
 
@@ -50,6 +53,8 @@ def _encode_objects(values: NDArray[np.object_], name: str) -> Encoded:
         distinct = set(values)
         if any(map(_is_missing, distinct)):
             _refuse_missing(np.fromiter(map(_is_missing, values), bool), name)
+        if math.inf in distinct or -math.inf in distinct:
+            _refuse_infinite((values == math.inf) | (values == -math.inf), name)
         position = {label: code for code, label in enumerate(sorted(distinct))}
     except TypeError as error:
         raise TypeError(f"{name} must be all numbers or all strings: {error}") from None
@@ -66,6 +71,14 @@ def _is_missing(label: Any) -> bool:
 def _refuse_missing(missing: NDArray[np.bool_], name: str) -> None:
     if missing.any():
         raise ValueError(
-            f"{name} has NaN or a missing value in row {missing.argmax()}. "
+            f"{name} contains NaN or a missing value in row {missing.argmax()}. "
             "Drop such rows, or give them a label of their own."
+        )
+
+
+def _refuse_infinite(infinite: NDArray[np.bool_], name: str) -> None:
+    if infinite.any():
+        raise ValueError(
+            f"{name} contains infinity in row {infinite.argmax()}. "
+            "Drop such rows, or give them a finite label."
         )
