@@ -39,6 +39,8 @@ OTHERS = {
     "evaluate": lambda: nube.metrics.evaluate(X, X[:, 0] > 0),
     "adequacy": lambda: [nube.metrics.kmo(X), nube.metrics.bartlett_sphericity(X)],
     "functions": lambda: [nube.choose_k, nube.save, nube.metrics.rand_score, nube.plot.scree],
+    "more functions": lambda: [nube.explore, nube.k_means, nube.kmeans_plusplus],
+    "exploration's model": lambda: nube.explore(FRAME).model,
 }
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from .._extras import needs_extra
+from .._public import public
 
 with needs_extra("cli"):
     from .exploration import Exploration
@@ -12,6 +13,7 @@ with needs_extra("cli"):
 __all__ = ["explore"]
 
 
+@public("nube")
 def explore(table: Any, *, verbose: bool = False, **options: Any) -> Exploration:
     """Pick a table's measurements, clean and scale them, then cluster, score and map the rows.
 

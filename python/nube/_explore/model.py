@@ -12,6 +12,7 @@ from sklearn import config_context
 from .._estimators.kmeans import KMeans
 from .._estimators.pca import PCA
 from .._estimators.tsne import TSNE
+from .._public import public
 from .cleaning import count_gaps, filled, has_enough
 from .options import ReadOptions
 from .placement import Placement, gap_flags
@@ -34,6 +35,7 @@ class Applied:
     warnings: list[str]
 
 
+@public("nube")
 @dataclass(eq=False, repr=False, kw_only=True)
 class ExploreModel:
     """The fitted steps of an exploration. `nube.save` writes it, and `apply` places new rows.
