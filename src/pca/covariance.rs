@@ -5,11 +5,33 @@ use super::options::{Solver, Valid};
 use super::standard::Standard;
 use crate::linalg::leading_eigh;
 use crate::stats::Moments;
-use crate::{Context, Result};
+use crate::{Context, Real, Result, Table, Weights};
 
-pub fn solve(context: &Context, moments: &Moments, options: Valid) -> Result<Found> {
-    let standard =
-        Standard::new(moments.weight, moments.means.clone(), moments.spreads(), options.scale);
+pub fn solve<P: Real>(
+    context: &Context,
+    table: &Table,
+    weights: Weights,
+    options: Valid,
+) -> Result<Found> {
+    let moments = Moments::of::<P>(context, table, weights)?;
+    let standard = standard(&moments, options).without_rounding(table, options.scale);
+    decompose(context, &moments, standard, options)
+}
+
+pub fn solve_moments(context: &Context, moments: &Moments, options: Valid) -> Result<Found> {
+    decompose(context, moments, standard(moments, options), options)
+}
+
+fn standard(moments: &Moments, options: Valid) -> Standard {
+    Standard::new(moments.weight, moments.means.clone(), moments.spreads(), options.scale)
+}
+
+fn decompose(
+    context: &Context,
+    moments: &Moments,
+    standard: Standard,
+    options: Valid,
+) -> Result<Found> {
     let spectrum =
         leading_eigh(context, moments.rescaled(&standard.factors)?, options.components.max(1))?;
     Ok(Found { standard, spectrum, solver: Solver::Covariance })

@@ -2,9 +2,10 @@
 
 use super::model::{Found, Model};
 use super::options::{Options, Solver, Valid};
+use super::used_columns::UsedColumns;
 use super::{covariance, full, gram, iterative};
 use crate::stats::Moments;
-use crate::{Context, Real, Result, Table, Weights}; // keep
+use crate::{Context, Real, Result, Table, Weights};
 
 /// The least share of the first variance that one found from float64 products may have.
 const DOUBLE_RESOLUTION: f64 = 1e-9;
@@ -12,7 +13,20 @@ const DOUBLE_RESOLUTION: f64 = 1e-9;
 /// Weights are frequencies: a row of weight three counts as three rows.
 pub fn fit(context: &Context, table: &Table, weights: Weights, options: &Options) -> Result<Model> {
     table.check_shape()?;
-    let options = options.check(weights.total(table.rows()), table.columns())?;
+    let weight = weights.total(table.rows());
+    let valid = options.check(weight, table.columns())?;
+    let found = match UsedColumns::of(table, |_| false)? {
+        None => find(context, table, weights, valid)?,
+        Some(used) => used.widened(used.run(context, |narrow| {
+            let components = options.components.min(narrow.columns());
+            let options = Options { components, ..options.clone() };
+            find(context, narrow, weights, options.check(weight, narrow.columns())?)
+        })?)?,
+    };
+    found.into_model(context, options.components)
+}
+
+fn find(context: &Context, table: &Table, weights: Weights, options: Valid) -> Result<Found> {
     let (rows, columns) = (table.rows(), table.columns());
     let solver = if options.solver == Solver::Auto {
         quickest(table, options.components)
@@ -20,30 +34,29 @@ pub fn fit(context: &Context, table: &Table, weights: Weights, options: &Options
         options.solver
     };
     if solver == Solver::Full {
-        return full::solve(context, table, weights, options)?
-            .into_model(context, options.components);
+        return full::solve(context, table, weights, options);
     }
     let work = rows as f64 * table.row_size() as f64 * rows.min(columns) as f64;
     if table.is_single() && work >= context.tuning.single_products_least_work && !table.is_sparse()
     {
         let found = solve::<f32>(context, table, weights, options, solver)?;
         if found.resolved_in_single() {
-            return found.into_model(context, options.components);
+            return Ok(found);
         }
     }
-    let mut found = solve::<f64>(context, table, weights, options, solver)?;
+    let found = solve::<f64>(context, table, weights, options, solver)?;
     let affordable = solver != Solver::Iterative || !table.is_sparse();
     if options.solver == Solver::Auto && affordable && !found.resolved(DOUBLE_RESOLUTION) {
-        found = full::solve(context, table, weights, options)?;
+        return full::solve(context, table, weights, options);
     }
-    found.into_model(context, options.components)
+    Ok(found)
 }
 
 /// The decomposition of the rows that the moments describe.
 pub fn fit_moments(context: &Context, moments: &Moments, options: &Options) -> Result<Model> {
     moments.check()?;
     let options = options.check(moments.weight, moments.means.len())?;
-    covariance::solve(context, moments, options)?.into_model(context, options.components)
+    covariance::solve_moments(context, moments, options)?.into_model(context, options.components)
 }
 
 fn solve<P: Real>(
@@ -56,7 +69,7 @@ fn solve<P: Real>(
     match solver {
         Solver::Gram => gram::solve::<P>(context, table, weights, options),
         Solver::Iterative => iterative::solve::<P>(context, table, weights, options),
-        _ => covariance::solve(context, &Moments::of::<P>(context, table, weights)?, options),
+        _ => covariance::solve::<P>(context, table, weights, options),
     }
 }
 

@@ -11,9 +11,12 @@ mod iterative;
 mod model;
 mod options;
 mod project;
+mod residuals;
 mod standard;
+mod used_columns;
 
 pub use fit::{fit, fit_moments};
 pub use model::Model;
 pub use options::{Options, Solver};
-pub use project::{project, reconstruct, squared_residuals};
+pub use project::{project, reconstruct};
+pub use residuals::squared_residuals;

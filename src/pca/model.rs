@@ -1,6 +1,6 @@
 //! What a solver finds, how far it can be trusted, and the model made of it.
 
-use ndarray::{Array2, ArrayView1, s};
+use ndarray::{Array2, ArrayView1};
 
 use super::options::Solver;
 use super::standard::Standard;
@@ -65,11 +65,12 @@ impl Found {
         let rank =
             self.expected().iter().take_while(|&&value| value > floor).count().min(components);
         let mut axes = buffer::matrix(components, columns)?;
-        axes.slice_mut(s![..rank, ..]).assign(&self.spectrum.vectors.slice(s![..rank, ..]));
-        for (mut column, &spread) in axes.columns_mut().into_iter().zip(&self.standard.spreads) {
-            if spread == 0.0 {
-                column.fill(0.0);
-            }
+        let varying =
+            buffer::collect((0..columns).filter(|&column| self.standard.spreads[column] != 0.0))?;
+        for (mut axis, vector) in
+            axes.rows_mut().into_iter().zip(self.spectrum.vectors.rows()).take(rank)
+        {
+            varying.iter().for_each(|&column| axis[column] = vector[column]);
         }
         // Any directions would do beyond the rank; fixed ones make every solver agree.
         orthonormalise(context, &mut axes, rank..components, &mut Random::new(0))?;

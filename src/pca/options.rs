@@ -5,6 +5,9 @@ use std::ops::Deref;
 use crate::Result;
 use crate::error::{check_range, ensure};
 
+/// Two rows, less rounding. Nearer to one, dividing by `weight - 1` inflates a variance at will.
+const LEAST_WEIGHT: f64 = 2.0 - 1e-5;
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Solver {
     Auto,
@@ -37,8 +40,9 @@ impl Options {
     /// Checks the options against rows of this total weight.
     pub fn check(&self, weight: f64, columns: usize) -> Result<Valid<'_>> {
         ensure!(
-            weight > 1.0,
-            "a variance needs more than 1 sample, but the rows' total weight is {weight}"
+            weight >= LEAST_WEIGHT,
+            "a variance needs more than 1 sample, but the rows' total weight is {weight}. \
+             sample_weight counts rows: scale relative weights to add up to the number of rows"
         );
         ensure!(
             self.components <= columns,

@@ -2,15 +2,17 @@
 
 use ndarray::{Array2, ArrayView2};
 
+use super::used_columns::UsedColumns;
 use crate::data::{Frame, unit_of};
 use crate::distance::{Block, Packed, Product, fill};
 use crate::error::ensure;
 use crate::runtime::{Aligned, buffer, spans};
-use crate::simd::{add_scaled, lane_count, sum_pairs, with_simd};
+use crate::simd::{lane_count, sum_pairs, with_simd};
 use crate::{Context, Real, Result, Table};
 
 /// Multiply-adds in one piece.
-const PIECE_WORK: usize = 1 << 22;
+pub(super) const PIECE_WORK: usize = 1 << 22;
+
 /// `(X - means) axesᵀ` in type `P`. The axes may carry any scaling and whitening.
 pub fn project<P: Real>(
     context: &Context,
@@ -18,7 +20,14 @@ pub fn project<P: Real>(
     means: &[f64],
     axes: ArrayView2<f64>,
 ) -> Result<Array2<P>> {
-    affine(context, table, means, axes, &vec![0.0; axes.nrows()])
+    let (columns, zeros) = (table.columns(), vec![0.0; axes.nrows()]);
+    if [means.len(), axes.ncols()] == [columns; 2]
+        && let Some(used) = UsedColumns::of(table, |column| means[column] != 0.0)?
+    {
+        let (means, axes) = (used.pick(means, 0.0), used.pick_columns(axes)?);
+        return used.run(context, |narrow| affine(context, narrow, &means, axes.view(), &zeros));
+    }
+    affine(context, table, means, axes, &zeros)
 }
 
 /// `scores axes + means`.
@@ -163,54 +172,6 @@ fn one_by_one<P: Real>(
 fn shift<A: Real, B: Real>(products: &[A], offsets: &[f64], out: &mut [B]) {
     for ((out, product), offset) in out.iter_mut().zip(products).zip(offsets) {
         *out = B::of(product.wide() + offset);
-    }
-}
-
-/// The squared length of what the orthonormal `axes` leave of each row of `(X - means) / scales`.
-/// It is taken from the residual itself, so a row near their plane loses no digits.
-pub fn squared_residuals(
-    context: &Context,
-    table: &Table,
-    means: &[f64],
-    scales: &[f64],
-    axes: ArrayView2<f64>,
-) -> Result<Vec<f64>> {
-    table.check_shape()?;
-    let columns = table.columns();
-    ensure!(
-        [means.len(), scales.len(), axes.ncols()] == [columns; 3],
-        "X has {columns} columns, but {} are expected",
-        axes.ncols()
-    );
-    let (frame, axes) = (
-        Frame::new(means.to_vec(), scales.iter().map(|scale| scale.recip()).collect()),
-        buffer::copy(axes)?,
-    );
-    let (mut lengths, size) =
-        (buffer::zeros::<f64>(table.rows())?, PIECE_WORK.div_ceil(columns * (axes.nrows() + 4)));
-    context.map_with(
-        spans(table.rows(), size).zip(lengths.chunks_mut(size)),
-        || buffer::zeros::<f64>(columns),
-        |residual, (rows, lengths)| {
-            with_simd!(|_| table.visit(
-                &rows,
-                #[inline(always)]
-                |position, row| {
-                    row.stage(&frame, residual);
-                    for axis in buffer::flat(&axes).chunks_exact(columns) {
-                        let score = sum_pairs(residual, axis, |a, b| a * b);
-                        add_scaled(residual, axis, -score);
-                    }
-                    lengths[position] = sum_pairs(residual, residual, |a, b| a * b);
-                }
-            ));
-            Ok(())
-        },
-    )?;
-    if lengths.iter().all(|length| length.is_finite()) {
-        Ok(lengths)
-    } else {
-        Err(table.offending_row(context, "the residuals"))
     }
 }
 

@@ -4,6 +4,15 @@ use crate::data::{Frame, unit_of};
 use crate::stats::Columns;
 use crate::{Context, Result, Table, Weights};
 
+/// A deviation of up to this many epsilons of the mean is rounding. `_rounding.py` has it too.
+const ROUNDING_EPSILONS: f64 = 4.0;
+
+/// Whether a column is constant but for the rounding of the table's type.
+fn is_rounding(table: &Table, weight: f64, mean: f64, spread: f64) -> bool {
+    let epsilon = if table.is_single() { f32::EPSILON.into() } else { f64::EPSILON };
+    spread > 0.0 && spread / weight.sqrt() <= ROUNDING_EPSILONS * epsilon * mean.abs()
+}
+
 pub struct Standard {
     pub weight: f64,
     pub means: Vec<f64>,
@@ -42,10 +51,21 @@ impl Standard {
     pub fn of(context: &Context, table: &Table, weights: Weights, scale: bool) -> Result<Self> {
         let columns = Columns::of_finite(context, table, weights)?;
         let rows = (0..table.rows()).filter(|&row| weights.of(row) > 0.0).count();
-        Ok(Self {
-            rows,
-            ..Self::new(weights.total(table.rows()), columns.means, columns.spreads, scale)
-        })
+        let standard =
+            Self::new(weights.total(table.rows()), columns.means, columns.spreads, scale);
+        Ok(Self { rows, ..standard }.without_rounding(table, scale))
+    }
+
+    /// Scaling would blow a column's rounding up to the size of the others, so it is dropped.
+    pub fn without_rounding(mut self, table: &Table, scale: bool) -> Self {
+        for ((&mean, spread), factor) in
+            self.means.iter().zip(&mut self.spreads).zip(&mut self.factors)
+        {
+            if scale && is_rounding(table, self.weight, mean, *spread) {
+                (*spread, *factor) = (0.0, 0.0);
+            }
+        }
+        self
     }
 
     pub fn frame(&self) -> Frame {

@@ -1,8 +1,9 @@
 //! The count, range, mean and deviation of every column.
 
 use std::array::from_fn;
+use std::iter::repeat_n;
 
-use crate::data::{Frame, Row, typed, unit_of};
+use crate::data::{Compacted, Frame, Row, typed, unit_of};
 use crate::linalg::parts;
 use crate::runtime::{buffer, spans};
 use crate::simd::with_simd;
@@ -22,6 +23,9 @@ pub struct Columns {
 impl Columns {
     pub fn of(context: &Context, table: &Table, weights: Weights) -> Result<Self> {
         let widest = context.tuning.unbanded_columns;
+        if table.is_sparse() && table.columns() > widest.max(table.rows() * table.row_size() / 4) {
+            return Self::of_used(context, table, weights);
+        }
         if table.is_sparse() || table.columns() <= widest {
             return Self::of_band(context, table, weights);
         }
@@ -36,6 +40,29 @@ impl Columns {
             highest: joined(|band| &band.highest),
             means: joined(|band| &band.means),
             spreads: joined(|band| &band.spreads),
+        })
+    }
+
+    /// Describes one empty column for all of them.
+    fn of_used(context: &Context, table: &Table, weights: Weights) -> Result<Self> {
+        let compacted = Compacted::new(table, &[])?;
+        let used = Self::of_band(context, &compacted.table(), weights)?;
+        let widened = |narrow: Vec<f64>| -> Result<Vec<f64>> {
+            let mut wide =
+                buffer::collect(repeat_n(narrow[compacted.columns.len()], table.columns()))?;
+            compacted
+                .columns
+                .iter()
+                .zip(narrow)
+                .for_each(|(&column, value)| wide[column as usize] = value);
+            Ok(wide)
+        };
+        Ok(Self {
+            counts: widened(used.counts)?,
+            lowest: widened(used.lowest)?,
+            highest: widened(used.highest)?,
+            means: widened(used.means)?,
+            spreads: widened(used.spreads)?,
         })
     }
 

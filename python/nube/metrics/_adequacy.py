@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from .. import _kernels
+from .. import _kernels, _linalg
 from .._input import as_matrix, column_names
 from .._kernels import Doubles
 from .._public import public
+from .._rounding import constant_columns
 from .._runtime import Run
 
 # A correlation matrix with an eigenvalue below this share of the largest counts as singular.
@@ -49,7 +50,7 @@ def kmo(X: Any, *, n_jobs: int | None = None) -> Adequacy:
         A column that correlates with no other gets 0.5, the limit as correlations vanish.
     """
     correlations, _, _ = _correlations(X, n_jobs)
-    inverse = np.linalg.inv(correlations)
+    inverse = _linalg.inverse(correlations)
     roots = np.sqrt(inverse.diagonal())
     others = ~np.eye(len(roots), dtype=bool)
     plain = (correlations**2).sum(axis=1, where=others)
@@ -92,21 +93,23 @@ def _correlations(X: Any, n_jobs: int | None) -> tuple[Doubles, Doubles, int]:
         )
     with Run(n_jobs, names=names) as run:
         _kernels.check_finite(matrix, run)
+        constant = constant_columns(_kernels.column_statistics(matrix, None, run), matrix.dtype)
         correlations = _kernels.correlations(matrix, run)
 
     def label(column: np.intp) -> str:
         return f"column {column}" + (f" ({names[column]!r})" if names else "")
 
-    constant = np.isnan(correlations.diagonal())
+    constant |= np.isnan(correlations.diagonal())
     if constant.any():
         raise ValueError(
             f"{label(constant.argmax())} of X is constant, so it has no correlations. "
             "Drop it (nube.selection.VarianceFilter)."
         )
-    eigenvalues, vectors = np.linalg.eigh(correlations)
-    if eigenvalues[0] < _SINGULAR * eigenvalues[-1]:
+    eigenvalues = _linalg.eigenvalues(correlations)
+    if eigenvalues[-1] < _SINGULAR * eigenvalues[0]:
+        null_vector = _linalg.eigenpairs(correlations)[1][-1]
         raise ValueError(
-            f"{label(np.abs(vectors[:, 0]).argmax())} of X is a linear combination of others, so "
+            f"{label(np.abs(null_vector).argmax())} of X is a linear combination of others, so "
             "the correlation matrix is singular. Drop one of the columns involved."
         )
     return correlations, eigenvalues, rows

@@ -14,6 +14,7 @@ from .. import _kernels
 from .._input import all_or_nothing, check_count, check_number, training_matrix
 from .._kernels import Doubles, Matrix
 from .._names import input_names
+from .._rounding import constant_columns
 from .._runtime import Run
 from .._schema import INPUT_FIELDS, Schema, public_fields
 from ._base import Selector
@@ -57,7 +58,7 @@ class _Filter(Selector):
                 f"X contains infinity in column {column} ({input_names(self)[column]!r}). "
                 "Drop the row, or replace the value with NaN."
             )
-        return columns.counts, columns.spreads
+        return columns.counts, np.where(constant_columns(columns, X.dtype), 0.0, columns.spreads)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -108,7 +109,7 @@ class VarianceFilter(_Filter):
     ----------
     threshold : float, default=0.0
         A column goes if its variance is no more than this, in its own units squared. Zero drops
-        exactly the constant and the empty columns.
+        the empty columns, and those that are constant, or constant but for rounding.
     n_jobs : int or None, default=None
         Threads. None uses all that are allowed.
 
@@ -183,8 +184,9 @@ class CorrelationFilter(_Filter):
     def _reasons(self, X: Matrix, run: Run) -> dict[int, str]:
         threshold = check_number("threshold", self.threshold, 0, 1, above=True)
         least_rows = check_count("min_periods", self.min_periods)
-        counts, _ = self._counts_and_spreads(X, run)
+        counts, spreads = self._counts_and_spreads(X, run)
         correlations, names = _kernels.correlations(X, run), input_names(self)
+        correlations[spreads == 0] = correlations[:, spreads == 0] = np.nan
 
         def comparable(first: int, second: int) -> bool:
             certain = counts[first] + counts[second] - X.shape[0]

@@ -18,6 +18,7 @@ from .. import _kernels
 from .._input import all_or_nothing, check_choice, check_number, column_names, training_matrix
 from .._kernels import Matrix
 from .._names import input_names
+from .._rounding import without_rounding
 from .._runtime import Run
 from .._schema import INPUT_FIELDS, Schema, public_fields
 from ._base import Selector
@@ -134,7 +135,7 @@ class SequentialSelector(Selector):
         if self.scoring is not None:
             raise ValueError("scoring needs an estimator")
         with Run(self.n_jobs, names=names) as run:
-            moments = _kernels.moments(X, None, run)
+            moments = without_rounding(_kernels.moments(X, None, run), X.dtype)
         scales, scatter = moments.scales, moments.scatter
         roots = np.sqrt(np.maximum(scatter.diagonal(), 0))
         varying = roots > 0

@@ -115,3 +115,28 @@ def test_a_fit_can_be_made_from_moments_with_no_estimator():
     expected = PCA(0.9, scale=True, rotation="varimax").fit_transform(X)
     assert_allclose(fit.project(X, fit.to_scores, run), expected, atol=1e-9)
     assert fit.weight == 50
+
+
+@pytest.mark.parametrize("change", [{"n_components": 3}, {"n_components": 30}, {"scale": True}])
+def test_a_truncated_update_cannot_be_asked_for_what_it_forgot(change):
+    X = table(80, WIDE)
+    model = IncrementalPCA(2).partial_fit(X[:40]).set_params(**change)
+    with pytest.raises(ValueError, match=f"{next(iter(change))} cannot .* between batches"):
+        model.partial_fit(X[40:])
+    assert model.n_samples_seen_ == 40
+    assert model.set_params(n_components=1, scale=False).partial_fit(X[40:]).n_components_ == 1
+
+
+def test_more_components_can_be_had_while_nothing_is_forgotten():
+    X = table(80, WIDE)
+    model = IncrementalPCA(2).partial_fit(X[:12]).set_params(n_components=30).partial_fit(X[12:])
+    assert_allclose(model.explained_variance_, PCA(30).fit(X).explained_variance_)
+
+
+@pytest.mark.parametrize("total", [0.5, 1, 1 + 1e-15, 1 + 1e-7, 1.01, 1.5])
+@pytest.mark.parametrize(
+    ("kind", "columns"), [(PCA, 5), (IncrementalPCA, 5), (IncrementalPCA, WIDE)]
+)
+def test_weights_must_add_up_to_two_rows(kind, columns, total):
+    with pytest.raises(ValueError, match="scale relative weights"):
+        kind(1).fit(table(16, columns), sample_weight=np.full(16, total / 16))

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaln
 
+from ... import _linalg
 from ..._kernels import Doubles
 from .spectrum import Spectrum
 
@@ -53,18 +54,24 @@ def check_request(n_components: Any, rows: int, columns: int) -> int | float | s
 
 
 def solve_for(
-    request: int | float | str, solve: Callable[[int], Spectrum], most: int, seed: int
+    request: int | float | str,
+    solve: Callable[[int], Spectrum],
+    most: int,
+    seed: int,
+    *,
+    sparing: bool = False,
 ) -> tuple[Spectrum, int]:
     """Return enough components to meet the request, and how many of them it keeps.
 
     `solve(count)` returns at least `count` leading components, of the `most` that there are.
+    With `sparing`, they are asked for a few at a time however few there are.
     """
     if isinstance(request, int):
         return solve(request), request
     if request in ("mle", "parallel"):
         spectrum = solve(most)
         return spectrum, max(_minka(spectrum) if request == "mle" else _horn(spectrum, seed), 1)
-    wanted = most if most <= _MOST_AT_ONCE else _FIRST_REQUEST
+    wanted = min(most, _FIRST_REQUEST) if sparing or most > _MOST_AT_ONCE else most
     while True:
         spectrum = solve(wanted)
         found = len(spectrum.axes)
@@ -85,13 +92,13 @@ def _reaching(spectrum: Spectrum, share: float) -> int:
 
 def _kaiser(spectrum: Spectrum) -> int:
     """Count the components that vary more than the average column that varies at all."""
-    varying = np.count_nonzero(spectrum.column_deviations)
+    varying = np.count_nonzero(spectrum.varying)
     return int(np.count_nonzero(spectrum.shares * varying > 1 + 1e-9))
 
 
 def _horn(spectrum: Spectrum, seed: int) -> int:
     """Count the leading components that beat those of independent normal columns (Horn 1965)."""
-    shares = spectrum.column_shares[spectrum.column_shares > 0]
+    shares = spectrum.column_shares[spectrum.varying & (spectrum.column_shares > 0)]
     if len(shares) < 2:
         return len(shares)
     random = np.random.default_rng(seed)
@@ -110,7 +117,7 @@ def _chance_shares(column_shares: Doubles, freedom: int, random: np.random.Gener
     factor = np.tril(random.standard_normal((len(column_shares), rank)))
     np.fill_diagonal(factor, np.sqrt(random.chisquare(float(freedom) - np.arange(rank))))
     factor *= (np.sqrt(column_shares) / np.linalg.norm(factor, axis=1))[:, None]
-    return np.asarray(np.linalg.eigvalsh(factor.T @ factor)[::-1], dtype=np.float64)
+    return _linalg.eigenvalues(_linalg.product(factor.T, factor))
 
 
 def _minka(spectrum: Spectrum) -> int:

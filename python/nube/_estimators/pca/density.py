@@ -6,13 +6,11 @@ This is probabilistic PCA (Tipping and Bishop 1999): the components, plus equal 
 import numpy as np
 from scipy.special import chdtri, fdtri
 
+from ... import _linalg
 from ..._input import check_number
 from ..._kernels import Doubles, Floats, Matrix
 from ..._runtime import Run
-from .fit import Fit, variances_as
-
-# Roundings that a row may gather on its way in and through the projection.
-_ROUNDING_MARGIN = 32
+from .fit import ROUNDING_MARGIN, Fit, variances_as
 
 
 def covariance(fit: Fit) -> Floats:
@@ -72,7 +70,7 @@ def _rounding_error(fit: Fit, X: Matrix, run: Run) -> Doubles:
     offset = np.hypot.reduce(fit.means / fit.scales * (fit.column_deviations > 0))
     spread = np.hypot.reduce(fit.column_deviations / fit.scales)
     lengths = np.sqrt(fit.squared_residuals(X, fit.axes[:0], run))
-    return (_ROUNDING_MARGIN * epsilon * (offset + spread + lengths)) ** 2
+    return (ROUNDING_MARGIN * epsilon * (offset + spread + lengths)) ** 2
 
 
 def _model_deviations(fit: Fit) -> Doubles:
@@ -91,7 +89,7 @@ def _invertible_deviations(fit: Fit) -> tuple[Doubles, float]:
 
 
 def _with_spectrum(fit: Fit, along_axes: Doubles, elsewhere: float) -> Doubles:
-    matrix = (fit.axes.T * (along_axes - elsewhere)) @ fit.axes
+    matrix = _linalg.product(fit.axes.T * (along_axes - elsewhere), fit.axes)
     matrix[np.diag_indices_from(matrix)] += elsewhere
     return matrix
 

@@ -7,12 +7,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ... import _kernels
+from ... import _kernels, _linalg
 from ..._kernels import Doubles, Floats, Matrix
 from ..._runtime import Run
 from .rest import Rest
 from .rotation import varimax
-from .spectrum import Spectrum
+from .spectrum import Spectrum, total_deviation
+
+# Roundings that a row may gather on its way in and through the projection.
+ROUNDING_MARGIN = 32
+# Keeps a square from overflowing when it is measured in margins.
+_LEAST_MARGIN = 1e-100
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +83,7 @@ class Fit:
     @property
     def total_deviation(self) -> float:
         """The root of the total variance, or one if there is none."""
-        return float(np.hypot.reduce(self.column_deviations / self.scales)) or 1.0
+        return total_deviation(self.column_deviations, self.scales)
 
     def components(self) -> tuple[Doubles, Doubles]:
         """Return the components as unit rows, and the deviations of their scores."""
@@ -87,7 +92,8 @@ class Fit:
         mixture = self.rotation * self.axis_deviations
         deviations = np.hypot.reduce(mixture, axis=1)
         mixture = np.where(self.resolved[:, None], mixture, self.rotation)
-        return mixture / np.where(self.resolved, deviations, 1)[:, None] @ self.axes, deviations
+        mixture /= np.where(self.resolved, deviations, 1)[:, None]
+        return _linalg.product(mixture, self.axes), deviations
 
     def whitening(self) -> Doubles:
         """Return the rows that give each axis unit variance, or zeros for a null one."""
@@ -103,13 +109,25 @@ class Fit:
 
     def squared_residuals(self, X: Matrix, axes: Doubles, run: Run, unit: float = 1.0) -> Doubles:
         """Return what `axes` leave of each centred and scaled row, measured in `unit`."""
-        return _kernels.squared_residuals(X, self.means, self.scales * unit, axes, run)
+        units = self.scales * unit
+        errors = _kernels.squared_residuals(X, self.means, units, axes, run)
+        constant = self.scaled & (self.column_deviations == 0) & (self.means != 0)
+        if not constant.any():
+            return errors
+        # A column that was constant but for rounding keeps its own unit, in which that rounding
+        # can outweigh the scaled columns. It counts only in rows that stray further.
+        margins = ROUNDING_MARGIN * float(np.finfo(self.dtype).eps) * np.abs(self.means)
+        only_those = np.where(constant, np.maximum(margins, _LEAST_MARGIN), np.inf)
+        strays = _kernels.squared_residuals(X, self.means, only_those, axes[:0], run)
+        units[constant] = np.inf
+        others = _kernels.squared_residuals(X, self.means, units, axes, run)
+        return np.where(strays <= constant.sum(), others, errors)
 
 
 def _score_matrix(fit: Fit, deviations: Doubles, whiten: bool) -> Doubles:
     matrix = fit.whitening() if whiten or fit.rotation is not None else fit.axes
     if fit.rotation is not None:
-        matrix = fit.rotation @ matrix * (1.0 if whiten else deviations[:, None])
+        matrix = _linalg.product(fit.rotation, matrix) * (1.0 if whiten else deviations[:, None])
     return matrix / fit.scales if fit.scaled else matrix
 
 

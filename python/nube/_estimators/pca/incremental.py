@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -132,12 +133,27 @@ class IncrementalPCA(BasePCA):
         size = 5 * columns if self.batch_size is None else self.batch_size
         self.batch_size_ = check_count("batch_size", size)
         weights = as_weights(sample_weight, rows)
+        if self._sketch is not None and self._sketch.is_truncated(self._rows):
+            self._refuse_what_is_forgotten()
         self._rows += Sample.of(X, weights).rows
         add = self._merge if columns <= _MOST_EXACT_COLUMNS else self._truncate
         add(X, weights, dtype, Run(self.n_jobs, self.verbose, names))
         self.n_samples_ = self.n_samples_seen_ = self.n_samples_seen_ + rows
         deviations = self._fit.column_deviations * np.sqrt(1 - 1 / self._fit.weight)
         self.var_ = variances_as(np.float64, deviations)
+
+    def _refuse_what_is_forgotten(self) -> None:
+        count, scaled = self._fit.count, self._fit.scaled
+        if isinstance(self.n_components, Integral) and int(self.n_components) > count:
+            change = f"n_components cannot rise from {count} to {self.n_components}"
+        elif bool(self.scale) != scaled:
+            change = f"scale cannot change from {scaled}"
+        else:
+            return
+        raise ValueError(
+            f"{change} between batches: with more than {_MOST_EXACT_COLUMNS} columns, only the "
+            "leading components of the earlier rows are kept. Start again with fit."
+        )
 
     def _merge(self, X: Matrix, weights: Doubles | None, dtype: np.dtype, run: Run) -> None:
         with run:

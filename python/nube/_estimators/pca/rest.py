@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ... import _kernels
+from ... import _kernels, _linalg
 from ..._kernels import Doubles, Matrix, Moments
 from ..._runtime import Run
 from .spectrum import Spectrum
@@ -50,13 +50,14 @@ def rest_from_moments(kept: Spectrum, moments: Moments) -> Rest:
     scatter = moments.scatter
     squares = scatter.diagonal()
     factors = np.sqrt(kept.column_shares / np.where(squares > 0, squares, np.inf))
-    residual = scatter * factors * factors[:, None] - (kept.axes.T * kept.shares) @ kept.axes
+    explained = _linalg.product(kept.axes.T * kept.shares, kept.axes)
+    residual = scatter * factors * factors[:, None] - explained
     probed = residual
     if len(residual) > _PROBES:
         # Random signs estimate the trace of the cube, without a product of whole matrices.
         signs = np.random.default_rng(0).choice([-1.0, 1.0], (len(residual), _PROBES))
-        probed = residual @ signs / np.sqrt(_PROBES)
-    cubes = float(np.vdot(probed, residual @ probed))
+        probed = _linalg.product(residual, signs) / np.sqrt(_PROBES)
+    cubes = float(np.vdot(probed, _linalg.product(residual, probed)))
     return Rest.of(np.trace(residual), float(np.vdot(residual, residual)), cubes)
 
 
@@ -64,7 +65,8 @@ def rest_from_rows(kept: Spectrum, X: Matrix, weights: Doubles | None, run: Run)
     """Subtract the kept variance from the total, and judge the shape from a few rows."""
 
     def errors(rows: Matrix) -> Doubles:
-        units = kept.scales * kept.total_deviation
+        # A constant column can add nothing but its rounding.
+        units = np.where(kept.column_deviations > 0, kept.scales * kept.total_deviation, np.inf)
         return _kernels.squared_residuals(rows, kept.means, units, kept.axes, run)
 
     share = kept.column_shares.sum() - kept.shares.sum()

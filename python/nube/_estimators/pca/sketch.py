@@ -10,8 +10,9 @@ from scipy import sparse
 from ... import _kernels
 from ..._input import as_matrix
 from ..._kernels import Doubles, Matrix, PcaOptions
+from ..._rounding import is_constant
 from ..._runtime import Run
-from .spectrum import Sample, Spectrum, column_scales
+from .spectrum import Sample, Spectrum
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,10 @@ class Sketch:
     means: Doubles
     deviations: Doubles  # Of the columns.
     loadings: Doubles  # The leading ones, in X's units.
+
+    def is_truncated(self, rows: int) -> bool:
+        """Whether the `rows` so far may vary in directions that are not carried."""
+        return len(self.loadings) < min(rows - 1, len(self.means)) and bool(self.loadings[-1].any())
 
 
 def updated(
@@ -43,12 +48,16 @@ def updated(
         stack, stack_weights = _stacked(sketch, X, weights)
         if options.scale:
             # The stack lacks the variance that was cut off, so its own scales would be too small.
-            stack = stack @ sparse.diags(1 / column_scales(deviations, True))
+            constant = is_constant(means, deviations * np.sqrt(1 - 1 / weight), dtype)
+            deviations[constant] = 0
+            stack = stack @ sparse.diags(1 / np.where(constant, np.inf, deviations))
         unscaled = replace(options, scale=False)
         found = _kernels.pca_fit(as_matrix(stack), stack_weights, unscaled, run)
         found = replace(found, means=means, column_deviations=deviations)
     spectrum = Spectrum.of(Sample(weight, rows, dtype), options.scale, found)
-    loadings = spectrum.axes * spectrum.deviations[:, None] * spectrum.scales
+    loadings = spectrum.axes * spectrum.deviations[:, None]
+    if options.scale:
+        loadings *= spectrum.scales
     return Sketch(weight, found.means, found.column_deviations, loadings), spectrum
 
 
@@ -68,10 +77,16 @@ def _merged_columns(
 def _stacked(sketch: Sketch, X: Matrix, weights: Doubles | None) -> tuple[Matrix, Doubles]:
     """Put above X a few weighted rows that have the earlier rows' means and leading variance."""
     weight, means, loadings = sketch.weight, sketch.means, sketch.loadings
+    used = np.flatnonzero((means != 0) | (sketch.deviations > 0))
+    if sparse.issparse(X):
+        means, loadings = means[used], loadings[:, used]
     steps = loadings * np.sqrt(len(loadings) * (1 - 1 / weight))
     stand_ins = np.vstack([means + steps, means - steps])
     shares = np.full(len(stand_ins), weight / len(stand_ins))
     stack_weights = np.concatenate([shares, np.ones(X.shape[0]) if weights is None else weights])
     if sparse.issparse(X):
-        return sparse.vstack([sparse.csr_array(stand_ins), X], format="csr"), stack_weights
+        narrow = sparse.csr_array(stand_ins)
+        parts = narrow.data, used[narrow.indices], narrow.indptr
+        wide = sparse.csr_array(parts, shape=(len(stand_ins), X.shape[1]))
+        return sparse.vstack([wide, X], format="csr"), stack_weights
     return np.vstack([stand_ins, X]), stack_weights

@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+from scipy import sparse
+
 from ... import _kernels
 from ..._kernels import Doubles, Matrix, Moments, PcaOptions, Solver
+from ..._rounding import without_rounding
 from ..._runtime import Run
 from .count import check_request, solve_for
 from .rest import Rest, rest_from_moments, rest_from_rows, rest_from_spectrum
@@ -12,6 +15,8 @@ from .spectrum import Sample, Spectrum
 
 # Up to this many multiply-adds every component is found, so `spe_limit` needs no sample.
 _SMALL_WORK = 3e7
+# Axes are dense, so those of a sparse table are found on the off chance only up to this size.
+_SPARE_CELLS = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,8 @@ def solve_rows(
         found = _kernels.pca_fit(X, weights, request.options(most if find_all else count), run)
         return Spectrum.of(sample, request.scale, found)
 
-    spectrum, count = solve_for(wanted, solve, most, request.seed)
+    sparing = sparse.issparse(X) and most * columns > _SPARE_CELLS
+    spectrum, count = solve_for(wanted, solve, most, request.seed, sparing=sparing)
     kept = spectrum.leading(count)
     if len(spectrum.axes) == most:
         return kept, rest_from_spectrum(spectrum, count)
@@ -51,6 +57,8 @@ def solve_rows(
 def solve_moments(
     moments: Moments, sample: Sample, request: Request, run: Run
 ) -> tuple[Spectrum, Rest]:
+    if request.scale:
+        moments = without_rounding(moments, sample.dtype)
     columns = len(moments.means)
     wanted = check_request(request.n_components, sample.rows, columns)
 

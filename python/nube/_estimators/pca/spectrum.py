@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._kernels import Decomposition, Doubles, Matrix
+from ..._rounding import is_constant
 
 
 class Sample(NamedTuple):
@@ -59,6 +60,11 @@ class Spectrum:
         """The number of components that the table has."""
         return min(self.sample.rows, len(self.means))
 
+    @property
+    def varying(self) -> NDArray[np.bool_]:
+        """Which columns vary by more than their rounding."""
+        return ~is_constant(self.means, self.column_deviations, self.sample.dtype)
+
     @cached_property
     def scales(self) -> Doubles:
         return column_scales(self.column_deviations, self.scaled)
@@ -66,7 +72,7 @@ class Spectrum:
     @cached_property
     def total_deviation(self) -> float:
         """The root of the total variance, or one if there is none."""
-        return float(np.hypot.reduce(self.column_deviations / self.scales)) or 1.0
+        return total_deviation(self.column_deviations, self.scales)
 
     @property
     def shares(self) -> Doubles:
@@ -79,7 +85,10 @@ class Spectrum:
     @cached_property
     def rounding_shares(self) -> Doubles:
         """The share of the variance that rounding each column to the input's type could make."""
-        sizes = np.hypot(self.means, self.column_deviations) * (self.column_deviations > 0)
+        deviations = self.column_deviations
+        sizes = np.hypot(
+            self.means, deviations, out=np.zeros(len(deviations)), where=deviations > 0
+        )
         # Noise reaches further along its best direction when columns outnumber rows.
         reach = 2 * (1 + np.sqrt(len(sizes) / self.sample.rows))
         epsilon = float(np.finfo(self.sample.dtype).eps)
@@ -101,6 +110,12 @@ class Spectrum:
             return False
         outside = 1 - np.einsum("ij,ij->j", self.axes, self.axes)
         return bool(share <= outside @ self.rounding_shares)
+
+
+def total_deviation(column_deviations: Doubles, scales: Doubles) -> float:
+    """Return the root of the total variance, or one if there is none."""
+    varying = np.flatnonzero(column_deviations > 0)
+    return float(np.hypot.reduce(column_deviations[varying] / scales[varying])) or 1.0
 
 
 def column_scales(column_deviations: Doubles, scaled: bool) -> Doubles:

@@ -1,0 +1,124 @@
+//! What the components leave of each row.
+
+use ndarray::{Array2, ArrayView2};
+
+use super::project::PIECE_WORK;
+use super::used_columns::{UsedColumns, is_wide_and_sparse};
+use crate::data::{Frame, Row};
+use crate::error::ensure;
+use crate::runtime::{buffer, spans};
+use crate::simd::{add_scaled, sum_pairs, with_simd};
+use crate::{Context, Result, Table};
+
+/// A difference below this share of its terms has lost too many digits.
+const CANCELLED: f64 = 1e-3;
+
+/// The squared length of what the orthonormal `axes` leave of each row of `(X - means) / scales`.
+/// For a row near their plane it is taken from the residual itself, and so loses no digits.
+pub fn squared_residuals(
+    context: &Context,
+    table: &Table,
+    means: &[f64],
+    scales: &[f64],
+    axes: ArrayView2<f64>,
+) -> Result<Vec<f64>> {
+    table.check_shape()?;
+    let columns = table.columns();
+    ensure!(
+        [means.len(), scales.len(), axes.ncols()] == [columns; 3],
+        "X has {columns} columns, but {} are expected",
+        axes.ncols()
+    );
+    let needed = |column: usize| {
+        means[column] != 0.0 || axes.column(column).iter().any(|&entry| entry != 0.0)
+    };
+    let shortcut = is_wide_and_sparse(table);
+    match UsedColumns::of(table, needed)? {
+        None => measure(context, table, &frame(means, scales), &buffer::copy(axes)?, shortcut),
+        Some(used) => {
+            let (frame, axes) =
+                (frame(&used.pick(means, 0.0), &used.pick(scales, 1.0)), used.pick_columns(axes)?);
+            used.run(context, |narrow| measure(context, narrow, &frame, &axes, shortcut))
+        }
+    }
+}
+
+fn frame(means: &[f64], scales: &[f64]) -> Frame {
+    Frame::new(means.to_vec(), scales.iter().map(|scale| scale.recip()).collect())
+}
+
+fn measure(
+    context: &Context,
+    table: &Table,
+    frame: &Frame,
+    axes: &Array2<f64>,
+    shortcut: bool,
+) -> Result<Vec<f64>> {
+    let (columns, empty) = (table.columns(), shortcut.then(|| EmptyRow::new(frame, axes)));
+    let (mut lengths, size) =
+        (buffer::zeros::<f64>(table.rows())?, PIECE_WORK.div_ceil(columns * (axes.nrows() + 4)));
+    context.map_with(
+        spans(table.rows(), size).zip(lengths.chunks_mut(size)),
+        || buffer::zeros::<f64>(columns),
+        |residual, (rows, lengths)| {
+            with_simd!(|_| table.visit(
+                &rows,
+                #[inline(always)]
+                |position, row| {
+                    if let Some(length) =
+                        empty.as_ref().and_then(|empty| empty.residual_of(row, frame, axes))
+                    {
+                        lengths[position] = length;
+                        return;
+                    }
+                    row.stage(frame, residual);
+                    for axis in buffer::flat(axes).chunks_exact(columns) {
+                        let score = sum_pairs(residual, axis, |a, b| a * b);
+                        add_scaled(residual, axis, -score);
+                    }
+                    lengths[position] = sum_pairs(residual, residual, |a, b| a * b);
+                }
+            ));
+            Ok(())
+        },
+    )?;
+    if lengths.iter().all(|length| length.is_finite()) {
+        Ok(lengths)
+    } else {
+        Err(table.offending_row(context, "the residuals"))
+    }
+}
+
+/// A row of zeros once it is centred and scaled. A sparse row differs from it in a few columns.
+struct EmptyRow {
+    values: Vec<f64>,
+    squared_length: f64,
+    scores: Vec<f64>,
+}
+
+impl EmptyRow {
+    fn new(frame: &Frame, axes: &Array2<f64>) -> Self {
+        let values: Vec<f64> =
+            frame.origin().iter().zip(frame.scales()).map(|(mean, scale)| -mean * scale).collect();
+        let product = |other: &[f64]| sum_pairs(&values, other, |a, b| a * b);
+        let scores = buffer::flat(axes).chunks_exact(values.len()).map(product).collect();
+        Self { squared_length: product(&values), scores, values }
+    }
+
+    /// By Pythagoras, from the row's stored values alone; `None` if that cancels.
+    fn residual_of(&self, row: Row, frame: &Frame, axes: &Array2<f64>) -> Option<f64> {
+        let (mut left, mut terms) = (self.squared_length, self.squared_length);
+        row.for_each_stored(|column, value| {
+            let step = value * frame.scales()[column];
+            left += step * (step + 2.0 * self.values[column]);
+            terms += step * step;
+        });
+        for (axis, mut score) in axes.rows().into_iter().zip(self.scores.iter().copied()) {
+            row.for_each_stored(|column, value| {
+                score += value * frame.scales()[column] * axis[column]
+            });
+            left -= score * score;
+        }
+        (left > CANCELLED * terms).then_some(left)
+    }
+}
