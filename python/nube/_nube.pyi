@@ -94,10 +94,16 @@ def rank_penalty(X: Matrix, neighbours: Codes, metric: str, run: Run) -> int:
     """
 
 def neighbour_graph(
-    X: Matrix, count: int, metric: str, exact: bool, seed: int, run: Run
+    X: Matrix, count: int, metric: str, exact: bool, seed: int, spread_ties: bool, run: Run
 ) -> _Fields: ...
 def nearest_among(
-    X: Matrix, known: Matrix | None, count: int, metric: str, run: Run
+    X: Matrix,
+    known: Matrix | None,
+    count: int,
+    metric: str,
+    first: int | None,
+    spread_ties: bool,
+    run: Run,
 ) -> _Fields: ...
 
 class Optimiser:
@@ -113,4 +119,4 @@ def tsne_place(
 ) -> Singles: ...
 def tsne_repulsion(positions: Singles, dof: float, angle: float, run: Run) -> _Fields: ...
 def check_tsne_options(options: TsneOptions) -> None: ...
-def tsne_default_steps(rows: int) -> int: ...
+def tsne_default_steps(rows: int, options: TsneOptions) -> int: ...

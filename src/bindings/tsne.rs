@@ -204,8 +204,8 @@ pub fn check_tsne_options(options: Options) -> PyResult<()> {
 }
 
 #[pyfunction]
-pub fn tsne_default_steps(rows: usize) -> usize {
-    tsne::default_steps(rows)
+pub fn tsne_default_steps(rows: usize, options: Options) -> PyResult<usize> {
+    Ok(options.read()?.default_steps(rows))
 }
 
 #[pyfunction]

@@ -61,7 +61,7 @@ impl<'a> Batch<'a> {
         let rounding = Rounding::of(columns);
         self.rows = rows.to_vec();
         self.staged.stage(self.queries.table, rows, &self.measure.frame);
-        for (list, &norm) in self.lists.iter_mut().zip(&self.staged.norms) {
+        for ((list, &norm), &row) in self.lists.iter_mut().zip(&self.staged.norms).zip(rows) {
             let absolute = match self.measure.metric {
                 Metric::Manhattan => {
                     2.0 * f32::EPSILON * (columns as f32).sqrt() * norm.sqrt() + Rounding::FLOOR
@@ -72,6 +72,7 @@ impl<'a> Batch<'a> {
                 self.queries.count,
                 rounding.relative(),
                 if norm < Rounding::LARGEST_NORM { absolute } else { f32::INFINITY },
+                self.queries.tie_order(row as usize),
             );
         }
     }
@@ -133,7 +134,7 @@ impl<'a> Batch<'a> {
         for ((list, &row), output) in self.lists.iter_mut().zip(&self.rows).zip(outputs) {
             list.finish(
                 self.queries.rescore(self.measure, row),
-                |score| self.measure.distance(score),
+                |score| self.measure.metric.distance(score),
                 output,
             );
         }

@@ -7,6 +7,7 @@ use super::graph::{Graph, Neighbours, check_count};
 use super::measure::{Measure, Metric};
 use super::queries::Queries;
 use super::sparse::InvertedIndex;
+use super::ties::Ties;
 use crate::error::ensure;
 use crate::runtime::buffer;
 use crate::tuning::Tuning;
@@ -23,15 +24,15 @@ pub enum Search {
     },
 }
 
-enum Kind {
-    Exact(Vec<Pack>),
-    Cells(InvertedFile),
-    Sparse(InvertedIndex),
+enum Kind<'a> {
+    Exact(Measure<'a>, Vec<Pack>),
+    Cells(Measure<'a>, InvertedFile),
+    Sparse(InvertedIndex<'a>),
 }
 
 pub struct Index<'a> {
-    measure: Measure<'a>,
-    kind: Kind,
+    kind: Kind<'a>,
+    ties: Ties,
 }
 
 fn is_small(tuning: &Tuning, table: &Table, neighbours: usize) -> bool {
@@ -48,26 +49,45 @@ impl<'a> Index<'a> {
         search: Search,
     ) -> Result<Self> {
         table.check_shape()?;
+        if table.is_sparse() {
+            let kind = Kind::Sparse(InvertedIndex::build(context, table, metric)?);
+            return Ok(Self { kind, ties: Ties::Spread });
+        }
         let measure = Measure::new(context, table, metric)?;
         let kind = match search {
-            _ if table.is_sparse() => Kind::Sparse(InvertedIndex::build(context, &measure)?),
             Search::Approximate { neighbours, seed }
                 if !is_small(&context.tuning, table, neighbours) =>
             {
-                Kind::Cells(InvertedFile::build(context, &measure, seed)?)
+                let cells = InvertedFile::build(context, &measure, seed)?;
+                Kind::Cells(measure, cells)
             }
-            _ => Kind::Exact(packs(context, &measure, &buffer::collect(0..table.rows() as u32)?)?),
+            _ => {
+                let packs = packs(context, &measure, &buffer::collect(0..table.rows() as u32)?)?;
+                Kind::Exact(measure, packs)
+            }
         };
-        Ok(Self { measure, kind })
+        Ok(Self { kind, ties: Ties::Spread })
+    }
+
+    pub fn with_ties(self, ties: Ties) -> Self {
+        Self { ties, ..self }
+    }
+
+    /// The rows searched, and their metric.
+    fn rows(&self) -> (&Table<'a>, Metric) {
+        match &self.kind {
+            Kind::Exact(measure, _) | Kind::Cells(measure, _) => (&measure.table, measure.metric),
+            Kind::Sparse(inverted) => (&inverted.table, inverted.metric),
+        }
     }
 
     /// Each row's `count` nearest other rows.
     pub fn graph(&self, context: &Context, count: usize) -> Result<Graph> {
-        let table = &self.measure.table;
+        let (table, _) = self.rows();
         check_count(count, table.rows() - 1)?;
-        let queries = Queries { table, skip_self: true, count };
+        let queries = Queries { table, skip_self: true, count, ties: self.ties };
         match &self.kind {
-            Kind::Cells(cells) => cells.graph(context, &self.measure, &queries),
+            Kind::Cells(measure, cells) => cells.graph(context, measure, &queries),
             _ => Graph::exact(self.exact(context, &queries)?),
         }
     }
@@ -75,25 +95,26 @@ impl<'a> Index<'a> {
     /// The exact `count` nearest rows to each of the `queries`, whatever the other queries are.
     pub fn query(&self, context: &Context, queries: &Table, count: usize) -> Result<Neighbours> {
         queries.check_shape()?;
-        let (found, expected) = (queries.columns(), self.measure.table.columns());
+        let (known, metric) = self.rows();
+        let (found, expected) = (queries.columns(), known.columns());
         ensure!(found == expected, "X has {found} columns, but {expected} are expected");
-        check_count(count, self.measure.table.rows())?;
+        check_count(count, known.rows())?;
         queries.check_finite(context)?;
-        let table = match self.measure.metric {
+        let table = match metric {
             Metric::Cosine => &queries.normalised(context)?,
             _ => queries,
         };
-        self.exact(context, &Queries { table, skip_self: false, count })
+        self.exact(context, &Queries { table, skip_self: false, count, ties: self.ties })
     }
 
     fn exact(&self, context: &Context, queries: &Queries) -> Result<Neighbours> {
-        let packs = match &self.kind {
-            Kind::Sparse(inverted) => return inverted.search(context, &self.measure, queries),
-            Kind::Exact(packs) => packs,
-            Kind::Cells(cells) => &cells.packs,
+        let (measure, packs) = match &self.kind {
+            Kind::Sparse(inverted) => return inverted.search(context, queries),
+            Kind::Exact(measure, packs) => (measure, packs),
+            Kind::Cells(measure, cells) => (measure, &cells.packs),
         };
         let rows = buffer::collect(0..queries.table.rows() as u32)?;
-        brute_force(context, &self.measure, packs, queries, &rows)
+        brute_force(context, measure, packs, queries, &rows)
     }
 }
 
@@ -113,7 +134,7 @@ mod tests {
             let exact = build(data.dense.view().into(), Search::Exact);
             let cells =
                 build(data.dense.view().into(), Search::Approximate { neighbours: 8, seed: 1 });
-            assert!(matches!(cells.kind, Kind::Cells(_)));
+            assert!(matches!(cells.kind, Kind::Cells(..)));
             let shared = |found: Neighbours, truth: Neighbours| {
                 let rows = found.indices.rows().into_iter().zip(truth.indices.rows());
                 let hits = rows.map(|(found, truth)| {

@@ -1,4 +1,4 @@
-//! A table under a metric.
+//! A dense table under a metric.
 //!
 //! Searches rank rows by a *score*: the squared Euclidean distance, of unit rows for cosine, or
 //! the Manhattan distance, in the frame's units.
@@ -10,8 +10,8 @@ use crate::{Context, Real, Result, Table};
 
 /// The farthest row is put this far out, so that float32 squares have room below it: beside a
 /// distant outlier, the other rows' distances must not underflow.
-const HEADROOM: f64 = (1u64 << 40) as f64;
-const MOST_RATIO: f64 = 1e25;
+pub const HEADROOM: f64 = (1u64 << 40) as f64;
+pub const MOST_RATIO: f64 = 1e25;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Metric {
@@ -19,6 +19,19 @@ pub enum Metric {
     /// One minus the cosine. A row of zeros is at distance one from everything.
     Cosine,
     Manhattan,
+}
+
+impl Metric {
+    /// The distance, in some fixed unit, that a score stands for.
+    pub(super) fn distance(self, score: f32) -> f32 {
+        if self == Self::Euclidean { score.sqrt() } else { score }
+    }
+}
+
+/// What a row adds to every score: a row of zeros is taken for a unit vector of its own.
+#[inline(always)]
+pub fn handicap(factor: f64, scale: f64) -> f64 {
+    if factor == 0.0 { scale * scale } else { 0.0 }
 }
 
 pub struct Measure<'a> {
@@ -35,16 +48,13 @@ impl<'a> Measure<'a> {
         Ok(Self { table, frame, metric })
     }
 
-    /// What a row adds to every score: a row of zeros is taken for a unit vector of its own.
-    #[inline(always)]
-    pub fn handicap(&self, factor: f64) -> f64 {
-        if factor == 0.0 { self.frame.scale().powi(2) } else { 0.0 }
-    }
-
     pub fn pack<P: Real>(&self, rows: &[u32]) -> Result<Packed<P>> {
         let mut packed = Packed::from_rows(&self.table, rows, &self.frame)?;
         for (position, &row) in rows.iter().enumerate() {
-            packed.lengthen(position, P::of(self.handicap(self.table.factor(row as usize))));
+            packed.lengthen(
+                position,
+                P::of(handicap(self.table.factor(row as usize), self.frame.scale())),
+            );
         }
         Ok(packed)
     }
@@ -52,40 +62,18 @@ impl<'a> Measure<'a> {
     /// The scores from `point` to the listed rows, from float64 differences.
     pub fn exact_scores(&self, point: &[f64], rows: &[u32], mut each: impl FnMut(usize, f64)) {
         let (scale, manhattan) = (self.frame.scale(), self.metric == Metric::Manhattan);
-        let term = |gap: f64| if manhattan { (gap * scale).abs() } else { (gap * scale).powi(2) };
-        let length = if self.table.is_sparse() {
-            sum_pairs(point, point, |value, _| term(value))
-        } else {
-            0.0
-        };
         with_simd!(|_| self.table.visit(
             rows,
             #[inline(always)]
             |position, row| {
-                let score = match row.columns {
-                    _ if !manhattan => row.squared_distance(point, length, scale),
-                    None => typed!(row.values, |values| {
+                let score = match manhattan {
+                    true => typed!(row.values, |values| {
                         sum_pairs(values, point, |value, at| ((value.wide() - at) * scale).abs())
                     }),
-                    Some(_) => {
-                        let (mut stored, mut covered) = (0.0, 0.0);
-                        row.for_each_stored(|column, value| {
-                            (stored, covered) = (
-                                stored + term(value - point[column]),
-                                covered + term(point[column]),
-                            )
-                        });
-                        stored
-                            + if length - covered > 1e-14 * length { length - covered } else { 0.0 }
-                    }
+                    false => row.squared_distance(point, 0.0, scale),
                 };
-                each(position, score + self.handicap(row.factor));
+                each(position, score + handicap(row.factor, scale));
             }
         ));
-    }
-
-    /// The distance, in some fixed unit, that a score stands for.
-    pub fn distance(&self, score: f32) -> f32 {
-        if self.metric == Metric::Euclidean { score.sqrt() } else { score }
     }
 }

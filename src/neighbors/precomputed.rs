@@ -1,19 +1,27 @@
 //! Neighbours read off a matrix of distances, dense or a sparse graph.
 
 use super::graph::{Neighbours, check_count};
+use super::ties::Ties;
 use crate::data::unit_of;
 use crate::error::ensure;
 use crate::runtime::buffer;
 use crate::{Context, Result, Table};
 
+pub fn check_square(table: &Table) -> Result<()> {
+    let (rows, columns) = (table.rows(), table.columns());
+    ensure!(
+        rows == columns,
+        "with metric='precomputed', X must be square; it is {rows} x {columns}"
+    );
+    Ok(())
+}
+
 /// Checks that distances are finite and not negative, and returns the greatest.
 pub fn check_distances(context: &Context, table: &Table, square: bool) -> Result<f64> {
     table.check_shape()?;
-    let (rows, columns) = (table.rows(), table.columns());
-    ensure!(
-        !square || rows == columns,
-        "with metric='precomputed', X must be square; it is {rows} x {columns}"
-    );
+    if square {
+        check_square(table)?;
+    }
     table.check_finite(context)?;
     let extremes = table.measure_rows(context, |_, row| {
         let (mut least, mut most) = (0f64, 0f64);
@@ -29,37 +37,39 @@ pub fn check_distances(context: &Context, table: &Table, square: bool) -> Result
     Ok(extremes.into_iter().fold(0.0, f64::max))
 }
 
-/// The columns of each row's `count` least stored distances. With `skip_self` the matrix is
-/// square and its diagonal is ignored.
+/// The columns of each row's `count` least stored distances. With `first`, the rows are those of
+/// a square matrix from that row on, and its diagonal is ignored.
 pub fn from_distances(
     context: &Context,
     table: &Table,
     count: usize,
-    skip_self: bool,
+    first: Option<usize>,
+    ties: Ties,
 ) -> Result<Neighbours> {
-    check_distances(context, table, skip_self)?;
-    check_count(count, table.columns() - usize::from(skip_self))?;
+    check_distances(context, table, false)?;
+    check_count(count, table.columns() - usize::from(first.is_some()))?;
     let (mut neighbours, size) = (Neighbours::zeros(table.rows(), count)?, table.piece_rows());
     let mut outputs = neighbours.outputs()?;
     context.map_with(
         outputs.chunks_mut(size).enumerate(),
-        || buffer::with_capacity(table.columns()),
+        || buffer::with_capacity(table.row_size()),
         |entries, (index, outputs)| {
             table.visit(&(index * size..index * size + outputs.len()), |position, row| {
                 entries.clear();
+                let own = first.map(|first| first + index * size + position);
+                // Adding zero turns -0 into 0, which would otherwise sort ahead of its ties.
                 row.for_each_stored(|column, value| {
-                    entries.extend(
-                        (!skip_self || column != index * size + position)
-                            .then_some((value, column)),
-                    )
+                    entries.extend((own != Some(column)).then_some((value + 0.0, column)))
                 });
-                let nearer =
-                    |a: &(f64, usize), b: &(f64, usize)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
                 if entries.len() > count {
-                    entries.select_nth_unstable_by(count, nearer);
+                    let order = own.map_or_else(|| ties.of_new(row), |own| ties.of_member(own));
+                    let place = |entry: &(f64, usize)| order.place(entry.1 as u32);
+                    entries.select_nth_unstable_by(count, |a, b| {
+                        a.0.total_cmp(&b.0).then_with(|| place(a).cmp(&place(b)))
+                    });
                     entries.truncate(count);
                 }
-                entries.sort_unstable_by(nearer);
+                entries.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
                 let (unit, output) =
                     (unit_of(entries.last().map_or(0.0, |entry| entry.0)), &mut outputs[position]);
                 output.distances.fill(f32::INFINITY);

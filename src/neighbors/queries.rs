@@ -2,16 +2,30 @@
 
 use super::measure::Measure;
 use super::shortlist::Rescore;
+use super::ties::{TieOrder, Ties};
 use crate::Table;
+use crate::data::Row;
 
 pub struct Queries<'a> {
     pub table: &'a Table<'a>,
     /// The queries are the rows searched, and none is its own neighbour.
     pub skip_self: bool,
     pub count: usize,
+    pub ties: Ties,
 }
 
 impl Queries<'_> {
+    pub fn tie_order(&self, query: usize) -> TieOrder {
+        let mut order = self.ties.of_member(query);
+        if !self.skip_self {
+            // Without the factor, whose last bit depends on the layout.
+            self.table.visit(&(query..query + 1), |_, row| {
+                order = self.ties.of_new(Row { factor: 1.0, ..row })
+            });
+        }
+        order
+    }
+
     pub fn rescore(&self, measure: &Measure, query: u32) -> impl Rescore {
         move |rows: &[u32], each: &mut dyn FnMut(usize, f64)| {
             let (mut point, query) = (vec![0.0; self.table.columns()], query as usize);

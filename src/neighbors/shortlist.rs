@@ -1,6 +1,7 @@
 //! One row's candidates, kept until their rounding can no longer change who is nearest.
 
 use super::graph::Output;
+use super::ties::TieOrder;
 use crate::data::sort_key;
 
 /// Scores that rounding could change by more than this share are worked out again.
@@ -16,6 +17,9 @@ pub struct Shortlist {
     keys: Vec<u64>,
     /// No row with a greater score can be among the nearest.
     pub limit: f32,
+    /// Nor can one whose exact score gives it a greater [`standing`].
+    bar: u64,
+    ties: TieOrder,
     count: usize,
     relative: f32,
     absolute: f32,
@@ -25,17 +29,35 @@ fn score(key: u64) -> f32 {
     f32::from_bits((key >> 32) as u32)
 }
 
+/// A key whose integer order is by score, then by the order among ties.
+#[inline(always)]
+fn standing(key: u64, ties: TieOrder) -> u64 {
+    key >> 32 << 32 | u64::from(ties.place(key as u32))
+}
+
 impl Shortlist {
     /// Starts a search for `count` rows whose scores have the given errors.
-    pub fn reset(&mut self, count: usize, relative: f32, absolute: f32) {
+    pub fn reset(&mut self, count: usize, relative: f32, absolute: f32, ties: TieOrder) {
         self.keys.clear();
+        (self.bar, self.ties) = (u64::MAX, ties);
         (self.limit, self.count, self.relative, self.absolute) =
             (f32::MAX, count, relative, absolute);
     }
 
     #[inline(always)]
     pub fn push(&mut self, score: f32, row: u32) {
-        self.keys.push(sort_key(score, row));
+        // Only its place among ties gets a row into a full list of copies, so few need rescoring.
+        if self.bar >> 32 != 0 || self.ties.place(row) < self.bar as u32 {
+            self.keys.push(sort_key(score, row));
+        }
+    }
+
+    /// As [`push`](Self::push), for a score that rescoring would not change.
+    #[inline(always)]
+    pub fn push_exact(&mut self, score: f32, row: u32) {
+        if standing(sort_key(score, row), self.ties) < self.bar {
+            self.keys.push(sort_key(score, row));
+        }
     }
 
     /// Drops the rows that cannot be among the nearest, if there are enough to be worth it.
@@ -66,10 +88,9 @@ impl Shortlist {
         rescore(&rows, &mut |position, exact| {
             self.keys[position] = sort_key((exact as f32).min(f32::MAX), rows[position])
         });
-        // Nothing beats a full list of copies, however many more copies there are.
-        if score(*self.keys.select_nth_unstable(self.count - 1).1) == 0.0 {
-            self.limit = f32::NEG_INFINITY;
-        }
+        let (last, ties) = (self.count - 1, self.ties);
+        self.keys.select_nth_unstable_by_key(last, |&key| standing(key, ties));
+        self.bar = standing(self.keys[last], ties);
         self.keys.truncate(self.count);
     }
 

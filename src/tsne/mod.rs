@@ -14,6 +14,6 @@ mod repulsion;
 pub use affinities::Affinities;
 pub use map::Point;
 pub use optimiser::{Optimiser, State};
-pub use options::{EARLY_STEPS, Options, Phase, Valid, default_steps};
+pub use options::{EARLY_STEPS, Options, Phase, Valid};
 pub use placement::place;
 pub use repulsion::Repulsion;

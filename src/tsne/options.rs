@@ -12,6 +12,10 @@ use crate::error::check_range;
 pub const EARLY_STEPS: usize = 250;
 const EARLY_MOMENTUM: f32 = 0.8;
 const MOMENTUM: f32 = 0.9;
+/// A rate up to this, in scikit-learn's units, is taken as given however few the rows are.
+const GENTLE_RATE: f64 = 10.0;
+/// The steps that scikit-learn takes, and that a rate chosen for it counts on.
+const SLOW_STEPS: usize = 1000;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Options {
@@ -24,7 +28,8 @@ pub struct Options {
     /// What it is multiplied by afterwards.
     pub exaggeration: f64,
     /// In scikit-learn's units. By default, the number of rows over the current exaggeration,
-    /// for a gradient without its constant factor.
+    /// for a gradient without its constant factor. Longer steps than that overshoot the
+    /// attraction and scatter the map, so it is also the ceiling of a rate that is given.
     pub learning_rate: Option<f64>,
     /// Stops after this many steps without a fall in the divergence.
     pub patience: usize,
@@ -43,12 +48,6 @@ impl Default for Options {
             min_grad_norm: 1e-7,
         }
     }
-}
-
-/// The steps that a map of so many rows takes by default. A larger map has farther to spread.
-pub fn default_steps(rows: usize) -> usize {
-    let doublings = (rows as f64 / 1e5).log2().max(0.0);
-    600 + 10 * (10.0 * doublings).round_ties_even() as usize
 }
 
 impl Options {
@@ -90,8 +89,21 @@ impl Valid {
             true => (self.early_exaggeration as f32, EARLY_MOMENTUM),
             false => (self.exaggeration as f32, MOMENTUM),
         };
-        let given = self.learning_rate.map(|rate| rate as f32 * self.gradient_factor());
-        Phase { exaggeration, momentum, rate: given.unwrap_or(rows as f32 / exaggeration) }
+        let stable = rows as f32 / exaggeration;
+        let held = |rate: f64| {
+            let given = rate as f32 * self.gradient_factor();
+            if rate <= GENTLE_RATE { given } else { given.min(stable) }
+        };
+        Phase { exaggeration, momentum, rate: self.learning_rate.map_or(stable, held) }
+    }
+
+    /// The steps that a map of so many rows takes by default. A larger map has farther to spread,
+    /// and a slower rate takes longer over it.
+    pub fn default_steps(&self, rows: usize) -> usize {
+        let doublings = (rows as f64 / 1e5).log2().max(0.0);
+        let steps = 600 + 10 * (10.0 * doublings).round_ties_even() as usize;
+        let Phase { exaggeration, rate, .. } = self.phase(EARLY_STEPS, rows);
+        if rate < rows as f32 / exaggeration { steps.max(SLOW_STEPS) } else { steps }
     }
 
     /// What scikit-learn's gradient has, and ours leaves out.
@@ -100,7 +112,7 @@ impl Valid {
         2.0 * (dof + 1.0) / dof
     }
 
-    /// The learning rate after the early steps, in scikit-learn's units.
+    /// The learning rate given, or else the one after the early steps, in scikit-learn's units.
     pub fn final_rate(&self, rows: usize) -> f64 {
         let factor = 2.0 * (self.dof + 1.0) / self.dof;
         self.learning_rate.unwrap_or(rows as f64 / self.exaggeration / factor)

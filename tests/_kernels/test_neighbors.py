@@ -32,3 +32,47 @@ def test_exact_neighbours_with_ties_and_rows_of_zeros(metric, layout):
     distances = pairwise_distances(X, metric=metric) + np.diag(np.full(600, np.inf))
     ours = np.take_along_axis(distances, found.astype(int), 1)
     assert_allclose(ours, np.sort(distances, 1)[:, :20], atol=1e-7)
+
+
+def assert_even(indices, rows):
+    """Each tenth of the rows is chosen about as often, and no row is a hub."""
+    assert np.bincount(indices.ravel() * 10 // rows, minlength=10) / indices.size == pytest.approx(
+        0.1, abs=0.025
+    )
+    assert np.bincount(indices.ravel()).max() < 4 * indices.size / rows + 10
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan", "precomputed"])
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("copies", [False, True])
+def test_ties_favour_no_rows(metric, layout, copies):
+    X = np.ones((500, 3)) if copies else np.eye(500)
+    X = layout(pairwise_distances(X) + 1 if metric == "precomputed" else X)
+    one, three = (
+        _kernels.neighbour_graph(X, 20, metric, True, 0, Run(threads)).neighbours.indices
+        for threads in (1, 3)
+    )
+    assert_even(one, 500)
+    assert (one == three).all()
+
+
+def test_ties_among_cells_favour_no_rows():
+    X = np.random.default_rng(0).integers(3, size=(12000, 3)).astype(np.float32)
+    graph = _kernels.neighbour_graph(X, 10, "euclidean", False, 0, Run())
+    assert list(graph.order) != sorted(graph.order)
+    assert not graph.neighbours.distances.any()
+    assert_even(graph.neighbours.indices, 12000)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan"])
+def test_a_new_rows_ties_depend_on_its_values_alone(metric):
+    known, new = np.eye(700)[:400], np.eye(700)[400:]
+
+    def nearest(new, known):
+        return _kernels.nearest_among(new, known, 15, metric, Run()).indices
+
+    found = nearest(new, known)
+    assert_even(found, 400)
+    assert (nearest(new[:7:-1].astype(np.float32), known) == found[:7:-1]).all()
+    assert (nearest(sparse.csr_array(new[5:9]), sparse.csr_array(known)) == found[5:9]).all()
+    assert (nearest(new[5:9], sparse.csr_array(known)) == found[5:9]).all()

@@ -4,10 +4,12 @@ use super::means::Means;
 use super::pairs::from_pairs;
 use crate::data::unit_of;
 use crate::error::ensure;
-use crate::metrics::clusters::{Clusters, Members};
-use crate::neighbors::{InvertedIndex, Measure, Metric, check_distances};
+use crate::metrics::clusters::Clusters;
+use crate::metrics::members::{Members, Spread};
+use crate::metrics::sparse_clusters::SparseClusters;
+use crate::neighbors::{InvertedIndex, Metric, check_distances};
 use crate::runtime::{buffer, spans};
-use crate::simd::{select, with_simd};
+use crate::simd::with_simd;
 use crate::{Context, Result, Table};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -77,9 +79,8 @@ fn from_sparse(
     metric: Metric,
 ) -> Result<Vec<f64>> {
     table.check_shape()?;
-    let (members, measure) =
-        (Members::new(codes, table.rows())?, Measure::new(context, table, metric)?);
-    let inverted = InvertedIndex::build(context, &measure)?;
+    let members = Members::new(codes, table.rows())?;
+    let inverted = InvertedIndex::build(context, table, metric)?;
     let (mut out, size) = (buffer::zeros(table.rows())?, 16);
     context.map_with(
         spans(table.rows(), size).zip(out.chunks_mut(size)),
@@ -87,21 +88,8 @@ fn from_sparse(
         |scores, (rows, out)| {
             context.report("silhouette", rows.start, table.rows());
             for (index, out) in rows.zip(out) {
-                let mut length = 0.0;
-                table.visit(&(index..index + 1), |_, row| {
-                    length = inverted.scores(&measure, row, scores)
-                });
-                let cancelled = select(
-                    scores.len(),
-                    |other| scores[other] < 1e-6 * length && other != index,
-                    |other| other as u32,
-                );
-                if !cancelled.is_empty() {
-                    let point = table.read(&[index as u32])?;
-                    measure.exact_scores(buffer::flat(&point), &cancelled, |at, score| {
-                        scores[cancelled[at] as usize] = score
-                    });
-                }
+                context.check()?;
+                inverted.scores(table, index, scores);
                 *out = of_row(&members, index, codes[index], |other| {
                     if metric == Metric::Euclidean { scores[other].sqrt() } else { scores[other] }
                 });
@@ -115,34 +103,64 @@ fn from_sparse(
 /// Sums of squared distances follow from the means. Between unit rows they are cosine distances,
 /// doubled, once each row of zeros is counted as a unit vector of its own.
 fn from_means(context: &Context, table: &Table, codes: &[u32]) -> Result<Vec<f64>> {
+    if table.is_sparse() {
+        let clusters = SparseClusters::new(context, table, codes)?;
+        let means = clusters.index(context)?;
+        let SparseClusters { members, spreads, scale, .. } = &clusters;
+        return from_gaps(context, table, codes, members, spreads, *scale, |row, gaps| {
+            clusters.gaps(&means, row, gaps)
+        });
+    }
     let clusters = Clusters::new(context, table, codes)?;
-    let (members, unit) = (&clusters.members, clusters.frame.scale().powi(2));
-    let handicap = |row: usize| if table.factor(row) == 0.0 { unit } else { 0.0 };
+    let (members, scale) = (&clusters.members, clusters.frame.scale());
+    from_gaps(context, table, codes, members, &clusters.spreads, scale, |row, gaps| {
+        with_simd!(|_| table.visit(
+            &(row..row + 1),
+            #[inline(always)]
+            |_, row| {
+                for (cluster, gap) in gaps.iter_mut().enumerate() {
+                    *gap = row.squared_distance(clusters.mean(cluster), 0.0, scale);
+                }
+            }
+        ))
+    })
+}
+
+/// `measure` writes one row's squared distance to each cluster's mean.
+fn from_gaps(
+    context: &Context,
+    table: &Table,
+    codes: &[u32],
+    members: &Members,
+    spreads: &[Spread],
+    scale: f64,
+    measure: impl Fn(usize, &mut [f64]) + Sync,
+) -> Result<Vec<f64>> {
+    let handicap = |row: usize| if table.factor(row) == 0.0 { scale * scale } else { 0.0 };
     let handicaps: Vec<f64> = (0..members.count())
         .map(|cluster| members.of(cluster).iter().map(|&row| handicap(row as usize)).sum())
         .collect();
     let (mut out, size) =
         (buffer::zeros(table.rows())?, table.piece_rows().div_ceil(members.count()));
-    context.for_each(spans(table.rows(), size).zip(out.chunks_mut(size)), |(rows, out)| {
-        with_simd!(|_| table.visit(
-            &rows,
-            #[inline(always)]
-            |position, row| {
-                let (index, mut means) = (rows.start + position, Means::UNKNOWN);
+    context.map_with(
+        spans(table.rows(), size).zip(out.chunks_mut(size)),
+        || buffer::zeros(members.count()),
+        |gaps, (rows, out)| {
+            for (row, out) in rows.zip(out) {
+                context.check()?;
+                measure(row, gaps);
+                let mut means = Means::UNKNOWN;
                 for (cluster, theirs) in handicaps.iter().enumerate() {
-                    let (size, is_own) = (members.size(cluster), cluster == codes[index] as usize);
-                    let ours = handicap(index) * if is_own { size - 2.0 } else { size };
-                    means.record(
-                        clusters.sum_of_squares(row, cluster) + theirs + ours,
-                        size,
-                        is_own,
-                    );
+                    let (size, is_own) = (members.size(cluster), cluster == codes[row] as usize);
+                    let ours = handicap(row) * if is_own { size - 2.0 } else { size };
+                    let squares = size * gaps[cluster] + spreads[cluster].squares;
+                    means.record(squares + theirs + ours, size, is_own);
                 }
-                out[position] = means.silhouette();
+                *out = means.silhouette();
             }
-        ));
-        Ok(())
-    })?;
+            Ok(())
+        },
+    )?;
     Ok(out)
 }
 

@@ -50,10 +50,11 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator):
     early_exaggeration : float, default=12.0
         What attraction is multiplied by for the first 250 steps.
     learning_rate : float or "auto", default="auto"
-        "auto" is n_samples / (4 * the current exaggeration) for `dof=1`.
+        "auto" is n_samples / (4 * the current exaggeration) for `dof=1`. Longer steps would
+        scatter the map, so a number above 10 is held down to "auto" wherever it exceeds it.
     max_iter : int or "auto", default="auto"
         Steps, the early ones included. "auto" is 600, and 100 more for each doubling past 100,000
-        rows.
+        rows; at least 1,000 if `learning_rate` is slower than "auto".
     n_iter_without_progress : int, default=300
         Stop when the divergence has not fallen for this many steps. Checked every 50.
     min_grad_norm : float, default=1e-7
@@ -62,7 +63,8 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator):
         "euclidean", "cosine", "manhattan" and "precomputed" (a square matrix of distances, or a
         sparse graph of them) are fast. Any other metric of `scipy.spatial.distance.cdist` works.
     metric_params : dict or None, default=None
-        Passed to `cdist`.
+        Passed to `cdist`, or to the callable. "mahalanobis" takes the covariance `V` or its inverse
+        `VI`, and by default uses the covariance of X.
     init : {"pca", "random"} or array-like of shape (n_samples, n_components), default="pca"
         With precomputed distances, "pca" is "random".
     verbose : int, default=0
@@ -93,7 +95,7 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator):
     neighbor_recall_ : float
         The share of the true neighbours that were found, measured on a sample.
     learning_rate_ : float
-        After the early steps.
+        The number given, or what "auto" is after the early steps.
     n_iter_ : int
         Steps taken.
     n_features_in_ : int
@@ -160,7 +162,9 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator):
             raise ValueError(f"n_components must be 1, 2 or 3; got {self.n_components}")
         with all_or_nothing(self):
             self._rows, self._seed = training_matrix(self, X), as_seed(self.random_state)
-            steps, options, reach = self._steps(), self._options(), self._reach()
+            self._spread_ties = True
+            options, reach = self._options(), self._reach()
+            steps = self._steps(options)
             with self._run() as run:
                 self._state = start(
                     self.init, self._rows, self.n_components, self._precomputed, self._seed, run
@@ -204,9 +208,10 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator):
             return map_rows(TSNE.transform, self, X)
         X = new_matrix(self, X)
         known, fitted = None if self._precomputed else self._rows, self._state.positions
+        options = self._options()
         with self._run() as run:
             found = self._search.among(X, known, min(_PLACEMENT_NEIGHBOURS, len(fitted)), run)
-            return _kernels.tsne_place(found, fitted, self._options(), run).astype(X.dtype)
+            return _kernels.tsne_place(found, fitted, options, run).astype(X.dtype)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -225,15 +230,16 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator):
 
     @property
     def _search(self) -> Search:
-        return Search(self.metric, self.metric_params)
+        # A model from release 0.1.0 gave ties to the first rows, and must find that graph again.
+        return Search(self.metric, self.metric_params, vars(self).get("_spread_ties", False))
 
     def _run(self) -> Run:
         return Run(self.n_jobs, self.verbose, vars(self).get("feature_names_in_"))
 
-    def _steps(self) -> int:
+    def _steps(self, options: _kernels.TsneOptions) -> int:
         if self.max_iter != "auto":
             return check_count("max_iter", self.max_iter)
-        return _kernels.tsne_default_steps(self._rows.shape[0])
+        return _kernels.tsne_default_steps(self._rows.shape[0], options)
 
     def _options(self) -> _kernels.TsneOptions:
         method = check_choice("method", self.method, ["auto", "barnes_hut", "exact"])
@@ -241,6 +247,7 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator):
         rate, patience = self.learning_rate, self.n_iter_without_progress
         if self.callback is not None and not callable(self.callback):
             raise TypeError(f"callback must be callable or None; got {self.callback!r}")
+        self._search.check()
         options = _kernels.TsneOptions(
             dof=as_number("dof", dof),
             angle=as_number("angle", self.angle),

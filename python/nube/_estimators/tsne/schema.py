@@ -8,6 +8,7 @@ TSNE_SCHEMA = Schema(
         *INPUT_FIELDS,
         Field("_rows", "_rows"),
         Field("_seed", "_seed"),
+        Field("_spread_ties", "_spread_ties", optional=True),
         Field(
             "_state",
             "_state",

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from ... import _kernels
 from ..._input import check_choice
@@ -37,9 +38,12 @@ def _positions(
     """Return the first positions, of shape (n_samples, dimensions)."""
     shape = (X.shape[0], dimensions)
     if not isinstance(init, str):
-        return _given(init, shape)
+        return _given(init, X, shape)
     positions = np.random.default_rng(seed).standard_normal(shape)
     if check_choice("init", init, ["pca", "random"]) == "pca" and not precomputed:
+        if sparse.issparse(X):
+            _kernels.check_finite(X, run)  # While the columns have their own numbers.
+            X = _used_columns(X)
         count = min(dimensions, X.shape[1])
         pca = _kernels.pca_fit(X, None, _kernels.PcaOptions(count, tolerance=1e-3, seed=seed), run)
         if pca.deviations[0] > 0:
@@ -50,7 +54,24 @@ def _positions(
     return (_DEVIATION * positions).astype(np.float32)
 
 
-def _given(init: Any, shape: tuple[int, int]) -> NDArray[np.float32]:
+def _used_columns(X: sparse.csr_array) -> sparse.csr_array:
+    """Drop the empty columns, for each of which PCA would keep a mean and its axes' entries."""
+    if X.shape[1] > 8 * X.nnz:
+        used, indices = np.unique(X.indices, return_inverse=True)
+        columns = len(used)
+    else:
+        is_used = np.zeros(X.shape[1], dtype=bool)
+        is_used[X.indices] = True
+        counts = np.cumsum(is_used, dtype=X.indices.dtype)
+        columns, indices = int(counts[-1]), counts[X.indices] - 1
+    return sparse.csr_array((X.data, indices, X.indptr), shape=(X.shape[0], max(1, columns)))
+
+
+def _all_copies(X: Matrix) -> bool:
+    return not (X[1:] != X[:-1]).sum()
+
+
+def _given(init: Any, X: Matrix, shape: tuple[int, int]) -> NDArray[np.float32]:
     positions = np.asarray(init, dtype=np.float64)
     if positions.shape != shape:
         raise ValueError(
@@ -59,6 +80,6 @@ def _given(init: Any, shape: tuple[int, int]) -> NDArray[np.float32]:
     wild = ~(np.abs(positions) < 1e12).all(axis=1)
     if wild.any():
         raise ValueError(f"init has NaN, infinity or a value beyond 1e12 at row {wild.argmax()}")
-    if (positions == positions[0]).all():
+    if (positions == positions[0]).all() and not _all_copies(X):
         raise ValueError("init puts every row at one point, from which none can move")
     return positions.astype(np.float32)
