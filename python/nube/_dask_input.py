@@ -20,7 +20,7 @@ def as_array(X: Any) -> da.Array:
     if X.ndim != 2:
         raise ValueError(f"X must have two dimensions; got {X.ndim}")
     if not isinstance(X, da.Array):
-        return _frame_as_array(X)
+        return as_floats(X).to_dask_array()
     if not X.shape[1] > 0:
         raise ValueError(f"X must have a known number of columns, at least 1; got {X.shape[1]}")
     return X.rechunk({1: -1})
@@ -50,9 +50,10 @@ def blaming(number: int) -> Iterator[None]:
         raise ValueError(f"In block {number}: {error}") from None
 
 
-def _frame_as_array(frame: Any) -> da.Array:
+def as_floats(frame: Any) -> Any:
+    """Return a Dask data frame with one float type for all its columns."""
     for name, dtype in frame.dtypes.items():
         if dtype.kind not in "biuf":
             raise ValueError(f"column {name!r} of X holds {dtype}, not numbers")
     single = all(dtype == np.float32 for dtype in frame.dtypes)
-    return frame.astype(np.float32 if single else np.float64).to_dask_array()
+    return frame.astype(np.float32 if single else np.float64)

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from copy import copy
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 import dask
 import dask.array as da
 import numpy as np
 from numpy.typing import NDArray
+from sklearn import config_context
 from sklearn.utils.validation import check_is_fitted
 
-from ._dask_input import as_array, blaming, check_columns, float_type
+from ._dask_frames import FrameResult, as_frame
+from ._dask_input import as_array, as_floats, blaming, check_columns, float_type
 
 Method = Callable[[Any, Any], Any]
 
@@ -40,18 +42,44 @@ def map_rows(method: Method, model: Any, X: Any, *, takes_features: bool = True)
     # One made-up row gives the result's shape and type, and raises now what every block would.
     # It is near zero, so that it overflows no model, but some metrics refuse a constant row.
     made_up = 1e-30 * np.arange(1, rows.shape[1] + 1, dtype=float_type(rows.dtype))
-    empty = np.asarray(method(model, made_up[None]))[:0]
-    return rows.map_blocks(
+    empty = _call(method, model, made_up[None])[:0]
+    job = dask.delayed((method, model, empty), traverse=False)
+    result = rows.map_blocks(
         _apply,
-        dask.delayed((method, model, empty), traverse=False),
+        job,
         chunks=(rows.chunks[0], *empty.shape[1:]),
         drop_axis=1 if empty.ndim == 1 else None,
         dtype=empty.dtype,
         meta=empty,
     )
+    frame = as_frame(X)
+    if frame is None:
+        return result
+    return FrameResult.of(result, partial(_map_partitions, frame, job, empty))
+
+
+def _map_partitions(frame: Any, job: Any, empty: NDArray[Any]) -> Any:
+    meta = _indexed(empty, frame._meta.index)
+    return as_floats(frame).map_partitions(_apply_to_partition, job, meta=meta)
+
+
+def _apply_to_partition(partition: Any, job: tuple[Any, ...], partition_info: Any = None) -> Any:
+    number = partition_info["number"] if partition_info else 0
+    return _indexed(_apply(partition.to_numpy(), job, (number,)), partition.index)
+
+
+def _indexed(values: NDArray[Any], index: Any) -> Any:
+    import pandas
+
+    return (pandas.Series if values.ndim == 1 else pandas.DataFrame)(values, index=index)
 
 
 def _apply(rows: Any, job: tuple[Any, ...], block_id: tuple[int, ...] = (0,)) -> NDArray[Any]:
     method, model, empty = job
     with blaming(block_id[0]):
-        return np.asarray(method(model, rows)) if rows.shape[0] else empty
+        return _call(method, model, rows) if rows.shape[0] else empty
+
+
+def _call(method: Method, model: Any, rows: Any) -> NDArray[Any]:
+    with config_context(transform_output="default"):
+        return np.asarray(method(model, rows))

@@ -5,7 +5,6 @@ from functools import reduce
 from typing import Any, NamedTuple, TypeVar
 
 import dask
-import dask.array as da
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,6 +12,7 @@ from .._dask_input import as_array, blaming, check_columns, float_type
 from .._input import as_matrix, as_weights, column_names
 from .._kernels import Matrix
 from .._runtime import Run
+from ._weights import weighted_blocks
 
 Summary = TypeVar("Summary")
 
@@ -38,8 +38,7 @@ class Blocks:
         check_columns(estimator, X, reset=reset)
         self.columns, self.dtype = rows.shape[1], float_type(rows.dtype)
         self._names, self._n_jobs = column_names(X), estimator.n_jobs
-        weights = _weight_blocks(sample_weight, rows)
-        self._blocks = list(zip(rows.to_delayed().ravel(), weights, strict=True))
+        self._blocks = weighted_blocks(X, rows, sample_weight)
 
     def reduce(
         self,
@@ -54,8 +53,8 @@ class Blocks:
         job = (summarise, arguments, self._n_jobs, self._names)
         shared = dask.delayed(job, traverse=False)
         parts = [
-            dask.delayed(_summarise)(number, rows, weights, shared)
-            for number, (rows, weights) in enumerate(self._blocks)
+            dask.delayed(_summarise)(number, pair, shared)
+            for number, pair in enumerate(self._blocks)
         ]
         while len(parts) > 1:
             groups = (parts[start : start + _FAN_IN] for start in range(0, len(parts), _FAN_IN))
@@ -66,27 +65,8 @@ class Blocks:
         return summary
 
 
-def _weight_blocks(sample_weight: Any, rows: da.Array) -> list[Any]:
-    if sample_weight is None or np.isscalar(sample_weight):
-        return [sample_weight] * rows.numblocks[0]
-    weights = da.asarray(sample_weight)
-    if weights.ndim != 1:
-        raise ValueError(f"sample_weight must have one dimension; got {weights.ndim}")
-    # A series from the same data frame lines up already, and counting its rows would cost a pass.
-    unknown = np.isnan(rows.shape[0]) and np.isnan(weights.shape[0])
-    if not (unknown and weights.numblocks[0] == rows.numblocks[0]):
-        rows, weights = _counted(rows), _counted(weights)
-        if len(weights) != len(rows):
-            raise ValueError(f"sample_weight has {len(weights)} values, but X has {len(rows)} rows")
-        weights = weights.rechunk(rows.chunks[:1])
-    return weights.to_delayed().tolist()
-
-
-def _counted(array: da.Array) -> da.Array:
-    return array.copy().compute_chunk_sizes() if np.isnan(array.shape[0]) else array
-
-
-def _summarise(number: int, rows: Any, weights: Any, job: tuple[Any, ...]) -> tuple[int, Any]:
+def _summarise(number: int, pair: tuple[Any, Any], job: tuple[Any, ...]) -> tuple[int, Any]:
+    rows, weights = pair
     summarise, arguments, n_jobs, names = job
     with blaming(number), Run(n_jobs, names=names) as run:
         weights = as_weights(weights, rows.shape[0])

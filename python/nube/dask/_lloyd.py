@@ -63,7 +63,7 @@ def descend(
     for step in range(1, max_iter + 1):
         if run.progress:
             run.progress("k-means", step, max_iter)
-        filled = cells if cells.weights.all() else _refilled(blocks, cells, cosine)
+        filled = cells if cells.weights.all() else _refilled(blocks, cells, cosine, run)
         centres = admitted(filled.means())
         if _within_rounding(centres, cells.centres).all():
             break
@@ -75,12 +75,12 @@ def descend(
     return cells, step
 
 
-def _refilled(blocks: Blocks, cells: Cells, cosine: bool) -> Cells:
+def _refilled(blocks: Blocks, cells: Cells, cosine: bool, run: Run) -> Cells:
     """Hand the rows farthest from their centres to the empty cells."""
     centres, offsets, weights = cells.centres.copy(), cells.offsets.copy(), cells.weights.copy()
     empty = np.flatnonzero(weights == 0).tolist()
     _, rows, row_weights = farthest(blocks, 2 * len(centres), centres, cosine)
-    homes = _kernels.kmeans_labels(rows, centres, cosine, Run())
+    homes = _kernels.kmeans_labels(rows, centres, cosine, run)
     for row, weight, home in zip(rows, row_weights, homes, strict=True):
         # A copy of a centre would only empty one cell to fill another.
         is_new = not _within_rounding(row.astype(blocks.dtype), centres[weights > 0]).any()

@@ -36,7 +36,8 @@ def parallel_start(
     means, weights = cells.means()[cells.weights > 0], cells.weights[cells.weights > 0]
     if len(means) <= clusters:
         return np.resize(means, (clusters, blocks.columns))
-    model = KMeans(clusters, metric="cosine" if cosine else "euclidean", random_state=seed)
+    metric = "cosine" if cosine else "euclidean"
+    model = KMeans(clusters, metric=metric, random_state=seed, n_jobs=run.threads)
     return model.fit(means, sample_weight=weights)._centres()
 
 
