@@ -3,6 +3,7 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
+from ._extras import is_available as _is_available
 from ._kernels import __version__
 from ._runtime import show_config
 
@@ -33,6 +34,9 @@ __all__ = [
     "selection",
     "show_config",
 ]
+# help() and `import *` fetch every name that is listed, so those of a missing extra are not.
+if not TYPE_CHECKING:
+    __all__ = list(filter(_is_available, __all__))
 
 # Imported on first use, because scikit-learn takes a second to load.
 _HOMES = {
