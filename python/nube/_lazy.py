@@ -43,29 +43,40 @@ def map_rows(method: Method, model: Any, X: Any, *, takes_features: bool = True)
     # It is near zero, so that it overflows no model, but some metrics refuse a constant row.
     made_up = 1e-30 * np.arange(1, rows.shape[1] + 1, dtype=float_type(rows.dtype))
     empty = _call(method, model, made_up[None])[:0]
-    job = dask.delayed((method, model, empty), traverse=False)
+    job = (method, model, empty)
+    # Dropping an axis would have Dask join the blocks along it, which fails for some sparse ones.
+    table = _as_table(empty)
     result = rows.map_blocks(
-        _apply,
-        job,
-        chunks=(rows.chunks[0], *empty.shape[1:]),
-        drop_axis=1 if empty.ndim == 1 else None,
-        dtype=empty.dtype,
-        meta=empty,
+        _apply_to_block,
+        dask.delayed(job, traverse=False),
+        chunks=(rows.chunks[0], table.shape[1]),
+        dtype=table.dtype,
+        meta=table,
     )
+    if empty.ndim == 1:
+        result = result[:, 0]
     frame = as_frame(X)
     if frame is None:
         return result
-    return FrameResult.of(result, partial(_map_partitions, frame, job, empty))
+    return FrameResult.of(result, partial(_OnPartitions(job, result.name).of, frame))
 
 
-def _map_partitions(frame: Any, job: Any, empty: NDArray[Any]) -> Any:
-    meta = _indexed(empty, frame._meta.index)
-    return as_floats(frame).map_partitions(_apply_to_partition, job, meta=meta)
+class _OnPartitions:
+    """Carries a job to a data frame, since older Dask takes no delayed argument there."""
 
+    def __init__(self, job: tuple[Any, ...], token: str) -> None:
+        self._job, self._token = job, token
 
-def _apply_to_partition(partition: Any, job: tuple[Any, ...], partition_info: Any = None) -> Any:
-    number = partition_info["number"] if partition_info else 0
-    return _indexed(_apply(partition.to_numpy(), job, (number,)), partition.index)
+    def of(self, frame: Any) -> Any:
+        *_, empty = self._job
+        return as_floats(frame).map_partitions(self, meta=_indexed(empty, frame._meta.index))
+
+    def __call__(self, partition: Any, partition_info: Any = None) -> Any:
+        number = partition_info["number"] if partition_info else 0
+        return _indexed(_apply(partition.to_numpy(), self._job, number), partition.index)
+
+    def __dask_tokenize__(self) -> str:
+        return self._token
 
 
 def _indexed(values: NDArray[Any], index: Any) -> Any:
@@ -74,9 +85,17 @@ def _indexed(values: NDArray[Any], index: Any) -> Any:
     return (pandas.Series if values.ndim == 1 else pandas.DataFrame)(values, index=index)
 
 
-def _apply(rows: Any, job: tuple[Any, ...], block_id: tuple[int, ...] = (0,)) -> NDArray[Any]:
+def _as_table(values: NDArray[Any]) -> NDArray[Any]:
+    return values[:, None] if values.ndim == 1 else values
+
+
+def _apply_to_block(rows: Any, job: tuple[Any, ...], block_id: tuple[int, ...] = (0,)) -> Any:
+    return _as_table(_apply(rows, job, block_id[0]))
+
+
+def _apply(rows: Any, job: tuple[Any, ...], number: int) -> NDArray[Any]:
     method, model, empty = job
-    with blaming(block_id[0]):
+    with blaming(number):
         return _call(method, model, rows) if rows.shape[0] else empty
 
 

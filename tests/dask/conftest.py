@@ -13,26 +13,24 @@ def in_this_process():
 
 @pytest.fixture(scope="module")
 def two_workers(tmp_path_factory):
-    with (
-        LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            processes=True,
-            host="127.0.0.1",
-            dashboard_address=None,
-            # Even without a dashboard, the scheduler serves a health page.
-            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-            local_directory=tmp_path_factory.mktemp("workers"),
-        ) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
-        yield client
+    with LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        processes=True,
+        host="127.0.0.1",
+        dashboard_address=None,
+        # Even without a dashboard, the scheduler serves a health page.
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        local_directory=tmp_path_factory.mktemp("workers"),
+    ) as cluster:
+        yield cluster
 
 
 @pytest.fixture
 def client(in_this_process, two_workers):
-    with dask.config.set(scheduler=two_workers):
-        yield two_workers
+    """The default client, as a user's is. Dask shuffles between workers only for that one."""
+    with Client(two_workers) as client:
+        yield client
 
 
 @pytest.fixture

@@ -99,7 +99,8 @@ def _from_pandas_column(column: Any) -> pl.Series:
     """Convert through NumPy, because `polars.from_pandas` needs pyarrow and refuses mixed types."""
     gaps = column.isna().to_numpy()
     if column.dtype.kind in "biuf":
-        dtype = _plain_type(column.head(0).to_numpy().dtype)
+        # Before pandas 2.2, a nullable column gives objects unless it is told its type.
+        dtype = _plain_type(getattr(column.dtype, "numpy_dtype", column.head(0).to_numpy().dtype))
         filler = np.nan if dtype.kind == "f" else dtype.type(0)
         cells = pl.Series(column.to_numpy(dtype, na_value=filler))
         return cells if dtype.kind == "f" else _with_gaps(cells, gaps)
