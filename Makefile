@@ -2,10 +2,11 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 SOURCES := Cargo.toml Cargo.lock $(shell find src -name '*.rs')
+DEVELOP := VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --release
 
 .PHONY: demo test lint wheel bench
 
-demo: $(VENV)/.nube
+demo: $(VENV)/.demo
 	$(BIN)/nube explore examples/penguins.csv --truth species --out results/
 
 # The kernels are too slow to test without optimisation.
@@ -14,7 +15,7 @@ test: $(VENV)/.nube
 	NUBE_SIMD=scalar cargo test --release --lib
 	$(BIN)/python -m pytest -q
 
-lint: $(VENV)/.tools
+lint: $(VENV)/.lint
 	cargo fmt --check
 	PYO3_PYTHON=$(abspath $(BIN))/python cargo clippy --all-targets --all-features -- -D warnings
 	$(BIN)/ruff check
@@ -23,7 +24,7 @@ lint: $(VENV)/.tools
 	PYTHONPATH=python $(BIN)/lint-imports --no-cache
 
 # The wheel is built from the sdist, which proves both. zig links against an old glibc.
-wheel: $(VENV)/.tools
+wheel: $(VENV)/.maturin
 	rm -rf dist
 	$(BIN)/pip install -q ziglang
 	PATH="$(abspath $(BIN)):$$PATH" maturin build --release --sdist --strip --out dist \
@@ -33,12 +34,25 @@ bench: $(VENV)/.nube
 	$(BIN)/pip install -q --group bench
 	$(BIN)/python -m benches.races $(RACES)
 
-$(VENV)/.tools: pyproject.toml
+# Each target installs only what it needs. pip reads dependency groups from 25.1 on.
+$(VENV)/.maturin: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install -q "pip>=25.1"
-	$(BIN)/pip install -q maturin --group test --group lint
+	$(BIN)/python -m pip install -q "pip>=25.1" "maturin>=1.9,<2"
 	touch $@
 
-$(VENV)/.nube: $(VENV)/.tools $(SOURCES)
-	VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --release --extras cli,dask,onnx
+$(VENV)/.test: $(VENV)/.maturin
+	$(BIN)/pip install -q --group test
 	touch $@
+
+# mypy reads NumPy's types, which come with the test group.
+$(VENV)/.lint: $(VENV)/.test
+	$(BIN)/pip install -q --group lint
+	touch $@
+
+$(VENV)/.demo: $(VENV)/.maturin $(SOURCES)
+	$(DEVELOP) --extras cli
+	touch $@
+
+$(VENV)/.nube: $(VENV)/.test $(SOURCES)
+	$(DEVELOP) --extras cli,dask,onnx
+	touch $@ $(VENV)/.demo

@@ -1,6 +1,7 @@
 import re
 import runpy
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -24,9 +25,14 @@ def in_empty_folder(tmp_path, monkeypatch):
     "page", [page for page in PAGES if CODE.search(page.read_text("utf-8"))], ids=lambda p: p.name
 )
 def test_the_examples_on_a_page_run(page, in_empty_folder):
-    namespace = {}
+    namespace, left_out = {}, False
     for block in CODE.findall(page.read_text("utf-8")):
-        exec(compile(block, page.name, "exec"), namespace)
+        if "import onnxruntime" in block and not find_spec("onnxruntime"):
+            left_out = True
+        else:
+            exec(compile(block, page.name, "exec"), namespace)
+    if left_out:
+        pytest.skip("all ran but the example for onnxruntime, which has no release for Python 3.15")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,7 +1,6 @@
 import dask.array as da
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
@@ -15,6 +14,10 @@ from sklearn.preprocessing import StandardScaler
 import nube
 from nube.onnx import to_onnx
 from nube.selection import CorrelationFilter, VarianceFilter
+
+onnxruntime = pytest.importorskip(
+    "onnxruntime", reason="onnxruntime has no release for Python 3.15"
+)
 
 PLACES = [
     (np.float32, 0, 1),
