@@ -1,6 +1,5 @@
 import dask.array as da
 import numpy as np
-import onnx
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
@@ -12,12 +11,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import nube
-from nube.onnx import to_onnx
 from nube.selection import CorrelationFilter, VarianceFilter
 
 onnxruntime = pytest.importorskip(
     "onnxruntime", reason="onnxruntime has no release for Python 3.15"
 )
+onnx = pytest.importorskip("onnx")
+to_onnx = nube.onnx.to_onnx
 
 PLACES = [
     (np.float32, 0, 1),
