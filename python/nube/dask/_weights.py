@@ -14,7 +14,7 @@ from .._dask_input import as_floats
 def weighted_blocks(X: Any, rows: da.Array, sample_weight: Any) -> list[Any]:
     """Return each block as a delayed pair of rows and weights. `rows` is X as an array."""
     if sample_weight is None or np.isscalar(sample_weight):
-        return [(block, sample_weight) for block in rows.to_delayed().ravel()]
+        return [dask.delayed(_pair)(block, sample_weight) for block in rows.to_delayed().ravel()]
     if not dask.is_dask_collection(sample_weight):
         sample_weight = np.asarray(sample_weight)
     if sample_weight.ndim != 1:
@@ -50,7 +50,7 @@ def _array_pairs(rows: da.Array, weights: da.Array) -> list[Any]:
         weights = weights.rechunk(rows.chunks[:1])
     # Optimised apart, each would take its own copy of the tasks that they share.
     meta = np.empty(0, dtype=object)
-    both = da.blockwise(_pair, "i", rows, "ij", weights, "i", align_arrays=False, meta=meta)
+    both = da.blockwise(_pair_blocks, "i", rows, "ij", weights, "i", align_arrays=False, meta=meta)
     return both.to_delayed().tolist()
 
 
@@ -58,7 +58,11 @@ def _counted(array: da.Array) -> da.Array:
     return array.copy().compute_chunk_sizes() if np.isnan(array.shape[0]) else array
 
 
-def _pair(row_of_blocks: list[Any], weights: Any) -> tuple[Any, Any]:
+def _pair(rows: Any, weights: Any) -> tuple[Any, Any]:
+    return rows, weights
+
+
+def _pair_blocks(row_of_blocks: list[Any], weights: Any) -> tuple[Any, Any]:
     return row_of_blocks[0], weights
 
 
