@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 SOURCES := Cargo.toml Cargo.lock $(shell find src -name '*.rs')
 DEVELOP := VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --release
 
-.PHONY: demo test lint wheel bench
+.PHONY: demo test lint wheel bench grid
 
 demo: $(VENV)/.demo
 	$(BIN)/nube explore examples/penguins.csv --truth species --out results/
@@ -30,9 +30,11 @@ wheel: $(VENV)/.maturin
 	PATH="$(abspath $(BIN)):$$PATH" maturin build --release --sdist --strip --out dist \
 		$(if $(filter Linux,$(shell uname)),--zig --compatibility manylinux2014)
 
-bench: $(VENV)/.nube
-	$(BIN)/pip install -q --group bench
+bench: $(VENV)/.bench $(if $(RACES),,grid)
 	$(BIN)/python -m benches.races $(RACES)
+
+grid: $(VENV)/.bench
+	$(BIN)/python -m benches.grid $(GRID)
 
 # Each target installs only what it needs. pip reads dependency groups from 25.1 on.
 $(VENV)/.maturin: pyproject.toml
@@ -47,6 +49,10 @@ $(VENV)/.test: $(VENV)/.maturin
 # mypy reads NumPy's types, which come with the test group.
 $(VENV)/.lint: $(VENV)/.test
 	$(BIN)/pip install -q --group lint
+	touch $@
+
+$(VENV)/.bench: $(VENV)/.nube
+	$(BIN)/pip install -q --group bench
 	touch $@
 
 $(VENV)/.demo: $(VENV)/.maturin $(SOURCES)

@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import geometric_mean, median
 from typing import NamedTuple
 
-from .races import contenders, datasets
+from .races import blas, contenders, datasets
 
 STEPS = 10
 KINDS = ("fashion", "glosses", "normal")
@@ -80,6 +80,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.child:
         return time_library(arguments.child, arguments.grid, arguments.seeds)
+    blas.share_kernel()
     seconds = json.loads(arguments.log.read_text()) if arguments.log.exists() else {}
     arguments.log.parent.mkdir(parents=True, exist_ok=True)
     for library in arguments.only:

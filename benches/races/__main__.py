@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from . import chart, standings
+from . import blas, chart, standings
 from .card import RACES, Race
 from .judges import JUDGES
 
@@ -28,8 +28,14 @@ def run_heat(race: Race, library: str, seed: int) -> standings.Heat | None:
         with np.load(out) as result:
             figures = {key: float(result[key]) for key in ("seconds", "megabytes")}
             figures |= JUDGES[race.job](race.data, race.k, result["returned"])
-            blas = str(result["blas"])
-    return {"race": race.name, "library": library, "seed": seed, "blas": blas, "figures": figures}
+            kernels = str(result["blas"])
+    return {
+        "race": race.name,
+        "library": library,
+        "seed": seed,
+        "blas": kernels,
+        "figures": figures,
+    }
 
 
 def main() -> None:
@@ -42,6 +48,7 @@ def main() -> None:
     parser.add_argument("--no-run", action="store_true", help="print the table from the log")
     parser.add_argument("--chart", type=Path, help="also draw the ratios to this picture")
     arguments = parser.parse_args()
+    blas.share_kernel()
     if arguments.sipu:
         os.environ["NUBE_SIPU"] = arguments.sipu
     races = [r for r in RACES if any(fnmatch.fnmatch(r.name, p) for p in arguments.races)]

@@ -17,6 +17,14 @@ class Race(NamedTuple):
 
 _TABLES = [("fashion", 10), ("fashion50", 100), ("china", 64), ("birch1", 100)]
 _LLOYD = ("sklearn", "sklearn-elkan", "intel", "faiss")
+_SMALLER = [
+    ("digits", 10),
+    ("birch1:5000", 15),
+    ("glosses:10000", 50),
+    ("fashion50:20000x32", 200),
+    ("normal384:20000x32", 200),
+]
+_INDEX = ("e-means", "superkmeans", "qgkmeans")
 _PCA = ("sklearn", "intel")
 
 RACES = [
@@ -31,6 +39,14 @@ RACES = [
     Race("lloyd", "fashion", 1000, (*_LLOYD, "superkmeans")),
     *(Race("kmeans", data, k, ("sklearn", "intel", "bkmeans")) for data, k in _TABLES),
     Race("kmeans", "fashion", 1000, ("sklearn",), seeds=1),
+    *(Race("kmeans", data, k, ("sklearn", "intel")) for data, k in _SMALLER),
+    Race("kmeans", "hashed", 50, ("sklearn",)),
+    Race("quantiser", "glosses:20000x64", 256, ("sklearn", "intel", "faiss"), seeds=1),
+    Race("index", "glosses", 2048, _INDEX),
+    Race("index", "patches", 1024, _INDEX),
+    Race("sampled", "glosses", 2048, ("faiss",)),
+    Race("predict", "normal768", 1, ("faiss",)),
+    Race("predict", "normal768", 8, ("faiss",)),
     *(Race("sampled", data, k, ("faiss",)) for data, k in [*_TABLES, ("fashion", 1000)]),
     *(Race("minibatch", data, k, ("sklearn",)) for data, k in _TABLES),
     Race("pca", "fashion", 50, (*_PCA, "numpy")),

@@ -17,6 +17,8 @@ Call = Callable[[], Any]
 THREADS = os.cpu_count() or 1
 LLOYD_STEPS = 20
 HELD_OUT = 10_000
+BAND_STARTS = (4, 8, 12, 16, 24, 32, 48)
+CALLS = 100
 
 
 def _find(library: str, submodule: str, name: str) -> Any:
@@ -26,11 +28,11 @@ def _find(library: str, submodule: str, name: str) -> Any:
     return getattr(importlib.import_module(module), name)
 
 
-def _superkmeans(X: np.ndarray, k: int, seed: int) -> Call:
+def _superkmeans(X: np.ndarray, k: int, seed: int, steps: int) -> Call:
     from superkmeans import SuperKMeans
 
     options = {"hierarchical": False, "early_termination": False, "sampling_fraction": 1.0}
-    model = SuperKMeans(k, X.shape[1], iters=LLOYD_STEPS, seed=seed, **options)
+    model = SuperKMeans(k, X.shape[1], iters=steps, seed=seed, **options)
     return lambda: model.train(X)
 
 
@@ -52,7 +54,7 @@ def lloyd(library: str, X: np.ndarray, k: int, seed: int, steps: int = LLOYD_STE
     if library == "numpy":
         return lambda: baselines.lloyd(X, start, steps)[0]
     if library == "superkmeans":
-        return _superkmeans(X, k, seed)
+        return _superkmeans(X, k, seed, steps)
     if library == "faiss":
         start = start.astype(np.float32)
         return _faiss(X, k, start, niter=steps, max_points_per_centroid=len(X))
@@ -86,6 +88,45 @@ def sampled(library: str, X: np.ndarray, k: int, seed: int) -> Call:
 def minibatch(library: str, X: np.ndarray, k: int, seed: int) -> Call:
     model = _find(library, "cluster", "MiniBatchKMeans")(k, random_state=seed)
     return lambda: model.fit(X).cluster_centers_
+
+
+def index(library: str, X: np.ndarray, k: int, seed: int) -> Call:
+    if library == "superkmeans":
+        return _superkmeans(X, k, seed, steps=10)
+    if library == "e-means":
+        from faiss.contrib.e_means import NumpyEmeans
+
+        return lambda: NumpyEmeans(X.shape[1], k, seed=seed).train(X)[0]
+    if library == "qgkmeans":
+        from rabitqlib import QGKMeans
+
+        model = QGKMeans(X.shape[1], k, niter=10, seed=seed)
+        return lambda: (model.train(X), model.centroids)[1]
+    return minibatch(library, X, k, seed)
+
+
+def quantiser(library: str, X: np.ndarray, k: int, seed: int) -> Call:
+    """Fit one codebook to each band of columns, as a product quantiser does."""
+    bands = [np.ascontiguousarray(band) for band in np.split(X, BAND_STARTS, axis=1)]
+    fits = [
+        _faiss(band, k, None, seed=seed) if library == "faiss" else kmeans(library, band, k, seed)
+        for band in bands
+    ]
+    return lambda: np.hstack([fit() for fit in fits])
+
+
+def predict(library: str, centres: np.ndarray, rows: int, seed: int) -> Call:
+    """Label a few rows at a time, over and over."""
+    batches = np.random.default_rng(seed).standard_normal((CALLS, rows, centres.shape[1]), "f4")
+    if library == "faiss":
+        import faiss
+
+        flat = faiss.IndexFlatL2(centres.shape[1])
+        flat.add(centres)
+        return lambda: sum(flat.search(batch, 1)[1].sum() for batch in batches)
+    model = _find(library, "cluster", "KMeans")(1).fit(centres[:2])
+    model.cluster_centers_ = centres
+    return lambda: sum(model.predict(batch).sum() for batch in batches)
 
 
 def pca(library: str, X: Any, k: int, seed: int) -> Call:

@@ -6,23 +6,33 @@ import numba
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
+from sklearn.metrics import euclidean_distances
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
 from .. import baselines
 from . import datasets
-from .contenders import HELD_OUT
+from .contenders import BAND_STARTS, HELD_OUT
 
 Scores = dict[str, float]
 JUDGED_IN_FULL = 100_000
 SAMPLE = 2000
 
 
+def _error(X: Any, centres: np.ndarray) -> float:
+    centres, total = centres.astype(np.float64), 0.0
+    for top in range(0, X.shape[0], 4096):
+        block = X[top : top + 4096].astype(np.float64)
+        total += (euclidean_distances(block, centres).min(1) ** 2).sum()
+    return total
+
+
 def squared_error(data: str, _: int, centres: np.ndarray) -> Scores:
-    X, centres = datasets.load(data), centres.astype(np.float64)
-    total = 0.0
-    for block in np.array_split(X, len(X) // 4096 + 1):
-        total += baselines.squared_distances(block.astype(np.float64), centres).min(1).sum()
-    return {"error": total}
+    return {"error": _error(datasets.load(data), centres)}
+
+
+def banded_error(data: str, _: int, centres: np.ndarray) -> Scores:
+    bands = (np.split(matrix, BAND_STARTS, axis=1) for matrix in (datasets.load(data), centres))
+    return {"error": sum(map(_error, *bands))}
 
 
 def _true_variances(X: Any, k: int) -> np.ndarray:
@@ -96,6 +106,9 @@ JUDGES = {
     "kmeans": squared_error,
     "sampled": squared_error,
     "minibatch": squared_error,
+    "index": squared_error,
+    "quantiser": banded_error,
+    "predict": value,
     "pca": variance_error,
     "tsne": map_quality,
     "placement": own_class,
