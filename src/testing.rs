@@ -52,3 +52,23 @@ impl Thinned {
         Csr::new(&self.starts, &self.indices, &self.values, self.dense.ncols()).unwrap().into()
     }
 }
+
+/// Clustered rows with one of eight traits that break careless arithmetic, by `kind`.
+pub fn hostile(rows: usize, columns: usize, kind: usize) -> Array2<f64> {
+    let (mut data, mut random) = (cloud(rows, columns, 7), Random::new(kind as u64));
+    for (index, mut row) in data.rows_mut().into_iter().enumerate() {
+        match kind % 8 {
+            0 => row += 1e9,
+            1 => row[0] *= 1e5,
+            2 if index % 17 == 3 => row *= 1e8,
+            // Near ties, then exact ties and copies.
+            3 => row.mapv_inplace(|value| value.round() + 1e-7 * random.uniform()),
+            4 => row.mapv_inplace(|value| (value / 2.0).round()),
+            5 => row *= 1e-30f64.powf(random.uniform()),
+            // Two tight groups, far apart.
+            6 => row += 1e4 * (index % 2) as f64,
+            _ => {}
+        }
+    }
+    data
+}

@@ -3,6 +3,31 @@
 //! They are shapes and counts, never timings, so a choice is the same on any number of threads.
 //! Set them on a [`Context`](crate::Context) to force a route.
 
+/// How k-means finds the nearest centres of dense rows. Every route gives the same labels.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Route {
+    /// A row in each lane: least work for each row, and so best for few columns.
+    RowLanes,
+    /// The same in sixteen bits, then float32 for the few rows that this leaves open.
+    ShortLanes,
+    /// The float32 tile.
+    Tiled,
+    /// The eight-bit tile, then float32 for what it leaves open.
+    Screened,
+}
+
+impl Route {
+    pub fn in_lanes(self) -> bool {
+        matches!(self, Self::RowLanes | Self::ShortLanes)
+    }
+
+    /// The route to take where integers do not pay.
+    pub fn in_float32(self) -> Self {
+        if self.in_lanes() { Self::RowLanes } else { Self::Tiled }
+    }
+}
+
+/// Costs are in vector instructions.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Tuning {
     /// Up to this many columns, threads share out SYRK's rows, and each holds a whole result.
@@ -22,12 +47,45 @@ pub struct Tuning {
     /// Up to this many rows are projected one by one, which spares packing the axes.
     pub unpacked_rows: usize,
 
+    /// Overrides k-means' cost model.
+    pub route: Option<Route>,
+    /// The cost of reading a byte of a table that outgrows the cache. More favours eight bits.
+    pub byte_cost: f64,
+    /// The eight-bit screen gives a block to the float32 tile once it has spent this many times
+    /// what that would. Less gives up sooner on data that it cannot tell apart.
+    pub screen_patience: f64,
+    /// A group of Yinyang's has enough centres to cost this much a row. Smaller groups skip more,
+    /// and their bounds take longer to read.
+    pub group_cost: f64,
+    /// What listing a row for a panel costs. Where that outweighs what the bounds rule out, a
+    /// block meets every panel.
+    pub listing_cost: f64,
+    /// What sorting a row by its label costs, for Exponion to search only the centres around it.
+    pub sorting_cost: f64,
+    /// What keeping a row's bound costs in Hamerly's method. It is kept only while it saves more.
+    pub bound_cost: f64,
+    /// Up to this many rows are labelled from the centres as they are stored, which is slower for
+    /// each row and spares laying the centres out.
+    pub streamed_rows: usize,
+
     /// k-means++ makes a pass for each centre, so it runs on a coreset of this many rows a centre.
     /// More finds smaller clusters.
     pub seeding_rows_per_centre: usize,
     /// The least size of that coreset.
     pub seeding_least_rows: usize,
-    /// Breathing runs on a coreset of this many rows a centre. Fewer is quicker, and more often
+    /// Over the columns, this is how many centres k-means++ picks with a plain pass each. Later
+    /// ones come in batches, which cost more for each row that a candidate reaches.
+    pub batched_seeding_cost: f64,
+    /// k-means++ may cost this share of the Lloyd steps that the caller allowed. Past that it takes
+    /// fewer rows and trials.
+    pub seeding_share: f64,
+    /// Refining may take this many Lloyd steps for each that the first run took.
+    pub refining_share: f64,
+    /// It may also spend this many multiply-adds, so that small tables get a long search.
+    pub spare_work: f64,
+    /// With this many values in all the centres, e-means gains more than breaths of the same cost.
+    pub annealing_least_values: usize,
+    /// Refining runs on a coreset of this many rows a centre. Fewer is quicker, and more often
     /// finds gains that do not hold on all the rows.
     pub breathing_rows_per_centre: usize,
     /// The least size of that coreset.
@@ -55,8 +113,21 @@ impl Default for Tuning {
             unbanded_columns: 1024,
             single_products_least_work: 1e9,
             unpacked_rows: 4,
+            route: None,
+            byte_cost: 0.4,
+            screen_patience: 2.0,
+            group_cost: 48.0,
+            listing_cost: 8.0,
+            sorting_cost: 75.0,
+            bound_cost: 30.0,
+            streamed_rows: 24,
             seeding_rows_per_centre: 32,
             seeding_least_rows: 3000,
+            batched_seeding_cost: 5000.0,
+            seeding_share: 0.1,
+            refining_share: 1.0,
+            spare_work: 2e7,
+            annealing_least_values: 1000,
             breathing_rows_per_centre: 400,
             breathing_least_rows: 5000,
             exact_neighbours_most_work: 2e9,

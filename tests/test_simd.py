@@ -10,6 +10,7 @@ import nube
 CONFIG = nube.show_config(as_dict=True)
 # One test for each kind of kernel, each against an independent oracle.
 KERNEL_TESTS = [
+    "_estimators/kmeans/test_many_centres.py::test_integer_screens_leave_the_labels_exact",
     "_estimators/kmeans/test_estimator.py::test_every_route_gives_plain_lloyd",
     "_estimators/kmeans/test_estimator.py::test_routes_agree_on_ties_outliers_weights_and_empty_clusters",
     "_estimators/kmeans/test_estimator.py::test_refining_finds_every_cluster_of_a_grid",

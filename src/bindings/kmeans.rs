@@ -83,7 +83,7 @@ pub struct Schedule {
     batch_size: usize,
     init_size: usize,
     max_no_improvement: Option<usize>,
-    reassignment_ratio: f64,
+    reassignment_ratio: Option<f64>,
     compute_labels: bool,
 }
 
@@ -103,15 +103,24 @@ impl Schedule {
 
 #[derive(IntoPyObject)]
 pub struct Clustering<'py> {
-    centres: NewGrid<'py>,
+    /// Of the table's own type.
+    centres: Bound<'py, PyAny>,
     labels: NewVector<'py, i32>,
     inertia: f64,
     iterations: usize,
 }
 
 impl<'py> Clustering<'py> {
-    fn new(py: Python<'py>, Fit { centres, labels, inertia, iterations }: Fit) -> Self {
-        Self { centres: centres.into_pyarray(py), labels: signed(py, labels), inertia, iterations }
+    fn new<P: numpy::Element>(
+        py: Python<'py>,
+        Fit { centres, labels, inertia, iterations }: Fit<P>,
+    ) -> Self {
+        Self {
+            centres: centres.into_pyarray(py).into_any(),
+            labels: signed(py, labels),
+            inertia,
+            iterations,
+        }
     }
 }
 
@@ -186,8 +195,16 @@ pub fn kmeans_fit<'py>(
     let (table, options) = (&x.table()?, options.read()?);
     let weights = input::weights(&weights, table)?;
     let work = size(table) * PASSES * options.clusters as f64 * options.restarts as f64;
-    let fit = run.call(work, |context| kmeans::fit(context, table, weights, &options))?;
-    Ok(Clustering::new(run.py(), fit))
+    Ok(match table.is_single() {
+        true => Clustering::new(
+            run.py(),
+            run.call(work, |context| kmeans::fit_in::<f32>(context, table, weights, &options))?,
+        ),
+        false => Clustering::new(
+            run.py(),
+            run.call(work, |context| kmeans::fit(context, table, weights, &options))?,
+        ),
+    })
 }
 
 #[pyfunction]
@@ -211,12 +228,12 @@ pub fn kmeans_plusplus<'py>(
 #[pyfunction]
 pub fn kmeans_labels<'py>(
     x: Matrix,
-    centres: Grid,
+    centres: Matrix,
     cosine: bool,
     run: Run<'py>,
 ) -> PyResult<NewVector<'py, i32>> {
-    let (table, centres) = (&x.table()?, centres.as_array());
-    let work = size(table) * centres.nrows() as f64;
+    let (table, centres) = (&x.table()?, &centres.table()?);
+    let work = size(table) * centres.rows() as f64;
     let labels =
         run.call(work, |context| kmeans::labels(context, table, centres, metric(cosine)))?;
     Ok(signed(run.py(), labels))
@@ -225,12 +242,12 @@ pub fn kmeans_labels<'py>(
 #[pyfunction]
 pub fn kmeans_costs<'py>(
     x: Matrix,
-    centres: Grid,
+    centres: Matrix,
     cosine: bool,
     run: Run<'py>,
 ) -> PyResult<Costs<'py>> {
-    let (table, centres) = (&x.table()?, centres.as_array());
-    let work = size(table) * centres.nrows() as f64;
+    let (table, centres) = (&x.table()?, &centres.table()?);
+    let work = size(table) * centres.rows() as f64;
     let (labels, costs) =
         run.call(work, |context| kmeans::costs(context, table, centres, metric(cosine)))?;
     Ok(Costs { labels: signed(run.py(), labels), costs: costs.into_pyarray(run.py()) })
@@ -240,12 +257,12 @@ pub fn kmeans_costs<'py>(
 pub fn kmeans_totals<'py>(
     x: Matrix,
     weights: Option<Vector>,
-    centres: Grid,
+    centres: Matrix,
     cosine: bool,
     run: Run<'py>,
 ) -> PyResult<Totals<'py>> {
-    let (table, centres) = (&x.table()?, centres.as_array());
-    let (weights, work) = (input::weights(&weights, table)?, size(table) * centres.nrows() as f64);
+    let (table, centres) = (&x.table()?, &centres.table()?);
+    let (weights, work) = (input::weights(&weights, table)?, size(table) * centres.rows() as f64);
     let totals =
         run.call(work, |context| kmeans::totals(context, table, weights, centres, metric(cosine)))?;
     Ok(Totals {
@@ -258,12 +275,12 @@ pub fn kmeans_totals<'py>(
 #[pyfunction]
 pub fn kmeans_distances<'py>(
     x: Matrix,
-    centres: Grid,
+    centres: Matrix,
     cosine: bool,
     run: Run<'py>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (table, centres) = (&x.table()?, centres.as_array());
-    let work = size(table) * centres.nrows() as f64;
+    let (table, centres) = (&x.table()?, &centres.table()?);
+    let work = size(table) * centres.rows() as f64;
     in_own_type!(run, table, work, |context| kmeans::distances(
         context,
         table,

@@ -1,5 +1,6 @@
 //! Input as it is stored: tables of any layout, their rows, weights and frames.
 
+mod by_column;
 mod compact;
 mod csr;
 mod element;

@@ -5,7 +5,6 @@ use std::ops::Range;
 use ndarray::ArrayView2;
 
 use super::csr::Csr;
-use super::frame::Frame;
 use crate::runtime::{buffer, spans};
 use crate::simd::Real;
 
@@ -121,48 +120,6 @@ impl<'a, T: Real> Storage<'a, T> {
                 let values = &values[row as usize * view.ncols()..][..view.ncols()];
                 buffer::prefetch(values);
                 buffer::prefetch(&values[view.ncols() - 1..]);
-            }
-        }
-    }
-
-    #[inline(always)]
-    pub fn stage_columns(
-        &self,
-        rows: &[u32],
-        factors: Option<&[f64]>,
-        frame: &Frame,
-        width: usize,
-        out: &mut [f32],
-    ) {
-        let view = self.dense().expect("sparse rows are never staged by column");
-        let (group, single) =
-            (width.min(8), frame.single().filter(|_| T::IS_SINGLE && factors.is_none()));
-        for first in (0..width).step_by(group) {
-            let (mut listed, mut scalings) = ([0; 8], [1.0; 8]);
-            for lane in 0..group {
-                listed[lane] = rows[(first + lane).min(rows.len() - 1)] as usize;
-                assert!(listed[lane] < view.nrows());
-            }
-            if let Some(all) = factors {
-                scalings = listed.map(|row| all[row]);
-            }
-            for column in 0..view.ncols() {
-                let (mut values, out) =
-                    ([T::zero(); 8], &mut out[column * width + first..][..group]);
-                for lane in 0..group {
-                    // SAFETY: the assertion covers the row, and the loop's range the column.
-                    values[lane] = unsafe { *view.uget((listed[lane], column)) };
-                }
-                if let Some((origin, scales)) = single {
-                    let (origin, scale) = (origin[column], scales[column]);
-                    (0..group)
-                        .for_each(|lane| out[lane] = (values[lane].wide() as f32 - origin) * scale);
-                } else {
-                    let (origin, scale) = (frame.origin()[column], frame.scales()[column]);
-                    (0..group).for_each(|lane| {
-                        out[lane] = ((values[lane].wide() * scalings[lane] - origin) * scale) as f32
-                    });
-                }
             }
         }
     }

@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayView2, s};
 
 use super::csr::Csr;
 use super::element::{Precision, Typed, typed};
-use super::frame::{Frame, unit_of};
+use super::frame::unit_of;
 use super::row::Row;
 use super::storage::{GATHER_ROWS, RowList, Storage};
 use crate::error::ensure;
@@ -138,14 +138,6 @@ impl<'a> Table<'a> {
     #[inline(always)]
     pub fn prefetch(&self, rows: &[u32]) {
         typed!(&self.storage, |storage| storage.prefetch(rows))
-    }
-
-    /// Writes up to `width` rows of a dense table, in the frame's coordinates, column by column.
-    /// The last row fills any spare places.
-    #[inline(always)]
-    pub fn stage_columns(&self, rows: &[u32], frame: &Frame, width: usize, out: &mut [f32]) {
-        let factors = self.factors.as_ref().map(|factors| &factors[..]);
-        typed!(&self.storage, |storage| storage.stage_columns(rows, factors, frame, width, out))
     }
 
     /// Calls `measure` on every row, in parallel, and returns the outputs in order.

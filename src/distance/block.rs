@@ -1,9 +1,9 @@
 //! A few rows, staged for the tile.
 
 use crate::data::{Frame, RowList};
-use crate::runtime::{Aligned, buffer};
+use crate::runtime::{Aligned, buffer, spans};
 use crate::simd::{dot, lane_count, with_simd};
-use crate::{Real, Result, Table};
+use crate::{Context, Real, Result, Table};
 
 /// Rows in a tile. With two vectors a row, the sums fill twelve of AVX2's sixteen registers.
 pub const TILE_ROWS: usize = 6;
@@ -11,11 +11,11 @@ const BLOCK_BYTES: usize = 192 << 10;
 
 /// Rows in a frame's coordinates, padded with zeros to whole vectors.
 pub struct Block<P> {
-    values: Aligned<P>,
+    pub(super) values: Aligned<P>,
     /// Each row's squared length.
     pub norms: Vec<P>,
     pub(super) columns: usize,
-    stride: usize,
+    pub(super) stride: usize,
 }
 
 impl<P: Real> Block<P> {
@@ -36,18 +36,23 @@ impl<P: Real> Block<P> {
         Ok(block)
     }
 
+    /// All of a table's rows, staged in pieces of `size`.
+    pub fn of_all(context: &Context, table: &Table, frame: &Frame, size: usize) -> Result<Self> {
+        let mut block = Self::new(table.rows(), table.columns())?;
+        block.norms.resize(table.rows(), P::zero());
+        let outputs =
+            block.values.chunks_mut(size * block.stride).zip(block.norms.chunks_mut(size));
+        context.for_each(spans(table.rows(), size).zip(outputs), |(rows, (values, norms))| {
+            stage_rows(table, &rows, frame, (values, block.stride), norms);
+            Ok(())
+        })?;
+        Ok(block)
+    }
+
     /// Replaces the contents with the listed rows.
     pub fn stage(&mut self, table: &Table, rows: &(impl RowList + ?Sized), frame: &Frame) {
-        self.norms.clear();
-        with_simd!(|simd| table.visit(
-            rows,
-            #[inline(always)]
-            |position, row| {
-                let out = &mut self.values[position * self.stride..][..self.stride];
-                row.stage(frame, out);
-                self.norms.push(dot(simd, out, out));
-            }
-        ));
+        self.norms.resize(rows.count(), P::zero());
+        stage_rows(table, rows, frame, (&mut self.values, self.stride), &mut self.norms);
     }
 
     pub fn clear(&mut self) {
@@ -80,4 +85,22 @@ impl<P: Real> Block<P> {
         );
         padded.expect("the length is the product").slice_move(ndarray::s![.., ..self.columns])
     }
+}
+
+fn stage_rows<P: Real>(
+    table: &Table,
+    rows: &(impl RowList + ?Sized),
+    frame: &Frame,
+    (values, stride): (&mut [P], usize),
+    norms: &mut [P],
+) {
+    with_simd!(|simd| table.visit(
+        rows,
+        #[inline(always)]
+        |position, row| {
+            let out = &mut values[position * stride..][..stride];
+            row.stage(frame, out);
+            norms[position] = dot(simd, out, out);
+        }
+    ));
 }

@@ -1,11 +1,20 @@
-//! Distances in bulk: rows staged in blocks, the tile that multiplies them, and its rounding.
+//! Distances in bulk: rows staged in blocks, the tiles that multiply them in
+//! float32 and in small integers, and proven bounds on their errors.
 
 mod block;
+mod panels;
+mod quantised;
 mod rounding;
+mod screen;
+mod shorts;
 mod tile;
 
 pub use block::{Block, TILE_ROWS};
+pub use panels::{FAR, MOST_ROWS, Panels};
+pub use quantised::Quantised;
 pub use rounding::Rounding;
+pub use screen::Screen;
+pub use shorts::{ShortPoints, ShortRows, Standing};
 pub use tile::{
     Form, Manhattan, Packed, Product, SquaredByDifference, SquaredByProduct, fill, sweep,
 };

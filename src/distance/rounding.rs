@@ -1,5 +1,7 @@
 //! How far a float32 distance from the tile can be from the true one.
 
+use crate::simd::{Isa, Lanes};
+
 /// A proven bound on the error of a float32 [`SquaredByProduct`](super::tile::SquaredByProduct),
 /// staging included.
 ///
@@ -40,13 +42,28 @@ impl Rounding {
         self.per_norm() * row_norm + Self::FLOOR
     }
 
-    /// The upper end of the [`interval`](Self::interval) whose lower end is `low`, or a little
-    /// more.
+    /// The lower end of the [`interval`](Self::interval), for vectors.
     #[inline(always)]
-    pub fn above(self, low: f32, row_norm: f32) -> f32 {
-        let absolute = self.absolute(row_norm);
-        (low + absolute).max(0.0) * ((1.0 + self.relative()) / (1.0 - self.relative()).max(1e-9))
-            + absolute
+    pub fn low<S: Isa>(self, squared: Lanes<S>, row_norm: Lanes<S>) -> Lanes<S> {
+        squared * (1.0 - self.relative()) - (row_norm * self.per_norm() + Self::FLOOR)
+    }
+
+    #[inline(always)]
+    pub fn high<S: Isa>(self, squared: Lanes<S>, row_norm: Lanes<S>) -> Lanes<S> {
+        squared * (1.0 + self.relative()) + (row_norm * self.per_norm() + Self::FLOOR)
+    }
+
+    /// A computed squared distance, less the row's squared length, that is above this is truly
+    /// above `high`.
+    #[inline(always)]
+    pub fn limit(self, high: f32, row_norm: f32) -> f32 {
+        (high + 2.0 * self.absolute(row_norm)) * (1.0 + 2.0 * self.relative()) - row_norm
+    }
+
+    #[inline(always)]
+    pub fn limits<S: Isa>(self, high: Lanes<S>, row_norm: Lanes<S>) -> Lanes<S> {
+        (high + (row_norm * self.per_norm() + Self::FLOOR) * 2.0) * (1.0 + 2.0 * self.relative())
+            - row_norm
     }
 
     /// The least and greatest true value behind a computed squared distance.

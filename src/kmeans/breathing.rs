@@ -3,13 +3,14 @@
 //! A breath splits the clusters with most error, lets Lloyd settle them, merges the pairs whose
 //! union costs least, and lets Lloyd settle again. It is kept if the error fell.
 
+use std::cell::Cell;
+
 use ndarray::{Array2, Axis, s};
 
 use super::init::plus_plus;
 use super::lloyd::{Lloyd, Stop};
-use super::options::Valid;
 use super::problem::Problem;
-use super::solution::{Solution, is_lower};
+use super::solution::is_lower;
 use crate::distance::{Block, Packed, SquaredByProduct, fill};
 use crate::runtime::{Random, buffer, spans};
 use crate::{Context, Result};
@@ -19,63 +20,44 @@ const LOOSE: f64 = 1e-3;
 const TIGHT: f64 = 1e-4;
 /// A breath that removes less of the error than this has failed.
 const LEAST_GAIN: f64 = 3e-4;
+/// What a run costs beyond its steps, before bounds are of any use, in steps.
+const FRESH_START: f64 = 3.0;
+/// A breath that removes this share of the error has found a missed cluster, and is not charged.
+const LARGE_GAIN: f64 = 1e-2;
 const MOST_BREATHS: usize = 40;
 const MOST_FAILURES: usize = 5;
-/// Small tables may fail more often: as often as one pass's multiply-adds fit into this.
-const SPARE_WORK: usize = 2_000_000;
-
-/// Centres from which Lloyd should reach less error than `found` has, if the search meets any.
-pub fn better_start(
-    context: &Context,
-    problem: &Problem,
-    found: &Solution,
-    options: Valid,
-    random: &mut Random,
-) -> Result<Option<Array2<f64>>> {
-    let clusters = options.clusters;
-    if clusters < 2 || found.error == 0.0 {
-        return Ok(None);
-    }
-    let size = (context.tuning.breathing_rows_per_centre * clusters)
-        .max(context.tuning.breathing_least_rows);
-    if problem.table.rows() <= 2 * size {
-        return search(context, problem, &found.centres, options, random);
-    }
-    let mut weights = vec![0.0; clusters];
-    found
-        .labels
-        .iter()
-        .enumerate()
-        .for_each(|(row, &label)| weights[label as usize] += problem.weights.of(row));
-    let share = |row: usize| {
-        problem.weights.of(row) / weights[found.labels[row] as usize] / clusters as f64
-    };
-    let sample = problem.coreset(context, size, &found.distances, share, random)?;
-    let mut sample = sample.problem(problem);
-    sample.project(context, clusters)?;
-    search(context, &sample, &found.centres, options, random)
-}
 
 /// What a breath needs to know of a settled clustering.
-struct Settled {
-    centres: Array2<f64>,
+pub struct Settled {
+    pub centres: Array2<f64>,
     labels: Vec<u32>,
-    weights: Vec<f64>,
+    pub weights: Vec<f64>,
     errors: Vec<f64>,
-    error: f64,
+    pub error: f64,
 }
 
-fn search(
+/// Lloyd steps that a search may still take, each over all of its problem's rows.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    pub steps: f64,
+    /// Failures allowed beyond the usual number.
+    pub spare_failures: usize,
+}
+
+/// The best clustering met, and whether it beats where Lloyd settles from `start`.
+pub fn breathe(
     context: &Context,
     problem: &Problem,
     start: &Array2<f64>,
-    options: Valid,
+    (max_iter, accelerate): (usize, bool),
+    budget: Budget,
     random: &mut Random,
-) -> Result<Option<Array2<f64>>> {
-    let clusters = start.nrows();
+) -> Result<(Settled, bool)> {
+    let (clusters, spent) = (start.nrows(), Cell::new(0.0));
     let settle = |start, gain| -> Result<Settled> {
-        let stop = Stop { max_iter: options.max_iter, tolerance: 0.0, least_gain: Some(gain) };
-        let run = Lloyd::descend(context, problem, start, options.accelerate, stop)?;
+        let stop = Stop { max_iter, tolerance: 0.0, least_gain: Some(gain) };
+        let run = Lloyd::descend(context, problem, start, accelerate, stop)?;
+        spent.set(spent.get() + FRESH_START + run.iterations as f64);
         let (errors, weights) =
             (run.errors(context)?, run.sums.tallies.iter().map(|tally| tally.weight).collect());
         let (centres, labels) =
@@ -83,12 +65,22 @@ fn search(
         Ok(Settled { centres, labels, weights, error: errors.iter().sum(), errors })
     };
     let mut best = settle(buffer::copy(start.view())?, TIGHT)?;
-    let deepest = (clusters / 5).max(3).min(clusters);
-    let patience = MOST_FAILURES
-        + SPARE_WORK / (problem.table.rows() * (problem.table.row_size() + 8) * clusters);
+    // More centres than rows could only stand empty.
+    let deepest = (clusters / 5)
+        .max(3)
+        .min(clusters)
+        .min(problem.table.rows().saturating_sub(clusters))
+        .max(1);
     let (mut depth, mut improved, mut failures) = (deepest, false, 0);
     for breath in 0..MOST_BREATHS {
+        if failures == MOST_FAILURES + budget.spare_failures
+            || (breath > 0 && spent.get() > budget.steps)
+            || clusters < 2
+        {
+            break;
+        }
         context.report("refining", breath, MOST_BREATHS);
+        let spent_before = spent.get();
         // Breaths tend to fall back into one minimum, so the spare tries start afresh.
         let start = if failures < MOST_FAILURES {
             let grown = settle(split(problem, &best, depth, failures > 0, random)?, LOOSE)?;
@@ -101,14 +93,14 @@ fn search(
             failures += 1;
             depth = if depth > 1 { (2 * depth).div_ceil(3).min(depth - 1) } else { deepest };
         }
+        if next.error < best.error * (1.0 - LARGE_GAIN) {
+            spent.set(spent_before);
+        }
         if is_lower(next.error, best.error) {
             (best, improved) = (next, true);
         }
-        if failures == patience {
-            break;
-        }
     }
-    Ok(improved.then_some(best.centres))
+    Ok((best, improved))
 }
 
 /// Adds a centre beside each of the `count` with most error, on the way to one of its rows.

@@ -66,14 +66,14 @@ pub struct Coreset {
 }
 
 impl Coreset {
-    pub fn problem(&self, whole: &Problem) -> Problem<'_> {
+    pub fn problem(&self, context: &Context, whole: &Problem) -> Problem<'_> {
         let weights = Weights::trusted(&self.weights);
-        Problem {
-            table: self.gathered.table(),
+        Problem::in_frame(
+            context,
+            self.gathered.table(),
             weights,
-            frame: whole.frame.clone(),
-            metric: whole.metric,
-            projection: None,
-        }
+            whole.metric,
+            whole.frame.clone(),
+        )
     }
 }

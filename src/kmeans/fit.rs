@@ -2,20 +2,53 @@
 
 use ndarray::Array2;
 
-use super::init::{TRIALS, plus_plus_rows, seeder};
+use super::init::{Effort, TRIALS, plus_plus_rows, seeder};
+use super::nearest::Centres;
 use super::options::{MOST_CLUSTERS, Options, Valid};
-use super::predict::solution_for;
-use super::problem::Problem;
+use super::problem::{Problem, directed_weights};
 use super::search::solve;
 use super::solution::{Fit, Solution};
+use super::used_columns::UsedColumns;
 use crate::error::ensure;
 use crate::runtime::Random;
-use crate::{Context, Result, Table, Weights};
+use crate::{Context, Real, Result, Table, Weights};
 
 pub fn fit(context: &Context, table: &Table, weights: Weights, options: &Options) -> Result<Fit> {
+    fit_in(context, table, weights, options)
+}
+
+/// As [`fit`], with the centres in type `P`.
+pub fn fit_in<P: Real>(
+    context: &Context,
+    table: &Table,
+    weights: Weights,
+    options: &Options,
+) -> Result<Fit<P>> {
     let options = options.check(table)?;
-    let mut problem = Problem::new(context, table, weights, options.metric)?;
-    cluster(context, &mut problem, options)?.into_fit(&problem)
+    let used = UsedColumns::new(table, options.seeding.given())?;
+    let fit = fit_all_columns(context, &used.table(), weights, &used.options(context, options)?);
+    let Fit { centres, labels, inertia, iterations } =
+        fit.map_err(|error| used.explain(context, error))?;
+    Ok(Fit { centres: used.widened(&centres)?, labels, inertia, iterations })
+}
+
+fn fit_all_columns(
+    context: &Context,
+    table: &Table,
+    weights: Weights,
+    options: &Options,
+) -> Result<Fit> {
+    let (options, table) = (options.check(table)?, options.metric.reading(context, table)?);
+    let directed = directed_weights(&table, weights, options.metric)?
+        .filter(|all| all.iter().any(|&weight| weight > 0.0));
+    let mut problem = Problem::new(
+        context,
+        table,
+        directed.as_deref().map_or(weights, Weights::trusted),
+        options.metric,
+    )?;
+    let solution = cluster(context, &mut problem, options)?;
+    solution.into_fit(&Problem { weights, ..problem })
 }
 
 /// The centres and labels alone, which exist even where the inertia would overflow.
@@ -25,7 +58,12 @@ pub fn partition(
     options: &Options,
 ) -> Result<(Array2<f64>, Vec<u32>)> {
     let options = options.check(table)?;
-    let mut problem = Problem::new(context, table, Weights::default(), options.metric)?;
+    let mut problem = Problem::new(
+        context,
+        options.metric.reading(context, table)?,
+        Weights::default(),
+        options.metric,
+    )?;
     cluster(context, &mut problem, options).map(|solution| (solution.centres, solution.labels))
 }
 
@@ -42,19 +80,29 @@ pub fn seed_rows(
         (1..=MOST_CLUSTERS).contains(&trials),
         "n_local_trials must be between 1 and {MOST_CLUSTERS}"
     );
-    let problem = Problem::new(context, table, weights, options.metric)?;
-    plus_plus_rows(context, &problem, options.clusters, trials, &mut Random::new(options.seed))
+    table.check_finite(context)?;
+    let used = UsedColumns::new(table, &[])?;
+    let problem = Problem::new(
+        context,
+        options.metric.reading(context, &used.table())?,
+        weights,
+        options.metric,
+    )?;
+    let effort = Effort { trials, ..Effort::full(&context.tuning, options.clusters) };
+    plus_plus_rows(context, &problem, options.clusters, effort, &mut Random::new(options.seed))
 }
 
 fn cluster(context: &Context, problem: &mut Problem, options: Valid) -> Result<Solution> {
-    let (seeder, mut random) = (seeder(&options.seeding), Random::new(options.seed));
+    let passes = options.max_iter as f64 * context.tuning.seeding_share;
+    let (seeder, mut random) = (seeder(&options.seeding, passes), Random::new(options.seed));
     let Some(most) = options.max_samples.filter(|&most| most < problem.table.rows()) else {
         return solve(context, problem, options, &*seeder, &mut random);
     };
     let sample = problem.uniform_sample(context, most, &mut random)?;
-    let fitted = solve(context, &mut sample.problem(problem), options, &*seeder, &mut random)?;
-    problem.project(context, options.clusters)?;
-    solution_for(context, problem, fitted.centres, fitted.iterations)
+    let fitted =
+        solve(context, &mut sample.problem(context, problem), options, &*seeder, &mut random)?;
+    problem.plan(context, options.clusters, 1)?;
+    Solution::around(context, problem, Centres::new(problem, fitted.centres), fitted.iterations)
 }
 
 #[cfg(test)]

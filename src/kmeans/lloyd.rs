@@ -2,12 +2,12 @@
 
 use ndarray::Array2;
 
-use super::assign::Bounds;
+use super::assign::{Assigner, assigner};
 use super::nearest::Centres;
 use super::options::Metric;
 use super::problem::Problem;
 use super::solution::Solution;
-use super::sums::{Move, Sums};
+use super::sums::{Move, Sums, UNLABELLED};
 use crate::runtime::buffer;
 use crate::simd::{scaled_gap, sum_pairs, with_simd};
 use crate::{Context, Error, Result};
@@ -30,9 +30,10 @@ pub struct Stop {
 pub struct Lloyd<'a> {
     problem: &'a Problem<'a>,
     centres: Centres,
-    bounds: Bounds,
+    labels: Vec<u32>,
+    assigner: Box<dyn Assigner>,
     pub sums: Sums,
-    iterations: usize,
+    pub iterations: usize,
 }
 
 impl<'a> Lloyd<'a> {
@@ -45,10 +46,12 @@ impl<'a> Lloyd<'a> {
         stop: Stop,
     ) -> Result<Self> {
         let (clusters, columns) = start.dim();
+        let centres = Centres::new(problem, problem.admit_all(start.view())?);
         let mut run = Self {
             problem,
-            centres: Centres::new(problem, problem.admit_all(start.view())?)?,
-            bounds: Bounds::new(problem, clusters, accelerate)?,
+            labels: buffer::filled(problem.table.rows(), UNLABELLED)?,
+            assigner: assigner(context, problem, &centres, accelerate && stop.max_iter > 1)?,
+            centres,
             sums: Sums::empty(clusters, columns)?,
             iterations: 0,
         };
@@ -86,7 +89,7 @@ impl<'a> Lloyd<'a> {
     }
 
     pub fn labels(&self) -> &[u32] {
-        &self.bounds.labels
+        &self.labels
     }
 
     /// Each cluster's squared error: from the sums, unless a far cluster's rounding would swamp it.
@@ -94,8 +97,7 @@ impl<'a> Lloyd<'a> {
         let mut errors = self.sums.errors(self.problem, self.centres());
         if errors.iter().sum::<f64>() < RESOLUTION * self.sums.mass() {
             let labels = self.labels();
-            let distances =
-                self.problem.distances(context, self.centres(), |row| labels[row] as usize)?;
+            let distances = self.centres.distances(context, &self.problem.table, Some(labels))?;
             errors.fill(0.0);
             self.problem
                 .weighted(&distances)
@@ -106,26 +108,22 @@ impl<'a> Lloyd<'a> {
     }
 
     pub fn solution(self, context: &Context) -> Result<Solution> {
-        Solution::new(
-            context,
-            self.problem,
-            self.centres.exact,
-            self.bounds.labels,
-            self.iterations,
-        )
+        Solution::new(context, self.problem, self.centres, self.labels, self.iterations)
     }
 
     /// Returns how many rows changed cluster.
     fn assign(&mut self, context: &Context) -> Result<usize> {
-        let moves = self.bounds.assign(context, self.problem, &self.centres)?;
-        self.apply(context, &moves)?;
-        Ok(moves.iter().map(Vec::len).sum())
+        let moves = self.assigner.assign(context, self.problem, &self.centres, &mut self.labels)?;
+        let mut all = buffer::with_capacity(moves.iter().map(Vec::len).sum())?;
+        moves.into_iter().for_each(|piece| all.extend(piece));
+        self.apply(context, &all)?;
+        Ok(all.len())
     }
 
-    fn apply(&mut self, context: &Context, moves: &[Vec<Move>]) -> Result<()> {
+    fn apply(&mut self, context: &Context, moves: &[Move]) -> Result<()> {
         self.sums.apply(context, self.problem, moves)?;
         if self.sums.are_worn() {
-            self.sums = Sums::of(context, self.problem, &self.bounds.labels, self.centres.count())?;
+            self.sums = Sums::of(context, self.problem, &self.labels, self.centres.count())?;
         }
         Ok(())
     }
@@ -143,7 +141,9 @@ impl<'a> Lloyd<'a> {
             {
                 mean.copy_from_slice(self.centres.centre(label));
                 self.sums.mean(problem, label, mean);
-                problem.admit(mean);
+                if !problem.admit(mean) {
+                    mean.copy_from_slice(self.centres.centre(label));
+                }
                 *shift = scaled_gap(mean, self.centres.centre(label), problem.frame.scale()).sqrt();
             });
             Ok(())
@@ -151,8 +151,8 @@ impl<'a> Lloyd<'a> {
         if shifts.iter().any(|shift| shift.is_nan()) {
             return Err(Error::Overflow("the centres"));
         }
-        self.centres = Centres::new(problem, means)?;
-        self.bounds.advance(&shifts);
+        self.centres = Centres::new(problem, means);
+        self.assigner.centres_moved(&shifts);
         Ok(shifts.iter().map(|shift| shift * shift).sum())
     }
 
@@ -165,9 +165,8 @@ impl<'a> Lloyd<'a> {
         if empty.is_empty() {
             return Ok(false);
         }
-        let labels = &self.bounds.labels;
-        let distances =
-            problem.distances(context, &self.centres.exact, |row| labels[row] as usize)?;
+        let labels = &self.labels;
+        let distances = self.centres.distances(context, &problem.table, Some(labels))?;
         let noise = self.rounding_noise();
         let mut donors = problem.weights.positive(0..labels.len())?;
         donors.retain(|&row| distances[row as usize] > noise[labels[row as usize] as usize]);
@@ -192,9 +191,12 @@ impl<'a> Lloyd<'a> {
                 moves.push(Move { row, from, to: to as u32 });
             }
         }
-        moves.iter().for_each(|step| self.bounds.relabel(step.row as usize, step.to));
+        for step in &moves {
+            self.labels[step.row as usize] = step.to;
+            self.assigner.forget(step.row as usize);
+        }
         let refilled = !moves.is_empty();
-        self.apply(context, &[moves])?;
+        self.apply(context, &moves)?;
         Ok(refilled)
     }
 

@@ -6,6 +6,7 @@
 mod assign;
 mod breathing;
 mod coreset;
+mod e_means;
 mod fit;
 mod init;
 mod lloyd;
@@ -15,12 +16,14 @@ mod one_column;
 mod options;
 mod predict;
 mod problem;
+mod refine;
 mod search;
 mod solution;
 mod sums;
+mod used_columns;
 
 pub(crate) use fit::partition;
-pub use fit::{fit, seed_rows};
+pub use fit::{fit, fit_in, seed_rows};
 pub use options::{Metric, Options, Seeding};
 pub use predict::{Totals, costs, distances, labels, totals};
 pub use solution::Fit;

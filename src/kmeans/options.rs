@@ -50,6 +50,12 @@ pub struct Options {
     pub seed: u64,
 }
 
+impl Seeding {
+    pub(super) fn given(&self) -> &[Array2<f64>] {
+        if let Self::Given(starts) = self { starts } else { &[] }
+    }
+}
+
 impl Options {
     pub fn new(clusters: usize) -> Self {
         Self {
@@ -101,6 +107,13 @@ impl Options {
 /// [`Options`] that fit a table. The searches take nothing else.
 #[derive(Clone, Copy)]
 pub struct Valid<'a>(&'a Options);
+
+impl Valid<'_> {
+    /// About how often each row is searched, for whatever is kept from one pass to the next.
+    pub fn expected_passes(self) -> usize {
+        if self.accelerate { self.max_iter.min(20) + 1 } else { 1 }
+    }
+}
 
 impl Deref for Valid<'_> {
     type Target = Options;

@@ -1,90 +1,108 @@
 //! Rows against centres that stay where they are.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::Array2;
 
-use super::nearest::{Centres, Nearest, Search, piece_rows};
-use super::options::Metric;
-use super::problem::{FEW_ROWS, Problem};
+use super::nearest::{Centres, has_length_one, labels_in, labels_of_few};
+use super::options::{MOST_CLUSTERS, Metric};
+use super::problem::{FEW_ROWS, Problem, directed_weights};
 use super::solution::Solution;
 use super::sums::Sums;
+use super::used_columns::UsedColumns;
 use crate::distance::{Block, Packed, SquaredByProduct, fill};
+use crate::error::ensure;
 use crate::runtime::{buffer, spans};
 use crate::simd::with_simd;
-use crate::{Context, Real, Result, Table, Weights};
+use crate::{Context, Error, Real, Result, Table, Weights};
 
-/// `pick` of each row's nearest centre.
-pub fn nearest<O: bytemuck::Pod + Send>(
-    context: &Context,
-    problem: &Problem,
-    centres: &Centres,
-    pick: impl Fn(Nearest) -> O + Sync,
-) -> Result<Vec<O>> {
-    let (mut outputs, size) =
-        (buffer::zeros(problem.table.rows())?, piece_rows(context, problem, centres));
-    context.map_with(
-        outputs.chunks_mut(size).enumerate(),
-        || Search::new(problem, centres),
-        |search, (index, outputs)| {
-            let rows: Vec<u32> = ((index * size) as u32..).take(outputs.len()).collect();
-            with_simd!(|simd| search.run(
-                simd,
-                &rows,
-                #[inline(always)]
-                |row, nearest, _: &[f32]| outputs[row - index * size] = pick(nearest)
-            ))
-        },
-    )?;
-    Ok(outputs)
+/// The centres as they are, or under cosine at length one.
+fn as_compared<'a>(context: &Context, centres: &Table<'a>, metric: Metric) -> Result<Table<'a>> {
+    let mut as_they_are = true;
+    if metric == Metric::Cosine {
+        with_simd!(|_| centres.visit(
+            &(0..centres.rows()),
+            #[inline(always)]
+            |_, centre| as_they_are &= has_length_one(centre, centres.precision())
+        ));
+    }
+    if as_they_are {
+        return Ok(centres.clone());
+    }
+    let invalid = |_| Error::Invalid("the centres contain NaN or infinity".into());
+    centres.check_rows(&(0..centres.rows())).map_err(invalid)?;
+    centres.normalised(context)
 }
 
-pub fn labels_in(context: &Context, problem: &Problem, centres: &Centres) -> Result<Vec<u32>> {
-    nearest(context, problem, centres, |nearest| nearest.label)
+fn check_centres(table: &Table, centres: &Table) -> Result<()> {
+    table.check_shape()?;
+    let (columns, expected) = (centres.columns(), table.columns());
+    ensure!(!centres.is_sparse(), "the centres must be a dense array");
+    ensure!(columns == expected, "X has {expected} columns, but the centres have {columns}");
+    ensure!(
+        (1..=MOST_CLUSTERS).contains(&centres.rows()),
+        "there must be between 1 and {MOST_CLUSTERS} centres"
+    );
+    Ok(())
 }
 
-pub fn solution_for(
+/// Calls `job` on the rows and the centres, in the columns that the rows use.
+fn with_centres<O>(
     context: &Context,
-    problem: &Problem,
-    centres: Array2<f64>,
-    iterations: usize,
-) -> Result<Solution> {
-    let centres = Centres::new(problem, centres)?;
-    let labels = labels_in(context, problem, &centres)?;
-    Solution::new(context, problem, centres.exact, labels, iterations)
-}
-
-fn prepared<'a>(
-    context: &Context,
-    table: &Table<'a>,
-    weights: Weights<'a>,
-    centres: ArrayView2<f64>,
-    metric: Metric,
-) -> Result<Problem<'a>> {
-    let mut problem = Problem::around(context, table, weights, metric, centres)?;
-    problem.project(context, centres.nrows())?;
-    Ok(problem)
+    (table, weights): (&Table, Weights),
+    (centres, metric): (&Table, Metric),
+    job: impl FnOnce(&Problem, Centres, &UsedColumns) -> Result<O>,
+) -> Result<O> {
+    check_centres(table, centres)?;
+    let used = UsedColumns::new(table, &[])?;
+    let centres = &as_compared(context, centres, metric)?;
+    let exact = used.narrowed(context, centres)?;
+    let run = || {
+        let problem = Problem::around(context, &used.table(), weights, metric, exact.view())?;
+        let mut exact = Centres::new(&problem, exact);
+        if problem.table.columns() < table.columns() {
+            // Taken over all the columns, so that their last bits do not depend on the batch.
+            let scale = problem.frame.scale();
+            exact.lengths = centres.measure_rows(context, |_, centre| {
+                let mut length = 0.0;
+                centre.for_each_stored(|_, value| length += (value * scale).powi(2));
+                length
+            })?;
+        }
+        job(&problem, exact, &used)
+    };
+    run().map_err(|error| used.explain(context, error))
 }
 
 /// Each row's nearest centre. The lowest label wins a tie.
 pub fn labels(
     context: &Context,
     table: &Table,
-    centres: ArrayView2<f64>,
+    centres: &Table,
     metric: Metric,
 ) -> Result<Vec<u32>> {
-    let problem = prepared(context, table, Weights::default(), centres, metric)?;
-    labels_in(context, &problem, &Centres::new(&problem, buffer::copy(centres)?)?)
+    check_centres(table, centres)?;
+    if table.rows() <= context.tuning.streamed_rows
+        && !table.is_sparse()
+        && let Some(labels) =
+            labels_of_few(context, &metric.reading(context, table)?, centres, metric)?
+    {
+        return Ok(labels);
+    }
+    with_centres(context, (table, Weights::default()), (centres, metric), |problem, centres, _| {
+        labels_in(context, problem, &centres)
+    })
 }
 
 /// Each row's nearest centre and its cost there: the squared distance, or one minus the cosine.
 pub fn costs(
     context: &Context,
     table: &Table,
-    centres: ArrayView2<f64>,
+    centres: &Table,
     metric: Metric,
 ) -> Result<(Vec<u32>, Vec<f64>)> {
-    let problem = prepared(context, table, Weights::default(), centres, metric)?;
-    let found = solution_for(context, &problem, buffer::copy(centres)?, 0)?;
-    Ok((found.labels, problem.costs(found.distances)))
+    with_centres(context, (table, Weights::default()), (centres, metric), |problem, centres, _| {
+        let found = Solution::around(context, problem, centres, 0)?;
+        Ok((found.labels, problem.in_own_units(found.distances)))
+    })
 }
 
 /// What one block of rows contributes to a step of Lloyd's iteration.
@@ -99,21 +117,33 @@ pub fn totals(
     context: &Context,
     table: &Table,
     weights: Weights,
-    centres: ArrayView2<f64>,
+    centres: &Table,
     metric: Metric,
 ) -> Result<Totals> {
-    let problem = prepared(context, table, weights, centres, metric)?;
-    let Solution { centres: mut means, labels, distances, .. } =
-        solution_for(context, &problem, buffer::copy(centres)?, 0)?;
-    let sums = Sums::of(context, &problem, &labels, centres.nrows())?;
-    for (label, mean) in buffer::flat_mut(&mut means).chunks_exact_mut(table.columns()).enumerate()
-    {
-        sums.mean(&problem, label, mean);
-    }
-    Ok(Totals {
-        means,
-        weights: sums.tallies.iter().map(|tally| tally.weight).collect(),
-        inertia: problem.inertia(distances)?,
+    with_centres(context, (table, weights), (centres, metric), |problem, exact, used| {
+        let Solution { centres: mut means, labels, distances, .. } =
+            Solution::around(context, problem, exact, 0)?;
+        let directed = directed_weights(&problem.table, weights, metric)?;
+        let weights = directed.as_deref().map_or(weights, Weights::trusted);
+        let counted = Problem::in_frame(
+            context,
+            problem.table.clone(),
+            weights,
+            metric,
+            problem.frame.clone(),
+        );
+        let sums = Sums::of(context, &counted, &labels, centres.rows())?;
+        for (label, mean) in
+            buffer::flat_mut(&mut means).chunks_exact_mut(problem.table.columns()).enumerate()
+        {
+            sums.mean(problem, label, mean);
+        }
+        let mut means = used.widened(&means)?;
+        for label in (0..centres.rows()).filter(|&label| sums.tallies[label].rows == 0) {
+            means.row_mut(label).assign(&centres.read(&[label as u32])?.row(0));
+        }
+        let weights = sums.tallies.iter().map(|tally| tally.weight).collect();
+        Ok(Totals { means, weights, inertia: problem.inertia(distances)? })
     })
 }
 
@@ -121,20 +151,29 @@ pub fn totals(
 pub fn distances<T: Real>(
     context: &Context,
     table: &Table,
-    centres: ArrayView2<f64>,
+    centres: &Table,
     metric: Metric,
 ) -> Result<Array2<T>> {
-    let problem = Problem::around(context, table, Weights::default(), metric, centres)?;
-    let (count, columns) = centres.dim();
-    let exact = Centres::new(&problem, buffer::copy(centres)?)?;
-    let packed = match table.is_sparse() {
-        false if table.rows() > FEW_ROWS => Some(Packed::from_block(&Block::<f64>::of(
-            &centres.into(),
+    with_centres(context, (table, Weights::default()), (centres, metric), |problem, centres, _| {
+        all_distances(context, problem, &centres)
+    })
+}
+
+fn all_distances<T: Real>(
+    context: &Context,
+    problem: &Problem,
+    exact: &Centres,
+) -> Result<Array2<T>> {
+    let (table, (count, columns)) = (&problem.table, exact.exact.dim());
+    let tiled = !table.is_sparse() && table.rows() > FEW_ROWS && exact.undirected.is_empty();
+    let pack = || {
+        Packed::from_block(&Block::<f64>::of(
+            &exact.exact.view().into(),
             &(0..count),
             &problem.frame,
-        )?)?),
-        _ => None,
+        )?)
     };
+    let packed = tiled.then(pack).transpose()?;
     let stride = packed.as_ref().map_or(count, Packed::padded);
     // Below this share of a row's squared length, the product form has lost digits that `T` holds.
     let cancelled = if T::IS_SINGLE { 1e-6 } else { 1e-2 };
@@ -158,8 +197,11 @@ pub fn distances<T: Real>(
             &rows,
             #[inline(always)]
             |position, row| {
-                let least =
-                    block.norms.get(position).map_or(f64::INFINITY, |norm| cancelled * norm);
+                let least = block
+                    .norms
+                    .get(position)
+                    .filter(|_| row.factor != 0.0)
+                    .map_or(f64::INFINITY, |norm| cancelled * norm);
                 for (label, (out, &squared)) in out[position * count..][..count]
                     .iter_mut()
                     .zip(&squares[position * stride..])
@@ -167,9 +209,9 @@ pub fn distances<T: Real>(
                 {
                     let squared =
                         if squared > least { squared } else { exact.distance(row, label) };
-                    *out = T::of(match metric {
+                    *out = T::of(match problem.metric {
                         Metric::Euclidean => squared.sqrt() / problem.frame.scale(),
-                        Metric::Cosine => problem.cost(rows.start + position, squared),
+                        Metric::Cosine => problem.cost(squared),
                     });
                 }
             }
@@ -181,4 +223,31 @@ pub fn distances<T: Real>(
         }
     })?;
     Ok(out)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{hostile, tuned};
+    use ndarray::s;
+
+    #[test]
+    fn a_few_rows_get_the_labels_that_they_get_in_a_batch() {
+        for (kind, metric) in
+            (0..8).flat_map(|kind| [(kind, Metric::Euclidean), (kind, Metric::Cosine)])
+        {
+            let mut data = hostile(130, 21, kind);
+            data.row_mut(100).fill(0.0);
+            let (rows, mut centres) =
+                (data.slice(s![60.., ..]), data.slice(s![..70, ..]).to_owned());
+            for mut centre in centres.rows_mut().into_iter().filter(|_| metric == Metric::Cosine) {
+                centre /= centre.dot(&centre).sqrt();
+            }
+            let [streamed, batched] = [70, 0].map(|most| {
+                let context = tuned(2, |tuning| tuning.streamed_rows = most);
+                labels(&context, &rows.into(), &centres.view().into(), metric).unwrap()
+            });
+            assert_eq!(streamed, batched);
+        }
+    }
 }

@@ -2,40 +2,72 @@
 
 use ndarray::{Array2, ArrayView2};
 
-use super::nearest::Projection;
-use super::options::{MOST_CLUSTERS, Metric};
+use super::nearest::CostModel;
+use super::options::Metric;
 use crate::data::{Frame, unit_of};
+use crate::distance::{Quantised, ShortRows};
 use crate::error::ensure;
 use crate::runtime::buffer;
 use crate::simd::{sum_pairs, with_simd};
+use crate::tuning::Route;
 use crate::{Context, Error, Result, Table, Weights};
 
 /// Up to this many rows, laying the centres out would take longer than measuring them all.
 pub const FEW_ROWS: usize = 2;
 
 pub struct Problem<'a> {
+    /// Under cosine, its rows are read at length one.
     pub table: Table<'a>,
     pub weights: Weights<'a>,
     pub frame: Frame,
     pub metric: Metric,
-    pub projection: Option<Projection>,
+    pub costs: CostModel,
+    /// The route for dense rows, which [`plan`](Self::plan) chooses.
+    pub route: Route,
+    pub quantised: Option<Quantised>,
+    pub shorts: Option<ShortRows>,
+}
+
+impl Metric {
+    /// The table as this metric reads it.
+    pub(super) fn reading<'a>(self, context: &Context, table: &Table<'a>) -> Result<Table<'a>> {
+        match self {
+            Self::Euclidean => Ok(table.clone()),
+            Self::Cosine => table.normalised(context),
+        }
+    }
 }
 
 impl<'a> Problem<'a> {
+    /// `table` comes from [`Metric::reading`].
     pub fn new(
         context: &Context,
-        table: &Table<'a>,
+        table: Table<'a>,
         weights: Weights<'a>,
         metric: Metric,
     ) -> Result<Self> {
-        let table = Self::measured(context, table, metric)?;
-        Ok(Self {
-            frame: Frame::sampled(&table, weights)?,
+        let frame = Frame::sampled(&table, weights)?;
+        Ok(Self::in_frame(context, table, weights, metric, frame))
+    }
+
+    pub fn in_frame(
+        context: &Context,
+        table: Table<'a>,
+        weights: Weights<'a>,
+        metric: Metric,
+        frame: Frame,
+    ) -> Self {
+        let costs = CostModel::new(&context.tuning, &table);
+        Self {
             table,
             weights,
+            frame,
             metric,
-            projection: None,
-        })
+            costs,
+            route: Route::Tiled,
+            quantised: None,
+            shorts: None,
+        }
     }
 
     /// A problem for new rows. Its frame comes from the centres, so no row affects another.
@@ -46,74 +78,74 @@ impl<'a> Problem<'a> {
         metric: Metric,
         centres: ArrayView2<f64>,
     ) -> Result<Self> {
-        let size = checked_size(centres, table)?;
+        let size = checked_size(centres)?;
         let frame = if table.is_sparse() || table.rows() <= FEW_ROWS {
             Frame::uniform(buffer::zeros(table.columns())?, unit_of(size))
         } else {
             Frame::around(centres, table.precision())
         };
-        Ok(Self {
-            table: Self::measured(context, table, metric)?,
-            weights,
-            frame,
-            metric,
-            projection: None,
-        })
+        let mut problem =
+            Self::in_frame(context, metric.reading(context, table)?, weights, metric, frame);
+        problem.plan(context, centres.nrows(), 1)?;
+        Ok(problem)
     }
 
-    fn measured(context: &Context, table: &Table<'a>, metric: Metric) -> Result<Table<'a>> {
-        match metric {
-            Metric::Euclidean => Ok(table.clone()),
-            Metric::Cosine => table.normalised(context),
+    /// Chooses the route for rows that will be searched so many times. With more than one pass, it
+    /// may keep them in small integers.
+    pub fn plan(&mut self, context: &Context, clusters: usize, passes: usize) -> Result<()> {
+        self.plan_among(
+            context,
+            &[Route::RowLanes, Route::ShortLanes, Route::Tiled, Route::Screened],
+            clusters,
+            passes,
+        )
+    }
+
+    pub fn plan_among(
+        &mut self,
+        context: &Context,
+        routes: &[Route],
+        clusters: usize,
+        passes: usize,
+    ) -> Result<()> {
+        let forced = context.tuning.route.filter(|route| routes.contains(route));
+        self.route = forced.unwrap_or_else(|| self.costs.cheapest(routes, clusters, passes));
+        match self.route {
+            _ if self.table.is_sparse() || self.table.rows() <= FEW_ROWS => {}
+            Route::Screened if passes > 1 && self.quantised.is_none() => {
+                self.quantised = Some(Quantised::of(context, &self.table, &self.frame)?);
+            }
+            Route::ShortLanes if self.shorts.is_none() => {
+                self.shorts = Some(ShortRows::new(context, &self.table, &self.frame, passes > 1)?);
+            }
+            _ => {}
         }
-    }
-
-    /// Adds a projection if it would pay with so many centres.
-    pub fn project(&mut self, context: &Context, clusters: usize) -> Result<()> {
-        self.projection = Projection::if_worthwhile(context, &self.table, &self.frame, clusters)?;
         Ok(())
     }
 
     /// Makes a point a centre that can be returned: of the table's type and, for cosine, of length
-    /// one.
-    pub fn admit(&self, centre: &mut [f64]) {
+    /// one. Returns `false` if it has no direction to keep.
+    #[inline(always)]
+    pub fn admit(&self, centre: &mut [f64]) -> bool {
         if self.metric == Metric::Cosine {
             let unit = unit_of(centre.iter().fold(0.0, |most, value| value.abs().max(most)));
             let length = centre.iter().map(|value| (value * unit).powi(2)).sum::<f64>().sqrt();
-            centre
-                .iter_mut()
-                .filter(|_| length > 0.0)
-                .for_each(|value| *value = *value * unit / length);
+            if length == 0.0 {
+                return false;
+            }
+            centre.iter_mut().for_each(|value| *value = *value * unit / length);
         }
-        centre.iter_mut().for_each(|value| *value = self.table.precision().round(*value));
+        let precision = self.table.precision();
+        centre.iter_mut().for_each(|value| *value = precision.round(*value));
+        true
     }
 
     pub fn admit_all(&self, centres: ArrayView2<f64>) -> Result<Array2<f64>> {
         let mut centres = buffer::copy(centres)?;
         buffer::flat_mut(&mut centres)
             .chunks_exact_mut(self.table.columns())
-            .for_each(|centre| self.admit(centre));
+            .for_each(|centre| _ = self.admit(centre));
         Ok(centres)
-    }
-
-    /// Each row's exact squared distance to the centre that `label_of` names, in the frame's units.
-    pub fn distances(
-        &self,
-        context: &Context,
-        centres: &Array2<f64>,
-        label_of: impl Fn(usize) -> usize + Sync,
-    ) -> Result<Vec<f64>> {
-        let (columns, scale, values) =
-            (self.table.columns(), self.frame.scale(), buffer::flat(centres));
-        let lengths = squared_lengths(self, centres);
-        self.table.measure_rows(
-            context,
-            #[inline(always)]
-            |index, row| {
-                let label = label_of(index);
-                row.squared_distance(&values[label * columns..][..columns], lengths[label], scale)
-            },
-        )
     }
 
     /// Each row's share of `values`, counting it as often as its weight says.
@@ -126,38 +158,28 @@ impl<'a> Problem<'a> {
 
     /// Turns a row's squared distance in the frame into its cost in the user's units.
     #[inline(always)]
-    pub fn cost(&self, row: usize, squared: f64) -> f64 {
+    pub fn cost(&self, squared: f64) -> f64 {
         let inverse = self.frame.scale().recip();
         match self.metric {
             Metric::Euclidean => squared * inverse * inverse,
-            Metric::Cosine if self.table.factor(row) == 0.0 => 1.0,
+
             Metric::Cosine => 0.5 * squared * inverse * inverse,
         }
     }
 
-    pub fn costs(&self, mut distances: Vec<f64>) -> Vec<f64> {
-        distances
-            .iter_mut()
-            .enumerate()
-            .for_each(|(row, distance)| *distance = self.cost(row, *distance));
+    pub fn in_own_units(&self, mut distances: Vec<f64>) -> Vec<f64> {
+        distances.iter_mut().for_each(|distance| *distance = self.cost(*distance));
         distances
     }
 
     pub fn inertia(&self, distances: Vec<f64>) -> Result<f64> {
-        let inertia: f64 = self.weighted(&self.costs(distances)).sum();
+        let inertia: f64 = self.weighted(&self.in_own_units(distances)).sum();
         if inertia.is_finite() { Ok(inertia) } else { Err(Error::Overflow("the inertia")) }
     }
 }
 
-/// Checks centres against a table, and returns the mean of their absolute values.
-pub fn checked_size(centres: ArrayView2<f64>, table: &Table) -> Result<f64> {
-    table.check_shape()?;
-    let ((count, columns), expected) = (centres.dim(), table.columns());
-    ensure!(columns == expected, "X has {expected} columns, but the centres have {columns}");
-    ensure!(
-        (1..=MOST_CLUSTERS).contains(&count),
-        "there must be between 1 and {MOST_CLUSTERS} centres"
-    );
+/// The mean of the absolute values of centres, which must be finite.
+fn checked_size(centres: ArrayView2<f64>) -> Result<f64> {
     let (standard, share) = (centres.as_standard_layout(), (centres.len() as f64).recip());
     let values = standard.as_slice().unwrap_or_default();
     let size = with_simd!(|_| sum_pairs(values, values, |value, _| value.abs() * share));
@@ -165,15 +187,18 @@ pub fn checked_size(centres: ArrayView2<f64>, table: &Table) -> Result<f64> {
     Ok(size)
 }
 
-/// What [`Row::squared_distance`] needs to know of each centre. Dense rows need nothing.
-pub fn squared_lengths(problem: &Problem, centres: &Array2<f64>) -> Vec<f64> {
-    let (scale, sparse) = (problem.frame.scale(), problem.table.is_sparse());
-    let length = |centre| {
-        if sparse {
-            sum_pairs(centre, centre, |value: f64, _| (value * scale).powi(2))
-        } else {
-            0.0
-        }
-    };
-    buffer::flat(centres).chunks_exact(centres.ncols()).map(length).collect()
+/// Under cosine a row of zeros costs the same wherever the centres are, so it gets no say in them.
+/// Returns `None` if the weights can stay as they are.
+pub fn directed_weights(
+    table: &Table,
+    weights: Weights,
+    metric: Metric,
+) -> Result<Option<Vec<f64>>> {
+    if metric == Metric::Euclidean || (0..table.rows()).all(|row| table.factor(row) != 0.0) {
+        return Ok(None);
+    }
+    buffer::collect(
+        (0..table.rows()).map(|row| weights.of(row) * f64::from(table.factor(row) != 0.0)),
+    )
+    .map(Some)
 }

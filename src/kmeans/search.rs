@@ -1,11 +1,11 @@
-//! The search for a good minimum: the best of some starts, then breathing.
+//! The search for a good minimum: the best of some starts, then refining.
 
-use super::breathing::better_start;
 use super::init::Seeder;
 use super::lloyd::{Lloyd, Stop};
 use super::one_column::optimum;
 use super::options::Valid;
 use super::problem::Problem;
+use super::refine::better_start;
 use super::solution::Solution;
 use crate::runtime::Random;
 use crate::{Context, Result};
@@ -17,9 +17,7 @@ pub fn solve(
     seeder: &dyn Seeder,
     random: &mut Random,
 ) -> Result<Solution> {
-    if options.accelerate {
-        problem.project(context, options.clusters)?;
-    }
+    problem.plan(context, options.clusters, options.expected_passes())?;
     let stop = Stop { max_iter: options.max_iter, tolerance: options.tolerance, least_gain: None };
     let descend = |start| {
         Lloyd::descend(context, problem, start, options.accelerate, stop)?.solution(context)
@@ -38,7 +36,12 @@ pub fn solve(
     if options.refine
         && let Some(start) = better_start(context, problem, &best, options, random)?
     {
-        best = best.better(descend(start)?);
+        // If the first run was cut short, the caller is in a hurry, and this start is nearly settled.
+        let hurried = Stop { max_iter: options.max_iter.div_ceil(4), ..stop };
+        let stop = if best.iterations == options.max_iter { hurried } else { stop };
+        best = best.better(
+            Lloyd::descend(context, problem, start, options.accelerate, stop)?.solution(context)?,
+        );
     }
     Ok(best)
 }

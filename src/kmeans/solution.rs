@@ -2,14 +2,15 @@
 
 use ndarray::Array2;
 
+use super::nearest::{Centres, labels_in};
 use super::problem::Problem;
 use crate::{Context, Result};
 
 /// A clustering. The labels and the inertia are those of exactly these centres.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Fit {
+pub struct Fit<P = f64> {
     /// One centre a row, rounded to the table's type.
-    pub centres: Array2<f64>,
+    pub centres: Array2<P>,
     pub labels: Vec<u32>,
     /// The weighted sum of the rows' costs.
     pub inertia: f64,
@@ -36,18 +37,24 @@ impl Solution {
     pub fn new(
         context: &Context,
         problem: &Problem,
-        centres: Array2<f64>,
+        centres: Centres,
         labels: Vec<u32>,
         iterations: usize,
     ) -> Result<Self> {
-        let distances = problem.distances(
-            context,
-            &centres,
-            #[inline(always)]
-            |row| labels[row] as usize,
-        )?;
+        let distances = centres.distances(context, &problem.table, Some(&labels))?;
         let error = problem.weighted(&distances).sum();
-        Ok(Self { centres, labels, distances, error, iterations })
+        Ok(Self { centres: centres.exact, labels, distances, error, iterations })
+    }
+
+    /// Labels the rows by centres that stay where they are.
+    pub fn around(
+        context: &Context,
+        problem: &Problem,
+        centres: Centres,
+        iterations: usize,
+    ) -> Result<Self> {
+        let labels = labels_in(context, problem, &centres)?;
+        Self::new(context, problem, centres, labels, iterations)
     }
 
     pub fn better(self, other: Self) -> Self {

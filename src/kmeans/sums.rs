@@ -3,15 +3,20 @@
 use ndarray::{Array2, Axis};
 
 use super::problem::Problem;
+use crate::data::{Frame, typed};
+use crate::linalg::parts;
 use crate::runtime::buffer;
-use crate::simd::{for_each_wanted, sum_pairs, with_simd};
-use crate::{Context, Result};
+use crate::simd::{Isa, Lanes, MOST_LANES, for_each_wanted, sum_pairs, with_simd};
+use crate::{Context, Real, Result};
 
 pub const UNLABELLED: u32 = u32::MAX;
 /// Totals that have been this many times larger have lost too many digits to subtraction.
 const MOST_SHRINKAGE: f64 = 1e5;
 /// With fewer values than this to add, a second thread costs more than it saves.
 const LEAST_SHARED_WORK: usize = 1 << 15;
+/// With this many moves for each cluster, a part is worth totals of its own: it then reads each row
+/// once, and not once for each of its two clusters.
+const MOVES_PER_CLUSTER: usize = 8;
 
 #[derive(Clone, Copy)]
 pub struct Move {
@@ -57,84 +62,53 @@ impl Sums {
             from: UNLABELLED,
             to,
         }))?;
-        sums.apply(
-            context,
-            problem,
-            &arrivals.chunks(problem.table.piece_rows()).collect::<Vec<_>>(),
-        )?;
+        sums.apply(context, problem, &arrivals)?;
         Ok(sums)
     }
 
-    /// Threads take whole clusters and meet the moves in order, so their number changes no bit.
-    pub fn apply(
-        &mut self,
-        context: &Context,
-        problem: &Problem,
-        moves: &[impl AsRef<[Move]> + Sync],
-    ) -> Result<()> {
-        let (columns, origin, scale) =
-            (problem.table.columns(), problem.frame.origin(), problem.frame.scale());
-        let work = moves.iter().map(|moves| moves.as_ref().len()).sum::<usize>()
-            * (problem.table.row_size() + 8);
-        let size = self.tallies.len().div_ceil(context.threads().min(work / LEAST_SHARED_WORK + 1));
-        let shares = self
-            .tallies
-            .chunks_mut(size)
-            .zip(buffer::flat_mut(&mut self.offsets).chunks_mut(size * columns));
-        context.for_each(shares.enumerate(), |(index, (tallies, offsets))| {
-            let (mut rows, mut changes) = (Vec::new(), Vec::new());
-            for moves in moves.iter().map(AsRef::as_ref) {
-                context.check()?;
-                rows.clear();
-                changes.clear();
-                // Each move is a departure and an arrival.
-                let local = |at: usize| {
-                    if at.is_multiple_of(2) { moves[at / 2].from } else { moves[at / 2].to }
-                        .wrapping_sub((index * size) as u32)
-                };
-                for_each_wanted(
-                    2 * moves.len(),
-                    |at| (local(at) as usize) < tallies.len(),
-                    |at| {
-                        rows.push(moves[at / 2].row);
-                        changes.push((local(at), 2 * (at % 2) as i32 - 1));
-                    },
+    /// The moves are cut by their count alone, or met in order by whoever has their clusters, so
+    /// the number of threads changes no bit.
+    pub fn apply(&mut self, context: &Context, problem: &Problem, moves: &[Move]) -> Result<()> {
+        let ((clusters, columns), size) = (self.offsets.dim(), problem.table.row_size() + 16);
+        let least =
+            (LEAST_SHARED_WORK / size).max(MOVES_PER_CLUSTER * clusters * columns / size).max(1);
+        if moves.len() < 2 * least {
+            let threads = context.threads().min(moves.len() * size / LEAST_SHARED_WORK + 1);
+            let share = clusters.div_ceil(threads);
+            let shares = self
+                .tallies
+                .chunks_mut(share)
+                .zip(buffer::flat_mut(&mut self.offsets).chunks_mut(share * columns));
+            return context
+                .for_each((0..).step_by(share).zip(shares), |(first, (tallies, offsets))| {
+                    add(context, problem, moves, first, tallies, offsets)
+                });
+        }
+        let parts = context.map(parts(moves.len(), least, 4 * clusters * columns), |span| {
+            let mut part = Self::empty(clusters, columns)?;
+            add(
+                context,
+                problem,
+                &moves[span],
+                0,
+                &mut part.tallies,
+                buffer::flat_mut(&mut part.offsets),
+            )?;
+            Ok(part)
+        })?;
+        for part in parts {
+            self.offsets += &part.offsets;
+            for (tally, change) in self.tallies.iter_mut().zip(part.tallies) {
+                tally.peak_mass = tally.peak_mass.max(tally.mass + change.peak_mass);
+                tally.peak_weight = tally.peak_weight.max(tally.weight + change.peak_weight);
+                (tally.rows, tally.weight, tally.mass) = (
+                    tally.rows + change.rows,
+                    tally.weight + change.weight,
+                    tally.mass + change.mass,
                 );
-                with_simd!(|_| problem.table.visit(
-                    &rows[..],
-                    #[inline(always)]
-                    |position, row| {
-                        let (local, sign) = (changes[position].0 as usize, changes[position].1);
-                        let weight = problem.weights.of(rows[position] as usize) * f64::from(sign);
-                        if weight != 0.0 {
-                            let tally = &mut tallies[local];
-                            tally.mass += weight
-                                * row.add_to(
-                                    &mut offsets[local * columns..][..columns],
-                                    weight,
-                                    origin,
-                                    scale,
-                                );
-                            tally.weight += weight;
-                            tally.rows += sign as isize;
-                            if sign > 0 {
-                                tally.peak_mass = if tally.mass > tally.peak_mass {
-                                    tally.mass
-                                } else {
-                                    tally.peak_mass
-                                };
-                                tally.peak_weight = if tally.weight > tally.peak_weight {
-                                    tally.weight
-                                } else {
-                                    tally.peak_weight
-                                };
-                            }
-                        }
-                    }
-                ));
             }
-            Ok(())
-        })
+        }
+        Ok(())
     }
 
     /// Whether subtraction has eaten so many digits that the totals should be summed afresh.
@@ -147,8 +121,7 @@ impl Sums {
     }
 
     fn offset(&self, label: usize) -> &[f64] {
-        let columns = self.offsets.ncols();
-        &buffer::flat(&self.offsets)[label * columns..][..columns]
+        &buffer::flat(&self.offsets)[label * self.offsets.ncols()..][..self.offsets.ncols()]
     }
 
     /// Writes a cluster's mean. Leaves `out` alone if the cluster is empty.
@@ -171,6 +144,9 @@ impl Sums {
         let centres = buffer::flat(centres).chunks_exact(origin.len());
         let mut staged = vec![0.0; origin.len()];
         let error = |(label, (tally, centre)): (usize, (&Tally, &[f64]))| {
+            if tally.rows == 0 {
+                return 0.0;
+            }
             staged
                 .iter_mut()
                 .zip(centre)
@@ -195,5 +171,162 @@ impl Sums {
         let weight: f64 = self.tallies.iter().map(|tally| tally.weight).sum();
         let mean = self.offsets.sum_axis(Axis(0)) / weight;
         (self.mass() / weight - mean.dot(&mean)).max(0.0) / mean.len() as f64
+    }
+}
+
+/// Applies the moves to the clusters from `first` on, for which there are `tallies`.
+fn add(
+    context: &Context,
+    problem: &Problem,
+    moves: &[Move],
+    first: u32,
+    tallies: &mut [Tally],
+    offsets: &mut [f64],
+) -> Result<()> {
+    let (table, frame, (count, columns)) =
+        (&problem.table, &problem.frame, (tallies.len() as u32, offsets.len() / tallies.len()));
+    let (mut rows, mut ends) = (Vec::new(), Vec::new());
+    for moves in moves.chunks(table.piece_rows()) {
+        context.check()?;
+        rows.clear();
+        ends.clear();
+        let local =
+            |at: usize| [moves[at].from.wrapping_sub(first), moves[at].to.wrapping_sub(first)];
+        for_each_wanted(
+            moves.len(),
+            |at| {
+                local(at)[0].min(local(at)[1]) < count
+                    && problem.weights.of(moves[at].row as usize) != 0.0
+            },
+            |at| {
+                rows.push(moves[at].row);
+                ends.push(local(at));
+            },
+        );
+        if table.is_sparse() {
+            table.visit(&rows[..], |at, row| {
+                for (local, sign) in ends[at].into_iter().zip([-1, 1]).filter(|end| end.0 < count) {
+                    let weight = problem.weights.of(rows[at] as usize) * sign as f64;
+                    let squared = row.add_to(
+                        &mut offsets[local as usize * columns..][..columns],
+                        weight,
+                        &[],
+                        frame.scale(),
+                    );
+                    tallies[local as usize].add(sign, weight, weight * squared);
+                }
+            });
+            continue;
+        }
+        with_simd!(|simd| table.visit(
+            &rows[..],
+            #[inline(always)]
+            |at, row| {
+                let (weight, [from, to]) = (problem.weights.of(rows[at] as usize), ends[at]);
+                let start = |local: u32| (local < count).then_some(local as usize * columns);
+                let squared = typed!(row.values, |values| {
+                    transfer(
+                        simd,
+                        (values, row.factor, weight),
+                        frame,
+                        offsets,
+                        [start(from), start(to)],
+                    )
+                });
+                for (local, sign) in [(from, -1), (to, 1)] {
+                    if let Some(tally) = tallies.get_mut(local as usize) {
+                        tally.add(sign, weight * sign as f64, weight * sign as f64 * squared);
+                    }
+                }
+            }
+        ));
+    }
+    Ok(())
+}
+
+/// Takes a dense row's weighted offset out of the sums that begin at `from`, and adds it to those
+/// at `to`. Returns its squared length.
+#[inline(always)]
+fn transfer<S: Isa, T: Real>(
+    simd: S,
+    (values, factor, weight): (&[T], f64, f64),
+    frame: &Frame,
+    sums: &mut [f64],
+    [from, to]: [Option<usize>; 2],
+) -> f64 {
+    let (lanes, origin, scale) =
+        (Lanes::<S, f64>::COUNT, &frame.origin()[..values.len()], frame.scale());
+    let (whole, mut squares, mut squared) =
+        (values.len() / lanes * lanes, Lanes::splat(simd, 0.0), 0.0);
+    let mut column = 0;
+    while column < whole {
+        let mut wide = [0.0; MOST_LANES];
+        for (wide, value) in wide.iter_mut().zip(&values[column..column + lanes]) {
+            *wide = value.wide();
+        }
+        let offset =
+            (Lanes::load(simd, &wide) * factor - Lanes::load(simd, &origin[column..])) * scale;
+        squares = offset.mul_add(offset, squares);
+        if let Some(from) = from {
+            (Lanes::load(simd, &sums[from + column..]) - offset * weight)
+                .store(&mut sums[from + column..]);
+        }
+        if let Some(to) = to {
+            (Lanes::load(simd, &sums[to + column..]) + offset * weight)
+                .store(&mut sums[to + column..]);
+        }
+        column += lanes;
+    }
+    for column in whole..values.len() {
+        let offset = (values[column].wide() * factor - origin[column]) * scale;
+        squared += offset * offset;
+        from.into_iter().for_each(|from| sums[from + column] -= offset * weight);
+        to.into_iter().for_each(|to| sums[to + column] += offset * weight);
+    }
+    if whole == 0 { squared } else { squared + squares.sum() }
+}
+
+impl Tally {
+    #[inline(always)]
+    fn add(&mut self, rows: isize, weight: f64, mass: f64) {
+        (self.rows, self.weight, self.mass) =
+            (self.rows + rows, self.weight + weight, self.mass + mass);
+
+        self.peak_mass = if self.mass > self.peak_mass { self.mass } else { self.peak_mass };
+        self.peak_weight =
+            if self.weight > self.peak_weight { self.weight } else { self.peak_weight };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Weights;
+    use crate::kmeans::options::Metric;
+    use crate::testing::cloud;
+
+    #[test]
+    fn few_and_many_moves_leave_the_plain_means() {
+        let (context, data) = (Context::new(Some(3)).unwrap(), cloud(9000, 11, 5) + 1e6);
+        let problem =
+            Problem::new(&context, data.view().into(), Weights::default(), Metric::Euclidean)
+                .unwrap();
+        let mut labels: Vec<u32> = (0..9000).map(|row| row % 7).collect();
+        let mut sums = Sums::of(&context, &problem, &labels, 7).unwrap();
+        for every in [2, 5, 900] {
+            let step = |row: u32| Move { row, from: labels[row as usize], to: row / 10 % 7 };
+            let moves: Vec<Move> = (0..9000).step_by(every).map(step).collect();
+            moves.iter().for_each(|step| labels[step.row as usize] = step.to);
+            sums.apply(&context, &problem, &moves).unwrap();
+            for label in 0..7 {
+                let (rows, mut mean) = (
+                    (0..9000).filter(|&row| labels[row] == label as u32).collect::<Vec<_>>(),
+                    [0.0; 11],
+                );
+                sums.mean(&problem, label, &mut mean);
+                let plain = data.select(Axis(0), &rows).mean_axis(Axis(0)).unwrap();
+                assert!(plain.iter().zip(mean).all(|(plain, mean)| (plain - mean).abs() < 1e-8));
+            }
+        }
     }
 }

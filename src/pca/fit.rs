@@ -69,7 +69,8 @@ fn solve<P: Real>(
     match solver {
         Solver::Gram => gram::solve::<P>(context, table, weights, options),
         Solver::Iterative => iterative::solve::<P>(context, table, weights, options),
-        _ => covariance::solve::<P>(context, table, weights, options),
+        Solver::Covariance => covariance::solve::<P>(context, table, weights, options),
+        Solver::Auto | Solver::Full => unreachable!("`find` deals with these"),
     }
 }
 

@@ -25,6 +25,11 @@ impl Random {
         self.0.random_range(0..count as u64) as usize
     }
 
+    /// Puts the items in a random order (Fisher and Yates).
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        (1..items.len()).rev().for_each(|last| items.swap(last, self.below(last + 1)));
+    }
+
     /// `count` different numbers of `0..total`, ascending, every choice equally likely.
     pub fn subset(&mut self, total: usize, count: usize) -> Vec<u32> {
         // Floyd's method.

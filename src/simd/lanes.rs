@@ -94,6 +94,12 @@ impl<S: Isa, T: Real> Lanes<S, T> {
         T::at_most_bits(self.simd, self.raw, limit.raw)
     }
 
+    /// One bit for each lane, set where `self < limit`.
+    #[inline(always)]
+    pub fn below(self, limit: Self) -> u32 {
+        self.at_most(limit) & !limit.at_most(self)
+    }
+
     #[inline(always)]
     pub fn if_below(self, limit: Self, then: Self, otherwise: Self) -> Self {
         self.with(T::select_less(self.simd, [self.raw, limit.raw, then.raw, otherwise.raw]))
@@ -111,7 +117,7 @@ impl<S: Isa, T: Real> Lanes<S, T> {
 }
 
 /// Adding this rounds a small float to an integer, which then sits in the low bits.
-const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
+pub const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
 
 impl<S: Isa> Lanes<S, f32> {
     /// 0, 1, 2 and so on.
@@ -120,6 +126,105 @@ impl<S: Isa> Lanes<S, f32> {
         const STEPS: [f32; MOST_LANES] =
             [0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.];
         Self::load(simd, &STEPS)
+    }
+
+    #[inline(always)]
+    pub fn from_bits(simd: S, bits: S::u32s) -> Self {
+        Self { simd, raw: bytemuck::cast(bits) }
+    }
+
+    #[inline(always)]
+    pub fn bits(self) -> S::u32s {
+        bytemuck::cast(self.raw)
+    }
+
+    /// Reads each lane's bits as a signed integer, and converts that.
+    #[inline(always)]
+    pub fn converted(self) -> Self {
+        self.with(self.simd.convert_integers(self.raw))
+    }
+
+    /// The bits of `self` that are in `mask`, and those of `others`.
+    #[inline(always)]
+    pub fn masked(self, mask: Self, others: Self) -> Self {
+        let simd = self.simd;
+        Self::from_bits(simd, simd.or_u32s(simd.and_u32s(self.bits(), mask.bits()), others.bits()))
+    }
+
+    /// Adds the lanes' bits as integers.
+    #[inline(always)]
+    pub fn add_integers(self, other: Self) -> Self {
+        Self::from_bits(self.simd, self.simd.add_u32s(self.bits(), other.bits()))
+    }
+
+    /// Each lane's low sixteen bits, below those of `upper`.
+    #[inline(always)]
+    pub fn paired_with(self, upper: Self) -> Self {
+        let shifted = self.simd.wrapping_dyn_shl_u32s(upper.bits(), self.simd.splat_u32s(16));
+        self.masked(self.constant(f32::from_bits(0xffff)), Self::from_bits(self.simd, shifted))
+    }
+
+    /// Replaces each lane's lowest five bits by `first`, `first + 1` and so on, so that a minimum
+    /// tells where it came from. The lanes must be finite.
+    #[inline(always)]
+    pub fn tagged(self, first: usize) -> Self {
+        const TAGS: [u32; 2 * MOST_LANES] = {
+            let (mut tags, mut at) = ([0; 2 * MOST_LANES], 0);
+            while at < tags.len() {
+                (tags[at], at) = (at as u32, at + 1);
+            }
+            tags
+        };
+        let tags = Self::load(self.simd, bytemuck::cast_slice(&TAGS[first..]));
+        self.masked(self.constant(f32::from_bits(!31)), tags)
+    }
+
+    /// Four vectors, of the first to the fourth of the values that `four` gives for each lane.
+    #[inline(always)]
+    pub fn transposed(simd: S, four: impl Fn(usize) -> [f32; 4]) -> [Self; 4] {
+        let [a, b, c, d] = simd.transpose(four);
+        [Self { simd, raw: a }, Self { simd, raw: b }, Self { simd, raw: c }, Self { simd, raw: d }]
+    }
+
+    /// The least lane of each vector.
+    #[inline(always)]
+    pub fn least_of_each(vectors: [Self; 8]) -> [f32; 8] {
+        let mut raw = [vectors[0].raw; 8];
+        for at in 0..8 {
+            raw[at] = vectors[at].raw;
+        }
+        vectors[0].simd.least_of_each(raw)
+    }
+
+    /// The Walsh-Hadamard transform of the lanes, which lengthens them by the root of their count.
+    #[inline(always)]
+    pub fn hadamard(self) -> Self {
+        self.butterflies::<1>().butterflies::<2>().butterflies::<4>().butterflies::<8>()
+    }
+
+    #[inline(always)]
+    fn butterflies<const APART: usize>(self) -> Self {
+        if APART >= Self::COUNT {
+            return self;
+        }
+        let (mut partners, mut signs) = ([0.0; MOST_LANES], [0.0; MOST_LANES]);
+        for lane in 0..Self::COUNT {
+            partners[lane] = self.values()[lane ^ APART];
+            signs[lane] = if lane & APART == 0 { 1.0 } else { -1.0 };
+        }
+        self.mul_add(Self::load(self.simd, &signs), Self::load(self.simd, &partners))
+    }
+
+    /// At most the square root of lanes that are not negative, and within 1e-5 of it. Two Newton
+    /// steps, which can only fall short, take less time than the instruction.
+    #[inline(always)]
+    pub fn root_below(self) -> Self {
+        let simd = self.simd;
+        let halved = simd.wrapping_dyn_shr_u32s(self.bits(), simd.splat_u32s(1));
+        let inverse = Self::from_bits(simd, simd.sub_u32s(simd.splat_u32s(0x5f37_5a86), halved));
+        let half = self * -0.5;
+        let inverse = inverse * (half * inverse).mul_add(inverse, self.constant(1.5));
+        self * inverse * (half * inverse).mul_add(inverse, self.constant(1.5 - 1e-6))
     }
 
     /// One vector for each of the up to three coordinates of the points at `indices`.
@@ -227,6 +332,37 @@ mod tests {
             let back = Lanes::splat(simd, value).log2().values()[0];
             assert!((back - power).abs() < 4e-7 * power.abs().max(1.0));
         }
+    }
+
+    fn check_shuffles<S: Isa>(simd: S) {
+        let count = Lanes::<S>::COUNT;
+        let values: Vec<f32> = (0..8 * count).map(|at| (at * at * 7 % 101) as f32).collect();
+        let vectors: [_; 8] = std::array::from_fn(|at| Lanes::load(simd, &values[at * count..]));
+        assert_eq!(Lanes::least_of_each(vectors), vectors.map(Lanes::least));
+        for (at, column) in
+            Lanes::transposed(simd, |lane| values.as_chunks().0[lane]).iter().enumerate()
+        {
+            assert!(column.values().iter().eq(values[at..4 * count].iter().step_by(4)));
+        }
+        for (lane, &found) in vectors[1].hadamard().values().iter().enumerate() {
+            let sign = |other: usize| {
+                if (lane & other).count_ones().is_multiple_of(2) { 1.0 } else { -1.0 }
+            };
+            assert_eq!(
+                found,
+                (0..count).map(|other| sign(other) * values[count + other]).sum::<f32>()
+            );
+        }
+        for value in (-3000..3600).map(|power| 10f32.powf(power as f32 / 100.0)).chain([0.0]) {
+            let (found, root) =
+                (Lanes::splat(simd, value).root_below().values()[0], f64::from(value).sqrt());
+            assert!((root * (1.0 - 1e-5)..=root).contains(&found.into()), "{value}");
+        }
+    }
+
+    #[test]
+    fn shuffles_and_roots_match_their_definitions() {
+        with_simd!(|simd| check_shuffles(simd));
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Run-time dispatch, vectors with ordinary operators, and reductions.
 
 mod dispatch;
+mod integers;
 mod isa;
 mod lanes;
 mod level;
@@ -9,8 +10,9 @@ mod reductions;
 
 pub(crate) use dispatch::with_simd;
 pub use dispatch::{lane_count, vectorize};
+pub use integers::{IntegerDot, IntegerKernel, IntegerTask};
 pub use isa::{Isa, set_bits};
-pub use lanes::{Lanes, MOST_LANES};
+pub use lanes::{Lanes, MOST_LANES, ROUNDER};
 pub use level::Level;
 pub use real::Real;
 pub use reductions::{

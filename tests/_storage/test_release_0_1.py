@@ -71,10 +71,6 @@ MODEL_METHODS = "get_feature_names_out hotelling_t2_limit spe_limit get_covarian
 STORED = [f"{case}.pickle" for case in MODELS if "Pipeline" not in case]
 STORED += [f"{case}.nube" for case in MODELS]
 
-needs_numpy = pytest.mark.skipif(
-    np.lib.NumpyVersion(np.__version__) < "1.26.1", reason="cannot read NumPy 2's pickles"
-)
-
 
 def other_objects():
     """Return what else a user can pickle."""
@@ -179,9 +175,7 @@ def assert_old_results(model, case):
         assert_allclose(found[name], value, rtol=0, atol=tolerance, err_msg=name)
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[needs_numpy] * ("pickle" in name)) for name in STORED]
-)
+@pytest.mark.parametrize("name", STORED)
 def test_an_old_model_gives_its_old_results(name):
     assert_old_results(read(name), name.rsplit(".", 1)[0])
 
@@ -191,7 +185,6 @@ def test_an_old_model_pickled_again_gives_its_old_results(case):
     assert_old_results(pickle.loads(pickle.dumps(read(f"{case}.nube"))), case)
 
 
-@needs_numpy
 def test_an_old_pickle_no_longer_shares_its_components_with_its_methods():
     model = read("PCA.plain.pickle")
     expected = model.transform(ROWS), model.spe(ROWS)
@@ -200,13 +193,11 @@ def test_an_old_pickle_no_longer_shares_its_components_with_its_methods():
     assert_array_equal(model.spe(ROWS), expected[1])
 
 
-@needs_numpy
 def test_other_old_objects_are_what_they_were():
     with np.load(FOLDER / "expected.npz") as stored:
         assert [described(value) for value in read("others.pickle")] == stored["others"].tolist()
 
 
-@needs_numpy
 def test_old_pickles_load_in_a_process_that_has_not_imported_nube():
     script = "import pickle, sys\nfor path in sys.argv[1:]: pickle.load(open(path, 'rb'))"
     subprocess.run([sys.executable, "-c", script, *FOLDER.glob("*.pickle")], check=True)

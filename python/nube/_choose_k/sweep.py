@@ -70,7 +70,7 @@ class Sweep:
         silhouette, variance_ratio = partition.silhouette(), partition.calinski_harabasz()
         trial = Trial(
             k,
-            found.centres,
+            found.centres.astype(np.float64),
             partition.codes,
             error,
             silhouette,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from .. import _nube
-from .arrays import Doubles, Labels, Matrix
+from .arrays import Doubles, Floats, Labels, Matrix
 from .runtime import RunSettings
 
 kmeans_distances = _nube.kmeans_distances
@@ -30,13 +30,13 @@ class Schedule:
     batch_size: int
     init_size: int
     max_no_improvement: int | None
-    reassignment_ratio: float
+    reassignment_ratio: float | None
     compute_labels: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Clustering:
-    centres: Doubles
+    centres: Floats
     labels: Labels
     inertia: float
     iterations: int
@@ -80,12 +80,12 @@ def kmeans_fit(
     return Clustering(**_nube.kmeans_fit(X, weights, options, run))
 
 
-def kmeans_costs(X: Matrix, centres: Doubles, cosine: bool, run: RunSettings) -> Costs:
+def kmeans_costs(X: Matrix, centres: Floats, cosine: bool, run: RunSettings) -> Costs:
     return Costs(**_nube.kmeans_costs(X, centres, cosine, run))
 
 
 def kmeans_totals(
-    X: Matrix, weights: Doubles | None, centres: Doubles, cosine: bool, run: RunSettings
+    X: Matrix, weights: Doubles | None, centres: Floats, cosine: bool, run: RunSettings
 ) -> Totals:
     return Totals(**_nube.kmeans_totals(X, weights, centres, cosine, run))
 

@@ -56,6 +56,9 @@ def _farthest(block: Block, count: int, centres: Doubles, cosine: bool) -> Picks
 
 
 def _lowest(block: Block, keys: Doubles, count: int, cosine: bool) -> Picks:
+    if cosine:
+        # A row of zeros has no direction to give a centre.
+        keys[np.ravel((block.X != 0).sum(axis=1)) == 0] = np.inf
     chosen = np.argpartition(keys, min(count, len(keys)) - 1)[:count]
     chosen = chosen[np.isfinite(keys[chosen])]
     chosen = chosen[np.argsort(keys[chosen], kind="stable")]

@@ -81,6 +81,8 @@ def _euclidean(graph: _Graph, centres: NDArray[np.float64]) -> tuple[str, str]:
 def _cosine(graph: _Graph, centres: NDArray[np.float64]) -> tuple[str, str]:
     """Return what orders each row's centres, and one minus the cosines."""
     rows, tiny = graph.rows(), np.array([np.finfo(np.float64).tiny])
+    # Centres that were set by hand may have any length.
+    centres = centres / np.maximum(np.linalg.norm(centres, axis=1, keepdims=True), tiny)
     lengths = graph.node("Sqrt", graph.node("Max", graph.squared_lengths(rows), tiny))
     ranks = graph.node("Div", graph.node("MatMul", rows, -centres.T), lengths)
     return ranks, graph.node("Max", graph.node("Add", ranks, np.ones(1)), np.zeros(1))

@@ -1,5 +1,11 @@
-//! Keeps labels up to date as the centres move.
+//! Keeps labels up to date as the centres move: one file for each [`Assigner`].
 
+mod assigner;
+mod brute;
+mod choice;
+mod drift;
+mod hamerly;
 mod yinyang;
 
-pub use yinyang::Bounds;
+pub use assigner::Assigner;
+pub use choice::assigner;

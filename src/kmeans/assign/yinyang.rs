@@ -1,382 +1,336 @@
-//! Keeps labels up to date as centres move, skipping what the triangle inequality rules out.
+//! Yinyang (Ding et al. 2015) on the tile: a lower bound for each row and group of near centres.
 //!
-//! Each row has one number that says how long its label is safe (Hamerly). Wide rows also have a
-//! lower bound for each centre (Elkan) or, when that would take too much memory, for each group
-//! of centres (Yinyang). A bound is stored with the drift so far added in, so that it ages
-//! without being written.
+//! A group is one panel or a few, so the rows that it is not ruled out for meet it in whole tiles.
+//! A block whose bounds rule out too little meets every panel, which costs hardly more than
+//! brute force and renews all its bounds.
 
-use crate::distance::Rounding;
-use crate::kmeans::nearest::{
-    CentreNeighbours, Centres, Found, Layout, Nearest, Queue, SINGLE_COST, Search, TieBreaker,
-    Wide, piece_rows, suits,
-};
+use super::assigner::{Assigner, gathered, next_route, relabel};
+use super::brute::Brute;
+use super::drift::Drift;
+use crate::distance::{Block, Panels};
+use crate::kmeans::nearest::{Centres, Layout, Tiled, by_locality, piece_rows};
 use crate::kmeans::problem::Problem;
-use crate::kmeans::sums::{Move, UNLABELLED};
+use crate::kmeans::sums::Move;
 use crate::runtime::{Aligned, buffer};
-use crate::simd::{
-    Isa, Lanes, MOST_LANES, dot, for_each_wanted, lane_count, select, set_bits, with_simd,
-};
+use crate::simd::{Lanes, set_bits, with_simd};
+use crate::tuning::Route;
 use crate::{Context, Result};
 
-/// Values that the table of lower bounds may hold however small the input is.
-const LEAST_BUDGET: usize = 9 << 20;
-/// Past this drift, in the frame's units, stored bounds would have no digits left.
-const MOST_DRIFT: f32 = 1e4;
-const ROUND_UP: f32 = 1.0 + 4.0 * f32::EPSILON;
+/// Rows whose bounds lie side by side, and whose verdicts fill one word.
+const RUN: usize = 64;
+/// Bounds that the table may hold however small the input is.
+const LEAST_BUDGET: usize = 8 << 20;
 
-/// Distances travelled since the bounds were last reset, rounded up.
-struct Drift {
-    of_centre: Vec<f32>,
-    /// For each centre: its own drift, and that of the fastest other centre.
-    closing: Vec<f32>,
-    of_group: Vec<f32>,
-}
-
-pub struct Bounds {
-    pub labels: Vec<u32>,
-    /// A row's label holds until its centre's `closing` reaches this.
-    expiries: Vec<f32>,
-    uppers: Vec<f32>,
-    /// Centre `j` is in group `j % groups`. A bound leaves out the row's own centre.
+pub struct Yinyang {
+    route: Route,
+    /// The centres by locality. Consecutive ones make a group.
+    order: Vec<u32>,
+    group_size: usize,
+    /// The distance to each row's centre, less that centre's drift.
+    uppers: Aligned<f32>,
+    /// For each run and group, the rows' distances to its centres but their own, plus its drift.
     lowers: Aligned<f32>,
-    groups: usize,
-    drift: Drift,
-    accelerate: bool,
+    of_centre: Drift,
+    of_group: Drift,
     valid: bool,
+    /// The share of all pairs that the last step scored.
+    share: f64,
 }
 
-impl Bounds {
-    pub fn new(problem: &Problem, clusters: usize, accelerate: bool) -> Result<Self> {
-        let (rows, columns) = (problem.table.rows(), problem.table.columns());
-        let mut groups = 0;
-        if accelerate && !suits(columns, clusters) && !problem.table.is_sparse() {
-            let share = if clusters >= 500 { 2 } else { 5 };
-            let room = (LEAST_BUDGET / rows)
-                .max(columns * if problem.table.is_single() { 1 } else { 2 } / share)
-                .max(MOST_LANES);
-            groups =
-                clusters.div_ceil(clusters.div_ceil(room)).next_multiple_of(lane_count::<f32>());
-        }
+impl Yinyang {
+    pub fn new(context: &Context, problem: &Problem, centres: &Centres) -> Result<Self> {
+        let (table, clusters) = (&problem.table, centres.count());
+        let (rows, width) = (table.rows().next_multiple_of(RUN), Panels::width_for(clusters));
+        // Beside the eight-bit rows, this keeps a fit within half of its input.
+        let room = (LEAST_BUDGET / rows).max(table.columns() / 5).max(1);
+        let to_pay = (context.tuning.group_cost
+            / problem.costs.scoring(problem.route, width as f64))
+        .round();
+        let group_size = width * (to_pay as usize).max(clusters.div_ceil(width).div_ceil(room));
+        let groups = clusters.div_ceil(group_size);
+        let staged = Block::of(&centres.exact.view().into(), &(0..clusters), &problem.frame)?;
         Ok(Self {
-            labels: buffer::filled(rows, UNLABELLED)?,
-            expiries: buffer::zeros(rows)?,
-            uppers: buffer::zeros(rows)?,
+            route: problem.route,
+            order: by_locality(&staged, group_size)?,
+            group_size,
+            uppers: Aligned::zeros(rows)?,
             lowers: Aligned::zeros(rows * groups)?,
-            groups,
-            drift: Drift {
-                of_centre: vec![0.0; clusters],
-                closing: vec![0.0; clusters],
-                of_group: vec![0.0; groups],
-            },
-            accelerate,
+            of_centre: Drift::zeros(clusters),
+            of_group: Drift::zeros(groups),
             valid: false,
+            share: 1.0,
         })
     }
+}
 
-    /// Records how far each centre has moved.
-    pub fn advance(&mut self, shifts: &[f64]) {
-        let Drift { of_centre, closing, of_group } = &mut self.drift;
-        let shifts: Vec<f32> = shifts.iter().map(|&shift| shift as f32 * ROUND_UP).collect();
-        let (mut largest, mut second) = (0f32, 0f32);
-        for &shift in &shifts {
-            (largest, second) = (largest.max(shift), second.max(shift.min(largest)));
-        }
-        for (label, &shift) in shifts.iter().enumerate() {
-            of_centre[label] = (of_centre[label] + shift) * ROUND_UP;
-            closing[label] =
-                (closing[label] + shift + if shift == largest { second } else { largest })
-                    * ROUND_UP;
-        }
-        for (group, drift) in of_group.iter_mut().enumerate() {
-            *drift = (*drift
-                + shifts
-                    .iter()
-                    .skip(group)
-                    .step_by(self.groups)
-                    .fold(0.0, |most, shift| shift.max(most)))
-                * ROUND_UP;
-        }
-        if closing.iter().any(|&drift| !(drift < MOST_DRIFT)) {
-            [of_centre, closing, of_group].into_iter().for_each(|drift| drift.fill(0.0));
-            self.valid = false;
-        }
-    }
-
-    /// Gives a row a label that its bounds know nothing about.
-    pub fn relabel(&mut self, row: usize, label: u32) {
-        (self.labels[row], self.expiries[row], self.uppers[row]) =
-            (label, f32::NEG_INFINITY, f32::INFINITY);
-        self.lowers[row * self.groups..][..self.groups].fill(0.0);
-    }
-
-    /// Gives every row its nearest centre, and lists those that changed, in order.
-    pub fn assign(
+impl Assigner for Yinyang {
+    fn assign(
         &mut self,
         context: &Context,
         problem: &Problem,
         centres: &Centres,
+        labels: &mut [u32],
     ) -> Result<Vec<Vec<Move>>> {
-        let (size, trusted) =
-            (piece_rows(context, problem, centres), self.valid && self.accelerate);
-        let neighbours = match &centres.layout {
-            Layout::Narrow(narrow) if trusted => {
-                CentreNeighbours::if_worthwhile(context, narrow, problem.table.rows())?
-            }
-            _ => None,
+        let layout = Layout::new(context, problem, centres, self.route, Some(&self.order))?;
+        let Layout::Tiled(tiles) = &layout else {
+            self.valid = false;
+            return Brute { route: self.route }.assign(context, problem, centres, labels);
         };
-        let mut lowers = self.lowers.chunks_mut((size * self.groups).max(1));
-        let states = self
-            .labels
-            .chunks_mut(size)
-            .zip(self.expiries.chunks_mut(size))
-            .zip(self.uppers.chunks_mut(size));
-        let pieces = states.enumerate().map(|(index, ((labels, expiries), uppers))| Piece {
-            first: index * size,
-            labels,
-            expiries,
-            uppers,
-            lowers: lowers.next().unwrap_or_default(),
-            drift: &self.drift,
-        });
-        let moves = context.map_with(
-            pieces,
-            || Search::new(problem, centres),
-            |search, mut piece| {
-                with_simd!(|simd| piece.assign(simd, search, trusted, neighbours.as_ref()))
+        let (groups, rows) = (self.of_group.0.len(), labels.len());
+        let size =
+            piece_rows(context, problem, centres.count(), &layout, rows).next_multiple_of(RUN);
+        let block_rows = tiles.block_rows(self.share).min(size);
+        let panel_cost =
+            problem.costs.scoring(self.route, Panels::width_for(centres.count()) as f64);
+        let step = Step {
+            of_centre: &self.of_centre.0,
+            of_group: &self.of_group.0,
+            group_size: self.group_size,
+            valid: self.valid,
+            most_listed: panel_cost / (panel_cost + context.tuning.listing_cost),
+        };
+        let bounds = self.uppers.chunks_mut(size).zip(self.lowers.chunks_mut(size * groups));
+        let pieces = context.map_with(
+            (0..).step_by(size).zip(labels.chunks_mut(size).zip(bounds)),
+            || {
+                Ok((
+                    Tiled::new(context, problem, centres, tiles, block_rows)?,
+                    Verdicts::new(block_rows, groups)?,
+                ))
+            },
+            |(tiled, verdicts), (first, (labels, (uppers, lowers)))| {
+                let mut new = labels.to_vec();
+                let bounds =
+                    uppers.chunks_mut(block_rows).zip(lowers.chunks_mut(block_rows * groups));
+                for ((top, labels), (uppers, lowers)) in
+                    (first..).step_by(block_rows).zip(new.chunks_mut(block_rows)).zip(bounds)
+                {
+                    context.check()?;
+                    step.assign(
+                        tiled,
+                        verdicts,
+                        &mut Rows { first: top as u32, labels, uppers, lowers },
+                    )?;
+                }
+                Ok((relabel(first, labels, &new), tiled.end_piece()))
             },
         )?;
-        self.valid = true;
+        let (moves, work) = gathered(pieces);
+        (self.valid, self.share) = (true, work.pairs / (rows * centres.count()) as f64);
+        self.route = next_route(self.route, work);
         Ok(moves)
+    }
+
+    fn centres_moved(&mut self, shifts: &[f64]) {
+        let fastest =
+            |group: &[u32]| group.iter().fold(0.0, |most, &label| shifts[label as usize].max(most));
+        self.valid &= self.of_centre.add(shifts.iter().copied())
+            & self.of_group.add(self.order.chunks(self.group_size).map(fastest));
+    }
+
+    fn forget(&mut self, row: usize) {
+        self.uppers[row] = f32::INFINITY;
+        let groups = self.of_group.0.len();
+        self.lowers[row / RUN * RUN * groups + row % RUN..]
+            .iter_mut()
+            .step_by(RUN)
+            .take(groups)
+            .for_each(|lower| *lower = 0.0);
     }
 }
 
-/// The state of consecutive rows.
-struct Piece<'a> {
-    first: usize,
+/// The state of one block. Its bounds are padded to whole runs.
+struct Rows<'a> {
+    first: u32,
     labels: &'a mut [u32],
-    expiries: &'a mut [f32],
     uppers: &'a mut [f32],
     lowers: &'a mut [f32],
-    drift: &'a Drift,
 }
 
-impl Piece<'_> {
-    /// Unless the bounds are `trusted`, every row is searched afresh.
-    #[inline(always)]
-    fn assign<S: Isa>(
-        &mut self,
-        simd: S,
-        search: &mut Search,
-        trusted: bool,
-        neighbours: Option<&CentreNeighbours>,
-    ) -> Result<Vec<Move>> {
-        let (first, before, drift) = (self.first, &self.labels.to_vec()[..], self.drift);
-        let (expiries, closing) = (&self.expiries[..before.len()], &drift.closing[..]);
-        let mut due = match trusted {
-            true => select(
-                before.len(),
-                |local| !(expiries[local] > closing[before[local] as usize]),
-                |local| (first + local) as u32,
-            ),
-            false => (first as u32..(first + before.len()) as u32).collect(),
+/// One thread's notes on a block, with a bit for each row.
+struct Verdicts {
+    /// For each run: the rows that some group is open to.
+    due: Vec<u64>,
+    /// For each run and group: the rows that it is open to, and those whose centre it has.
+    open: Vec<u64>,
+    own: Vec<u64>,
+    /// Each row's distance to its centre, at most.
+    uppers: Aligned<f32>,
+    positions: Vec<u16>,
+    listed: Vec<u16>,
+    rows: Vec<u32>,
+}
+
+impl Verdicts {
+    fn new(capacity: usize, groups: usize) -> Result<Self> {
+        let runs = capacity / RUN;
+        Ok(Self {
+            due: vec![0; runs],
+            open: buffer::zeros(runs * groups)?,
+            own: buffer::zeros(runs * groups)?,
+            uppers: Aligned::zeros(capacity)?,
+            positions: Vec::new(),
+            listed: Vec::new(),
+            rows: Vec::new(),
+        })
+    }
+}
+
+fn list(words: impl Iterator<Item = u64>, positions: &mut Vec<u16>) {
+    positions.clear();
+    for (run, word) in words.enumerate() {
+        set_bits(word).for_each(|bit| positions.push((run * RUN + bit) as u16));
+    }
+}
+
+struct Step<'a> {
+    of_centre: &'a [f32],
+    of_group: &'a [f32],
+    group_size: usize,
+    valid: bool,
+    /// The greatest share of a block's pairs that is worth listing.
+    most_listed: f64,
+}
+
+impl Step<'_> {
+    fn assign(&self, tiled: &mut Tiled, verdicts: &mut Verdicts, rows: &mut Rows) -> Result<()> {
+        let (size, groups) = (rows.labels.len(), self.of_group.len());
+        let runs = size.div_ceil(RUN);
+        let everyone = |due: &mut [u64]| {
+            (0..runs).for_each(|run| due[run] = u64::MAX >> (RUN - RUN.min(size - run * RUN)))
         };
-        match &search.tie_breaker.centres.layout {
-            Layout::Narrow(centres) => {
-                let (uppers, of_centre) = (&*self.uppers, &drift.of_centre[..]);
-                let hint = move |row: u32| {
-                    let label = before[row as usize - first] as usize;
-                    (label, uppers[row as usize - first] + of_centre[label])
-                };
-                let queue = match neighbours {
-                    Some(neighbours) => Queue::labelled(&due, neighbours, hint)?,
-                    None => Queue::Unlabelled(&due),
-                };
-                search.ranker.run(simd, &search.tie_breaker, centres, &queue, self.recorder())?;
+        everyone(&mut verdicts.due);
+        if self.valid {
+            for ((upper, stored), &label) in
+                verdicts.uppers.iter_mut().zip(&*rows.uppers).zip(&*rows.labels)
+            {
+                *upper = stored + self.of_centre[label as usize];
             }
-            layout => {
-                let mut unsettled = None;
-                if let Layout::Wide(wide) = layout
-                    && trusted
-                {
-                    due = select(
-                        due.len(),
-                        #[inline(always)]
-                        |at| !self.renew(simd, due[at] as usize - first),
-                        |at| due[at],
-                    );
-                    unsettled = Some(self.recheck(simd, &search.tie_breaker, wide, &due)?);
+            let open = self.filter(verdicts, rows);
+            if open == 0 {
+                return Ok(());
+            }
+            if (open as f64) < self.most_listed * (size * groups) as f64
+                && self.search_open(tiled, verdicts, rows)?
+            {
+                self.record(tiled, verdicts, rows);
+                return Ok(());
+            }
+            everyone(&mut verdicts.due);
+        }
+        verdicts.rows.clear();
+        verdicts.rows.extend(rows.first..rows.first + size as u32);
+        verdicts.positions.clear();
+        verdicts.positions.extend(0..size as u16);
+        tiled.search_all(&verdicts.rows)?;
+        self.record(tiled, verdicts, rows);
+        Ok(())
+    }
+
+    /// Marks the groups that the bounds leave open to the rows that are due, and counts them. A
+    /// row with none is due no longer.
+    fn filter(&self, verdicts: &mut Verdicts, rows: &Rows) -> u32 {
+        let (groups, mut count) = (self.of_group.len(), 0);
+        let runs = rows.lowers.chunks_exact(RUN * groups).zip(verdicts.uppers.chunks_exact(RUN));
+        with_simd!(|simd| for (((lowers, uppers), open), due) in
+            runs.zip(verdicts.open.chunks_exact_mut(groups)).zip(&mut verdicts.due)
+        {
+            let mut any = 0;
+            for ((lowers, &drift), open) in lowers.chunks_exact(RUN).zip(self.of_group).zip(open) {
+                let (drift, mut shut) = (Lanes::splat(simd, drift), 0);
+                for top in (0..RUN).step_by(drift.values().len()) {
+                    let lower = Lanes::load(simd, &lowers[top..]) - drift;
+                    shut |= u64::from(Lanes::load(simd, &uppers[top..]).at_most(lower)) << top;
                 }
-                search.run(
-                    simd,
-                    unsettled.as_ref().unwrap_or(&due),
-                    #[inline(always)]
-                    |row, nearest: Nearest, squares: &[f32]| {
-                        self.recorder()(row, nearest, squares);
-                        self.fold(simd, row - first, squares);
-                    },
-                )?;
+                *open = *due & !shut;
+                (any, count) = (any | *open, count + open.count_ones());
+            }
+            *due = any;
+        });
+        count
+    }
+
+    /// Scores each row that is due against its own group, which tightens its upper bound, and then
+    /// against those that are still open. Returns what [`Tiled::decide`] does.
+    fn search_open(&self, tiled: &mut Tiled, verdicts: &mut Verdicts, rows: &Rows) -> Result<bool> {
+        let (size, groups, width) =
+            (rows.labels.len(), self.of_group.len(), tiled.screen.panels.width());
+        let (runs, per_group, panels) =
+            (size.div_ceil(RUN), self.group_size / width, tiled.screen.panels.count());
+        let panels_of = |group: usize| group * per_group..panels.min((group + 1) * per_group);
+        list(verdicts.due[..runs].iter().copied(), &mut verdicts.positions);
+        verdicts.rows.clear();
+        verdicts
+            .rows
+            .extend(verdicts.positions.iter().map(|&position| rows.first + u32::from(position)));
+        tiled.screen.load(&verdicts.rows, &verdicts.positions, size)?;
+        tiled.screen.clear();
+        verdicts.own.fill(0);
+        for position in verdicts.positions.iter().map(|&position| usize::from(position)) {
+            let group = tiled.tiles.places[rows.labels[position] as usize] / self.group_size as u32;
+            verdicts.own[position / RUN * groups + group as usize] |= 1 << (position % RUN);
+        }
+        for group in 0..groups {
+            list((0..runs).map(|run| verdicts.own[run * groups + group]), &mut verdicts.listed);
+            panels_of(group).for_each(|panel| tiled.screen.score(panel, &verdicts.listed));
+            for position in
+                verdicts.listed.iter().map(|&position| usize::from(position)).filter(|_| groups > 1)
+            {
+                verdicts.uppers[position] = tiled.screen.high(panels_of(group), position).sqrt();
             }
         }
-        let (mut moves, after) = (Vec::with_capacity(due.len()), &self.labels[..before.len()]);
-        for_each_wanted(
-            before.len(),
-            |local| before[local] != after[local],
-            |local| {
-                moves.push(Move {
-                    row: (first + local) as u32,
-                    from: before[local],
-                    to: after[local],
-                });
-            },
-        );
-        Ok(moves)
-    }
-
-    /// Stores what a search finds.
-    #[inline(always)]
-    fn recorder(&mut self) -> impl Found {
-        let (first, count, clusters) = (self.first, self.labels.len(), self.drift.closing.len());
-        let (labels, uppers, expiries) =
-            (&mut *self.labels, &mut self.uppers[..count], &mut self.expiries[..count]);
-        let (of_centre, closing) = (&self.drift.of_centre[..clusters], &self.drift.closing[..]);
-        move |row: usize, Nearest { label, upper, lower }, _: &[f32]| {
-            let (local, drifted, closed) =
-                (row - first, of_centre[label as usize], closing[label as usize]);
-            (labels[local], uppers[local], expiries[local]) =
-                (label, upper - drifted, lower - upper + closed);
-        }
-    }
-
-    /// Replaces a row's lower bounds by these squared ones, or by zeros if there are none.
-    #[inline(always)]
-    fn fold<S: Isa>(&mut self, simd: S, local: usize, squares: &[f32]) {
-        let (drift, groups) = (&self.drift.of_group[..], self.drift.of_group.len());
-        let lowers = &mut self.lowers[local * groups..][..groups];
-        for first in (0..groups).step_by(Lanes::<S>::COUNT) {
-            let mut least =
-                Lanes::splat(simd, if squares.is_empty() { 0.0 } else { f32::INFINITY });
-            let mut at = first;
-            while at < squares.len() {
-                (least, at) = (least.min(Lanes::load(simd, &squares[at..])), at + groups);
-            }
-            (least.max(least.constant(0.0)).sqrt() + Lanes::load(simd, &drift[first..]))
-                .store(&mut lowers[first..]);
-        }
-    }
-
-    /// The least of a row's lower bounds as they stand now.
-    #[inline(always)]
-    fn least_lower<S: Isa>(&self, simd: S, local: usize) -> f32 {
-        let (drift, groups) = (&self.drift.of_group[..], self.drift.of_group.len());
-        let (lowers, mut least) =
-            (&self.lowers[local * groups..][..groups], Lanes::splat(simd, f32::INFINITY));
-        for first in (0..groups).step_by(Lanes::<S>::COUNT) {
-            least =
-                least.min(Lanes::load(simd, &lowers[first..]) - Lanes::load(simd, &drift[first..]));
-        }
-        least.least()
-    }
-
-    /// Extends a row's expiry from its bounds alone. Returns whether they prove its label.
-    #[inline(always)]
-    fn renew<S: Isa>(&mut self, simd: S, local: usize) -> bool {
-        let label = self.labels[local] as usize;
-        let lead =
-            self.least_lower(simd, local) - (self.uppers[local] + self.drift.of_centre[label]);
-        self.expiries[local] = lead + self.drift.closing[label];
-        lead > 0.0
-    }
-
-    /// Measures only the centres that the bounds leave open. Returns the rows with too many.
-    #[inline(always)]
-    fn recheck<S: Isa>(
-        &mut self,
-        simd: S,
-        tie_breaker: &TieBreaker,
-        wide: &Wide,
-        rows: &[u32],
-    ) -> Result<Vec<u32>> {
-        let (problem, count, lanes) =
-            (tie_breaker.problem, tie_breaker.centres.count(), Lanes::<S>::COUNT);
-        let (drift, shortened) =
-            (&self.drift.of_group[..], problem.projection.as_ref().zip(wide.projected.as_ref()));
-        let (groups, searched) = (
-            drift.len(),
-            shortened.map_or(problem.table.columns(), |(projection, _)| projection.width),
-        );
-        let budget = (count + 16) * (searched + 16) * if shortened.is_some() { 3 } else { 1 };
-        let most_open = budget / (SINGLE_COST * (searched + 64) * count.div_ceil(groups));
-        let (mut crowded, mut open) = (Vec::new(), Vec::with_capacity(groups));
-        let staged = &mut Aligned::zeros(wide.rows.row(0).len())?[..];
-        problem.table.visit(
-            rows,
-            #[inline(always)]
-            |position, entries| {
-                let (row, local) = (rows[position] as usize, rows[position] as usize - self.first);
-                entries.stage(&problem.frame, staged);
-                let (own, lowers) =
-                    (self.labels[local] as usize, &mut self.lowers[local * groups..][..groups]);
-                let norm = dot(simd, staged, staged);
-                let start = tie_breaker.measure(simd, wide, staged, norm, own);
-                problem
-                    .table
-                    .prefetch(&rows[rows.len().min(position + 2)..rows.len().min(position + 3)]);
-                let limit = Lanes::splat(simd, start.high.sqrt());
-                open.clear();
-                for first in (0..groups).step_by(lanes) {
-                    for lane in set_bits(
-                        (Lanes::load(simd, &lowers[first..]) - Lanes::load(simd, &drift[first..]))
-                            .at_most(limit),
-                    ) {
-                        open.push(first + lane);
-                    }
-                }
-                if open.len() > most_open || !(norm < Rounding::LARGEST_NORM) {
-                    return crowded.push(row as u32);
-                }
-                let (mut best, mut best_group) = (start, None);
-                for &group in &open {
-                    let mut least = f32::INFINITY;
-                    for label in (group..count).step_by(groups).filter(|&label| label != own) {
-                        if let Some((projection, centres)) = shortened {
-                            let low = projection.lower_bound(simd, row, norm, centres, label);
-                            if low > best.high {
-                                least = least.min(low);
-                                continue;
-                            }
-                        }
-                        let loser = tie_breaker.keep_nearer(
-                            row,
-                            &mut best,
-                            tie_breaker.measure(simd, wide, staged, norm, label),
-                        );
-                        match if loser.label == label {
-                            Some(group)
-                        } else {
-                            best_group.replace(group)
-                        } {
-                            Some(same) if same == group => least = least.min(loser.low),
-                            Some(other) => {
-                                lowers[other] =
-                                    lowers[other].min(loser.low.max(0.0).sqrt() + drift[other])
-                            }
-                            None => {}
-                        }
-                    }
-                    lowers[group] = least.max(0.0).sqrt() + drift[group];
-                }
-                if best.label != own {
-                    lowers[own % groups] =
-                        lowers[own % groups].min(start.low.max(0.0).sqrt() + drift[own % groups]);
-                }
-                let lower = self.least_lower(simd, local);
-                self.recorder()(
-                    row,
-                    Nearest { label: best.label as u32, upper: best.high.sqrt(), lower },
-                    &[],
+        if groups > 1 {
+            self.filter(verdicts, rows);
+            for group in 0..groups {
+                list(
+                    (0..runs)
+                        .map(|run| run * groups + group)
+                        .map(|at| verdicts.open[at] & !verdicts.own[at]),
+                    &mut verdicts.listed,
                 );
-            },
-        );
-        Ok(crowded)
+                panels_of(group).for_each(|panel| tiled.screen.score(panel, &verdicts.listed));
+            }
+        }
+        tiled.decide(&verdicts.rows, &verdicts.positions, size)
+    }
+
+    /// Stores the labels and bounds of the rows that were searched.
+    fn record(&self, tiled: &Tiled, verdicts: &Verdicts, rows: &mut Rows) {
+        let (screen, highs, groups) = (&tiled.screen, &tiled.highs[..], self.of_group.len());
+        let ((least, stride), per_group) =
+            (screen.least(), self.group_size / screen.panels.width());
+        with_simd!(|simd| {
+            for position in verdicts.positions.iter().map(|&position| usize::from(position)) {
+                let label = tiled.labels[position];
+                (rows.labels[position], rows.uppers[position]) =
+                    (label, highs[position].sqrt() - self.of_centre[label as usize]);
+            }
+            let infinity = Lanes::splat(simd, f32::INFINITY);
+            for (run, lowers) in rows.lowers.chunks_exact_mut(RUN * groups).enumerate() {
+                let norms = &screen.norms[run * RUN..][..RUN];
+                for ((lowers, least), &drift) in lowers
+                    .chunks_exact_mut(RUN)
+                    .zip(least.chunks(per_group * stride))
+                    .zip(self.of_group)
+                {
+                    for top in (0..RUN).step_by(infinity.values().len()) {
+                        let (mut score, mut at) = (infinity, run * RUN + top);
+                        while at < least.len() {
+                            (score, at) = (score.min(Lanes::load(simd, &least[at..])), at + stride);
+                        }
+                        let norms = Lanes::load(simd, &norms[top..]);
+                        let lower = screen
+                            .rounding
+                            .low(score + norms, norms)
+                            .max(score.constant(0.0))
+                            .root_below()
+                            + drift;
+                        score
+                            .if_below(infinity, lower, Lanes::load(simd, &lowers[top..]))
+                            .store(&mut lowers[top..]);
+                    }
+                }
+            }
+        });
     }
 }

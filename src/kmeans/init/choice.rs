@@ -7,11 +7,12 @@ use super::random::RandomRows;
 use super::seeder::Seeder;
 use crate::kmeans::options::Seeding;
 
-pub fn seeder(seeding: &Seeding) -> Box<dyn Seeder + '_> {
+/// k-means++ keeps to the work of so many `passes` over the rows.
+pub fn seeder(seeding: &Seeding, passes: f64) -> Box<dyn Seeder + '_> {
     match seeding {
         Seeding::Given(starts) => Box::new(Given(starts)),
         Seeding::Random => Box::new(RandomRows),
-        Seeding::PlusPlus => Box::new(PlusPlus),
+        Seeding::PlusPlus => Box::new(PlusPlus { passes }),
         Seeding::Spectral => Box::new(KumarKannan),
     }
 }
@@ -37,9 +38,11 @@ mod tests {
                 (tuning.seeding_rows_per_centre, tuning.seeding_least_rows) = (0, least_rows)
             });
             let problem =
-                Problem::new(&context, table, Weights::default(), Metric::Euclidean).unwrap();
+                Problem::new(&context, table.clone(), Weights::default(), Metric::Euclidean)
+                    .unwrap();
             for seeding in [Seeding::PlusPlus, Seeding::Spectral] {
-                let start = seeder(&seeding).start(&context, &problem, 12, 0, &mut Random::new(1));
+                let start =
+                    seeder(&seeding, 1e9).start(&context, &problem, 12, 0, &mut Random::new(1));
                 assert!(
                     start
                         .unwrap()

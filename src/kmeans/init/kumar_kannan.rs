@@ -7,15 +7,15 @@ use ndarray::Array2;
 
 use super::plus_plus::{PlusPlus, plus_plus};
 use super::seeder::Seeder;
-use crate::kmeans::nearest::Centres;
+use crate::kmeans::nearest::{Centres, nearest};
 use crate::kmeans::options::{Metric, Options};
-use crate::kmeans::predict::nearest;
 use crate::kmeans::problem::Problem;
 use crate::kmeans::search::solve;
 use crate::kmeans::sums::Sums;
-use crate::pca;
 use crate::runtime::{Random, buffer};
-use crate::{Context, Result, Weights}; // keep
+use crate::tuning::Route;
+use crate::{Context, Result, Weights};
+use crate::{Table, pca}; // keep
 
 /// A centre's core is the rows that are at least this many times as far from any other centre.
 const CORE_RATIO: f32 = 3.0;
@@ -43,6 +43,12 @@ impl Seeder for KumarKannan {
             if problem.weights.are_uniform() { problem.weights } else { Weights::trusted(&scaled) };
         let rough = pca::Options {
             tolerance: Some(1e-2),
+            // The Gram solver, which wide tables would get, cannot read rows at length one.
+            solver: if problem.metric == Metric::Cosine && rows < table.columns() {
+                pca::Solver::Iterative
+            } else {
+                pca::Solver::Auto
+            },
             seed: random.seed(),
             ..pca::Options::new(components)
         };
@@ -50,11 +56,19 @@ impl Seeder for KumarKannan {
         let scores = pca::project::<f64>(context, table, &model.means, model.axes.view())?;
 
         let options = Options { seed: random.seed(), ..Options::new(clusters) };
-        let low_table = scores.view().into();
-        let mut low = Problem::new(context, &low_table, problem.weights, Metric::Euclidean)?;
-        let solution = solve(context, &mut low, options.check(&low_table)?, &PlusPlus, random)?;
-        let centres = Centres::new(&low, solution.centres)?;
-        let in_core = nearest(context, &low, &centres, |nearest| {
+        let low_table = Table::from(scores.view());
+        let mut low = Problem::new(context, low_table.clone(), problem.weights, Metric::Euclidean)?;
+        let solution = solve(
+            context,
+            &mut low,
+            options.check(&low_table)?,
+            &PlusPlus { passes: f64::INFINITY },
+            random,
+        )?;
+        let centres = Centres::new(&low, solution.centres);
+        // The cores need tighter bounds than eight bits give.
+        low.plan_among(context, &[Route::RowLanes, Route::Tiled], clusters, 1)?;
+        let in_core = nearest(context, &low, &centres, None, |nearest, _| {
             u8::from(CORE_RATIO * nearest.upper <= nearest.lower)
         })?;
         let core_weights = buffer::collect(
@@ -63,13 +77,13 @@ impl Seeder for KumarKannan {
                 .enumerate()
                 .map(|(row, &inside)| f64::from(inside) * problem.weights.of(row)),
         )?;
-        let cores = Problem {
-            table: table.clone(),
-            weights: Weights::trusted(&core_weights),
-            frame: problem.frame.clone(),
-            projection: None,
-            ..*problem
-        };
+        let cores = Problem::in_frame(
+            context,
+            table.clone(),
+            Weights::trusted(&core_weights),
+            problem.metric,
+            problem.frame.clone(),
+        );
 
         let mut start = buffer::matrix(clusters, table.columns())?;
         start.assign(&ndarray::aview1(&model.means));

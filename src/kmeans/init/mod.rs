@@ -8,5 +8,5 @@ mod random;
 mod seeder;
 
 pub use choice::seeder;
-pub use plus_plus::{TRIALS, plus_plus, plus_plus_rows};
+pub use plus_plus::{Effort, TRIALS, plus_plus, plus_plus_rows};
 pub use seeder::Seeder;

@@ -54,7 +54,7 @@ mod tests {
         let weights: Vec<f64> = (0..20).map(|row| f64::from(row % 2)).collect();
         let weights = Weights::new(Some(&weights), 20).unwrap();
         let problem =
-            Problem::new(&context, &data.view().into(), weights, Metric::Euclidean).unwrap();
+            Problem::new(&context, data.view().into(), weights, Metric::Euclidean).unwrap();
         let start = RandomRows.start(&context, &problem, 10, 0, &mut Random::new(0)).unwrap();
         assert!((1..20).step_by(2).all(|odd| start.iter().any(|&value| value == f64::from(odd))));
     }

@@ -1,106 +1,46 @@
-//! Centres, exactly and in the layouts that the searches read.
-
-use std::sync::OnceLock;
+//! Centres in float64, and the one measure of distance that decides every label.
 
 use ndarray::Array2;
 
-use super::projection::Shortened;
-use super::row_lanes::{Narrow, suits};
-use crate::data::Row;
-use crate::distance::{Block, Packed, Rounding};
-use crate::kmeans::problem::{FEW_ROWS, Problem, squared_lengths};
-use crate::runtime::{Aligned, buffer};
-use crate::simd::lane_count;
-use crate::{Error, Result};
-
-pub enum Layout {
-    /// For few columns.
-    Narrow(Box<Narrow>),
-    Wide(Box<Wide>),
-    /// Each column's values side by side, for sparse rows, and the centres' squared lengths.
-    ByColumn {
-        values: Aligned<f32>,
-        norms: Vec<f32>,
-    },
-    /// Every distance is taken in float64: the rows are few, or a centre is too far out for
-    /// float32.
-    Unscreened,
-}
-
-fn fit_float32(norms: &[f32]) -> bool {
-    norms.iter().all(|&norm| norm < Rounding::LARGEST_NORM)
-}
-
-impl Layout {
-    fn by_column(centres: &Array2<f64>, lengths: &[f64], scale: f64) -> Result<Self> {
-        let mut norms: Vec<f32> = lengths.iter().map(|&length| length as f32).collect();
-        if !fit_float32(&norms) {
-            return Ok(Self::Unscreened);
-        }
-        norms.resize(Centres::padded(norms.len()), f32::INFINITY);
-        let mut values = Aligned::zeros(centres.ncols().saturating_mul(norms.len()))?;
-        for (out, column) in values.chunks_exact_mut(norms.len()).zip(centres.columns()) {
-            out.iter_mut().zip(column).for_each(|(out, value)| *out = (value * scale) as f32);
-        }
-        Ok(Self::ByColumn { values, norms })
-    }
-
-    fn dense(problem: &Problem, centres: &Array2<f64>) -> Result<Self> {
-        let (count, columns) = centres.dim();
-        let rows = Block::of(&centres.view().into(), &(0..count), &problem.frame)?;
-        Ok(if !fit_float32(&rows.norms) || !Rounding::of(columns).is_usable() {
-            Self::Unscreened
-        } else if suits(columns, count) {
-            Self::Narrow(Box::new(Narrow::new(rows, columns)?))
-        } else {
-            let projected = problem
-                .projection
-                .as_ref()
-                .map(|projection| projection.shortened(&rows))
-                .transpose()?;
-            Self::Wide(Box::new(Wide { rows, projected, packed: OnceLock::new() }))
-        })
-    }
-}
-
-pub struct Wide {
-    pub rows: Block<f32>,
-    pub projected: Option<Shortened>,
-    packed: OnceLock<Result<Packed<f32>>>,
-}
-
-impl Wide {
-    /// Packed on first use: where bounds settle every row, it is never needed.
-    pub fn packed(&self) -> Result<&Packed<f32>> {
-        self.packed.get_or_init(|| Packed::from_block(&self.rows)).as_ref().map_err(Error::clone)
-    }
-}
+use crate::data::{Precision, Row, typed};
+use crate::kmeans::options::Metric;
+use crate::kmeans::problem::Problem;
+use crate::runtime::buffer;
+use crate::simd::sum_pairs;
+use crate::{Context, Real, Result, Table};
 
 pub struct Centres {
     pub exact: Array2<f64>,
-    pub layout: Layout,
-    lengths: Vec<f64>,
+    /// Squared lengths in the frame's units, which only sparse rows need.
+    pub lengths: Vec<f64>,
+    /// Under cosine, the centres that are zero. Each is at right angles to every row.
+    pub undirected: Vec<usize>,
     scale: f64,
 }
 
 impl Centres {
-    pub fn new(problem: &Problem, exact: Array2<f64>) -> Result<Self> {
-        let lengths = squared_lengths(problem, &exact);
-        let layout = match problem.table.is_sparse() {
-            _ if problem.table.rows() <= FEW_ROWS => Layout::Unscreened,
-            true => Layout::by_column(&exact, &lengths, problem.frame.scale())?,
-            false => Layout::dense(problem, &exact)?,
+    pub fn new(problem: &Problem, exact: Array2<f64>) -> Self {
+        let (scale, centres) =
+            (problem.frame.scale(), buffer::flat(&exact).chunks_exact(exact.ncols()));
+        // One chain, so that columns of zeros, or their absence, change no bit.
+        let length = |centre: &[f64]| centre.iter().map(|value| (value * scale).powi(2)).sum();
+        let lengths = match problem.table.is_sparse() {
+            true => centres.clone().map(length).collect(),
+            false => vec![0.0; exact.nrows()],
         };
-        Ok(Self { exact, layout, lengths, scale: problem.frame.scale() })
+        let is_undirected = |centre: &[f64]| {
+            problem.metric == Metric::Cosine && centre.iter().all(|&value| value == 0.0)
+        };
+        let undirected = centres
+            .enumerate()
+            .filter(|(_, centre)| is_undirected(centre))
+            .map(|(label, _)| label)
+            .collect();
+        Self { exact, lengths, undirected, scale }
     }
 
     pub fn count(&self) -> usize {
         self.exact.nrows()
-    }
-
-    /// The length of a row of scores for `count` centres.
-    pub fn padded(count: usize) -> usize {
-        count.next_multiple_of(2 * lane_count::<f32>())
     }
 
     #[inline(always)]
@@ -109,13 +49,37 @@ impl Centres {
         &buffer::flat(&self.exact)[label * columns..][..columns]
     }
 
-    /// The exact squared distance in the frame's units: the one measure that decides every label.
+    /// The exact squared distance, in the frame's units.
     #[inline(always)]
     pub fn distance(&self, row: Row, label: usize) -> f64 {
-        if row.factor == 0.0 {
-            // Under cosine a row of zeros ties with every centre, however their lengths round.
-            return self.scale * self.scale;
+        // Under cosine a row of zeros ties with every centre, however their lengths round.
+        if row.factor == 0.0
+            || (!self.undirected.is_empty() && self.undirected.binary_search(&label).is_ok())
+        {
+            return 2.0 * self.scale * self.scale;
         }
         row.squared_distance(self.centre(label), self.lengths[label], self.scale)
     }
+
+    /// Each row's distance to its own centre, or without `labels` to the first.
+    pub fn distances(
+        &self,
+        context: &Context,
+        table: &Table,
+        labels: Option<&[u32]>,
+    ) -> Result<Vec<f64>> {
+        table.measure_rows(
+            context,
+            #[inline(always)]
+            |index, row| self.distance(row, labels.map_or(0, |labels| labels[index] as usize)),
+        )
+    }
+}
+
+/// Whether a dense centre has length one, but for its rounding to that precision.
+#[inline(always)]
+pub fn has_length_one(centre: Row, precision: Precision) -> bool {
+    let squared =
+        typed!(centre.values, |values| sum_pairs(values, values, |value, _| value.wide().powi(2)));
+    (squared - 1.0).abs() <= 2.0 * precision.epsilon() + 1e-13
 }

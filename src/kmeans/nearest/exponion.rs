@@ -1,10 +1,10 @@
-//! The centres around each centre.
+//! The centres around each centre, as in Exponion (Newling and Fleuret 2016).
 //!
 //! Rows that share a label need only these: a centre that is farther from theirs than twice their
 //! distance to it cannot win.
 
-use super::row_lanes::{LEAD, Narrow, QUAD};
-use crate::data::{scatter_to, sorted_places};
+use super::lane_scores::{Around, LEAD, LaneCentres, QUAD};
+use crate::data::{scatter_to, sort_key, sorted_places};
 use crate::distance::{Block, Packed, Rounding, SquaredByProduct, fill};
 use crate::runtime::{buffer, spans};
 use crate::{Context, Result};
@@ -13,8 +13,6 @@ use crate::{Context, Result};
 const MOST_LISTED: usize = 192;
 /// The ranks of neighbour that divide a cluster's rows by how far they must look.
 const REACH_RANKS: [usize; 3] = [8, 20, 40];
-/// Sorting a row by its label costs about as much as this many multiply-adds in the lanes.
-const SORTING_COST: usize = 1200;
 
 /// For each centre: itself, then others by their distance from it.
 pub struct CentreNeighbours {
@@ -26,10 +24,15 @@ pub struct CentreNeighbours {
 }
 
 impl CentreNeighbours {
-    /// Returns `None` where the lists would cost more than they save.
-    pub fn if_worthwhile(context: &Context, centres: &Narrow, rows: usize) -> Result<Option<Self>> {
+    /// Returns `None` where the lists would cost more than they save of a scan of all the centres.
+    pub fn if_worthwhile(
+        context: &Context,
+        centres: &LaneCentres,
+        scan_cost: f64,
+        rows: usize,
+    ) -> Result<Option<Self>> {
         let count = centres.staged.rows();
-        let cheap = count * (centres.columns + 5) < SORTING_COST;
+        let cheap = scan_cost < context.tuning.sorting_cost;
         if count <= 4 * QUAD || cheap || rows < 48 * count {
             return Ok(None);
         }
@@ -55,7 +58,7 @@ impl CentreNeighbours {
                 let key = |(other, &square): (usize, &f32)| {
                     let low =
                         rounding.interval(square, block.norms[position]).0.max(f32::MIN_POSITIVE);
-                    u64::from(low.to_bits()) << 32 | other as u64
+                    sort_key(low, other as u32)
                 };
                 keys.clear();
                 keys.extend(squares.iter().enumerate().map(key));
@@ -80,7 +83,7 @@ impl CentreNeighbours {
     }
 
     #[inline(always)]
-    pub fn around(&self, label: usize) -> (&[u32], &[f32]) {
+    pub fn around(&self, label: usize) -> Around<'_> {
         (
             &self.labels[label * self.listed..][..self.listed],
             &self.gaps[label * (self.listed + 1)..][..self.listed + 1],

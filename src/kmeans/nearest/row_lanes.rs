@@ -1,243 +1,179 @@
 //! The nearest centre of short rows, with one row in each lane, so that no step branches on a row.
 
-use super::exponion::CentreNeighbours;
-use super::search::Found;
-use super::tie_break::{Nearest, TieBreaker};
+use std::ops::Range;
+
+use super::lane_scores::{Around, LaneCentres, QUAD, quad_scores, rank, row_norms};
+use super::tie_break::{Found, TieBreaker};
 use crate::Result;
-use crate::distance::{Block, Rounding};
-use crate::runtime::{Aligned, buffer};
-use crate::simd::{Isa, Lanes, MOST_LANES};
-
-/// Centres measured at once.
-pub const QUAD: usize = 4;
-/// How far past the winner to look, so that the label is then safe for some steps.
-pub const LEAD: f32 = 1.1;
-
-/// Whether this route beats the one with a bound for each centre.
-pub fn suits(columns: usize, clusters: usize) -> bool {
-    columns <= 32 || (columns <= 128 && columns * clusters <= 16_000)
-}
-
-pub struct Narrow {
-    pub staged: Block<f32>,
-    /// Each centre times minus two, then its squared length. A last centre, at infinity, pads
-    /// lists.
-    terms: Vec<f32>,
-    everyone: Vec<u32>,
-    pub columns: usize,
-}
-
-impl Narrow {
-    pub fn new(staged: Block<f32>, columns: usize) -> Result<Self> {
-        let count = staged.rows();
-        let mut terms = buffer::zeros((count + 1) * (columns + 1))?;
-        for (label, terms) in terms.chunks_exact_mut(columns + 1).enumerate() {
-            if label < count {
-                terms
-                    .iter_mut()
-                    .zip(staged.row(label))
-                    .for_each(|(term, value)| *term = -2.0 * value);
-            }
-            terms[columns] = staged.norms.get(label).copied().unwrap_or(f32::INFINITY);
-        }
-        let everyone =
-            (0..count.next_multiple_of(QUAD)).map(|label| label.min(count) as u32).collect();
-        Ok(Self { staged, terms, everyone, columns })
-    }
-}
-
-/// The standing of one vector of rows. Scores lack the row's own squared length.
-#[derive(Clone, Copy)]
-struct Ranking<S: Isa> {
-    label: Lanes<S>,
-    first: Lanes<S>,
-    second: Lanes<S>,
-}
+use crate::distance::{Rounding, ShortRows, Standing};
+use crate::runtime::Aligned;
+use crate::simd::{Lanes, MOST_LANES, lane_count, set_bits, with_simd};
+use crate::tuning::Route;
 
 /// One thread's buffer for two vectors of rows, column by column.
-pub struct Ranker(Aligned<f32>);
-
-/// Rows in the order in which [`Ranker::run`] takes them.
-pub enum Queue<'a> {
-    Unlabelled(&'a [u32]),
-    Labelled { rows: Vec<u32>, ends: Vec<usize>, neighbours: &'a CentreNeighbours },
+pub struct Ranker<'a> {
+    tie_breaker: TieBreaker<'a>,
+    centres: &'a LaneCentres,
+    staged: Aligned<f32>,
+    rounded: Aligned<f32>,
 }
 
-impl<'a> Queue<'a> {
-    /// `hint` gives each row's last label, and about how far from that centre it is.
-    #[inline(always)]
-    pub fn labelled(
-        rows: &[u32],
-        neighbours: &'a CentreNeighbours,
-        hint: impl Fn(u32) -> (usize, f32),
-    ) -> Result<Self> {
-        let (rows, ends) = neighbours.sort(rows, hint)?;
-        Ok(Self::Labelled { rows, ends, neighbours })
-    }
-}
-
-impl Ranker {
-    pub fn new(columns: usize) -> Result<Self> {
-        Ok(Self(Aligned::zeros(columns * 2 * MOST_LANES)?))
+impl<'a> Ranker<'a> {
+    pub fn new(tie_breaker: TieBreaker<'a>, centres: &'a LaneCentres) -> Result<Self> {
+        let batch = tie_breaker.problem.shorts.as_ref().map_or(0, ShortRows::batch_size);
+        let staged = Aligned::zeros(centres.columns * 2 * lane_count::<f32>())?;
+        Ok(Self { tie_breaker, centres, staged, rounded: Aligned::zeros(batch)? })
     }
 
-    #[inline(always)]
-    pub fn run<S: Isa>(
-        &mut self,
-        simd: S,
-        tie_breaker: &TieBreaker,
-        centres: &Narrow,
-        queue: &Queue,
-        mut found: impl Found,
-    ) -> Result<()> {
-        let (problem, width) = (tie_breaker.problem, 2 * Lanes::<S>::COUNT);
-        let (rows, ends, neighbours) = match queue {
-            Queue::Unlabelled(rows) => (*rows, &[rows.len()][..], None),
-            Queue::Labelled { rows, ends, neighbours } => (&rows[..], &ends[..], Some(neighbours)),
+    /// Searches ascending rows among all the centres.
+    pub fn nearest(&mut self, rows: &[u32], found: &mut Found) -> Result<()> {
+        let (problem, width) = (self.tie_breaker.problem, 2 * lane_count::<f32>());
+        let (Some(points), Some(shorts), Some(&first)) =
+            (&self.centres.shorts, &problem.shorts, rows.first())
+        else {
+            return self.nearest_in_runs(rows, &[rows.len()], &|_| None, found);
         };
-        let (staged, mut start) = (&mut self.0[..width * centres.columns], 0);
-        for (label, &end) in ends.iter().enumerate() {
+        let in_place = (first as usize).is_multiple_of(width)
+            && (rows[rows.len() - 1] - first) as usize == rows.len() - 1;
+        if let Some(kept) = shorts.kept(first as usize / width).filter(|_| in_place) {
+            points.rank(kept, rows.len(), &mut found.standing, 0);
+        } else {
+            for (top, batch) in (0..).step_by(width).zip(rows.chunks(width)) {
+                problem.table.prefetch(&rows[top + batch.len()..rows.len().min(top + 2 * width)]);
+                problem.table.stage_columns(batch, &problem.frame, &mut self.staged);
+                shorts.round(&self.staged, &mut self.rounded);
+                points.rank(&self.rounded, batch.len(), &mut found.standing, top);
+            }
+        }
+        let open = unproven(&found.standing, 0..rows.len());
+        let mut measured = 0;
+        for open in open.chunks(width) {
+            let listed: Vec<u32> = open.iter().map(|&at| rows[at]).collect();
+            problem.table.stage_columns(&listed, &problem.frame, &mut self.staged);
+            measured += self.settle(
+                &listed,
+                u32::MAX >> (32 - open.len()),
+                &self.centres.everyone,
+                found,
+                &|lane| open[lane],
+            )?;
+        }
+        let cost = |route| {
+            problem.costs.scoring(route, self.centres.everyone.len() as f64)
+                + problem.costs.handling(route)
+        };
+        found.work.screened = cost(Route::ShortLanes) * rows.len() as f64
+            + cost(Route::RowLanes) * open.len() as f64
+            + problem.costs.single() * measured as f64;
+        found.work.plain = cost(Route::RowLanes) * rows.len() as f64;
+        Ok(())
+    }
+
+    /// Searches runs of rows, which end at `ends`, each among the centres `around` its number.
+    pub fn nearest_in_runs<'b>(
+        &mut self,
+        rows: &[u32],
+        ends: &[usize],
+        around: &dyn Fn(usize) -> Option<Around<'b>>,
+        found: &mut Found,
+    ) -> Result<()> {
+        let (problem, centres, width, mut start) =
+            (self.tie_breaker.problem, self.centres, 2 * lane_count::<f32>(), 0);
+        for (run, &end) in ends.iter().enumerate() {
             while start < end {
-                let batch = &rows[start..end.min(start + width)];
-                start += batch.len();
+                let batch = start..end.min(start + width);
+                start = batch.end;
                 problem.table.prefetch(&rows[start..rows.len().min(start + width)]);
-                problem.table.stage_columns(batch, &problem.frame, width, staged);
-                let (verdicts, rivals) = rank(
+                problem.table.stage_columns(&rows[batch.clone()], &problem.frame, &mut self.staged);
+                let (rivals, proven) = with_simd!(|simd| rank(
                     simd,
                     centres,
-                    staged,
-                    neighbours.map(|neighbours| neighbours.around(label)),
-                );
-                for (position, &row) in batch.iter().enumerate() {
-                    let (label, upper, lower) = (
-                        verdicts[0][position] as i32 as u32,
-                        verdicts[1][position],
-                        verdicts[2][position],
-                    );
-                    let nearest = if upper < lower {
-                        Nearest { label, upper, lower }
-                    } else {
-                        settle(tie_breaker, row, rivals)?
-                    };
-                    found(row as usize, nearest, &[]);
+                    &self.staged,
+                    around(run),
+                    &mut found.standing,
+                    batch.start
+                ));
+                found.work.pairs += (width * rivals.len()) as f64;
+                let open = !proven & (u32::MAX >> (32 - batch.len()));
+                if open != 0 {
+                    self.settle(&rows[batch.clone()], open, rivals, found, &|lane| {
+                        batch.start + lane
+                    })?;
                 }
             }
         }
         Ok(())
     }
-}
 
-#[cold]
-fn settle(tie_breaker: &TieBreaker, row: u32, rivals: &[u32]) -> Result<Nearest> {
-    tie_breaker.unscreened(
-        row as usize,
-        rivals
-            .iter()
-            .map(|&label| label as usize)
-            .filter(|&label| label < tie_breaker.centres.count()),
-    )
-}
-
-/// Each staged row's best label, its upper and its lower bound; and the centres that could win.
-#[inline(always)]
-fn rank<'a, S: Isa>(
-    simd: S,
-    centres: &'a Narrow,
-    staged: &[f32],
-    around: Option<(&'a [u32], &[f32])>,
-) -> ([[f32; 2 * MOST_LANES]; 3], &'a [u32]) {
-    let (lanes, rounding) = (Lanes::<S>::COUNT, Rounding::of(centres.columns));
-    let (zero, infinity) = (Lanes::splat(simd, 0.0), Lanes::splat(simd, f32::INFINITY));
-    let mut norms = [zero; 2];
-    for column in staged.chunks_exact(2 * lanes) {
-        for half in 0..2 {
-            let values = Lanes::load(simd, &column[half * lanes..]);
-            norms[half] = values.mul_add(values, norms[half]);
-        }
-    }
-    let unranked = [Ranking { label: zero, first: infinity, second: infinity }; 2];
-    let (mut rankings, mut rivals, mut beyond) = (unranked, &centres.everyone[..], [infinity; 2]);
-    let mut pending = rivals;
-    if let Some((labels, gaps)) = around {
-        let own = offer(simd, centres, staged, &labels[..QUAD], &mut rankings);
-        let (mut to_own, mut reach) = ([zero; 2], zero);
-        for half in 0..2 {
-            to_own[half] = upper_bound(own[half], norms[half], rounding);
-            let needed =
-                to_own[half] + upper_bound(rankings[half].first, norms[half], rounding) * LEAD;
-            reach = reach.max(norms[half].if_below(
-                zero.constant(Rounding::LARGEST_NORM),
-                needed,
-                infinity,
-            ));
-        }
-        let reach = -(zero - reach).least();
-        match (QUAD..=labels.len()).step_by(QUAD).find(|&count| gaps[count] > reach) {
-            Some(count) => {
-                let gap = zero.constant(gaps[count]);
-                (rivals, pending, beyond) =
-                    (&labels[..count], &labels[QUAD..count], [gap - to_own[0], gap - to_own[1]]);
+    /// Decides the `open` lanes of the staged rows in float64, among those of the `rivals` that
+    /// float32 puts within their upper bounds. Returns how many distances that took.
+    #[inline(never)]
+    fn settle(
+        &self,
+        rows: &[u32],
+        open: u32,
+        rivals: &[u32],
+        found: &mut Found,
+        position: &dyn Fn(usize) -> usize,
+    ) -> Result<usize> {
+        let (centres, mut uppers, mut close) = (self.centres, [0.0; 2 * MOST_LANES], Vec::new());
+        set_bits(open).for_each(|lane| uppers[lane] = found.get(position(lane)).upper);
+        with_simd!(|simd| {
+            let (norms, rounding) = (row_norms(simd, &self.staged), Rounding::of(centres.columns));
+            let (lanes, mut limits) = (norms[0].values().len(), norms);
+            for half in 0..2 {
+                let (upper, largest) = (
+                    Lanes::load(simd, &uppers[half * lanes..]),
+                    norms[half].constant(Rounding::LARGEST_NORM),
+                );
+                limits[half] = norms[half].if_below(
+                    largest,
+                    rounding.limits(upper * upper, norms[half]),
+                    upper.constant(f32::NAN),
+                );
             }
-            None => rankings = unranked,
+            for quad in rivals.chunks_exact(QUAD) {
+                for (&label, scores) in
+                    quad.iter().zip(quad_scores(simd, centres, &self.staged, quad))
+                {
+                    let within = open
+                        & !(limits[0].at_most(scores[0]) | limits[1].at_most(scores[1]) << lanes);
+                    if within != 0 && (label as usize) < centres.staged.rows() {
+                        close.push((label as usize, within));
+                    }
+                }
+            }
+        });
+        for lane in set_bits(open) {
+            let mut labels =
+                close.iter().filter(|close| close.1 >> lane & 1 == 1).map(|close| close.0);
+            let before = found.get(position(lane));
+            found.set(
+                position(lane),
+                self.tie_breaker.among(
+                    rows[lane],
+                    &mut labels,
+                    if before.lower > 0.0 { before.lower } else { 0.0 },
+                )?,
+            );
         }
+        Ok(close.iter().map(|close| close.1.count_ones() as usize).sum())
     }
-    for quad in pending.chunks_exact(QUAD) {
-        offer(simd, centres, staged, quad, &mut rankings);
-    }
-    let mut verdicts = [[0.0; 2 * MOST_LANES]; 3];
-    for half in 0..2 {
-        let (Ranking { label, first, second }, norm) = (rankings[half], norms[half]);
-        let low = (second + norm) * (1.0 - rounding.relative())
-            - (norm * rounding.per_norm() + Rounding::FLOOR);
-        let lower = low.max(zero).sqrt().min(beyond[half]);
-        label.store(&mut verdicts[0][half * lanes..]);
-        upper_bound(first, norm, rounding).store(&mut verdicts[1][half * lanes..]);
-        norm.if_below(zero.constant(Rounding::LARGEST_NORM), lower, zero)
-            .store(&mut verdicts[2][half * lanes..]);
-    }
-    (verdicts, rivals)
 }
 
-#[inline(always)]
-fn upper_bound<S: Isa>(score: Lanes<S>, norm: Lanes<S>, rounding: Rounding) -> Lanes<S> {
-    ((score + norm) * (1.0 + rounding.relative()) + (norm * rounding.per_norm() + Rounding::FLOOR))
-        .sqrt()
-}
-
-/// Ranks four more centres, and returns the scores of the first.
-#[inline(always)]
-fn offer<S: Isa>(
-    simd: S,
-    centres: &Narrow,
-    staged: &[f32],
-    quad: &[u32],
-    rankings: &mut [Ranking<S>; 2],
-) -> [Lanes<S>; 2] {
-    let (lanes, columns) = (Lanes::<S>::COUNT, centres.columns);
-    let (mut terms, mut scores) = ([&[][..]; QUAD], [[rankings[0].label; 2]; QUAD]);
-    for slot in 0..QUAD {
-        let all = &centres.terms[quad[slot] as usize * (columns + 1)..][..columns + 1];
-        (terms[slot], scores[slot]) = (&all[..columns], [Lanes::splat(simd, all[columns]); 2]);
-    }
-    let mut rest = staged;
-    for column in 0..columns {
-        let pair;
-        (pair, rest) = rest.split_at(2 * lanes);
-        let (left, right) = (Lanes::load(simd, pair), Lanes::load(simd, &pair[lanes..]));
-        for slot in 0..QUAD {
-            let term = Lanes::splat(simd, terms[slot][column]);
-            scores[slot] =
-                [left.mul_add(term, scores[slot][0]), right.mul_add(term, scores[slot][1])];
+/// The positions whose bounds do not prove their labels.
+fn unproven(standing: &Standing, positions: Range<usize>) -> Vec<usize> {
+    let mut open = Vec::new();
+    with_simd!(|simd| {
+        let lanes = Lanes::splat(simd, 0f32).values().len();
+        for top in positions.clone().step_by(lanes) {
+            let proven = Lanes::load(simd, &standing.uppers[top..])
+                .below(Lanes::load(simd, &standing.lowers[top..]));
+            open.extend(
+                set_bits(!proven & (u32::MAX >> (32 - lanes.min(positions.end - top))))
+                    .map(|lane| top + lane),
+            );
         }
-    }
-    for slot in 0..QUAD {
-        let label = Lanes::splat(simd, quad[slot] as i32 as f32);
-        for half in 0..2 {
-            let (ranking, score) = (&mut rankings[half], scores[slot][half]);
-            ranking.label = score.if_below(ranking.first, label, ranking.label);
-            ranking.second = ranking.second.min(score.max(ranking.first));
-            ranking.first = ranking.first.min(score);
-        }
-    }
-    scores[0]
+    });
+    open
 }

@@ -1,9 +1,10 @@
 //! Decides between centres for a single row: in float32 where that is sure, else in float64.
 
-use super::centres::{Centres, Wide};
-use crate::distance::Rounding;
+use super::centres::Centres;
+use super::cost::Work;
+use crate::distance::Standing;
 use crate::kmeans::problem::Problem;
-use crate::simd::{Isa, squared_distance, with_simd};
+use crate::simd::with_simd;
 use crate::{Error, Result};
 
 /// A row's nearest centre, with bounds on the distances to it and to every other.
@@ -14,6 +15,32 @@ pub struct Nearest {
     pub lower: f32,
 }
 
+/// The nearest centres of a list of rows, by position, and the work that they took.
+pub struct Found {
+    pub standing: Standing,
+    /// About how much the squared bounds understate each row's lead, if they do so by much.
+    pub slacks: Vec<f32>,
+    pub work: Work,
+}
+
+impl Found {
+    pub fn with_room(rows: usize) -> Result<Self> {
+        Ok(Self { standing: Standing::with_room(rows)?, slacks: Vec::new(), work: Work::default() })
+    }
+
+    #[inline(always)]
+    pub fn get(&self, at: usize) -> Nearest {
+        let Standing { labels, uppers, lowers } = &self.standing;
+        Nearest { label: labels[at], upper: uppers[at], lower: lowers[at] }
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, at: usize, nearest: Nearest) {
+        let Standing { labels, uppers, lowers } = &mut self.standing;
+        (labels[at], uppers[at], lowers[at]) = (nearest.label, nearest.upper, nearest.lower);
+    }
+}
+
 /// A centre, and an interval that holds its squared distance to the row at hand.
 #[derive(Clone, Copy)]
 pub struct Candidate {
@@ -22,73 +49,63 @@ pub struct Candidate {
     pub high: f32,
 }
 
+#[derive(Clone, Copy)]
 pub struct TieBreaker<'a> {
     pub problem: &'a Problem<'a>,
     pub centres: &'a Centres,
 }
 
 impl TieBreaker<'_> {
+    /// Whether the challenger is nearer than the best so far.
     #[inline(always)]
-    pub fn measure<S: Isa>(
-        &self,
-        simd: S,
-        wide: &Wide,
-        staged: &[f32],
-        norm: f32,
-        label: usize,
-    ) -> Candidate {
-        let squared = squared_distance(simd, staged, wide.rows.row(label));
-        let (low, high) = Rounding::of(staged.len()).interval(squared, norm);
-        Candidate { label, low, high }
-    }
-
-    /// Puts the nearer of the two in `best`, and returns the other.
-    #[inline(always)]
-    pub fn keep_nearer(
-        &self,
-        row: usize,
-        best: &mut Candidate,
-        challenger: Candidate,
-    ) -> Candidate {
-        let wins = challenger.high < best.low
+    pub fn prefers(&self, row: u32, challenger: Candidate, best: Candidate) -> bool {
+        challenger.high < best.low
             || (challenger.low <= best.high
-                && self.settle(row, [best.label, challenger.label].into_iter()).0
-                    == challenger.label);
-        if wins { std::mem::replace(best, challenger) } else { challenger }
+                && self.settle(row, &mut [best.label, challenger.label].into_iter()).0
+                    == challenger.label)
     }
 
-    /// The nearest of some centres by float64 differences, and its squared distance.
+    /// The nearest of some centres by float64 differences, its squared distance, and the next.
     /// The lowest label wins a tie.
-    #[cold]
-    fn settle(&self, row: usize, labels: impl Iterator<Item = usize> + Clone) -> (usize, f64) {
-        let mut best = (usize::MAX, f64::INFINITY);
+    #[inline(never)]
+    fn settle(&self, row: u32, labels: &mut dyn Iterator<Item = usize>) -> (usize, f64, f64) {
+        let (mut label, mut first, mut second) = (usize::MAX, f64::INFINITY, f64::INFINITY);
         with_simd!(|_| self.problem.table.visit(
-            &(row..row + 1),
+            &[row][..],
             #[inline(always)]
             |_, row| {
-                for label in labels.clone() {
-                    let distance = self.centres.distance(row, label);
-                    if (distance, label) < (best.1, best.0) {
-                        best = (label, distance);
+                for other in &mut *labels {
+                    let distance = self.centres.distance(row, other);
+                    second = second.min(distance.max(first));
+                    if (distance, other) < (first, label) {
+                        (label, first) = (other, distance);
                     }
                 }
             }
         ));
-        best
+        (label, first, second)
     }
 
-    /// For a row that float32 cannot screen. It is here that NaN and infinity come to light.
+    /// For a row that float32 cannot decide. It is here that NaN and infinity come to light.
+    /// No centre but those listed is nearer than `beyond`.
     #[cold]
-    pub fn unscreened(
+    pub fn among(
         &self,
-        row: usize,
-        labels: impl Iterator<Item = usize> + Clone,
+        row: u32,
+        labels: &mut dyn Iterator<Item = usize>,
+        beyond: f32,
     ) -> Result<Nearest> {
-        let (label, distance) = self.settle(row, labels);
-        if !distance.is_finite() {
-            self.problem.table.check_rows(&(row..row + 1))?;
+        let (label, first, second) = self.settle(row, labels);
+        if !first.is_finite() {
+            self.problem.table.check_rows(&(row as usize..row as usize + 1))?;
             return Err(Error::Overflow("the distances"));
         }
-        Ok(Nearest { label: label as u32, upper: f32::INFINITY, lower: 0.0 })
+        let upper = first.sqrt() as f32 * (1.0 + 1e-5) + f32::MIN_POSITIVE;
+        let lower = (second.sqrt().min(f32::MAX.into()) as f32 * (1.0 - 1e-5)).min(beyond);
+        Ok(Nearest { label: label as u32, upper, lower })
+    }
+
+    pub fn among_all(&self, row: u32) -> Result<Nearest> {
+        self.among(row, &mut (0..self.centres.count()), f32::INFINITY)
     }
 }

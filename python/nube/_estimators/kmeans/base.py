@@ -51,7 +51,7 @@ class CentresModel(
         """
         X = new_matrix(self, X)
         with self._run() as run:
-            return _kernels.kmeans_labels(X, self._centres(), self._cosine, run)
+            return _kernels.kmeans_labels(X, self._stored_centres(), self._cosine, run)
 
     def transform(self, X: Any) -> NDArray[np.floating[Any]]:
         """Return each row's distance to every centre: Euclidean, or one minus the cosine.
@@ -66,7 +66,7 @@ class CentresModel(
         """
         X = new_matrix(self, X)
         with self._run() as run:
-            return _kernels.kmeans_distances(X, self._centres(), self._cosine, run)
+            return _kernels.kmeans_distances(X, self._stored_centres(), self._cosine, run)
 
     def score(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Return minus the inertia of X, so that higher is better.
@@ -79,8 +79,9 @@ class CentresModel(
         """
         X = new_matrix(self, X)
         weights = as_weights(sample_weight, X.shape[0])
+        centres = self._stored_centres()
         with self._run() as run:
-            return -_kernels.kmeans_totals(X, weights, self._centres(), self._cosine, run).inertia
+            return -_kernels.kmeans_totals(X, weights, centres, self._cosine, run).inertia
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -103,6 +104,11 @@ class CentresModel(
     @property
     def _n_features_out(self) -> int:
         return len(self.cluster_centers_)
+
+    def _stored_centres(self) -> NDArray[np.floating[Any]]:
+        """Return the centres without a copy, which would cost more than labelling a row does."""
+        centres = np.asarray(self.cluster_centers_)
+        return centres if centres.dtype == np.float32 else self._centres()
 
     def _centres(self) -> NDArray[np.float64]:
         return np.asarray(self.cluster_centers_, dtype=np.float64)

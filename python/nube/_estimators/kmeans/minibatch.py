@@ -24,7 +24,7 @@ from .schema import MINIBATCH_SCHEMA
 
 @public("nube")
 class MiniBatchKMeans(CentresModel):
-    """k-means from small random batches, for data that arrive in parts or outgrow memory.
+    """k-means from random batches: for many centres, or data that come in parts or outgrow memory.
 
     Parameters
     ----------
@@ -44,11 +44,12 @@ class MiniBatchKMeans(CentresModel):
     max_no_improvement : int or None, default=10
         Stop after this many batches without a fall in the smoothed error.
     init_size : int or None, default=None
-        Rows on which the start is chosen: by default three batches, or 200 a cluster if more.
+        Rows on which the start is trained: by default three batches, or 200 a cluster if more.
     n_init : "auto" or int, default="auto"
         Starts to try. "auto" is 3 for "random" or a callable, and otherwise 1.
-    reassignment_ratio : float, default=0.01
+    reassignment_ratio : "auto" or float, default="auto"
         A centre that has won less than this share of the most that any has moves to a random row.
+        "auto" is 0.01, except that `fit` keeps the small clusters of a start that it has trained.
     n_jobs : int or None, default=None
         Threads. None uses all that the environment allows.
 
@@ -83,7 +84,7 @@ class MiniBatchKMeans(CentresModel):
         max_no_improvement: int | None = 10,
         init_size: int | None = None,
         n_init: int | str = "auto",
-        reassignment_ratio: float = 0.01,
+        reassignment_ratio: float | str = "auto",
         n_jobs: int | None = None,
     ) -> None:
         self.n_clusters = n_clusters
@@ -154,13 +155,13 @@ class MiniBatchKMeans(CentresModel):
         return self
 
     def _label(self, X: Matrix, weights: Any) -> None:
-        nearest = _kernels.kmeans_costs(X, self._centres(), False, self._run())
+        nearest = _kernels.kmeans_costs(X, self._stored_centres(), False, self._run())
         self.labels_, costs = nearest.labels, nearest.costs
         self.inertia_ = float(costs.sum() if weights is None else (costs * weights).sum())
 
     def _schedule(self) -> _kernels.Schedule:
         batch_size, patience = check_count("batch_size", self.batch_size), self.max_no_improvement
-        init_size = max(3 * batch_size, 200 * self.n_clusters)
+        init_size, ratio = max(3 * batch_size, 200 * self.n_clusters), self.reassignment_ratio
         return _kernels.Schedule(
             batch_size=batch_size,
             init_size=check_count(
@@ -169,6 +170,6 @@ class MiniBatchKMeans(CentresModel):
             max_no_improvement=(
                 None if patience is None else check_count("max_no_improvement", patience, least=0)
             ),
-            reassignment_ratio=as_number("reassignment_ratio", self.reassignment_ratio),
+            reassignment_ratio=None if ratio == "auto" else as_number("reassignment_ratio", ratio),
             compute_labels=bool(self.compute_labels),
         )

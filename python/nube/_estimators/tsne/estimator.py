@@ -1,5 +1,6 @@
 """The t-SNE estimator."""
 
+import functools
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -202,10 +203,6 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator):
         positions : ndarray of shape (n_samples, n_components)
             A copy of a fitted row gets that row's position.
         """
-        if hasattr(X, "__dask_graph__"):
-            from ..._lazy import map_rows
-
-            return map_rows(TSNE.transform, self, X)
         X = new_matrix(self, X)
         known, fitted = None if self._precomputed else self._rows, self._state.positions
         options = self._options()
@@ -302,3 +299,19 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator):
         self.embedding_, self.n_iter_ = self._state.positions.astype(X.dtype), self._state.steps
         self.kl_divergence_ = optimiser.divergence(self._state.positions, run)
         self.learning_rate_ = optimiser.final_rate()
+
+
+def _lazy_for_dask(transform: Callable[[TSNE, Any], Any]) -> Callable[[TSNE, Any], Any]:
+    @functools.wraps(transform)
+    def dispatch(self: TSNE, X: Any) -> Any:
+        if not hasattr(X, "__dask_graph__"):
+            return transform(self, X)
+        from ..._lazy import map_rows
+
+        return map_rows(TSNE.transform, self, X)
+
+    return dispatch
+
+
+# Outside scikit-learn's wrapper for `set_output`, which would compute the lazy result at once.
+TSNE.transform = _lazy_for_dask(TSNE.transform)  # type: ignore[method-assign, assignment]

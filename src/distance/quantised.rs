@@ -1,0 +1,163 @@
+//! Rows in eight bits, each with what it lost.
+//!
+//! A row is first turned by a fixed rotation (random signs, then a Walsh-Hadamard transform). That
+//! keeps every distance, and spreads a few large columns over all, so that one step suits them.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::rounding::Rounding;
+use crate::data::Frame;
+use crate::runtime::{Aligned, Random, buffer, spans};
+use crate::simd::{Isa, Lanes, MOST_LANES, ROUNDER, dot, lane_count, with_simd};
+use crate::{Context, Result, Table};
+
+/// Covers the rounding of a sum of squares, and of the few operations on its root.
+pub const ROUND_UP: f32 = 1.002;
+/// The rounding of the rotation, as a share of the row's length.
+const ROTATION_ERROR: f32 = 2e-5;
+/// A row this small counts as zero: its products are below [`Rounding::FLOOR`].
+const LEAST_PEAK: f32 = 1e-22;
+
+/// A rotated row is `step * (integers + rest)`.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Code {
+    /// The row's own squared length.
+    pub norm: f32,
+    pub step: f32,
+    /// At least the length of the integers.
+    pub length: f32,
+    /// At least the length of the rest.
+    pub residual: f32,
+    /// The sum of the integers.
+    pub sum: i32,
+}
+
+/// One thread's buffers for quantising rows of one width.
+pub struct Quantiser {
+    /// The next row, in its frame's coordinates and padded with zeros.
+    pub row: Aligned<f32>,
+    signs: Aligned<f32>,
+    bytes: Vec<u32>,
+    columns: usize,
+}
+
+impl Quantiser {
+    pub fn new(columns: usize) -> Result<Self> {
+        let (padded, mut random) = (columns.next_multiple_of(MOST_LANES), Random::new(0));
+        let (mut signs, size) =
+            (Aligned::zeros(padded)?, (lane_count::<f32>() as f32).sqrt().recip());
+        signs.fill_with(|| if random.seed() & 1 == 0 { size } else { -size });
+        Ok(Self { row: Aligned::zeros(padded)?, signs, bytes: buffer::zeros(padded / 4)?, columns })
+    }
+
+    /// Writes the row as integers from `-range` to `range`, four to a word.
+    #[inline(always)]
+    pub fn quantise<S: Isa>(&mut self, simd: S, range: i32, out: &mut [u32]) -> Code {
+        let (lanes, zero) = (Lanes::<S>::COUNT, Lanes::splat(simd, 0.0));
+        let (row, signs) = (&mut self.row[..], &self.signs[..]);
+        let norm = dot(simd, row, row);
+        rotate(simd, &mut row[..self.columns / lanes * lanes], signs);
+        let mut lowest = zero;
+        for values in row.chunks_exact(lanes) {
+            lowest = lowest.min(zero - Lanes::load(simd, values).abs());
+        }
+        let peak = -lowest.least();
+        if !(peak > LEAST_PEAK && norm < Rounding::LARGEST_NORM) {
+            out.fill(0);
+            return Code { norm, ..Code::default() };
+        }
+        let (per_step, [mut sum, mut squares, mut rest]) = (range as f32 / peak, [zero; 3]);
+        let bytes = bytemuck::cast_slice_mut::<_, u8>(&mut self.bytes);
+        for (values, bytes) in row.chunks_exact(lanes).zip(bytes.chunks_exact_mut(lanes)) {
+            let scaled = Lanes::load(simd, values) * per_step;
+            let shifted = scaled + ROUNDER;
+            let whole = shifted - ROUNDER;
+            (sum, squares) = (sum + whole, whole.mul_add(whole, squares));
+            rest = (scaled - whole).mul_add(scaled - whole, rest);
+            for lane in 0..lanes {
+                bytes[lane] = shifted.values()[lane].to_bits() as u8;
+            }
+        }
+        out.copy_from_slice(&self.bytes[..out.len()]);
+        let (length, rest) = (squares.sum().sqrt() * ROUND_UP, rest.sum().sqrt() * ROUND_UP);
+        let residual = rest + ROTATION_ERROR * length;
+        Code { norm, step: per_step.recip(), length, residual, sum: sum.sum() as i32 }
+    }
+}
+
+/// Mixes the lanes of each vector, then the vectors. One without a partner sits a round out.
+#[inline(always)]
+fn rotate<S: Isa>(simd: S, row: &mut [f32], signs: &[f32]) {
+    let lanes = Lanes::<S>::COUNT;
+    for (values, signs) in row.chunks_exact_mut(lanes).zip(signs.chunks_exact(lanes)) {
+        (Lanes::load(simd, values) * Lanes::load(simd, signs)).hadamard().store(values);
+    }
+    let mut apart = lanes;
+    while apart < row.len() {
+        let mut rest = &mut *row;
+        while rest.len() > apart {
+            let (pair, following) = rest.split_at_mut(rest.len().min(2 * apart));
+            let (left, right) = pair.split_at_mut(apart);
+            for (left, right) in left.chunks_exact_mut(lanes).zip(right.chunks_exact_mut(lanes)) {
+                let (a, b) = (Lanes::load(simd, left), Lanes::load(simd, right));
+                ((a + b) * std::f32::consts::FRAC_1_SQRT_2).store(left);
+                ((a - b) * std::f32::consts::FRAC_1_SQRT_2).store(right);
+            }
+            rest = following;
+        }
+        apart *= 2;
+    }
+}
+
+/// Some rows, in a quarter of float32's bytes.
+pub struct Quantised {
+    pub(super) words: Aligned<u32>,
+    pub(super) codes: Vec<Code>,
+}
+
+impl Quantised {
+    /// With more columns, a sum of products could overflow 32 bits.
+    pub const MOST_COLUMNS: usize = 1 << 14;
+
+    pub fn zeros(rows: usize, columns: usize) -> Result<Self> {
+        Ok(Self { words: Aligned::zeros(rows * columns.div_ceil(4))?, codes: buffer::zeros(rows)? })
+    }
+
+    /// All of a dense table's rows.
+    pub fn of(context: &Context, table: &Table, frame: &Frame) -> Result<Self> {
+        let (size, depth) = (table.piece_rows(), table.columns().div_ceil(4));
+        let mut all = Self::zeros(table.rows(), table.columns())?;
+        let outputs = all.words.chunks_mut(size * depth).zip(all.codes.chunks_mut(size));
+        context.map_with(
+            spans(table.rows(), size).zip(outputs),
+            || Quantiser::new(table.columns()),
+            |quantiser, (rows, (words, codes))| {
+                let rows: Vec<u32> = rows.map(|row| row as u32).collect();
+                quantise_rows(quantiser, table, &rows, frame, words, codes);
+                Ok(())
+            },
+        )?;
+        Ok(all)
+    }
+}
+
+pub fn quantise_rows(
+    quantiser: &mut Quantiser,
+    table: &Table,
+    rows: &[u32],
+    frame: &Frame,
+    words: &mut [u32],
+    codes: &mut [Code],
+) {
+    let depth = table.columns().div_ceil(4);
+    with_simd!(|simd| table.visit(
+        rows,
+        #[inline(always)]
+        |position, row| {
+            row.stage(frame, &mut quantiser.row);
+            codes[position] =
+                quantiser.quantise(simd, 127, &mut words[position * depth..][..depth]);
+        }
+    ));
+}

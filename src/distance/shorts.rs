@@ -1,0 +1,386 @@
+//! Rows in sixteen bits, one in each lane, ranked against points.
+//!
+//! All rows share one step, and all points another. With a row `q + r` and a point `w + v` in
+//! those steps, where `q` and `w` are integers, Cauchy-Schwarz puts `q·w` within
+//! `|q||v| + |r||w + v|` of the true product. That is so little that few rows are left in doubt.
+
+use std::ops::Range;
+
+use super::block::Block;
+use super::quantised::ROUND_UP;
+use super::rounding::Rounding;
+use crate::data::Frame;
+use crate::runtime::{Aligned, buffer, spans};
+use crate::simd::{
+    IntegerDot, IntegerKernel, IntegerTask, Isa, Lanes, MOST_LANES, ROUNDER, lane_count, with_simd,
+};
+use crate::{Context, Result, Table};
+
+/// The greatest length of a row's integers.
+const ROW_RANGE: f64 = 32_000.0;
+/// Scores are integers in this span. Read as float32, they are then normal and in order.
+const SPAN: Range<f64> = 1e7..2.1e9;
+/// What float32 can add to a rest in scaling a row or a point, in steps.
+const SCALING_ERROR: f32 = 0.01;
+/// Points scored at once.
+const QUAD: usize = 4;
+const SAMPLE_ROWS: usize = 512;
+
+/// The step of a table's rows, and perhaps all of them, in batches of two vectors.
+pub struct ShortRows {
+    step: f32,
+    columns: usize,
+    /// For each batch: its words, two columns to each, then its rows' squared lengths, then `|r|`.
+    kept: Option<Aligned<f32>>,
+}
+
+impl ShortRows {
+    pub fn new(context: &Context, table: &Table, frame: &Frame, keep: bool) -> Result<Self> {
+        let sample: Vec<u32> =
+            (0..table.rows() as u32).step_by(table.rows().div_ceil(SAMPLE_ROWS)).collect();
+        let mut norms = Block::<f32>::of(table, &sample[..], frame)?.norms;
+        norms.sort_unstable_by(f32::total_cmp);
+        // The few rows beyond this reach are left in doubt, so that an outlier costs the rest nothing.
+        let reach =
+            (1.2 * norms[norms.len() - 1].sqrt()).min(2.0 * norms[norms.len() * 49 / 50].sqrt());
+        let step = (if reach > 1e-10 { reach.min(1e10) } else { 1e-10 }) / ROW_RANGE as f32;
+        let mut rows = Self { step, columns: table.columns(), kept: None };
+        if keep {
+            let (width, size) = (2 * lane_count::<f32>(), rows.batch_size());
+            let (mut kept, batches) = (
+                Aligned::zeros(table.rows().div_ceil(width) * size)?,
+                table.piece_rows().div_ceil(width),
+            );
+            context.map_with(
+                spans(table.rows(), batches * width).zip(kept.chunks_mut(batches * size)),
+                || Aligned::zeros(width * table.columns()),
+                |staged, (span, out)| {
+                    let listed: Vec<u32> = span.map(|row| row as u32).collect();
+                    for ((at, batch), out) in
+                        listed.chunks(width).enumerate().zip(out.chunks_mut(size))
+                    {
+                        table.prefetch(listed.chunks(width).nth(at + 1).unwrap_or_default());
+                        table.stage_columns(batch, frame, staged);
+                        rows.round(staged, out);
+                    }
+                    Ok(())
+                },
+            )?;
+            rows.kept = Some(kept);
+        }
+        Ok(rows)
+    }
+
+    /// The values in a batch.
+    pub fn batch_size(&self) -> usize {
+        (self.columns.div_ceil(2) + 2) * 2 * lane_count::<f32>()
+    }
+
+    /// The batches from number `first` on, if they are kept.
+    pub fn kept(&self, first: usize) -> Option<&[f32]> {
+        self.kept.as_ref().map(|kept| &kept[first * self.batch_size()..])
+    }
+
+    /// Makes a batch of rows that are staged by column. One out of reach gets NaN for its length.
+    pub fn round(&self, staged: &[f32], batch: &mut [f32]) {
+        let (per_step, reach) = (self.step.recip(), (self.step * ROW_RANGE as f32).powi(2) * 0.98);
+        with_simd!(|simd| {
+            let zero = Lanes::splat(simd, 0f32);
+            let (lanes, mut norms, mut rests) = (zero.values().len(), [zero; 2], [zero; 2]);
+            let (words, lengths) = batch.split_at_mut(self.columns.div_ceil(2) * 2 * lanes);
+            for (pair, words) in staged.chunks(4 * lanes).zip(words.chunks_exact_mut(2 * lanes)) {
+                for half in 0..2 {
+                    let even = Lanes::load(simd, &pair[half * lanes..]);
+                    let odd = if pair.len() == 4 * lanes {
+                        Lanes::load(simd, &pair[(2 + half) * lanes..])
+                    } else {
+                        zero
+                    };
+                    norms[half] = even.mul_add(even, odd.mul_add(odd, norms[half]));
+                    let (even, odd) = (even * per_step, odd * per_step);
+                    let (low, high) = (even + ROUNDER, odd + ROUNDER);
+                    let (even, odd) = (even - (low - ROUNDER), odd - (high - ROUNDER));
+                    rests[half] = even.mul_add(even, odd.mul_add(odd, rests[half]));
+                    low.paired_with(high).store(&mut words[half * lanes..]);
+                }
+            }
+            for half in 0..2 {
+                norms[half]
+                    .if_below(zero.constant(reach), norms[half], zero.constant(f32::NAN))
+                    .store(&mut lengths[half * lanes..]);
+                (rests[half].sqrt() * ROUND_UP + SCALING_ERROR)
+                    .store(&mut lengths[(2 + half) * lanes..]);
+            }
+        })
+    }
+}
+
+/// Each row's nearest point, with bounds on the distances to it and to every other. The bounds
+/// prove the label only where the upper is below the lower.
+#[derive(Default)]
+pub struct Standing {
+    pub labels: Vec<u32>,
+    pub uppers: Vec<f32>,
+    pub lowers: Vec<f32>,
+}
+
+impl Standing {
+    /// Has room for so many rows, and for the spare lanes of a last batch.
+    pub fn with_room(rows: usize) -> Result<Self> {
+        let room = rows + 2 * MOST_LANES;
+        Ok(Self {
+            labels: buffer::zeros(room)?,
+            uppers: buffer::zeros(room)?,
+            lowers: buffer::zeros(room)?,
+        })
+    }
+}
+
+pub struct ShortPoints {
+    kernel: IntegerKernel,
+    /// For each quad of points: where their scores start, then their words.
+    quads: Vec<[u32; QUAD]>,
+    depth: usize,
+    /// The bits of a score that hold its point's number.
+    tag: u32,
+    /// A squared distance is the row's squared length plus `(score - level) * unit`, give or take
+    /// the rounding and `error`: a constant, a share of the row's length, and one of its rest.
+    level: u32,
+    unit: f32,
+    error: [f32; 3],
+    rounding: Rounding,
+}
+
+impl ShortPoints {
+    /// Returns `None` if the points are too many, too wide or too far out for these rows.
+    pub fn new(
+        points: &Block<f32>,
+        rows: &ShortRows,
+        kernel: IntegerKernel,
+    ) -> Result<Option<Self>> {
+        let (count, columns, row_step) = (points.rows(), rows.columns, f64::from(rows.step));
+        let reach =
+            f64::from(points.norms.iter().copied().fold(0.0, f32::max)).sqrt().max(row_step) * 1.01;
+        let (ratio, rest) = (reach / (row_step * ROW_RANGE), (columns as f64).sqrt() * 0.505);
+        if count >= 1 << 14 || columns > 1 << 12 || ratio > 100.0 {
+            return Ok(None);
+        }
+        // The products go either way, and the points' own lengths come on top.
+        let range =
+            (0.98 * (SPAN.end - SPAN.start) / (ROW_RANGE * (2.0 + ratio / 2.0))).min(ROW_RANGE);
+        let (step, depth) = (reach / range, columns.div_ceil(2));
+        let (unit, level) =
+            (2.0 * row_step * step, (SPAN.start + ROW_RANGE * (range + rest)) as u32);
+        let mut worst = 0f32;
+        let mut quads = buffer::zeros::<[u32; QUAD]>(count.div_ceil(QUAD) * (depth + 1))?;
+        for (first, quad) in (0..).step_by(QUAD).zip(quads.chunks_exact_mut(depth + 1)) {
+            quad[0] = [FAR_SCORE; QUAD];
+            for (slot, point) in (first..count.min(first + QUAD)).enumerate() {
+                quad[0][slot] = level + (f64::from(points.norms[point]) / unit) as u32;
+                let mut squares = 0.0;
+                let mut short = |value: &f32| {
+                    let scaled = value * (-1.0 / step) as f32;
+                    squares += (scaled - (scaled + ROUNDER - ROUNDER)).powi(2);
+                    (scaled + ROUNDER).to_bits() & 0xffff
+                };
+                for (word, pair) in quad[1..].iter_mut().zip(points.row(point)[..columns].chunks(2))
+                {
+                    word[slot] = short(&pair[0]) | pair.get(1).map_or(0, &mut short) << 16;
+                }
+                worst = worst.max(squares);
+            }
+        }
+        let tag = count.next_multiple_of(QUAD).next_power_of_two() as u32 - 1;
+        let worst = f64::from((worst.sqrt() + SCALING_ERROR) * ROUND_UP);
+        // The constant also covers the tag, the start's truncation and the score's conversion.
+        let error = [rest * worst + f64::from(tag) + 300.0, worst / row_step, range]
+            .map(|error| (unit * error) as f32);
+        Ok(Some(Self {
+            kernel,
+            quads,
+            depth,
+            tag,
+            level,
+            unit: unit as f32,
+            error,
+            rounding: Rounding::of(columns),
+        }))
+    }
+
+    /// Ranks so many rows, in consecutive batches, and writes their standing from position `at` on.
+    pub fn rank(&self, batches: &[f32], rows: usize, out: &mut Standing, at: usize) {
+        self.kernel.run(Rank { points: self, batches, rows, out, at })
+    }
+}
+
+/// The score of no point: above the span, and finite as a float32.
+const FAR_SCORE: u32 = 0x7f00_0000;
+
+struct Rank<'a> {
+    points: &'a ShortPoints,
+    batches: &'a [f32],
+    rows: usize,
+    out: &'a mut Standing,
+    at: usize,
+}
+
+impl IntegerTask for Rank<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<D: IntegerDot>(self, dot: D) {
+        let (simd, points, lanes) = (dot.simd(), self.points, Lanes::<D::Simd>::COUNT);
+        let (size, batches) =
+            (points.depth + 1, self.batches.chunks_exact((points.depth + 2) * 2 * lanes));
+        let bits = |bits: u32| Lanes::splat(simd, f32::from_bits(bits));
+        for (top, batch) in (self.at..self.at + self.rows).step_by(2 * lanes).zip(batches) {
+            let (words, norms) = batch.split_at(points.depth * 2 * lanes);
+            let mut ranking =
+                Ranking { best: [[bits(FAR_SCORE); 2]; 2], next: bits(0), mask: bits(!points.tag) };
+            let mut quads = &points.quads[..];
+            while D::Simd::ROOMY && quads.len() >= 2 * size {
+                ranking.offer::<D, 2>(dot, words, quads, size);
+                quads = &quads[2 * size..];
+            }
+            while !quads.is_empty() {
+                ranking.offer::<D, 1>(dot, words, quads, size);
+                quads = &quads[size..];
+            }
+            for half in 0..2 {
+                let ([first, second], norm, at) = (
+                    ranking.best[half],
+                    Lanes::load(simd, &norms[half * lanes..]),
+                    top + half * lanes,
+                );
+                let (level, rest) = (
+                    bits(points.level.wrapping_neg()),
+                    Lanes::load(simd, &norms[(2 + half) * lanes..]),
+                );
+                let error = norm.root_below() * points.error[1]
+                    + (rest * points.error[2] + points.error[0]);
+                let high = first
+                    .add_integers(level)
+                    .converted()
+                    .mul_add(norm.constant(points.unit), norm + error);
+                let low = second
+                    .add_integers(level)
+                    .converted()
+                    .mul_add(norm.constant(points.unit), norm - error);
+                first
+                    .masked(bits(points.tag), bits(0))
+                    .store(bytemuck::cast_slice_mut(&mut self.out.labels[at..]));
+                (points.rounding.high(high, norm).root_below() * 1.00002)
+                    .store(&mut self.out.uppers[at..]);
+                points
+                    .rounding
+                    .low(low, norm)
+                    .max(norm.constant(0.0))
+                    .root_below()
+                    .store(&mut self.out.lowers[at..]);
+            }
+        }
+    }
+}
+
+/// The two least scores of two vectors of rows.
+struct Ranking<S: Isa> {
+    best: [[Lanes<S>; 2]; 2],
+    /// The next point's number, and the bits of a score that do not hold one.
+    next: Lanes<S>,
+    mask: Lanes<S>,
+}
+
+impl<S: Isa> Ranking<S> {
+    /// Ranks the first `N` quads.
+    #[inline(always)]
+    fn offer<D: IntegerDot<Simd = S>, const N: usize>(
+        &mut self,
+        dot: D,
+        words: &[f32],
+        quads: &[[u32; QUAD]],
+        size: usize,
+    ) {
+        let (simd, lanes, depth) = (dot.simd(), Lanes::<S>::COUNT, size - 1);
+        let (mut points, mut totals) = ([&quads[..0]; N], [[[self.next.bits(); 2]; QUAD]; N]);
+        for quad in 0..N {
+            points[quad] = &quads[quad * size + 1..][..depth];
+            for slot in 0..QUAD {
+                totals[quad][slot] = [simd.splat_u32s(quads[quad * size][slot]); 2];
+            }
+        }
+        for (word, pair) in (0..depth).zip(words[..depth * 2 * lanes].chunks_exact(2 * lanes)) {
+            let rows = [Lanes::load(simd, pair).bits(), Lanes::load(simd, &pair[lanes..]).bits()];
+            for quad in 0..N {
+                // SAFETY: each quad was cut to `depth` words above.
+                let values = unsafe { points[quad].get_unchecked(word) };
+                for slot in 0..QUAD {
+                    let (value, totals) = (simd.splat_u32s(values[slot]), &mut totals[quad][slot]);
+                    *totals = [
+                        dot.dot_pairs(totals[0], rows[0], value),
+                        dot.dot_pairs(totals[1], rows[1], value),
+                    ];
+                }
+            }
+        }
+        for quad in 0..N {
+            for slot in 0..QUAD {
+                for half in 0..2 {
+                    let (score, [first, second]) = (
+                        Lanes::from_bits(simd, totals[quad][slot][half])
+                            .masked(self.mask, self.next),
+                        self.best[half],
+                    );
+                    self.best[half] = [first.min(score), second.min(score.max(first))];
+                }
+                self.next = self.next.add_integers(self.next.constant(f32::from_bits(1)));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Weights;
+    use crate::simd::Level;
+    use crate::testing::hostile;
+
+    #[test]
+    fn every_kernel_brackets_the_true_distances_of_hostile_data() {
+        let (mut proved, mut all) = (0, 0);
+        for (seed, columns) in [1, 2, 3, 16, 37, 100, 400].into_iter().cycle().take(56).enumerate()
+        {
+            let (data, count) = (hostile(90, columns, seed), [3, 16, 45][seed % 3]);
+            let table = Table::from(data.view());
+            let frame = Frame::sampled(&table, Weights::default()).unwrap();
+            let rows = ShortRows::new(&Context::serial(), &table, &frame, true).unwrap();
+            for kernel in IntegerKernel::all_at(Level::current()) {
+                let points = ShortPoints::new(
+                    &Block::of(&table, &(0..count), &frame).unwrap(),
+                    &rows,
+                    kernel,
+                );
+                let (Some(points), mut found) = (points.unwrap(), Standing::with_room(90).unwrap())
+                else {
+                    continue;
+                };
+                points.rank(rows.kept(0).unwrap(), 90, &mut found, 0);
+                for row in (0..90).filter(|&row| !found.uppers[row].is_nan()) {
+                    for point in 0..count {
+                        let exact = ((&data.row(row) - &data.row(point)) * frame.scale())
+                            .pow2()
+                            .sum()
+                            .sqrt();
+                        match point == found.labels[row] as usize {
+                            true => assert!(exact <= found.uppers[row].into(), "{seed}"),
+                            false => assert!(exact >= found.lowers[row].into(), "{seed}"),
+                        }
+                    }
+                    (proved, all) =
+                        (proved + usize::from(found.uppers[row] < found.lowers[row]), all + 1);
+                }
+            }
+        }
+        assert!(3 * proved > all, "the bounds must also be of use");
+    }
+}

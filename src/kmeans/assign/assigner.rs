@@ -1,0 +1,55 @@
+//! What every way of assigning rows provides. All give the same labels.
+
+use crate::kmeans::nearest::{Centres, Work};
+use crate::kmeans::problem::Problem;
+use crate::kmeans::sums::Move;
+use crate::simd::{set_bits, with_simd};
+use crate::tuning::Route;
+use crate::{Context, Result};
+
+pub trait Assigner {
+    /// Gives every row its nearest centre, and lists those that changed, in order.
+    fn assign(
+        &mut self,
+        context: &Context,
+        problem: &Problem,
+        centres: &Centres,
+        labels: &mut [u32],
+    ) -> Result<Vec<Vec<Move>>>;
+
+    /// Learns how far each centre has moved since the last assignment.
+    fn centres_moved(&mut self, _shifts: &[f64]) {}
+
+    /// Learns that a row was given a label by other means.
+    fn forget(&mut self, _row: usize) {}
+}
+
+/// Gives consecutive rows, from row `first` on, their new labels, and lists those that changed.
+pub fn relabel(first: usize, labels: &mut [u32], new: &[u32]) -> Vec<Move> {
+    let (mut moves, new) = (Vec::with_capacity(labels.len() / 4), &new[..labels.len()]);
+    with_simd!(|_| for ((top, labels), new) in
+        (first..).step_by(64).zip(labels.chunks_mut(64)).zip(new.chunks(64))
+    {
+        let mut changed = 0u64;
+        for (at, (old, new)) in labels.iter().zip(new).enumerate() {
+            changed |= u64::from(old != new) << at;
+        }
+        for at in set_bits(changed) {
+            moves.push(Move { row: (top + at) as u32, from: labels[at], to: new[at] });
+            labels[at] = new[at];
+        }
+    });
+    moves
+}
+
+/// The route for the next step: integers are dropped once they have lost one.
+pub fn next_route(route: Route, work: Work) -> Route {
+    if work.screen_lost() { route.in_float32() } else { route }
+}
+
+/// The pieces' moves, and all their work.
+pub fn gathered(pieces: Vec<(Vec<Move>, Work)>) -> (Vec<Vec<Move>>, Work) {
+    let mut work = Work::default();
+    pieces.iter().for_each(|piece| work += piece.1);
+    (pieces.into_iter().map(|piece| piece.0).collect(), work)
+}

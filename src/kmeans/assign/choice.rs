@@ -1,0 +1,115 @@
+//! The assigner for a problem's route.
+
+use super::assigner::Assigner;
+use super::brute::Brute;
+use super::hamerly::Hamerly;
+use super::yinyang::Yinyang;
+use crate::kmeans::nearest::Centres;
+use crate::kmeans::problem::Problem;
+use crate::{Context, Result};
+
+/// Without `bounds`, every distance is scored at every step.
+pub fn assigner(
+    context: &Context,
+    problem: &Problem,
+    centres: &Centres,
+    bounds: bool,
+) -> Result<Box<dyn Assigner>> {
+    Ok(if !bounds {
+        Box::new(Brute { route: problem.route })
+    } else if problem.table.is_sparse() || problem.route.in_lanes() {
+        Box::new(Hamerly::new(problem, centres.count())?)
+    } else {
+        Box::new(Yinyang::new(context, problem, centres)?)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kmeans::options::Metric;
+    use crate::kmeans::sums::UNLABELLED;
+    use crate::runtime::Random;
+    use crate::simd::scaled_gap;
+    use crate::testing::{Thinned, cloud, hostile, tuned};
+    use crate::tuning::Route;
+    use crate::{Table, Weights};
+    use ndarray::{Array2, ArrayView1, Axis, s};
+
+    fn plain_labels(data: &Array2<f64>, centres: &Array2<f64>) -> Vec<u32> {
+        let nearest = |row: ArrayView1<f64>| {
+            let squares = centres
+                .rows()
+                .into_iter()
+                .map(|centre| scaled_gap(&row.to_vec(), &centre.to_vec(), 1.0));
+            squares.zip(0..).min_by(|a, b| a.0.total_cmp(&b.0)).unwrap().1
+        };
+        data.rows().into_iter().map(nearest).collect()
+    }
+
+    /// Follows centres that jump, creep and rest, and checks every label at every step.
+    fn follow(
+        context: &Context,
+        data: &Array2<f64>,
+        table: Table,
+        clusters: usize,
+        (bounds, passes): (bool, usize),
+    ) {
+        let mut problem =
+            Problem::new(context, table, Weights::default(), Metric::Euclidean).unwrap();
+        problem.plan(context, clusters, passes).unwrap();
+        let mut centres = Centres::new(&problem, data.slice(s![..clusters, ..]).to_owned());
+        let mut assigner = assigner(context, &problem, &centres, bounds).unwrap();
+        let (mut labels, mut random) = (vec![UNLABELLED; data.nrows()], Random::new(0));
+        for pace in [0.3, 0.02, 0.0, 0.002, 0.05, 0.002, 0.0] {
+            let mut replayed = labels.clone();
+            let moves = assigner.assign(context, &problem, &centres, &mut labels).unwrap();
+            moves.concat().iter().for_each(|step| replayed[step.row as usize] = step.to);
+            assert!(labels == replayed && labels == plain_labels(data, &centres.exact));
+            let mut moved = centres.exact.clone();
+            for (label, mut centre) in moved.rows_mut().into_iter().enumerate() {
+                let row = labels.iter().rposition(|&own| own as usize == label).unwrap_or(0);
+                centre += &((&data.row(row) - &centre) * pace * random.below(3) as f64);
+            }
+            let shifts =
+                (&moved - &centres.exact).pow2().sum_axis(Axis(1)).sqrt() * problem.frame.scale();
+            assigner.centres_moved(&shifts.to_vec());
+            centres = Centres::new(&problem, moved);
+            let row = random.below(labels.len());
+            labels[row] = 0;
+            assigner.forget(row);
+        }
+    }
+
+    #[test]
+    fn every_route_and_assigner_gives_the_plain_labels_on_hostile_data() {
+        let shapes = [(1300, 2, 24), (700, 19, 7), (900, 33, 150), (330, 130, 70), (200, 5, 1)];
+        for (kind, (rows, columns, clusters)) in shapes.into_iter().cycle().take(40).enumerate() {
+            let data = hostile(rows, columns, kind);
+            for (route, patience) in [
+                (Route::RowLanes, 0.0),
+                (Route::ShortLanes, 0.0),
+                (Route::Tiled, 0.0),
+                (Route::Screened, 1e9),
+                (Route::Screened, 1.0),
+            ] {
+                let context = tuned(3, |tuning| {
+                    (tuning.route, tuning.screen_patience) = (Some(route), patience);
+                    (tuning.sorting_cost, tuning.listing_cost) = ([0.0, 1e9][kind / 20], 0.0);
+                    tuning.bound_cost = [-1e9, 0.0, 30.0][kind % 3];
+                    tuning.group_cost = [0.0, 100.0, 1e4][kind % 3];
+                });
+                follow(&context, &data, data.view().into(), clusters, (true, 1 + kind % 2));
+                follow(&context, &data, data.view().into(), clusters, (false, 2 - kind % 2));
+            }
+        }
+    }
+
+    #[test]
+    fn sparse_rows_get_the_plain_labels() {
+        let data = Thinned::new(&cloud(600, 40, 9), 3.0);
+        for bounds in [true, false] {
+            follow(&Context::new(Some(2)).unwrap(), &data.dense, data.sparse(), 37, (bounds, 1));
+        }
+    }
+}

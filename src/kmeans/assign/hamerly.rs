@@ -1,0 +1,187 @@
+//! Hamerly's bound (2010): a row keeps its label until the centres have used up its lead.
+//!
+//! The rows that are due may then search only the centres around their own, as in Exponion. Both
+//! are used only while their counted work is below that of a plain scan.
+
+use super::assigner::{Assigner, gathered, next_route, relabel};
+use super::drift::Drift;
+use crate::kmeans::nearest::{CentreNeighbours, Centres, Found, Layout, Search, Work, piece_rows};
+use crate::kmeans::problem::Problem;
+use crate::kmeans::sums::Move;
+use crate::runtime::buffer;
+use crate::simd::{select, with_simd};
+use crate::tuning::Route;
+use crate::{Context, Result};
+
+pub struct Hamerly {
+    route: Route,
+    /// A row's label holds until its centre's `closing` reaches this.
+    expiries: Vec<f32>,
+    /// The distance to its centre, less that centre's drift.
+    uppers: Vec<f32>,
+    of_centre: Drift,
+    /// For each centre: its own drift, and that of the fastest other centre.
+    closing: Drift,
+    /// What the last step took off a typical lead.
+    pace: f32,
+    valid: bool,
+    /// Until a step shows that the lists of neighbours cost more than they save.
+    exponion: bool,
+}
+
+/// Stands for the expiry of a row whose bound is not kept.
+const UNKNOWN: f32 = f32::NEG_INFINITY;
+
+impl Hamerly {
+    pub fn new(problem: &Problem, clusters: usize) -> Result<Self> {
+        Ok(Self {
+            route: problem.route,
+            expiries: buffer::zeros(problem.table.rows())?,
+            uppers: buffer::zeros(problem.table.rows())?,
+            of_centre: Drift::zeros(clusters),
+            closing: Drift::zeros(clusters),
+            pace: f32::INFINITY,
+            valid: false,
+            exponion: true,
+        })
+    }
+}
+
+impl Assigner for Hamerly {
+    fn assign(
+        &mut self,
+        context: &Context,
+        problem: &Problem,
+        centres: &Centres,
+        labels: &mut [u32],
+    ) -> Result<Vec<Vec<Move>>> {
+        let (layout, costs) =
+            (Layout::new(context, problem, centres, self.route, None)?, problem.costs);
+        let scoring = costs.scoring(self.route, centres.count() as f64);
+        let (scan, listed) =
+            (scoring + costs.handling(self.route), scoring + costs.handling(Route::RowLanes));
+        let neighbours = match &layout {
+            Layout::RowLanes(lanes) if self.valid && self.exponion => {
+                CentreNeighbours::if_worthwhile(context, lanes, scoring, labels.len())?
+            }
+            _ => None,
+        };
+        let in_lanes = matches!(layout, Layout::RowLanes(_));
+        let step = Step {
+            of_centre: &self.of_centre.0,
+            closing: &self.closing.0,
+            neighbours: neighbours.as_ref(),
+            valid: self.valid,
+            pace: self.pace,
+            most_listed: if in_lanes && neighbours.is_none() { scan / listed } else { 1.0 },
+            most_due: if in_lanes && neighbours.is_none() {
+                (scan - context.tuning.bound_cost) / listed
+            } else {
+                1.0
+            },
+        };
+        let size = piece_rows(context, problem, centres.count(), &layout, labels.len());
+        let bounds = self.expiries.chunks_mut(size).zip(self.uppers.chunks_mut(size));
+        let pieces = context.map_with(
+            (0..).step_by(size).zip(labels.chunks_mut(size).zip(bounds)),
+            || Search::new(context, problem, centres, &layout),
+            |search, (first, (labels, (expiries, uppers)))| {
+                step.assign(search, first, labels, expiries, uppers)
+            },
+        )?;
+        let (moves, work) = gathered(pieces);
+        if neighbours.is_some() {
+            self.exponion = costs.scoring(Route::RowLanes, work.pairs)
+                + context.tuning.sorting_cost * work.rows
+                <= scoring * work.rows;
+        }
+        self.route = next_route(self.route, work);
+        // A centre that gains a direction may come nearer to a row by more than it moves.
+        self.valid = centres.undirected.is_empty();
+        Ok(moves)
+    }
+
+    fn centres_moved(&mut self, shifts: &[f64]) {
+        let (mut largest, mut second) = (0f64, 0f64);
+        for &shift in shifts {
+            (largest, second) = (largest.max(shift), second.max(shift.min(largest)));
+        }
+        let closing =
+            shifts.iter().map(|&shift| shift + if shift == largest { second } else { largest });
+        self.pace = (closing.clone().sum::<f64>() / shifts.len() as f64) as f32;
+        self.valid &= self.of_centre.add(shifts.iter().copied()) & self.closing.add(closing);
+    }
+
+    fn forget(&mut self, row: usize) {
+        (self.expiries[row], self.uppers[row]) = (UNKNOWN, f32::INFINITY);
+    }
+}
+
+struct Step<'a> {
+    of_centre: &'a [f32],
+    closing: &'a [f32],
+    neighbours: Option<&'a CentreNeighbours>,
+    valid: bool,
+    pace: f32,
+    /// The greatest share of the rows that is quicker to gather than all are to scan in place.
+    most_listed: f64,
+    /// The greatest share that may come due for their bounds to be worth keeping.
+    most_due: f64,
+}
+
+impl Step<'_> {
+    fn assign(
+        &self,
+        search: &mut Search,
+        first: usize,
+        labels: &mut [u32],
+        expiries: &mut [f32],
+        uppers: &mut [f32],
+    ) -> Result<(Vec<Move>, Work)> {
+        let (count, closing, of_centre) = (labels.len(), self.closing, self.of_centre);
+        let (expiries, uppers) = (&mut expiries[..count], &mut uppers[..count]);
+        let unkept = !self.valid || (expiries[0] == UNKNOWN && expiries[count - 1] == UNKNOWN);
+        let is_due = |at: usize| !(expiries[at] > closing[labels[at] as usize]);
+        let due =
+            (!unkept).then(|| with_simd!(|_| select(count, is_due, |at| (first + at) as u32)));
+        let due = due.filter(|due| due.len() as f64 <= self.most_listed * count as f64);
+        let mut rows = due.unwrap_or_else(|| (first as u32..(first + count) as u32).collect());
+        let mut found;
+        if let (Search::RowLanes(ranker), Some(neighbours)) = (&mut *search, self.neighbours) {
+            let ends;
+            (rows, ends) = neighbours.sort(&rows, |row| {
+                let label = labels[row as usize - first] as usize;
+                (label, uppers[row as usize - first] + of_centre[label])
+            })?;
+            found = Found::with_room(rows.len())?;
+            ranker.nearest_in_runs(
+                &rows,
+                &ends,
+                &|label| Some(neighbours.around(label)),
+                &mut found,
+            )?;
+        } else {
+            found = search.nearest(&rows)?;
+        }
+        found.work.rows = rows.len() as f64;
+        let (standing, listed) = (&found.standing, rows.len());
+        let bounds = standing.uppers[..listed].iter().zip(&standing.lowers[..listed]);
+        if listed == count && self.most_due < 1.0 {
+            let soon_due = with_simd!(|_| bounds
+                .clone()
+                .filter(|&(upper, lower)| lower - upper <= self.pace)
+                .count());
+            if soon_due as f64 > self.most_due * count as f64 {
+                expiries.fill(UNKNOWN);
+                return Ok((relabel(first, labels, &standing.labels), found.work));
+            }
+        }
+        let mut new = labels.to_vec();
+        for ((&row, &label), (upper, lower)) in rows.iter().zip(&standing.labels).zip(bounds) {
+            let at = row as usize - first;
+            (new[at], uppers[at]) = (label, upper - of_centre[label as usize]);
+            expiries[at] = lower - upper + closing[label as usize];
+        }
+        Ok((relabel(first, labels, &new), found.work))
+    }
+}

@@ -1,0 +1,324 @@
+//! e-means (Bessa et al. 2026, arXiv 2611.09501): mini-batches with a moving average that cools.
+//!
+//! A centre that forgets its earlier rows is not held in place by them, so with many centres a few
+//! passes end lower than Lloyd's iteration ever does. On the way, centres that would hardly be
+//! missed are moved to split the clusters that are longest.
+
+use std::f64::consts::{FRAC_2_PI, PI};
+
+use ndarray::Array2;
+
+use super::nearest::{Centres, nearest};
+use super::problem::Problem;
+use super::sums::Sums;
+use crate::data::{Row, scatter_to, sorted_places, typed, unit_of};
+use crate::distance::Rounding;
+use crate::runtime::{Aligned, Random, buffer, spans};
+use crate::simd::{Isa, add_scaled, dot, lane_count, sum_pairs, with_simd};
+use crate::{Context, Real, Result};
+
+/// The first step's share of the average, and the last's share of that.
+const FIRST_STEP: f64 = 0.26;
+const COOLING: f64 = 0.15;
+/// A batch has this many times the root of the rows times the centres. The average then starts by
+/// holding a little over the root of the rows that a cluster has.
+const BATCH: f64 = 0.4;
+const STEPS_BETWEEN_REVIVALS: usize = 3;
+/// A centre may move if its removal would cost less than this share of the median.
+const WEAK: f64 = 0.22;
+/// Values of the centres that one piece updates.
+const PIECE_VALUES: usize = 1 << 14;
+
+/// A cluster's moving averages, in the frame's units.
+#[derive(Clone, Copy, Default)]
+struct Averages {
+    mass: f64,
+    /// What its rows would lose by going to their second centres.
+    removal: f64,
+    /// What splitting it along its axis would gain.
+    gain: f64,
+}
+
+struct Trainer<'a> {
+    problem: &'a Problem<'a>,
+    /// Brings the mean weight near one.
+    weight_unit: f64,
+    averages: Vec<Averages>,
+    /// Each cluster's longest axis by Oja's rule, at length one.
+    axes: Array2<f64>,
+}
+
+/// Centres, and the weight of the rows that each is the mean of.
+pub struct Annealed {
+    pub centres: Array2<f64>,
+    pub weights: Vec<f64>,
+    /// Their squared error, in the frame's units.
+    pub error: f64,
+}
+
+/// Makes so many `passes` over a dense problem's rows.
+pub fn anneal(
+    context: &Context,
+    problem: &Problem,
+    start: Array2<f64>,
+    passes: usize,
+    random: &mut Random,
+) -> Result<Annealed> {
+    let (clusters, columns) = start.dim();
+    let mut rows = problem.weights.positive(0..problem.table.rows())?;
+
+    let size = (BATCH * (rows.len() as f64 * clusters as f64).sqrt()).max(256.0);
+    let size = rows.len().div_ceil((rows.len() as f64 / size).ceil() as usize);
+    let (steps, mut step) = (passes * rows.len().div_ceil(size), 0);
+    let mut trainer = Trainer {
+        problem,
+        weight_unit: unit_of(problem.weights.total(problem.table.rows()) / rows.len() as f64),
+        averages: vec![Averages::default(); clusters],
+        axes: buffer::matrix(clusters, columns)?,
+    };
+    let (mut centres, mut labels) =
+        (problem.admit_all(start.view())?, buffer::zeros::<u32>(problem.table.rows())?);
+    for pass in 1..=passes {
+        random.shuffle(&mut rows);
+        for batch in rows.chunks_mut(size) {
+            context.report("annealing", step, steps);
+            batch.sort_unstable();
+            let fixed = Centres::new(problem, centres);
+            let found = nearest(context, problem, &fixed, Some(batch), |found, slack| {
+                let lead = found.lower.powi(2) - found.upper.powi(2) + slack;
+                [
+                    found.label,
+                    if lead > 0.0 { lead.min(Rounding::LARGEST_NORM) } else { 0.0 }.to_bits(),
+                ]
+            })?;
+            batch.iter().zip(&found).for_each(|(&row, found)| labels[row as usize] = found[0]);
+            let warmth = 0.5 + 0.5 * (PI * step as f64 / steps as f64).cos();
+            centres = fixed.exact;
+            trainer.update(
+                context,
+                &mut centres,
+                batch,
+                &found,
+                FIRST_STEP * (COOLING + (1.0 - COOLING) * warmth),
+                pass < passes,
+            )?;
+            step += 1;
+            // The last pass's labels must still hold at its end.
+            if pass < passes && step.is_multiple_of(STEPS_BETWEEN_REVIVALS) {
+                trainer.revive(&mut centres);
+            }
+        }
+    }
+    let sums = Sums::of(context, problem, &labels, clusters)?;
+    for (label, centre) in buffer::flat_mut(&mut centres).chunks_exact_mut(columns).enumerate() {
+        sums.mean(problem, label, centre);
+    }
+    Ok(Annealed {
+        error: sums.errors(problem, &centres).iter().sum(),
+        centres,
+        weights: sums.tallies.iter().map(|tally| tally.weight).collect(),
+    })
+}
+
+impl Trainer<'_> {
+    /// Moves each centre towards its rows in the batch. `found` has their labels and leads.
+    fn update(
+        &mut self,
+        context: &Context,
+        centres: &mut Array2<f64>,
+        batch: &[u32],
+        found: &[[u32; 2]],
+        rate: f64,
+        with_axes: bool,
+    ) -> Result<()> {
+        let (problem, unit, (clusters, columns)) = (self.problem, self.weight_unit, centres.dim());
+        let (places, starts) =
+            sorted_places(&buffer::collect(found.iter().map(|found| found[0]))?, clusters)?;
+        let (mut rows, mut sorted) = (buffer::zeros(batch.len())?, buffer::zeros(batch.len())?);
+        scatter_to(&mut rows, &places, batch);
+        scatter_to(&mut sorted, &places, found);
+        let size = PIECE_VALUES.div_ceil(columns).min(clusters.div_ceil(8));
+        let values = buffer::flat_mut(centres)
+            .chunks_mut(size * columns)
+            .zip(buffer::flat_mut(&mut self.axes).chunks_mut(size * columns));
+        context.map_with(
+            spans(clusters, size).zip(self.averages.chunks_mut(size).zip(values)),
+            || Pulls::new(columns),
+            |pulls, (span, (averages, (centres, axes)))| {
+                let (first, end) = (starts[span.start] as usize, starts[span.end] as usize);
+                for average in averages.iter_mut() {
+                    *average = Averages {
+                        mass: average.mass * (1.0 - rate),
+                        removal: average.removal * (1.0 - rate),
+                        gain: average.gain * (1.0 - rate),
+                    };
+                }
+                with_simd!(|simd| problem.table.visit(
+                    &rows[first..end],
+                    #[inline(always)]
+                    |at, row| {
+                        let ([label, lead], weight) = (
+                            sorted[first + at],
+                            rate * (unit * problem.weights.of(rows[first + at] as usize)),
+                        );
+                        let local = label as usize - span.start;
+                        let (centre, axis) = (
+                            &mut centres[local * columns..][..columns],
+                            &mut axes[local * columns..][..columns],
+                        );
+                        let average = &mut averages[local];
+                        average.mass += weight;
+                        average.removal += weight * f64::from(f32::from_bits(lead));
+                        pulls.add(
+                            simd,
+                            row,
+                            weight,
+                            (centre, axis),
+                            problem.frame.scale(),
+                            with_axes,
+                        );
+                        if first + at + 1 == starts[label as usize + 1] as usize {
+                            pulls.apply(simd, average, (centre, axis), problem);
+                        }
+                    }
+                ));
+                Ok(())
+            },
+        )?;
+        Ok(())
+    }
+
+    /// Pairs the cheapest centres to remove with the best clusters to split, while that gains.
+    fn revive(&mut self, centres: &mut Array2<f64>) {
+        let (averages, problem) = (&mut self.averages, self.problem);
+        let ranked = |key: &dyn Fn(&Averages) -> f64| {
+            let mut labels: Vec<usize> = (0..averages.len()).collect();
+            labels.sort_by(|&a, &b| key(&averages[a]).total_cmp(&key(&averages[b])));
+            labels
+        };
+        let (weakest, mut donors) =
+            (ranked(&|average| average.removal), ranked(&|average| average.gain));
+        let median = averages[weakest[weakest.len() / 2]].removal;
+        let mut touched = vec![false; averages.len()];
+        for weak in weakest {
+            if touched[weak] {
+                continue;
+            }
+            let Some(donor) =
+                std::iter::from_fn(|| donors.pop()).find(|&donor| donor != weak && !touched[donor])
+            else {
+                break;
+            };
+            let (removal, Averages { mass, gain, .. }) = (averages[weak].removal, averages[donor]);
+            if removal > WEAK * median || !(gain > removal) {
+                break;
+            }
+            // Where the halves of a normal cluster have their means.
+            let step = &self.axes.row(donor) * ((gain / mass).sqrt() / problem.frame.scale());
+            let middle = centres.row(donor).to_owned();
+            let half = Averages {
+                mass: mass / 2.0,
+                removal: gain.max(median),
+                gain: gain * (1.0 - FRAC_2_PI) / 2.0,
+            };
+            for (label, sign) in [(weak, 1.0), (donor, -1.0)] {
+                centres.row_mut(label).assign(&(&middle + &step * sign));
+                problem.admit(centres.row_mut(label).into_slice().expect("row-major"));
+                (averages[label], touched[label]) = (half, true);
+            }
+            let axis = self.axes.row(donor).to_owned();
+            self.axes.row_mut(weak).assign(&axis);
+        }
+    }
+}
+
+/// One thread's sums over one cluster's rows in a batch, padded to whole vectors.
+struct Pulls {
+    offset: Aligned<f64>,
+    on_centre: Aligned<f64>,
+    on_axis: Aligned<f64>,
+}
+
+impl Pulls {
+    fn new(columns: usize) -> Result<Self> {
+        let zeros = || Aligned::zeros(columns.next_multiple_of(lane_count::<f64>()));
+        Ok(Self { offset: zeros()?, on_centre: zeros()?, on_axis: zeros()? })
+    }
+
+    #[inline(always)]
+    fn add<S: Isa>(
+        &mut self,
+        simd: S,
+        row: Row,
+        weight: f64,
+        (centre, axis): (&[f64], &[f64]),
+        scale: f64,
+        with_axis: bool,
+    ) {
+        let offset = &mut self.offset[..];
+        typed!(row.values, |values| for ((offset, value), at) in
+            offset.iter_mut().zip(values).zip(centre)
+        {
+            *offset = (value.wide() * row.factor - at) * scale;
+        });
+        add_scaled(&mut self.on_centre, offset, weight);
+        if with_axis {
+            let along = match sum_pairs(axis, offset, |a, b| a * b) {
+                // A cluster without an axis takes its first row's direction.
+                0.0 => dot(simd, offset, offset).sqrt() * 1e-3,
+                along => along,
+            };
+            add_scaled(&mut self.on_axis, offset, weight * along);
+        }
+    }
+
+    #[inline(always)]
+    fn apply<S: Isa>(
+        &mut self,
+        simd: S,
+        average: &mut Averages,
+        (centre, axis): (&mut [f64], &mut [f64]),
+        problem: &Problem,
+    ) {
+        let step = (average.mass * problem.frame.scale()).recip();
+        // A cluster too light to divide by waits for the closing means.
+        if step.is_finite() {
+            add_scaled(centre, &self.on_centre, step);
+        }
+        problem.admit(centre);
+        add_scaled(&mut self.on_axis, axis, average.gain / FRAC_2_PI);
+        let length = dot(simd, &self.on_axis, &self.on_axis).sqrt();
+        if length.is_normal() {
+            axis.fill(0.0);
+            add_scaled(axis, &self.on_axis, length.recip());
+            average.gain = FRAC_2_PI * length;
+        }
+        self.on_centre.fill(0.0);
+        self.on_axis.fill(0.0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Weights;
+    use crate::kmeans::options::Metric;
+    use crate::testing::cloud;
+    use ndarray::s;
+
+    #[test]
+    fn centres_that_start_in_one_cluster_spread_to_all_on_any_number_of_threads() {
+        let mut data = cloud(6000, 12, 1);
+        (0..6000).for_each(|row| data[(row, row % 12)] += 30.0);
+        let [one, three] = [1, 3].map(|threads| {
+            let context = Context::new(Some(threads)).unwrap();
+            let problem =
+                Problem::new(&context, data.view().into(), Weights::default(), Metric::Euclidean)
+                    .unwrap();
+            let start = data.slice(s![..144;12, ..]).to_owned();
+            anneal(&context, &problem, start, 5, &mut Random::new(0)).unwrap()
+        });
+        assert_eq!(one.centres, three.centres);
+        assert_eq!(one.weights, [500.0; 12]);
+    }
+}

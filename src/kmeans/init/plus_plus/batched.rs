@@ -1,0 +1,126 @@
+//! Picks many centres from each pass of the tile.
+//!
+//! Their candidates are drawn by the costs before the pass. Each is then kept with the chance that
+//! makes up for what has been picked since, so the draws are those of the plain method.
+
+use crate::kmeans::nearest::{Centres, Close, Layout, Search, labels_in};
+use crate::kmeans::problem::Problem;
+use crate::kmeans::solution::is_lower;
+use crate::runtime::{Random, buffer};
+use crate::tuning::Route;
+use crate::{Context, Error, Result};
+
+/// Candidates in one pass, unless one centre has more.
+const MOST_CANDIDATES: usize = 192;
+/// A pass adds this share of the centres so far. With more, more candidates would be stale.
+const GROWTH: f64 = 0.2;
+const PIECE_ROWS: usize = 1024;
+
+/// Adds weighted `rows` to the `picks` until there are `count`, each the best of some `trials`.
+pub fn pick_in_batches(
+    context: &Context,
+    mut problem: Problem,
+    (rows, weights): (&[u32], &[f64]),
+    (count, trials): (usize, usize),
+    picks: &mut Vec<u32>,
+    random: &mut Random,
+) -> Result<()> {
+    let usual_batch = (trials.saturating_mul(count) / 10).clamp(1, MOST_CANDIDATES);
+    problem.plan_among(context, &[Route::Tiled, Route::Screened], usual_batch, count)?;
+    let mut squares = buffer::filled(rows.len(), f64::INFINITY)?;
+    if !picks.is_empty() {
+        let centres = Centres::new(&problem, problem.table.read(picks)?);
+        let all = centres.distances(
+            context,
+            &problem.table,
+            Some(&labels_in(context, &problem, &centres)?),
+        )?;
+        squares.iter_mut().zip(rows).for_each(|(square, &row)| *square = all[row as usize]);
+    }
+    while picks.len() < count {
+        context.report("seeding", picks.len(), count);
+        let (first, left) = (picks.is_empty(), count - picks.len());
+        let running = running_sums(
+            weights
+                .iter()
+                .zip(&squares)
+                .map(|(weight, square)| if first { *weight } else { weight * square }),
+        )?;
+        let total = running[running.len() - 1];
+        if !total.is_finite() {
+            return Err(Error::Overflow("the distances"));
+        }
+        if total == 0.0 {
+            // Every row is a copy of a centre.
+            picks.resize(count, rows[0]);
+            break;
+        }
+        let wanted = if first { 1 } else { trials };
+        let centres =
+            ((GROWTH * picks.len() as f64) as usize).min(MOST_CANDIDATES / trials).clamp(1, left);
+        let mut draw = || {
+            let target = random.uniform() * total;
+            running.partition_point(|&sum| sum <= target).min(rows.len() - 1)
+        };
+        let drawn: Vec<(usize, f64)> =
+            (0..centres * wanted).map(|_| draw()).map(|at| (at, squares[at])).collect();
+        let candidates: Vec<u32> = drawn.iter().map(|&(at, _)| rows[at]).collect();
+        let reach = reach(context, &problem, &candidates, rows, &squares)?;
+        let (mut tried, mut best) = (0, (f64::NEG_INFINITY, 0));
+        for (candidate, &(at, then)) in drawn.iter().enumerate() {
+            if squares[at] < then && random.uniform() * then >= squares[at] {
+                continue;
+            }
+            let gain = |close: &Close| {
+                weights[close.position as usize]
+                    * (squares[close.position as usize] - close.squared).max(0.0)
+            };
+            let gain = if wanted > 1 { reach[candidate].iter().map(gain).sum() } else { 0.0 };
+            (tried, best) = (
+                tried + 1,
+                if tried == 0 || is_lower(best.0, gain) { (gain, candidate) } else { best },
+            );
+            if tried == wanted {
+                for close in &reach[best.1] {
+                    squares[close.position as usize] =
+                        squares[close.position as usize].min(close.squared);
+                }
+                picks.push(candidates[best.1]);
+                tried = 0;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn running_sums(values: impl Iterator<Item = f64>) -> Result<Vec<f64>> {
+    let mut total = 0.0;
+    buffer::collect(values.map(|value| {
+        total += value;
+        total
+    }))
+}
+
+/// For each candidate, the rows that it is nearer to than their centres so far are.
+fn reach(
+    context: &Context,
+    problem: &Problem,
+    candidates: &[u32],
+    rows: &[u32],
+    squares: &[f64],
+) -> Result<Vec<Vec<Close>>> {
+    let centres = Centres::new(problem, problem.table.read(candidates)?);
+    let layout = Layout::new(context, problem, &centres, problem.route, None)?;
+    let pieces = context.map_with(
+        rows.chunks(PIECE_ROWS).zip(squares.chunks(PIECE_ROWS)),
+        || Search::new(context, problem, &centres, &layout),
+        |search, (rows, squares)| search.within(problem, &centres, rows, squares),
+    )?;
+    let mut reach = vec![Vec::new(); candidates.len()];
+    for (first, piece) in (0..).step_by(PIECE_ROWS).zip(pieces) {
+        piece.into_iter().for_each(|close| {
+            reach[close.label as usize].push(Close { position: first + close.position, ..close })
+        });
+    }
+    Ok(reach)
+}

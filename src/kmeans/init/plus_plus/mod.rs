@@ -1,0 +1,8 @@
+//! Greedy k-means++ (Arthur and Vassilvitskii 2007): each centre is the best of a few candidates,
+//! drawn in proportion to their cost.
+
+mod batched;
+mod greedy;
+mod one_by_one;
+
+pub use greedy::{Effort, PlusPlus, TRIALS, plus_plus, plus_plus_rows};

@@ -1,0 +1,92 @@
+//! One batch's step.
+
+use ndarray::Array2;
+
+use crate::kmeans::nearest::{Centres, labels_in};
+use crate::kmeans::problem::Problem;
+use crate::kmeans::sums::Sums;
+use crate::runtime::{Random, buffer};
+use crate::simd::scaled_gap;
+use crate::{Context, Result};
+
+/// All that one batch hands on to the next.
+#[derive(Debug, Clone)]
+pub struct State {
+    pub centres: Array2<f64>,
+    /// The weight that each centre has won.
+    pub counts: Vec<f64>,
+    pub rows_since_reassignment: usize,
+}
+
+/// What a step saw, in the frame's units.
+pub(super) struct Step {
+    pub mean_error: f64,
+    pub sums: Sums,
+    pub shift: f64,
+}
+
+impl State {
+    pub(super) fn step(
+        &mut self,
+        context: &Context,
+        batch: &Problem,
+        ratio: f64,
+        random: &mut Random,
+    ) -> Result<Step> {
+        let (clusters, columns) = self.centres.dim();
+        let before = Centres::new(batch, std::mem::take(&mut self.centres));
+        let sums = Sums::of(context, batch, &labels_in(context, batch, &before)?, clusters)?;
+        let mean_error = sums.errors(batch, &before.exact).iter().sum::<f64>()
+            / batch.weights.total(batch.table.rows());
+        self.centres = before.exact;
+        let (mut mean, mut shift) = (vec![0.0; columns], 0.0);
+        for (label, centre) in
+            buffer::flat_mut(&mut self.centres).chunks_exact_mut(columns).enumerate()
+        {
+            let won = sums.tallies[label].weight;
+            if won > 0.0 {
+                self.counts[label] += won;
+                sums.mean(batch, label, &mut mean);
+                let rate = won / self.counts[label];
+                shift += rate * rate * scaled_gap(centre, &mean, batch.frame.scale());
+                centre
+                    .iter_mut()
+                    .zip(&mean)
+                    .for_each(|(value, mean)| *value += rate * (mean - *value));
+            }
+        }
+        self.rows_since_reassignment =
+            self.rows_since_reassignment.saturating_add(batch.table.rows());
+        if self.rows_since_reassignment >= 10 * clusters {
+            self.rows_since_reassignment = 0;
+            shift += self.reassign(batch, ratio, random)?;
+        }
+        Ok(Step { mean_error, sums, shift })
+    }
+
+    /// Returns the sum of the squared jumps.
+    fn reassign(&mut self, batch: &Problem, ratio: f64, random: &mut Random) -> Result<f64> {
+        let threshold = ratio * self.counts.iter().copied().fold(0.0, f64::max);
+        let starved: Vec<usize> =
+            (0..self.counts.len()).filter(|&label| self.counts[label] < threshold).collect();
+        let rows = batch.weights.positive(0..batch.table.rows())?;
+        let picks = random.subset(rows.len(), starved.len().min(rows.len() / 2));
+        let points =
+            batch.table.read(&picks.iter().map(|&pick| rows[pick as usize]).collect::<Vec<_>>())?;
+        // Starting from the least count that survives keeps it from being moved again at once.
+        let least = self
+            .counts
+            .iter()
+            .copied()
+            .filter(|&count| count >= threshold)
+            .reduce(f64::min)
+            .unwrap_or(0.0);
+        let mut shift = 0.0;
+        for (&label, point) in starved.iter().zip(points.rows()) {
+            shift += ((&point - &self.centres.row(label)) * batch.frame.scale()).pow2().sum();
+            self.centres.row_mut(label).assign(&point);
+            self.counts[label] = least;
+        }
+        Ok(shift)
+    }
+}

@@ -1,0 +1,134 @@
+//! Sparse rows against centres that are stored column by column.
+
+use super::centres::Centres;
+use super::tie_break::{Found, Nearest, TieBreaker};
+use crate::data::typed;
+use crate::distance::Rounding;
+use crate::runtime::{Aligned, spans};
+use crate::simd::{Isa, for_each_wanted, lane_count, least_two, sum_pairs, with_simd};
+use crate::{Context, Real, Result};
+
+pub struct ByColumn {
+    values: Aligned<f32>,
+    /// Squared lengths, padded with infinity to a whole number of pairs of vectors.
+    norms: Vec<f32>,
+}
+
+/// Columns transposed by one piece.
+const PIECE_COLUMNS: usize = 1024;
+
+impl ByColumn {
+    /// Returns `None` if a centre is too far out for float32.
+    pub fn new(context: &Context, centres: &Centres, scale: f64) -> Result<Option<Self>> {
+        let mut norms: Vec<f32> = centres.lengths.iter().map(|&length| length as f32).collect();
+        if !norms.iter().all(|&norm| norm < Rounding::LARGEST_NORM) {
+            return Ok(None);
+        }
+        let (width, columns) =
+            (norms.len().next_multiple_of(2 * lane_count::<f32>()), centres.exact.ncols());
+        norms.resize(width, f32::INFINITY);
+        let mut values = Aligned::zeros(columns.saturating_mul(width))?;
+        context.for_each(
+            spans(columns, PIECE_COLUMNS).zip(values.chunks_mut(PIECE_COLUMNS * width)),
+            |(band, out)| {
+                for (span, out) in spans(band.len(), 32).zip(out.chunks_mut(32 * width)) {
+                    for label in 0..centres.count() {
+                        let values = &centres.centre(label)[band.start..][span.clone()];
+                        out.chunks_exact_mut(width)
+                            .zip(values)
+                            .for_each(|(out, value)| out[label] = (value * scale) as f32);
+                    }
+                }
+                Ok(())
+            },
+        )?;
+        Ok(Some(Self { values, norms }))
+    }
+}
+
+/// One thread's buffer.
+pub struct SparseSearch<'a> {
+    tie_breaker: TieBreaker<'a>,
+    centres: &'a ByColumn,
+    squares: Aligned<f32>,
+}
+
+impl<'a> SparseSearch<'a> {
+    pub fn new(tie_breaker: TieBreaker<'a>, centres: &'a ByColumn) -> Result<Self> {
+        Ok(Self { tie_breaker, centres, squares: Aligned::zeros(centres.norms.len())? })
+    }
+
+    /// Works out the row's squared distances. Returns their rounding and its squared length,
+    /// unless float32 cannot be trusted with it.
+    #[inline(always)]
+    fn score<S: Isa>(&mut self, simd: S, index: u32) -> Option<(Rounding, f32)> {
+        let (problem, squares, mut norm, mut terms) =
+            (self.tie_breaker.problem, &mut self.squares[..], 0.0, 0);
+        problem.table.visit(
+            &[index][..],
+            #[inline(always)]
+            |_, row| {
+                let factor = row.factor * problem.frame.scale();
+                let length =
+                    typed!(row.values, |values| sum_pairs(values, values, |value, _| (value
+                        .wide()
+                        * factor)
+                        .powi(2)));
+                (norm, terms) =
+                    (if factor == 0.0 { f32::NAN } else { length as f32 }, row.stored());
+                row.times(simd, &self.centres.values, problem.frame.scale(), squares);
+            },
+        );
+        squares
+            .iter_mut()
+            .zip(&self.centres.norms)
+            .for_each(|(square, length)| *square = norm + length - 2.0 * *square);
+        Some((Rounding::of(terms), norm))
+            .filter(|(rounding, _)| rounding.is_usable() && norm < Rounding::LARGEST_NORM)
+    }
+
+    pub fn nearest(&mut self, rows: &[u32], found: &mut Found) -> Result<()> {
+        with_simd!(|simd| {
+            for (at, &row) in rows.iter().enumerate() {
+                let Some((rounding, norm)) = self.score(simd, row) else {
+                    found.set(at, self.tie_breaker.among_all(row)?);
+                    continue;
+                };
+                let (label, first, second) = least_two(simd, &self.squares);
+                let (high, low) =
+                    (rounding.interval(first, norm).1, rounding.interval(second, norm).0);
+                found.set(
+                    at,
+                    if high < low {
+                        Nearest { label: label as u32, upper: high.sqrt(), lower: low.sqrt() }
+                    } else {
+                        let is_open =
+                            |&label: &usize| rounding.interval(self.squares[label], norm).0 <= high;
+                        self.tie_breaker.among(
+                            row,
+                            &mut (0..self.tie_breaker.centres.count()).filter(is_open),
+                            high.sqrt(),
+                        )?
+                    },
+                );
+            }
+            Ok(())
+        })
+    }
+
+    /// Lists the centres that each row may be within its limit of, as (position, label).
+    pub fn within(&mut self, rows: &[u32], limits: &[f32], pairs: &mut Vec<(u32, u32)>) {
+        with_simd!(|simd| for (position, (&row, &limit)) in (0..).zip(rows.iter().zip(limits)) {
+            let bound = self.score(simd, row);
+            for_each_wanted(
+                self.tie_breaker.centres.count(),
+                |label| {
+                    bound.is_none_or(|(rounding, norm)| {
+                        rounding.interval(self.squares[label], norm).0 <= limit
+                    })
+                },
+                |label| pairs.push((position, label as u32)),
+            );
+        })
+    }
+}

@@ -1,0 +1,423 @@
+//! The nearest centres of a block of rows, from the tile's scores.
+//!
+//! A row whose least score is clear of all its others has its label. For the rest, the centres
+//! still in question are measured one by one in float32, and in float64 if they still tie.
+
+use std::sync::OnceLock;
+
+use super::centres::Centres;
+use super::cost::Work;
+use super::tie_break::{Candidate, Found, TieBreaker};
+use crate::distance::{Block, FAR, MOST_ROWS, Panels, Rounding, Screen};
+use crate::kmeans::problem::Problem;
+use crate::runtime::{Aligned, buffer};
+use crate::simd::{
+    IntegerKernel, Isa, Lanes, MOST_LANES, for_each_wanted, set_bits, squared_distance, with_simd,
+};
+use crate::tuning::Route;
+use crate::{Context, Error, Result};
+
+/// Centres in panels.
+pub struct Tiles {
+    pub staged: Block<f32>,
+    /// The label at each place, and each label's place.
+    order: Vec<u32>,
+    pub places: Vec<u32>,
+    bytes: Option<Panels>,
+    floats: OnceLock<Result<Panels>>,
+}
+
+impl Tiles {
+    pub fn new(
+        context: &Context,
+        staged: Block<f32>,
+        order: Option<&[u32]>,
+        screened: bool,
+    ) -> Result<Self> {
+        let order = order.map_or_else(|| (0..staged.rows() as u32).collect(), <[u32]>::to_vec);
+        let mut places = buffer::zeros(order.len())?;
+        order.iter().zip(0..).for_each(|(&label, place)| places[label as usize] = place);
+        let kernel = IntegerKernel::quickest().filter(|_| screened);
+        let panels = Panels::new(context, &staged, &order, kernel)?;
+        let (bytes, floats) = if kernel.is_some() {
+            (Some(panels), OnceLock::new())
+        } else {
+            (None, Ok(panels).into())
+        };
+        Ok(Self { staged, order, places, bytes, floats })
+    }
+
+    /// Beside the eight-bit panels, these are packed only if some block needs them.
+    fn floats(&self) -> Result<&Panels> {
+        let pack = || Panels::new(&Context::serial(), &self.staged, &self.order, None);
+        self.floats.get_or_init(pack).as_ref().map_err(Error::clone)
+    }
+
+    /// Rows in a block whose scores stay in the second-level cache, if each row meets this share
+    /// of the centres.
+    pub fn block_rows(&self, share: f64) -> usize {
+        let (centres, columns) = (self.order.len() as f64, self.staged.row(0).len() as f64);
+        let per_row =
+            centres * share.max(0.125) + columns / if self.bytes.is_some() { 4.0 } else { 1.0 };
+        ((65_536.0 / per_row) as usize / 64 * 64).clamp(64, MOST_ROWS)
+    }
+}
+
+/// One thread's buffers. Rows are known by their positions in the block.
+pub struct Tiled<'a> {
+    tie_breaker: TieBreaker<'a>,
+    pub tiles: &'a Tiles,
+    pub screen: Screen<'a>,
+    /// The other of the two screens, once the eight-bit one has stepped aside.
+    resting: Option<Screen<'a>>,
+    patience: f64,
+    everyone: Vec<u16>,
+    /// Each row's least score, its panel, and its next least.
+    first: Aligned<f32>,
+    panel: Aligned<f32>,
+    second: Aligned<f32>,
+    slacks: Vec<f32>,
+    pub labels: Vec<u32>,
+    /// An upper bound on each row's squared distance to its centre.
+    pub highs: Aligned<f32>,
+    row: Aligned<f32>,
+    work: Work,
+}
+
+impl<'a> Tiled<'a> {
+    pub fn new(
+        context: &Context,
+        problem: &'a Problem<'a>,
+        centres: &'a Centres,
+        tiles: &'a Tiles,
+        capacity: usize,
+    ) -> Result<Self> {
+        let panels = tiles.bytes.as_ref().map_or_else(|| tiles.floats(), Ok)?;
+        let vector = || Aligned::zeros(capacity.next_multiple_of(MOST_LANES));
+        Ok(Self {
+            tie_breaker: TieBreaker { problem, centres },
+            tiles,
+            screen: Screen::new(
+                &problem.table,
+                &problem.frame,
+                problem.quantised.as_ref(),
+                panels,
+                capacity,
+            )?,
+            resting: None,
+            patience: context.tuning.screen_patience,
+            everyone: (0..capacity as u16).collect(),
+            first: vector()?,
+            panel: vector()?,
+            second: vector()?,
+            slacks: vec![0.0; capacity],
+            labels: vec![0; capacity],
+            highs: vector()?,
+            row: Aligned::zeros(tiles.staged.row(0).len())?,
+            work: Work::default(),
+        })
+    }
+
+    /// Ends a piece, and returns its work. The next starts in eight bits again, so that no route
+    /// depends on which thread takes which piece.
+    pub fn end_piece(&mut self) -> Work {
+        if let Some(resting) =
+            self.resting.as_mut().filter(|resting| resting.panels.are_quantised())
+        {
+            std::mem::swap(&mut self.screen, resting);
+        }
+        std::mem::take(&mut self.work)
+    }
+
+    /// Labels a block of rows after scoring them against every centre.
+    pub fn search_all(&mut self, rows: &[u32]) -> Result<()> {
+        let everyone = std::mem::take(&mut self.everyone);
+        loop {
+            self.screen.load(rows, &everyone[..rows.len()], rows.len())?;
+            self.screen.score_all(&everyone[..rows.len()]);
+            if self.decide(rows, &everyone[..rows.len()], rows.len())? {
+                self.everyone = everyone;
+                return Ok(());
+            }
+        }
+    }
+
+    /// Labels the rows that have been scored, and takes each winner out of its panel's least score.
+    /// Returns `false` if the eight-bit screen stepped aside instead: the block must start again.
+    pub fn decide(&mut self, rows: &[u32], positions: &[u16], size: usize) -> Result<bool> {
+        let (mut open_rows, mut open) = (Vec::new(), Vec::new());
+        with_simd!(|simd| {
+            self.rank(simd, size);
+            self.take_winners(simd, positions);
+        });
+        let (rounding, norms, highs, second) =
+            (self.screen.rounding, &self.screen.norms[..], &self.highs[..], &self.second[..]);
+        for_each_wanted(
+            positions.len(),
+            |at| {
+                let position = usize::from(positions[at]);
+                !(second[position] > rounding.limit(highs[position], norms[position]))
+            },
+            |at| {
+                open_rows.push(rows[at]);
+                open.push(positions[at]);
+            },
+        );
+        let (costs, pairs) = (
+            self.tie_breaker.problem.costs,
+            (self.screen.filled * self.screen.panels.width()) as f64,
+        );
+        let cost = |route| costs.scoring(route, pairs) + costs.handling(route) * rows.len() as f64;
+        self.work.pairs += pairs;
+        if !self.screen.panels.are_quantised() {
+            return self.settle(&open_rows, &open, usize::MAX).map(|_| true);
+        }
+        let (plain, spent) =
+            (cost(Route::Tiled), cost(Route::Screened) + costs.staging() * open.len() as f64);
+        let allowed = ((self.patience * plain - spent) / costs.single()) as usize;
+        let measured = self.settle(&open_rows, &open, allowed)?;
+        self.work.screened += spent + costs.single() * measured as f64;
+        self.work.plain += plain;
+        if measured > allowed {
+            self.step_aside()?;
+        }
+        Ok(measured <= allowed)
+    }
+
+    fn step_aside(&mut self) -> Result<()> {
+        let problem = self.tie_breaker.problem;
+        let floats = match self.resting.take() {
+            Some(floats) => floats,
+            None => Screen::new(
+                &problem.table,
+                &problem.frame,
+                None,
+                self.tiles.floats()?,
+                self.labels.len(),
+            )?,
+        };
+        self.resting = Some(std::mem::replace(&mut self.screen, floats));
+        Ok(())
+    }
+
+    /// Finds each row's best panel, and the least scores in and outside it.
+    #[inline(always)]
+    fn rank<S: Isa>(&mut self, simd: S, size: usize) {
+        let ((least, stride), zero) = (self.screen.least(), Lanes::splat(simd, 0.0));
+        for top in (0..size).step_by(Lanes::<S>::COUNT) {
+            let (mut first, mut second, mut best, mut panel) =
+                (zero.constant(FAR), zero.constant(FAR), zero, zero);
+            for least in least.chunks_exact(stride) {
+                let score = Lanes::load(simd, &least[top..]);
+                best = score.if_below(first, panel, best);
+                (first, second, panel) =
+                    (first.min(score), second.min(score.max(first)), panel + 1.0);
+            }
+            first.store(&mut self.first[top..]);
+            second.store(&mut self.second[top..]);
+            best.store(&mut self.panel[top..]);
+        }
+    }
+
+    /// Labels each row by its least score, and finds the next least of that panel.
+    #[inline(always)]
+    fn take_winners<S: Isa>(&mut self, simd: S, positions: &[u16]) {
+        let (first, panels, second, highs) =
+            (&self.first[..], &self.panel[..], &mut self.second[..], &mut self.highs[..]);
+        let (screen, order, far) =
+            (&mut self.screen, &self.tiles.order[..], Lanes::splat(simd, FAR));
+        for position in positions.iter().map(|&position| usize::from(position)) {
+            let (panel, score, norm) =
+                (panels[position] as i32 as usize, first[position], screen.norms[position]);
+            if !(norm < Rounding::LARGEST_NORM) {
+                highs[position] = f32::INFINITY;
+                continue;
+            }
+            let (place, width) = (screen.place(panel, score), screen.panels.width());
+            screen.scores(panel, position)[place & (width - 1)] = FAR;
+            let gap = screen.gap(position, place);
+            (self.labels[position], self.slacks[position]) = (order[place], gap);
+            highs[position] = screen.rounding.interval(score + gap + norm, norm).1;
+        }
+        // Apart from the loop above, so that its small stores have landed before these wide loads.
+        for positions in positions.chunks(8) {
+            let mut rest = [far; 8];
+            for at in 0..8 {
+                let position = usize::from(positions[at.min(positions.len() - 1)]);
+                let scores = screen.scores(panels[position] as i32 as usize, position);
+                rest[at] = Lanes::load(simd, scores)
+                    .min(Lanes::load(simd, &scores[scores.len() - Lanes::<S>::COUNT..]));
+            }
+            for (&position, score) in positions.iter().zip(Lanes::least_of_each(rest)) {
+                let position = usize::from(position);
+                screen.set_least(panels[position] as i32 as usize, position, score);
+                second[position] = if score < second[position] { score } else { second[position] };
+            }
+        }
+    }
+
+    /// Measures the centres that the scores leave open, and returns how many. It gives up past
+    /// `allowed`.
+    fn settle(&mut self, rows: &[u32], positions: &[u16], allowed: usize) -> Result<usize> {
+        let (problem, mut measured, mut panels, mut beyond_float32) =
+            (self.tie_breaker.problem, 0, Vec::new(), Vec::new());
+        with_simd!(|simd| problem.table.visit(
+            rows,
+            #[inline(always)]
+            |at, row| {
+                let position = usize::from(positions[at]);
+                if self.highs[position] == f32::INFINITY {
+                    beyond_float32.push((rows[at], position));
+                } else if measured <= allowed {
+                    row.stage(&problem.frame, &mut self.row);
+                    measured += self.settle_row(simd, rows[at], position, &mut panels);
+                }
+            }
+        ));
+        for (row, position) in beyond_float32 {
+            self.labels[position] = self.tie_breaker.among_all(row)?.label;
+        }
+        Ok(measured)
+    }
+
+    /// Each centre measured gets its tighter bound in place of its score.
+    #[inline(always)]
+    fn settle_row<S: Isa>(
+        &mut self,
+        simd: S,
+        row: u32,
+        position: usize,
+        panels: &mut Vec<usize>,
+    ) -> usize {
+        let (screen, tiles, staged) = (&mut self.screen, self.tiles, &self.row[..]);
+        let (rounding, norm, width) =
+            (screen.rounding, screen.norms[position], screen.panels.width());
+        let mut best = measure(simd, tiles, staged, (rounding, norm), self.labels[position]);
+        let (mut limit, mut measured, (least, stride)) =
+            (rounding.limit(best.high, norm), 1, screen.least());
+        panels.clear();
+        for_each_wanted(
+            screen.panels.count(),
+            |panel| least[panel * stride + position] <= limit,
+            |panel| panels.push(panel),
+        );
+        let mut displaced = None;
+        for &panel in &*panels {
+            let (scores, mut open) = (screen.scores(panel, position), 0);
+            for first in (0..width).step_by(Lanes::<S>::COUNT) {
+                open |=
+                    Lanes::load(simd, &scores[first..]).at_most(Lanes::splat(simd, limit)) << first;
+            }
+            let (mut lowest, mut rest) = (FAR, Lanes::splat(simd, FAR));
+            for values in scores.chunks_exact(Lanes::<S>::COUNT) {
+                let values = Lanes::load(simd, values);
+                rest = rest.min(values.constant(limit).if_below(values, values, rest));
+            }
+            for lane in set_bits(open) {
+                let label = tiles.order[panel * width + lane];
+                let challenger = measure(simd, tiles, staged, (rounding, norm), label);
+                if self.tie_breaker.prefers(row, challenger, best) {
+                    displaced
+                        .get_or_insert_with(Vec::new)
+                        .push(std::mem::replace(&mut best, challenger));
+                } else {
+                    lowest = lowest.min(challenger.low - norm);
+                }
+                measured += 1;
+            }
+            screen.set_least(panel, position, lowest.min(rest.least()));
+            limit = limit.min(rounding.limit(best.high, norm));
+        }
+        for loser in displaced.into_iter().flatten() {
+            let (panel, (least, stride)) =
+                (tiles.places[loser.label] as usize / width, screen.least());
+            screen.set_least(
+                panel,
+                position,
+                least[panel * stride + position].min(loser.low - norm),
+            );
+        }
+        (self.labels[position], self.highs[position], self.slacks[position]) =
+            (best.label as u32, best.high, 0.0);
+        measured
+    }
+
+    pub fn nearest(&mut self, rows: &[u32], found: &mut Found) -> Result<()> {
+        for (start, rows) in (0..).step_by(self.labels.len()).zip(rows.chunks(self.labels.len())) {
+            self.search_all(rows)?;
+            with_simd!(|simd| {
+                self.rank(simd, rows.len());
+                for top in (0..rows.len()).step_by(Lanes::splat(simd, 0f32).values().len()) {
+                    let norms = Lanes::load(simd, &self.screen.norms[top..]);
+                    let low = self
+                        .screen
+                        .rounding
+                        .low(Lanes::load(simd, &self.first[top..]) + norms, norms);
+                    low.max(low.constant(0.0))
+                        .root_below()
+                        .store(&mut found.standing.lowers[start + top..]);
+                    Lanes::load(simd, &self.highs[top..])
+                        .sqrt()
+                        .store(&mut found.standing.uppers[start + top..]);
+                }
+            });
+            found.standing.labels[start..][..rows.len()]
+                .copy_from_slice(&self.labels[..rows.len()]);
+            found.slacks.extend(&self.slacks[..rows.len()]);
+        }
+        found.work = self.end_piece();
+        Ok(())
+    }
+
+    /// Lists the centres that each row may be within its limit of, as (position, label).
+    pub fn within(
+        &mut self,
+        rows: &[u32],
+        limits: &[f32],
+        pairs: &mut Vec<(u32, u32)>,
+    ) -> Result<()> {
+        let (screen, order, size) = (&mut self.screen, &self.tiles.order, self.labels.len());
+        let width = screen.panels.width();
+        for (top, (rows, limits)) in
+            (0..).step_by(size).zip(rows.chunks(size).zip(limits.chunks(size)))
+        {
+            screen.load(rows, &self.everyone[..rows.len()], rows.len())?;
+            screen.score_all(&self.everyone[..rows.len()]);
+            with_simd!(|simd| for (position, &limit) in limits.iter().enumerate() {
+                let norm = screen.norms[position];
+                let limit = if norm < Rounding::LARGEST_NORM {
+                    screen.rounding.limit(limit, norm)
+                } else {
+                    f32::NAN
+                };
+                for panel in 0..screen.panels.count() {
+                    let (scores, mut shut, lanes) =
+                        (screen.scores(panel, position), 0, Lanes::splat(simd, limit));
+                    for first in (0..width).step_by(lanes.values().len()) {
+                        shut |= lanes.at_most(Lanes::load(simd, &scores[first..])) << first;
+                    }
+                    let places = set_bits(!shut & (u32::MAX >> (32 - width)))
+                        .map(|lane| panel * width + lane);
+                    pairs.extend(
+                        places
+                            .filter_map(|place| Some((top + position as u32, *order.get(place)?))),
+                    );
+                }
+            });
+        }
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn measure<S: Isa>(
+    simd: S,
+    tiles: &Tiles,
+    row: &[f32],
+    (rounding, norm): (Rounding, f32),
+    label: u32,
+) -> Candidate {
+    let squared = squared_distance(simd, row, tiles.staged.row(label as usize));
+    let (low, high) = rounding.interval(squared, norm);
+    Candidate { label: label as usize, low, high }
+}
