@@ -21,7 +21,7 @@ fn blobs(rows: usize, columns: usize) -> Array2<f32> {
 
 fn tile(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("tile");
-    for columns in [16, 128, 784] {
+    for columns in [2, 8, 32, 128, 384, 1536] {
         let data = blobs(384, columns);
         let table = Table::from(data.view());
         let block = Block::<f32>::of(

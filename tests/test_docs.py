@@ -10,6 +10,8 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 CODE = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+# onnxruntime has no release for Python 3.15, and only the benchmarks install faiss.
+OPTIONAL = ("onnxruntime", "faiss")
 
 
 @pytest.fixture
@@ -25,14 +27,14 @@ def in_empty_folder(tmp_path, monkeypatch):
     "page", [page for page in PAGES if CODE.search(page.read_text("utf-8"))], ids=lambda p: p.name
 )
 def test_the_examples_on_a_page_run(page, in_empty_folder):
-    namespace, left_out = {}, False
+    namespace, left_out = {}, []
     for block in CODE.findall(page.read_text("utf-8")):
-        if "import onnxruntime" in block and not find_spec("onnxruntime"):
-            left_out = True
-        else:
+        missing = [name for name in OPTIONAL if f"import {name}" in block and not find_spec(name)]
+        left_out += missing
+        if not missing:
             exec(compile(block, page.name, "exec"), namespace)
     if left_out:
-        pytest.skip("all ran but the example for onnxruntime, which has no release for Python 3.15")
+        pytest.skip(f"all ran but the example for {left_out[0]}, which is not installed")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -50,5 +50,6 @@ def test_global_output_changes_no_result(table, output):
 def test_global_output_changes_no_placement(table):
     model = nube.TSNE(perplexity=10, max_iter=20).fit(table[:50])
     with sklearn.config_context(transform_output="pandas"):
-        positions = np.asarray(model.transform(da.from_array(table[50:90], (20, 5))))
-    assert_array_equal(positions, model.transform(table[50:90]))
+        positions = model.transform(da.from_array(table[50:90], (20, 5)))
+    assert isinstance(positions, da.Array)
+    assert_array_equal(positions.compute(), model.transform(table[50:90]))
