@@ -67,6 +67,9 @@ pub struct Tuning {
     /// Up to this many rows are labelled from the centres as they are stored, which is slower for
     /// each row and spares laying the centres out.
     pub streamed_rows: usize,
+    /// Under size limits, a cluster first lists its moves to this many others, for at least as many
+    /// rows. Fewer are quicker to list, and more often have to be listed again.
+    pub least_listed: usize,
 
     /// k-means++ makes a pass for each centre, so it runs on a coreset of this many rows a centre.
     /// More finds smaller clusters.
@@ -121,6 +124,7 @@ impl Default for Tuning {
             sorting_cost: 75.0,
             bound_cost: 30.0,
             streamed_rows: 24,
+            least_listed: 16,
             seeding_rows_per_centre: 32,
             seeding_least_rows: 3000,
             batched_seeding_cost: 5000.0,

@@ -19,23 +19,27 @@ from ._kernels import Matrix
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+_NARROW = (np.dtype(np.float16), np.dtype(np.int8), np.dtype(np.uint8))
 _LARGEST_COUNT = 2**62
 _NAT_AS_FLOAT = -(2.0**63)
 
 
-def _is_ready(X: Any) -> bool:
+def _is_ready(X: Any, narrow: bool) -> bool:
     return (
         type(X) is np.ndarray
         and X.ndim == 2
-        and X.dtype in _FLOATS
+        and (X.dtype in _FLOATS or (narrow and X.dtype in _NARROW))
         and X.size > 0
         and X.flags.aligned
     )
 
 
-def as_matrix(X: Any, name: str = "X", estimator: Any = None) -> Matrix:
-    """Return a float32 or float64 array or canonical CSR matrix, copying only if it must."""
-    if _is_ready(X):
+def as_matrix(X: Any, name: str = "X", estimator: Any = None, *, narrow: bool = False) -> Matrix:
+    """Return a float32 or float64 array or canonical CSR matrix, copying only if it must.
+
+    With `narrow`, a dense float16, int8 or uint8 table keeps its type. Only kernels may read it.
+    """
+    if _is_ready(X, narrow):
         return X
     frame = X
     if isinstance(X, np.ma.MaskedArray):
@@ -47,7 +51,7 @@ def as_matrix(X: Any, name: str = "X", estimator: Any = None) -> Matrix:
         X = check_array(
             X,
             accept_sparse="csr",
-            dtype=list(_FLOATS),
+            dtype=list(_FLOATS + _NARROW if narrow and not sparse.issparse(X) else _FLOATS),
             ensure_all_finite=False,
             input_name=name,
             estimator=estimator,
@@ -64,6 +68,11 @@ def as_matrix(X: Any, name: str = "X", estimator: Any = None) -> Matrix:
         X = X.copy()
         X.sum_duplicates()
     return X
+
+
+def result_type(X: Matrix) -> np.dtype[np.floating[Any]]:
+    """Return the type of the results that a converted X gives."""
+    return np.dtype(np.float32 if X.dtype == np.float32 else np.float64)
 
 
 def _nat_as_nan(values: NDArray[Any], source: Any) -> NDArray[Any]:
@@ -143,14 +152,14 @@ def check_columns(estimator: Any, X: Any, *, reset: bool) -> None:
     validate_data(estimator, header, skip_check_array=True, reset=reset)
 
 
-def training_matrix(estimator: Any, X: Any) -> Matrix:
+def training_matrix(estimator: Any, X: Any, *, narrow: bool = False) -> Matrix:
     """Convert X for `fit`, and record its width and column names on the estimator."""
-    matrix = as_matrix(X, estimator=estimator)
+    matrix = as_matrix(X, estimator=estimator, narrow=narrow)
     check_columns(estimator, X, reset=True)
     return matrix
 
 
-def new_matrix(estimator: Any, X: Any) -> Matrix:
+def new_matrix(estimator: Any, X: Any, *, narrow: bool = False) -> Matrix:
     """Convert X for a fitted estimator, and check its width and column names."""
     fitted, plain = vars(estimator), X
     # scikit-learn's checks take longer than one row does, and the usual inputs need only these.
@@ -158,10 +167,10 @@ def new_matrix(estimator: Any, X: Any) -> Matrix:
         is_pandas = "pandas" in sys.modules and type(X) is sys.modules["pandas"].DataFrame
         few_rows = is_pandas and len(X) < 100 and X.columns.tolist() == names.tolist()
         plain = X.to_numpy() if few_rows else None
-    if _is_ready(plain) and fitted.get("n_features_in_") == plain.shape[1]:
+    if _is_ready(plain, narrow) and fitted.get("n_features_in_") == plain.shape[1]:
         return plain
     check_is_fitted(estimator)
-    matrix = as_matrix(X, estimator=estimator)
+    matrix = as_matrix(X, estimator=estimator, narrow=narrow)
     check_columns(estimator, X, reset=False)
     return matrix
 

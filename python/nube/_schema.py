@@ -55,6 +55,8 @@ class Schema:
     builders: Mapping[str, Callable[[State, State], Any]] = field(default_factory=dict)
     # An attribute that makes a working model when a user sets it in place of fitting.
     sufficient: str | None = None
+    # Arguments that older states lack, with the values that they then stood at.
+    later_arguments: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def attributes(self) -> set[str]:
@@ -106,3 +108,5 @@ class StoredEstimator(BaseEstimator):
 
     def __setstate__(self, state: State) -> None:
         super().__setstate__(self._schema.attributes_of(state))
+        for name in self._schema.later_arguments.keys() - state.keys():
+            setattr(self, name, self._schema.later_arguments[name])

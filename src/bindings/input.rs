@@ -1,5 +1,6 @@
 //! Borrows NumPy arrays and SciPy matrices as tables, and hands results back without a copy.
 
+use half::f16;
 use ndarray::{ArrayView2, Dimension, Ix1, Ix2};
 use numpy::{Element, PyArray1, PyArray2, PyReadonlyArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
@@ -45,6 +46,9 @@ pub enum Arrays<'py, T: Element> {
 pub enum Matrix<'py> {
     Single(Arrays<'py, f32>),
     Double(Arrays<'py, f64>),
+    Half(Grid<'py, f16>),
+    Signed(Grid<'py, i8>),
+    Unsigned(Grid<'py, u8>),
 }
 
 impl<'py> FromPyObject<'_, 'py> for Matrix<'py> {
@@ -56,6 +60,12 @@ impl<'py> FromPyObject<'_, 'py> for Matrix<'py> {
         }
         if let Ok(array) = object.extract() {
             return Ok(Self::Single(Arrays::Dense(array)));
+        }
+        let narrow = (object.extract().map(Self::Half))
+            .or_else(|_| object.extract().map(Self::Signed))
+            .or_else(|_| object.extract().map(Self::Unsigned));
+        if narrow.is_ok() {
+            return narrow;
         }
         let numpy = object.py().import("numpy")?;
         let part = |name: &str, dtype: Option<&str>| {
@@ -79,6 +89,9 @@ impl Matrix<'_> {
         match self {
             Self::Single(arrays) => arrays.table(),
             Self::Double(arrays) => arrays.table(),
+            Self::Half(array) => Ok(array.as_array().into()),
+            Self::Signed(array) => Ok(array.as_array().into()),
+            Self::Unsigned(array) => Ok(array.as_array().into()),
         }
     }
 }

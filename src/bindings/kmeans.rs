@@ -9,6 +9,7 @@ use super::input::{
 use super::run::Run;
 use crate::kmeans::minibatch::{self, State};
 use crate::kmeans::{self, Fit, Metric, Seeding};
+use crate::{Real, Table};
 
 /// Passes that a fit is taken to make, in judging whether it is small.
 const PASSES: f64 = 20.0;
@@ -20,7 +21,6 @@ enum Start<'py> {
 }
 
 #[derive(FromPyObject)]
-
 pub struct Options<'py> {
     clusters: usize,
     seeding: Start<'py>,
@@ -32,6 +32,8 @@ pub struct Options<'py> {
     refine: bool,
     max_samples: Option<usize>,
     seed: u64,
+    size_min: Option<usize>,
+    size_max: Option<usize>,
 }
 
 impl Options<'_> {
@@ -47,6 +49,8 @@ impl Options<'_> {
             refine,
             max_samples,
             seed,
+            size_min,
+            size_max,
         } = self;
         let seeding = match seeding {
             Start::Named(name) => named(
@@ -73,12 +77,13 @@ impl Options<'_> {
             refine,
             max_samples,
             seed,
+            size_min,
+            size_max,
         })
     }
 }
 
 #[derive(FromPyObject)]
-
 pub struct Schedule {
     batch_size: usize,
     init_size: usize,
@@ -175,6 +180,13 @@ pub struct Totals<'py> {
     means: NewGrid<'py>,
     weights: NewVector<'py>,
     inertia: f64,
+}
+
+#[derive(IntoPyObject)]
+pub struct Nearest<'py> {
+    /// Of the table's own type.
+    distances: Bound<'py, PyAny>,
+    labels: NewGrid<'py, i32>,
 }
 
 fn metric(cosine: bool) -> Metric {
@@ -287,6 +299,37 @@ pub fn kmeans_distances<'py>(
         centres,
         metric(cosine)
     ))
+}
+
+#[pyfunction]
+pub fn kmeans_nearest<'py>(
+    x: Matrix,
+    centres: Matrix,
+    cosine: bool,
+    count: usize,
+    run: Run<'py>,
+) -> PyResult<Nearest<'py>> {
+    fn in_type<'py, T: Real + numpy::Element>(
+        tables: (&Table, &Table),
+        cosine: bool,
+        count: usize,
+        run: Run<'py>,
+    ) -> PyResult<Nearest<'py>> {
+        let (table, centres) = tables;
+        let (distances, labels) = run.call(size(table) * centres.rows() as f64, |context| {
+            kmeans::nearest_centres::<T>(context, table, centres, metric(cosine), count)
+        })?;
+        Ok(Nearest {
+            distances: distances.into_pyarray(run.py()).into_any(),
+            labels: labels.into_pyarray(run.py()),
+        })
+    }
+    let tables = (&x.table()?, &centres.table()?);
+    if tables.0.is_single() {
+        in_type::<f32>(tables, cosine, count, run)
+    } else {
+        in_type::<f64>(tables, cosine, count, run)
+    }
 }
 
 #[pyfunction]

@@ -22,8 +22,8 @@ mod _nube {
     use super::columns::{check_finite, column_statistics, correlations, merge_moments, moments};
     #[pymodule_export]
     use super::kmeans::{
-        kmeans_costs, kmeans_distances, kmeans_fit, kmeans_labels, kmeans_plusplus, kmeans_totals,
-        minibatch_fit, minibatch_step,
+        kmeans_costs, kmeans_distances, kmeans_fit, kmeans_labels, kmeans_nearest, kmeans_plusplus,
+        kmeans_totals, minibatch_fit, minibatch_step,
     };
     #[pymodule_export]
     use super::metrics::{

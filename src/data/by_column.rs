@@ -5,17 +5,36 @@ use ndarray::ArrayView2;
 use super::element::typed;
 use super::frame::Frame;
 use super::table::Table;
-use crate::simd::{Isa, Lanes, MOST_LANES, Real, with_simd};
+use crate::simd::{Isa, Lanes, MOST_LANES, Real, lane_count, with_simd};
 
 impl Table<'_> {
     /// Writes up to two vectors of rows, in the frame's coordinates, column by column. The last
     /// row fills any spare lanes.
     pub fn stage_columns(&self, rows: &[u32], frame: &Frame, out: &mut [f32]) {
+        if self.narrow().is_some() {
+            return self.stage_narrow_columns(rows, frame, out);
+        }
         let factors = self.factors.as_ref().map(|factors| &factors[..]);
         typed!(&self.storage, |storage| {
             let view = storage.dense().expect("sparse rows are never staged by column");
             with_simd!(|simd| stage(simd, view, (rows, factors), frame, out))
         })
+    }
+
+    #[inline(never)]
+    fn stage_narrow_columns(&self, rows: &[u32], frame: &Frame, out: &mut [f32]) {
+        let (width, mut staged) = (2 * lane_count::<f32>(), vec![0.0; self.columns()]);
+        with_simd!(|_| self.visit(
+            rows,
+            #[inline(always)]
+            |lane, row| {
+                row.stage(frame, &mut staged);
+                let end = if lane + 1 == rows.len() { width } else { lane + 1 };
+                for (out, &value) in out.chunks_exact_mut(width).zip(&staged) {
+                    out[lane..end].fill(value);
+                }
+            }
+        ))
     }
 }
 

@@ -6,6 +6,7 @@ use ndarray::Array2;
 
 use super::csr::CsrBuffers;
 use super::element::{Typed, typed};
+use super::narrow::{NarrowArray, narrow};
 use super::storage::Storage;
 use super::table::Table;
 use crate::Result;
@@ -15,6 +16,7 @@ use crate::simd::Real;
 enum Owned<T> {
     Dense(Array2<T>),
     Sparse(CsrBuffers<T>),
+    Narrow(NarrowArray),
 }
 
 /// The owner of a [`Table`]'s values.
@@ -28,6 +30,7 @@ impl OwnedTable {
         let mut table = typed!(&self.values, |owned| match owned {
             Owned::Dense(matrix) => Table::from(matrix.view()),
             Owned::Sparse(buffers) => Table::from(buffers.view()),
+            Owned::Narrow(values) => narrow!(values, |matrix| Table::from(matrix.view())),
         });
         table.factors = self.factors.clone();
         table
@@ -58,6 +61,9 @@ impl Table<'_> {
 fn copy_rows<T: Real>(storage: &Storage<T>, rows: &[u32]) -> Result<Owned<T>> {
     if let Some(matrix) = storage.sparse() {
         return matrix.gather(rows).map(Owned::Sparse);
+    }
+    if let Storage::Narrow(values) = storage {
+        return values.copy_rows(rows).map(Owned::Narrow);
     }
     let (columns, mut gathered) = (storage.shape().1, Vec::new());
     let mut matrix = buffer::matrix(rows.len(), columns)?;

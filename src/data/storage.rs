@@ -1,55 +1,22 @@
 //! Values of one type in one layout, and how a row is read from each.
 
-use std::ops::Range;
-
 use ndarray::ArrayView2;
 
 use super::csr::Csr;
-use crate::runtime::{buffer, spans};
+use super::narrow::{NarrowView, narrow};
+use super::strided::{GATHER_ROWS, RowList, View, gather};
+use crate::runtime::buffer;
 use crate::simd::Real;
 
-/// Rows gathered at once from a table whose rows are not contiguous.
-pub const GATHER_ROWS: usize = 32;
 const PREFETCH_BYTES: usize = 4096;
-
-/// An `ArrayView2`, spelled out because that alias is not covariant in its lifetime.
-type View<'a, T> = ndarray::ArrayBase<ndarray::ViewRepr<&'a T>, ndarray::Ix2, T>;
-
-/// Row numbers: a range or a list.
-pub trait RowList {
-    fn count(&self) -> usize;
-    fn at(&self, position: usize) -> usize;
-}
-
-impl RowList for Range<usize> {
-    #[inline(always)]
-    fn count(&self) -> usize {
-        self.len()
-    }
-
-    #[inline(always)]
-    fn at(&self, position: usize) -> usize {
-        self.start + position
-    }
-}
-
-impl RowList for [u32] {
-    #[inline(always)]
-    fn count(&self) -> usize {
-        self.len()
-    }
-
-    #[inline(always)]
-    fn at(&self, position: usize) -> usize {
-        self[position] as usize
-    }
-}
 
 #[derive(Clone, Copy)]
 pub enum Storage<'a, T> {
     RowMajor(&'a [T], View<'a, T>),
     Strided(View<'a, T>),
     Sparse(Csr<'a, T>),
+    /// Only for float32, which it is read as.
+    Narrow(NarrowView<'a>),
 }
 
 impl<'a, T> From<ArrayView2<'a, T>> for Storage<'a, T> {
@@ -63,6 +30,7 @@ impl<'a, T: Real> Storage<'a, T> {
         match self {
             Self::RowMajor(_, view) | Self::Strided(view) => view.dim(),
             Self::Sparse(matrix) => (matrix.rows(), matrix.columns),
+            Self::Narrow(values) => narrow!(values, |view| view.dim()),
         }
     }
 
@@ -70,7 +38,7 @@ impl<'a, T: Real> Storage<'a, T> {
     pub fn dense(&self) -> Option<ArrayView2<'a, T>> {
         match *self {
             Self::RowMajor(_, view) | Self::Strided(view) => Some(view),
-            Self::Sparse(_) => None,
+            Self::Sparse(_) | Self::Narrow(_) => None,
         }
     }
 
@@ -89,6 +57,7 @@ impl<'a, T: Real> Storage<'a, T> {
         gathered: &'b mut Vec<T>,
     ) -> &'b [T] {
         match self {
+            Self::Narrow(_) => unreachable!("it has a `read` of its own"),
             Self::RowMajor(values, view) => {
                 let width = view.ncols();
                 if width * size_of::<T>() >= 64 {
@@ -136,30 +105,10 @@ fn read_strided<'b, T: Real>(
         return view.row(rows.at(position)).to_slice().unwrap_or_default();
     }
     if position.is_multiple_of(GATHER_ROWS) {
-        gather_strided(view, rows, position..rows.count().min(position + GATHER_ROWS), gathered);
+        let mut listed = [0; GATHER_ROWS];
+        let listed = &mut listed[..GATHER_ROWS.min(rows.count() - position)];
+        listed.iter_mut().zip(position..).for_each(|(row, at)| *row = rows.at(at));
+        gather(view, listed, gathered, |value| value);
     }
     &gathered[position % GATHER_ROWS * view.ncols()..][..view.ncols()]
-}
-
-/// Reads down the columns, which for a column-major table touches each cache line once.
-fn gather_strided<T: Real>(
-    view: &ArrayView2<T>,
-    rows: &(impl RowList + ?Sized),
-    positions: Range<usize>,
-    gathered: &mut Vec<T>,
-) {
-    const GROUP: usize = 8;
-    let (columns, mut listed) = (view.ncols(), [0; GATHER_ROWS]);
-    let listed = &mut listed[..positions.len()];
-    listed.iter_mut().zip(positions).for_each(|(index, position)| *index = rows.at(position));
-    assert!(listed.iter().all(|&index| index < view.nrows()));
-    gathered.resize(listed.len() * columns, T::zero());
-    for group in spans(columns, GROUP) {
-        for (&index, row) in listed.iter().zip(gathered.chunks_exact_mut(columns)) {
-            for (column, value) in group.clone().zip(&mut row[group.clone()]) {
-                // SAFETY: the assertion covers `index`, and `group` lies within the columns.
-                *value = unsafe { *view.uget((index, column)) };
-            }
-        }
-    }
 }

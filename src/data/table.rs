@@ -3,13 +3,16 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use half::f16;
 use ndarray::{Array2, ArrayView2, s};
 
 use super::csr::Csr;
 use super::element::{Precision, Typed, typed};
 use super::frame::unit_of;
+use super::narrow::{Narrow, NarrowView, narrow};
 use super::row::Row;
-use super::storage::{GATHER_ROWS, RowList, Storage};
+use super::storage::Storage;
+use super::strided::{GATHER_ROWS, RowList};
 use crate::error::ensure;
 use crate::runtime::{Context, buffer, spans};
 use crate::simd::{Real, sum_pairs, with_simd};
@@ -17,7 +20,9 @@ use crate::{Error, Result};
 
 /// Values in one piece of a pass over the table: enough to outweigh handing the piece out.
 const PIECE_VALUES: usize = 1 << 17;
-/// A dense or sparse matrix, of float32 or float64, with one observation a row.
+
+/// A matrix with one observation a row: of float32 or float64, dense or sparse; or dense, of
+/// float16, int8 or uint8.
 #[derive(Clone)]
 pub struct Table<'a> {
     pub(super) storage: Typed<Storage<'a, f32>, Storage<'a, f64>>,
@@ -46,6 +51,20 @@ macro_rules! table_from {
 table_from!(f32, Single);
 table_from!(f64, Double);
 
+macro_rules! table_from_narrow {
+    ($type:ty, $variant:ident) => {
+        impl<'a> From<ArrayView2<'a, $type>> for Table<'a> {
+            fn from(view: ArrayView2<'a, $type>) -> Self {
+                Self::new(Typed::Single(Storage::Narrow(Narrow::$variant(view))))
+            }
+        }
+    };
+}
+
+table_from_narrow!(f16, Half);
+table_from_narrow!(i8, Signed);
+table_from_narrow!(u8, Unsigned);
+
 impl<'a> Table<'a> {
     fn new(storage: Typed<Storage<'a, f32>, Storage<'a, f64>>) -> Self {
         let (rows, columns) = typed!(&storage, |storage| storage.shape());
@@ -60,8 +79,21 @@ impl<'a> Table<'a> {
         self.columns
     }
 
+    /// Whether the values, and so the results, are float32.
     pub fn is_single(&self) -> bool {
-        matches!(self.storage, Typed::Single(_))
+        self.value_bytes() == size_of::<f32>()
+    }
+
+    pub fn value_bytes(&self) -> usize {
+        match &self.storage {
+            Typed::Single(Storage::Narrow(values)) => values.value_bytes(),
+            Typed::Single(_) => size_of::<f32>(),
+            Typed::Double(_) => size_of::<f64>(),
+        }
+    }
+
+    pub(super) fn narrow(&self) -> Option<NarrowView<'a>> {
+        if let Typed::Single(Storage::Narrow(values)) = self.storage { Some(values) } else { None }
     }
 
     pub fn precision(&self) -> Precision {
@@ -74,16 +106,22 @@ impl<'a> Table<'a> {
 
     /// Some of the columns of a dense table.
     pub fn slice_columns(&self, columns: Range<usize>) -> Option<Self> {
-        let band = typed!(&self.storage, |storage| {
-            storage.dense()?.slice_move(s![.., columns]).into()
-        });
+        let band = match self.narrow() {
+            Some(values) => narrow!(values, |view| view.slice_move(s![.., columns]).into()),
+            None => {
+                typed!(&self.storage, |storage| storage.dense()?.slice_move(s![.., columns]).into())
+            }
+        };
         Some(Self { factors: self.factors.clone(), ..band })
     }
 
     /// The transpose of a dense table whose rows are read as they are.
     pub fn transposed(&self) -> Option<Self> {
-        typed!(&self.storage, |storage| storage.dense().map(|view| view.reversed_axes().into()))
-            .filter(|_| self.factors.is_none())
+        let transposed = match self.narrow() {
+            Some(values) => narrow!(values, |view| view.reversed_axes().into()),
+            None => typed!(&self.storage, |storage| storage.dense()?.reversed_axes().into()),
+        };
+        self.factors.is_none().then_some(transposed)
     }
 
     /// Stored values in an average row.
@@ -123,6 +161,9 @@ impl<'a> Table<'a> {
         for position in 0..rows.count() {
             let mut columns = None;
             let values = match &self.storage {
+                Typed::Single(Storage::Narrow(values)) => {
+                    Typed::Single(values.read(rows, position, &mut singles))
+                }
                 Typed::Single(storage) => {
                     Typed::Single(storage.read(rows, position, &mut columns, &mut singles))
                 }

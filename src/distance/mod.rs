@@ -5,14 +5,16 @@ mod block;
 mod panels;
 mod quantised;
 mod rounding;
+mod scores;
 mod screen;
 mod shorts;
 mod tile;
 
 pub use block::{Block, TILE_ROWS};
-pub use panels::{FAR, MOST_ROWS, Panels};
+pub use panels::Panels;
 pub use quantised::Quantised;
 pub use rounding::Rounding;
+pub use scores::{FAR, MOST_ROWS};
 pub use screen::Screen;
 pub use shorts::{ShortPoints, ShortRows, Standing};
 pub use tile::{

@@ -1,4 +1,4 @@
-//! Points in panels, and the tile that scores rows against one panel, in float32 or eight bits.
+//! Points in panels, in float32 or eight bits, for rows to be scored against.
 //!
 //! A *score* is a squared distance less the row's squared length. In eight bits it is a lower bound
 //! on that. With the row `s (q + r)` and the point `t (w + v)`, where `q` and `w` are integers,
@@ -6,39 +6,25 @@
 //! to at most `|q||v| + |r|(|w| + |v|)`.
 
 use super::block::Block;
-use super::quantised::{Code, Quantiser, ROUND_UP};
+use super::quantised::{Code, Coding, Quantiser, ROUND_UP, RUN_WORDS};
+use super::scores::{FAR, Floats, MOST_ROWS, Sweep, Term};
 use crate::runtime::{Aligned, buffer};
-use crate::simd::{IntegerDot, IntegerKernel, IntegerTask, Isa, Lanes, lane_count, with_simd};
+use crate::simd::{IntegerDot, IntegerKernel, IntegerTask, Lanes, lane_count, with_simd};
 use crate::{Context, Result};
 
-/// The score of no point: above every true one, and finite, so that it can be tagged.
-pub const FAR: f32 = 1e37;
-/// The most rows in a block.
-pub const MOST_ROWS: usize = 512;
-/// The most rows in a tile. Outputs need this much room to spare.
-pub const SPARE_ROWS: usize = 8;
 /// Values that one piece packs.
 const PIECE_VALUES: usize = 1 << 15;
-
-/// What the tile needs to know of a row.
-#[derive(Clone, Copy, Default)]
-pub struct Term {
-    /// Where its words start.
-    pub offset: usize,
-    /// Takes the packed values' offset out of the integer sum.
-    start: i32,
-    /// A score is `norm - step * (factor * sum + slack)`, with the point's norm and step.
-    factor: f32,
-    slack: f32,
-}
 
 pub struct Panels {
     /// Each panel's points side by side, a word at a time. A word is a float32, or four bytes.
     words: Aligned<u32>,
+    /// Where each panel's sums start, in each run of words: at what cancels the rows' offset.
+    starts: Aligned<u32>,
+    runs: usize,
     norms: Aligned<f32>,
     steps: Aligned<f32>,
     codes: Vec<Code>,
-    kernel: Option<(IntegerKernel, i32)>,
+    pub(super) kernel: Option<IntegerKernel>,
     /// The longest rest, and the longest point, in their own steps.
     worst: (f32, f32),
     pub(super) columns: usize,
@@ -65,25 +51,33 @@ impl Panels {
         let depth = if kernel.is_some() { columns.div_ceil(4) } else { columns };
         let mut words = Aligned::zeros(padded.saturating_mul(depth))?;
         let mut codes = buffer::filled(padded, Code { norm: FAR, ..Code::default() })?;
+        let runs = if format.is_some_and(|format| format.in_halves) {
+            depth.div_ceil(RUN_WORDS)
+        } else {
+            1
+        };
+        let mut starts = Aligned::zeros(padded * runs)?;
         let size = PIECE_VALUES.div_ceil(columns).next_multiple_of(width);
         context.map_with(
-            order.chunks(size).zip(words.chunks_mut(size * depth).zip(codes.chunks_mut(size))),
+            order
+                .chunks(size)
+                .zip(words.chunks_mut(size * depth).zip(codes.chunks_mut(size)))
+                .zip(starts.chunks_mut(size * runs)),
             || {
                 Ok((
-                    Quantiser::new(if kernel.is_some() { columns } else { 0 })?,
+                    format
+                        .map(|format| Quantiser::new(columns, Coding::of_points(format)))
+                        .transpose()?,
                     buffer::zeros::<u32>(depth)?,
                 ))
             },
-            |(quantiser, point), (order, (words, codes))| {
+            |(quantiser, point), ((order, (words, codes)), starts)| {
                 with_simd!(
                     |simd| for (place, (&row, code)) in order.iter().zip(codes).enumerate() {
                         let values = &points.row(row as usize)[..columns];
-                        if let Some(format) = format {
+                        if let Some(quantiser) = quantiser {
                             quantiser.row[..columns].copy_from_slice(values);
-                            *code = quantiser.quantise(simd, format.range, point);
-                            for byte in bytemuck::cast_slice_mut::<_, u8>(point) {
-                                *byte = byte.wrapping_add(format.offset as u8);
-                            }
+                            *code = quantiser.quantise(simd, point);
                         } else {
                             point
                                 .iter_mut()
@@ -97,6 +91,9 @@ impl Panels {
                         }
                     }
                 );
+                if let Some(kernel) = kernel {
+                    kernel.run(Starts { words, starts, width, depth });
+                }
                 Ok(())
             },
         )?;
@@ -106,8 +103,8 @@ impl Panels {
             (norms[place], steps[place]) = (code.norm, code.step);
             worst = (worst.0.max(code.residual), worst.1.max(code.length + code.residual));
         }
-        let kernel = kernel.zip(format.map(|format| format.offset));
-        Ok(Self { words, norms, steps, codes, kernel, worst, columns, depth, width })
+
+        Ok(Self { words, starts, runs, norms, steps, codes, kernel, worst, columns, depth, width })
     }
 
     #[inline(always)]
@@ -128,9 +125,9 @@ impl Panels {
 
     #[inline(always)]
     pub(super) fn term(&self, offset: usize, row: &Code) -> Term {
-        let (factor, packed_offset) = (2.0 * row.step, self.kernel.map_or(0, |kernel| kernel.1));
+        let factor = 2.0 * row.step;
         let slack = factor * ROUND_UP * (row.length * self.worst.0 + row.residual * self.worst.1);
-        Term { offset, start: -packed_offset * row.sum, factor, slack }
+        Term { offset, factor, slack }
     }
 
     /// How far above a row's score for the point at `place` the true one can be, rounding apart.
@@ -158,6 +155,12 @@ impl Panels {
         let (width, first) = (self.width, panel * self.width);
         let sweep = Sweep {
             points: &self.words[first * self.depth..][..width * self.depth],
+            starts: match self.kernel {
+                Some(_) => {
+                    bytemuck::cast_slice(&self.starts[first * self.runs..][..width * self.runs])
+                }
+                None => &self.norms[first..][..width],
+            },
             norms: &self.norms[first..][..width],
             steps: &self.steps[first..][..width],
             depth: self.depth,
@@ -168,157 +171,48 @@ impl Panels {
             least,
         };
         match self.kernel {
-            Some((kernel, _)) => kernel.run(sweep),
+            Some(kernel) => kernel.run(sweep),
             None => with_simd!(|simd| sweep.tiles(simd, Floats)),
         }
     }
 }
 
-/// The three steps of a score.
-trait Arithmetic<S: Isa>: Copy {
-    fn start(self, term: &Term, norms: Lanes<S>) -> Lanes<S>;
-    fn step(self, total: Lanes<S>, points: Lanes<S>, row: Lanes<S>) -> Lanes<S>;
-    fn finish(self, total: Lanes<S>, term: &Term, norms: Lanes<S>, steps: Lanes<S>) -> Lanes<S>;
-}
-
-#[derive(Clone, Copy)]
-struct Floats;
-
-impl<S: Isa> Arithmetic<S> for Floats {
-    #[inline(always)]
-    fn start(self, _: &Term, norms: Lanes<S>) -> Lanes<S> {
-        norms
-    }
-
-    #[inline(always)]
-    fn step(self, total: Lanes<S>, points: Lanes<S>, row: Lanes<S>) -> Lanes<S> {
-        row.mul_add(points, total)
-    }
-
-    #[inline(always)]
-    fn finish(self, total: Lanes<S>, _: &Term, _: Lanes<S>, _: Lanes<S>) -> Lanes<S> {
-        total
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Bytes<D>(D);
-
-impl<S: Isa, D: IntegerDot<Simd = S>> Arithmetic<S> for Bytes<D> {
-    #[inline(always)]
-    fn start(self, term: &Term, norms: Lanes<S>) -> Lanes<S> {
-        norms.constant(f32::from_bits(term.start as u32))
-    }
-
-    #[inline(always)]
-    fn step(self, total: Lanes<S>, points: Lanes<S>, row: Lanes<S>) -> Lanes<S> {
-        Lanes::from_bits(self.0.simd(), self.0.dot(total.bits(), points.bits(), row.bits()))
-    }
-
-    #[inline(always)]
-    fn finish(self, total: Lanes<S>, term: &Term, norms: Lanes<S>, steps: Lanes<S>) -> Lanes<S> {
-        let product =
-            total.converted().mul_add(total.constant(term.factor), total.constant(term.slack));
-        product.mul_add(steps * -1.0, norms)
-    }
-}
-
-struct Sweep<'a> {
-    points: &'a [u32],
-    norms: &'a [f32],
-    steps: &'a [f32],
-    depth: usize,
+/// Works out the starts of some panels.
+struct Starts<'a> {
     words: &'a [u32],
-    terms: &'a [Term; MOST_ROWS],
-    positions: &'a [u16],
-    scores: &'a mut [f32],
-    least: &'a mut [f32],
+    starts: &'a mut [u32],
+    width: usize,
+    depth: usize,
 }
 
-impl IntegerTask for Sweep<'_> {
+impl IntegerTask for Starts<'_> {
     type Output = ();
 
     #[inline(always)]
     fn run<D: IntegerDot>(self, dot: D) {
-        self.tiles(dot.simd(), Bytes(dot))
-    }
-}
-
-impl Sweep<'_> {
-    #[inline(always)]
-    fn tiles<S: Isa>(mut self, simd: S, arithmetic: impl Arithmetic<S>) {
-        let (count, mut top) = (self.positions.len(), 0);
-        if self.norms.len() == Lanes::<S>::COUNT {
-            while top < count {
-                top += self.tile::<S, 8, 1>(simd, arithmetic, top);
-            }
-        }
-        while top + 3 < count {
-            top += if S::ROOMY {
-                self.tile::<S, 8, 2>(simd, arithmetic, top)
-            } else {
-                self.tile::<S, 6, 2>(simd, arithmetic, top)
-            };
-        }
-        if top < count {
-            self.tile::<S, 3, 2>(simd, arithmetic, top);
-        }
-    }
-
-    /// `R` rows against `V` vectors of points. Returns `R`.
-    #[inline(always)]
-    fn tile<S: Isa, const R: usize, const V: usize>(
-        &mut self,
-        simd: S,
-        arithmetic: impl Arithmetic<S>,
-        top: usize,
-    ) -> usize {
-        let (lanes, depth, far) = (Lanes::<S>::COUNT, self.depth, Lanes::splat(simd, FAR));
-        let (norms, steps) = (&self.norms[..V * lanes], &self.steps[..V * lanes]);
-        let (mut terms, mut rows, mut totals) = ([&self.terms[0]; R], [&[][..]; R], [[far; V]; R]);
-        let positions = self.positions[top..].first_chunk::<R>().copied().unwrap_or_else(|| {
-            // A short last tile repeats its final row.
-            std::array::from_fn(|row| self.positions[(top + row).min(self.positions.len() - 1)])
-        });
-        for row in 0..R {
-            terms[row] = &self.terms[usize::from(positions[row]) % MOST_ROWS];
-            // SAFETY: `sweep`'s caller vouches for every term's words.
-            rows[row] =
-                unsafe { self.words.get_unchecked(terms[row].offset..terms[row].offset + depth) };
-            for part in 0..V {
-                totals[row][part] =
-                    arithmetic.start(terms[row], Lanes::load(simd, &norms[part * lanes..]));
-            }
-        }
-        let packed = bytemuck::cast_slice::<_, f32>(&self.points[..depth * V * lanes]);
-        for (word, packed) in (0..depth).zip(packed.chunks_exact(V * lanes)) {
-            let mut points = [far; V];
-            for part in 0..V {
-                points[part] = Lanes::load(simd, &packed[part * lanes..]);
-            }
-            for row in 0..R {
-                // SAFETY: each row was cut to `depth` words above.
-                let value = far.constant(f32::from_bits(unsafe { *rows[row].get_unchecked(word) }));
-                for part in 0..V {
-                    totals[row][part] = arithmetic.step(totals[row][part], points[part], value);
+        let (simd, width, depth) = (dot.simd(), self.width, self.depth);
+        let bits = |bits: u32| Lanes::splat(simd, f32::from_bits(bits)).bits();
+        let (offsets, length) =
+            (bits(D::OFFSET as u32 * 0x0101_0101), if D::IN_HALVES { RUN_WORDS } else { depth });
+        let mut starts = self.starts.chunks_exact_mut(width);
+        for panel in bytemuck::cast_slice::<_, f32>(self.words).chunks_exact(width * depth) {
+            for (run, starts) in panel.chunks(length * width).zip(&mut starts) {
+                for first in (0..width).step_by(Lanes::<D::Simd>::COUNT) {
+                    let mut total = bits(0);
+                    for words in run.chunks_exact(width) {
+                        total = dot.dot(total, offsets, Lanes::load(simd, &words[first..]).bits());
+                    }
+                    Lanes::from_bits(simd, total)
+                        .store(bytemuck::cast_slice_mut(&mut starts[first..]));
                 }
             }
         }
-        let (out, mut least) = (&mut self.scores[top * V * lanes..][..R * V * lanes], [far; 8]);
-        for row in 0..R {
-            for part in 0..V {
-                let (norms, steps) = (
-                    Lanes::load(simd, &norms[part * lanes..]),
-                    Lanes::load(simd, &steps[part * lanes..]),
-                );
-                let scores = arithmetic
-                    .finish(totals[row][part], terms[row], norms, steps)
-                    .tagged(part * lanes);
-                scores.store(&mut out[(row * V + part) * lanes..]);
-                least[row] = if part == 0 { scores } else { least[row].min(scores) };
-            }
+        if D::IN_HALVES {
+            bytemuck::cast_slice_mut::<_, u16>(self.starts)
+                .iter_mut()
+                .for_each(|half| *half = half.wrapping_neg());
+        } else {
+            self.starts.iter_mut().for_each(|start| *start = start.wrapping_neg());
         }
-        self.least[top..][..SPARE_ROWS].copy_from_slice(&Lanes::least_of_each(least));
-        R
     }
 }

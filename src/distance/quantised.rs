@@ -8,7 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use super::rounding::Rounding;
 use crate::data::Frame;
 use crate::runtime::{Aligned, Random, buffer, spans};
-use crate::simd::{Isa, Lanes, MOST_LANES, ROUNDER, dot, lane_count, with_simd};
+use crate::simd::{IntegerFormat, Isa, Lanes, MOST_LANES, ROUNDER, dot, lane_count, with_simd};
 use crate::{Context, Result, Table};
 
 /// Covers the rounding of a sum of squares, and of the few operations on its root.
@@ -17,6 +17,40 @@ pub const ROUND_UP: f32 = 1.002;
 const ROTATION_ERROR: f32 = 2e-5;
 /// A row this small counts as zero: its products are below [`Rounding::FLOOR`].
 const LEAST_PEAK: f32 = 1e-22;
+
+/// Words whose products a kernel [in halves](IntegerFormat::in_halves) adds before it widens them.
+pub const RUN_WORDS: usize = 16;
+/// The most length of the integers that one half meets in a run, for rows and for points. By
+/// Cauchy-Schwarz their product then fits sixteen bits, whatever wraps on the way.
+const HALF_LENGTHS: (f32, f32) = (230.0, 142.0);
+/// More than rounding adds to such a length.
+const HALF_ROUNDING: f32 = 3.0;
+
+/// What a kernel asks of the integers of its rows, or of its points.
+#[derive(Clone, Copy)]
+pub struct Coding {
+    range: i32,
+    offset: i32,
+    half_length: Option<f32>,
+}
+
+impl Coding {
+    pub fn of_rows(format: IntegerFormat) -> Self {
+        Self {
+            range: 127,
+            offset: format.offset,
+            half_length: format.in_halves.then_some(HALF_LENGTHS.0),
+        }
+    }
+
+    pub fn of_points(format: IntegerFormat) -> Self {
+        Self {
+            range: format.range,
+            offset: 0,
+            half_length: format.in_halves.then_some(HALF_LENGTHS.1),
+        }
+    }
+}
 
 /// A rotated row is `step * (integers + rest)`.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -29,8 +63,6 @@ pub struct Code {
     pub length: f32,
     /// At least the length of the rest.
     pub residual: f32,
-    /// The sum of the integers.
-    pub sum: i32,
 }
 
 /// One thread's buffers for quantising rows of one width.
@@ -40,22 +72,30 @@ pub struct Quantiser {
     signs: Aligned<f32>,
     bytes: Vec<u32>,
     columns: usize,
+    coding: Coding,
 }
 
 impl Quantiser {
-    pub fn new(columns: usize) -> Result<Self> {
+    pub fn new(columns: usize, coding: Coding) -> Result<Self> {
         let (padded, mut random) = (columns.next_multiple_of(MOST_LANES), Random::new(0));
         let (mut signs, size) =
             (Aligned::zeros(padded)?, (lane_count::<f32>() as f32).sqrt().recip());
         signs.fill_with(|| if random.seed() & 1 == 0 { size } else { -size });
-        Ok(Self { row: Aligned::zeros(padded)?, signs, bytes: buffer::zeros(padded / 4)?, columns })
+        Ok(Self {
+            row: Aligned::zeros(padded)?,
+            signs,
+            bytes: buffer::zeros(padded / 4)?,
+            columns,
+            coding,
+        })
     }
 
-    /// Writes the row as integers from `-range` to `range`, four to a word.
+    /// Writes the row as integers, four to a word.
     #[inline(always)]
-    pub fn quantise<S: Isa>(&mut self, simd: S, range: i32, out: &mut [u32]) -> Code {
+    pub fn quantise<S: Isa>(&mut self, simd: S, out: &mut [u32]) -> Code {
         let (lanes, zero) = (Lanes::<S>::COUNT, Lanes::splat(simd, 0.0));
-        let (row, signs) = (&mut self.row[..], &self.signs[..]);
+        let (row, signs, Coding { range, offset, half_length }) =
+            (&mut self.row[..], &self.signs[..], self.coding);
         let norm = dot(simd, row, row);
         rotate(simd, &mut row[..self.columns / lanes * lanes], signs);
         let mut lowest = zero;
@@ -64,16 +104,20 @@ impl Quantiser {
         }
         let peak = -lowest.least();
         if !(peak > LEAST_PEAK && norm < Rounding::LARGEST_NORM) {
-            out.fill(0);
+            out.fill(offset as u32 * 0x0101_0101);
             return Code { norm, ..Code::default() };
         }
-        let (per_step, [mut sum, mut squares, mut rest]) = (range as f32 / peak, [zero; 3]);
+        let (mut per_step, [mut squares, mut rest]) = (range as f32 / peak, [zero; 2]);
+        if let Some(most) = half_length {
+            per_step *= ((most - HALF_ROUNDING) / longest_half(simd, row, per_step)).min(1.0);
+        }
+        let rounder = ROUNDER + offset as f32;
         let bytes = bytemuck::cast_slice_mut::<_, u8>(&mut self.bytes);
         for (values, bytes) in row.chunks_exact(lanes).zip(bytes.chunks_exact_mut(lanes)) {
             let scaled = Lanes::load(simd, values) * per_step;
-            let shifted = scaled + ROUNDER;
-            let whole = shifted - ROUNDER;
-            (sum, squares) = (sum + whole, whole.mul_add(whole, squares));
+            let shifted = scaled + rounder;
+            let whole = shifted - rounder;
+            squares = whole.mul_add(whole, squares);
             rest = (scaled - whole).mul_add(scaled - whole, rest);
             for lane in 0..lanes {
                 bytes[lane] = shifted.values()[lane].to_bits() as u8;
@@ -82,8 +126,25 @@ impl Quantiser {
         out.copy_from_slice(&self.bytes[..out.len()]);
         let (length, rest) = (squares.sum().sqrt() * ROUND_UP, rest.sum().sqrt() * ROUND_UP);
         let residual = rest + ROTATION_ERROR * length;
-        Code { norm, step: per_step.recip(), length, residual, sum: sum.sum() as i32 }
+        Code { norm, step: per_step.recip(), length, residual }
     }
+}
+
+/// The greatest length, times `scale`, of the values that one half of a lane meets in a run.
+#[inline(always)]
+fn longest_half<S: Isa>(simd: S, row: &[f32], scale: f32) -> f32 {
+    const LOWER: [f32; MOST_LANES] =
+        [1., 1., 0., 0., 1., 1., 0., 0., 1., 1., 0., 0., 1., 1., 0., 0.];
+    let (lower, mut longest) = (Lanes::load(simd, &LOWER), 0f32);
+    for run in row.chunks(4 * RUN_WORDS) {
+        let mut squares = lower.constant(0.0);
+        for values in run.chunks_exact(Lanes::<S>::COUNT) {
+            let scaled = Lanes::load(simd, values) * scale;
+            squares = scaled.mul_add(scaled, squares);
+        }
+        longest = longest.max((squares * lower).sum()).max((squares - squares * lower).sum());
+    }
+    longest.sqrt()
 }
 
 /// Mixes the lanes of each vector, then the vectors. One without a partner sits a round out.
@@ -125,13 +186,18 @@ impl Quantised {
     }
 
     /// All of a dense table's rows.
-    pub fn of(context: &Context, table: &Table, frame: &Frame) -> Result<Self> {
+    pub fn of(
+        context: &Context,
+        table: &Table,
+        frame: &Frame,
+        format: IntegerFormat,
+    ) -> Result<Self> {
         let (size, depth) = (table.piece_rows(), table.columns().div_ceil(4));
         let mut all = Self::zeros(table.rows(), table.columns())?;
         let outputs = all.words.chunks_mut(size * depth).zip(all.codes.chunks_mut(size));
         context.map_with(
             spans(table.rows(), size).zip(outputs),
-            || Quantiser::new(table.columns()),
+            || Quantiser::new(table.columns(), Coding::of_rows(format)),
             |quantiser, (rows, (words, codes))| {
                 let rows: Vec<u32> = rows.map(|row| row as u32).collect();
                 quantise_rows(quantiser, table, &rows, frame, words, codes);
@@ -156,8 +222,7 @@ pub fn quantise_rows(
         #[inline(always)]
         |position, row| {
             row.stage(frame, &mut quantiser.row);
-            codes[position] =
-                quantiser.quantise(simd, 127, &mut words[position * depth..][..depth]);
+            codes[position] = quantiser.quantise(simd, &mut words[position * depth..][..depth]);
         }
     ));
 }

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::block::Block;
-use super::panels::{MOST_ROWS, Panels, SPARE_ROWS, Term};
-use super::quantised::{Code, Quantised, Quantiser, quantise_rows};
+use super::panels::Panels;
+use super::quantised::{Code, Coding, Quantised, Quantiser, quantise_rows};
 use super::rounding::Rounding;
+use super::scores::{MOST_ROWS, SPARE_ROWS, Term};
 use crate::data::Frame;
 use crate::runtime::{Aligned, buffer};
 use crate::simd::MOST_LANES;
@@ -18,7 +19,7 @@ const TAG_TERMS: usize = 32;
 pub struct Screen<'a> {
     table: &'a Table<'a>,
     frame: &'a Frame,
-    /// Every row of the table, if they were quantised beforehand.
+    /// Every row of the table, if they were quantised beforehand for the panels' kernel.
     kept: Option<&'a Quantised>,
     pub panels: &'a Panels,
     pub rounding: Rounding,
@@ -87,7 +88,7 @@ impl<'a> Screen<'a> {
         let (depth, places) =
             (columns.div_ceil(4), positions.iter().map(|&position| usize::from(position)));
         (self.rows, self.filled, self.complete) = (size, 0, false);
-        if !self.panels.are_quantised() {
+        let Some(kernel) = self.panels.kernel else {
             let staged = match &mut self.staged {
                 Some(staged) => staged,
                 None => self.staged.insert(Block::new(capacity, columns)?),
@@ -98,14 +99,16 @@ impl<'a> Screen<'a> {
                     (at * staged.stride, staged.norms[at]);
             }
             return Ok(());
-        }
+        };
         let quantised = match (self.kept, &mut self.fresh) {
             (Some(kept), _) => kept,
             (None, fresh) => {
                 let (quantiser, fresh) = match fresh {
                     Some(fresh) => fresh,
-                    None => fresh
-                        .insert((Quantiser::new(columns)?, Quantised::zeros(capacity, columns)?)),
+                    None => fresh.insert((
+                        Quantiser::new(columns, Coding::of_rows(kernel.format()))?,
+                        Quantised::zeros(capacity, columns)?,
+                    )),
                 };
                 quantise_rows(
                     quantiser,

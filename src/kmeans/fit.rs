@@ -2,6 +2,7 @@
 
 use ndarray::Array2;
 
+use super::balanced::solve_within;
 use super::init::{Effort, TRIALS, plus_plus_rows, seeder};
 use super::nearest::Centres;
 use super::options::{MOST_CLUSTERS, Options, Valid};
@@ -95,6 +96,9 @@ pub fn seed_rows(
 fn cluster(context: &Context, problem: &mut Problem, options: Valid) -> Result<Solution> {
     let passes = options.max_iter as f64 * context.tuning.seeding_share;
     let (seeder, mut random) = (seeder(&options.seeding, passes), Random::new(options.seed));
+    if let Some(sizes) = options.sizes(problem.table.rows()) {
+        return solve_within(context, problem, (options, sizes), &*seeder, &mut random);
+    }
     let Some(most) = options.max_samples.filter(|&most| most < problem.table.rows()) else {
         return solve(context, problem, options, &*seeder, &mut random);
     };

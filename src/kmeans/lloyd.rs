@@ -31,7 +31,7 @@ pub struct Lloyd<'a> {
     problem: &'a Problem<'a>,
     centres: Centres,
     labels: Vec<u32>,
-    assigner: Box<dyn Assigner>,
+    assigner: Box<dyn Assigner + 'a>,
     pub sums: Sums,
     pub iterations: usize,
 }
@@ -45,12 +45,24 @@ impl<'a> Lloyd<'a> {
         accelerate: bool,
         stop: Stop,
     ) -> Result<Self> {
-        let (clusters, columns) = start.dim();
         let centres = Centres::new(problem, problem.admit_all(start.view())?);
+        let assigner = assigner(context, problem, &centres, accelerate && stop.max_iter > 1)?;
+        Self::descend_with(context, problem, centres, assigner, stop)
+    }
+
+    /// The same, with the caller's way of labelling.
+    pub fn descend_with(
+        context: &Context,
+        problem: &'a Problem<'a>,
+        centres: Centres,
+        assigner: Box<dyn Assigner + 'a>,
+        stop: Stop,
+    ) -> Result<Self> {
+        let (clusters, columns) = centres.exact.dim();
         let mut run = Self {
             problem,
             labels: buffer::filled(problem.table.rows(), UNLABELLED)?,
-            assigner: assigner(context, problem, &centres, accelerate && stop.max_iter > 1)?,
+            assigner,
             centres,
             sums: Sums::empty(clusters, columns)?,
             iterations: 0,

@@ -4,6 +4,7 @@
 //! settled in float64. Labels are therefore exact, and the same on every route.
 
 mod assign;
+mod balanced;
 mod breathing;
 mod coreset;
 mod e_means;
@@ -16,6 +17,7 @@ mod one_column;
 mod options;
 mod predict;
 mod problem;
+mod ranked;
 mod refine;
 mod search;
 mod solution;
@@ -26,4 +28,5 @@ pub(crate) use fit::partition;
 pub use fit::{fit, fit_in, seed_rows};
 pub use options::{Metric, Options, Seeding};
 pub use predict::{Totals, costs, distances, labels, totals};
+pub use ranked::nearest_centres;
 pub use solution::Fit;

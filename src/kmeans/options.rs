@@ -48,6 +48,16 @@ pub struct Options {
     /// Fits on at most this many rows, then labels them all.
     pub max_samples: Option<usize>,
     pub seed: u64,
+    /// The fewest and the most rows that a cluster may have, whatever their weights.
+    pub size_min: Option<usize>,
+    pub size_max: Option<usize>,
+}
+
+/// Limits on a cluster's rows that can be met.
+#[derive(Debug, Clone, Copy)]
+pub struct Sizes {
+    pub least: usize,
+    pub most: usize,
 }
 
 impl Seeding {
@@ -69,6 +79,8 @@ impl Options {
             refine: true,
             max_samples: None,
             seed: 0,
+            size_min: None,
+            size_max: None,
         }
     }
 
@@ -86,6 +98,7 @@ impl Options {
             "max_samples must be at least n_clusters={clusters}"
         );
         check_range("tol", self.tolerance, 0.0..=f64::MAX)?;
+        self.check_sizes(rows)?;
         if let Seeding::Given(starts) = &self.seeding {
             ensure!(!starts.is_empty(), "init holds no centres");
             for start in starts {
@@ -102,6 +115,26 @@ impl Options {
         }
         Ok(Valid(self))
     }
+
+    fn check_sizes(&self, rows: usize) -> Result<()> {
+        let (least, most, clusters) =
+            (self.size_min.unwrap_or(0), self.size_max.unwrap_or(usize::MAX), self.clusters);
+        ensure!(least <= most, "size_min={least} is more than size_max={most}");
+        let [needed, room] = [least, most].map(|size| size as u128 * clusters as u128);
+        ensure!(
+            needed <= rows as u128,
+            "n_clusters={clusters} times size_min={least} is {needed} rows, but X has only {rows}; \
+         size_min can be {} at most",
+            rows / clusters
+        );
+        ensure!(
+            room >= rows as u128,
+            "n_clusters={clusters} times size_max={most} is room for {room} rows, but X has {rows}; \
+         size_max must be at least {}",
+            rows.div_ceil(clusters)
+        );
+        Ok(())
+    }
 }
 
 /// [`Options`] that fit a table. The searches take nothing else.
@@ -109,6 +142,12 @@ impl Options {
 pub struct Valid<'a>(&'a Options);
 
 impl Valid<'_> {
+    /// The limits for a table of so many rows, if they rule anything out.
+    pub fn sizes(self, rows: usize) -> Option<Sizes> {
+        let (least, most) = (self.size_min.unwrap_or(0), self.size_max.unwrap_or(rows).min(rows));
+        (least > 0 || most < rows).then_some(Sizes { least, most })
+    }
+
     /// About how often each row is searched, for whatever is kept from one pass to the next.
     pub fn expected_passes(self) -> usize {
         if self.accelerate { self.max_iter.min(20) + 1 } else { 1 }

@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 
-use super::nearest::{Centres, has_length_one, labels_in, labels_of_few};
+use super::nearest::{Centres, FewRows, has_length_one, labels_in};
 use super::options::{MOST_CLUSTERS, Metric};
 use super::problem::{FEW_ROWS, Problem, directed_weights};
 use super::solution::Solution;
@@ -32,7 +32,7 @@ fn as_compared<'a>(context: &Context, centres: &Table<'a>, metric: Metric) -> Re
     centres.normalised(context)
 }
 
-fn check_centres(table: &Table, centres: &Table) -> Result<()> {
+pub(super) fn check_centres(table: &Table, centres: &Table) -> Result<()> {
     table.check_shape()?;
     let (columns, expected) = (centres.columns(), table.columns());
     ensure!(!centres.is_sparse(), "the centres must be a dense array");
@@ -45,18 +45,24 @@ fn check_centres(table: &Table, centres: &Table) -> Result<()> {
 }
 
 /// Calls `job` on the rows and the centres, in the columns that the rows use.
-fn with_centres<O>(
+pub(super) fn with_centres<O>(
     context: &Context,
     (table, weights): (&Table, Weights),
     (centres, metric): (&Table, Metric),
-    job: impl FnOnce(&Problem, Centres, &UsedColumns) -> Result<O>,
+    job: impl FnOnce(&mut Problem, Centres, &UsedColumns) -> Result<O>,
 ) -> Result<O> {
     check_centres(table, centres)?;
     let used = UsedColumns::new(table, &[])?;
     let centres = &as_compared(context, centres, metric)?;
     let exact = used.narrowed(context, centres)?;
     let run = || {
-        let problem = Problem::around(context, &used.table(), weights, metric, exact.view())?;
+        let mut problem = Problem::around(
+            context,
+            metric.reading(context, &used.table())?,
+            weights,
+            metric,
+            exact.view(),
+        )?;
         let mut exact = Centres::new(&problem, exact);
         if problem.table.columns() < table.columns() {
             // Taken over all the columns, so that their last bits do not depend on the batch.
@@ -67,9 +73,21 @@ fn with_centres<O>(
                 length
             })?;
         }
-        job(&problem, exact, &used)
+        job(&mut problem, exact, &used)
     };
     run().map_err(|error| used.explain(context, error))
+}
+
+pub(super) fn few_rows<'a>(
+    context: &Context,
+    table: &Table<'a>,
+    centres: &'a Table<'a>,
+    metric: Metric,
+) -> Result<Option<FewRows<'a>>> {
+    if table.rows() > context.tuning.streamed_rows || table.is_sparse() {
+        return Ok(None);
+    }
+    FewRows::of(context, metric.reading(context, table)?, centres, metric)
 }
 
 /// Each row's nearest centre. The lowest label wins a tie.
@@ -80,10 +98,9 @@ pub fn labels(
     metric: Metric,
 ) -> Result<Vec<u32>> {
     check_centres(table, centres)?;
-    if table.rows() <= context.tuning.streamed_rows
-        && !table.is_sparse()
+    if let Some(few) = few_rows(context, table, centres, metric)?
         && let Some(labels) =
-            labels_of_few(context, &metric.reading(context, table)?, centres, metric)?
+            (0..table.rows()).map(|row| few.label(context, row)).collect::<Result<_>>()?
     {
         return Ok(labels);
     }
@@ -209,10 +226,7 @@ fn all_distances<T: Real>(
                 {
                     let squared =
                         if squared > least { squared } else { exact.distance(row, label) };
-                    *out = T::of(match problem.metric {
-                        Metric::Euclidean => squared.sqrt() / problem.frame.scale(),
-                        Metric::Cosine => problem.cost(squared),
-                    });
+                    *out = T::of(problem.metric.distance(squared, problem.frame.scale()));
                 }
             }
         ));

@@ -8,7 +8,7 @@ use crate::data::{Frame, unit_of};
 use crate::distance::{Quantised, ShortRows};
 use crate::error::ensure;
 use crate::runtime::buffer;
-use crate::simd::{sum_pairs, with_simd};
+use crate::simd::{IntegerKernel, sum_pairs, with_simd};
 use crate::tuning::Route;
 use crate::{Context, Error, Result, Table, Weights};
 
@@ -29,6 +29,15 @@ pub struct Problem<'a> {
 }
 
 impl Metric {
+    /// Turns a squared distance in units of `scale` into the Euclidean one, or one minus the cosine.
+    #[inline(always)]
+    pub(super) fn distance(self, squared: f64, scale: f64) -> f64 {
+        match self {
+            Self::Euclidean => squared.sqrt() / scale,
+            Self::Cosine => 0.5 * squared * scale.recip() * scale.recip(),
+        }
+    }
+
     /// The table as this metric reads it.
     pub(super) fn reading<'a>(self, context: &Context, table: &Table<'a>) -> Result<Table<'a>> {
         match self {
@@ -71,9 +80,10 @@ impl<'a> Problem<'a> {
     }
 
     /// A problem for new rows. Its frame comes from the centres, so no row affects another.
+    /// `table` comes from [`Metric::reading`].
     pub fn around(
         context: &Context,
-        table: &Table<'a>,
+        table: Table<'a>,
         weights: Weights<'a>,
         metric: Metric,
         centres: ArrayView2<f64>,
@@ -84,8 +94,7 @@ impl<'a> Problem<'a> {
         } else {
             Frame::around(centres, table.precision())
         };
-        let mut problem =
-            Self::in_frame(context, metric.reading(context, table)?, weights, metric, frame);
+        let mut problem = Self::in_frame(context, table, weights, metric, frame);
         problem.plan(context, centres.nrows(), 1)?;
         Ok(problem)
     }
@@ -110,10 +119,14 @@ impl<'a> Problem<'a> {
     ) -> Result<()> {
         let forced = context.tuning.route.filter(|route| routes.contains(route));
         self.route = forced.unwrap_or_else(|| self.costs.cheapest(routes, clusters, passes));
+        let passes = self.costs.sharing(self.route, passes);
         match self.route {
             _ if self.table.is_sparse() || self.table.rows() <= FEW_ROWS => {}
             Route::Screened if passes > 1 && self.quantised.is_none() => {
-                self.quantised = Some(Quantised::of(context, &self.table, &self.frame)?);
+                let quantise = |kernel: IntegerKernel| {
+                    Quantised::of(context, &self.table, &self.frame, kernel.format())
+                };
+                self.quantised = IntegerKernel::quickest().map(quantise).transpose()?;
             }
             Route::ShortLanes if self.shorts.is_none() => {
                 self.shorts = Some(ShortRows::new(context, &self.table, &self.frame, passes > 1)?);

@@ -9,7 +9,7 @@ const ROUNDING_EPSILONS: f64 = 4.0;
 
 /// Whether a column is constant but for the rounding of the table's type.
 fn is_rounding(table: &Table, weight: f64, mean: f64, spread: f64) -> bool {
-    let epsilon = if table.is_single() { f32::EPSILON.into() } else { f64::EPSILON };
+    let epsilon = table.precision().epsilon();
     spread > 0.0 && spread / weight.sqrt() <= ROUNDING_EPSILONS * epsilon * mean.abs()
 }
 

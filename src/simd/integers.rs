@@ -15,18 +15,26 @@ type Words<D> = <<D as IntegerDot>::Simd as Simd>::u32s;
 /// A value of such a type proves that the processor has its instructions.
 pub trait IntegerDot: Copy {
     type Simd: Isa;
-    /// The greatest size of a packed value. A row's values may reach 127.
+    /// The greatest size of a point's value. A row's values may reach 127.
     const RANGE: i32 = 127;
-    /// What is added to packed values, for instructions that read them as unsigned.
+    /// What is added to a row's values, for instructions that read them as unsigned.
     const OFFSET: i32 = 128;
+    /// Whether [`dot`](Self::dot) adds in the two halves of each lane, which wrap at sixteen bits.
+    const IN_HALVES: bool = false;
     /// Vector instructions in one [`dot`](Self::dot).
     const COST: f64 = 1.0;
     /// The same for [`dot_pairs`](Self::dot_pairs).
     const PAIR_COST: f64 = 8.0;
 
     fn simd(self) -> Self::Simd;
-    /// Adds, in each lane, the products of its four `packed` bytes and its four signed `row` bytes.
-    fn dot(self, total: Words<Self>, packed: Words<Self>, row: Words<Self>) -> Words<Self>;
+    /// Adds, in each lane, the products of its four `row` bytes and its four signed `point` bytes.
+    fn dot(self, total: Words<Self>, row: Words<Self>, point: Words<Self>) -> Words<Self>;
+
+    /// Turns the sums of [`dot`](Self::dot) into one of 32 bits in each lane.
+    #[inline(always)]
+    fn widen(self, total: Words<Self>) -> Words<Self> {
+        total
+    }
 
     /// Adds, in each lane, the products of its two pairs of signed sixteen-bit values.
     #[inline(always)]
@@ -70,17 +78,18 @@ impl<S: Isa> IntegerDot for Portable<S> {
     }
 
     #[inline(always)]
-    fn dot(self, mut total: S::u32s, packed: S::u32s, row: S::u32s) -> S::u32s {
-        let pairs = bytemuck::bytes_of(&packed).iter().zip(bytemuck::bytes_of(&row));
+    fn dot(self, mut total: S::u32s, row: S::u32s, point: S::u32s) -> S::u32s {
+        let pairs = bytemuck::bytes_of(&row).iter().zip(bytemuck::bytes_of(&point));
         let totals = bytemuck::cast_slice_mut::<_, i32>(std::slice::from_mut(&mut total));
-        for (at, (&packed, &row)) in pairs.enumerate() {
-            totals[at / 4] = totals[at / 4].wrapping_add(i32::from(packed) * i32::from(row as i8));
+        for (at, (&row, &point)) in pairs.enumerate() {
+            totals[at / 4] = totals[at / 4].wrapping_add(i32::from(row) * i32::from(point as i8));
         }
         total
     }
 }
 
-/// `vpmaddubsw` saturates at sixteen bits, which seven-bit packed values never reach.
+/// `vpmaddubsw` saturates at sixteen bits, which seven-bit points never reach. Its sums stay in
+/// sixteen bits, which halves the multiplications.
 #[cfg(target_arch = "x86_64")]
 #[derive(Clone, Copy)]
 pub struct Maddubs<S>(S);
@@ -89,8 +98,8 @@ pub struct Maddubs<S>(S);
 impl IntegerDot for Maddubs<V3> {
     type Simd = V3;
     const RANGE: i32 = 63;
-    const OFFSET: i32 = 64;
-    const COST: f64 = 2.0;
+    const IN_HALVES: bool = true;
+    const COST: f64 = 1.25;
     const PAIR_COST: f64 = 1.3;
 
     #[inline(always)]
@@ -99,10 +108,14 @@ impl IntegerDot for Maddubs<V3> {
     }
 
     #[inline(always)]
-    fn dot(self, total: Words<Self>, packed: Words<Self>, row: Words<Self>) -> Words<Self> {
-        let (avx2, ones) = (self.0.avx2, cast([1i16; 16]));
-        let pairs = avx2._mm256_maddubs_epi16(cast(packed), cast(row));
-        cast(avx2._mm256_add_epi32(cast(total), avx2._mm256_madd_epi16(pairs, ones)))
+    fn dot(self, total: Words<Self>, row: Words<Self>, point: Words<Self>) -> Words<Self> {
+        let pairs = self.0.avx2._mm256_maddubs_epi16(cast(row), cast(point));
+        cast(self.0.avx2._mm256_add_epi16(cast(total), pairs))
+    }
+
+    #[inline(always)]
+    fn widen(self, total: Words<Self>) -> Words<Self> {
+        cast(self.0.avx2._mm256_madd_epi16(cast(total), cast([1i16; 16])))
     }
 
     #[inline(always)]
@@ -115,8 +128,8 @@ impl IntegerDot for Maddubs<V3> {
 impl IntegerDot for Maddubs<V4> {
     type Simd = V4;
     const RANGE: i32 = 63;
-    const OFFSET: i32 = 64;
-    const COST: f64 = 3.0;
+    const IN_HALVES: bool = true;
+    const COST: f64 = 2.2;
     const PAIR_COST: f64 = 2.0;
 
     #[inline(always)]
@@ -125,10 +138,14 @@ impl IntegerDot for Maddubs<V4> {
     }
 
     #[inline(always)]
-    fn dot(self, total: Words<Self>, packed: Words<Self>, row: Words<Self>) -> Words<Self> {
-        let (bw, ones) = (self.0.avx512bw, cast([1i16; 32]));
-        let pairs = bw._mm512_maddubs_epi16(cast(packed), cast(row));
-        self.0.add_u32s(total, cast(bw._mm512_madd_epi16(pairs, ones)))
+    fn dot(self, total: Words<Self>, row: Words<Self>, point: Words<Self>) -> Words<Self> {
+        let pairs = self.0.avx512bw._mm512_maddubs_epi16(cast(row), cast(point));
+        cast(self.0.avx512bw._mm512_add_epi16(cast(total), pairs))
+    }
+
+    #[inline(always)]
+    fn widen(self, total: Words<Self>) -> Words<Self> {
+        cast(self.0.avx512bw._mm512_madd_epi16(cast(total), cast([1i16; 32])))
     }
 
     #[inline(always)]
@@ -155,9 +172,9 @@ macro_rules! fused {
             }
 
             #[inline(always)]
-            fn dot(self, total: Words<Self>, packed: Words<Self>, row: Words<Self>) -> Words<Self> {
+            fn dot(self, total: Words<Self>, row: Words<Self>, point: Words<Self>) -> Words<Self> {
                 // SAFETY: `IntegerKernel::all_at` makes a `Fused` only if the instruction is there.
-                cast(unsafe { $instruction(cast(total), cast(packed), cast(row)) })
+                cast(unsafe { $instruction(cast(total), cast(row), cast(point)) })
             }
 
             $(
@@ -201,14 +218,14 @@ fused!(Neon, 0, "neon,dotprod", sdot);
 #[inline]
 fn sdot(
     mut total: std::arch::aarch64::int32x4_t,
-    packed: std::arch::aarch64::int8x16_t,
     row: std::arch::aarch64::int8x16_t,
+    point: std::arch::aarch64::int8x16_t,
 ) -> std::arch::aarch64::int32x4_t {
     // SAFETY: the instruction touches only these three registers.
     unsafe {
         std::arch::asm!(
             "sdot {0:v}.4s, {1:v}.16b, {2:v}.16b",
-            inout(vreg) total, in(vreg) packed, in(vreg) row,
+            inout(vreg) total, in(vreg) row, in(vreg) point,
             options(pure, nomem, nostack, preserves_flags),
         );
     }
@@ -236,6 +253,7 @@ pub enum IntegerKernel {
 pub struct IntegerFormat {
     pub range: i32,
     pub offset: i32,
+    pub in_halves: bool,
     pub cost: f64,
     pub pair_cost: f64,
 }
@@ -296,6 +314,7 @@ impl IntegerKernel {
                 IntegerFormat {
                     range: D::RANGE,
                     offset: D::OFFSET,
+                    in_halves: D::IN_HALVES,
                     cost: D::COST,
                     pair_cost: D::PAIR_COST,
                 }
@@ -330,17 +349,20 @@ mod tests {
                 };
                 let (values, row) = (bytes(D::RANGE), bytes(127));
                 let shifted = |offset: i32| {
-                    let mut words = values;
+                    let mut words = row;
                     bytemuck::bytes_of_mut(&mut words)
                         .iter_mut()
                         .for_each(|byte| *byte = byte.wrapping_add(offset as u8));
                     words
                 };
-                found = dot.dot(found, shifted(D::OFFSET), row);
-                expected = Portable(simd).dot(expected, shifted(128), row);
+                found = simd.add_u32s(
+                    found,
+                    dot.widen(dot.dot(simd.splat_u32s(0), shifted(D::OFFSET), values)),
+                );
+                expected = Portable(simd).dot(expected, shifted(128), values);
                 let surplus = simd.splat_u32s((128 - D::OFFSET) as u32 * 0x0101_0101);
-                expected =
-                    simd.sub_u32s(expected, Portable(simd).dot(simd.splat_u32s(0), surplus, row));
+                expected = simd
+                    .sub_u32s(expected, Portable(simd).dot(simd.splat_u32s(0), surplus, values));
                 found = dot.dot_pairs(found, values, row);
                 expected = Portable(simd).dot_pairs(expected, values, row);
                 assert_eq!(bytemuck::bytes_of(&found), bytemuck::bytes_of(&expected));

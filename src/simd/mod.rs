@@ -10,7 +10,7 @@ mod reductions;
 
 pub(crate) use dispatch::with_simd;
 pub use dispatch::{lane_count, vectorize};
-pub use integers::{IntegerDot, IntegerKernel, IntegerTask};
+pub use integers::{IntegerDot, IntegerFormat, IntegerKernel, IntegerTask};
 pub use isa::{Isa, set_bits};
 pub use lanes::{Lanes, MOST_LANES, ROUNDER};
 pub use level::Level;

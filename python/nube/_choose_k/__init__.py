@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import _kernels
 from .._estimators.kmeans import KMeans
+from .._estimators.kmeans.base import is_cosine
 from .._input import Seed, as_matrix, as_seed, check_count, column_names
 from .._public import public
 from .._runtime import Run
@@ -28,6 +29,7 @@ def choose_k(
     X: Any,
     ks: Iterable[int] | None = None,
     *,
+    metric: str = "euclidean",
     max_samples: int | None = 10_000,
     random_state: Seed = None,
     n_jobs: int | None = None,
@@ -42,6 +44,9 @@ def choose_k(
     ks : iterable of int, optional
         The numbers to try, from 2 to n_samples - 1. By default 2 to 12, and then on, up to 100,
         while the best k or one nearly as good is at the edge of those tried.
+    metric : {"euclidean", "cosine"}, default="euclidean"
+        With "cosine", only a row's direction counts. The error and the silhouette are then in
+        cosine distance, and the other scores are those of the rows at length one.
     max_samples : int or None, default=10_000
         Compare the numbers on at most this many rows, drawn at random. The error and the chosen
         model always use all rows.
@@ -58,7 +63,7 @@ def choose_k(
         With `k`, its fitted `model`, `runners_up`, the `table` of scores, `criteria_agree`,
         `has_clusters` and `notes`. It prints as a table.
     """
-    matrix, seed = as_matrix(X), as_seed(random_state)
+    cosine, matrix, seed = is_cosine(metric), as_matrix(X, narrow=True), as_seed(random_state)
     size = matrix.shape[0]
     if size < 3:
         raise ValueError(f"choosing k needs at least 3 rows; X has {size}")
@@ -69,7 +74,7 @@ def choose_k(
     with Run(n_jobs, verbose, column_names(X)) as shown:
         quiet = Run(n_jobs)
         _kernels.check_finite(matrix, quiet)
-        sweep = Sweep(matrix, size, np.random.default_rng(seed), quiet)
+        sweep = Sweep(matrix, size, cosine, np.random.default_rng(seed), quiet)
         _try_in_turn(sweep, candidates, ks is None, shown)
     if not sweep.trials:
         raise ValueError(f"X has fewer than {candidates[0]} distinct rows, so no k can be tried")
@@ -80,7 +85,9 @@ def choose_k(
         sweep.trials = [trial for trial in sweep.trials if trial.k <= _ALWAYS_TRIED]
     best, *others = ranked(sweep.trials)[: 1 + _RUNNERS_UP]
     sampled = size < matrix.shape[0]
-    model = KMeans(best.k, init=best.centres, refine=sampled, random_state=seed, n_jobs=n_jobs)
+    model = KMeans(
+        best.k, init=best.centres, metric=metric, refine=sampled, random_state=seed, n_jobs=n_jobs
+    )
     return KChoice(
         k=best.k,
         model=model.fit(X),

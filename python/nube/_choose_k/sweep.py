@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from .. import _kernels
-from .._input import as_seed
+from .._directions import unit_rows
+from .._input import as_matrix, as_seed
 from .._kernels import Matrix
 from .._runtime import Run
 from ..metrics._comparison import Comparison
@@ -33,7 +34,12 @@ class Trial(NamedTuple):
 
 
 def cluster(
-    X: Matrix, k: int, random: np.random.Generator, run: Run, start: Any = None
+    X: Matrix,
+    k: int,
+    random: np.random.Generator,
+    run: Run,
+    start: Any = None,
+    cosine: bool = False,
 ) -> _kernels.Clustering:
     """Cluster as `KMeans` would, without its warning about empty clusters."""
     options = _kernels.KMeansOptions(
@@ -43,6 +49,7 @@ def cluster(
         max_iter=300,
         tolerance=1e-4,
         seed=as_seed(random),
+        cosine=cosine,
         refine=True,
     )
     return _kernels.kmeans_fit(X, None, options, run)
@@ -51,9 +58,12 @@ def cluster(
 class Sweep:
     """Trials of ascending k, each started from the centres of the one before."""
 
-    def __init__(self, X: Matrix, size: int, random: np.random.Generator, run: Run) -> None:
-        self.X, self.random, self.run = X, random, run
-        self.sample = X if size >= X.shape[0] else self._draw(X, size)
+    def __init__(
+        self, X: Matrix, size: int, cosine: bool, random: np.random.Generator, run: Run
+    ) -> None:
+        self.X, self.cosine, self.random, self.run = X, cosine, random, run
+        sample = X if size >= X.shape[0] else self._draw(X, size)
+        self.sample = unit_rows(as_matrix(sample)) if cosine else as_matrix(sample)
         self.scores, self.deviations = self._principal_components()
         self.trials: list[Trial] = []
         self.too_many: int | None = None
@@ -61,13 +71,14 @@ class Sweep:
     def attempt(self, k: int) -> bool:
         """Add the trial of k, unless the sample has fewer distinct rows than that."""
         start = self._grown(self.trials[-1].centres, k) if self.trials else None
-        found = cluster(self.sample, k, self.random, self.run, start)
+        found = cluster(self.sample, k, self.random, self.run, start, self.cosine)
         partition = Partition(self.sample, found.labels, self.run)
         if partition.clusters < k:
             self.too_many = k
             return False
-        error = _kernels.kmeans_totals(self.X, None, found.centres, False, self.run).inertia
-        silhouette, variance_ratio = partition.silhouette(), partition.calinski_harabasz()
+        error = _kernels.kmeans_totals(self.X, None, found.centres, self.cosine, self.run).inertia
+        silhouette = partition.silhouette("cosine" if self.cosine else "euclidean")
+        variance_ratio = partition.calinski_harabasz()
         trial = Trial(
             k,
             found.centres.astype(np.float64),
@@ -111,7 +122,7 @@ class Sweep:
 
     def _grown(self, centres: NDArray[np.float64], k: int) -> NDArray[np.float64]:
         """Add rows as centres, with odds in proportion to their cost, as k-means++ does."""
-        costs = _kernels.kmeans_costs(self.sample, centres, False, self.run).costs
+        costs = _kernels.kmeans_costs(self.sample, centres, self.cosine, self.run).costs
         # The largest of cost over an exponential variate is such a draw, and allows zero costs.
         order = np.argsort(costs / self.random.exponential(size=len(costs)), kind="stable")
         added: Any = self.sample[order[len(centres) - k :]]
@@ -121,8 +132,10 @@ class Sweep:
         """Cluster up to half of the rows from scratch, label all by that, and compare."""
         size = min(partition.rows // 2, _MOST_RESAMPLED)
         half = self._draw(self.sample, max(size, partition.clusters))
-        centres = cluster(half, partition.clusters, self.random, self.run).centres
-        labels = _kernels.kmeans_labels(self.sample, centres, False, self.run)
+        centres = cluster(
+            half, partition.clusters, self.random, self.run, None, self.cosine
+        ).centres
+        labels = _kernels.kmeans_labels(self.sample, centres, self.cosine, self.run)
         other = Partition(self.sample, labels, self.run)
         cells = _kernels.contingency(partition.codes, other.codes, self.run)
         return Comparison(cells, self.run).adjusted_rand()

@@ -23,6 +23,8 @@ class KMeansOptions:
     accelerate: bool = True
     refine: bool = False
     max_samples: int | None = None
+    size_min: int | None = None
+    size_max: int | None = None
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,14 @@ class Totals:
     inertia: float
 
 
+@dataclass(frozen=True, eq=False)
+class Nearest:
+    """Each row's few nearest centres, nearest first."""
+
+    distances: Floats
+    labels: Labels
+
+
 def kmeans_fit(
     X: Matrix, weights: Doubles | None, options: KMeansOptions, run: RunSettings
 ) -> Clustering:
@@ -82,6 +92,10 @@ def kmeans_fit(
 
 def kmeans_costs(X: Matrix, centres: Floats, cosine: bool, run: RunSettings) -> Costs:
     return Costs(**_nube.kmeans_costs(X, centres, cosine, run))
+
+
+def kmeans_nearest(X: Matrix, centres: Floats, cosine: bool, n: int, run: RunSettings) -> Nearest:
+    return Nearest(**_nube.kmeans_nearest(X, centres, cosine, n, run))
 
 
 def kmeans_totals(

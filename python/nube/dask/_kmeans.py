@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import dask
@@ -11,6 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from .._estimators.kmeans import CentresModel
+from .._estimators.kmeans.base import is_cosine
 from .._estimators.kmeans.schema import KMEANS_SCHEMA
 from .._input import Seed, all_or_nothing, as_seed, check_choice, check_count, check_number
 from .._lazy import lazy
@@ -54,7 +56,7 @@ class KMeans(CentresModel, auto_wrap_output_keys=None):  # type: ignore[call-arg
         Only if X had column names.
     """
 
-    _schema = KMEANS_SCHEMA
+    _schema = replace(KMEANS_SCHEMA, later_arguments={})
 
     def __init__(
         self,
@@ -91,7 +93,7 @@ class KMeans(CentresModel, auto_wrap_output_keys=None):  # type: ignore[call-arg
         sample_weight : Dask array, Dask series or array-like of shape (n_samples,), default=None
             How many times each row counts.
         """
-        cosine = check_choice("metric", self.metric, ["euclidean", "cosine"]) == "cosine"
+        cosine = is_cosine(self.metric)
         max_iter, tolerance = check_count("max_iter", self.max_iter), check_number("tol", self.tol)
         with all_or_nothing(self), self._run(self.verbose) as run:
             blocks = Blocks(self, X, sample_weight)

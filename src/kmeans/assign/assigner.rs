@@ -1,4 +1,4 @@
-//! What every way of assigning rows provides. All give the same labels.
+//! What every way of assigning rows provides. Without size limits, all give the same labels.
 
 use crate::kmeans::nearest::{Centres, Work};
 use crate::kmeans::problem::Problem;
@@ -8,7 +8,7 @@ use crate::tuning::Route;
 use crate::{Context, Result};
 
 pub trait Assigner {
-    /// Gives every row its nearest centre, and lists those that changed, in order.
+    /// Gives every row its centre, and lists those that changed, in order.
     fn assign(
         &mut self,
         context: &Context,

@@ -5,7 +5,9 @@ mod brute;
 mod choice;
 mod drift;
 mod hamerly;
+mod transport;
 mod yinyang;
 
 pub use assigner::Assigner;
 pub use choice::assigner;
+pub use transport::{Prices, Transport};

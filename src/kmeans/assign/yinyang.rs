@@ -42,7 +42,8 @@ impl Yinyang {
         let (table, clusters) = (&problem.table, centres.count());
         let (rows, width) = (table.rows().next_multiple_of(RUN), Panels::width_for(clusters));
         // Beside the eight-bit rows, this keeps a fit within half of its input.
-        let room = (LEAST_BUDGET / rows).max(table.columns() / 5).max(1);
+        let room =
+            (LEAST_BUDGET / rows).max(table.columns() * table.value_bytes().min(4) / 20).max(1);
         let to_pay = (context.tuning.group_cost
             / problem.costs.scoring(problem.route, width as f64))
         .round();

@@ -6,8 +6,8 @@ use super::state::State;
 use crate::error::ensure;
 use crate::kmeans::lloyd::{Lloyd, Stop};
 use crate::kmeans::nearest::Centres;
-use crate::kmeans::options::{Metric, Options};
-use crate::kmeans::problem::Problem;
+use crate::kmeans::options::Options;
+use crate::kmeans::problem::{Problem, directed_weights};
 use crate::kmeans::solution::{Fit, Solution};
 use crate::kmeans::used_columns::UsedColumns;
 use crate::runtime::Random;
@@ -52,7 +52,11 @@ fn fit_all_columns(
     let options = options.check(table)?;
     schedule.check()?;
     let mut random = Random::new(options.seed);
-    let mut problem = Problem::new(context, table.clone(), weights, Metric::Euclidean)?;
+    let (table, given_weights) = (&options.metric.reading(context, table)?, weights);
+    let directed = directed_weights(table, weights, options.metric)?
+        .filter(|all| all.iter().any(|&weight| weight > 0.0));
+    let weights = directed.as_deref().map_or(weights, Weights::trusted);
+    let mut problem = Problem::new(context, table.clone(), weights, options.metric)?;
     let Start { mut state, mean_error } =
         Start::new(context, &mut problem, options, schedule.init_size, &mut random)?;
     let trained = options.seeding.given().is_empty();
@@ -90,7 +94,9 @@ fn fit_all_columns(
     let centres = problem.admit_all(state.centres.view())?;
     if !schedule.compute_labels {
         table.check_finite(context)?;
-        let inertia = problem.cost(smoothed) * weights.total(table.rows());
+        let (directed, all) = (weights.total(table.rows()), given_weights.total(table.rows()));
+        // A row with no direction costs one.
+        let inertia = problem.cost(smoothed) * directed + (all - directed);
         return Ok((Fit { centres, labels: Vec::new(), inertia, iterations: steps }, state));
     }
     if mean_error.is_none() {
@@ -103,7 +109,7 @@ fn fit_all_columns(
             Lloyd::descend(context, &problem, solution.centres, true, stop)?.solution(context)?;
         (state.centres, solution.iterations) = (solution.centres.clone(), steps);
     }
-    Ok((solution.into_fit(&problem)?, state))
+    Ok((solution.into_fit(&Problem { weights: given_weights, ..problem })?, state))
 }
 
 /// Takes one step on all the rows given, from `state` or from a start chosen among them.
@@ -117,11 +123,16 @@ pub fn partial_fit(
 ) -> Result<State> {
     schedule.check()?;
     let mut random = Random::new(options.seed);
+    table.check_shape()?;
+    let table = &options.metric.reading(context, table)?;
+    let directed = directed_weights(table, weights, options.metric)?;
+    let counts = directed.as_ref().is_none_or(|all| all.iter().any(|&weight| weight > 0.0));
+    let weights = directed.as_deref().filter(|_| counts).map_or(weights, Weights::trusted);
     let mut state = match state {
         Some(state) => state,
         None => {
             let options = options.check(table)?;
-            let mut problem = Problem::new(context, table.clone(), weights, Metric::Euclidean)?;
+            let mut problem = Problem::new(context, table.clone(), weights, options.metric)?;
             // These rows are about to be counted as the first batch.
             let start =
                 Start::new(context, &mut problem, options, schedule.init_size, &mut random)?;
@@ -129,8 +140,11 @@ pub fn partial_fit(
         }
     };
     ensure!(state.counts.len() == state.centres.nrows(), "there must be one count for each centre");
+    if !counts {
+        return Ok(state);
+    }
     let problem =
-        Problem::around(context, table, weights, Metric::Euclidean, state.centres.view())?;
+        Problem::around(context, table.clone(), weights, options.metric, state.centres.view())?;
     state.step(
         context,
         &problem,

@@ -3,6 +3,7 @@
 use ndarray::Array2;
 
 use crate::kmeans::nearest::{Centres, labels_in};
+use crate::kmeans::options::Metric;
 use crate::kmeans::problem::Problem;
 use crate::kmeans::sums::Sums;
 use crate::runtime::{Random, buffer};
@@ -12,6 +13,7 @@ use crate::{Context, Result};
 /// All that one batch hands on to the next.
 #[derive(Debug, Clone)]
 pub struct State {
+    /// Running means. Under cosine they are shorter than one, and only their directions label rows.
     pub centres: Array2<f64>,
     /// The weight that each centre has won.
     pub counts: Vec<f64>,
@@ -34,11 +36,19 @@ impl State {
         random: &mut Random,
     ) -> Result<Step> {
         let (clusters, columns) = self.centres.dim();
-        let before = Centres::new(batch, std::mem::take(&mut self.centres));
+        let before = Centres::new(
+            batch,
+            match batch.metric {
+                Metric::Euclidean => std::mem::take(&mut self.centres),
+                Metric::Cosine => batch.admit_all(self.centres.view())?,
+            },
+        );
         let sums = Sums::of(context, batch, &labels_in(context, batch, &before)?, clusters)?;
         let mean_error = sums.errors(batch, &before.exact).iter().sum::<f64>()
             / batch.weights.total(batch.table.rows());
-        self.centres = before.exact;
+        if batch.metric == Metric::Euclidean {
+            self.centres = before.exact;
+        }
         let (mut mean, mut shift) = (vec![0.0; columns], 0.0);
         for (label, centre) in
             buffer::flat_mut(&mut self.centres).chunks_exact_mut(columns).enumerate()

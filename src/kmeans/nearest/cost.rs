@@ -11,6 +11,8 @@ use crate::tuning::{Route, Tuning};
 
 /// Tables up to this many bytes are read from the cache.
 const CACHED_BYTES: f64 = 4e6;
+/// A copy of the rows in integers may take this much, or half of what the table does.
+const SPARE_BYTES: usize = 16 << 20;
 /// The share of rows that the eight-bit screen is expected to leave open.
 const DOUBTFUL: f64 = 0.25;
 
@@ -25,11 +27,13 @@ pub struct CostModel {
     dot: f64,
     /// The same for two shorts.
     pair: f64,
+    /// The bytes that a copy of the rows may spend on each value.
+    room: usize,
 }
 
 impl CostModel {
     pub fn new(tuning: &Tuning, table: &Table) -> Self {
-        let bytes = table.columns() as f64 * if table.is_single() { 4.0 } else { 8.0 };
+        let bytes = (table.columns() * table.value_bytes()) as f64;
         let cached = bytes * table.rows() as f64 <= CACHED_BYTES;
         let byte = tuning.byte_cost * if cached { 0.25 } else { 1.0 };
         let kernel =
@@ -41,7 +45,16 @@ impl CostModel {
             fetch: byte * bytes,
             dot: kernel.map_or(f64::INFINITY, |kernel| kernel.format().cost),
             pair: kernel.map_or(f64::INFINITY, |kernel| kernel.format().pair_cost),
+            room: (table.value_bytes() / 2)
+                .max(SPARE_BYTES / (table.rows() * table.columns()).max(1)),
         }
+    }
+
+    /// How many of so many passes share the work of putting a row into the route's integers. It is
+    /// one unless they may be kept.
+    pub fn sharing(&self, route: Route, passes: usize) -> usize {
+        let bytes = if route == Route::ShortLanes { 2 } else { 1 };
+        if bytes <= self.room { passes } else { 1 }
     }
 
     /// Scoring a row against so many centres.
@@ -79,6 +92,7 @@ impl CostModel {
         let padded = clusters.next_multiple_of(Panels::width_for(clusters)) as f64;
         let quantising = self.staging() + 24.0 * self.columns / self.lanes + 120.0;
         let cost = |&route: &Route| {
+            let passes = self.sharing(route, passes);
             self.handling(route)
                 + match route {
                     Route::RowLanes => self.scoring(route, clusters.next_multiple_of(4) as f64),

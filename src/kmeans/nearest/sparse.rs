@@ -116,6 +116,17 @@ impl<'a> SparseSearch<'a> {
         })
     }
 
+    /// Writes a lower bound on each row's squared distance to every centre.
+    pub fn lows(&mut self, rows: &[u32], out: &mut [f32]) {
+        let count = self.tie_breaker.centres.count();
+        with_simd!(|simd| for (&row, out) in rows.iter().zip(out.chunks_exact_mut(count)) {
+            let bound = self.score(simd, row);
+            for (out, &square) in out.iter_mut().zip(&self.squares[..]) {
+                *out = bound.map_or(0.0, |(rounding, norm)| rounding.interval(square, norm).0);
+            }
+        })
+    }
+
     /// Lists the centres that each row may be within its limit of, as (position, label).
     pub fn within(&mut self, rows: &[u32], limits: &[f32], pairs: &mut Vec<(u32, u32)>) {
         with_simd!(|simd| for (position, (&row, &limit)) in (0..).zip(rows.iter().zip(limits)) {

@@ -369,6 +369,29 @@ impl<'a> Tiled<'a> {
         Ok(())
     }
 
+    /// Writes a lower bound on each row's squared distance to every centre, which must be in order.
+    pub fn lows(&mut self, rows: &[u32], out: &mut [f32]) -> Result<()> {
+        let (screen, count, size) = (&mut self.screen, self.tiles.order.len(), self.labels.len());
+        let (width, rounding) = (screen.panels.width(), screen.rounding);
+        for (rows, out) in rows.chunks(size).zip(out.chunks_mut(size * count)) {
+            screen.load(rows, &self.everyone[..rows.len()], rows.len())?;
+            screen.score_all(&self.everyone[..rows.len()]);
+            with_simd!(|_| for (position, out) in out.chunks_exact_mut(count).enumerate() {
+                let norm = screen.norms[position];
+                if !(norm < Rounding::LARGEST_NORM) {
+                    out.fill(0.0);
+                    continue;
+                }
+                for (panel, out) in out.chunks_mut(width).enumerate() {
+                    for (out, score) in out.iter_mut().zip(screen.scores(panel, position)) {
+                        *out = rounding.interval(*score + norm, norm).0;
+                    }
+                }
+            });
+        }
+        Ok(())
+    }
+
     /// Lists the centres that each row may be within its limit of, as (position, label).
     pub fn within(
         &mut self,

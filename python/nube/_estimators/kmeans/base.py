@@ -15,7 +15,16 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 
 from ... import _kernels
-from ..._input import Seed, as_number, as_seed, as_weights, check_choice, check_count, new_matrix
+from ..._input import (
+    Seed,
+    as_number,
+    as_seed,
+    as_weights,
+    check_choice,
+    check_count,
+    new_matrix,
+    result_type,
+)
 from ..._kernels import Matrix
 from ..._runtime import Run
 from ..._schema import StoredEstimator
@@ -35,6 +44,7 @@ class CentresModel(
     tol: float
     verbose: int
     random_state: Seed
+    metric: str
     n_jobs: int | None
     cluster_centers_: NDArray[np.floating[Any]]
 
@@ -49,7 +59,7 @@ class CentresModel(
         -------
         labels : ndarray of shape (n_samples,)
         """
-        X = new_matrix(self, X)
+        X = new_matrix(self, X, narrow=True)
         with self._run() as run:
             return _kernels.kmeans_labels(X, self._stored_centres(), self._cosine, run)
 
@@ -64,7 +74,7 @@ class CentresModel(
         -------
         distances : ndarray of shape (n_samples, n_clusters)
         """
-        X = new_matrix(self, X)
+        X = new_matrix(self, X, narrow=True)
         with self._run() as run:
             return _kernels.kmeans_distances(X, self._stored_centres(), self._cosine, run)
 
@@ -77,7 +87,7 @@ class CentresModel(
         y : ignored
         sample_weight : array-like of shape (n_samples,), default=None
         """
-        X = new_matrix(self, X)
+        X = new_matrix(self, X, narrow=True)
         weights = as_weights(sample_weight, X.shape[0])
         centres = self._stored_centres()
         with self._run() as run:
@@ -94,8 +104,7 @@ class CentresModel(
         """The metric of the fit, or the `metric` argument if the centres were set by hand."""
         if "_cosine" in vars(self):
             return bool(vars(self)["_cosine"])
-        metric = getattr(self, "metric", "euclidean")
-        return bool(check_choice("metric", metric, ["euclidean", "cosine"]) == "cosine")
+        return is_cosine(self.metric)
 
     @_cosine.setter
     def _cosine(self, cosine: bool) -> None:
@@ -136,7 +145,8 @@ class CentresModel(
             seeding = check_choice("init", self.init, ["k-means++", "random", "kumar-kannan"])
         elif callable(self.init):
             generator = np.random.RandomState(seed % 2**32)
-            starts = (self.init(X, clusters, random_state=generator) for _ in range(restarts))
+            rows = X.astype(result_type(X), copy=False)
+            starts = (self.init(rows, clusters, random_state=generator) for _ in range(restarts))
             seeding = [_as_centres(start) for start in starts]
         else:
             seeding, restarts = [_as_centres(self.init)], 1
@@ -148,6 +158,10 @@ class CentresModel(
             tolerance=as_number("tol", self.tol),
             seed=seed,
         )
+
+
+def is_cosine(metric: str) -> bool:
+    return bool(check_choice("metric", metric, ["euclidean", "cosine"]) == "cosine")
 
 
 def _as_centres(init: Any) -> NDArray[np.float64]:

@@ -17,12 +17,13 @@ from ..._input import (
     training_matrix,
 )
 from ..._public import public
-from .base import CentresModel, Init, warn_of_empty_clusters
+from .base import Init, is_cosine, warn_of_empty_clusters
 from .schema import KMEANS_SCHEMA
+from .serving import ServedModel
 
 
 @public("nube")
-class KMeans(CentresModel):
+class KMeans(ServedModel):
     """k-means clustering, with a search past the first minimum.
 
     Parameters
@@ -53,6 +54,9 @@ class KMeans(CentresModel):
         "auto" refines unless `init` is an array or a callable.
     max_samples : int, float or None, default=None
         Fit on this many rows, or this share of them, and then label every row.
+    size_min, size_max : int or None, default=None
+        The fewest and the most rows that a cluster may have in `labels_`, whatever their weights.
+        `predict` still gives the nearest centre.
     n_jobs : int or None, default=None
         Threads. None uses all that the environment allows.
 
@@ -61,7 +65,8 @@ class KMeans(CentresModel):
     cluster_centers_ : ndarray of shape (n_clusters, n_features)
     labels_ : ndarray of shape (n_samples,)
     inertia_ : float
-        The weighted sum of squared distances to the nearest centre, or of one minus the cosine.
+        The weighted sum of squared distances to the centres in `labels_`, or
+        of one minus the cosine.
     n_iter_ : int
         Steps of the run that gave the result.
     n_features_in_ : int
@@ -86,6 +91,8 @@ class KMeans(CentresModel):
         metric: str = "euclidean",
         refine: bool | str = "auto",
         max_samples: int | float | None = None,
+        size_min: int | None = None,
+        size_max: int | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.n_clusters = n_clusters
@@ -100,6 +107,8 @@ class KMeans(CentresModel):
         self.metric = metric
         self.refine = refine
         self.max_samples = max_samples
+        self.size_min = size_min
+        self.size_max = size_max
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> "KMeans":
@@ -113,22 +122,25 @@ class KMeans(CentresModel):
             How many times each row counts.
         """
         algorithm = check_choice("algorithm", self.algorithm, ["auto", "lloyd", "elkan"])
-        metric = check_choice("metric", self.metric, ["euclidean", "cosine"])
         refine = check_choice("refine", self.refine, ["auto", True, False])
         with all_or_nothing(self):
-            X = training_matrix(self, X)
-            self._cosine = metric == "cosine"
+            X = training_matrix(self, X, narrow=True)
+            self._cosine = is_cosine(self.metric)
             options = replace(
                 self._options(X, random_restarts=10),
                 accelerate=algorithm != "lloyd",
                 cosine=self._cosine,
                 refine=isinstance(self.init, str) if refine == "auto" else bool(refine),
                 max_samples=self._sample_size(X.shape[0]),
+                size_min=None
+                if self.size_min is None
+                else check_count("size_min", self.size_min, 0),
+                size_max=None if self.size_max is None else check_count("size_max", self.size_max),
             )
             weights = as_weights(sample_weight, X.shape[0])
             with self._run(self.verbose) as run:
                 found = _kernels.kmeans_fit(X, weights, options, run)
-            self.cluster_centers_ = found.centres.astype(X.dtype, copy=False)
+            self.cluster_centers_ = found.centres
             self.labels_, self.inertia_, self.n_iter_ = (
                 found.labels,
                 found.inertia,

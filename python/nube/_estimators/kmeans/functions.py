@@ -15,6 +15,7 @@ from ..._input import (
     check_choice,
     check_count,
     column_names,
+    result_type,
 )
 from ..._kernels import Floats, Integers
 from ..._public import public
@@ -110,7 +111,7 @@ def kmeans_plusplus(
     indices : ndarray of shape (n_clusters,)
         The rows of X that the centres are.
     """
-    matrix: Any = as_matrix(X)
+    matrix: Any = as_matrix(X, narrow=True)
     rows, clusters = matrix.shape[0], check_count("n_clusters", n_clusters)
     if x_squared_norms is not None and np.shape(x_squared_norms) not in ((rows,), (rows, 1)):
         shape = np.shape(x_squared_norms)
@@ -119,5 +120,5 @@ def kmeans_plusplus(
     weights, seed = as_weights(sample_weight, rows), as_seed(random_state)
     with Run(n_jobs, names=column_names(X)) as run:
         indices = _kernels.kmeans_plusplus(matrix, weights, clusters, trials, seed, run)
-    centres = matrix[indices]
+    centres = matrix[indices].astype(result_type(matrix))
     return centres.toarray() if sparse.issparse(centres) else centres, indices.astype(np.int64)

@@ -4,9 +4,11 @@ import math
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ... import _kernels
+from ..._directions import unit_rows
 from ..._input import (
     Seed,
     all_or_nothing,
@@ -14,16 +16,18 @@ from ..._input import (
     as_weights,
     check_count,
     new_matrix,
+    result_type,
     training_matrix,
 )
-from ..._kernels import Matrix
+from ..._kernels import Integers, Matrix
 from ..._public import public
-from .base import CentresModel, Init, warn_of_empty_clusters
+from .base import Init, is_cosine, warn_of_empty_clusters
 from .schema import MINIBATCH_SCHEMA
+from .serving import ServedModel
 
 
 @public("nube")
-class MiniBatchKMeans(CentresModel):
+class MiniBatchKMeans(ServedModel):
     """k-means from random batches: for many centres, or data that come in parts or outgrow memory.
 
     Parameters
@@ -50,6 +54,8 @@ class MiniBatchKMeans(CentresModel):
     reassignment_ratio : "auto" or float, default="auto"
         A centre that has won less than this share of the most that any has moves to a random row.
         "auto" is 0.01, except that `fit` keeps the small clusters of a start that it has trained.
+    metric : {"euclidean", "cosine"}, default="euclidean"
+        With "cosine", only a row's direction counts, and centres have length one.
     n_jobs : int or None, default=None
         Threads. None uses all that the environment allows.
 
@@ -85,6 +91,7 @@ class MiniBatchKMeans(CentresModel):
         init_size: int | None = None,
         n_init: int | str = "auto",
         reassignment_ratio: float | str = "auto",
+        metric: str = "euclidean",
         n_jobs: int | None = None,
     ) -> None:
         self.n_clusters = n_clusters
@@ -99,6 +106,7 @@ class MiniBatchKMeans(CentresModel):
         self.init_size = init_size
         self.n_init = n_init
         self.reassignment_ratio = reassignment_ratio
+        self.metric = metric
         self.n_jobs = n_jobs
 
     def fit(
@@ -114,15 +122,16 @@ class MiniBatchKMeans(CentresModel):
             How many times each row counts.
         """
         with all_or_nothing(self):
-            X = training_matrix(self, X)
-            rows, options, schedule = X.shape[0], self._options(X, 3), self._schedule()
+            X = training_matrix(self, X, narrow=True)
+            rows, schedule, self._cosine = X.shape[0], self._schedule(), is_cosine(self.metric)
+            options = replace(self._options(X, 3), cosine=self._cosine)
             with self._run(self.verbose) as run:
                 fitted = _kernels.minibatch_fit(
                     X, as_weights(sample_weight, rows), options, schedule, run
                 )
             found, self._state = fitted.clustering, fitted.state
             self.inertia_, self.n_steps_ = found.inertia, found.iterations
-            self.cluster_centers_ = found.centres.astype(X.dtype)
+            self.cluster_centers_ = found.centres.astype(result_type(X))
             self.n_iter_ = math.ceil(self.n_steps_ * min(self.batch_size, rows) / rows)
             self.__dict__.pop("labels_", None)
             if self.compute_labels:
@@ -142,20 +151,37 @@ class MiniBatchKMeans(CentresModel):
         sample_weight : array-like of shape (n_samples,), default=None
         """
         with all_or_nothing(self), self._run() as run:
-            state = vars(self).get("_state")
-            X = new_matrix(self, X) if state else training_matrix(self, X)
-            weights, steps = as_weights(sample_weight, X.shape[0]), self.n_steps_ if state else 0
+            state = self._last_state()
+            X = new_matrix(self, X, narrow=True) if state else training_matrix(self, X, narrow=True)
+            weights, steps = as_weights(sample_weight, X.shape[0]), vars(self).get("n_steps_", 0)
+            cosine = is_cosine(self.metric)
+            if state and cosine != self._cosine:
+                raise ValueError("metric cannot change between batches; start again with fit")
             options = self._options(X, 3, seeded=bool(state))
-            options = replace(options, seed=options.seed + steps)
+            options = replace(options, seed=options.seed + steps, cosine=cosine)
             self._state = _kernels.minibatch_step(X, weights, state, options, self._schedule(), run)
-            dtype = self.cluster_centers_.dtype if state else X.dtype
-            self.cluster_centers_, self.n_steps_ = self._state.centres.astype(dtype), steps + 1
+            dtype = self.cluster_centers_.dtype if state else result_type(X)
+            centres = unit_rows(self._state.centres) if cosine else self._state.centres
+            self.cluster_centers_, self._cosine = centres.astype(dtype), cosine
+            self.n_steps_ = steps + 1
             if self.compute_labels:
                 self._label(X, weights)
         return self
 
+    def _last_state(self) -> _kernels.BatchState | None:
+        """Return where the last batch ended. Centres from elsewhere have won no rows yet."""
+        if vars(self).get("_state") is None and hasattr(self, "cluster_centers_"):
+            return _kernels.BatchState(self._centres(), np.zeros(len(self.cluster_centers_)), 0)
+        return vars(self).get("_state")
+
+    def _renumber(self, labels: Integers) -> None:
+        super()._renumber(labels)
+        if state := vars(self).get("_state"):
+            order = np.argsort(labels)
+            self._state = replace(state, centres=state.centres[order], counts=state.counts[order])
+
     def _label(self, X: Matrix, weights: Any) -> None:
-        nearest = _kernels.kmeans_costs(X, self._stored_centres(), False, self._run())
+        nearest = _kernels.kmeans_costs(X, self._stored_centres(), self._cosine, self._run())
         self.labels_, costs = nearest.labels, nearest.costs
         self.inertia_ = float(costs.sum() if weights is None else (costs * weights).sum())
 

@@ -12,6 +12,7 @@ KMEANS_SCHEMA = Schema(
         *public_fields("inertia_", "n_iter_"),
     ),
     sufficient="cluster_centers_",
+    later_arguments={"size_min": None, "size_max": None},
 )
 
 MINIBATCH_SCHEMA = Schema(
@@ -23,8 +24,10 @@ MINIBATCH_SCHEMA = Schema(
             record=BatchState,
             parts=("centres", "counts", "rows_since_reassignment"),
         ),
+        Field("_cosine", "_cosine", optional=True),
         *public_fields("cluster_centers_", "n_steps_"),
         *public_fields("labels_", "inertia_", "n_iter_", optional=True),
     ),
     sufficient="cluster_centers_",
+    later_arguments={"metric": "euclidean"},
 )

@@ -44,7 +44,7 @@ class BasePCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator
         ndarray of shape (n_samples, n_components)
             float32 if X is, and otherwise float64.
         """
-        X = new_matrix(self, X)
+        X = new_matrix(self, X, narrow=True)
         with self._run() as run:
             return self._fit.project(X, self._fit.to_scores, run)
 
@@ -103,7 +103,7 @@ class BasePCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator
         -------
         ndarray of shape (n_samples, n_components)
         """
-        X = new_matrix(self, X)
+        X = new_matrix(self, X, narrow=True)
         with self._run() as run:
             return readouts.row_cos2(self._fit, X, run)
 
@@ -120,7 +120,7 @@ class BasePCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator
         -------
         ndarray of shape (n_samples, n_components)
         """
-        X = new_matrix(self, X)
+        X = new_matrix(self, X, narrow=True)
         with self._run() as run:
             return readouts.row_contributions(self._fit, X, run)
 
@@ -140,7 +140,7 @@ class BasePCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator
         Vt : ndarray of shape (n_components, n_features)
             `U * D @ Vt` is the best approximation of the table that has this rank.
         """
-        X = new_matrix(self, X)
+        X = new_matrix(self, X, narrow=True)
         with self._run() as run:
             return readouts.svd(self._fit, X, run)
 
@@ -194,7 +194,7 @@ class BasePCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator
         -------
         ndarray of shape (n_samples,)
         """
-        X = new_matrix(self, X)
+        X = new_matrix(self, X, narrow=True)
         with self._run() as run:
             return density.score_samples(self._fit, X, run)
 
@@ -215,7 +215,7 @@ class BasePCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator
         -------
         ndarray of shape (n_samples,)
         """
-        X = new_matrix(self, X)
+        X = new_matrix(self, X, narrow=True)
         with self._run() as run:
             return density.hotelling_t2(self._fit, X, run)
 
@@ -232,7 +232,7 @@ class BasePCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator
         -------
         ndarray of shape (n_samples,)
         """
-        X = new_matrix(self, X)
+        X = new_matrix(self, X, narrow=True)
         with self._run() as run:
             return density.spe(self._fit, X, run)
 

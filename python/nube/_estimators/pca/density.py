@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtri, fdtri
 
 from ... import _linalg
-from ..._input import check_number
+from ..._input import check_number, result_type
 from ..._kernels import Doubles, Floats, Matrix
 from ..._runtime import Run
 from .fit import ROUNDING_MARGIN, Fit, variances_as
@@ -66,7 +66,7 @@ def spe_limit(fit: Fit, confidence: float) -> float:
 
 def _rounding_error(fit: Fit, X: Matrix, run: Run) -> Doubles:
     """Return the largest `spe` that each row could have from rounding alone."""
-    epsilon = float(max(np.finfo(X.dtype).eps, np.finfo(fit.dtype).eps))
+    epsilon = float(max(np.finfo(result_type(X)).eps, np.finfo(fit.dtype).eps))
     offset = np.hypot.reduce(fit.means / fit.scales * (fit.column_deviations > 0))
     spread = np.hypot.reduce(fit.column_deviations / fit.scales)
     lengths = np.sqrt(fit.squared_residuals(X, fit.axes[:0], run))

@@ -154,7 +154,7 @@ class PCA(BasePCA):
 
     def _fit_rows(self, X: Any, sample_weight: ArrayLike | None) -> Matrix:
         self._check_arguments()
-        matrix = training_matrix(self, X)
+        matrix = training_matrix(self, X, narrow=True)
         weights = as_weights(sample_weight, matrix.shape[0])
         request = Request(
             self.n_components,

@@ -15,6 +15,7 @@ from ..._input import (
     check_count,
     column_names,
     new_matrix,
+    result_type,
     training_matrix,
 )
 from ..._kernels import Doubles, Matrix, Moments, PcaOptions
@@ -91,10 +92,10 @@ class IncrementalPCA(BasePCA):
     ) -> IncrementalPCA:
         """Forget earlier batches, and fit to X. The arguments are those of `partial_fit`."""
         with all_or_nothing(self):
-            matrix = training_matrix(self, X)
+            matrix = training_matrix(self, X, narrow=True)
             self._moments = self._sketch = None
             self._rows = self.n_samples_seen_ = 0
-            self._add(matrix, sample_weight, matrix.dtype, column_names(X))
+            self._add(matrix, sample_weight, result_type(matrix), column_names(X))
         return self
 
     def partial_fit(
@@ -122,7 +123,9 @@ class IncrementalPCA(BasePCA):
         if not hasattr(self, "components_"):
             return self.fit(X, sample_weight=sample_weight)
         with all_or_nothing(self):
-            self._add(new_matrix(self, X), sample_weight, self._fit.dtype, column_names(X))
+            self._add(
+                new_matrix(self, X, narrow=True), sample_weight, self._fit.dtype, column_names(X)
+            )
         return self
 
     def _add(

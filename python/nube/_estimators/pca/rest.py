@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import _kernels, _linalg
+from ..._input import result_type
 from ..._kernels import Doubles, Matrix, Moments
 from ..._runtime import Run
 from .spectrum import Spectrum
@@ -70,7 +71,7 @@ def rest_from_rows(kept: Spectrum, X: Matrix, weights: Doubles | None, run: Run)
         return _kernels.squared_residuals(rows, kept.means, units, kept.axes, run)
 
     share = kept.column_shares.sum() - kept.shares.sum()
-    if share < np.sqrt(np.finfo(X.dtype).eps):
+    if share < np.sqrt(np.finfo(result_type(X)).eps):
         # The subtraction has lost half its digits, so it is worth a pass to measure instead.
         weight = kept.sample.weight
         share = np.average(errors(X), weights=weights) * weight / (weight - 1)

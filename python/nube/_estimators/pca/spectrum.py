@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._input import result_type
 from ..._kernels import Decomposition, Doubles, Matrix
 from ..._rounding import is_constant
 
@@ -25,10 +26,10 @@ class Sample(NamedTuple):
         """Whole weights count as rows, so that they act exactly as repeats do."""
         if weights is None or not (np.isfinite(weights).all() and weights.any()):
             # The kernels refuse bad weights, with the better message.
-            return cls(float(X.shape[0]), X.shape[0], X.dtype)
+            return cls(float(X.shape[0]), X.shape[0], result_type(X))
         weight, rows = float(weights.sum()), int(np.count_nonzero(weights))
         whole = rows < weight < np.inf and (weights == np.floor(weights)).all()
-        return cls(weight, int(weight) if whole else rows, X.dtype)
+        return cls(weight, int(weight) if whole else rows, result_type(X))
 
 
 @dataclass(frozen=True)

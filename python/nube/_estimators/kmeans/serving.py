@@ -1,0 +1,125 @@
+"""Serving centres: the few nearest, centres from elsewhere, and labels that survive retraining."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.validation import check_is_fitted
+
+from ... import _kernels
+from ..._directions import unit_rows
+from ..._input import (
+    all_or_nothing,
+    as_matrix,
+    check_columns,
+    check_count,
+    new_matrix,
+)
+from ..._kernels import Floats, Integers, Labels
+from .base import CentresModel, is_cosine
+
+_Model = TypeVar("_Model", bound="ServedModel")
+
+
+class ServedModel(CentresModel):
+    """Centres that were fitted in memory, or given."""
+
+    labels_: Labels
+
+    @classmethod
+    def from_centers(cls: type[_Model], centers: Any, *, metric: str = "euclidean") -> _Model:
+        """Make a fitted model from centres that were trained elsewhere.
+
+        It has seen no rows, and so has no `labels_`, `inertia_` or `n_iter_`.
+
+        Parameters
+        ----------
+        centers : array-like of shape (n_clusters, n_features)
+            They are copied. A data frame also gives the model its column names.
+        metric : {"euclidean", "cosine"}, default="euclidean"
+            With "cosine", the copy is scaled to length one.
+        """
+        centres = _checked_centres(centers, "centers")
+        model = cls(n_clusters=len(centres), metric=metric)
+        model.cluster_centers_ = unit_rows(centres) if is_cosine(metric) else centres.copy("C")
+        check_columns(model, centers, reset=True)
+        return model
+
+    def nearest_centers(self, X: Any, n: int = 1) -> tuple[Floats, Labels]:
+        """Return each row's n nearest centres, nearest first. The lowest label wins a tie.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        n : int, default=1
+            At most `n_clusters`.
+
+        Returns
+        -------
+        distances : ndarray of shape (n_samples, n)
+            As `transform` gives them: Euclidean, or one minus the cosine.
+        labels : ndarray of shape (n_samples, n)
+        """
+        X, count = new_matrix(self, X, narrow=True), check_count("n", n)
+        with self._run() as run:
+            found = _kernels.kmeans_nearest(X, self._stored_centres(), self._cosine, count, run)
+        return found.distances, found.labels
+
+    def align_to(self: _Model, previous: Any) -> _Model:
+        """Renumber the clusters, in `cluster_centers_` and `labels_`, to match an earlier model's.
+
+        Centres are paired one to one, for the least sum of squared distances, or of one minus the
+        cosine. Labels always run from 0 to `n_clusters - 1`. So with more clusters than before,
+        those without a partner take the new numbers. With fewer, a cluster whose partner's number
+        no longer exists takes the number of an old cluster that found no partner.
+
+        Parameters
+        ----------
+        previous : fitted model with `cluster_centers_`, or array-like of its centres
+
+        Returns
+        -------
+        self
+        """
+        from scipy.optimize import linear_sum_assignment
+
+        check_is_fitted(self)
+        if hasattr(previous, "fit"):
+            check_is_fitted(previous, "cluster_centers_")
+        old = _checked_centres(getattr(previous, "cluster_centers_", previous), "previous")
+        new = self._centres()
+        _check_same_columns(self, previous, new.shape[1], old.shape[1])
+        costs = _kernels.kmeans_distances(new, old, self._cosine, self._run())
+        if not self._cosine:
+            costs /= costs.max() or 1
+            costs **= 2
+        paired, partners = linear_sum_assignment(costs)
+        labels = np.full(len(new), len(new))
+        labels[paired] = partners
+        labels[labels >= len(new)] = np.setdiff1d(np.arange(len(new)), partners)
+        with all_or_nothing(self):
+            self._renumber(labels)
+        return self
+
+    def _renumber(self, labels: Integers) -> None:
+        """Give each cluster its new label."""
+        self.cluster_centers_ = np.asarray(self.cluster_centers_)[np.argsort(labels)]
+        if hasattr(self, "labels_"):
+            self.labels_ = labels.astype(np.int32)[self.labels_]
+
+
+def _checked_centres(given: Any, name: str) -> Floats:
+    centres: Floats = as_matrix(given.toarray() if sparse.issparse(given) else given, name)
+    finite = np.isfinite(centres).all(axis=1)
+    if not finite.all():
+        raise ValueError(f"centre {finite.argmin()} of {name} contains NaN or infinity")
+    return centres
+
+
+def _check_same_columns(model: Any, previous: Any, width: int, previous_width: int) -> None:
+    if width != previous_width:
+        raise ValueError(f"previous has {previous_width} columns, but this model has {width}")
+    names = getattr(model, "feature_names_in_", ()), getattr(previous, "feature_names_in_", ())
+    for column, (ours, theirs) in enumerate(zip(*names, strict=False)):
+        if ours != theirs:
+            raise ValueError(f"column {column} is {theirs!r} in previous, but {ours!r} here")

@@ -1,0 +1,94 @@
+//! Each row takes the cluster that is cheapest at the opening prices.
+
+use std::cell::Cell;
+
+use super::market::Market;
+use crate::data::Row;
+use crate::kmeans::nearest::Lows;
+use crate::kmeans::sums::UNLABELLED;
+use crate::runtime::Aligned;
+use crate::simd::{Isa, MOST_LANES, for_each_wanted, least, with_simd};
+use crate::{Context, Result};
+
+/// Labels consecutive rows from `first` on; a row keeps its label in a tie. Each margin is at most
+/// what that row would pay more in any other cluster.
+pub fn bid(
+    context: &Context,
+    (market, prices): (Market, &[f64]),
+    lows: &mut Lows,
+    first: usize,
+    (labels, margins): (&mut [u32], &mut [f32]),
+) -> Result<()> {
+    let (table, clusters, size) =
+        (&market.problem.table, market.centres.count(), lows.block_rows());
+    let mut offers = Aligned::zeros(clusters.next_multiple_of(MOST_LANES))?;
+    offers.fill(f64::INFINITY);
+    for (top, (labels, margins)) in
+        (first as u32..).step_by(size).zip(labels.chunks_mut(size).zip(margins.chunks_mut(size)))
+    {
+        context.check()?;
+        let rows: Vec<u32> = (top..top + labels.len() as u32).collect();
+        let (lows, mut finite) = (lows.of(&rows)?, true);
+        with_simd!(|simd| table.visit(
+            &rows[..],
+            #[inline(always)]
+            |at, row| {
+                let weight = market.weight(rows[at]);
+                for ((offer, &low), price) in
+                    offers.iter_mut().zip(&lows[at * clusters..][..clusters]).zip(prices)
+                {
+                    *offer = weight * f64::from(low) + price;
+                }
+                let (paid, next) =
+                    choose(simd, (market, prices), (row, weight), &mut offers, &mut labels[at]);
+                margins[at] = ((next - paid) as f32).next_down().max(0.0);
+                finite &= paid.is_finite();
+            }
+        ));
+        if !finite {
+            return Err(table.offending_row(context, "the distances"));
+        }
+    }
+    Ok(())
+}
+
+/// Returns what the row pays, and a lower bound on the next offer. `offers` are lower bounds too.
+#[inline(always)]
+fn choose<S: Isa>(
+    simd: S,
+    (market, prices): (Market, &[f64]),
+    (row, weight): (Row, f64),
+    offers: &mut [f64],
+    label: &mut u32,
+) -> (f64, f64) {
+    if *label == UNLABELLED {
+        let lowest = least(simd, offers);
+        *label = offers.iter().position(|&offer| offer == lowest).unwrap_or(0) as u32;
+    }
+    let own = *label as usize;
+    let mut paid = weight * market.centres.distance(row, own) + prices[own];
+    offers[own] = f64::INFINITY;
+    let next = least(simd, offers);
+    if !(next < paid) {
+        return (paid, next);
+    }
+    let (limit, mut next) = (paid, f64::INFINITY);
+    let open = Cell::from_mut(&mut *offers).as_slice_of_cells();
+    for_each_wanted(
+        market.centres.count(),
+        #[inline(always)]
+        |other| open[other].get() < limit,
+        #[inline(always)]
+        |other| {
+            let mut offer = open[other].replace(f64::INFINITY);
+            if offer < paid {
+                offer = weight * market.centres.distance(row, other) + prices[other];
+            }
+            if offer < paid {
+                (*label, paid, offer) = (other as u32, offer, paid);
+            }
+            next = next.min(offer);
+        },
+    );
+    (paid, next.min(least(simd, offers)))
+}

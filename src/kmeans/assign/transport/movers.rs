@@ -1,0 +1,192 @@
+//! The cheapest moves out of one cluster, with bounds on those that are not listed.
+//!
+//! Only a few rows, destinations and movers are listed, so memory follows the rows and not rows
+//! times centres. Prices only rise, which keeps the bounds true. A path that reaches one has the
+//! list made again, twice as long.
+
+use std::cmp::Ordering;
+use std::collections::BinaryHeap;
+
+use super::market::Market;
+use crate::data::Row;
+use crate::kmeans::nearest::Lows;
+use crate::simd::{for_each_wanted, with_simd};
+use crate::{Context, Result};
+
+/// A row, and the rise in its cost if it moves, prices apart. The cheapest is the greatest.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Mover {
+    pub rise: f64,
+    pub row: u32,
+}
+
+impl Eq for Mover {}
+
+impl Ord for Mover {
+    fn cmp(&self, other: &Self) -> Ordering {
+        other.rise.total_cmp(&self.rise).then(other.row.cmp(&self.row))
+    }
+}
+
+impl PartialOrd for Mover {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+pub struct Edge {
+    pub to: u32,
+    movers: BinaryHeap<Mover>,
+    /// No mover that was cut from this edge has a smaller rise.
+    pub beyond: f64,
+}
+
+impl Edge {
+    /// The cheapest mover that is still in cluster `from`, unless one that was cut may beat it.
+    pub fn cheapest(&mut self, from: u32, labels: &[u32]) -> Option<Mover> {
+        while self.movers.peek().is_some_and(|mover| labels[mover.row as usize] != from) {
+            self.movers.pop();
+        }
+        self.movers.peek().copied().filter(|mover| mover.rise <= self.beyond)
+    }
+
+    fn push(&mut self, mover: Mover, depth: usize) {
+        self.movers.push(mover);
+        if self.movers.len() > 2 * depth {
+            let mut movers = std::mem::take(&mut self.movers).into_vec();
+            self.beyond =
+                self.beyond.min(movers.select_nth_unstable_by(depth, |a, b| b.cmp(a)).1.rise);
+            movers.truncate(depth);
+            self.movers = movers.into();
+        }
+    }
+
+    fn least_rise(&self) -> f64 {
+        self.movers.peek().map_or(self.beyond, |mover| mover.rise.min(self.beyond))
+    }
+}
+
+/// How much of a cluster is listed.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub rows: usize,
+    pub edges: usize,
+    pub movers: usize,
+}
+
+/// What the lists are made from.
+#[derive(Clone, Copy)]
+pub struct Ledger<'a> {
+    pub market: Market<'a>,
+    pub prices: &'a [f64],
+    pub labels: &'a [u32],
+    pub margins: &'a [f32],
+}
+
+pub struct Cluster {
+    label: u32,
+    opening_price: f64,
+    /// Its rows, and some that have left.
+    members: Vec<u32>,
+    pub extent: Extent,
+    /// In the order of their destinations.
+    pub edges: Vec<Edge>,
+    /// A move that no edge lists or bounds has at least this rise plus price.
+    pub floor: f64,
+}
+
+impl Cluster {
+    pub fn new(label: u32, opening_price: f64, members: Vec<u32>, extent: Extent) -> Self {
+        Self { label, opening_price, members, extent, edges: Vec::new(), floor: opening_price }
+    }
+
+    /// Lists the moves of the rows with the least margins.
+    pub fn list(&mut self, context: &Context, ledger: Ledger, lows: &mut Lows) -> Result<()> {
+        let mut members = std::mem::take(&mut self.members);
+        members.retain(|&row| ledger.labels[row as usize] == self.label);
+        (self.edges, self.floor) = (Vec::new(), f64::INFINITY);
+        let count = self.extent.rows.min(members.len());
+        if count < members.len() {
+            let key = |&row: &u32| (ledger.margins[row as usize].to_bits(), row);
+            let next = *members.select_nth_unstable_by_key(count, key).1;
+            self.floor = self.opening_price + f64::from(ledger.margins[next as usize]);
+        }
+        members[..count].sort_unstable();
+        for rows in members[..count].chunks(lows.block_rows()) {
+            context.check()?;
+            self.offer(ledger, lows, rows)?;
+        }
+        self.members = members;
+        Ok(())
+    }
+
+    /// Takes in a row, whose margin must now be zero.
+    pub fn admit(&mut self, ledger: Ledger, lows: &mut Lows, row: u32) -> Result<()> {
+        self.members.push(row);
+        self.offer(ledger, lows, &[row])
+    }
+
+    fn offer(&mut self, ledger: Ledger, lows: &mut Lows, rows: &[u32]) -> Result<()> {
+        let (Ledger { market, prices, .. }, lows) = (ledger, &*lows.of(rows)?);
+        let clusters = market.centres.count();
+        with_simd!(|_| market.problem.table.visit(
+            rows,
+            #[inline(always)]
+            |at, row| {
+                let (own, weight) =
+                    (market.centres.distance(row, self.label as usize), market.weight(rows[at]));
+                let (lows, floor) = (&lows[at * clusters..][..clusters], self.floor);
+                let least_rise = |to: usize| weight * (f64::from(lows[to]) - own);
+                for_each_wanted(
+                    clusters,
+                    #[inline(always)]
+                    |to| least_rise(to) + prices[to] < floor,
+                    #[inline(always)]
+                    |to| self.consider(ledger, (rows[at], row, own), to, least_rise(to)),
+                );
+            }
+        ));
+        Ok(())
+    }
+
+    /// Lists a row's move, unless a bound covers it. `own` is its squared distance here.
+    #[inline(always)]
+    fn consider(
+        &mut self,
+        ledger: Ledger,
+        (index, row, own): (u32, Row, f64),
+        to: usize,
+        least_rise: f64,
+    ) {
+        let (Ledger { market, prices, .. }, floor) = (ledger, self.floor);
+        if to == self.label as usize || least_rise + prices[to] >= floor {
+            return;
+        }
+        let place = self.edges.binary_search_by_key(&(to as u32), |edge| edge.to);
+        let beyond = place.map_or(f64::INFINITY, |place| self.edges[place].beyond);
+        if least_rise >= beyond {
+            return;
+        }
+        let rise = market.weight(index) * (market.centres.distance(row, to) - own);
+        if rise < beyond && rise + prices[to] < floor {
+            let place = place.unwrap_or_else(|place| {
+                self.edges.insert(place, Edge { to: to as u32, movers: BinaryHeap::new(), beyond });
+                place
+            });
+            self.edges[place].push(Mover { rise, row: index }, self.extent.movers);
+            if self.edges.len() > 2 * self.extent.edges {
+                self.cut_edges(prices);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn cut_edges(&mut self, prices: &[f64]) {
+        let cost = |edge: &Edge| edge.least_rise() + prices[edge.to as usize];
+        let by_cost = |a: &Edge, b: &Edge| cost(a).total_cmp(&cost(b)).then(a.to.cmp(&b.to));
+        self.floor =
+            self.floor.min(cost(self.edges.select_nth_unstable_by(self.extent.edges, by_cost).1));
+        self.edges.truncate(self.extent.edges);
+        self.edges.sort_unstable_by_key(|edge| edge.to);
+    }
+}

@@ -1,0 +1,155 @@
+//! k-means whose clusters keep within size limits.
+
+use ndarray::Array2;
+
+use super::assign::{Prices, Transport};
+use super::init::Seeder;
+use super::lloyd::{Lloyd, Stop};
+use super::nearest::{Centres, Lows};
+use super::options::{Sizes, Valid};
+use super::problem::Problem;
+use super::search::solve;
+use super::solution::{Solution, is_lower};
+use crate::runtime::Random;
+use crate::{Context, Result};
+
+/// A trial run stops once a step removes less than this share of the error.
+const TRIAL_GAIN: f64 = 3e-4;
+/// Swaps that refining tries.
+const SWAPS: usize = 8;
+
+/// A clustering within the limits, and the prices that prove its labels the cheapest.
+struct Priced {
+    solution: Solution,
+    prices: Prices,
+}
+
+/// A large table starts from the centres and prices of a sample.
+pub fn solve_within(
+    context: &Context,
+    problem: &mut Problem,
+    (options, sizes): (Valid, Sizes),
+    seeder: &dyn Seeder,
+    random: &mut Random,
+) -> Result<Solution> {
+    let (rows, tuning) = (problem.table.rows(), &context.tuning);
+    let usual =
+        (tuning.breathing_rows_per_centre * options.clusters).max(tuning.breathing_least_rows);
+    let asked = options.max_samples.filter(|&most| most < rows);
+    let listed =
+        asked.or((rows > 2 * usual).then_some(usual)).map(|size| random.subset(rows, size));
+    let Some(listed) =
+        listed.filter(|listed| listed.iter().any(|&row| problem.weights.of(row as usize) > 0.0))
+    else {
+        return Ok(search(context, problem, (options, sizes), seeder, random)?.solution);
+    };
+    let weights = listed.iter().map(|&row| problem.weights.of(row as usize)).collect();
+    let sample = problem.sample(context, &listed, weights)?;
+    let scaled = Sizes {
+        least: sizes.least * listed.len() / rows,
+        most: (sizes.most * listed.len()).div_ceil(rows),
+    };
+    let Priced { solution, prices } =
+        search(context, &mut sample.problem(context, problem), (options, scaled), seeder, random)?;
+    let max_iter = if asked.is_some() { 0 } else { options.max_iter };
+    problem.plan_among(context, &Lows::ROUTES, options.clusters, max_iter.min(20) + 1)?;
+    let stop = Stop { max_iter, ..last_stop(options) };
+    let whole = descend(context, problem, sizes, (solution.centres, prices), stop)?.solution;
+    Ok(Solution {
+        iterations: if asked.is_some() { solution.iterations } else { whole.iterations },
+        ..whole
+    })
+}
+
+fn last_stop(options: Valid) -> Stop {
+    Stop { max_iter: options.max_iter, tolerance: options.tolerance, least_gain: None }
+}
+
+fn search(
+    context: &Context,
+    problem: &mut Problem,
+    (options, sizes): (Valid, Sizes),
+    seeder: &dyn Seeder,
+    random: &mut Random,
+) -> Result<Priced> {
+    let (clusters, stop) = (options.clusters, last_stop(options));
+    let free = Prices::zeros(problem, clusters);
+    let unlimited =
+        options.refine.then(|| solve(context, problem, options, seeder, random)).transpose()?;
+    problem.plan_among(context, &Lows::ROUTES, clusters, options.expected_passes())?;
+    let run = |start, stop| descend(context, problem, sizes, start, stop);
+    let Some(unlimited) = unlimited else {
+        let mut attempt = |restart| {
+            run((seeder.start(context, problem, clusters, restart, random)?, free.clone()), stop)
+        };
+        let mut best = attempt(0)?;
+        for restart in 1..options.restarts {
+            best = best.better(attempt(restart)?);
+        }
+        return Ok(best);
+    };
+    let mut counts = vec![0; clusters];
+    unlimited.labels.iter().for_each(|&label| counts[label as usize] += 1);
+    if counts.iter().all(|count| (sizes.least..=sizes.most).contains(count)) {
+        return Ok(Priced { solution: unlimited, prices: free });
+    }
+    let trial = Stop { least_gain: Some(TRIAL_GAIN), ..stop };
+    let mut best = run((unlimited.centres, free), trial)?;
+    let mut failures = 0;
+    for swap in 0..SWAPS {
+        context.report("swaps", swap, SWAPS);
+        let tried = run(best.swapped(problem, failures, random)?, trial)?;
+        failures =
+            if is_lower(tried.solution.error, best.solution.error) { 0 } else { failures + 1 };
+        best = best.better(tried);
+    }
+    run((best.solution.centres, best.prices), stop)
+}
+
+fn descend(
+    context: &Context,
+    problem: &Problem,
+    sizes: Sizes,
+    (start, mut prices): (Array2<f64>, Prices),
+    stop: Stop,
+) -> Result<Priced> {
+    let centres = Centres::new(problem, problem.admit_all(start.view())?);
+    let transport = Box::new(Transport { sizes, prices: &mut prices });
+    let solution =
+        Lloyd::descend_with(context, problem, centres, transport, stop)?.solution(context)?;
+    Ok(Priced { solution, prices })
+}
+
+impl Priced {
+    fn better(self, other: Self) -> Self {
+        if is_lower(other.solution.error, self.solution.error) { other } else { self }
+    }
+
+    /// A start in which a cheap centre, which has to lure rows from afar, moves into a dear cluster,
+    /// which turns rows away. After each failure, it picks among more of both.
+    fn swapped(
+        &self,
+        problem: &Problem,
+        failures: usize,
+        random: &mut Random,
+    ) -> Result<(Array2<f64>, Prices)> {
+        let (mut centres, mut prices) = (self.solution.centres.clone(), self.prices.clone());
+        let mut by_price: Vec<usize> = (0..centres.nrows()).collect();
+        by_price.sort_by(|&a, &b| prices.values[a].total_cmp(&prices.values[b]));
+        let among = (failures + 1).min(by_price.len() / 2).max(1);
+        let (cheap, dear) =
+            (by_price[random.below(among)], by_price[by_price.len() - 1 - random.below(among)]);
+        let members: Vec<u32> = (0..)
+            .zip(&self.solution.labels)
+            .filter(|pair| *pair.1 as usize == dear)
+            .map(|pair| pair.0)
+            .collect();
+        if !members.is_empty() {
+            let row = problem.table.read(&[members[random.below(members.len())]])?;
+            let beside = &centres.row(dear) + (&row.row(0) - &centres.row(dear)) * 0.1;
+            centres.row_mut(cheap).assign(&beside);
+            prices.values[cheap] = prices.values[dear];
+        }
+        Ok((centres, prices))
+    }
+}

@@ -1,0 +1,56 @@
+//! Rows, each with a lower bound on its squared distance to every centre.
+//!
+//! Whoever wants more than the nearest centre measures exactly what these bounds leave open.
+
+use super::centres::Centres;
+use super::layout::Layout;
+use super::search::Search;
+use crate::kmeans::problem::Problem;
+use crate::runtime::buffer;
+use crate::tuning::Route;
+use crate::{Context, Result};
+
+/// Bounds in a block, unless that would leave it under sixteen rows.
+const BLOCK_VALUES: usize = 1 << 15;
+
+/// One thread's buffers.
+pub struct Lows<'a> {
+    search: Search<'a>,
+    values: Vec<f32>,
+    centres: usize,
+}
+
+impl<'a> Lows<'a> {
+    /// The routes that score every centre for one row at a time.
+    pub const ROUTES: [Route; 2] = [Route::Tiled, Route::Screened];
+
+    /// The layout must be for one of the [`ROUTES`](Self::ROUTES), with the centres in order.
+    pub fn new(
+        context: &Context,
+        problem: &'a Problem<'a>,
+        centres: &'a Centres,
+        layout: &'a Layout,
+    ) -> Result<Self> {
+        let rows = (BLOCK_VALUES / centres.count()).clamp(16, 192).min(problem.table.rows());
+        Ok(Self {
+            search: Search::new(context, problem, centres, layout)?,
+            values: buffer::zeros(rows * centres.count())?,
+            centres: centres.count(),
+        })
+    }
+
+    pub fn block_rows(&self) -> usize {
+        self.values.len() / self.centres
+    }
+
+    /// The bounds of up to [`block_rows`](Self::block_rows) rows, one after another.
+    pub fn of(&mut self, rows: &[u32]) -> Result<&mut [f32]> {
+        let out = &mut self.values[..rows.len() * self.centres];
+        match &mut self.search {
+            Search::Tiled(tiled) => tiled.lows(rows, out)?,
+            Search::Sparse(sparse) => sparse.lows(rows, out),
+            Search::Unscreened(_) | Search::RowLanes(_) => out.fill(0.0),
+        }
+        Ok(out)
+    }
+}
