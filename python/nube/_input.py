@@ -15,6 +15,7 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._kernels import Matrix
+from ._vectors import as_table, vector_column
 
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
@@ -41,6 +42,8 @@ def as_matrix(X: Any, name: str = "X", estimator: Any = None, *, narrow: bool = 
     """
     if _is_ready(X, narrow):
         return X
+    if (column := vector_column(X)) is not None:
+        return as_matrix(as_table(column, name), name, estimator, narrow=narrow)
     frame = X
     if isinstance(X, np.ma.MaskedArray):
         X = np.ma.filled(X if X.dtype in _FLOATS else X.astype(np.float64), np.nan)
@@ -95,7 +98,7 @@ def _is_numeric(dtype: Any) -> bool:
 
 
 def _blame_text_column(frame: Any, name: str, error: ValueError) -> None:
-    for column in getattr(frame, "columns", ()):
+    for column in _column_labels(frame):
         try:
             np.asarray(frame[column], dtype=np.float64)
         except (TypeError, ValueError):
@@ -115,9 +118,25 @@ def _column_types(X: Any) -> list[Any]:
     return list(getattr(X, "dtypes", ())) if hasattr(X, "columns") else []
 
 
+def _column_labels(frame: Any) -> Any:
+    # An Arrow table's `columns` are its data.
+    is_arrow = hasattr(type(frame), "column_names")
+    return frame.column_names if is_arrow else getattr(frame, "columns", ())
+
+
+def _with_true_columns(X: Any) -> Any:
+    """Return X, or for a column of vectors a stand-in that has their width and no names."""
+    if (column := vector_column(X)) is None:
+        return X
+    first = as_table(column[:1])
+    # Vectors of one element are an ordinary column, which keeps its name.
+    return X if first.shape[1] == 1 and hasattr(X, "columns") else first
+
+
 def column_names(X: Any) -> list[str] | None:
     """Return a data frame's column names."""
-    return [str(name) for name in X.columns] if hasattr(X, "columns") else None
+    X = _with_true_columns(X)
+    return [str(name) for name in _column_labels(X)] if hasattr(X, "columns") else None
 
 
 class _Header:
@@ -148,6 +167,7 @@ def hides_its_names(X: Any) -> bool:
 
 def check_columns(estimator: Any, X: Any, *, reset: bool) -> None:
     """Record X's width and column names on the estimator, or check them against it."""
+    X = _with_true_columns(X)
     header = _Header(X) if hides_its_names(X) else X
     validate_data(estimator, header, skip_check_array=True, reset=reset)
 

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._input import check_columns, hides_its_names
 from .._names import input_names
 from .._schema import StoredEstimator
+from .._vectors import as_table, vector_column
 
 
 class Selector(SelectorMixin, StoredEstimator):
@@ -23,12 +24,13 @@ class Selector(SelectorMixin, StoredEstimator):
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
         """
-        if not hides_its_names(X):
+        column = vector_column(X)
+        if column is None and not hides_its_names(X):
             return super().transform(X)
-        kept = self.get_support()
+        kept, table = self.get_support(), X if column is None else as_table(column)
         check_columns(self, X, reset=False)
         finite = not get_tags(self).input_tags.allow_nan
-        return check_array(X, dtype=None, ensure_all_finite=finite, estimator=self)[:, kept]
+        return check_array(table, dtype=None, ensure_all_finite=finite, estimator=self)[:, kept]
 
     def _drop(self, reasons: dict[int, str]) -> None:
         names = input_names(self)
