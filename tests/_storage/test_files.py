@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import RobustScaler
 
 import nube
 from nube.selection import CorrelationFilter, MissingFilter, SequentialSelector, VarianceFilter
@@ -19,6 +19,8 @@ X = np.random.default_rng(0).normal(size=(40, 4))
 MODELS = {
     "KMeans": lambda: nube.KMeans(3, init=X[:3], metric="cosine"),
     "MiniBatchKMeans": lambda: nube.MiniBatchKMeans(3, random_state=0),
+    "KMeans-sizes": lambda: nube.KMeans(3, size_min=12, size_max=14, random_state=0),
+    "MiniBatchKMeans-cosine": lambda: nube.MiniBatchKMeans(3, metric="cosine", random_state=0),
     "PCA": lambda: nube.PCA(2, scale=True, whiten=True, rotation="varimax"),
     "IncrementalPCA": lambda: nube.IncrementalPCA(2),
     "TSNE": lambda: nube.TSNE(perplexity=(4, 8), max_iter=60, random_state=0),
@@ -62,11 +64,46 @@ def test_a_loaded_model_gives_the_same_bits_and_saves_to_the_same_file(make, tab
     assert path.read_bytes() == first
 
 
-@pytest.mark.parametrize("name", ["MiniBatchKMeans", "IncrementalPCA"])
+@pytest.mark.parametrize("name", ["MiniBatchKMeans", "MiniBatchKMeans-cosine", "IncrementalPCA"])
 def test_partial_fit_goes_on_after_loading(name, path):
     model = MODELS[name]().partial_fit(X[:20])
     loaded = reloaded(model, path).partial_fit(X[20:])
     assert_array_equal(loaded.transform(X), model.partial_fit(X[20:]).transform(X))
+
+
+def assert_same_clusters(loaded, model, table):
+    assert vars(loaded).keys() == vars(model).keys()
+    assert_array_equal(loaded.predict(table), model.predict(table), strict=True)
+    assert_array_equal(loaded.transform(table), model.transform(table), strict=True)
+    if hasattr(model, "partial_fit"):
+        centres = loaded.partial_fit(table).cluster_centers_
+        assert_array_equal(centres, model.partial_fit(table).cluster_centers_, strict=True)
+
+
+@pytest.mark.parametrize("table", INPUTS.values(), ids=INPUTS)
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("kind", [nube.KMeans, nube.MiniBatchKMeans])
+def test_centres_from_elsewhere_survive(kind, metric, table, path):
+    model = kind.from_centers(table[:3], metric=metric)
+    assert_same_clusters(reloaded(model, path), model, table)
+    # By now a MiniBatchKMeans has taken a step.
+    assert_same_clusters(reloaded(model, path), model, table)
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if "KMeans" in name])
+def test_aligned_clusters_keep_their_numbers(name, path):
+    model = MODELS[name]().fit(X)
+    labels = model.labels_.copy()
+    loaded = reloaded(model.align_to(np.roll(model.cluster_centers_, 1, axis=0)), path)
+    assert_array_equal(loaded.labels_, (labels + 1) % 3)
+    assert_same_clusters(loaded, model, X)
+
+
+def test_size_limits_hold_when_a_loaded_model_is_fitted_again(path):
+    model = MODELS["KMeans-sizes"]().fit(X)
+    labels = reloaded(model, path).fit_predict(X)
+    assert_array_equal(labels, model.labels_)
+    assert set(np.bincount(labels)) <= {12, 13, 14}
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array, sparse.csr_matrix])
@@ -123,7 +160,7 @@ class PCA(nube.PCA):
     ("model", "cause"),
     [
         (nube.TSNE(perplexity=5, max_iter=1, metric=lambda a, b: abs(a - b).sum()), "metric"),
-        (make_pipeline(StandardScaler(), nube.PCA()), "StandardScaler"),
+        (make_pipeline(RobustScaler(), nube.PCA()), "cannot save a .*RobustScaler"),
         (PCA(), "cannot save a .*PCA"),
     ],
 )

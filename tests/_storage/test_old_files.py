@@ -51,12 +51,21 @@ def write_files():
     (FOLDER / "expected.json").write_text(f"{json.dumps(expected, indent=1)}\n")
 
 
-@pytest.mark.parametrize("name", _HOMES)
+@pytest.mark.parametrize("name", sorted(file.stem for file in FOLDER.glob("*.nube")))
 def test_an_old_file_gives_its_old_results(name):
     expected = json.loads((FOLDER / "expected.json").read_text())[name]
     # Placing rows on a map is a search in float32, whose last digits vary with the processor.
     tolerance = 1e-2 if name in ("TSNE", "ExploreModel") else 1e-10
     assert_allclose(results(nube.load(FOLDER / f"{name}.nube")), expected, rtol=0, atol=tolerance)
+
+
+def test_every_class_has_a_kept_file():
+    kept = set()
+    for file in FOLDER.parent.glob("*/*.nube"):
+        model = nube.load(file)
+        steps = [step for _, step in getattr(model, "steps", ())]
+        kept |= {name_of(type(each)) for each in (model, *steps)}
+    assert kept == _HOMES.keys()
 
 
 def test_old_files_can_be_fitted_further():

@@ -185,6 +185,20 @@ def test_an_old_model_pickled_again_gives_its_old_results(case):
     assert_old_results(pickle.loads(pickle.dumps(read(f"{case}.nube"))), case)
 
 
+@pytest.mark.parametrize("suffix", ["nube", "pickle"])
+@pytest.mark.parametrize(
+    ("case", "later"),
+    [
+        ("KMeans.plain", {"size_min": None, "size_max": None}),
+        ("MiniBatchKMeans.plain", {"metric": "euclidean"}),
+    ],
+)
+def test_arguments_that_are_newer_than_a_model_have_their_defaults(case, later, suffix):
+    model = read(f"{case}.{suffix}")
+    assert later.items() <= model.get_params().items()
+    assert_array_equal(model.fit(ROWS).labels_, MODELS[case]().fit(ROWS).labels_)
+
+
 def test_an_old_pickle_no_longer_shares_its_components_with_its_methods():
     model = read("PCA.plain.pickle")
     expected = model.transform(ROWS), model.spe(ROWS)

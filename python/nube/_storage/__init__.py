@@ -1,15 +1,20 @@
 """Fitted models in versioned files of arrays and JSON."""
 
+import io
 import os
 import warnings
 import zipfile
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO, Protocol
+
+from sklearn.base import BaseEstimator
 
 from .._public import public
 from .archive import NewerFileError, read_archive, write_archive
 from .atomic import replacing
 from .codec import Decoder, Encoder
+from .scikit_learn import OtherScikitLearnError
+from .streams import Readable, Writable, is_path, read_rest, write_all
 
 __all__ = ["load", "save"]
 
@@ -27,20 +32,29 @@ _SIGNS_OF_DAMAGE = (
 )
 
 
+class _ExploreModel(Protocol):
+    """The model of an exploration, whose class belongs to a higher layer."""
+
+    columns: list[str]
+
+    def without_map(self) -> "_ExploreModel": ...
+
+
 @public("nube")
-def save(model: Any, path: str | os.PathLike[str]) -> None:
+def save(model: BaseEstimator | _ExploreModel, path: str | os.PathLike[str] | Writable) -> None:
     """Write a fitted model to a file that `load` reads without running code.
 
-    An existing file is replaced only once the new one is complete. A saved `TSNE` holds the rows
-    it was fitted on, because `transform` and `resume` need them.
+    An existing file is replaced only once the new one is complete, and nothing is written if the
+    model is refused. A saved `TSNE` holds the rows it was fitted on, because `transform` and
+    `resume` need them.
 
     Parameters
     ----------
     model : estimator
-        A fitted nube estimator or selector, a scikit-learn `Pipeline` of them, or the `model` of
-        an exploration.
-    path : str or path
-        By convention it ends in ".nube".
+        A fitted nube estimator or selector; scikit-learn's `StandardScaler`, `MinMaxScaler`,
+        `Normalizer` or `SimpleImputer`; a `Pipeline` of these; or the `model` of an exploration.
+    path : str, path or binary file object
+        By convention a path ends in ".nube". A file object need not seek, and is left open.
 
     Raises
     ------
@@ -61,34 +75,48 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
             "data can be saved. The loaded model gives the same results until it is fitted again.",
             stacklevel=2,
         )
-    with replacing(Path(path)) as (draft,):
-        write_archive(draft, tree, encoder.buffers)
+    if is_path(path):
+        with replacing(Path(path)) as (draft,):
+            write_archive(draft, tree, encoder.buffers)
+    else:
+        # A zip's writer goes back to fill in each header, which a stream cannot do.
+        content = io.BytesIO()
+        write_archive(content, tree, encoder.buffers)
+        write_all(path, content.getbuffer())
 
 
 @public("nube")
-def load(path: str | os.PathLike[str]) -> Any:
+def load(path: str | os.PathLike[str] | Readable) -> BaseEstimator | _ExploreModel:
     """Read a model that `save` or `nube explore` wrote.
 
     Parameters
     ----------
-    path : str or path
+    path : str, path or binary file object
+        A file object is read from its position to its end. It need not seek, and is left open.
 
     Returns
     -------
     model : estimator
+        Of the class that was saved, which `isinstance` tells a type checker.
 
     Raises
     ------
     ValueError
-        If the file is damaged, is not a model, or needs a newer nube.
+        If the file is damaged, is not a model, or needs a newer nube or another scikit-learn.
     """
-    with Path(path).open("rb") as file:
-        try:
-            tree, buffers = read_archive(file)
-            return Decoder(buffers).decode_model(tree)
-        except NewerFileError as error:
-            raise ValueError(f"{path} needs a newer nube: {error}") from None
-        except _SIGNS_OF_DAMAGE as error:
-            raise ValueError(
-                f"{path} is damaged, cut short or not a nube model ({error})"
-            ) from error
+    if is_path(path):
+        with Path(path).open("rb") as file:
+            return _read(file, str(path))
+    return _read(read_rest(path), "the file object")
+
+
+def _read(file: BinaryIO, name: str) -> BaseEstimator | _ExploreModel:
+    try:
+        tree, buffers = read_archive(file)
+        return Decoder(buffers).decode_model(tree)
+    except NewerFileError as error:
+        raise ValueError(f"{name} needs a newer nube: {error}") from None
+    except OtherScikitLearnError as error:
+        raise ValueError(f"{name} needs {error}") from None
+    except _SIGNS_OF_DAMAGE as error:
+        raise ValueError(f"{name} is damaged, cut short or not a nube model ({error})") from error

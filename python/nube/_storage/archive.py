@@ -16,9 +16,9 @@ class NewerFileError(Exception):
     """The file uses something that this release does not know."""
 
 
-def write_archive(path: Path, tree: Any, buffers: dict[str, memoryview]) -> None:
+def write_archive(file: Path | BinaryIO, tree: Any, buffers: dict[str, memoryview]) -> None:
     manifest = {"format": "nube", "version": FORMAT_VERSION, "writer": __version__, "model": tree}
-    with zipfile.ZipFile(path, "w") as archive:
+    with zipfile.ZipFile(file, "w") as archive:
         # A bare ZipInfo has a fixed date, so that equal models give equal files.
         archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest, allow_nan=False))
         for name, buffer in buffers.items():
@@ -27,13 +27,14 @@ def write_archive(path: Path, tree: Any, buffers: dict[str, memoryview]) -> None
 
 def read_archive(file: BinaryIO) -> tuple[Any, dict[str, bytes]]:
     """Return the model's tree and its buffers, each checked against its CRC."""
+    size = file.seek(0, os.SEEK_END)
     with zipfile.ZipFile(file) as archive:
         members = archive.infolist()
         # With nothing compressed or overlapping, the contents cannot outgrow the file.
         if any(member.compress_type != zipfile.ZIP_STORED for member in members):
             raise ValueError("it has compressed members")
         claimed = sum(max(member.file_size, member.compress_size) for member in members)
-        if claimed > os.fstat(file.fileno()).st_size:
+        if claimed > size:
             raise ValueError("it lists more bytes than it has")
 
         manifest = json.loads(archive.read(_MANIFEST))

@@ -16,6 +16,10 @@ _HOMES = {
     "dask.KMeans": "nube.dask:KMeans",
     "dask.PCA": "nube.dask:PCA",
     "Pipeline": "sklearn.pipeline:Pipeline",
+    "StandardScaler": "sklearn.preprocessing:StandardScaler",
+    "MinMaxScaler": "sklearn.preprocessing:MinMaxScaler",
+    "Normalizer": "sklearn.preprocessing:Normalizer",
+    "SimpleImputer": "sklearn.impute:SimpleImputer",
     "ExploreModel": "nube:ExploreModel",
 }
 
@@ -31,7 +35,8 @@ def name_of(kind: type) -> str:
     name = f"dask.{kind.__name__}" if kind.__module__ == "nube.dask" else kind.__name__
     if name not in _HOMES or class_named(name) is not kind:
         raise TypeError(
-            f"cannot save a {kind.__module__}.{kind.__qualname__}: a file holds nube's "
-            "estimators and selectors, a Pipeline of them, or the .model of an exploration"
+            f"cannot save a {kind.__module__}.{kind.__qualname__}: a file holds plain data, nube's "
+            "estimators and selectors, scikit-learn's StandardScaler, MinMaxScaler, Normalizer and "
+            "SimpleImputer, a Pipeline of these, or the .model of an exploration"
         )
     return name

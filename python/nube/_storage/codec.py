@@ -4,18 +4,20 @@ None, booleans, strings, integers, finite floats and lists are themselves in the
 else is an object whose "type" says how to read it.
 """
 
-import inspect
 import math
+import sys
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import Normalizer
 from sklearn.utils.validation import check_is_fitted
 
-from .._schema import Schema
 from .classes import class_named, name_of
+from .layouts import Layout
+from .scikit_learn import LAYOUTS
 
 _DTYPES = {
     name: np.dtype(name).newbyteorder("<")
@@ -28,15 +30,28 @@ _ONLY_FOR_FITTING = {"random_state", "init", "callback", "estimator", "scoring",
 _SPARSE = {"csr_array": sparse.csr_array, "csr_matrix": sparse.csr_matrix}
 
 
-def _parameters(kind: type) -> list[str]:
-    """Return the constructor's arguments that are saved."""
-    # A Pipeline's `memory` names a folder of pickles, which no file may get to choose.
-    return ["steps"] if kind is Pipeline else list(inspect.signature(kind).parameters)
+def _layout(kind: type) -> Layout:
+    return LAYOUTS.get(kind) or Layout(kind)
 
 
-def _schema(kind: type) -> Schema:
-    """A Pipeline and an exploration's model have no fields: their arguments are all they hold."""
-    return getattr(kind, "_schema", Schema(()))
+def _check_fitted(model: Any) -> None:
+    """A Pipeline is as fitted as its last estimator. Its own check fails on a step of None."""
+    if isinstance(model, Pipeline):
+        estimators = [step for _, step in model.steps if isinstance(step, BaseEstimator)]
+        if estimators:
+            _check_fitted(estimators[-1])
+    elif isinstance(model, BaseEstimator):
+        check_is_fitted(model)
+
+
+def _pandas_na() -> Any:
+    try:
+        import pandas
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(
+            "the model holds pandas.NA, so loading it needs pandas", name=error.name
+        ) from error
+    return pandas.NA
 
 
 class Encoder:
@@ -48,8 +63,7 @@ class Encoder:
 
     def encode_model(self, model: Any) -> Any:
         tree = self._model(model)
-        if isinstance(model, BaseEstimator):
-            check_is_fitted(model)
+        _check_fitted(model)
         return tree
 
     def _encode(self, value: Any) -> Any:
@@ -59,6 +73,8 @@ class Encoder:
             return {"type": "float", "value": str(value)}
         if value is None or isinstance(value, bool | int | float | str):
             return value
+        if (pandas := sys.modules.get("pandas")) and value is pandas.NA:
+            return {"type": "pandas_na"}
         if isinstance(value, list):
             return [self._encode(item) for item in value]
         if isinstance(value, tuple):
@@ -89,25 +105,24 @@ class Encoder:
 
     def _model(self, model: Any) -> dict[str, Any]:
         name = name_of(type(model))
-        declared = _parameters(type(model))
+        layout = _layout(type(model))
         parameters = {}
-        for key in declared:
+        for key in layout.parameters:
             try:
                 parameters[key] = self._encode(getattr(model, key))
             except TypeError as error:
                 if key not in _ONLY_FOR_FITTING:
                     raise TypeError(f"{name}'s {key}: {error}") from None
                 self.reset_parameters.append(f"{name}'s {key}")
-        schema = _schema(type(model))
-        fitted = {} if isinstance(model, Pipeline) else schema.state_of(vars(model))
-        if schema.names & fitted.keys() and (missing := schema.missing(fitted)):
+        fitted = layout.state_of(model)
+        if layout.schema.names & fitted.keys() and (missing := layout.schema.missing(fitted)):
             raise ValueError(f"cannot save a {name} that has lost its {missing[0]}")
-        state = {
-            key: self._encode(value)
-            for key, value in fitted.items()
-            # A Dask array, such as lazy labels, is a plan to compute and not data.
-            if key not in declared and not hasattr(value, "__dask_graph__")
-        }
+        state = {}
+        for key, value in fitted.items():
+            try:
+                state[key] = self._encode(value)
+            except TypeError as error:
+                raise TypeError(f"{name}'s {key}: {error}") from None
         return {"type": "model", "class": name, "parameters": parameters, "state": state}
 
 
@@ -119,20 +134,18 @@ class Decoder:
 
     def decode_model(self, node: dict[str, Any], *, nested: bool = False) -> Any:
         kind = class_named(node["class"])
-        schema = _schema(kind)
+        layout = _layout(kind)
         parameters = {key: self._decode(value) for key, value in node["parameters"].items()}
         state = {key: self._decode(value) for key, value in node["state"].items()}
-        methods = (name for name, _ in inspect.getmembers(kind, callable))
-        reserved = {*methods, *inspect.signature(kind).parameters, "_schema"}
-        reserved |= schema.attributes - schema.names
-        if strange := (parameters.keys() - _parameters(kind)) | (state.keys() & reserved):
+        if strange := (parameters.keys() - layout.parameters) | layout.unexpected(state):
             raise ValueError(f"its {node['class']} has an unexpected {min(strange)!r}")
-        # An estimator that is another's argument need not be fitted.
-        unfitted = nested and not schema.names & state.keys()
-        if not unfitted and (missing := schema.missing(state)):
+        # An estimator that is another's argument need not be fitted, nor need a Normalizer.
+        unfitted = (nested or kind is Normalizer) and not layout.schema.names & state.keys()
+        if not unfitted and (missing := layout.schema.missing(state)):
             raise ValueError(f"its {node['class']} has no {missing[0]!r}")
+        # An argument that is newer than the file takes its default.
         model = kind(**parameters)
-        vars(model).update(schema.attributes_of(state))
+        layout.restore(model, state)
         return model
 
     def _decode(self, node: Any) -> Any:
@@ -143,6 +156,8 @@ class Decoder:
         match node["type"]:
             case "float":
                 return float(node["value"])
+            case "pandas_na":
+                return _pandas_na()
             case "scalar":
                 return self._array(node["array"])[()]
             case "tuple":
