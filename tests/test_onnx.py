@@ -1,14 +1,33 @@
+import io
+import pickle
+
 import dask.array as da
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
-from sklearn import config_context
+from sklearn import cluster, config_context
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.exceptions import NotFittedError
-from sklearn.linear_model import Ridge
-from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.frozen import FrozenEstimator
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
+from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
+from sklearn.preprocessing import (
+    Binarizer,
+    FunctionTransformer,
+    KBinsDiscretizer,
+    MinMaxScaler,
+    Normalizer,
+    OneHotEncoder,
+    OrdinalEncoder,
+    SplineTransformer,
+    StandardScaler,
+)
+from sklearn.tree import DecisionTreeRegressor
 
 import nube
 from nube.selection import CorrelationFilter, VarianceFilter
@@ -26,6 +45,7 @@ PLACES = [
     (np.float64, 1e9, 1),
     (np.float64, 0, 1e20),
 ]
+FLOATS = [np.float32, np.float64]
 
 
 def table(dtype=np.float64, origin=0, unit=1):
@@ -40,12 +60,27 @@ def served(model, X, **options):
         graph.SerializeToString(), providers=["CPUExecutionProvider"]
     )
     names = [output.name for output in session.get_outputs()]
-    return dict(zip(names, session.run(None, {"X": X}), strict=True))
+    return dict(zip(names, session.run(None, {"X": np.asarray(X)}), strict=True))
 
 
 def assert_same(found, expected):
     assert found.dtype == expected.dtype
     assert_allclose(found, expected, atol=64 * np.finfo(found.dtype).eps * np.abs(expected).max())
+
+
+def assert_transforms(model, X, **options):
+    (found,) = served(model, X, **options).values()
+    assert_same(found, np.asarray(model.transform(X)))
+
+
+def assert_clusters(model, X, **options):
+    outputs = served(model, X, **options)
+    assert_array_equal(outputs["label"], model.predict(X))
+    assert_same(outputs["scores"], model.transform(X))
+
+
+def frame(dtype=np.float64):
+    return pd.DataFrame(table(dtype), columns=list("abcdeñ"))
 
 
 @pytest.mark.parametrize("place", PLACES)
@@ -59,13 +94,40 @@ def test_kmeans_gives_labels_and_distances(kind, place):
 
 
 @pytest.mark.parametrize("place", [(np.float32, 0, 1e20), (np.float64, 3e-9, 1e-9)])
-def test_cosine_kmeans(place):
+@pytest.mark.parametrize("kind", [nube.KMeans, nube.MiniBatchKMeans])
+def test_cosine_kmeans(kind, place):
     X = table(*place)
-    model = nube.KMeans(5, metric="cosine", random_state=0).fit(X)
+    model = kind(5, metric="cosine", random_state=0).fit(X)
     X[0] = 0
     outputs = served(model, X)
     assert_array_equal(outputs["label"], model.predict(X))
     assert_same(outputs["scores"], model.transform(X))
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("kind", [nube.KMeans, nube.MiniBatchKMeans])
+def test_centres_from_elsewhere(kind, metric, dtype):
+    X = table(dtype)
+    centres = X[:5] * np.arange(5, dtype=dtype)[:, None]
+    assert_clusters(kind.from_centers(centres, metric=metric), X[5:])
+
+
+def test_size_limits_do_not_bind_the_graph():
+    X = table()
+    model = nube.KMeans(5, size_min=60, size_max=60, random_state=0).fit(X)
+    nearest = cdist(X, model.cluster_centers_).argmin(axis=1)
+    assert (nearest != model.labels_).any()
+    assert_array_equal(served(model, X)["label"], nearest)
+    assert_clusters(model, X)
+
+
+def test_aligned_clusters_keep_their_numbers():
+    X = table()
+    model = nube.MiniBatchKMeans(4, metric="cosine", random_state=0).partial_fit(X)
+    labels = model.predict(X)
+    model.align_to(np.roll(model.cluster_centers_, 1, axis=0))
+    assert_array_equal(served(model, X)["label"], (labels + 1) % 4)
 
 
 def test_one_far_centre_does_not_blur_the_others():
@@ -150,3 +212,218 @@ def test_the_global_output_setting_does_not_change_the_graph():
         framed = served(make_pipeline(*steps).fit(X), X)
     assert_array_equal(framed["label"], plain["label"])
     assert_same(framed["scores"], plain["scores"])
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize(
+    "columns",
+    [
+        ["ñ", "a"],
+        [5, 4, 3, 2, 1, 0],
+        [-1, -3],
+        np.array([3, 1]),
+        slice(3, None),
+        slice("b", "d"),
+        [True, False, True, False, False, True],
+        make_column_selector("[b-e]"),
+        [],
+    ],
+    ids=range(9),
+)
+def test_columns_may_be_chosen_in_any_way(columns, dtype):
+    branches = [("pca", nube.PCA(2), columns), ("kept", "passthrough", columns)]
+    model = ColumnTransformer(branches, remainder="passthrough")
+    assert_transforms(model.fit(frame(dtype)), frame(dtype))
+
+
+def test_branches_may_be_weighted_nested_dropped_or_clusters():
+    inner = ColumnTransformer([("kept", "passthrough", ["d"])], remainder=nube.PCA(1))
+    branches = [
+        ("near", nube.KMeans(3, random_state=0), ["a", "b"]),
+        ("inner", make_pipeline("passthrough", inner), ["e", "d", "c"]),
+        ("gone", "drop", ["a"]),
+        ("kept", "passthrough", ["b"]),
+    ]
+    weights = {"near": 0.1, "kept": 3}
+    model = ColumnTransformer(
+        branches, remainder=nube.IncrementalPCA(), transformer_weights=weights
+    )
+    assert_transforms(model.fit(frame()), frame())
+
+
+def test_a_union_with_passthrough_and_drop():
+    parts = [("pca", nube.PCA(2)), ("gone", "drop"), ("kept", "passthrough")]
+    assert_transforms(FeatureUnion(parts, transformer_weights={"kept": 2}).fit(table()), table())
+
+
+def business_model(X):
+    numbers = make_pipeline(SimpleImputer(add_indicator=True), StandardScaler(), nube.PCA(3))
+    branches = [
+        ("numbers", numbers, ["c", "a", "b"]),
+        ("codes", OneHotEncoder(dtype=X.dtypes["d"]), ["d"]),
+    ]
+    columns = ColumnTransformer(branches, remainder=MinMaxScaler(clip=True))
+    steps = columns, "passthrough", Normalizer("max"), nube.KMeans(4, random_state=0)
+    X.iloc[::7, 0], X["d"] = np.nan, np.sign(X["d"])
+    return make_pipeline(*steps).fit(X)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("opset", range(13, 22))
+def test_a_table_with_gaps_and_codes_in_every_opset(opset, dtype):
+    X = frame(dtype)
+    model = business_model(X)
+    assert_clusters(model, X, target_opset=opset)
+    for exported in (model, nube.PCA().fit(table())):
+        imports = to_onnx(exported, X, target_opset=opset).opset_import
+        assert [each.version for each in imports if not each.domain] == [opset]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        OneHotEncoder(sparse_output=False),
+        OrdinalEncoder(),
+        KBinsDiscretizer(2, encode="ordinal", strategy="uniform"),
+        Binarizer(),
+    ],
+    ids=lambda step: type(step).__name__,
+)
+def test_float64_codes_stay_float64(step):
+    X = np.floor(table())
+    codes = ColumnTransformer([("codes", step, [2, 0])])
+    assert_transforms(clone(codes).fit(X), X)
+    assert_transforms(make_pipeline(codes, StandardScaler(), nube.PCA(2)).fit(X), X)
+
+
+def test_the_model_is_not_changed():
+    X = frame()
+    model = business_model(X)
+    before = pickle.dumps(model)
+    to_onnx(model, X)
+    assert pickle.dumps(model) == before
+
+
+@pytest.mark.parametrize("nothing", ["passthrough", None])
+@pytest.mark.parametrize("place", range(3))
+def test_a_step_that_does_nothing_may_be_anywhere(place, nothing):
+    X, steps = table(), [("scale", StandardScaler()), ("pca", nube.PCA(2))]
+    steps.insert(place, ("nothing", nothing))
+    model = Pipeline(steps).fit(X)
+    (found,) = served(model, X).values()
+    assert_same(found, model["pca"].transform(model["scale"].transform(X)))
+    with pytest.raises(ValueError, match="X has 2 columns, but the model takes 6"):
+        to_onnx(model, X[:, :2])
+
+
+def test_passthrough_alone_gives_its_input():
+    (found,) = served(make_pipeline("passthrough").fit(table()), table()).values()
+    assert_array_equal(found, table())
+
+
+def test_a_search_may_swap_steps():
+    X = table()
+    model = Pipeline([("first", StandardScaler()), ("second", None), ("last", nube.KMeans(3))])
+    choices = {"first": ["passthrough"], "second": [nube.IncrementalPCA(2)]}
+    assert_clusters(RandomizedSearchCV(model, choices, n_iter=1, cv=2).fit(X), X)
+
+
+def test_frozen_centres_and_a_classifier():
+    X = table()
+    centres = FrozenEstimator(nube.KMeans.from_centers(X[:3] + 1))
+    assert_clusters(make_pipeline(StandardScaler(), centres).fit(X), X)
+    model = make_pipeline(centres, "passthrough", LogisticRegression()).fit(X, X[:, 0] > 0)
+    assert_array_equal(served(model, X)["output_label"], model.predict(X))
+
+
+@pytest.mark.filterwarnings("ignore:Skipping features", "ignore:Currently, when `keep_empty")
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("marker", [np.nan, -999.9, 0])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"strategy": "median", "add_indicator": True},
+        {"strategy": "most_frequent", "keep_empty_features": True},
+        {"strategy": "constant", "fill_value": 0.1, "add_indicator": True},
+    ],
+    ids=str,
+)
+def test_an_imputer(options, marker, dtype):
+    X = table(dtype)
+    X[::5, 1] = X[:, 3] = marker
+    model = SimpleImputer(missing_values=marker, **options).fit(X)
+    X[::3, 4] = marker
+    (found,) = served(model, X).values()
+    assert_array_equal(found, model.transform(X), strict=True)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("norm", ["l1", "l2", "max"])
+def test_a_normalizer(norm, dtype):
+    X = table(dtype)
+    X[0], X[1], X[2] = 0, 1e-20, -np.abs(X[2])
+    assert_transforms(Normalizer(norm), X)
+
+
+@pytest.mark.parametrize("scaler", [StandardScaler(), MinMaxScaler((-1, 2), clip=True)], ids=repr)
+def test_a_loaded_pipeline_keeps_float64s_digits(scaler):
+    X, file = table(origin=1e3), io.BytesIO()
+    X[::5, 1] = np.nan
+    steps = SimpleImputer(), scaler, Normalizer(), nube.PCA(3)
+    nube.save(make_pipeline(*steps).fit(X[:100]), file)
+    assert_transforms(nube.load(io.BytesIO(file.getvalue())), X)
+
+
+@pytest.mark.parametrize(
+    ("step", "reason"),
+    [
+        (nube.TSNE(max_iter=1), "neither nube nor skl2onnx"),
+        (SplineTransformer(), "neither nube nor skl2onnx"),
+        (FunctionTransformer(np.abs), "not supported unless"),
+        (OneHotEncoder(), "is not an int64"),
+        (cluster.KMeans(2), "would pass on its labels"),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_a_refused_step_is_named(step, reason):
+    X = table()[:40]
+    branch = Pipeline([("fine", nube.PCA()), ("odd", step)])
+    model = Pipeline([("columns", ColumnTransformer([("branch", branch, [0, 1])]))]).fit(X)
+    name = rf"{type(step).__name__} \(step 'columns__branch__odd'\)"
+    with pytest.raises(TypeError, match=f"no ONNX form for {name}: .*{reason}"):
+        to_onnx(model, X)
+
+
+def test_a_step_that_has_only_a_float32_form_says_so():
+    X = table(np.float32)
+    model = make_pipeline(nube.PCA(2), DecisionTreeRegressor(max_depth=2)).fit(X, X[:, 0])
+    assert_same(served(model, X)["variable"].ravel(), model.predict(X).astype(np.float32))
+    with pytest.raises(TypeError, match=r"DecisionTreeRegressor .* only for an X of float32"):
+        to_onnx(model, table())
+
+
+def test_columns_of_an_earlier_steps_output():
+    last = ColumnTransformer([("pca", nube.PCA(1), [3, 1])], remainder="passthrough")
+    model = make_pipeline(StandardScaler(), nube.PCA(4), MinMaxScaler(), last).fit(table())
+    assert_same(served(model, table())["transformed_column"], model.transform(table()))
+
+
+def test_text_is_refused():
+    X = frame().assign(b="north")
+    model = ColumnTransformer([("words", SimpleImputer(strategy="most_frequent"), ["b"])]).fit(X)
+    with pytest.raises(ValueError, match="column 'b' of X is not numeric"):
+        to_onnx(model, X)
+    with pytest.raises(TypeError, match=r"SimpleImputer \(step 'words'\): it works on text"):
+        to_onnx(model, table())
+
+
+def test_an_unfitted_step_no_columns_and_an_unknown_opset_are_refused():
+    X = table()
+    for first in (ColumnTransformer([]), nube.KMeans(), SimpleImputer()):
+        with pytest.raises(NotFittedError, match=type(first).__name__):
+            to_onnx(make_pipeline(first, nube.PCA().fit(X)), X)
+    with pytest.raises(ValueError, match="drops every column"):
+        to_onnx(ColumnTransformer([]).fit(X), X)
+    with pytest.raises(ValueError, match="target_opset is 999, but the installed onnx"):
+        to_onnx(nube.PCA().fit(X), X, target_opset=999)
