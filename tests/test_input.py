@@ -18,6 +18,7 @@ MODELS = {
     "MiniBatchKMeans": lambda: nube.MiniBatchKMeans(3, random_state=0),
     "PCA": lambda: nube.PCA(2),
     "IncrementalPCA": lambda: nube.IncrementalPCA(2),
+    "TruncatedSVD": lambda: nube.TruncatedSVD(2),
     "MissingFilter": MissingFilter,
     "VarianceFilter": VarianceFilter,
     "CorrelationFilter": lambda: CorrelationFilter(0.3),

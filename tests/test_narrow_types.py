@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from nube import PCA, IncrementalPCA, KMeans, MiniBatchKMeans, kmeans_plusplus
+from nube import PCA, IncrementalPCA, KMeans, MiniBatchKMeans, TruncatedSVD, kmeans_plusplus
 
 types = pytest.mark.parametrize("dtype", [np.float16, np.int8, np.uint8])
 layouts = pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_batches_and_starts_are_float64(dtype):
     assert seen == [np.float64]
 
 
-@pytest.mark.parametrize("model", [KMeans(2), MiniBatchKMeans(2), PCA(2)], ids=repr)
+@pytest.mark.parametrize("model", [KMeans(2), MiniBatchKMeans(2), PCA(2), TruncatedSVD()], ids=repr)
 def test_an_infinite_float16_is_named(model):
     X = table(np.float16)
     X[41, 7] = np.inf
@@ -78,7 +78,13 @@ def test_an_infinite_float16_is_named(model):
 def test_numpy_makes_no_copy_of_a_mapped_file(dtype, tmp_path):
     np.save(tmp_path / "rows.npy", table(dtype, 20_000, 100))
     X = np.load(tmp_path / "rows.npy", mmap_mode="r")
-    for model in (KMeans(3, max_iter=2), MiniBatchKMeans(3), PCA(2), IncrementalPCA(2)):
+    for model in (
+        KMeans(3, max_iter=2),
+        MiniBatchKMeans(3),
+        PCA(2),
+        IncrementalPCA(2),
+        TruncatedSVD(),
+    ):
         tracemalloc.start()
         model.fit_transform(X)
         peak = tracemalloc.get_traced_memory()[1]

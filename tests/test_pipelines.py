@@ -25,6 +25,7 @@ SEARCHES = [
     (nube.MiniBatchKMeans(3, random_state=0), "n_clusters", [2, 4]),
     (nube.PCA(2, scale=True), "n_components", [1, 3]),
     (nube.IncrementalPCA(2), "n_components", [1, 3]),
+    (nube.TruncatedSVD(2), "n_components", [1, 3]),
     (nube.TSNE(perplexity=10, max_iter=50, random_state=0), "perplexity", [5, 20]),
     (selection.MissingFilter(), "threshold", [0.1, 0.9]),
     (selection.VarianceFilter(0.5), "threshold", [0.0, 0.5]),

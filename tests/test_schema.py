@@ -25,6 +25,7 @@ FITS = {
     "PCA": lambda: nube.PCA(2, rotation="varimax").fit(FRAME),
     "IncrementalPCA": lambda: nube.IncrementalPCA(2).fit(X),
     "wide IncrementalPCA": lambda: nube.IncrementalPCA(2).fit(np.tile(X, 520)),
+    "TruncatedSVD": lambda: nube.TruncatedSVD(2).fit(FRAME),
     "TSNE": lambda: nube.TSNE(perplexity=5, max_iter=10).fit(X),
     "MissingFilter": lambda: MissingFilter().fit(X),
     "VarianceFilter": lambda: VarianceFilter().fit(X),

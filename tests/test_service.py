@@ -65,7 +65,9 @@ def test_a_child_forked_after_large_fits_gets_the_same_bits():
 
 
 @pytest.mark.parametrize(
-    "model", [KMeans(20, max_iter=5), PCA(10, whiten=True), TSNE(max_iter=20)], ids=repr
+    "model",
+    [KMeans(20, max_iter=5), PCA(10, whiten=True), nube.TruncatedSVD(10), TSNE(max_iter=20)],
+    ids=repr,
 )
 def test_eight_threads_share_one_model(model):
     X = noise(3000, 30)
@@ -160,6 +162,7 @@ LONG_JOBS = {
     "QR": lambda: refit(PCA(), 10**7, 2000, svd_solver="full"),
     "Lanczos": lambda: refit(PCA(2), 10**6, 10**5, svd_solver="arpack"),
     "moments": lambda: refit(IncrementalPCA(), 10**7, 2000),
+    "truncated SVD": lambda: refit(nube.TruncatedSVD(), 10**6, 10**5),
     "project": lambda: apply(PCA(2), "transform", 10, 10**7, 10**5),
     "residuals": lambda: apply(PCA(2), "spe", 10, 10**7, 10**5),
     "column statistics": lambda: refit(VarianceFilter(), 10**7, 10**5),
@@ -211,6 +214,7 @@ GREEDY_JOBS = {
     "distances": lambda: with_centres("transform", 1000, 10**6, 4),
     "covariance": lambda: refit(PCA(), 20_000, 10_000, svd_solver="covariance_eigh"),
     "Gram": lambda: refit(PCA(), 10_000, 20_000, svd_solver="gram"),
+    "truncated SVD": lambda: refit(nube.TruncatedSVD(), 20_000, 10_000, n_components=5000),
     "scores": lambda: apply(PCA(30), "transform", 40, 10**6, 30),
     "correlations": lambda: refit(CorrelationFilter(), 50, 20_000),
     "t-SNE": lambda: refit(TSNE(), 10**6, 4, init="random"),

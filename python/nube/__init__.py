@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ._choose_k import choose_k
     from ._estimators.kmeans import KMeans, MiniBatchKMeans, k_means, kmeans_plusplus
     from ._estimators.pca import PCA, IncrementalPCA
+    from ._estimators.truncated_svd import TruncatedSVD
     from ._estimators.tsne import TSNE
     from ._explore import explore
     from ._storage import load, save
@@ -22,6 +23,7 @@ __all__ = [
     "IncrementalPCA",
     "KMeans",
     "MiniBatchKMeans",
+    "TruncatedSVD",
     "__version__",
     "choose_k",
     "explore",
@@ -46,6 +48,7 @@ _HOMES = {
     "kmeans_plusplus": "_estimators.kmeans",
     "PCA": "_estimators.pca",
     "IncrementalPCA": "_estimators.pca",
+    "TruncatedSVD": "_estimators.truncated_svd",
     "TSNE": "_estimators.tsne",
     "choose_k": "_choose_k",
     "explore": "_explore",

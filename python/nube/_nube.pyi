@@ -46,6 +46,10 @@ def pca_from_moments(moments: Moments, options: PcaOptions, run: Run) -> _Fields
 def project(X: Matrix, means: Doubles, axes: Doubles, run: Run) -> Floats:
     """Return `(X - means) @ axes.T`; the axes may carry scaling and whitening."""
 
+def truncated_svd(X: Matrix, options: PcaOptions, run: Run) -> _Fields: ...
+def project_uncentred(X: Matrix, axes: Floats, run: Run) -> Floats:
+    """Return `X @ axes.T`."""
+
 def reconstruct(scores: Matrix, means: Doubles, axes: Doubles, run: Run) -> Floats:
     """Return `scores @ axes + means`."""
 

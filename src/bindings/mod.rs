@@ -33,7 +33,10 @@ mod _nube {
     #[pymodule_export]
     use super::neighbors::{nearest_among, neighbour_graph};
     #[pymodule_export]
-    use super::pca::{pca_fit, pca_from_moments, project, reconstruct, squared_residuals};
+    use super::pca::{
+        pca_fit, pca_from_moments, project, project_uncentred, reconstruct, squared_residuals,
+        truncated_svd,
+    };
     #[pymodule_export]
     use super::run::{NotFiniteError, default_threads, set_thread_limit, simd_levels};
     #[pymodule_export]

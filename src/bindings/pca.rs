@@ -1,12 +1,14 @@
 //! Principal components.
 
-use numpy::IntoPyArray;
+use numpy::{Element, IntoPyArray};
 use pyo3::prelude::*;
 
 use super::columns::GivenMoments;
 use super::input::{self, Grid, Matrix, NewGrid, NewVector, Vector, in_own_type, named, size};
 use super::run::Run;
+use crate::data::{Typed, typed};
 use crate::pca::{self, Model, Solver};
+use crate::{Real, Table};
 
 const SOLVERS: [(&str, Solver); 5] = [
     ("auto", Solver::Auto),
@@ -17,7 +19,6 @@ const SOLVERS: [(&str, Solver); 5] = [
 ];
 
 #[derive(FromPyObject)]
-
 pub struct Options {
     components: usize,
     scale: bool,
@@ -31,6 +32,7 @@ impl Options {
         let Self { components, scale, solver, tolerance, seed } = self;
         Ok(pca::Options {
             components,
+            centre: true,
             scale,
             solver: named("solver", &solver, &SOLVERS)?,
             tolerance,
@@ -63,6 +65,10 @@ fn write(py: Python, model: Model) -> Decomposition {
     }
 }
 
+fn fitting_work(table: &Table) -> f64 {
+    (size(table) + table.columns().pow(2) as f64) * table.columns() as f64
+}
+
 #[pyfunction]
 pub fn pca_fit<'py>(
     x: Matrix,
@@ -72,8 +78,8 @@ pub fn pca_fit<'py>(
 ) -> PyResult<Decomposition<'py>> {
     let (table, options) = (&x.table()?, options.read()?);
     let weights = input::weights(&weights, table)?;
-    let work = (size(table) + table.columns().pow(2) as f64) * table.columns() as f64;
-    let model = run.call(work, |context| pca::fit(context, table, weights, &options))?;
+    let model =
+        run.call(fitting_work(table), |context| pca::fit(context, table, weights, &options))?;
     Ok(write(run.py(), model))
 }
 
@@ -102,6 +108,62 @@ pub fn project<'py>(
     let (table, means, axes) = (&x.table()?, means.as_slice()?, axes.as_array());
     let work = size(table) * axes.nrows() as f64;
     in_own_type!(run, table, work, |context| pca::project(context, table, means, axes))
+}
+
+#[derive(IntoPyObject)]
+pub struct TruncatedSvd<'py> {
+    axes: Bound<'py, PyAny>,
+    singular_values: NewVector<'py>,
+    deviations: NewVector<'py>,
+    total_deviation: f64,
+}
+
+#[pyfunction]
+pub fn truncated_svd<'py>(
+    x: Matrix,
+    options: Options,
+    run: Run<'py>,
+) -> PyResult<TruncatedSvd<'py>> {
+    fn solve<'py, P: Real + Element>(
+        table: &Table,
+        options: &pca::Options,
+        run: &Run<'py>,
+    ) -> PyResult<TruncatedSvd<'py>> {
+        let svd = run.call(fitting_work(table), |context| {
+            pca::truncated_svd::<P>(context, table, options)
+        })?;
+        Ok(TruncatedSvd {
+            axes: svd.axes.into_pyarray(run.py()).into_any(),
+            singular_values: svd.singular_values.into_pyarray(run.py()),
+            deviations: svd.deviations.into_pyarray(run.py()),
+            total_deviation: svd.total_deviation,
+        })
+    }
+    let (table, options) = (&x.table()?, &options.read()?);
+    if table.is_single() {
+        solve::<f32>(table, options, &run)
+    } else {
+        solve::<f64>(table, options, &run)
+    }
+}
+
+#[derive(FromPyObject)]
+pub enum Axes<'py> {
+    Single(Grid<'py, f32>),
+    Double(Grid<'py>),
+}
+
+#[pyfunction]
+pub fn project_uncentred<'py>(x: Matrix, axes: Axes, run: Run<'py>) -> PyResult<Bound<'py, PyAny>> {
+    let table = &x.table()?;
+    let axes = match &axes {
+        Axes::Single(axes) => Typed::Single(axes.as_array()),
+        Axes::Double(axes) => Typed::Double(axes.as_array()),
+    };
+    typed!(axes, |axes| {
+        let work = size(table) * axes.nrows() as f64;
+        in_own_type!(run, table, work, |context| pca::project_uncentred(context, table, axes))
+    })
 }
 
 #[pyfunction]

@@ -1,5 +1,7 @@
 //! Eigenvectors of the columns' scatter matrix.
 
+use ndarray::aview1;
+
 use super::model::Found;
 use super::options::{Solver, Valid};
 use super::standard::Standard;
@@ -23,7 +25,7 @@ pub fn solve_moments(context: &Context, moments: &Moments, options: Valid) -> Re
 }
 
 fn standard(moments: &Moments, options: Valid) -> Standard {
-    Standard::new(moments.weight, moments.means.clone(), moments.spreads(), options.scale)
+    Standard::new(moments.weight, moments.means.clone(), moments.spreads(), options)
 }
 
 fn decompose(
@@ -32,7 +34,13 @@ fn decompose(
     standard: Standard,
     options: Valid,
 ) -> Result<Found> {
-    let spectrum =
-        leading_eigh(context, moments.rescaled(&standard.factors)?, options.components.max(1))?;
+    let mut scatter = moments.rescaled(&standard.factors)?;
+    if !standard.centre {
+        let means = &aview1(&standard.means) * &aview1(&standard.factors);
+        for (mut row, mean) in scatter.rows_mut().into_iter().zip(&means) {
+            row.scaled_add(mean * standard.weight, &means);
+        }
+    }
+    let spectrum = leading_eigh(context, scatter, options.components.max(1))?;
     Ok(Found { standard, spectrum, solver: Solver::Covariance })
 }

@@ -12,18 +12,29 @@ const DOUBLE_RESOLUTION: f64 = 1e-9;
 
 /// Weights are frequencies: a row of weight three counts as three rows.
 pub fn fit(context: &Context, table: &Table, weights: Weights, options: &Options) -> Result<Model> {
+    fit_as(context, table, weights, options)
+}
+
+/// As [`fit`], with axes of type `P`.
+pub fn fit_as<P: Real>(
+    context: &Context,
+    table: &Table,
+    weights: Weights,
+    options: &Options,
+) -> Result<Model<P>> {
     table.check_shape()?;
     let weight = weights.total(table.rows());
     let valid = options.check(weight, table.columns())?;
-    let found = match UsedColumns::of(table, |_| false)? {
+    let used = UsedColumns::of(table, |_| false)?;
+    let found = match &used {
         None => find(context, table, weights, valid)?,
-        Some(used) => used.widened(used.run(context, |narrow| {
+        Some(used) => used.run(context, |narrow| {
             let components = options.components.min(narrow.columns());
             let options = Options { components, ..options.clone() };
             find(context, narrow, weights, options.check(weight, narrow.columns())?)
-        })?)?,
+        })?,
     };
-    found.into_model(context, options.components)
+    found.into_model(context, options.components, used.as_ref())
 }
 
 fn find(context: &Context, table: &Table, weights: Weights, options: Valid) -> Result<Found> {
@@ -56,7 +67,11 @@ fn find(context: &Context, table: &Table, weights: Weights, options: Valid) -> R
 pub fn fit_moments(context: &Context, moments: &Moments, options: &Options) -> Result<Model> {
     moments.check()?;
     let options = options.check(moments.weight, moments.means.len())?;
-    covariance::solve_moments(context, moments, options)?.into_model(context, options.components)
+    covariance::solve_moments(context, moments, options)?.into_model(
+        context,
+        options.components,
+        None,
+    )
 }
 
 fn solve<P: Real>(
@@ -110,7 +125,7 @@ mod tests {
                 let single = solve::<f32>(&context, &table, weights, valid, solver).unwrap();
                 assert!(single.resolved_in_single());
                 let model = fit(&context, &table, weights, &options).unwrap();
-                assert_eq!(model.axes, single.into_model(&context, 4).unwrap().axes);
+                assert_eq!(model.axes, single.into_model::<f64>(&context, 4, None).unwrap().axes);
                 assert!(largest_gap(&full.axes, &model.axes) < 1e-4);
             }
         }

@@ -10,7 +10,7 @@ use crate::{Context, Result, Table, Weights};
 
 pub fn solve(context: &Context, table: &Table, weights: Weights, options: Valid) -> Result<Found> {
     let (standard, wanted) =
-        (Standard::of(context, table, weights, options.scale)?, options.components.max(1));
+        (Standard::of(context, table, weights, options)?, options.components.max(1));
     let transposed = if table.rows() < table.columns() {
         Transposed::new(table, weights, &standard)
     } else {
@@ -26,7 +26,12 @@ pub fn solve(context: &Context, table: &Table, weights: Weights, options: Valid)
         )?,
         None => singular(
             context,
-            &Centred { table, weights, frame: &standard.frame(), with_ones: false },
+            &Centred {
+                table,
+                weights,
+                frame: &standard.frame(0..table.columns()),
+                with_ones: false,
+            },
         )?
         .leading(wanted)?,
     };

@@ -8,7 +8,7 @@ use ndarray::{Axis, s};
 use super::model::Found;
 use super::options::{Solver, Valid};
 use super::standard::Standard;
-use crate::data::{Frame, typed};
+use crate::data::typed;
 use crate::linalg::{
     Spectrum, Streamed, for_each_block, leading_eigh, multiply_into, orthonormalise, syrk,
 };
@@ -45,14 +45,14 @@ impl<P: Real> Streamed<P> for Transposed<'_> {
             &columns,
             #[inline(always)]
             |position, column| {
-                let (mean, factor) = (
-                    self.standard.means[columns.start + position],
+                let (origin, factor) = (
+                    self.standard.origin(columns.start + position),
                     self.standard.factors[columns.start + position],
                 );
                 typed!(column.values, |values| for ((out, value), root) in
                     out[position * rows..][..rows].iter_mut().zip(values).zip(&self.root_weights)
                 {
-                    *out = P::of((value.wide() - mean) * root * factor);
+                    *out = P::of((value.wide() - origin) * root * factor);
                 })
             }
         ));
@@ -72,10 +72,7 @@ pub fn axes(
     context.for_each(
         spans(columns, PIECE_COLUMNS).zip(vectors.axis_chunks_iter_mut(Axis(1), PIECE_COLUMNS)),
         |(piece, mut out)| {
-            let frame = Frame::new(
-                standard.means[piece.clone()].to_vec(),
-                standard.factors[piece.clone()].to_vec(),
-            );
+            let frame = standard.frame(piece.clone());
             let band = Centred {
                 table: &table.slice_columns(piece).expect("dense"),
                 weights,
@@ -98,7 +95,7 @@ pub fn solve<P: Real>(
     weights: Weights,
     options: Valid,
 ) -> Result<Found> {
-    let standard = Standard::of(context, table, weights, options.scale)?;
+    let standard = Standard::of(context, table, weights, options)?;
     let dense_only =
         || Error::Invalid("the Gram solver needs dense input; use svd_solver='auto'".into());
     let transposed = Transposed::new(table, weights, &standard).ok_or_else(dense_only)?;

@@ -21,7 +21,7 @@ pub fn solve<P: Real>(
     weights: Weights,
     options: Valid,
 ) -> Result<Found> {
-    let standard = Standard::of(context, table, weights, options.scale)?;
+    let standard = Standard::of(context, table, weights, options)?;
     let lanczos = Lanczos {
         size: table.columns(),
         wanted: options.components.max(1),
@@ -33,7 +33,7 @@ pub fn solve<P: Real>(
         lanczos
             .solve(context, &|vectors| apply_sparse(context, table, weights, &standard, vectors))?
     } else {
-        let frame: Frame = standard.frame();
+        let frame: Frame = standard.frame(0..table.columns());
         let centred = Centred { table, weights, frame: &frame, with_ones: false };
         lanczos.solve(context, &|vectors| apply_dense::<P>(context, &centred, vectors))?
     };
@@ -82,7 +82,7 @@ fn apply_sparse(
         out.iter_mut()
             .zip(vectors.column(column))
             .for_each(|(out, value)| *out = value * standard.factors[column]);
-        add_scaled(&mut offsets, out, standard.means[column]);
+        add_scaled(&mut offsets, out, standard.origin(column));
     }
     let partials =
         context.map(parts(table.rows(), table.piece_rows(), 8 * columns * width), |part| {
@@ -116,7 +116,7 @@ fn apply_sparse(
             let terms = images[column * width..][..width].iter().zip(totals);
             sum.iter_mut()
                 .zip(terms)
-                .for_each(|(sum, (image, total))| *sum += image - standard.means[column] * total);
+                .for_each(|(sum, (image, total))| *sum += image - standard.origin(column) * total);
         }
         out.zip_mut_with(&sum.slice(s![..count]), |out, sum| *out = sum * standard.factors[column]);
     }

@@ -1,4 +1,4 @@
-//! Principal component analysis.
+//! Principal component analysis, and the truncated SVD, which is the same without centring.
 //!
 //! The quickest solver for the table's shape runs first. If the variances it finds are near its
 //! rounding, a more careful one takes over: float32 products, then float64, then QR and SVD.
@@ -13,10 +13,12 @@ mod options;
 mod project;
 mod residuals;
 mod standard;
+mod truncated;
 mod used_columns;
 
 pub use fit::{fit, fit_moments};
 pub use model::Model;
 pub use options::{Options, Solver};
-pub use project::{project, reconstruct};
+pub use project::{project, project_uncentred, reconstruct};
 pub use residuals::squared_residuals;
+pub use truncated::{TruncatedSvd, truncated_svd};

@@ -4,21 +4,22 @@ use ndarray::{Array2, ArrayView1};
 
 use super::options::Solver;
 use super::standard::Standard;
+use super::used_columns::UsedColumns;
 use crate::linalg::{Spectrum, orthonormalise};
 use crate::runtime::{Random, buffer};
-use crate::{Context, Result};
+use crate::{Context, Real, Result};
 
 /// The least share of its columns' variance that a component found from float32 products may have.
 const SINGLE_RESOLUTION: f64 = 1e-2;
 
 /// A decomposition. It holds deviations, not variances, because those could overflow.
 #[derive(Debug, Clone)]
-pub struct Model {
+pub struct Model<P = f64> {
     pub means: Vec<f64>,
     /// Each column's standard deviation, before any scaling.
     pub column_deviations: Vec<f64>,
     /// Unit vectors as rows, each with its largest entry positive.
-    pub axes: Array2<f64>,
+    pub axes: Array2<P>,
     /// The standard deviation along each axis; zero where it is within the solver's rounding.
     pub deviations: Vec<f64>,
     /// The solver that gave the result.
@@ -44,7 +45,7 @@ impl Found {
 
     /// Rounding in a product is relative to the columns involved, not to the largest of all.
     pub fn resolved_in_single(&self) -> bool {
-        let squares = self.standard.squared_spreads();
+        let squares = self.standard.diagonal();
         let clear = |(value, axis): (&f64, ArrayView1<f64>)| {
             *value
                 >= SINGLE_RESOLUTION
@@ -57,44 +58,82 @@ impl Found {
         self.resolved(1e-5) && self.expected().iter().zip(self.spectrum.vectors.rows()).all(clear)
     }
 
-    pub fn into_model(self, context: &Context, components: usize) -> Result<Model> {
-        let columns = self.standard.means.len();
+    /// With `used`, this was found in the narrow table, and the model is of the whole one.
+    pub fn into_model<P: Real>(
+        self,
+        context: &Context,
+        components: usize,
+        used: Option<&UsedColumns>,
+    ) -> Result<Model<P>> {
+        let columns = used.map_or(self.standard.means.len(), UsedColumns::whole_width);
         let noise = 4.0 * f64::EPSILON * (columns as f64).sqrt();
         let floor = self.spectrum.values.first().unwrap_or(&0.0)
             * if self.solver == Solver::Full { (4.0 * noise).powi(2) } else { noise };
         let rank =
             self.expected().iter().take_while(|&&value| value > floor).count().min(components);
-        let mut axes = buffer::matrix(components, columns)?;
-        let varying =
-            buffer::collect((0..columns).filter(|&column| self.standard.spreads[column] != 0.0))?;
-        for (mut axis, vector) in
-            axes.rows_mut().into_iter().zip(self.spectrum.vectors.rows()).take(rank)
-        {
-            varying.iter().for_each(|&column| axis[column] = vector[column]);
-        }
-        // Any directions would do beyond the rank; fixed ones make every solver agree.
-        orthonormalise(context, &mut axes, rank..components, &mut Random::new(0))?;
-        for mut axis in axes.rows_mut() {
-            // Of entries that tie to rounding, the first decides, so that the sign is repeatable.
-            let largest = axis.fold(0.0, |most, value| value.abs().max(most));
-            if axis
-                .iter()
-                .find(|value| value.abs() >= largest * (1.0 - 1e-9))
-                .is_some_and(|&value| value < 0.0)
-            {
-                axis.mapv_inplace(|value| -value);
-            }
+        let mut axes = buffer::matrix::<P>(components, columns)?;
+        if rank == components {
+            self.write_axes(context, rank, used, &mut axes)?;
+        } else {
+            // Any directions would do beyond the rank; fixed ones make every solver agree.
+            let mut completed = buffer::matrix(components, columns)?;
+            self.write_axes(context, rank, used, &mut completed)?;
+            orthonormalise(context, &mut completed, rank..components, &mut Random::new(0))?;
+            buffer::flat_mut(&mut completed)
+                .chunks_exact_mut(columns)
+                .skip(rank)
+                .for_each(fix_sign);
+            axes.zip_mut_with(&completed, |out, &value| *out = P::of(value));
         }
         let deviation = |index: usize| {
             if index < rank { self.standard.deviation(self.spectrum.values[index]) } else { 0.0 }
         };
-        let deviations = (0..components).map(deviation).collect();
+        let widen = |values: Vec<f64>| match used {
+            Some(used) => used.widen(&values),
+            None => Ok(values),
+        };
         Ok(Model {
-            column_deviations: self.standard.column_deviations(),
-            means: self.standard.means,
+            deviations: (0..components).map(deviation).collect(),
+            column_deviations: widen(self.standard.column_deviations())?,
+            means: widen(self.standard.means)?,
             axes,
-            deviations,
             solver: self.solver,
         })
+    }
+
+    /// Writes the first `rank` vectors over zeros. A column of no length gets exactly zero.
+    fn write_axes<P: Real>(
+        &self,
+        context: &Context,
+        rank: usize,
+        used: Option<&UsedColumns>,
+        axes: &mut Array2<P>,
+    ) -> Result<()> {
+        let (lengths, columns) = (buffer::collect(self.standard.lengths())?, axes.ncols());
+        let rows = buffer::flat_mut(axes).chunks_exact_mut(columns).take(rank).enumerate();
+        let scratch = || buffer::zeros::<f64>(lengths.len());
+        context.map_with(rows, scratch, |axis, (index, out)| {
+            let entries = self.spectrum.vectors.row(index).into_iter().zip(&lengths);
+            for (out, (&entry, &length)) in axis.iter_mut().zip(entries) {
+                *out = if length == 0.0 { 0.0 } else { entry };
+            }
+            fix_sign(axis);
+            match used {
+                Some(used) => used.widen_into(axis, out),
+                None => out.iter_mut().zip(&*axis).for_each(|(out, &entry)| *out = P::of(entry)),
+            }
+            Ok(())
+        })?;
+        Ok(())
+    }
+}
+
+/// Makes the largest entry positive. Of entries that tie to rounding, the first decides, so that
+/// the sign is repeatable.
+fn fix_sign(axis: &mut [f64]) {
+    let largest = axis.iter().fold(0.0, |most, value| value.abs().max(most));
+    let first = axis.iter().find(|value| value.abs() >= largest * (1.0 - 1e-9));
+    if first.is_some_and(|&value| value < 0.0) {
+        axis.iter_mut().for_each(|value| *value = -*value);
     }
 }

@@ -24,6 +24,8 @@ pub enum Solver {
 #[derive(Debug, Clone)]
 pub struct Options {
     pub components: usize,
+    /// Subtracts each column's mean. Without that, every deviation is a root mean square.
+    pub centre: bool,
     /// Divides each column by its standard deviation.
     pub scale: bool,
     pub solver: Solver,
@@ -34,13 +36,20 @@ pub struct Options {
 
 impl Options {
     pub fn new(components: usize) -> Self {
-        Self { components, scale: false, solver: Solver::Auto, tolerance: None, seed: 0 }
+        Self {
+            components,
+            centre: true,
+            scale: false,
+            solver: Solver::Auto,
+            tolerance: None,
+            seed: 0,
+        }
     }
 
     /// Checks the options against rows of this total weight.
     pub fn check(&self, weight: f64, columns: usize) -> Result<Valid<'_>> {
         ensure!(
-            weight >= LEAST_WEIGHT,
+            weight >= LEAST_WEIGHT || !self.centre,
             "a variance needs more than 1 sample, but the rows' total weight is {weight}. \
              sample_weight counts rows: scale relative weights to add up to the number of rows"
         );
@@ -49,6 +58,7 @@ impl Options {
             "n_components={} is more than the {columns} columns of X",
             self.components
         );
+        ensure!(self.centre || !self.scale, "only centred columns can be scaled");
         if let Some(tolerance) = self.tolerance {
             check_range("tol", tolerance, 0.0..=f64::MAX)?;
         }

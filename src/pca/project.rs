@@ -30,6 +30,25 @@ pub fn project<P: Real>(
     affine(context, table, means, axes, &zeros)
 }
 
+/// `X axesᵀ` in type `P`. A sparse table reads only its own columns of the axes.
+pub fn project_uncentred<P: Real>(
+    context: &Context,
+    table: &Table,
+    axes: ArrayView2<impl Real>,
+) -> Result<Array2<P>> {
+    let product = |table: &Table, axes: Array2<f64>| {
+        affine(context, table, &vec![0.0; axes.ncols()], axes.view(), &vec![0.0; axes.nrows()])
+    };
+    if axes.ncols() == table.columns()
+        && let Some(used) = UsedColumns::of(table, |_| false)?
+    {
+        return used.run(context, |narrow| product(narrow, used.pick_columns(axes)?));
+    }
+    let mut widened = buffer::matrix(axes.nrows(), axes.ncols())?;
+    widened.zip_mut_with(&axes, |out, value| *out = value.wide());
+    product(table, widened)
+}
+
 /// `scores axes + means`.
 pub fn reconstruct<P: Real>(
     context: &Context,

@@ -1,5 +1,8 @@
 //! How the columns are centred and scaled before they are decomposed.
 
+use std::ops::Range;
+
+use super::options::Valid;
 use crate::data::{Frame, unit_of};
 use crate::stats::Columns;
 use crate::{Context, Result, Table, Weights};
@@ -15,10 +18,11 @@ fn is_rounding(table: &Table, weight: f64, mean: f64, spread: f64) -> bool {
 
 pub struct Standard {
     pub weight: f64,
+    pub centre: bool,
     pub means: Vec<f64>,
     /// The root of each column's sum of squared deviations.
     pub spreads: Vec<f64>,
-    /// What each centred column is multiplied by, so that its sum of squares is about one at most.
+    /// What each column is multiplied by, so that its squared length is about one at most.
     pub factors: Vec<f64>,
     /// Turns the root of an eigenvalue into a standard deviation.
     to_deviation: f64,
@@ -26,34 +30,27 @@ pub struct Standard {
 }
 
 impl Standard {
-    pub fn new(weight: f64, means: Vec<f64>, spreads: Vec<f64>, scale: bool) -> Self {
-        let unit = unit_of(spreads.iter().copied().fold(0.0, f64::max));
-        let factor = |&spread: &f64| {
-            if scale && spread > 0.0 {
-                spread.recip()
-            } else if scale {
-                1.0
-            } else {
-                unit
-            }
-        };
-        let to_deviation = if scale { 1.0 } else { (weight - 1.0).sqrt().recip() / unit };
-        Self {
-            weight,
-            means,
-            factors: spreads.iter().map(factor).collect(),
-            spreads,
-            to_deviation,
-            rows: usize::MAX,
+    pub fn new(weight: f64, means: Vec<f64>, spreads: Vec<f64>, options: Valid) -> Self {
+        let (centre, factors) = (options.centre, Vec::new());
+        let mut standard =
+            Self { weight, centre, means, spreads, factors, to_deviation: 1.0, rows: usize::MAX };
+        if options.scale {
+            let factor = |&spread: &f64| if spread > 0.0 { spread.recip() } else { 1.0 };
+            standard.factors = standard.spreads.iter().map(factor).collect();
+        } else {
+            let unit = unit_of(standard.lengths().fold(0.0, f64::max).min(f64::MAX));
+            standard.factors = vec![unit; standard.means.len()];
+            standard.to_deviation = standard.freedom().sqrt().recip() / unit;
         }
+        standard
     }
 
-    pub fn of(context: &Context, table: &Table, weights: Weights, scale: bool) -> Result<Self> {
+    pub fn of(context: &Context, table: &Table, weights: Weights, options: Valid) -> Result<Self> {
         let columns = Columns::of_finite(context, table, weights)?;
         let rows = (0..table.rows()).filter(|&row| weights.of(row) > 0.0).count();
         let standard =
-            Self::new(weights.total(table.rows()), columns.means, columns.spreads, scale);
-        Ok(Self { rows, ..standard }.without_rounding(table, scale))
+            Self::new(weights.total(table.rows()), columns.means, columns.spreads, options);
+        Ok(Self { rows, ..standard }.without_rounding(table, options.scale))
     }
 
     /// Scaling would blow a column's rounding up to the size of the others, so it is dropped.
@@ -68,21 +65,35 @@ impl Standard {
         self
     }
 
-    pub fn frame(&self) -> Frame {
-        Frame::new(self.means.clone(), self.factors.clone())
+    /// What is subtracted from a column.
+    #[inline(always)]
+    pub fn origin(&self, column: usize) -> f64 {
+        if self.centre { self.means[column] } else { 0.0 }
     }
 
-    /// No more variances than this can be above zero.
+    /// The root of each column's sum of squares about its origin.
+    pub fn lengths(&self) -> impl Iterator<Item = f64> {
+        self.spreads.iter().zip(&self.means).map(|(&spread, mean)| {
+            if self.centre { spread } else { spread.hypot(mean * self.weight.sqrt()) }
+        })
+    }
+
+    pub fn frame(&self, columns: Range<usize>) -> Frame {
+        let origin = columns.clone().map(|column| self.origin(column)).collect();
+        Frame::new(origin, self.factors[columns].to_vec())
+    }
+
+    /// No more eigenvalues than this can be above zero.
     pub fn greatest_rank(&self) -> usize {
-        self.spreads.iter().filter(|&&spread| spread > 0.0).count().min(self.rows - 1)
+        let rows = self.rows - usize::from(self.centre);
+        self.lengths().filter(|&length| length > 0.0).count().min(rows)
     }
 
     /// The diagonal of the scatter matrix that is decomposed.
-    pub fn squared_spreads(&self) -> Vec<f64> {
-        self.spreads
-            .iter()
+    pub fn diagonal(&self) -> Vec<f64> {
+        self.lengths()
             .zip(&self.factors)
-            .map(|(spread, factor)| (spread * factor).powi(2))
+            .map(|(length, factor)| (length * factor).powi(2))
             .collect()
     }
 
@@ -91,6 +102,11 @@ impl Standard {
     }
 
     pub fn column_deviations(&self) -> Vec<f64> {
-        self.spreads.iter().map(|spread| spread / (self.weight - 1.0).sqrt()).collect()
+        self.spreads.iter().map(|spread| spread / self.freedom().sqrt()).collect()
+    }
+
+    /// What a sum of squares is divided by.
+    fn freedom(&self) -> f64 {
+        self.weight - f64::from(self.centre)
     }
 }

@@ -2,10 +2,9 @@
 
 use ndarray::{Array2, ArrayView2};
 
-use super::model::Found;
 use crate::data::Compacted;
 use crate::runtime::buffer;
-use crate::{Context, Error, Result, Table};
+use crate::{Context, Error, Real, Result, Table};
 
 /// A narrower table has too little to gain from a copy of its indices.
 const LEAST_WIDTH: usize = 256;
@@ -47,28 +46,28 @@ impl<'a> UsedColumns<'a> {
         self.kept().map(|column| values[column]).chain([spare]).collect()
     }
 
-    pub fn pick_columns(&self, matrix: ArrayView2<f64>) -> Result<Array2<f64>> {
+    pub fn pick_columns(&self, matrix: ArrayView2<impl Real>) -> Result<Array2<f64>> {
         let mut picked = buffer::matrix(matrix.nrows(), self.compacted.columns.len() + 1)?;
         for (mut out, row) in picked.rows_mut().into_iter().zip(matrix.rows()) {
-            out.iter_mut().zip(self.kept()).for_each(|(out, column)| *out = row[column]);
+            out.iter_mut().zip(self.kept()).for_each(|(out, column)| *out = row[column].wide());
         }
         Ok(picked)
     }
 
-    /// Puts the empty columns back into what a solver found in the narrow table.
-    pub fn widened(&self, mut found: Found) -> Result<Found> {
-        let (standard, narrow) = (&mut found.standard, &found.spectrum.vectors);
-        for values in [&mut standard.means, &mut standard.spreads, &mut standard.factors] {
-            let mut wide = buffer::zeros(self.whole.columns())?;
-            self.kept().zip(&*values).for_each(|(column, &value)| wide[column] = value);
-            *values = wide;
-        }
-        let mut vectors = buffer::matrix(narrow.nrows(), self.whole.columns())?;
-        for (mut out, row) in vectors.rows_mut().into_iter().zip(narrow.rows()) {
-            self.kept().zip(row).for_each(|(column, &value)| out[column] = value);
-        }
-        found.spectrum.vectors = vectors;
-        Ok(found)
+    pub fn whole_width(&self) -> usize {
+        self.whole.columns()
+    }
+
+    /// The reverse of [`pick`](Self::pick): the empty columns get zero.
+    pub fn widen(&self, values: &[f64]) -> Result<Vec<f64>> {
+        let mut wide = buffer::zeros(self.whole.columns())?;
+        self.widen_into(values, &mut wide);
+        Ok(wide)
+    }
+
+    /// Leaves the empty columns of `out` as they are.
+    pub fn widen_into<P: Real>(&self, values: &[f64], out: &mut [P]) {
+        self.kept().zip(values).for_each(|(column, &value)| out[column] = P::of(value));
     }
 
     fn kept(&self) -> impl Iterator<Item = usize> {

@@ -23,6 +23,7 @@ MODELS = {
     "MiniBatchKMeans-cosine": lambda: nube.MiniBatchKMeans(3, metric="cosine", random_state=0),
     "PCA": lambda: nube.PCA(2, scale=True, whiten=True, rotation="varimax"),
     "IncrementalPCA": lambda: nube.IncrementalPCA(2),
+    "TruncatedSVD": lambda: nube.TruncatedSVD(2),
     "TSNE": lambda: nube.TSNE(perplexity=(4, 8), max_iter=60, random_state=0),
     "MissingFilter": MissingFilter,
     "VarianceFilter": lambda: VarianceFilter(0.9),

@@ -34,6 +34,7 @@ def write_files():
         nube.MiniBatchKMeans(3, random_state=0),
         nube.PCA(2, scale=True),
         nube.IncrementalPCA(2),
+        nube.TruncatedSVD(2),
         nube.TSNE(perplexity=5, random_state=0),
         MissingFilter(),
         VarianceFilter(1.0),

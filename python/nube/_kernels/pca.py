@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from .. import _nube
-from .arrays import Doubles, Matrix
+from .arrays import Doubles, Floats, Matrix
 from .columns import Moments
 from .runtime import RunSettings
 
 project = _nube.project
+project_uncentred = _nube.project_uncentred
 reconstruct = _nube.reconstruct
 squared_residuals = _nube.squared_residuals
 
@@ -31,6 +32,20 @@ class Decomposition:
     axes: Doubles  # As rows.
     deviations: Doubles  # Along the axes.
     solver: Solver  # The one that gave the result.
+
+
+@dataclass(frozen=True, eq=False)
+class SingularAxes:
+    """A truncated SVD. Its deviations divide by the number of rows."""
+
+    axes: Floats  # As rows.
+    singular_values: Doubles
+    deviations: Doubles  # Of the scores.
+    total_deviation: float  # The root of the sum of the columns' variances.
+
+
+def truncated_svd(X: Matrix, options: PcaOptions, run: RunSettings) -> SingularAxes:
+    return SingularAxes(**_nube.truncated_svd(X, options, run))
 
 
 def pca_fit(

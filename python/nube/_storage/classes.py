@@ -8,6 +8,7 @@ _HOMES = {
     "MiniBatchKMeans": "nube:MiniBatchKMeans",
     "PCA": "nube:PCA",
     "IncrementalPCA": "nube:IncrementalPCA",
+    "TruncatedSVD": "nube:TruncatedSVD",
     "TSNE": "nube:TSNE",
     "MissingFilter": "nube.selection:MissingFilter",
     "VarianceFilter": "nube.selection:VarianceFilter",
