@@ -242,6 +242,8 @@ def kept_steps():
     """Steps that are kept side by side in one file, each with its rows."""
     frame = FORMS["frame"](GAPS)
     constant = {"strategy": "constant", "add_indicator": True}
+    # The integers have an empty column, and a release below 1.8 refuses a file that drops it.
+    zeros = {"missing_values": 0, "keep_empty_features": scikit_learn._CONSTANT_DROPS}
     return {
         "standard": (StandardScaler().set_output(transform="pandas"), frame),
         "range": (MinMaxScaler((-1, 1), clip=True), GAPS),
@@ -249,7 +251,7 @@ def kept_steps():
         "median": (SimpleImputer(strategy="median", add_indicator=True), EMPTY),
         "marker": (SimpleImputer(missing_values=pd.NA), frame.astype("Float64")),
         "float32": (SimpleImputer(fill_value=0.1, **constant), GAPS.astype(np.float32)),
-        "integers": (SimpleImputer(missing_values=0, fill_value=7, **constant), X.astype(int)),
+        "integers": (SimpleImputer(fill_value=7, **zeros, **constant), X.astype(int)),
         "words": (SimpleImputer(missing_values=None, **constant), WORDS),
     }
 
