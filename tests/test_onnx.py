@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn import cluster, config_context
 from sklearn.base import clone
@@ -148,6 +149,7 @@ def test_the_lowest_label_wins_a_tie():
     [
         nube.PCA(3),
         nube.PCA(1, whiten=True),
+        nube.TruncatedSVD(3),
         nube.PCA(3, scale=True, rotation="varimax"),
         nube.IncrementalPCA(4, scale=True, whiten=True, rotation="varimax"),
     ],
@@ -156,6 +158,15 @@ def test_the_lowest_label_wins_a_tie():
 def test_pca_gives_scores(model, place):
     X = table(*place)
     assert_same(served(model.fit(X), X)["variable"], model.transform(X))
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_topics_fitted_on_sparse_rows_are_served_dense_ones(dtype):
+    X = sparse.csr_matrix(np.maximum(table(dtype), 0))
+    clusters = nube.MiniBatchKMeans(4, metric="cosine", random_state=0)
+    model = make_pipeline(Normalizer(), nube.TruncatedSVD(3), clusters).fit(X)
+    assert_clusters(model, X.toarray())
+    assert to_onnx(model, X) == to_onnx(model, X.toarray())
 
 
 @pytest.mark.parametrize("opset", [13, 17, 21])

@@ -18,6 +18,7 @@ from sklearn.preprocessing import (
 
 from .._estimators.kmeans import CentresModel
 from .._estimators.pca import BasePCA
+from .._estimators.truncated_svd import TruncatedSVD
 from ..selection._base import Selector
 from . import _float64, _graphs, _preprocessing
 from ._steps import Columns, Steps, Table
@@ -25,6 +26,7 @@ from ._steps import Columns, Steps, Table
 _GRAPHS: dict[type, Callable[..., None]] = {
     CentresModel: _graphs.nearest_centre,
     BasePCA: _graphs.projection,
+    TruncatedSVD: _graphs.uncentred_projection,
     Selector: _graphs.selection,
     Columns: _graphs.selection,
     Table: _graphs.identity,

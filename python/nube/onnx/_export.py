@@ -29,8 +29,8 @@ def to_onnx(
     Parameters
     ----------
     model : estimator
-        A k-means, a PCA or a selector, or a `Pipeline`, `ColumnTransformer` or `FeatureUnion` of
-        them, of "passthrough" and of whatever else skl2onnx converts.
+        A k-means, a PCA, a `TruncatedSVD` or a selector, or a `Pipeline`, `ColumnTransformer` or
+        `FeatureUnion` of them, of "passthrough" and of whatever else skl2onnx converts.
     X : array-like of shape (n_samples, n_features)
         An example, of which only the width and the type count. The graph takes and gives float32
         if X is that, and otherwise float64.

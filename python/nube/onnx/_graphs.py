@@ -19,6 +19,13 @@ def projection(scope: Any, operator: Any, container: Any) -> None:
     graph.write(operator.outputs[0], graph.node("MatMul", centred, model._fit.to_scores.T))
 
 
+def uncentred_projection(scope: Any, operator: Any, container: Any) -> None:
+    """TruncatedSVD's scores."""
+    graph, axes = Graph(scope, operator, container), operator.raw_operator.components_
+    scores = graph.node("MatMul", graph.rows(), np.asarray(axes, np.float64).T)
+    graph.write(operator.outputs[0], scores)
+
+
 def selection(scope: Any, operator: Any, container: Any) -> None:
     """A selector's columns."""
     graph = Graph(scope, operator, container)
