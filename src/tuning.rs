@@ -70,6 +70,11 @@ pub struct Tuning {
     /// Under size limits, a cluster first lists its moves to this many others, for at least as many
     /// rows. Fewer are quicker to list, and more often have to be listed again.
     pub least_listed: usize,
+    /// Under size limits, the search runs on a sample of this many rows a centre. Fewer is quicker,
+    /// and more often finds gains that do not hold on all the rows.
+    pub limited_rows_per_centre: usize,
+    /// The least size of that sample.
+    pub limited_least_rows: usize,
 
     /// k-means++ makes a pass for each centre, so it runs on a coreset of this many rows a centre.
     /// More finds smaller clusters.
@@ -125,6 +130,8 @@ impl Default for Tuning {
             bound_cost: 30.0,
             streamed_rows: 24,
             least_listed: 16,
+            limited_rows_per_centre: 100,
+            limited_least_rows: 2000,
             seeding_rows_per_centre: 32,
             seeding_least_rows: 3000,
             batched_seeding_cost: 5000.0,

@@ -45,6 +45,8 @@ RACES = [
     Race("index", "glosses", 2048, _INDEX),
     Race("index", "patches", 1024, _INDEX),
     Race("sampled", "glosses", 2048, ("faiss",)),
+    Race("balanced", "fashion50:10000", 20, ("k-means-constrained",)),
+    Race("balanced", "million", 100, (), seeds=1),
     Race("predict", "normal768", 1, ("faiss",)),
     Race("predict", "normal768", 8, ("faiss",)),
     *(Race("sampled", data, k, ("faiss",)) for data, k in [*_TABLES, ("fashion", 1000)]),

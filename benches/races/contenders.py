@@ -105,6 +105,24 @@ def index(library: str, X: np.ndarray, k: int, seed: int) -> Call:
     return minibatch(library, X, k, seed)
 
 
+def size_limits(rows: int, k: int) -> tuple[int, int]:
+    """Sizes within 5% of equal."""
+    return round(0.95 * rows / k), round(1.05 * rows / k)
+
+
+def balanced(library: str, X: np.ndarray, k: int, seed: int) -> Call:
+    least, most = size_limits(len(X), k)
+    if library == "k-means-constrained":
+        from k_means_constrained import KMeansConstrained
+
+        model = KMeansConstrained(k, least, most, n_init=1, random_state=seed)
+    else:
+        model = _find(library, "cluster", "KMeans")(
+            k, size_min=least, size_max=most, random_state=seed
+        )
+    return lambda: model.fit(X).labels_
+
+
 def quantiser(library: str, X: np.ndarray, k: int, seed: int) -> Call:
     """Fit one codebook to each band of columns, as a product quantiser does."""
     bands = [np.ascontiguousarray(band) for band in np.split(X, BAND_STARTS, axis=1)]

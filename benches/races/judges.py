@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
 from .. import baselines
 from . import datasets
-from .contenders import BAND_STARTS, HELD_OUT
+from .contenders import BAND_STARTS, HELD_OUT, size_limits
 
 Scores = dict[str, float]
 JUDGED_IN_FULL = 100_000
@@ -33,6 +33,14 @@ def squared_error(data: str, _: int, centres: np.ndarray) -> Scores:
 def banded_error(data: str, _: int, centres: np.ndarray) -> Scores:
     bands = (np.split(matrix, BAND_STARTS, axis=1) for matrix in (datasets.load(data), centres))
     return {"error": sum(map(_error, *bands))}
+
+
+def error_within_limits(data: str, k: int, labels: np.ndarray) -> Scores:
+    X, sizes = datasets.load(data), np.bincount(labels, minlength=k)
+    least, most = size_limits(len(X), k)
+    if sizes.min() < least or sizes.max() > most:
+        raise ValueError(f"clusters of {sizes.min()} to {sizes.max()} rows break the limits")
+    return {"error": sum(sizes[j] * X[labels == j].var(0, np.float64).sum() for j in range(k))}
 
 
 def _true_variances(X: Any, k: int) -> np.ndarray:
@@ -107,6 +115,7 @@ JUDGES = {
     "sampled": squared_error,
     "minibatch": squared_error,
     "index": squared_error,
+    "balanced": error_within_limits,
     "quantiser": banded_error,
     "predict": value,
     "pca": variance_error,

@@ -94,13 +94,15 @@ fn stage_rows<P: Real>(
     (values, stride): (&mut [P], usize),
     norms: &mut [P],
 ) {
-    with_simd!(|simd| table.visit(
-        rows,
-        #[inline(always)]
-        |position, row| {
-            let out = &mut values[position * stride..][..stride];
-            row.stage(frame, out);
-            norms[position] = dot(simd, out, out);
+    with_simd!(|simd| {
+        table.visit(
+            rows,
+            #[inline(always)]
+            |position, row| row.stage(frame, &mut values[position * stride..][..stride]),
+        );
+        // Apart from the loop above, so that a row's last, narrow stores land before wide loads.
+        for (norm, row) in norms.iter_mut().zip(values.chunks_exact(stride)) {
+            *norm = dot(simd, row, row);
         }
-    ));
+    });
 }

@@ -1,5 +1,7 @@
 //! k-means whose clusters keep within size limits.
 
+use std::iter::successors;
+
 use ndarray::Array2;
 
 use super::assign::{Prices, Transport};
@@ -11,12 +13,17 @@ use super::problem::Problem;
 use super::search::solve;
 use super::solution::{Solution, is_lower};
 use crate::runtime::Random;
+use crate::tuning::Tuning;
 use crate::{Context, Result};
 
 /// A trial run stops once a step removes less than this share of the error.
 const TRIAL_GAIN: f64 = 3e-4;
 /// Swaps that refining tries.
 const SWAPS: usize = 8;
+/// It gives up after this many in a row that gain nothing.
+const MOST_FAILURES: usize = 4;
+/// Each sample is this many times the one before.
+const GROWTH: usize = 6;
 
 /// A clustering within the limits, and the prices that prove its labels the cheapest.
 struct Priced {
@@ -24,7 +31,7 @@ struct Priced {
     prices: Prices,
 }
 
-/// A large table starts from the centres and prices of a sample.
+/// A large table is searched on a sample, whose centres and prices then go through larger ones.
 pub fn solve_within(
     context: &Context,
     problem: &mut Problem,
@@ -32,33 +39,59 @@ pub fn solve_within(
     seeder: &dyn Seeder,
     random: &mut Random,
 ) -> Result<Solution> {
-    let (rows, tuning) = (problem.table.rows(), &context.tuning);
-    let usual =
-        (tuning.breathing_rows_per_centre * options.clusters).max(tuning.breathing_least_rows);
+    let rows = problem.table.rows();
     let asked = options.max_samples.filter(|&most| most < rows);
-    let listed =
-        asked.or((rows > 2 * usual).then_some(usual)).map(|size| random.subset(rows, size));
-    let Some(listed) =
-        listed.filter(|listed| listed.iter().any(|&row| problem.weights.of(row as usize) > 0.0))
-    else {
-        return Ok(search(context, problem, (options, sizes), seeder, random)?.solution);
-    };
-    let weights = listed.iter().map(|&row| problem.weights.of(row as usize)).collect();
-    let sample = problem.sample(context, &listed, weights)?;
-    let scaled = Sizes {
-        least: sizes.least * listed.len() / rows,
-        most: (sizes.most * listed.len()).div_ceil(rows),
-    };
-    let Priced { solution, prices } =
-        search(context, &mut sample.problem(context, problem), (options, scaled), seeder, random)?;
-    let max_iter = if asked.is_some() { 0 } else { options.max_iter };
-    problem.plan_among(context, &Lows::ROUTES, options.clusters, max_iter.min(20) + 1)?;
-    let stop = Stop { max_iter, ..last_stop(options) };
-    let whole = descend(context, problem, sizes, (solution.centres, prices), stop)?.solution;
-    Ok(Solution {
-        iterations: if asked.is_some() { solution.iterations } else { whole.iterations },
-        ..whole
+    let mut found = None;
+    for size in sample_sizes(&context.tuning, options.clusters, asked.unwrap_or(rows)).chain(asked)
+    {
+        let listed = random.subset(rows, size);
+        let weights: Vec<f64> =
+            listed.iter().map(|&row| problem.weights.of(row as usize)).collect();
+        if weights.iter().all(|&weight| weight == 0.0) {
+            continue;
+        }
+        let sample = problem.sample(context, &listed, weights)?;
+        let sample = &mut sample.problem(context, problem);
+        let sizes =
+            Sizes { least: sizes.least * size / rows, most: (sizes.most * size).div_ceil(rows) };
+        let least_gain = (Some(size) != asked).then_some(TRIAL_GAIN);
+        let stop = Stop { least_gain, ..last_stop(options) };
+        found = Some(match found {
+            None => search(context, sample, (options, sizes), seeder, stop, random)?,
+            Some(start) => go_on(context, sample, sizes, start, stop)?,
+        });
+    }
+    let stop = last_stop(options);
+    Ok(match found {
+        None => search(context, problem, (options, sizes), seeder, stop, random)?.solution,
+        Some(start) if asked.is_none() => go_on(context, problem, sizes, start, stop)?.solution,
+        Some(start) => {
+            let iterations = start.solution.iterations;
+            let labelled = go_on(context, problem, sizes, start, Stop { max_iter: 0, ..stop })?;
+            Solution { iterations, ..labelled.solution }
+        }
     })
+}
+
+fn sample_sizes(tuning: &Tuning, clusters: usize, rows: usize) -> impl Iterator<Item = usize> {
+    let least = (tuning.limited_rows_per_centre * clusters).max(tuning.limited_least_rows);
+    successors(Some(least), |size| Some(size * GROWTH)).take_while(move |size| 3 * size <= rows)
+}
+
+fn go_on(
+    context: &Context,
+    problem: &mut Problem,
+    sizes: Sizes,
+    Priced { solution, prices }: Priced,
+    stop: Stop,
+) -> Result<Priced> {
+    problem.plan_among(
+        context,
+        &Lows::ROUTES,
+        solution.centres.nrows(),
+        stop.max_iter.min(20) + 1,
+    )?;
+    descend(context, problem, sizes, (solution.centres, prices), stop)
 }
 
 fn last_stop(options: Valid) -> Stop {
@@ -70,9 +103,10 @@ fn search(
     problem: &mut Problem,
     (options, sizes): (Valid, Sizes),
     seeder: &dyn Seeder,
+    stop: Stop,
     random: &mut Random,
 ) -> Result<Priced> {
-    let (clusters, stop) = (options.clusters, last_stop(options));
+    let clusters = options.clusters;
     let free = Prices::zeros(problem, clusters);
     let unlimited =
         options.refine.then(|| solve(context, problem, options, seeder, random)).transpose()?;
@@ -102,6 +136,9 @@ fn search(
         failures =
             if is_lower(tried.solution.error, best.solution.error) { 0 } else { failures + 1 };
         best = best.better(tried);
+        if failures == MOST_FAILURES {
+            break;
+        }
     }
     run((best.solution.centres, best.prices), stop)
 }
