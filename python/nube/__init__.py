@@ -8,13 +8,18 @@ from ._kernels import __version__
 from ._runtime import show_config
 
 if TYPE_CHECKING:
+    from . import dask as dask
     from . import metrics, plot, selection
+    from . import onnx as onnx
     from ._choose_k import choose_k
+    from ._choose_k.choice import KChoice as KChoice
     from ._estimators.kmeans import KMeans, MiniBatchKMeans, k_means, kmeans_plusplus
     from ._estimators.pca import PCA, IncrementalPCA
+    from ._estimators.pca import Summary as Summary
     from ._estimators.truncated_svd import TruncatedSVD
     from ._estimators.tsne import TSNE
     from ._explore import explore
+    from ._explore.model import ExploreModel as ExploreModel
     from ._storage import load, save
 
 __all__ = [
@@ -62,13 +67,16 @@ _HOMES = {
 _SUBMODULES = ("dask", "metrics", "onnx", "plot", "selection")
 
 
-def __getattr__(name: str) -> Any:
-    if name in _SUBMODULES:
-        return _import_module(f".{name}", __name__)
-    if name not in _HOMES:
-        raise AttributeError(f"module 'nube' has no attribute {name!r}")
-    globals()[name] = getattr(_import_module(f".{_HOMES[name]}", __name__), name)
-    return globals()[name]
+# Checkers would take any misspelt name for one that this gives.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name in _SUBMODULES:
+            return _import_module(f".{name}", __name__)
+        if name not in _HOMES:
+            raise AttributeError(f"module 'nube' has no attribute {name!r}")
+        globals()[name] = getattr(_import_module(f".{_HOMES[name]}", __name__), name)
+        return globals()[name]
 
 
 def __dir__() -> list[str]:

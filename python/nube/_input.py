@@ -15,9 +15,10 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._kernels import Matrix
+from ._types import Integer
 from ._vectors import as_table, vector_column
 
-Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+Seed: TypeAlias = Integer | np.random.RandomState | np.random.Generator | None
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 _NARROW = (np.dtype(np.float16), np.dtype(np.int8), np.dtype(np.uint8))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from copy import copy
 from functools import partial, wraps
-from typing import Any
+from typing import Any, Protocol, TypeVar, overload
 
 import dask
 import dask.array as da
@@ -14,11 +14,24 @@ from sklearn.utils.validation import check_is_fitted
 
 from ._dask_frames import FrameResult, as_frame
 from ._dask_input import as_array, as_floats, blaming, check_columns, float_type
+from ._types import DaskCollection, DenseLike, Sparse
 
 Method = Callable[[Any, Any], Any]
+_Result = TypeVar("_Result", covariant=True)
 
 
-def lazy(method: Method, *, takes_features: bool = True) -> Callable[..., Any]:
+class LazyMethod(Protocol[_Result]):
+    """What `lazy` makes, once it is bound to a model."""
+
+    @overload
+    def __call__(self, X: DaskCollection) -> da.Array: ...
+    @overload
+    def __call__(self, X: DenseLike | Sparse) -> _Result: ...
+
+
+def lazy(
+    method: Callable[[Any, Any], _Result], *, takes_features: bool = True
+) -> LazyMethod[_Result]:
     """Make a method return a Dask array when it is given a Dask collection."""
 
     @wraps(method)
@@ -27,7 +40,7 @@ def lazy(method: Method, *, takes_features: bool = True) -> Callable[..., Any]:
             return method(model, X)
         return map_rows(method, model, X, takes_features=takes_features)
 
-    return dispatch
+    return dispatch  # type: ignore[return-value]
 
 
 def map_rows(method: Method, model: Any, X: Any, *, takes_features: bool = True) -> da.Array:

@@ -3,12 +3,13 @@
 import sys
 from collections.abc import Callable, Sequence
 from numbers import Integral
-from typing import Any
+from typing import Any, Literal, overload
 
 import threadpoolctl
 
 from . import _kernels
 from ._public import public
+from ._types import Integer
 
 _BAR_WIDTH = 30
 _MOST_THREADS = 1024
@@ -20,7 +21,7 @@ class Run:
     __slots__ = ("_line", "_names", "progress", "threads")
 
     def __init__(
-        self, n_jobs: int | None = None, verbose: int = 0, names: Sequence[str] | None = None
+        self, n_jobs: Integer | None = None, verbose: int = 0, names: Sequence[str] | None = None
     ) -> None:
         self.threads = None if n_jobs is None else _thread_count(n_jobs)
         self.progress: Callable[[str, int, int], None] | None = self._draw if verbose else None
@@ -52,7 +53,7 @@ class Run:
             self._line = line
 
 
-def _thread_count(n_jobs: int) -> int:
+def _thread_count(n_jobs: Integer) -> int:
     """As in joblib, -1 is every thread allowed, -2 all but one, and so on."""
     if not isinstance(n_jobs, Integral) or n_jobs == 0 or n_jobs > _MOST_THREADS:
         raise ValueError(
@@ -87,6 +88,12 @@ class _Controller(threadpoolctl.LibController):
 threadpoolctl.register(_Controller)
 
 
+@overload
+def show_config(*, as_dict: Literal[False] = False) -> None: ...
+@overload
+def show_config(*, as_dict: Literal[True]) -> dict[str, Any]: ...
+@overload
+def show_config(*, as_dict: bool) -> dict[str, Any] | None: ...
 @public("nube")
 def show_config(*, as_dict: bool = False) -> dict[str, Any] | None:
     """Print the version, the SIMD level in use, the levels on offer and the default threads.

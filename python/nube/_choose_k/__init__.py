@@ -1,7 +1,6 @@
 """The choice of the number of clusters."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from .._estimators.kmeans.base import is_cosine
 from .._input import Seed, as_matrix, as_seed, check_count, column_names
 from .._public import public
 from .._runtime import Run
+from .._types import Integer, TableLike
 from .choice import KChoice
 from .evidence import shows_clusters
 from .ranking import favourites, may_improve, ranked
@@ -26,14 +26,14 @@ _COLUMNS = ("k", "error", "silhouette", "calinski_harabasz", "davies_bouldin", "
 
 @public("nube")
 def choose_k(
-    X: Any,
-    ks: Iterable[int] | None = None,
+    X: TableLike,
+    ks: Iterable[Integer] | None = None,
     *,
     metric: str = "euclidean",
-    max_samples: int | None = 10_000,
+    max_samples: Integer | None = 10_000,
     random_state: Seed = None,
-    n_jobs: int | None = None,
-    verbose: bool = False,
+    n_jobs: Integer | None = None,
+    verbose: int = False,
 ) -> KChoice:
     """Choose the number of k-means clusters, and say how far to trust the choice.
 
@@ -105,7 +105,7 @@ def _default_ks(rows: int) -> list[int]:
     return list(range(2, most + 1))
 
 
-def _checked_ks(ks: Iterable[int], rows: int) -> list[int]:
+def _checked_ks(ks: Iterable[Integer], rows: int) -> list[int]:
     if not isinstance(ks, Iterable):
         raise TypeError(f"ks must list the numbers to try, such as range(2, 13); got {ks!r}")
     checked = set()

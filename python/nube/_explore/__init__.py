@@ -1,6 +1,6 @@
 """From a table to clusters, a map and a report, with every decision on record."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
 from .._extras import needs_extra
 from .._public import public
@@ -10,11 +10,25 @@ with needs_extra("cli"):
     from .options import Options
     from .pipeline import analyse
 
+if TYPE_CHECKING:
+    import polars as pl
+    from typing_extensions import Unpack
+
+    from .keywords import Keywords, Pandas, Source
+
 __all__ = ["explore"]
 
 
+@overload
+def explore(
+    table: "Source", *, verbose: int = ..., **options: "Unpack[Keywords]"
+) -> "Exploration[pl.DataFrame]": ...
+@overload
+def explore(
+    table: "Pandas", *, verbose: int = ..., **options: "Unpack[Keywords]"
+) -> "Exploration[Pandas]": ...
 @public("nube")
-def explore(table: Any, *, verbose: bool = False, **options: Any) -> Exploration:
+def explore(table: Any, *, verbose: int = False, **options: Any) -> Exploration[Any]:
     """Pick a table's measurements, clean and scale them, then cluster, score and map the rows.
 
     Each option is also a flag of `nube explore`, and messages name it that way: `--header-row 3`
@@ -73,4 +87,4 @@ def explore(table: Any, *, verbose: bool = False, **options: Any) -> Exploration
         With `rows`, `scores`, `k`, `model`, `measurements`, `findings`, `warnings` and
         `write(folder)`. It prints its findings, and a notebook shows its report.
     """
-    return Exploration(analyse(table, Options(**options), verbose), table)
+    return Exploration(analyse(table, Options(**options), bool(verbose)), table)

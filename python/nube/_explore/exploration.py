@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import polars as pl
 
@@ -22,9 +22,10 @@ from .report import Findings, render
 from .table import write_csv
 
 OUTPUTS = ("report.html", "rows.csv", "scores.json", "model.nube")
+_Frame = TypeVar("_Frame")
 
 
-class Exploration:
+class Exploration(Generic[_Frame]):
     """The result of `explore`. It prints its findings, and a notebook shows its report.
 
     Attributes
@@ -47,7 +48,7 @@ class Exploration:
     def __init__(self, analysis: Analysis, source: Any) -> None:
         self._analysis, self._source = analysis, source
         self._found = Findings(analysis)
-        self.rows: Any = analysis.placement.beside_source(source, analysis.columns)
+        self.rows: _Frame = analysis.placement.beside_source(source, analysis.columns)
         self.k: int = analysis.k
         self.scores: Mapping[str, float] = MappingProxyType(analysis.scores)
         self.model: ExploreModel = analysis.model

@@ -3,7 +3,7 @@
 import dataclasses
 import warnings
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 import polars as pl
@@ -14,11 +14,15 @@ from .._estimators.pca import PCA
 from .._estimators.tsne import TSNE
 from .._public import public
 from .cleaning import count_gaps, filled, has_enough
+from .keywords import Pandas, ReadKeywords, Source
 from .options import ReadOptions
 from .placement import Placement, gap_flags
 from .progress import Progress
 from .table import Column, Table, measured_columns, read_table
 from .wording import count, listing, quantity, row_listing
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 _DEVIATIONS_PAST_THE_RANGE = 2
 _TIMES_THE_FARTHEST = 1.5
@@ -75,6 +79,10 @@ class ExploreModel:
         """Return a model that holds no training row's scores, and so places no row on the map."""
         return dataclasses.replace(self, tsne=None)
 
+    @overload
+    def apply(self, table: Source, **options: "Unpack[ReadKeywords]") -> pl.DataFrame: ...
+    @overload
+    def apply(self, table: Pandas, **options: "Unpack[ReadKeywords]") -> Pandas: ...
     def apply(self, table: Any, **options: Any) -> Any:
         """Place new rows in the clusters and on the map. Columns are matched by name.
 

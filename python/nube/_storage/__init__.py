@@ -5,7 +5,7 @@ import os
 import warnings
 import zipfile
 from pathlib import Path
-from typing import BinaryIO, Protocol
+from typing import Any, BinaryIO, Protocol
 
 from sklearn.base import BaseEstimator
 
@@ -86,7 +86,7 @@ def save(model: BaseEstimator | _ExploreModel, path: str | os.PathLike[str] | Wr
 
 
 @public("nube")
-def load(path: str | os.PathLike[str] | Readable) -> BaseEstimator | _ExploreModel:
+def load(path: str | os.PathLike[str] | Readable) -> Any:
     """Read a model that `save` or `nube explore` wrote.
 
     Parameters
@@ -97,7 +97,7 @@ def load(path: str | os.PathLike[str] | Readable) -> BaseEstimator | _ExploreMod
     Returns
     -------
     model : estimator
-        Of the class that was saved, which `isinstance` tells a type checker.
+        Of the class that was saved, which an annotation or `isinstance` tells a type checker.
 
     Raises
     ------

@@ -1,13 +1,17 @@
 """k-means for a Dask collection."""
 
+# Given a Dask collection, the methods that these replace give an ndarray.
+# mypy: disable-error-code="assignment"
+
 import math
 import warnings
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import dask
+import dask.array as da
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
@@ -15,8 +19,10 @@ from .._estimators.kmeans import CentresModel
 from .._estimators.kmeans.base import is_cosine
 from .._estimators.kmeans.schema import KMEANS_SCHEMA
 from .._input import Seed, all_or_nothing, as_seed, check_choice, check_count, check_number
-from .._lazy import lazy
+from .._kernels import Floats, Labels
+from .._lazy import LazyMethod, lazy
 from .._runtime import Run
+from .._types import DaskCollection, DenseLike, Integer, Number, Self, TableLike, Weights
 from ._blocks import Blocks
 from ._lloyd import Cells, descend
 from ._seeding import parallel_start, random_start
@@ -57,20 +63,21 @@ class KMeans(CentresModel, auto_wrap_output_keys=None):  # type: ignore[call-arg
     """
 
     _schema = replace(KMEANS_SCHEMA, later_arguments={})
+    labels_: da.Array
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: Integer = 8,
         *,
-        init: str | ArrayLike = "k-means||",
-        oversampling_factor: float = 4,
-        init_max_iter: int = 2,
-        max_iter: int = 300,
-        tol: float = 1e-4,
+        init: str | DenseLike = "k-means||",
+        oversampling_factor: Number = 4,
+        init_max_iter: Integer = 2,
+        max_iter: Integer = 300,
+        tol: Number = 1e-4,
         verbose: int = 0,
         random_state: Seed = None,
         metric: str = "euclidean",
-        n_jobs: int | None = 1,
+        n_jobs: Integer | None = 1,
     ) -> None:
         self.n_clusters = n_clusters
         self.init = init
@@ -83,7 +90,7 @@ class KMeans(CentresModel, auto_wrap_output_keys=None):  # type: ignore[call-arg
         self.metric = metric
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "KMeans":
+    def fit(self, X: DaskCollection, y: object = None, sample_weight: Weights = None) -> Self:
         """Find the clusters.
 
         Parameters
@@ -110,13 +117,22 @@ class KMeans(CentresModel, auto_wrap_output_keys=None):  # type: ignore[call-arg
                 )
         return self
 
-    predict = lazy(CentresModel.predict)
-    transform = lazy(CentresModel.transform)
+    if TYPE_CHECKING:
 
-    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        def fit_predict(
+            self, X: DaskCollection, y: object = None, *, sample_weight: Weights = None
+        ) -> da.Array: ...
+        def fit_transform(
+            self, X: DaskCollection, y: object = None, *, sample_weight: Weights = None
+        ) -> da.Array: ...
+
+    predict: LazyMethod[Labels] = lazy(CentresModel.predict)
+    transform: LazyMethod[Floats] = lazy(CentresModel.transform)
+
+    def score(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> float:
         """Return minus the inertia of X, so that higher is better. Takes one pass."""
         if not dask.is_dask_collection(X):
-            return super().score(X, sample_weight=sample_weight)
+            return super().score(X, sample_weight=sample_weight)  # type: ignore[arg-type]
         check_is_fitted(self)
         blocks = Blocks(self, X, sample_weight, reset=False)
         return -Cells.of(blocks, self._centres(), self._cosine).inertia

@@ -1,10 +1,12 @@
 """PCA for a Dask collection."""
 
-from __future__ import annotations
+# Given a Dask collection, the methods that these replace give an ndarray.
+# mypy: disable-error-code="assignment, override"
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import dask
+import dask.array as da
 
 from .. import _kernels
 from .._estimators.pca import BasePCA
@@ -12,9 +14,10 @@ from .._estimators.pca.schema import PCA_SCHEMA
 from .._estimators.pca.solve import Request, solve_moments
 from .._estimators.pca.spectrum import Sample
 from .._input import all_or_nothing
-from .._kernels import Floats, Moments
-from .._lazy import lazy, map_rows
+from .._kernels import Doubles, Floats, Moments
+from .._lazy import LazyMethod, lazy, map_rows
 from .._runtime import Run
+from .._types import DaskCollection, DenseLike, Integer, Number, Self, Sparse, Weights
 from ._blocks import Block, Blocks
 
 
@@ -38,13 +41,13 @@ class PCA(BasePCA, auto_wrap_output_keys=None):  # type: ignore[call-arg]
 
     def __init__(
         self,
-        n_components: int | float | str | None = None,
+        n_components: Number | str | None = None,
         *,
         copy: bool = True,
         whiten: bool = False,
         scale: bool = False,
         rotation: str | None = None,
-        n_jobs: int | None = 1,
+        n_jobs: Integer | None = 1,
         verbose: int = 0,
     ) -> None:
         self.n_components = n_components
@@ -55,7 +58,7 @@ class PCA(BasePCA, auto_wrap_output_keys=None):  # type: ignore[call-arg]
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any = None, *, sample_weight: Any = None) -> PCA:
+    def fit(self, X: DaskCollection, y: object = None, *, sample_weight: Weights = None) -> Self:
         """Find the components.
 
         Parameters
@@ -76,14 +79,24 @@ class PCA(BasePCA, auto_wrap_output_keys=None):  # type: ignore[call-arg]
             self.n_samples_ = blocks.rows
         return self
 
-    transform = lazy(BasePCA.transform)
-    inverse_transform = lazy(BasePCA.inverse_transform, takes_features=False)
-    row_cos2 = lazy(BasePCA.row_cos2)
-    row_contributions = lazy(BasePCA.row_contributions)
-    hotelling_t2 = lazy(BasePCA.hotelling_t2)
-    spe = lazy(BasePCA.spe)
-    score_samples = lazy(BasePCA.score_samples)
+    if TYPE_CHECKING:
 
+        def fit_transform(
+            self, X: DaskCollection, y: object = None, *, sample_weight: Weights = None
+        ) -> da.Array: ...
+
+    transform: LazyMethod[Floats] = lazy(BasePCA.transform)
+    inverse_transform: LazyMethod[Floats] = lazy(BasePCA.inverse_transform, takes_features=False)
+    row_cos2: LazyMethod[Floats] = lazy(BasePCA.row_cos2)
+    row_contributions: LazyMethod[Floats] = lazy(BasePCA.row_contributions)
+    hotelling_t2: LazyMethod[Doubles] = lazy(BasePCA.hotelling_t2)
+    spe: LazyMethod[Doubles] = lazy(BasePCA.spe)
+    score_samples: LazyMethod[Doubles] = lazy(BasePCA.score_samples)
+
+    @overload
+    def svd(self, X: DaskCollection) -> tuple[da.Array, Floats, Floats]: ...
+    @overload
+    def svd(self, X: DenseLike | Sparse) -> tuple[Floats, Floats, Floats]: ...
     def svd(self, X: Any) -> tuple[Any, Floats, Floats]:
         """Return U, D and Vt as `nube.PCA.svd` does. U is lazy if X is."""
         if not dask.is_dask_collection(X):

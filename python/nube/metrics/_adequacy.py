@@ -13,6 +13,7 @@ from .._kernels import Doubles
 from .._public import public
 from .._rounding import constant_columns
 from .._runtime import Run
+from .._types import Integer, TableLike
 
 # A correlation matrix with an eigenvalue below this share of the largest counts as singular.
 _SINGULAR = 1e-12
@@ -31,7 +32,7 @@ class Sphericity(NamedTuple):
     df: int
 
 
-def kmo(X: Any, *, n_jobs: int | None = None) -> Adequacy:
+def kmo(X: TableLike, *, n_jobs: Integer | None = None) -> Adequacy:
     """Return the Kaiser-Meyer-Olkin measure of sampling adequacy.
 
     It compares the columns' correlations with their partial correlations. Near one, columns share
@@ -59,7 +60,7 @@ def kmo(X: Any, *, n_jobs: int | None = None) -> Adequacy:
     return Adequacy(float(plain.sum() / both.sum()) if both.any() else 0.5, per_column)
 
 
-def bartlett_sphericity(X: Any, *, n_jobs: int | None = None) -> Sphericity:
+def bartlett_sphericity(X: TableLike, *, n_jobs: Integer | None = None) -> Sphericity:
     """Test the hypothesis that the columns are uncorrelated, assuming that they are normal.
 
     Parameters
@@ -83,7 +84,7 @@ def bartlett_sphericity(X: Any, *, n_jobs: int | None = None) -> Sphericity:
     return Sphericity(statistic, float(chdtrc(freedom, statistic)), freedom)
 
 
-def _correlations(X: Any, n_jobs: int | None) -> tuple[Doubles, Doubles, int]:
+def _correlations(X: Any, n_jobs: Integer | None) -> tuple[Doubles, Doubles, int]:
     """Return a correlation matrix that has an inverse, its eigenvalues and the number of rows."""
     matrix, names = as_matrix(X), column_names(X)
     rows, columns = matrix.shape

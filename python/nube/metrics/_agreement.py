@@ -1,12 +1,11 @@
 """Scores of clusters against known classes. Higher is better for all of them."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._input import check_choice, check_number
 from .._runtime import Run
+from .._types import Number, TableLike
 from ._comparison import AVERAGES, Comparison
 from ._contingency import cells_of
 
@@ -76,7 +75,10 @@ def pair_confusion_matrix(labels_true: ArrayLike, labels_pred: ArrayLike) -> NDA
 
 
 def mutual_info_score(
-    labels_true: ArrayLike | None, labels_pred: ArrayLike | None, *, contingency: Any = None
+    labels_true: ArrayLike | None,
+    labels_pred: ArrayLike | None,
+    *,
+    contingency: TableLike | None = None,
 ) -> float:
     """Return the mutual information of two labellings, in nats.
 
@@ -149,7 +151,7 @@ def completeness_score(labels_true: ArrayLike, labels_pred: ArrayLike) -> float:
     return Comparison.of(labels_true, labels_pred).completeness()
 
 
-def v_measure_score(labels_true: ArrayLike, labels_pred: ArrayLike, *, beta: float = 1.0) -> float:
+def v_measure_score(labels_true: ArrayLike, labels_pred: ArrayLike, *, beta: Number = 1.0) -> float:
     """Return the harmonic mean of homogeneity and completeness, from 0 to 1.
 
     Parameters
@@ -163,7 +165,7 @@ def v_measure_score(labels_true: ArrayLike, labels_pred: ArrayLike, *, beta: flo
 
 
 def homogeneity_completeness_v_measure(
-    labels_true: ArrayLike, labels_pred: ArrayLike, *, beta: float = 1.0
+    labels_true: ArrayLike, labels_pred: ArrayLike, *, beta: Number = 1.0
 ) -> tuple[float, float, float]:
     """Return homogeneity, completeness and V-measure from one pass over the labels.
 

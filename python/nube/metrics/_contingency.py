@@ -1,9 +1,9 @@
 """The table that counts the rows of each class in each cluster."""
 
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 from scipy.sparse import coo_array, csr_array, csr_matrix
 from sklearn import get_config
 from sklearn.utils import check_array
@@ -11,6 +11,7 @@ from sklearn.utils import check_array
 from .. import _kernels
 from .._input import check_number
 from .._runtime import Run
+from .._types import Number
 from ._labels import Encoded, encode
 
 _MOST_ROWS = 2**53
@@ -43,11 +44,38 @@ def cells_of(contingency: Any) -> _kernels.Cells:
     )
 
 
+@overload
 def contingency_matrix(
     labels_true: ArrayLike,
     labels_pred: ArrayLike,
     *,
-    eps: float | None = None,
+    eps: Number | None = ...,
+    sparse: Literal[False] = ...,
+    dtype: DTypeLike = ...,
+) -> NDArray[Any]: ...
+@overload
+def contingency_matrix(
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike,
+    *,
+    eps: None = ...,
+    sparse: Literal[True],
+    dtype: DTypeLike = ...,
+) -> csr_array | csr_matrix: ...
+@overload
+def contingency_matrix(
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike,
+    *,
+    eps: Number | None = ...,
+    sparse: bool,
+    dtype: DTypeLike = ...,
+) -> Any: ...
+def contingency_matrix(
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike,
+    *,
+    eps: Number | None = None,
     sparse: bool = False,
     dtype: DTypeLike = np.int64,
 ) -> Any:

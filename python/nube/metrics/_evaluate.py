@@ -1,7 +1,6 @@
 """Every score that applies to a clustering, in one call."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -9,6 +8,7 @@ from .. import _kernels
 from .._input import column_names
 from .._public import public
 from .._runtime import Run
+from .._types import Integer, TableLike
 from ._comparison import Comparison
 from ._geometry import Partition, kernel_distance
 from ._labels import encode
@@ -49,12 +49,12 @@ def show_score(value: float) -> str:
 
 
 def evaluate(
-    X: Any,
+    X: TableLike,
     labels: ArrayLike,
     truth: ArrayLike | None = None,
     *,
     metric: str = "euclidean",
-    n_jobs: int | None = None,
+    n_jobs: Integer | None = None,
 ) -> Scores:
     """Score a clustering by every metric that applies, exactly and on all rows.
 

@@ -12,6 +12,7 @@ from .. import _kernels
 from .._input import Seed, as_matrix, check_choice, check_count, column_names
 from .._kernels import Matrix
 from .._runtime import Run
+from .._types import Integer, TableLike
 from ._labels import encode
 from ._precomputed import every_distance
 
@@ -108,7 +109,7 @@ class Partition:
             )
 
 
-def squared_error(X: Any, labels: ArrayLike, *, n_jobs: int | None = None) -> float:
+def squared_error(X: TableLike, labels: ArrayLike, *, n_jobs: Integer | None = None) -> float:
     """Return the sum of the rows' squared distances from their clusters' means. Lower is better.
 
     Parameters
@@ -122,7 +123,9 @@ def squared_error(X: Any, labels: ArrayLike, *, n_jobs: int | None = None) -> fl
         return Partition(X, labels, run).squared_error()
 
 
-def calinski_harabasz_score(X: Any, labels: ArrayLike, *, n_jobs: int | None = None) -> float:
+def calinski_harabasz_score(
+    X: TableLike, labels: ArrayLike, *, n_jobs: Integer | None = None
+) -> float:
     """Return the variance between clusters over the variance within them. Higher is better.
 
     It is infinite if the clusters differ and none has any spread, and 1 if all rows are equal.
@@ -138,7 +141,9 @@ def calinski_harabasz_score(X: Any, labels: ArrayLike, *, n_jobs: int | None = N
         return Partition(X, labels, run).calinski_harabasz()
 
 
-def davies_bouldin_score(X: Any, labels: ArrayLike, *, n_jobs: int | None = None) -> float:
+def davies_bouldin_score(
+    X: TableLike, labels: ArrayLike, *, n_jobs: Integer | None = None
+) -> float:
     """Return the mean, over clusters, of the worst ratio of spread to distance. Lower is better.
 
     It is infinite if two clusters with any spread have the same mean.
@@ -155,7 +160,7 @@ def davies_bouldin_score(X: Any, labels: ArrayLike, *, n_jobs: int | None = None
 
 
 def silhouette_samples(
-    X: Any, labels: ArrayLike, *, metric: str = "euclidean", n_jobs: int | None = None
+    X: TableLike, labels: ArrayLike, *, metric: str = "euclidean", n_jobs: Integer | None = None
 ) -> NDArray[np.floating[Any]]:
     """Return how much nearer each row is to its own cluster than to the next, from -1 to 1.
 
@@ -180,13 +185,13 @@ def silhouette_samples(
 
 
 def silhouette_score(
-    X: Any,
+    X: TableLike,
     labels: ArrayLike,
     *,
     metric: str = "euclidean",
-    sample_size: int | None = None,
+    sample_size: Integer | None = None,
     random_state: Seed = None,
-    n_jobs: int | None = None,
+    n_jobs: Integer | None = None,
 ) -> float:
     """Return the mean of `silhouette_samples`, from -1 to 1. Higher is better.
 

@@ -9,16 +9,17 @@ from .. import _kernels
 from .._input import as_matrix, check_count, column_names
 from .._kernels import Matrix
 from .._runtime import Run
+from .._types import Integer, TableLike
 from ._geometry import kernel_distance
 
 
 def trustworthiness(
-    X: Any,
-    X_embedded: Any,
+    X: TableLike,
+    X_embedded: TableLike,
     *,
-    n_neighbors: int = 5,
+    n_neighbors: Integer = 5,
     metric: str = "euclidean",
-    n_jobs: int | None = None,
+    n_jobs: Integer | None = None,
 ) -> float:
     """Return how far a map avoids false neighbours, from 0 to 1; a random map scores about 0.5.
 
@@ -49,12 +50,12 @@ def trustworthiness(
 
 
 def neighbor_recall(
-    X: Any,
-    X_embedded: Any,
+    X: TableLike,
+    X_embedded: TableLike,
     *,
-    n_neighbors: int = 10,
+    n_neighbors: Integer = 10,
     metric: str = "euclidean",
-    n_jobs: int | None = None,
+    n_jobs: Integer | None = None,
 ) -> float:
     """Return the share of each row's nearest neighbours that are also its nearest in a map.
 
@@ -97,7 +98,7 @@ def _ranking_distance(metric: str, X: Matrix) -> str:
     return "euclidean" if distance == "sqeuclidean" else distance
 
 
-def _neighbours_in_map(embedded: Matrix, count: int, n_jobs: int | None) -> NDArray[np.uint32]:
+def _neighbours_in_map(embedded: Matrix, count: int, n_jobs: Integer | None) -> NDArray[np.uint32]:
     try:
         return _exact_neighbours(embedded, count, "euclidean", Run(n_jobs))
     except _kernels.NotFiniteError as error:

@@ -1,14 +1,13 @@
 """Checks a model and an example, and names the step that cannot be exported."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 from onnx import ModelProto, defs
-from scipy import sparse
 from skl2onnx.common.data_types import DoubleTensorType, FloatTensorType
 from skl2onnx.common.exceptions import MissingShapeCalculator
 from sklearn.base import BaseEstimator
 
 from .._input import as_matrix, check_count
+from .._types import TableLike
 from ._converters import convert
 from ._steps import Steps
 
@@ -20,7 +19,7 @@ _REFUSALS = (RuntimeError, ValueError, TypeError, AttributeError, AssertionError
 
 def to_onnx(
     model: BaseEstimator,
-    X: ArrayLike | sparse.sparray | sparse.spmatrix,
+    X: TableLike,
     *,
     target_opset: int = 17,
 ) -> ModelProto:

@@ -1,7 +1,6 @@
 """What a fitted PCA says about its components and columns."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,7 +8,9 @@ from matplotlib.patches import Circle
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from sklearn.utils.validation import check_is_fitted
 
+from .._estimators.pca import BasePCA
 from .._input import check_count
+from .._types import Integer
 from ._components import (
     check_component,
     check_plane,
@@ -24,7 +25,7 @@ _MOST_MARKED = 30
 _MOST_ON_EVEN_SCALE = 100
 
 
-def scree(pca: Any, *, ax: Axes | None = None) -> Axes:
+def scree(pca: BasePCA, *, ax: Axes | None = None) -> Axes:
     """Draw each component's share of the variance, and their running total.
 
     Past 100 components their axis is logarithmic, so that the first few can still be seen.
@@ -59,7 +60,11 @@ def scree(pca: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def correlation_circle(
-    pca: Any, *, components: Sequence[int] = (0, 1), max_columns: int = 15, ax: Axes | None = None
+    pca: BasePCA,
+    *,
+    components: Sequence[Integer] = (0, 1),
+    max_columns: Integer = 15,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw each column as an arrow to its correlations with two components.
 
@@ -94,7 +99,7 @@ def correlation_circle(
 
 
 def contributions(
-    pca: Any, component: int = 0, *, max_columns: int = 20, ax: Axes | None = None
+    pca: BasePCA, component: Integer = 0, *, max_columns: Integer = 20, ax: Axes | None = None
 ) -> Axes:
     """Draw the columns' contributions to one component, largest first.
 

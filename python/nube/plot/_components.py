@@ -1,6 +1,6 @@
 """Names and arrows for the plots of a fitted PCA."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from .._estimators.pca.readouts import component_names
+from .._kernels import Floats
 from .._names import input_names
 from ._placement import name_points
 from ._style import GREY, INK
@@ -32,7 +33,7 @@ def check_component(pca: Any, component: Any) -> int:
     return int(component)
 
 
-def check_plane(pca: Any, components: Sequence[int]) -> list[int]:
+def check_plane(pca: Any, components: Any) -> list[int]:
     """Return the indices of two different components, or raise."""
     if np.shape(components) != (2,) or components[0] == components[1]:
         raise ValueError(f"components must be two different indices; got {components!r}")
@@ -53,7 +54,7 @@ def draw_plane(ax: Axes, pca: Any, plane: list[int]) -> None:
 
 
 def draw_arrows(
-    ax: Axes, origin: Any, tips: NDArray[np.float64], names: Iterable[Any], colour: str = INK
+    ax: Axes, origin: Any, tips: Floats, names: Iterable[Any], colour: str = INK
 ) -> None:
     """Draw named arrows from one origin, with room around them for the names."""
     for tip in tips:

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from .. import _input, _kernels
 from .._runtime import Run
+from .._types import Integer, TableLike
 from ..metrics._contingency import encode_both
 from ..metrics._geometry import Partition
 from ._placement import write_cells
@@ -51,11 +52,11 @@ def contingency(labels_true: ArrayLike, labels_pred: ArrayLike, *, ax: Axes | No
 
 
 def profiles(
-    X: Any,
+    X: TableLike,
     labels: ArrayLike,
     *,
     column_names: Sequence[str] | None = None,
-    max_columns: int = 20,
+    max_columns: Integer = 20,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw each cluster's mean of each column, coloured by how far it is from the overall mean.

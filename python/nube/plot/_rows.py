@@ -9,8 +9,10 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _kernels
+from .._estimators.pca import BasePCA
 from .._input import check_count, column_names, new_matrix
 from .._runtime import Run
+from .._types import Integer, Number, TableLike
 from ._components import check_plane, component_title, draw_arrows, draw_plane, feature_names
 from ._placement import name_points
 from ._scatter import MOST_VECTOR_POINTS, Cloud, dense_columns, marker_size
@@ -20,11 +22,11 @@ _ARROW_DEVIATIONS = 2
 
 
 def principal_axes(
-    pca: Any,
-    X: Any,
+    pca: BasePCA,
+    X: TableLike,
     labels: ArrayLike | None = None,
     *,
-    columns: Sequence[int | str] = (0, 1),
+    columns: Sequence[Integer | str] = (0, 1),
     ax: Axes | None = None,
 ) -> Axes:
     """Draw two columns in their own units, under arrows along the first two components.
@@ -65,12 +67,12 @@ def principal_axes(
 
 
 def biplot(
-    pca: Any,
-    X: Any,
+    pca: BasePCA,
+    X: TableLike,
     labels: ArrayLike | None = None,
     *,
-    components: Sequence[int] = (0, 1),
-    max_columns: int = 10,
+    components: Sequence[Integer] = (0, 1),
+    max_columns: Integer = 10,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw the rows' scores on two components, under the columns' loadings as arrows.
@@ -111,12 +113,12 @@ def biplot(
 
 
 def outliers(
-    pca: Any,
-    X: Any,
+    pca: BasePCA,
+    X: TableLike,
     *,
-    confidence: float = 0.95,
+    confidence: Number = 0.95,
     row_names: ArrayLike | None = None,
-    max_names: int = 10,
+    max_names: Integer = 10,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw each row's Hotelling's T² against its squared prediction error, with their limits.
@@ -163,7 +165,7 @@ def outliers(
     return ax
 
 
-def _column_pair(columns: Sequence[int | str], names: list[str]) -> list[int]:
+def _column_pair(columns: Any, names: list[str]) -> list[int]:
     if np.shape(columns) != (2,):
         raise ValueError(f"columns must be two positions or names; got {columns!r}")
     pair = []

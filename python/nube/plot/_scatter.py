@@ -15,6 +15,7 @@ from scipy.spatial.distance import cdist
 from .. import _kernels
 from .._input import as_matrix, check_number, column_names
 from .._runtime import Run
+from .._types import Number, TableLike
 from ..metrics._labels import encode
 from ._placement import name_points
 from ._style import BLUE, GREY, PALETTE, add_legend, greatest, prepare, size_in_points
@@ -25,10 +26,10 @@ _ROWS_TO_FIND_HEART = 300
 
 
 def embedding(
-    Y: Any,
+    Y: TableLike,
     labels: ArrayLike | None = None,
     *,
-    size: float | None = None,
+    size: Number | None = None,
     annotate: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
@@ -81,7 +82,7 @@ class Cloud:
     """Points and their colours, checked before there is a figure to leave half drawn."""
 
     def __init__(
-        self, points: NDArray[np.float64], labels: ArrayLike | None, size: float | None = None
+        self, points: NDArray[np.float64], labels: ArrayLike | None, size: Number | None = None
     ) -> None:
         self.points = points
         self.size = None if size is None else check_number("size", size, above=True)

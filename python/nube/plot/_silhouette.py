@@ -1,13 +1,12 @@
 """The silhouette diagram."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from .._input import column_names
 from .._runtime import Run
+from .._types import TableLike
 from ..metrics._geometry import Partition
 from ._style import GREY, GUIDE, PALETTE, largest_groups, name_ticks, prepare, some_of
 
@@ -15,7 +14,7 @@ _OUTLINE_POINTS = 200
 
 
 def silhouette(
-    X: Any, labels: ArrayLike, *, metric: str = "euclidean", ax: Axes | None = None
+    X: TableLike, labels: ArrayLike, *, metric: str = "euclidean", ax: Axes | None = None
 ) -> Axes:
     """Draw every row's silhouette, sorted within its cluster. The dashed line is their mean.
 

@@ -1,23 +1,59 @@
 """What the selectors share."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_array, get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from .._inherited import TypedEstimator, TypedOutput
 from .._input import check_columns, hides_its_names
 from .._names import input_names
 from .._schema import StoredEstimator
+from .._types import DenseLike, Sparse, TableLike
 from .._vectors import as_table, vector_column
 
 
-class Selector(SelectorMixin, StoredEstimator):
+class Selector(TypedOutput, TypedEstimator, SelectorMixin, StoredEstimator):
     """Keeps every column for which there is no reason to drop it."""
 
-    def transform(self, X: Any) -> Any:
+    support_: NDArray[np.bool_]
+    dropped_: dict[str, str]
+
+    if TYPE_CHECKING:
+
+        @overload
+        def fit_transform(
+            self, X: DenseLike, y: object = None, **fit_params: ArrayLike | None
+        ) -> NDArray[Any]: ...
+        @overload
+        def fit_transform(
+            self, X: Sparse, y: object = None, **fit_params: ArrayLike | None
+        ) -> sparse.csr_array | sparse.csr_matrix: ...
+        def fit_transform(self, X: TableLike, y: object = None, **fit_params: Any) -> Any: ...
+
+        @overload
+        def inverse_transform(self, X: DenseLike) -> NDArray[Any]: ...
+        @overload
+        def inverse_transform(self, X: Sparse) -> sparse.csc_array | sparse.csc_matrix: ...
+        def inverse_transform(self, X: TableLike) -> Any: ...
+
+        @overload
+        def get_support(self, indices: Literal[False] = False) -> NDArray[np.bool_]: ...
+        @overload
+        def get_support(self, indices: Literal[True]) -> NDArray[np.intp]: ...
+        @overload
+        def get_support(self, indices: bool) -> NDArray[Any]: ...
+        def get_support(self, indices: bool = False) -> NDArray[Any]: ...
+
+    @overload
+    def transform(self, X: DenseLike) -> NDArray[Any]: ...
+    @overload
+    def transform(self, X: Sparse) -> sparse.csr_array | sparse.csr_matrix: ...
+    def transform(self, X: TableLike) -> Any:
         """Return the columns kept, with their values as they are.
 
         Parameters

@@ -1,9 +1,7 @@
 """Filters that judge columns by their gaps, their variance or their correlations."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,18 +15,17 @@ from .._names import input_names
 from .._rounding import constant_columns
 from .._runtime import Run
 from .._schema import INPUT_FIELDS, Schema, public_fields
+from .._types import Integer, Number, Self, TableLike
 from ._base import Selector
-
-_Self = TypeVar("_Self", bound="_Filter")
 
 # A correlation this near the threshold has reached it, so that 1 catches exact copies.
 _ROUNDING = 1e-12
 
 
 class _Filter(Selector):
-    n_jobs: int | None
+    n_jobs: Integer | None
 
-    def fit(self: _Self, X: Any, y: Any = None) -> _Self:
+    def fit(self, X: TableLike, y: object = None) -> Self:
         """Decide which columns to keep.
 
         Parameters
@@ -86,8 +83,12 @@ class MissingFilter(_Filter):
     """
 
     _schema = Schema((*INPUT_FIELDS, *public_fields("missing_shares_", "support_", "dropped_")))
+    if TYPE_CHECKING:
+        _with_pandas: "PandasMissingFilter"
+        _with_polars: "PolarsMissingFilter"
+    missing_shares_: Doubles
 
-    def __init__(self, threshold: float = 0.5, *, n_jobs: int | None = None) -> None:
+    def __init__(self, threshold: Number = 0.5, *, n_jobs: Integer | None = None) -> None:
         self.threshold = threshold
         self.n_jobs = n_jobs
 
@@ -124,8 +125,12 @@ class VarianceFilter(_Filter):
     """
 
     _schema = Schema((*INPUT_FIELDS, *public_fields("variances_", "support_", "dropped_")))
+    if TYPE_CHECKING:
+        _with_pandas: "PandasVarianceFilter"
+        _with_polars: "PolarsVarianceFilter"
+    variances_: Doubles
 
-    def __init__(self, threshold: float = 0.0, *, n_jobs: int | None = None) -> None:
+    def __init__(self, threshold: Number = 0.0, *, n_jobs: Integer | None = None) -> None:
         self.threshold = threshold
         self.n_jobs = n_jobs
 
@@ -173,9 +178,12 @@ class CorrelationFilter(_Filter):
     """
 
     _schema = Schema((*INPUT_FIELDS, *public_fields("support_", "dropped_")))
+    if TYPE_CHECKING:
+        _with_pandas: "PandasCorrelationFilter"
+        _with_polars: "PolarsCorrelationFilter"
 
     def __init__(
-        self, threshold: float = 0.9, *, min_periods: int = 3, n_jobs: int | None = None
+        self, threshold: Number = 0.9, *, min_periods: Integer = 3, n_jobs: Integer | None = None
     ) -> None:
         self.threshold = threshold
         self.min_periods = min_periods
@@ -210,3 +218,19 @@ def _present(X: Matrix, columns: list[int]) -> NDArray[np.bool_]:
     """Return which rows have a value in all of these columns."""
     values: Any = X[:, columns]
     return ~np.isnan(values.toarray() if sparse.issparse(values) else values).any(axis=1)
+
+
+if TYPE_CHECKING:
+    from .._inherited import GivesPandas, GivesPolars
+
+    class PandasMissingFilter(GivesPandas, MissingFilter): ...  # type: ignore[misc, unused-ignore]
+
+    class PolarsMissingFilter(GivesPolars, MissingFilter): ...  # type: ignore[misc]
+
+    class PandasVarianceFilter(GivesPandas, VarianceFilter): ...  # type: ignore[misc, unused-ignore]
+
+    class PolarsVarianceFilter(GivesPolars, VarianceFilter): ...  # type: ignore[misc]
+
+    class PandasCorrelationFilter(GivesPandas, CorrelationFilter): ...  # type: ignore[misc, unused-ignore]
+
+    class PolarsCorrelationFilter(GivesPolars, CorrelationFilter): ...  # type: ignore[misc]

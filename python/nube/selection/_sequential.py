@@ -1,12 +1,10 @@
 """Selection by adding or removing one column at a time."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from itertools import islice
 from numbers import Integral, Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,6 +19,7 @@ from .._names import input_names
 from .._rounding import without_rounding
 from .._runtime import Run
 from .._schema import INPUT_FIELDS, Schema, public_fields
+from .._types import Integer, Number, Self, TableLike
 from ._base import Selector
 from ._searches import Steps, adding_variance, by_model, removing_variance
 
@@ -62,17 +61,22 @@ class SequentialSelector(Selector):
     _schema = Schema(
         (*INPUT_FIELDS, *public_fields("scores_", "support_", "dropped_", "n_features_to_select_"))
     )
+    scores_: dict[str, float]
+    n_features_to_select_: int
+    if TYPE_CHECKING:
+        _with_pandas: "PandasSequentialSelector"
+        _with_polars: "PolarsSequentialSelector"
 
     def __init__(
         self,
         estimator: Any = None,
         *,
-        n_features_to_select: int | float | str = "auto",
-        tol: float | None = None,
+        n_features_to_select: Number | str = "auto",
+        tol: Number | None = None,
         direction: str = "forward",
-        scoring: str | Callable[..., float] | None = None,
+        scoring: str | Callable[..., Number] | None = None,
         cv: Any = 5,
-        n_jobs: int | None = None,
+        n_jobs: Integer | None = None,
         scale: bool = False,
     ) -> None:
         self.estimator = estimator
@@ -84,7 +88,7 @@ class SequentialSelector(Selector):
         self.n_jobs = n_jobs
         self.scale = scale
 
-    def fit(self, X: Any, y: Any = None, *, groups: ArrayLike | None = None) -> SequentialSelector:
+    def fit(self, X: TableLike, y: object = None, *, groups: ArrayLike | None = None) -> Self:
         """Run the search.
 
         Parameters
@@ -113,7 +117,7 @@ class SequentialSelector(Selector):
             self._follow(steps, most_steps, least_gain, forward)
         return self
 
-    def _stopping_rule(self, columns: int, forward: bool) -> tuple[int, float]:
+    def _stopping_rule(self, columns: int, forward: bool) -> tuple[int, Number]:
         """Return the most steps to take, and the least that each must gain."""
         wanted = self.n_features_to_select
         if isinstance(wanted, str) and wanted == "auto":
@@ -168,7 +172,7 @@ class SequentialSelector(Selector):
 
         return by_model(score, X.shape[1], forward)
 
-    def _follow(self, steps: Steps, most_steps: int, least_gain: float, forward: bool) -> None:
+    def _follow(self, steps: Steps, most_steps: int, least_gain: Number, forward: bool) -> None:
         names, (_, score) = input_names(self), next(steps)
         measure = "the variance explained" if self.estimator is None else "the score"
         moves, self.scores_ = {}, {}
@@ -191,3 +195,11 @@ class SequentialSelector(Selector):
             tags.input_tags.sparse = inner.input_tags.sparse
             tags.target_tags.required = inner.target_tags.required
         return tags
+
+
+if TYPE_CHECKING:
+    from .._inherited import GivesPandas, GivesPolars
+
+    class PandasSequentialSelector(GivesPandas, SequentialSelector): ...  # type: ignore[misc, unused-ignore]
+
+    class PolarsSequentialSelector(GivesPolars, SequentialSelector): ...  # type: ignore[misc]

@@ -15,6 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 
 from ... import _kernels
+from ..._inherited import TypedEstimator
 from ..._input import (
     Seed,
     as_number,
@@ -25,30 +26,33 @@ from ..._input import (
     new_matrix,
     result_type,
 )
-from ..._kernels import Matrix
+from ..._kernels import Floats, Matrix
 from ..._runtime import Run
 from ..._schema import StoredEstimator
+from ..._types import Integer, Number, TableLike
 
-Init: TypeAlias = str | ArrayLike | Callable[..., ArrayLike]
+Init: TypeAlias = str | TableLike | Callable[..., TableLike]
 
 
 class CentresModel(
-    ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, StoredEstimator
+    TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, StoredEstimator
 ):
     """A model that is a set of centres."""
 
-    n_clusters: int
+    n_clusters: int  # May be a NumPy integer, but callers hand it on as an int.
     init: Init
-    n_init: int | str
-    max_iter: int
-    tol: float
+    n_init: Integer | str
+    max_iter: Integer
+    tol: Number
     verbose: int
     random_state: Seed
     metric: str
-    n_jobs: int | None
-    cluster_centers_: NDArray[np.floating[Any]]
+    n_jobs: Integer | None
+    cluster_centers_: Floats
+    inertia_: float
+    n_iter_: int
 
-    def predict(self, X: Any) -> NDArray[np.int32]:
+    def predict(self, X: TableLike) -> NDArray[np.int32]:
         """Return each row's nearest centre. The lowest label wins a tie.
 
         Parameters
@@ -63,7 +67,7 @@ class CentresModel(
         with self._run() as run:
             return _kernels.kmeans_labels(X, self._stored_centres(), self._cosine, run)
 
-    def transform(self, X: Any) -> NDArray[np.floating[Any]]:
+    def transform(self, X: TableLike) -> NDArray[np.floating[Any]]:
         """Return each row's distance to every centre: Euclidean, or one minus the cosine.
 
         Parameters
@@ -78,7 +82,9 @@ class CentresModel(
         with self._run() as run:
             return _kernels.kmeans_distances(X, self._stored_centres(), self._cosine, run)
 
-    def score(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
+    def score(
+        self, X: TableLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> float:
         """Return minus the inertia of X, so that higher is better.
 
         Parameters

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
@@ -17,6 +17,7 @@ from ..._input import (
     training_matrix,
 )
 from ..._public import public
+from ..._types import Integer, Number, Self, TableLike
 from .base import Init, is_cosine, warn_of_empty_clusters
 from .schema import KMEANS_SCHEMA
 from .serving import ServedModel
@@ -75,27 +76,30 @@ class KMeans(ServedModel):
     """
 
     _schema = KMEANS_SCHEMA
+    if TYPE_CHECKING:
+        _with_pandas: "PandasKMeans"
+        _with_polars: "PolarsKMeans"
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: Integer = 8,
         *,
         init: Init = "k-means++",
-        n_init: int | str = "auto",
-        max_iter: int = 300,
-        tol: float = 1e-4,
+        n_init: Integer | str = "auto",
+        max_iter: Integer = 300,
+        tol: Number = 1e-4,
         verbose: int = 0,
         random_state: Seed = None,
         copy_x: bool = True,
         algorithm: str = "auto",
         metric: str = "euclidean",
         refine: bool | str = "auto",
-        max_samples: int | float | None = None,
-        size_min: int | None = None,
-        size_max: int | None = None,
-        n_jobs: int | None = None,
+        max_samples: Number | None = None,
+        size_min: Integer | None = None,
+        size_max: Integer | None = None,
+        n_jobs: Integer | None = None,
     ) -> None:
-        self.n_clusters = n_clusters
+        self.n_clusters = n_clusters  # type: ignore[assignment]
         self.init = init
         self.n_init = n_init
         self.max_iter = max_iter
@@ -111,7 +115,7 @@ class KMeans(ServedModel):
         self.size_max = size_max
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> "KMeans":
+    def fit(self, X: TableLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the clusters.
 
         Parameters
@@ -155,3 +159,11 @@ class KMeans(ServedModel):
         if isinstance(self.max_samples, Integral):
             return check_count("max_samples", self.max_samples)
         return round(rows * check_number("max_samples", self.max_samples, most=1, above=True))
+
+
+if TYPE_CHECKING:
+    from ..._inherited import GivesPandas, GivesPolars
+
+    class PandasKMeans(GivesPandas, KMeans): ...  # type: ignore[misc, unused-ignore]
+
+    class PolarsKMeans(GivesPolars, KMeans): ...  # type: ignore[misc]

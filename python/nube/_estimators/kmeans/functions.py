@@ -1,6 +1,6 @@
 """k-means and its usual start, as plain functions."""
 
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,29 +17,81 @@ from ..._input import (
     column_names,
     result_type,
 )
-from ..._kernels import Floats, Integers
+from ..._kernels import Floats, Integers, Labels
 from ..._public import public
 from ..._runtime import Run
+from ..._types import Integer, Number, TableLike
 from .base import Init
 from .estimator import KMeans
 
 
+@overload
+def k_means(
+    X: TableLike,
+    n_clusters: Integer,
+    *,
+    sample_weight: ArrayLike | None = ...,
+    init: Init = ...,
+    n_init: Integer | str = ...,
+    max_iter: Integer = ...,
+    verbose: int = ...,
+    tol: Number = ...,
+    random_state: Seed = ...,
+    copy_x: bool = ...,
+    algorithm: str = ...,
+    return_n_iter: Literal[False] = ...,
+    n_jobs: Integer | None = ...,
+) -> tuple[Floats, Labels, float]: ...
+@overload
+def k_means(
+    X: TableLike,
+    n_clusters: Integer,
+    *,
+    sample_weight: ArrayLike | None = ...,
+    init: Init = ...,
+    n_init: Integer | str = ...,
+    max_iter: Integer = ...,
+    verbose: int = ...,
+    tol: Number = ...,
+    random_state: Seed = ...,
+    copy_x: bool = ...,
+    algorithm: str = ...,
+    return_n_iter: Literal[True],
+    n_jobs: Integer | None = ...,
+) -> tuple[Floats, Labels, float, int]: ...
+@overload
+def k_means(
+    X: TableLike,
+    n_clusters: Integer,
+    *,
+    sample_weight: ArrayLike | None = ...,
+    init: Init = ...,
+    n_init: Integer | str = ...,
+    max_iter: Integer = ...,
+    verbose: int = ...,
+    tol: Number = ...,
+    random_state: Seed = ...,
+    copy_x: bool = ...,
+    algorithm: str = ...,
+    return_n_iter: bool,
+    n_jobs: Integer | None = ...,
+) -> tuple[Any, ...]: ...
 @public("nube")
 def k_means(
-    X: Any,
-    n_clusters: int,
+    X: TableLike,
+    n_clusters: Integer,
     *,
     sample_weight: ArrayLike | None = None,
     init: Init = "k-means++",
-    n_init: int | str = "auto",
-    max_iter: int = 300,
+    n_init: Integer | str = "auto",
+    max_iter: Integer = 300,
     verbose: int = False,
-    tol: float = 1e-4,
+    tol: Number = 1e-4,
     random_state: Seed = None,
     copy_x: bool = True,
     algorithm: str = "auto",
     return_n_iter: bool = False,
-    n_jobs: int | None = None,
+    n_jobs: Integer | None = None,
 ) -> tuple[Any, ...]:
     """Fit a `KMeans`, and return what it found.
 
@@ -80,14 +132,14 @@ def k_means(
 
 @public("nube")
 def kmeans_plusplus(
-    X: Any,
-    n_clusters: int,
+    X: TableLike,
+    n_clusters: Integer,
     *,
     sample_weight: ArrayLike | None = None,
     x_squared_norms: ArrayLike | None = None,
     random_state: Seed = None,
-    n_local_trials: int | None = None,
-    n_jobs: int | None = None,
+    n_local_trials: Integer | None = None,
+    n_jobs: Integer | None = None,
 ) -> tuple[Floats, Integers]:
     """Pick rows that are spread out, by greedy k-means++ (Arthur and Vassilvitskii 2007).
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +21,7 @@ from ..._input import (
 )
 from ..._kernels import Integers, Matrix
 from ..._public import public
+from ..._types import Integer, Number, Self, TableLike
 from .base import Init, is_cosine, warn_of_empty_clusters
 from .schema import MINIBATCH_SCHEMA
 from .serving import ServedModel
@@ -75,26 +76,30 @@ class MiniBatchKMeans(ServedModel):
     """
 
     _schema = MINIBATCH_SCHEMA
+    if TYPE_CHECKING:
+        _with_pandas: "PandasMiniBatchKMeans"
+        _with_polars: "PolarsMiniBatchKMeans"
+    n_steps_: int
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: Integer = 8,
         *,
         init: Init = "k-means++",
-        max_iter: int = 100,
-        batch_size: int = 1024,
+        max_iter: Integer = 100,
+        batch_size: Integer = 1024,
         verbose: int = 0,
         compute_labels: bool = True,
         random_state: Seed = None,
-        tol: float = 0.0,
-        max_no_improvement: int | None = 10,
-        init_size: int | None = None,
-        n_init: int | str = "auto",
-        reassignment_ratio: float | str = "auto",
+        tol: Number = 0.0,
+        max_no_improvement: Integer | None = 10,
+        init_size: Integer | None = None,
+        n_init: Integer | str = "auto",
+        reassignment_ratio: Number | str = "auto",
         metric: str = "euclidean",
-        n_jobs: int | None = None,
+        n_jobs: Integer | None = None,
     ) -> None:
-        self.n_clusters = n_clusters
+        self.n_clusters = n_clusters  # type: ignore[assignment]
         self.init = init
         self.max_iter = max_iter
         self.batch_size = batch_size
@@ -109,9 +114,7 @@ class MiniBatchKMeans(ServedModel):
         self.metric = metric
         self.n_jobs = n_jobs
 
-    def fit(
-        self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None
-    ) -> "MiniBatchKMeans":
+    def fit(self, X: TableLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the clusters from random batches of X, which may be memory-mapped.
 
         Parameters
@@ -140,8 +143,8 @@ class MiniBatchKMeans(ServedModel):
         return self
 
     def partial_fit(
-        self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None
-    ) -> "MiniBatchKMeans":
+        self, X: TableLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Take one step with X as the batch. The first call also chooses the start from X.
 
         Parameters
@@ -199,3 +202,11 @@ class MiniBatchKMeans(ServedModel):
             reassignment_ratio=None if ratio == "auto" else as_number("reassignment_ratio", ratio),
             compute_labels=bool(self.compute_labels),
         )
+
+
+if TYPE_CHECKING:
+    from ..._inherited import GivesPandas, GivesPolars
+
+    class PandasMiniBatchKMeans(GivesPandas, MiniBatchKMeans): ...  # type: ignore[misc, unused-ignore]
+
+    class PolarsMiniBatchKMeans(GivesPolars, MiniBatchKMeans): ...  # type: ignore[misc]

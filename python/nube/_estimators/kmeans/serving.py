@@ -1,13 +1,15 @@
 """Serving centres: the few nearest, centres from elsewhere, and labels that survive retraining."""
 
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from ... import _kernels
 from ..._directions import unit_rows
+from ..._inherited import TypedOutput
 from ..._input import (
     all_or_nothing,
     as_matrix,
@@ -16,18 +18,33 @@ from ..._input import (
     new_matrix,
 )
 from ..._kernels import Floats, Integers, Labels
+from ..._types import Integer, Self, TableLike
 from .base import CentresModel, is_cosine
 
-_Model = TypeVar("_Model", bound="ServedModel")
+
+class HasCentres(Protocol):
+    """A fitted k-means model, of any library."""
+
+    @property
+    def cluster_centers_(self) -> Any: ...
 
 
-class ServedModel(CentresModel):
+class ServedModel(TypedOutput, CentresModel):
     """Centres that were fitted in memory, or given."""
 
     labels_: Labels
 
+    if TYPE_CHECKING:
+
+        def fit_predict(
+            self, X: TableLike, y: object = None, *, sample_weight: ArrayLike | None = None
+        ) -> Labels: ...
+        def fit_transform(
+            self, X: TableLike, y: object = None, *, sample_weight: ArrayLike | None = None
+        ) -> Floats: ...
+
     @classmethod
-    def from_centers(cls: type[_Model], centers: Any, *, metric: str = "euclidean") -> _Model:
+    def from_centers(cls, centers: TableLike, *, metric: str = "euclidean") -> Self:
         """Make a fitted model from centres that were trained elsewhere.
 
         It has seen no rows, and so has no `labels_`, `inertia_` or `n_iter_`.
@@ -45,7 +62,7 @@ class ServedModel(CentresModel):
         check_columns(model, centers, reset=True)
         return model
 
-    def nearest_centers(self, X: Any, n: int = 1) -> tuple[Floats, Labels]:
+    def nearest_centers(self, X: TableLike, n: Integer = 1) -> tuple[Floats, Labels]:
         """Return each row's n nearest centres, nearest first. The lowest label wins a tie.
 
         Parameters
@@ -65,7 +82,7 @@ class ServedModel(CentresModel):
             found = _kernels.kmeans_nearest(X, self._stored_centres(), self._cosine, count, run)
         return found.distances, found.labels
 
-    def align_to(self: _Model, previous: Any) -> _Model:
+    def align_to(self, previous: HasCentres | TableLike) -> Self:
         """Renumber the clusters, in `cluster_centers_` and `labels_`, to match an earlier model's.
 
         Centres are paired one to one, for the least sum of squared distances, or of one minus the

@@ -1,17 +1,19 @@
 """The methods and attributes that every PCA estimator has."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from ..._inherited import TypedEstimator
 from ..._input import as_matrix, check_choice, check_count, new_matrix
 from ..._kernels import Doubles, Floats
 from ..._names import input_names
 from ..._runtime import Run
 from ..._schema import StoredEstimator
+from ..._types import Integer, Number, TableLike
 from . import density, readouts
 from .fit import Fit, variances_as
 from .rest import Rest
@@ -19,7 +21,7 @@ from .spectrum import Spectrum
 from .text import Summary
 
 
-class BasePCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator):
+class BasePCA(TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator):
     """Checks a method's input and hands it on with the `Fit`. A subclass adds only the fitting.
 
     Public attributes are copies in the input's type, which no method reads.
@@ -29,10 +31,19 @@ class BasePCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator
     whiten: bool
     scale: bool
     rotation: str | None
-    n_jobs: int | None
+    n_jobs: Integer | None
+    components_: Floats
+    explained_variance_: Floats
+    explained_variance_ratio_: Floats
+    singular_values_: Floats
+    mean_: Floats
+    scale_: Floats | None
+    noise_variance_: float
+    n_components_: int
+    n_samples_: int
     _fit: Fit
 
-    def transform(self, X: Any) -> Floats:
+    def transform(self, X: TableLike) -> Floats:
         """Return the rows' scores on the components.
 
         Parameters
@@ -48,7 +59,7 @@ class BasePCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator
         with self._run() as run:
             return self._fit.project(X, self._fit.to_scores, run)
 
-    def inverse_transform(self, X: Any) -> Floats:
+    def inverse_transform(self, X: TableLike) -> Floats:
         """Return the rows that scores stand for, in the original units.
 
         Parameters
@@ -60,8 +71,8 @@ class BasePCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator
         ndarray of shape (n_samples, n_features)
         """
         fit = self._checked_fit()
-        if fit.count == 0 and np.shape(X)[1:] == (0,):
-            return np.tile(fit.means.astype(fit.dtype), (len(X), 1))
+        if fit.count == 0 and (shape := np.shape(cast(Any, X)))[1:] == (0,):
+            return np.tile(fit.means.astype(fit.dtype), (shape[0], 1))
         scores = as_matrix(X, estimator=self)
         if scores.shape[1] != fit.count:
             raise ValueError(
@@ -90,7 +101,7 @@ class BasePCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator
         """Each column's part in each component in per cent, shaped as `loadings_`."""
         return readouts.column_contributions(self._checked_fit())
 
-    def row_cos2(self, X: Any) -> Floats:
+    def row_cos2(self, X: TableLike) -> Floats:
         """Return the squared cosine between each centred row and each component.
 
         Near one, the component shows the row well. A row at the centre gets zeros.
@@ -107,7 +118,7 @@ class BasePCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator
         with self._run() as run:
             return readouts.row_cos2(self._fit, X, run)
 
-    def row_contributions(self, X: Any) -> Floats:
+    def row_contributions(self, X: TableLike) -> Floats:
         """Return each row's part in each component's variance, in per cent.
 
         Over the fitted rows, each times its weight, a component's parts add up to 100.
@@ -124,7 +135,7 @@ class BasePCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator
         with self._run() as run:
             return readouts.row_contributions(self._fit, X, run)
 
-    def svd(self, X: Any) -> tuple[Floats, Floats, Floats]:
+    def svd(self, X: TableLike) -> tuple[Floats, Floats, Floats]:
         """Return the leading factors of the centred (and scaled) table, before any rotation.
 
         Parameters
@@ -144,7 +155,7 @@ class BasePCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator
         with self._run() as run:
             return readouts.svd(self._fit, X, run)
 
-    def formula(self, i: int = 0, *, digits: int = 2) -> str:
+    def formula(self, i: Integer = 0, *, digits: Integer = 2) -> str:
         """Return the score that `transform` gives, as a sum that can be worked by hand.
 
         Parameters
@@ -162,7 +173,7 @@ class BasePCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator
         fit = self._checked_fit()
         if check_count("i", i, least=0) >= fit.count:
             raise ValueError(f"i counts from 0 and must be below {fit.count}; got {i}")
-        return readouts.formula(fit, input_names(self), i, check_count("digits", digits))
+        return readouts.formula(fit, input_names(self), int(i), check_count("digits", digits))
 
     def summary(self) -> Summary:
         """Return the eigenvalue table and the columns' read-outs, by name.
@@ -183,7 +194,7 @@ class BasePCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator
         """Return the inverse of `get_covariance()`, of shape (n_features, n_features)."""
         return density.precision(self._checked_fit())
 
-    def score_samples(self, X: Any) -> Doubles:
+    def score_samples(self, X: TableLike) -> Doubles:
         """Return each row's log-likelihood under the model.
 
         Parameters
@@ -198,11 +209,11 @@ class BasePCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator
         with self._run() as run:
             return density.score_samples(self._fit, X, run)
 
-    def score(self, X: Any, y: Any = None) -> float:
+    def score(self, X: TableLike, y: object = None) -> float:
         """Return the mean of `score_samples(X)`. `y` is ignored."""
         return float(self.score_samples(X).mean())
 
-    def hotelling_t2(self, X: Any) -> Doubles:
+    def hotelling_t2(self, X: TableLike) -> Doubles:
         """Return how far each row is from the centre along the components.
 
         This is the sum of its squared scores, each divided by its component's variance.
@@ -219,7 +230,7 @@ class BasePCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator
         with self._run() as run:
             return density.hotelling_t2(self._fit, X, run)
 
-    def spe(self, X: Any) -> Doubles:
+    def spe(self, X: TableLike) -> Doubles:
         """Return each row's squared prediction error (Q): how far it is off the components.
 
         With `scale=True` it is in the scaled columns' units.
@@ -236,11 +247,11 @@ class BasePCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator
         with self._run() as run:
             return density.spe(self._fit, X, run)
 
-    def hotelling_t2_limit(self, confidence: float = 0.95) -> float:
+    def hotelling_t2_limit(self, confidence: Number = 0.95) -> float:
         """Return the T² that a new row of normal data stays under with this probability."""
         return density.hotelling_t2_limit(self._checked_fit(), confidence)
 
-    def spe_limit(self, confidence: float = 0.95) -> float:
+    def spe_limit(self, confidence: Number = 0.95) -> float:
         """Return the `spe` that a row of normal data stays under with this probability.
 
         It is a chi-squared fitted to three moments, and zero if the components leave nothing out.

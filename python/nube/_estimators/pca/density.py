@@ -10,6 +10,7 @@ from ... import _linalg
 from ..._input import check_number, result_type
 from ..._kernels import Doubles, Floats, Matrix
 from ..._runtime import Run
+from ..._types import Number
 from .fit import ROUNDING_MARGIN, Fit, variances_as
 
 
@@ -46,7 +47,7 @@ def spe(fit: Fit, X: Matrix, run: Run) -> Doubles:
     return errors
 
 
-def hotelling_t2_limit(fit: Fit, confidence: float) -> float:
+def hotelling_t2_limit(fit: Fit, confidence: Number) -> float:
     confidence = _check_confidence(confidence)
     count, rows = int(fit.resolved.sum()), fit.weight
     if count == 0:
@@ -57,7 +58,7 @@ def hotelling_t2_limit(fit: Fit, confidence: float) -> float:
     return float(count * (rows - 1 / rows) / (rows - count) * quantile)
 
 
-def spe_limit(fit: Fit, confidence: float) -> float:
+def spe_limit(fit: Fit, confidence: Number) -> float:
     freedom = fit.rest_freedom
     excess = (chdtri(freedom, 1 - _check_confidence(confidence)) - freedom) / np.sqrt(freedom)
     deviation = fit.rest_deviation * np.sqrt(max(1 + fit.rest_spread * excess, 0))
@@ -106,7 +107,7 @@ def _squared_lengths(scores: Floats) -> Doubles:
     return np.einsum("ij,ij->i", scores, scores, dtype=np.float64)
 
 
-def _check_confidence(confidence: float) -> float:
+def _check_confidence(confidence: Number) -> float:
     if check_number("confidence", confidence, 0, 1, above=True) == 1:
         raise ValueError("confidence must be below 1")
     return float(confidence)

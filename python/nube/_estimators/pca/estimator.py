@@ -1,12 +1,11 @@
 """Principal component analysis."""
 
-from __future__ import annotations
-
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
+from ..._inherited import TypedOutput
 from ..._input import (
     Seed,
     all_or_nothing,
@@ -21,6 +20,7 @@ from ..._input import (
 from ..._kernels import Floats, Matrix, Solver
 from ..._public import public
 from ..._runtime import Run
+from ..._types import Integer, Number, Self, TableLike
 from .base import BasePCA
 from .schema import PCA_SCHEMA
 from .solve import Request, solve_rows
@@ -36,7 +36,7 @@ _SOLVERS: dict[str, Solver] = {
 
 
 @public("nube")
-class PCA(BasePCA):
+class PCA(TypedOutput, BasePCA):
     """Principal component analysis: the directions in which a table varies most.
 
     Parameters
@@ -93,22 +93,25 @@ class PCA(BasePCA):
     """
 
     _schema = PCA_SCHEMA
+    if TYPE_CHECKING:
+        _with_pandas: "PandasPCA"
+        _with_polars: "PolarsPCA"
 
     def __init__(
         self,
-        n_components: int | float | str | None = None,
+        n_components: Number | str | None = None,
         *,
         copy: bool = True,
         whiten: bool = False,
         svd_solver: str = "auto",
-        tol: float = 0.0,
-        iterated_power: int | str = "auto",
-        n_oversamples: int = 10,
+        tol: Number = 0.0,
+        iterated_power: Integer | str = "auto",
+        n_oversamples: Integer = 10,
         power_iteration_normalizer: str = "auto",
         random_state: Seed = None,
         scale: bool = False,
         rotation: str | None = None,
-        n_jobs: int | None = None,
+        n_jobs: Integer | None = None,
         verbose: int = 0,
     ) -> None:
         self.n_components = n_components
@@ -125,7 +128,9 @@ class PCA(BasePCA):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any = None, *, sample_weight: ArrayLike | None = None) -> PCA:
+    def fit(
+        self, X: TableLike, y: object = None, *, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Find the components.
 
         Parameters
@@ -144,7 +149,7 @@ class PCA(BasePCA):
         return self
 
     def fit_transform(
-        self, X: Any, y: Any = None, *, sample_weight: ArrayLike | None = None
+        self, X: TableLike, y: object = None, *, sample_weight: ArrayLike | None = None
     ) -> Floats:
         """Do as `fit` does, and return the rows' scores, of shape (n_samples, n_components)."""
         with all_or_nothing(self):
@@ -182,3 +187,11 @@ class PCA(BasePCA):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = self.svd_solver != "gram"
         return tags
+
+
+if TYPE_CHECKING:
+    from ..._inherited import GivesPandas, GivesPolars
+
+    class PandasPCA(GivesPandas, PCA): ...  # type: ignore[misc, unused-ignore]
+
+    class PolarsPCA(GivesPolars, PCA): ...  # type: ignore[misc]

@@ -1,14 +1,13 @@
 """Principal component analysis of rows that come in batches."""
 
-from __future__ import annotations
-
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ... import _kernels
+from ..._inherited import TypedOutput
 from ..._input import (
     all_or_nothing,
     as_weights,
@@ -18,9 +17,10 @@ from ..._input import (
     result_type,
     training_matrix,
 )
-from ..._kernels import Doubles, Matrix, Moments, PcaOptions
+from ..._kernels import Doubles, Floats, Matrix, Moments, PcaOptions
 from ..._public import public
 from ..._runtime import Run
+from ..._types import Integer, Number, Self, TableLike
 from .base import BasePCA
 from .count import check_request
 from .fit import variances_as
@@ -35,7 +35,7 @@ _MOST_EXACT_COLUMNS = 2048
 
 
 @public("nube")
-class IncrementalPCA(BasePCA):
+class IncrementalPCA(TypedOutput, BasePCA):
     """PCA that learns from one batch at a time, in memory that does not grow with the rows.
 
     Up to 2,048 columns it merges the batches' moments, and equals one fit to all the rows. A
@@ -63,19 +63,25 @@ class IncrementalPCA(BasePCA):
     """
 
     _schema = INCREMENTAL_SCHEMA
+    if TYPE_CHECKING:
+        _with_pandas: "PandasIncrementalPCA"
+        _with_polars: "PolarsIncrementalPCA"
+    n_samples_seen_: int
+    var_: Floats
+    batch_size_: int
     _moments: Moments | None
     _sketch: Sketch | None
 
     def __init__(
         self,
-        n_components: int | float | str | None = None,
+        n_components: Number | str | None = None,
         *,
         whiten: bool = False,
         copy: bool = True,
-        batch_size: int | None = None,
+        batch_size: Integer | None = None,
         scale: bool = False,
         rotation: str | None = None,
-        n_jobs: int | None = None,
+        n_jobs: Integer | None = None,
         verbose: int = 0,
     ) -> None:
         self.n_components = n_components
@@ -88,8 +94,8 @@ class IncrementalPCA(BasePCA):
         self.verbose = verbose
 
     def fit(
-        self, X: Any, y: Any = None, *, sample_weight: ArrayLike | None = None
-    ) -> IncrementalPCA:
+        self, X: TableLike, y: object = None, *, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Forget earlier batches, and fit to X. The arguments are those of `partial_fit`."""
         with all_or_nothing(self):
             matrix = training_matrix(self, X, narrow=True)
@@ -98,14 +104,20 @@ class IncrementalPCA(BasePCA):
             self._add(matrix, sample_weight, result_type(matrix), column_names(X))
         return self
 
+    if TYPE_CHECKING:
+
+        def fit_transform(
+            self, X: TableLike, y: object = None, *, sample_weight: ArrayLike | None = None
+        ) -> Floats: ...
+
     def partial_fit(
         self,
-        X: Any,
-        y: Any = None,
+        X: TableLike,
+        y: object = None,
         check_input: bool = True,
         *,
         sample_weight: ArrayLike | None = None,
-    ) -> IncrementalPCA:
+    ) -> Self:
         """Add a batch. One that is refused leaves the model as it was.
 
         Parameters
@@ -185,3 +197,11 @@ class IncrementalPCA(BasePCA):
                 self._sketch, X, weights, options, self._rows, dtype, run
             )
         self._store(spectrum.leading(count), rest_from_spectrum(spectrum, count))
+
+
+if TYPE_CHECKING:
+    from ..._inherited import GivesPandas, GivesPolars
+
+    class PandasIncrementalPCA(GivesPandas, IncrementalPCA): ...  # type: ignore[misc, unused-ignore]
+
+    class PolarsIncrementalPCA(GivesPolars, IncrementalPCA): ...  # type: ignore[misc]

@@ -1,16 +1,14 @@
 """The truncated singular value decomposition."""
 
-from __future__ import annotations
-
-from typing import Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ... import _kernels
+from ..._inherited import TypedEstimator, TypedOutput
 from ..._input import (
     Seed,
     all_or_nothing,
@@ -27,12 +25,15 @@ from ..._kernels import Floats, Matrix, PcaOptions, SingularAxes
 from ..._public import public
 from ..._runtime import Run
 from ..._schema import StoredEstimator
+from ..._types import Integer, Number, Self, TableLike
 from ..pca.fit import variances_as
 from .schema import SCHEMA
 
 
 @public("nube")
-class TruncatedSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator):
+class TruncatedSVD(
+    TypedOutput, TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator
+):
     """The leading singular vectors of a table that is not centred: latent semantic analysis.
 
     Parameters
@@ -75,25 +76,26 @@ class TruncatedSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEsti
     """
 
     _schema = SCHEMA
+    if TYPE_CHECKING:
+        _with_pandas: "PandasTruncatedSVD"
+        _with_polars: "PolarsTruncatedSVD"
 
     components_: Floats
     singular_values_: Floats
     explained_variance_: Floats
     explained_variance_ratio_: Floats
-    n_features_in_: int
-    feature_names_in_: NDArray[np.object_]
 
     def __init__(
         self,
-        n_components: int = 2,
+        n_components: Integer = 2,
         *,
-        algorithm: Literal["randomized", "arpack"] = "randomized",
-        n_iter: int = 5,
-        n_oversamples: int = 10,
-        power_iteration_normalizer: Literal["auto", "QR", "LU", "none"] = "auto",
+        algorithm: str = "randomized",
+        n_iter: Integer = 5,
+        n_oversamples: Integer = 10,
+        power_iteration_normalizer: str = "auto",
         random_state: Seed = None,
-        tol: float = 0.0,
-        n_jobs: int | None = None,
+        tol: Number = 0.0,
+        n_jobs: Integer | None = None,
         verbose: int = 0,
     ) -> None:
         self.n_components = n_components
@@ -106,7 +108,7 @@ class TruncatedSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEsti
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: ArrayLike | Matrix, y: object = None) -> TruncatedSVD:
+    def fit(self, X: TableLike, y: object = None) -> Self:
         """Find the components.
 
         Parameters
@@ -122,12 +124,12 @@ class TruncatedSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEsti
             self._fit_rows(X)
         return self
 
-    def fit_transform(self, X: ArrayLike | Matrix, y: object = None) -> Floats:
+    def fit_transform(self, X: TableLike, y: object = None) -> Floats:
         """Do as `fit` does, and return the rows' scores, of shape (n_samples, n_components)."""
         with all_or_nothing(self):
             return self._scores(self._fit_rows(X))
 
-    def transform(self, X: ArrayLike | Matrix) -> Floats:
+    def transform(self, X: TableLike) -> Floats:
         """Return the rows' scores, `X @ components_.T`.
 
         Parameters
@@ -141,7 +143,7 @@ class TruncatedSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEsti
         """
         return self._scores(new_matrix(self, X, narrow=True))
 
-    def inverse_transform(self, X: ArrayLike | Matrix) -> Floats:
+    def inverse_transform(self, X: TableLike) -> Floats:
         """Return the rows that scores stand for, `X @ components_`.
 
         Parameters
@@ -171,7 +173,7 @@ class TruncatedSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEsti
     def _n_features_out(self) -> int:
         return len(self.components_)
 
-    def _fit_rows(self, X: ArrayLike | Matrix) -> Matrix:
+    def _fit_rows(self, X: TableLike) -> Matrix:
         wanted = check_count("n_components", self.n_components)
         tolerance = check_number("tol", self.tol)
         self._check_unused_arguments()
@@ -209,3 +211,11 @@ class TruncatedSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEsti
     def _scores(self, matrix: Matrix) -> Floats:
         with Run(self.n_jobs, names=vars(self).get("feature_names_in_")) as run:
             return _kernels.project_uncentred(matrix, self.components_, run)
+
+
+if TYPE_CHECKING:
+    from ..._inherited import GivesPandas, GivesPolars
+
+    class PandasTruncatedSVD(GivesPandas, TruncatedSVD): ...  # type: ignore[misc, unused-ignore]
+
+    class PolarsTruncatedSVD(GivesPolars, TruncatedSVD): ...  # type: ignore[misc]

@@ -4,16 +4,17 @@ import functools
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ... import _kernels
+from ..._inherited import TypedEstimator, TypedOutput
 from ..._input import (
     Seed,
     all_or_nothing,
@@ -25,13 +26,17 @@ from ..._input import (
     new_matrix,
     training_matrix,
 )
-from ..._kernels import Matrix
+from ..._kernels import Floats, Matrix
 from ..._public import public
 from ..._runtime import Run
 from ..._schema import StoredEstimator
+from ..._types import DaskCollection, DenseLike, Integer, Number, Self, Sparse, TableLike
 from ..neighbors import Search, most_neighbours
 from .schema import TSNE_SCHEMA
 from .start import start
+
+if TYPE_CHECKING:
+    import dask.array as da
 
 _STEPS_BETWEEN_CALLBACKS = 10
 _NEIGHBOURS_PER_PERPLEXITY = 3
@@ -39,7 +44,9 @@ _PLACEMENT_NEIGHBOURS = 15
 
 
 @public("nube")
-class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator):
+class TSNE(
+    TypedOutput, TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator
+):
     """t-distributed stochastic neighbour embedding: a map that keeps each row's neighbours near.
 
     Parameters
@@ -109,30 +116,39 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator):
     """
 
     _schema = TSNE_SCHEMA
+    if TYPE_CHECKING:
+        _with_pandas: "PandasTSNE"
+        _with_polars: "PolarsTSNE"
+    n_components: int  # May be a NumPy integer, but callers hand it on as an int.
+    embedding_: Floats
+    kl_divergence_: float
+    neighbor_recall_: float
+    learning_rate_: float
+    n_iter_: int
 
     def __init__(
         self,
-        n_components: int = 2,
+        n_components: Integer = 2,
         *,
-        perplexity: float | Sequence[float] = 30.0,
-        early_exaggeration: float = 12.0,
-        learning_rate: float | str = "auto",
-        max_iter: int | str = "auto",
-        n_iter_without_progress: int = 300,
-        min_grad_norm: float = 1e-7,
-        metric: str | Callable[..., float] = "euclidean",
+        perplexity: Number | Sequence[Number] | NDArray[Any] = 30.0,
+        early_exaggeration: Number = 12.0,
+        learning_rate: Number | str = "auto",
+        max_iter: Integer | str = "auto",
+        n_iter_without_progress: Integer = 300,
+        min_grad_norm: Number = 1e-7,
+        metric: str | Callable[..., Any] = "euclidean",
         metric_params: dict[str, Any] | None = None,
-        init: str | ArrayLike = "pca",
+        init: str | DenseLike = "pca",
         verbose: int = 0,
         random_state: Seed = None,
         method: str = "auto",
-        angle: float = 0.5,
-        n_jobs: int | None = None,
-        dof: float | None = None,
-        exaggeration: float = 1.0,
+        angle: Number = 0.5,
+        n_jobs: Integer | None = None,
+        dof: Number | None = None,
+        exaggeration: Number = 1.0,
         callback: Callable[[int, NDArray[np.floating[Any]]], object] | None = None,
     ) -> None:
-        self.n_components = n_components
+        self.n_components = n_components  # type: ignore[assignment]
         self.perplexity = perplexity
         self.early_exaggeration = early_exaggeration
         self.learning_rate = learning_rate
@@ -151,7 +167,7 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator):
         self.exaggeration = exaggeration
         self.callback = callback
 
-    def fit(self, X: Any, y: Any = None) -> "TSNE":
+    def fit(self, X: TableLike, y: object = None) -> Self:
         """Make the map.
 
         Parameters
@@ -173,11 +189,11 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator):
                 self._optimise(steps, options, reach, run)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.floating[Any]]:
+    def fit_transform(self, X: TableLike, y: object = None) -> NDArray[np.floating[Any]]:
         """Make the map, as `fit` does, and return it, of shape (n_samples, n_components)."""
         return self.fit(X).embedding_
 
-    def resume(self, n_iter: int) -> "TSNE":
+    def resume(self, n_iter: Integer) -> Self:
         """Take up to `n_iter` more steps, with the same bits as a run that never stopped.
 
         Arguments changed since `fit`, such as `exaggeration`, apply from here on. The neighbours
@@ -189,6 +205,10 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator):
             self._optimise(until, self._options(), self._reach(), run)
         return self
 
+    @overload
+    def transform(self, X: DaskCollection) -> "da.Array": ...
+    @overload
+    def transform(self, X: DenseLike | Sparse) -> Floats: ...
     def transform(self, X: Any) -> Any:
         """Place new rows on the map, each independently of the others. The map does not move.
 
@@ -315,3 +335,11 @@ def _lazy_for_dask(transform: Callable[[TSNE, Any], Any]) -> Callable[[TSNE, Any
 
 # Outside scikit-learn's wrapper for `set_output`, which would compute the lazy result at once.
 TSNE.transform = _lazy_for_dask(TSNE.transform)  # type: ignore[method-assign, assignment]
+
+
+if TYPE_CHECKING:
+    from ..._inherited import GivesPandas, GivesPolars
+
+    class PandasTSNE(GivesPandas, TSNE): ...  # type: ignore[misc, unused-ignore]
+
+    class PolarsTSNE(GivesPolars, TSNE): ...  # type: ignore[misc]
