@@ -21,7 +21,7 @@ lint: $(VENV)/.lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/pyright --pythonpath $(BIN)/python
+	PYRIGHT_PYTHON_IGNORE_WARNINGS=1 $(BIN)/pyright --pythonpath $(BIN)/python
 	PYTHONPATH=python $(BIN)/lint-imports --no-cache
 
 # The wheel is built from the sdist, which proves both. zig links against an old glibc.

@@ -26,10 +26,16 @@ class SupportsArray(Protocol):
     def __array__(self) -> Any: ...
 
 
-class Sparse(Protocol):
-    """A SciPy sparse array or matrix."""
+class SparseFormat(Protocol):
+    """A SciPy sparse array or matrix of any one format."""
 
     def tocsr(self) -> Any: ...
+
+
+class SparseMatrix(Protocol):
+    """SciPy's base class `spmatrix`, which has no `tocsr`."""
+
+    def getnnz(self) -> Any: ...
 
 
 class DaskCollection(Protocol):
@@ -38,6 +44,7 @@ class DaskCollection(Protocol):
     def __dask_graph__(self) -> Any: ...
 
 
+Sparse: TypeAlias = SparseFormat | SparseMatrix
 DenseLike: TypeAlias = SupportsArray | Sequence[SupportsArray | Sequence[SupportsFloat | None]]
 TableLike: TypeAlias = DenseLike | Sparse | DaskCollection
 Weights: TypeAlias = ArrayLike | DaskCollection | None

@@ -35,10 +35,11 @@ X = np.random.default_rng(0).normal(size=(40, 3))
 in_pandas = pd.DataFrame(X, columns=["a", "b", "c"])
 in_polars = pl.DataFrame(X, schema=["a", "b", "c"])
 labels = np.arange(40) % 2
+COUNTS = sparse.csc_matrix(X)
 
 
-def tables() -> None:
-    model = KMeans(2)
+def tables(of_any_format: sparse.spmatrix = COUNTS) -> None:
+    model = KMeans(2).fit(of_any_format)
     model.fit([[1, 2.5], [3, 4]]).fit(((1, 2), (3, 4))).fit([X[0], X[1]])
     model.fit(X).fit(X.astype(np.float16)).fit(X > 0).fit(np.ma.array(X))
     model.fit(sparse.csr_array(X)).fit(sparse.coo_matrix(X)).fit(sparse.lil_array(X))
