@@ -44,6 +44,9 @@ pub struct Tuning {
     /// From this many multiply-adds, PCA of float32 tries float32 products: half the time, at the
     /// risk of a second pass in float64.
     pub single_products_least_work: f64,
+    /// What a stored value costs in a sparse product, in dense multiply-adds. The less, the more
+    /// products Lanczos spends on a polynomial filter to shorten its basis.
+    pub filter_value_cost: f64,
     /// Up to this many rows are projected one by one, which spares packing the axes.
     pub unpacked_rows: usize,
 
@@ -120,6 +123,7 @@ impl Default for Tuning {
             lanczos_size_per_pair: 12,
             unbanded_columns: 1024,
             single_products_least_work: 1e9,
+            filter_value_cost: 10.0,
             unpacked_rows: 4,
             route: None,
             byte_cost: 0.4,

@@ -159,6 +159,16 @@ def pca(library: str, X: Any, k: int, seed: int) -> Call:
     return call
 
 
+def svd(library: str, X: Any, k: int, seed: int) -> Call:
+    model = _find(library, "decomposition", "TruncatedSVD")(k, random_state=seed)
+
+    def call() -> np.ndarray:
+        model.fit_transform(X)
+        return model.singular_values_
+
+    return call
+
+
 def tsne(library: str, X: np.ndarray, _: int, seed: int) -> Call:
     if library == "numpy":
         return lambda: baselines.tsne(X)

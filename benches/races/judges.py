@@ -5,7 +5,7 @@ from typing import Any
 import numba
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import LinearOperator, eigsh
+from scipy.sparse.linalg import LinearOperator, aslinearoperator, eigsh
 from sklearn.metrics import euclidean_distances
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
@@ -46,6 +46,7 @@ def error_within_limits(data: str, k: int, labels: np.ndarray) -> Scores:
 def _true_variances(X: Any, k: int) -> np.ndarray:
     n, d = X.shape
     if sparse.issparse(X):
+        X = sparse.csr_array(X, dtype=np.float64)
         mean = X.mean(0)
         scatter = LinearOperator((d, d), lambda v: X.T @ (X @ v) - n * mean * (mean @ v))
         return np.sort(eigsh(scatter, k, return_eigenvectors=False))[::-1] / (n - 1)
@@ -59,6 +60,15 @@ def _true_variances(X: Any, k: int) -> np.ndarray:
 def variance_error(data: str, k: int, variances: np.ndarray) -> Scores:
     true = datasets.cached(f"{data}-variances{k}", lambda: _true_variances(datasets.load(data), k))
     return {"worst relative error": float(np.abs(variances / true - 1).max())}
+
+
+def singular_value_error(data: str, k: int, values: np.ndarray) -> Scores:
+    def exact() -> np.ndarray:
+        X = aslinearoperator(datasets.load(data).astype(np.float64))
+        return np.sort(eigsh(X.T @ X, k, return_eigenvectors=False))[::-1] ** 0.5
+
+    true = datasets.cached(f"{data}-singular{k}", exact)
+    return {"worst relative error": float(np.abs(values / true - 1).max())}
 
 
 @numba.njit(parallel=True, fastmath=True)
@@ -119,6 +129,7 @@ JUDGES = {
     "quantiser": banded_error,
     "predict": value,
     "pca": variance_error,
+    "svd": singular_value_error,
     "tsne": map_quality,
     "placement": own_class,
     "silhouette": value,

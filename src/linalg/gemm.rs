@@ -29,23 +29,23 @@ pub fn multiply_into<P: Real>(
 pub fn multiply(context: &Context, a: ArrayView2<f64>, b: ArrayView2<f64>) -> Result<Array2<f64>> {
     let (rows, inner, columns) = (a.nrows(), a.ncols(), b.ncols());
     let mut out = buffer::matrix(rows, columns)?;
-    let size = |across: usize| (PIECE_WORK / across.max(1)).next_multiple_of(48).max(96);
     if inner > 4 * rows.max(columns) {
-        let parts = context.map(parts(inner, size(rows * columns), rows * columns), |span| {
-            let mut part = buffer::matrix(rows, columns)?;
-            for span in spans(span.len(), 8 * size(rows * columns))
-                .map(|sub| span.start + sub.start..span.start + sub.end)
-            {
-                context.check()?;
-                multiply_into(
-                    part.view_mut(),
-                    Accum::Add,
-                    a.slice(s![.., span.clone()]),
-                    b.slice(s![span, ..]),
-                );
-            }
-            Ok(part)
-        })?;
+        let parts =
+            context.map(parts(inner, piece_size(rows * columns), rows * columns), |span| {
+                let mut part = buffer::matrix(rows, columns)?;
+                for span in spans(span.len(), 8 * piece_size(rows * columns))
+                    .map(|sub| span.start + sub.start..span.start + sub.end)
+                {
+                    context.check()?;
+                    multiply_into(
+                        part.view_mut(),
+                        Accum::Add,
+                        a.slice(s![.., span.clone()]),
+                        b.slice(s![span, ..]),
+                    );
+                }
+                Ok(part)
+            })?;
         parts.iter().for_each(|part| out += part);
     } else {
         let (a, b, mut out) = if rows >= columns {
@@ -53,7 +53,7 @@ pub fn multiply(context: &Context, a: ArrayView2<f64>, b: ArrayView2<f64>) -> Re
         } else {
             (b.t(), a.t(), out.view_mut().reversed_axes())
         };
-        let size = size(inner * b.ncols());
+        let size = piece_size(inner * b.ncols());
         context.for_each(
             out.axis_chunks_iter_mut(Axis(0), size).zip(a.axis_chunks_iter(Axis(0), size)),
             |(out, a)| {
@@ -63,6 +63,45 @@ pub fn multiply(context: &Context, a: ArrayView2<f64>, b: ArrayView2<f64>) -> Re
         )?;
     }
     Ok(out)
+}
+
+/// `out -= a b`, where `a` is small and the others are wide.
+pub fn subtract_product(
+    context: &Context,
+    mut out: ArrayViewMut2<f64>,
+    a: ArrayView2<f64>,
+    b: ArrayView2<f64>,
+) -> Result<()> {
+    let (negated, size) = (-&a, piece_size(a.len()));
+    context.for_each(
+        out.axis_chunks_iter_mut(Axis(1), size).zip(b.axis_chunks_iter(Axis(1), size)),
+        |(out, b)| {
+            multiply_into(out, Accum::Add, negated.view(), b);
+            Ok(())
+        },
+    )
+}
+
+/// `wide = a wide`, where `a` is small and square.
+pub fn multiply_in_place(
+    context: &Context,
+    a: ArrayView2<f64>,
+    mut wide: ArrayViewMut2<f64>,
+) -> Result<()> {
+    let (rows, size) = (a.nrows(), piece_size(8 * a.len()).min(wide.ncols()));
+    let scratch = || buffer::matrix(rows, size);
+    context.map_with(wide.axis_chunks_iter_mut(Axis(1), size), scratch, |copy, piece| {
+        let mut copy = copy.slice_mut(s![.., ..piece.ncols()]);
+        copy.assign(&piece);
+        multiply_into(piece, Accum::Replace, a, copy.view());
+        Ok(())
+    })?;
+    Ok(())
+}
+
+/// How much of one side makes a piece, given the product of the other two.
+fn piece_size(across: usize) -> usize {
+    (PIECE_WORK / across.max(1)).next_multiple_of(48).max(96)
 }
 
 /// Cuts `0..count` into a few ranges, of `least` or more, that each build a result of `values`

@@ -1,13 +1,18 @@
-//! Orthonormal bases, by Gram-Schmidt with reorthogonalisation.
+//! Orthonormal bases, by block Gram-Schmidt with reorthogonalisation.
 
 use std::ops::Range;
 
-use ndarray::{Array2, Axis, s};
+use ndarray::{Array2, Axis, aview1, s};
 
-use super::gemm::multiply;
+use super::gemm::{multiply, multiply_in_place, subtract_product};
 use crate::runtime::Random;
 use crate::simd::{add_scaled, sum_pairs, with_simd};
 use crate::{Context, Result};
+
+/// A sweep magnifies rounding by about its [`Sweep::gain`]. Up to this, none need follow.
+const SETTLED_GAIN: f64 = 100.0;
+/// Beyond this, inner products no longer tell the rows apart.
+const MOST_GAIN: f64 = 1e10;
 
 /// Makes some rows orthonormal, given that those before are. A row that depends on
 /// earlier ones is replaced by a random direction.
@@ -27,9 +32,18 @@ pub fn orthonormalise(
             let before: Vec<f64> =
                 group.rows().into_iter().map(|row| row.dot(&row).sqrt()).collect();
             let overlaps = multiply(context, group.view(), done.t())?;
-            group -= &multiply(context, overlaps.view(), done.view())?;
-            let values = group.as_slice_mut().expect("row-major");
-            if with_simd!(|_| gram_schmidt(values, length, &before, random)) {
+            subtract_product(context, group.view_mut(), overlaps.view(), done.view())?;
+            let settled = match Sweep::of(&multiply(context, group.view(), group.t())?, &before) {
+                Some(sweep) => {
+                    multiply_in_place(context, sweep.mixture.view(), group.view_mut())?;
+                    sweep.gain <= SETTLED_GAIN
+                }
+                None => {
+                    let values = group.as_slice_mut().expect("row-major");
+                    with_simd!(|_| gram_schmidt(values, length, &before, random))
+                }
+            };
+            if settled {
                 break;
             }
         }
@@ -37,7 +51,38 @@ pub fn orthonormalise(
     Ok(())
 }
 
-/// One sweep over a few rows. Returns whether every row kept most of its length from `before`.
+/// A sweep as one product, which threads can share: Cholesky QR.
+struct Sweep {
+    /// Lower triangular: the old rows' parts in each new one.
+    mixture: Array2<f64>,
+    /// The largest sum of a new row's squared parts, each at the length that it had `before`.
+    gain: f64,
+}
+
+impl Sweep {
+    /// From the rows' inner products, unless they are nearly dependent.
+    fn of(products: &Array2<f64>, before: &[f64]) -> Option<Self> {
+        let (mut mixture, mut gain) = (Array2::<f64>::eye(before.len()), 0.0);
+        for index in 0..before.len() {
+            let (earlier, mut rest) = mixture.view_mut().split_at(Axis(0), index);
+            let (mut row, mut square) = (rest.row_mut(0), products[(index, index)]);
+            for other in earlier.rows() {
+                let overlap = other.dot(&products.row(index));
+                row.scaled_add(-overlap, &other);
+                square -= overlap * overlap;
+            }
+            row /= square.sqrt();
+            let parts = (&row * &aview1(before)).pow2().sum();
+            if !(parts <= MOST_GAIN) {
+                return None;
+            }
+            gain = parts.max(gain);
+        }
+        Some(Self { mixture, gain })
+    }
+}
+
+/// One sweep, row by row. Returns whether every row kept most of its length from `before`.
 #[inline(always)]
 fn gram_schmidt(values: &mut [f64], length: usize, before: &[f64], random: &mut Random) -> bool {
     let mut settled = true;

@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView2, s};
 
 use super::eigh::{Spectrum, eigh};
-use super::gemm::multiply;
+use super::gemm::{multiply, subtract_product};
 use super::gram_schmidt::orthonormalise;
 use crate::runtime::{Random, buffer};
 use crate::{Context, Error, Result};
@@ -24,6 +24,8 @@ pub struct Lanczos {
     pub tolerance: f64,
     /// Multiply-adds in one application to one vector: sets how often convergence is worth testing.
     pub cost: usize,
+    /// Convergence is not tested on fewer vectors than this.
+    pub least_basis: usize,
     pub seed: u64,
 }
 
@@ -53,17 +55,22 @@ impl Lanczos {
         let mut projected = buffer::matrix::<f64>(basis.nrows(), basis.nrows())?;
         let mut newest = 0..block.min(size);
         orthonormalise(context, &mut basis, newest.clone(), &mut random)?;
+        // The first vector that images overlap: the previous block's, except after a restart.
+        // `orthonormalise` removes the rounding that lies along earlier ones.
+        let mut coupled = 0;
         let mut unchecked_work = 0;
         for step in 0..MOST_STEPS {
             let end = newest.end;
             let mut images = operator(basis.slice(s![newest.clone(), ..]))?;
-            if images.iter().any(|value| !value.is_finite()) {
+            let recent = basis.slice(s![coupled..end, ..]);
+            let overlaps = multiply(context, images.view(), recent.t())?;
+            if overlaps.iter().any(|value| !value.is_finite()) {
                 return Err(Error::Overflow("the variances"));
             }
-            let overlaps = multiply(context, images.view(), basis.slice(s![..end, ..]).t())?;
-            projected.slice_mut(s![newest.clone(), ..end]).assign(&overlaps);
-            projected.slice_mut(s![..end, newest.clone()]).assign(&overlaps.t());
-            images -= &multiply(context, overlaps.view(), basis.slice(s![..end, ..]))?;
+            projected.slice_mut(s![newest.clone(), coupled..end]).assign(&overlaps);
+            projected.slice_mut(s![coupled..end, newest.clone()]).assign(&overlaps.t());
+            subtract_product(context, images.view_mut(), overlaps.view(), recent)?;
+            coupled = newest.start;
 
             let mut next = end..size.min(end + block);
             basis.slice_mut(s![next.clone(), ..]).assign(&images.slice(s![..next.len(), ..]));
@@ -71,7 +78,8 @@ impl Lanczos {
 
             unchecked_work += block * (self.cost + 4 * size * end);
             let (complete, full) = (next.is_empty(), end >= capacity);
-            if complete || full || (end >= wanted && unchecked_work >= 16 * end.pow(3)) {
+            let due = end >= wanted.max(self.least_basis) && unchecked_work >= 16 * end.pow(3);
+            if complete || full || due {
                 unchecked_work = 0;
                 let ritz = eigh(context, buffer::copy(projected.slice(s![..end, ..end]))?)?;
                 let coupling =
@@ -109,6 +117,7 @@ impl Lanczos {
                     next = kept..kept + next.len();
                     basis.slice_mut(s![..kept, ..]).assign(&best);
                     basis.slice_mut(s![next.clone(), ..]).assign(&following);
+                    coupled = 0;
                     projected.fill(0.0);
                     (0..kept).for_each(|index| projected[(index, index)] = ritz.values[index]);
                 }
@@ -127,7 +136,8 @@ pub fn leading_eigh(context: &Context, matrix: Array2<f64>, wanted: usize) -> Re
     {
         return eigh(context, matrix)?.leading(wanted);
     }
-    let lanczos = Lanczos { size, wanted, tolerance: 1e-12, cost: size * size, seed: 0 };
+    let lanczos =
+        Lanczos { size, wanted, tolerance: 1e-12, cost: size * size, least_basis: 0, seed: 0 };
     lanczos.solve(context, &|vectors| multiply(context, vectors, matrix.view()))
 }
 
@@ -137,8 +147,14 @@ mod tests {
     use crate::testing::{cloud, largest_gap, tuned};
 
     fn leading_of_diagonal(diagonal: &[f64], wanted: usize) -> Vec<f64> {
-        let lanczos =
-            Lanczos { size: diagonal.len(), wanted, tolerance: 1e-9, cost: 1 << 30, seed: 1 };
+        let lanczos = Lanczos {
+            size: diagonal.len(),
+            wanted,
+            tolerance: 1e-9,
+            cost: 1 << 30,
+            least_basis: 0,
+            seed: 1,
+        };
         let operator = |vectors: ArrayView2<f64>| Ok(&vectors * &ndarray::aview1(diagonal));
         lanczos.solve(&Context::serial(), &operator).unwrap().values
     }

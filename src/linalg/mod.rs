@@ -1,18 +1,22 @@
 //! Dense products and decompositions.
 
+mod chebyshev;
 mod eigh;
 mod faer_calls;
 mod gemm;
 mod gram_schmidt;
 mod lanczos;
+mod panels;
 mod streamed;
 mod syrk;
 mod tsqr;
 
+pub use chebyshev::{Filter, largest_eigenvalue};
 pub use eigh::{Spectrum, eigh};
 pub use gemm::{multiply, multiply_into, parts};
 pub use gram_schmidt::orthonormalise;
 pub use lanczos::{Lanczos, leading_eigh};
+pub use panels::{Line, Panel, PanelOperator};
 pub use streamed::{Streamed, for_each_block};
 pub use syrk::syrk;
 pub use tsqr::singular;

@@ -3,6 +3,7 @@
 use faer::Accum;
 use ndarray::{Array1, Array2, ArrayView2, s};
 
+use super::filtered;
 use super::model::Found;
 use super::options::{Solver, Valid};
 use super::standard::Standard;
@@ -27,11 +28,16 @@ pub fn solve<P: Real>(
         wanted: options.components.max(1),
         tolerance: options.tolerance.unwrap_or(if table.is_single() { 1e-5 } else { 1e-8 }),
         cost: 2 * table.rows() * table.row_size() * if table.is_sparse() { 8 } else { 1 },
+        least_basis: 0,
         seed: options.seed,
     };
     let spectrum = if table.is_sparse() {
-        lanczos
-            .solve(context, &|vectors| apply_sparse(context, table, weights, &standard, vectors))?
+        match filtered::solve(context, table, weights, &standard, lanczos)? {
+            Some(spectrum) => spectrum,
+            None => lanczos.solve(context, &|vectors| {
+                apply_sparse(context, table, weights, &standard, vectors)
+            })?,
+        }
     } else {
         let frame: Frame = standard.frame(0..table.columns());
         let centred = Centred { table, weights, frame: &frame, with_ones: false };

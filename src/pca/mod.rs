@@ -4,6 +4,7 @@
 //! rounding, a more careful one takes over: float32 products, then float64, then QR and SVD.
 
 mod covariance;
+mod filtered;
 mod fit;
 mod full;
 mod gram;

@@ -1,6 +1,6 @@
 //! Rows to scores and back.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, Axis};
 
 use super::used_columns::UsedColumns;
 use crate::data::{Frame, unit_of};
@@ -12,6 +12,8 @@ use crate::{Context, Real, Result, Table};
 
 /// Multiply-adds in one piece.
 pub(super) const PIECE_WORK: usize = 1 << 22;
+/// Columns of the axes that one piece transposes.
+const BAND_COLUMNS: usize = 1024;
 
 /// `(X - means) axesᵀ` in type `P`. The axes may carry any scaling and whitening.
 pub fn project<P: Real>(
@@ -104,17 +106,28 @@ fn affine<P: Real>(
             .map(|((entry, held), mean)| entry * (held - mean))
             .sum::<f64>()
     };
-    let offsets: Vec<f64> =
-        matrix.rows().into_iter().zip(after).map(|(row, after)| rest(row) + after).collect();
+    let offsets: Vec<f64> = match origin == before {
+        true => after.to_vec(),
+        false => {
+            matrix.rows().into_iter().zip(after).map(|(row, after)| rest(row) + after).collect()
+        }
+    };
     let block_rows = Block::<P>::cached_rows(columns).max(48).min(table.rows());
     let size = (PIECE_WORK / (table.row_size() * (count + 16))).max(1).next_multiple_of(block_rows);
     let pieces = spans(table.rows(), size).zip(buffer::flat_mut(&mut out).chunks_mut(size * count));
     if table.is_sparse() {
         let width = count.next_multiple_of(2 * lane_count::<f64>());
         let mut by_column = Aligned::zeros(columns * width)?;
-        for (out, column) in by_column.chunks_exact_mut(width).zip(matrix.columns()) {
-            out.iter_mut().zip(column).for_each(|(out, &value)| *out = value);
-        }
+        let bands = matrix.axis_chunks_iter(Axis(1), BAND_COLUMNS);
+        context.for_each(
+            by_column.chunks_mut(BAND_COLUMNS * width).zip(bands),
+            |(out, band)| {
+                for (out, column) in out.chunks_exact_mut(width).zip(band.columns()) {
+                    out.iter_mut().zip(column).for_each(|(out, &value)| *out = value);
+                }
+                Ok(())
+            },
+        )?;
         context.map_with(
             pieces,
             || buffer::zeros::<f64>(width),
@@ -198,7 +211,6 @@ fn shift<A: Real, B: Real>(products: &[A], offsets: &[f64], out: &mut [B]) {
 mod tests {
     use super::*;
     use crate::testing::{Thinned, cloud, largest_gap, tuned};
-    use ndarray::Axis;
 
     #[test]
     fn every_route_matches_the_plain_product() {

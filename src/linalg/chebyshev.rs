@@ -1,0 +1,172 @@
+//! Lanczos on a Chebyshev polynomial of an operator.
+//!
+//! When a product costs far less than keeping the basis orthogonal, several products for each step
+//! pay: the polynomial stays small below a cutoff and climbs steeply above it, so the same
+//! eigenvectors emerge from a much shorter basis.
+
+use ndarray::{Array2, ArrayView2};
+
+use super::eigh::Spectrum;
+use super::lanczos::Lanczos;
+use super::panels::{Panel, PanelOperator, for_each_panel};
+use crate::runtime::{Random, buffer};
+use crate::simd::{sum_pairs, with_simd};
+use crate::{Context, Result};
+
+/// The cutoff's share of the bound, which lifts even an eigenvalue at the bound clear of the rest.
+const CUTOFF: f64 = 0.9;
+const POWER_STEPS: usize = 4;
+
+pub struct Filter<'a> {
+    pub operator: &'a dyn PanelOperator,
+    /// At most the least eigenvalue that is wanted.
+    pub bound: f64,
+    /// About the largest eigenvalue.
+    pub largest: f64,
+    pub most_degree: usize,
+}
+
+impl Filter<'_> {
+    /// What `lanczos` would find, or `None` if rounding would spoil it.
+    pub fn solve(&self, context: &Context, lanczos: Lanczos) -> Result<Option<Spectrum>> {
+        let Some(degree) = self.degree(lanczos.tolerance) else { return Ok(None) };
+        let filtered = Lanczos {
+            tolerance: lanczos.tolerance / 2.0,
+            cost: lanczos.cost * degree,
+            least_basis: 2 * lanczos.wanted + 16,
+            ..lanczos
+        };
+        let found = filtered.solve(context, &|vectors| self.apply(context, degree, vectors))?;
+        self.verified(context, found.vectors, lanczos.tolerance)
+    }
+
+    /// The highest degree at which the rounding of the polynomial's peak is within the tolerance.
+    fn degree(&self, tolerance: f64) -> Option<usize> {
+        let growth = (2.0 * self.largest.max(self.bound) / (CUTOFF * self.bound) - 1.0).acosh();
+        let peak = 0.1 * tolerance.min(1e-5) / f64::EPSILON;
+        (2..=self.most_degree).rev().find(|&degree| (degree as f64 * growth).cosh() <= peak)
+    }
+
+    /// `1 + T(2 A / cutoff - 1)`, which is positive semi-definite, by the three-term recurrence.
+    fn apply(
+        &self,
+        context: &Context,
+        degree: usize,
+        vectors: ArrayView2<f64>,
+    ) -> Result<Array2<f64>> {
+        let mut images = buffer::matrix(vectors.nrows(), vectors.ncols())?;
+        for_each_panel(context, vectors, &mut images, |vectors, mut out| {
+            let mut current = Panel::of(vectors)?;
+            let mut previous = Panel::zeros(vectors.ncols())?;
+            for step in 0..degree {
+                let twice = if step == 0 { 1.0 } else { 2.0 };
+                with_simd!(|_| for (old, new) in previous.iter_mut().zip(current.iter()) {
+                    *old = -*old - twice * new;
+                });
+                let scale = twice * 2.0 / (CUTOFF * self.bound);
+                self.operator.add_product(context, &current, scale, &mut previous)?;
+                std::mem::swap(&mut current, &mut previous);
+            }
+            current.write(out.view_mut());
+            out += &vectors;
+            Ok(())
+        })?;
+        Ok(images)
+    }
+
+    /// Gives each vector its Rayleigh quotient, if all have residuals within the tolerance.
+    fn verified(
+        &self,
+        context: &Context,
+        mut vectors: Array2<f64>,
+        tolerance: f64,
+    ) -> Result<Option<Spectrum>> {
+        let mut quotients = buffer::matrix(vectors.nrows(), 2)?;
+        for_each_panel(context, vectors.view(), &mut quotients, |vectors, mut out| {
+            let (given, mut images) = (Panel::of(vectors)?, Panel::zeros(vectors.ncols())?);
+            self.operator.add_product(context, &given, 1.0, &mut images)?;
+            let values = given.sums(&images, |_, entry, image| entry * image);
+            let squares =
+                given.sums(&images, |at, entry, image| (image - values[at] * entry).powi(2));
+            for (at, mut out) in out.rows_mut().into_iter().enumerate() {
+                (out[0], out[1]) = (values[at], squares[at].sqrt());
+            }
+            Ok(())
+        })?;
+        let mut values = quotients.column(0).to_vec();
+        if !values.iter().zip(quotients.column(1)).all(|(value, &left)| left <= tolerance * value) {
+            return Ok(None);
+        }
+        // Only values that tie to within the tolerance can be out of order, so few rows move.
+        for mut at in 1..values.len() {
+            while at > 0 && values[at - 1] < values[at] {
+                values.swap(at - 1, at);
+                (0..vectors.ncols()).for_each(|entry| vectors.swap((at - 1, entry), (at, entry)));
+                at -= 1;
+            }
+        }
+        Ok(Some(Spectrum { values, vectors }))
+    }
+}
+
+/// Estimates the largest eigenvalue from below, by the power method.
+pub fn largest_eigenvalue(
+    context: &Context,
+    operator: &dyn PanelOperator,
+    size: usize,
+) -> Result<f64> {
+    let (mut current, mut random) = (Panel::zeros(size)?, Random::new(0));
+    current.fill_with(|| random.uniform() - 0.5);
+    let length = |values: &[f64]| with_simd!(|_| sum_pairs(values, values, |a, b| a * b).sqrt());
+    let mut growth = length(&current);
+    for _ in 0..POWER_STEPS {
+        let mut next = Panel::zeros(size)?;
+        operator.add_product(context, &current, growth.recip(), &mut next)?;
+        (growth, current) = (length(&next), next);
+    }
+    Ok(growth)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::panels::WIDTH;
+    use super::*;
+
+    impl PanelOperator for Vec<f64> {
+        fn add_product(&self, _: &Context, of: &Panel, by: f64, out: &mut Panel) -> Result<()> {
+            for (at, (out, entry)) in out.iter_mut().zip(of.iter()).enumerate() {
+                *out += by * self[at / WIDTH] * entry;
+            }
+            Ok(())
+        }
+    }
+
+    fn leading(diagonal: &Vec<f64>, wanted: usize, largest: Option<f64>) -> Option<Vec<f64>> {
+        let (context, size) = (Context::serial(), diagonal.len());
+        let largest =
+            largest.unwrap_or_else(|| largest_eigenvalue(&context, diagonal, size).unwrap());
+        let filter =
+            Filter { operator: diagonal, bound: diagonal[wanted - 1], largest, most_degree: 5 };
+        let lanczos = Lanczos { size, wanted, tolerance: 1e-8, cost: 1, least_basis: 0, seed: 1 };
+        filter.solve(&context, lanczos).unwrap().map(|found| found.values)
+    }
+
+    #[test]
+    fn finds_falling_and_repeated_eigenvalues_in_order() {
+        let falling: Vec<f64> = (1..700).map(|i| 1.0 / f64::from(i)).collect();
+        let repeated = falling.iter().map(|value| value.min(1.0 / 40.0)).collect();
+        for (diagonal, wanted) in [(&falling, 21), (&repeated, 45)] {
+            let found = leading(diagonal, wanted, None).unwrap();
+            assert!(found.len() == wanted && found.is_sorted_by(|a, b| a >= b));
+            assert!(found.iter().zip(diagonal).all(|(a, b)| (a / b - 1.0).abs() < 1e-13));
+        }
+    }
+
+    #[test]
+    fn declines_a_spectrum_that_is_too_steep_even_if_the_estimate_hid_that() {
+        let mut diagonal: Vec<f64> = (1..700).map(|i| 1.0 / f64::from(i)).collect();
+        diagonal[0] = 1e4;
+        assert_eq!(leading(&diagonal, 10, None), None);
+        assert_eq!(leading(&diagonal, 10, Some(1.0)), None);
+    }
+}
