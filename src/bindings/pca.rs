@@ -160,10 +160,8 @@ pub fn project_uncentred<'py>(x: Matrix, axes: Axes, run: Run<'py>) -> PyResult<
         Axes::Single(axes) => Typed::Single(axes.as_array()),
         Axes::Double(axes) => Typed::Double(axes.as_array()),
     };
-    typed!(axes, |axes| {
-        let work = size(table) * axes.nrows() as f64;
-        in_own_type!(run, table, work, |context| pca::project_uncentred(context, table, axes))
-    })
+    let work = size(table) * typed!(&axes, |axes| axes.nrows()) as f64;
+    in_own_type!(run, table, work, |context| pca::project_uncentred(context, table, axes))
 }
 
 #[pyfunction]

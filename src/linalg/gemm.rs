@@ -82,7 +82,7 @@ pub fn subtract_product(
     )
 }
 
-/// `wide = a wide`, where `a` is small and square.
+/// Writes `a wide` over the first rows of `wide`. `a` is small, and no taller than it is wide.
 pub fn multiply_in_place(
     context: &Context,
     a: ArrayView2<f64>,
@@ -90,10 +90,10 @@ pub fn multiply_in_place(
 ) -> Result<()> {
     let (rows, size) = (a.nrows(), piece_size(8 * a.len()).min(wide.ncols()));
     let scratch = || buffer::matrix(rows, size);
-    context.map_with(wide.axis_chunks_iter_mut(Axis(1), size), scratch, |copy, piece| {
-        let mut copy = copy.slice_mut(s![.., ..piece.ncols()]);
-        copy.assign(&piece);
-        multiply_into(piece, Accum::Replace, a, copy.view());
+    context.map_with(wide.axis_chunks_iter_mut(Axis(1), size), scratch, |product, mut piece| {
+        let mut product = product.slice_mut(s![.., ..piece.ncols()]);
+        multiply_into(product.view_mut(), Accum::Replace, a, piece.view());
+        piece.slice_mut(s![..rows, ..]).assign(&product);
         Ok(())
     })?;
     Ok(())

@@ -1,9 +1,9 @@
 //! The leading eigenpairs of a positive semi-definite operator, by restarted block Lanczos.
 
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
 
 use super::eigh::{Spectrum, eigh};
-use super::gemm::{multiply, subtract_product};
+use super::gemm::{multiply, multiply_in_place, subtract_product};
 use super::gram_schmidt::orthonormalise;
 use crate::runtime::{Random, buffer};
 use crate::{Context, Error, Result};
@@ -54,6 +54,7 @@ impl Lanczos {
         let mut basis = buffer::matrix::<f64>((capacity + 2 * block).min(size), size)?;
         let mut projected = buffer::matrix::<f64>(basis.nrows(), basis.nrows())?;
         let mut newest = 0..block.min(size);
+        touch(context, basis.slice_mut(s![..self.least_basis.min(capacity), ..]))?;
         orthonormalise(context, &mut basis, newest.clone(), &mut random)?;
         // The first vector that images overlap: the previous block's, except after a restart.
         // `orthonormalise` removes the rounding that lies along earlier ones.
@@ -96,27 +97,22 @@ impl Lanczos {
                     })
                     .count();
                 context.report("components", converged, wanted);
-                let combine = |count| {
-                    multiply(
-                        context,
-                        ritz.vectors.slice(s![..count, ..]),
-                        basis.slice(s![..end, ..]),
-                    )
+                let combine = |count, basis: &mut Array2<f64>| {
+                    let mixture = ritz.vectors.slice(s![..count, ..]);
+                    multiply_in_place(context, mixture, basis.slice_mut(s![..end, ..]))
                 };
                 if complete || (converged == wanted && step > 0) {
-                    return Ok(Spectrum {
-                        vectors: combine(wanted)?,
-                        values: ritz.values[..wanted].to_vec(),
-                    });
+                    combine(wanted, &mut basis)?;
+                    let values = ritz.values[..wanted].to_vec();
+                    return Ok(Spectrum { vectors: first_rows(basis, wanted), values });
                 }
                 if full && basis.nrows() < size {
                     // Restart from the best vectors so far, followed by the block that was next.
                     let kept = 2 * wanted + block;
-                    let (best, following) =
-                        (combine(kept)?, buffer::copy(basis.slice(s![next.clone(), ..]))?);
+                    combine(kept, &mut basis)?;
+                    let following = next.start * size..next.end * size;
+                    buffer::flat_mut(&mut basis).copy_within(following, kept * size);
                     next = kept..kept + next.len();
-                    basis.slice_mut(s![..kept, ..]).assign(&best);
-                    basis.slice_mut(s![next.clone(), ..]).assign(&following);
                     coupled = 0;
                     projected.fill(0.0);
                     (0..kept).for_each(|index| projected[(index, index)] = ritz.values[index]);
@@ -126,6 +122,23 @@ impl Lanczos {
         }
         Err(Error::NoConvergence("the iterative solver"))
     }
+}
+
+/// Has all threads fault in zeros that one would otherwise wait for, a block at a time.
+fn touch(context: &Context, zeros: ArrayViewMut2<f64>) -> Result<()> {
+    const PAGE: usize = 4096 / size_of::<f64>();
+    context.for_each(zeros.into_slice().expect("row-major").chunks_mut(1024 * PAGE), |piece| {
+        piece.iter_mut().step_by(PAGE).for_each(|value| *value = 0.0);
+        Ok(())
+    })
+}
+
+/// Gives back the memory of the other rows.
+fn first_rows(matrix: Array2<f64>, count: usize) -> Array2<f64> {
+    let (columns, (mut values, _)) = (matrix.ncols(), matrix.into_raw_vec_and_offset());
+    values.truncate(count * columns);
+    values.shrink_to_fit();
+    Array2::from_shape_vec((count, columns), values).expect("the length is the product")
 }
 
 /// The `wanted` leading eigenpairs of a positive semi-definite matrix, to rounding.

@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView2, Axis};
 
 use super::used_columns::UsedColumns;
-use crate::data::{Frame, unit_of};
+use crate::data::{Frame, Typed, typed, unit_of};
 use crate::distance::{Block, Packed, Product, fill};
 use crate::error::ensure;
 use crate::runtime::{Aligned, buffer, spans};
@@ -36,19 +36,21 @@ pub fn project<P: Real>(
 pub fn project_uncentred<P: Real>(
     context: &Context,
     table: &Table,
-    axes: ArrayView2<impl Real>,
+    axes: Typed<ArrayView2<f32>, ArrayView2<f64>>,
 ) -> Result<Array2<P>> {
-    let product = |table: &Table, axes: Array2<f64>| {
-        affine(context, table, &vec![0.0; axes.ncols()], axes.view(), &vec![0.0; axes.nrows()])
-    };
-    if axes.ncols() == table.columns()
-        && let Some(used) = UsedColumns::of(table, |_| false)?
-    {
-        return used.run(context, |narrow| product(narrow, used.pick_columns(axes)?));
-    }
-    let mut widened = buffer::matrix(axes.nrows(), axes.ncols())?;
-    widened.zip_mut_with(&axes, |out, value| *out = value.wide());
-    product(table, widened)
+    let zeros = buffer::zeros::<f64>;
+    typed!(axes, |axes| {
+        let after = zeros(axes.nrows())?;
+        if axes.ncols() == table.columns()
+            && let Some(used) = UsedColumns::of(table, |_| false)?
+        {
+            let axes = used.pick_columns(axes)?;
+            let before = zeros(axes.ncols())?;
+            used.run(context, |narrow| affine(context, narrow, &before, axes.view(), &after))
+        } else {
+            affine(context, table, &zeros(axes.ncols())?, axes, &after)
+        }
+    })
 }
 
 /// `scores axes + means`.
@@ -66,13 +68,16 @@ pub fn reconstruct<P: Real>(
 }
 
 /// `(X - before) matrixᵀ + after`.
-fn affine<P: Real>(
+fn affine<P: Real, A: Real>(
     context: &Context,
     table: &Table,
     before: &[f64],
-    matrix: ArrayView2<f64>,
+    matrix: ArrayView2<A>,
     after: &[f64],
-) -> Result<Array2<P>> {
+) -> Result<Array2<P>>
+where
+    for<'a> ArrayView2<'a, A>: Into<Table<'a>>,
+{
     table.check_shape()?;
     let (count, columns) = matrix.dim();
     ensure!(
@@ -99,11 +104,11 @@ fn affine<P: Real>(
             .unwrap_or(0.0)
     };
     let origin: Vec<f64> = before.iter().map(held).collect();
-    let rest = |row: ndarray::ArrayView1<f64>| {
+    let rest = |row: ndarray::ArrayView1<A>| {
         row.iter()
             .zip(&origin)
             .zip(before)
-            .map(|((entry, held), mean)| entry * (held - mean))
+            .map(|((entry, held), mean)| entry.wide() * (held - mean))
             .sum::<f64>()
     };
     let offsets: Vec<f64> = match origin == before {
@@ -123,7 +128,7 @@ fn affine<P: Real>(
             by_column.chunks_mut(BAND_COLUMNS * width).zip(bands),
             |(out, band)| {
                 for (out, column) in out.chunks_exact_mut(width).zip(band.columns()) {
-                    out.iter_mut().zip(column).for_each(|(out, &value)| *out = value);
+                    out.iter_mut().zip(column).for_each(|(out, value)| *out = value.wide());
                 }
                 Ok(())
             },
@@ -150,7 +155,7 @@ fn affine<P: Real>(
     let units: Vec<f64> = matrix
         .columns()
         .into_iter()
-        .map(|column| unit_of(column.fold(0.0, |most, value| value.abs().max(most))))
+        .map(|column| unit_of(column.fold(0.0, |most, value| value.wide().abs().max(most))))
         .collect();
     let frame = Frame::new(origin, units.iter().map(|unit| unit.recip()).collect());
     let packed = Packed::<P>::from_rows(
@@ -181,7 +186,7 @@ fn affine<P: Real>(
 fn one_by_one<P: Real>(
     table: &Table,
     before: &[f64],
-    matrix: ArrayView2<f64>,
+    matrix: ArrayView2<impl Real>,
     after: &[f64],
     out: &mut [P],
 ) {
@@ -192,8 +197,8 @@ fn one_by_one<P: Real>(
             out[position * after.len()..].iter_mut().zip(matrix.rows()).zip(after)
         {
             let product = match axis.to_slice() {
-                Some(axis) => sum_pairs(axis, &centred, |a, b| a * b),
-                None => axis.dot(&ndarray::aview1(&centred)),
+                Some(axis) => sum_pairs(axis, &centred, |a, b| a.wide() * b),
+                None => axis.iter().zip(&centred).fold(0.0, |sum, (a, b)| sum + a.wide() * b),
             };
             *out = P::of(product + after);
         });

@@ -46,10 +46,10 @@ impl<'a> UsedColumns<'a> {
         self.kept().map(|column| values[column]).chain([spare]).collect()
     }
 
-    pub fn pick_columns(&self, matrix: ArrayView2<impl Real>) -> Result<Array2<f64>> {
+    pub fn pick_columns<P: Real>(&self, matrix: ArrayView2<P>) -> Result<Array2<P>> {
         let mut picked = buffer::matrix(matrix.nrows(), self.compacted.columns.len() + 1)?;
         for (mut out, row) in picked.rows_mut().into_iter().zip(matrix.rows()) {
-            out.iter_mut().zip(self.kept()).for_each(|(out, column)| *out = row[column].wide());
+            out.iter_mut().zip(self.kept()).for_each(|(out, column)| *out = row[column]);
         }
         Ok(picked)
     }
