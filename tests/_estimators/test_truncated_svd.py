@@ -200,8 +200,9 @@ def test_bad_rows_and_scores_are_refused(form):
 
 
 def test_every_fitted_attribute_and_method_is_annotated():
-    model = TruncatedSVD().fit(pd.DataFrame(counts(20, 3), columns=list("abc")))
-    assert fitted_arrays(model).keys() == inspect.get_annotations(TruncatedSVD).keys()
+    model = TruncatedSVD().fit(counts(20, 3))
+    own = fitted_arrays(model).keys() - {"n_features_in_"}  # A base class declares that one.
+    assert own == inspect.get_annotations(TruncatedSVD).keys()
     for method in (model.fit, model.fit_transform, model.transform, model.inverse_transform):
         annotations = inspect.get_annotations(method)
         assert {"X", "return"} <= annotations.keys() and "Any" not in annotations.values()
