@@ -17,6 +17,15 @@ _LEAST_OPSET = 13
 _REFUSALS = (RuntimeError, ValueError, TypeError, AttributeError, AssertionError)
 
 
+# Callers may be catching skl2onnx's RuntimeError for either of these.
+class _StepError(TypeError, RuntimeError):
+    pass
+
+
+class _OpsetError(ValueError, RuntimeError):
+    pass
+
+
 def to_onnx(
     model: BaseEstimator,
     X: TableLike,
@@ -68,7 +77,7 @@ def _checked_opset(target_opset: int) -> int:
         defs.onnx_opset_version(),
     )
     if opset > newest:
-        raise ValueError(f"target_opset is {opset}, but the installed onnx goes up to {newest}")
+        raise _OpsetError(f"target_opset is {opset}, but the installed onnx goes up to {newest}")
     return opset
 
 
@@ -87,4 +96,4 @@ def _blame_step(steps: Steps, tensor: type, opset: int) -> None:
 
 def _refusal(path: str, step: object, reason: str) -> TypeError:
     name = type(step).__name__ + (f" (step {path!r})" if path else "")
-    return TypeError(f"there is no ONNX form for {name}: {reason}")
+    return _StepError(f"there is no ONNX form for {name}: {reason}")
