@@ -4,7 +4,7 @@ use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use ndarray::Array2;
 use nube::data::Frame;
 use nube::distance::{Block, Packed, SquaredByProduct, fill};
-use nube::neighbors::{Index, Metric, Search};
+use nube::neighbors::{Aim, Index, Metric, Search, Ties};
 use nube::runtime::Random;
 use nube::stats::Moments;
 use nube::tsne::Repulsion;
@@ -56,9 +56,11 @@ fn passes(criterion: &mut Criterion) {
         bencher.iter(|| Moments::of::<f32>(&context, &table, weights))
     });
     criterion.bench_function("neighbours", |bencher| {
-        let search = Search::Approximate { neighbours: 90, seed: 0 };
-        bencher
-            .iter(|| Index::build(&context, &table, Metric::Euclidean, search)?.graph(&context, 90))
+        let search = Search::Approximate(Aim { neighbours: 90, recall: Some(0.98), seed: 0 });
+        bencher.iter(|| {
+            Index::build(&context, &table, (Metric::Euclidean, Ties::Spread), search)?
+                .graph(&context, &table, 90)
+        })
     });
 }
 

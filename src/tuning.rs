@@ -106,8 +106,21 @@ pub struct Tuning {
     pub exact_neighbours_most_work: f64,
     /// With fewer rows, an inverted file's cells are too few to rule out much.
     pub cells_least_rows: usize,
+    /// From this many columns, an approximate search may estimate in eight bits. It then has to
+    /// measure the rows that it keeps again, which shorter rows do not repay.
+    pub estimated_least_columns: usize,
+    /// A sparse query that meets under this share of the rows keeps a list of them. Others pass
+    /// over all the rows, which is quicker for each.
+    pub listed_share: f64,
     /// What setting up t-SNE's mesh costs, in pairs of the exact repulsion.
     pub mesh_cost: f32,
+    /// From this many rows, t-SNE may go at a brisk pace. A smaller map has little time to save.
+    pub brisk_least_rows: usize,
+    /// The share of each row's edges that its early steps then follow. Less is quicker, and leaves
+    /// more of the force to lag, which can shake the map.
+    pub heavy_share: f64,
+    /// The steps for which they hold the other forces.
+    pub held_steps: usize,
 
     /// With so few columns, a silhouette's differences cost no more than products, and lose less.
     pub difference_columns: usize,
@@ -147,7 +160,12 @@ impl Default for Tuning {
             breathing_least_rows: 5000,
             exact_neighbours_most_work: 2e9,
             cells_least_rows: 3000,
+            estimated_least_columns: 96,
+            listed_share: 0.08,
             mesh_cost: 3e5,
+            brisk_least_rows: 5000,
+            heavy_share: 0.25,
+            held_steps: 4,
             difference_columns: 6,
             cells_per_label: 2,
         }

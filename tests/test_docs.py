@@ -10,8 +10,8 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 CODE = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
-# onnxruntime has no release for Python 3.15, and only the benchmarks install faiss.
-OPTIONAL = ("onnxruntime", "faiss")
+# onnxruntime has no release for Python 3.15, and the tests install neither of the others.
+OPTIONAL = ("onnxruntime", "faiss", "scanpy")
 
 
 @pytest.fixture

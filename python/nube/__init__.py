@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ._choose_k import choose_k
     from ._choose_k.choice import KChoice as KChoice
     from ._estimators.kmeans import KMeans, MiniBatchKMeans, k_means, kmeans_plusplus
+    from ._estimators.neighbors import KNeighborsTransformer
     from ._estimators.pca import PCA, IncrementalPCA
     from ._estimators.pca import Summary as Summary
     from ._estimators.truncated_svd import TruncatedSVD
@@ -27,6 +28,7 @@ __all__ = [
     "TSNE",
     "IncrementalPCA",
     "KMeans",
+    "KNeighborsTransformer",
     "MiniBatchKMeans",
     "TruncatedSVD",
     "__version__",
@@ -51,6 +53,7 @@ _HOMES = {
     "MiniBatchKMeans": "_estimators.kmeans",
     "k_means": "_estimators.kmeans",
     "kmeans_plusplus": "_estimators.kmeans",
+    "KNeighborsTransformer": "_estimators.neighbors",
     "PCA": "_estimators.pca",
     "IncrementalPCA": "_estimators.pca",
     "TruncatedSVD": "_estimators.truncated_svd",

@@ -208,6 +208,12 @@ def all_or_nothing(estimator: Any) -> Iterator[None]:
         raise
 
 
+def check_square(X: Matrix, metric: str = "precomputed") -> None:
+    rows, columns = X.shape
+    if rows != columns:
+        raise ValueError(f"with metric={metric!r}, X must be square; it is {rows} x {columns}")
+
+
 def as_weights(sample_weight: ArrayLike | None, rows: int) -> NDArray[np.float64] | None:
     """Return one weight a row. The kernels refuse negative, infinite and all-zero weights."""
     if sample_weight is None:

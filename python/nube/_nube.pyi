@@ -2,13 +2,16 @@
 
 from typing import Any, TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ._kernels import (
+    Aim,
     BatchState,
     Cells,
     Codes,
     Doubles,
     Floats,
-    Graph,
     Integers,
     KMeansOptions,
     Labels,
@@ -98,30 +101,43 @@ def rank_penalty(X: Matrix, neighbours: Codes, metric: str, run: Run) -> int:
     `metric` is euclidean, cosine, manhattan or precomputed. Ties take their lowest rank.
     """
 
-def neighbour_graph(
-    X: Matrix, count: int, metric: str, exact: bool, seed: int, spread_ties: bool, run: Run
-) -> _Fields: ...
-def nearest_among(
-    X: Matrix,
-    known: Matrix | None,
-    count: int,
-    metric: str,
-    first: int | None,
-    spread_ties: bool,
-    run: Run,
+class Index:
+    def __init__(
+        self, X: Matrix, metric: str, aim: Aim | None, spread_ties: bool, run: Run
+    ) -> None: ...
+    @property
+    def recall(self) -> float: ...
+    def graph(self, X: Matrix, count: int, run: Run) -> _Fields: ...
+    def query(self, X: Matrix, queries: Matrix, count: int, run: Run) -> _Fields: ...
+    def distances(self, X: Matrix, queries: Matrix, listed: Codes, run: Run) -> Doubles: ...
+
+def least_distances(
+    X: Matrix, count: int, first: int | None, spread_ties: bool, run: Run
 ) -> _Fields: ...
 
 class Optimiser:
-    def __init__(
-        self, graph: Graph, perplexities: list[float], options: TsneOptions, run: Run
-    ) -> None: ...
+    @staticmethod
+    def of_neighbours(
+        neighbours: tuple[Codes, Singles],
+        order: Codes,
+        perplexities: list[float],
+        options: TsneOptions,
+        run: Run,
+    ) -> Optimiser: ...
+    @staticmethod
+    def of_graph(
+        graph: tuple[NDArray[np.uint64], Codes, Singles],
+        options: TsneOptions,
+        run: Run,
+    ) -> Optimiser: ...
     def advance(self, state: TsneState, until: int, run: Run) -> _Fields: ...
     def final_rate(self) -> float: ...
     def divergence(self, positions: Singles, run: Run) -> float: ...
 
-def tsne_place(
-    neighbours: Neighbours, fitted: Singles, options: TsneOptions, run: Run
-) -> Singles: ...
+class Placer:
+    def __init__(self, fitted: Singles, options: TsneOptions, run: Run) -> None: ...
+    def place(self, neighbours: Neighbours, run: Run) -> Singles: ...
+
 def tsne_repulsion(positions: Singles, dof: float, angle: float, run: Run) -> _Fields: ...
 def check_tsne_options(options: TsneOptions) -> None: ...
 def tsne_default_steps(rows: int, options: TsneOptions) -> int: ...

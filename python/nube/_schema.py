@@ -5,11 +5,12 @@ A field's name is in users' files and never changes. Its attribute is where the 
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, TypeAlias, TypeVar
 
 from sklearn.base import BaseEstimator
 
 State: TypeAlias = dict[str, Any]
+_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,8 @@ class Field:
         # A subclass's own __getstate__ may have kept the record as it was.
         if self.record is None or value is None or isinstance(value, self.record):
             return value
-        return self.record(**dict(zip(self.parts, value, strict=True)))
+        # Parts that an older state lacks come last, and take their defaults.
+        return self.record(**dict(zip(self.parts[: len(value)], value, strict=True)))
 
 
 def public_fields(*names: str, optional: bool = False) -> tuple[Field, ...]:
@@ -60,7 +62,7 @@ class Schema:
 
     @property
     def attributes(self) -> set[str]:
-        return {each.attribute.partition(".")[0] for each in self.fields}
+        return {"_kept", *(each.attribute.partition(".")[0] for each in self.fields)}
 
     @property
     def names(self) -> set[str]:
@@ -96,6 +98,26 @@ class Schema:
         if (self.names & state.keys()) - {each.name for each in INPUT_FIELDS} == {self.sufficient}:
             return []
         return [each.name for each in self.fields if not each.optional and each.name not in state]
+
+
+class Kept:
+    """What a model works out once and uses again. As its attribute `_kept`, it is never stored."""
+
+    def __init__(self) -> None:
+        self._values: dict[str, tuple[object, Any]] = {}
+
+    def get(self, name: str, key: object, build: Callable[[], _Value]) -> _Value:
+        """Return the value of that name, built anew if the key has changed."""
+        entry = self._values.get(name)
+        if entry is None or entry[0] != key:
+            entry = self._values[name] = key, build()
+        value: _Value = entry[1]
+        return value
+
+
+def kept_by(model: object) -> Kept:
+    kept: Kept = vars(model).setdefault("_kept", Kept())
+    return kept
 
 
 class StoredEstimator(BaseEstimator):

@@ -31,7 +31,7 @@ mod _nube {
         silhouettes,
     };
     #[pymodule_export]
-    use super::neighbors::{nearest_among, neighbour_graph};
+    use super::neighbors::{Index, least_distances};
     #[pymodule_export]
     use super::pca::{
         pca_fit, pca_from_moments, project, project_uncentred, reconstruct, squared_residuals,
@@ -40,9 +40,7 @@ mod _nube {
     #[pymodule_export]
     use super::run::{NotFiniteError, default_threads, set_thread_limit, simd_levels};
     #[pymodule_export]
-    use super::tsne::{
-        Optimiser, check_tsne_options, tsne_default_steps, tsne_place, tsne_repulsion,
-    };
+    use super::tsne::{Optimiser, Placer, check_tsne_options, tsne_default_steps, tsne_repulsion};
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

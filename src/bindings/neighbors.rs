@@ -1,22 +1,17 @@
 //! Nearest neighbours.
 
 use numpy::IntoPyArray;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use super::input::{Grid, Matrix, NewGrid, NewVector, Vector, named, size};
+use super::input::{Grid, Matrix, NewGrid, NewVector, named, size};
 use super::run::Run;
-use crate::neighbors::{self, Graph, Index, Metric, Neighbours, Search, Ties};
+use crate::neighbors::{self, Aim, Graph, Metric, Neighbours, Search, Ties};
 
 #[derive(FromPyObject)]
 pub struct GivenNeighbours<'py> {
     pub indices: Grid<'py, u32>,
     pub distances: Grid<'py, f32>,
-}
-
-#[derive(FromPyObject)]
-pub struct GivenGraph<'py> {
-    pub neighbours: GivenNeighbours<'py>,
-    pub order: Vector<'py, u32>,
 }
 
 #[derive(IntoPyObject)]
@@ -54,56 +49,90 @@ fn write(py: Python, found: Neighbours) -> NewNeighbours {
     }
 }
 
-#[pyfunction]
-pub fn neighbour_graph<'py>(
-    x: Matrix,
-    count: usize,
-    metric: &str,
-    exact: bool,
+#[derive(FromPyObject)]
+pub struct GivenAim {
+    neighbours: usize,
+    recall: Option<f64>,
     seed: u64,
-    spread_ties: bool,
-    run: Run<'py>,
-) -> PyResult<NewGraph<'py>> {
-    let (table, metric, py) = (&x.table()?, read_metric(metric)?, run.py());
-    let ties = read_ties(spread_ties);
-    let search =
-        if exact { Search::Exact } else { Search::Approximate { neighbours: count, seed } };
-    let Graph { neighbours, order, recall } =
-        run.call(size(table) * table.rows() as f64, |context| match metric {
-            Some(metric) => {
-                Index::build(context, table, metric, search)?.with_ties(ties).graph(context, count)
-            }
-            None => {
-                neighbors::check_square(table)?;
-                Graph::exact(neighbors::from_distances(context, table, count, Some(0), ties)?)
-            }
-        })?;
-    Ok(NewGraph { neighbours: write(py, neighbours), order: order.into_pyarray(py), recall })
+}
+
+/// Each method takes the matrix that the index was built from.
+#[pyclass(module = "nube._nube", frozen)]
+pub struct Index(neighbors::Index);
+
+#[pymethods]
+impl Index {
+    /// Without an aim, it is exact.
+    #[new]
+    fn new(
+        x: Matrix,
+        metric: &str,
+        aim: Option<GivenAim>,
+        spread_ties: bool,
+        run: Run,
+    ) -> PyResult<Self> {
+        let (table, ties) = (&x.table()?, read_ties(spread_ties));
+        let metric = read_metric(metric)?
+            .ok_or_else(|| PyValueError::new_err("precomputed distances need no index"))?;
+        let search = aim.map_or(Search::Exact, |GivenAim { neighbours, recall, seed }| {
+            Search::Approximate(Aim { neighbours, recall, seed })
+        });
+        let build = |context: &_| neighbors::Index::build(context, table, (metric, ties), search);
+        run.call(8.0 * size(table), build).map(Self)
+    }
+
+    #[getter]
+    fn recall(&self) -> f64 {
+        self.0.recall
+    }
+
+    fn graph<'py>(&self, x: Matrix, count: usize, run: Run<'py>) -> PyResult<NewGraph<'py>> {
+        let (table, py) = (&x.table()?, run.py());
+        let Graph { neighbours, order, recall } = run
+            .call(size(table) * table.rows() as f64, |context| {
+                self.0.graph(context, table, count)
+            })?;
+        Ok(NewGraph { neighbours: write(py, neighbours), order: order.into_pyarray(py), recall })
+    }
+
+    fn query<'py>(
+        &self,
+        x: Matrix,
+        queries: Matrix,
+        count: usize,
+        run: Run<'py>,
+    ) -> PyResult<NewNeighbours<'py>> {
+        let (table, queries) = (&x.table()?, &queries.table()?);
+        let work = size(table) * queries.rows() as f64 + size(queries);
+        let found = run.call(work, |context| self.0.query(context, table, queries, count))?;
+        Ok(write(run.py(), found))
+    }
+
+    fn distances<'py>(
+        &self,
+        x: Matrix,
+        queries: Matrix,
+        listed: Grid<u32>,
+        run: Run<'py>,
+    ) -> PyResult<NewGrid<'py>> {
+        let (table, queries, listed) = (&x.table()?, &queries.table()?, listed.as_array());
+        let work = size(queries) * listed.ncols() as f64;
+        let found = run.call(work, |context| self.0.distances(context, table, queries, listed))?;
+        Ok(found.into_pyarray(run.py()))
+    }
 }
 
 #[pyfunction]
-pub fn nearest_among<'py>(
+pub fn least_distances<'py>(
     x: Matrix,
-    known: Option<Matrix>,
     count: usize,
-    metric: &str,
     first: Option<usize>,
     spread_ties: bool,
     run: Run<'py>,
 ) -> PyResult<NewNeighbours<'py>> {
-    let (queries, ties) = (&x.table()?, read_ties(spread_ties));
-    let found = match read_metric(metric)?.zip(known.as_ref()) {
-        Some((metric, known)) => {
-            let known = &known.table()?;
-            run.call(size(known) * (queries.rows() + 8) as f64 + size(queries), |context| {
-                Index::build(context, known, metric, Search::Exact)?
-                    .with_ties(ties)
-                    .query(context, queries, count)
-            })?
-        }
-        None => run.call(size(queries), |context| {
-            neighbors::from_distances(context, queries, count, first, ties)
-        })?,
-    };
+    let (table, ties) = (&x.table()?, read_ties(spread_ties));
+    let found = run.call(size(table), |context| {
+        neighbors::from_distances(context, table, count, first, ties)
+    })?;
     Ok(write(run.py(), found))
 }

@@ -1,15 +1,16 @@
 //! t-SNE. The number of map dimensions becomes a constant here.
 
 use ndarray::Array2;
-use numpy::{IntoPyArray, PyUntypedArrayMethods};
+use numpy::{IntoPyArray, PyReadwriteArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use super::input::{Grid, NewGrid};
-use super::neighbors::{GivenGraph, GivenNeighbours};
+use super::input::{Grid, NewGrid, Vector};
+use super::neighbors::GivenNeighbours;
 use super::run::Run;
 use crate::runtime::buffer;
-use crate::tsne::{self, Affinities, Point, Repulsion, State};
+use crate::tsne::{self, Conditional, Point, Repulsion, State};
+use crate::tuning::Tuning;
 
 /// The work of one step for one row, in multiply-adds.
 const ROW_WORK: f64 = 1e3;
@@ -18,7 +19,6 @@ type Map<'py> = Grid<'py, f32>;
 type NewMap<'py> = NewGrid<'py, f32>;
 
 #[derive(FromPyObject)]
-
 pub struct Options {
     dof: f64,
     angle: f64,
@@ -27,6 +27,7 @@ pub struct Options {
     learning_rate: Option<f64>,
     patience: usize,
     min_grad_norm: f64,
+    shortcuts: bool,
 }
 
 impl Options {
@@ -39,6 +40,7 @@ impl Options {
             learning_rate,
             patience,
             min_grad_norm,
+            shortcuts,
         } = self;
         tsne::Options {
             dof,
@@ -48,6 +50,7 @@ impl Options {
             learning_rate,
             patience,
             min_grad_norm,
+            shortcuts,
         }
         .check()
     }
@@ -99,6 +102,7 @@ struct GivenState<'py> {
     steps: usize,
     least_divergence: f64,
     best_step: usize,
+    anchors: Option<Map<'py>>,
 }
 
 impl GivenState<'_> {
@@ -110,6 +114,7 @@ impl GivenState<'_> {
             steps: self.steps,
             least_divergence: self.least_divergence,
             best_step: self.best_step,
+            anchors: self.anchors.as_ref().map(read).transpose()?.unwrap_or_default(),
         })
     }
 }
@@ -122,6 +127,7 @@ struct NewState<'py> {
     steps: usize,
     least_divergence: f64,
     best_step: usize,
+    anchors: Option<NewMap<'py>>,
 }
 
 impl<'py> NewState<'py> {
@@ -133,6 +139,7 @@ impl<'py> NewState<'py> {
             steps: state.steps,
             least_divergence: state.least_divergence,
             best_step: state.best_step,
+            anchors: (!state.anchors.is_empty()).then(|| write(py, state.anchors)),
         }
     }
 }
@@ -151,20 +158,40 @@ pub struct Forces<'py> {
 
 #[pymethods]
 impl Optimiser {
-    #[new]
-    fn new(
-        graph: GivenGraph,
+    /// Overwrites the neighbours.
+    #[staticmethod]
+    fn of_neighbours(
+        mut neighbours: (PyReadwriteArray2<u32>, PyReadwriteArray2<f32>),
+        order: Vector<u32>,
         perplexities: Vec<f32>,
         options: Options,
         run: Run,
     ) -> PyResult<Self> {
-        let GivenGraph { neighbours, order } = &graph;
         let (indices, distances, order) =
-            (neighbours.indices.as_array(), neighbours.distances.as_array(), order.as_slice()?);
-        let affinities = run.call(100.0 * indices.len() as f64, |context| {
-            Affinities::new(context, indices, distances, order, &perplexities)
+            (neighbours.0.as_array_mut(), neighbours.1.as_array_mut(), order.as_slice()?);
+        let options = options.read()?;
+        let optimiser = run.call(100.0 * indices.len() as f64, |context| {
+            let forward =
+                Conditional::of_neighbours(context, indices, distances, order, &perplexities)?;
+            tsne::Optimiser::new(context, forward, options)
         })?;
-        Ok(Self(tsne::Optimiser::new(affinities, options.read()?).into()))
+        Ok(Self(optimiser.into()))
+    }
+
+    #[staticmethod]
+    fn of_graph(
+        graph: (Vector<u64>, Vector<u32>, Vector<f32>),
+        options: Options,
+        run: Run,
+    ) -> PyResult<Self> {
+        let (starts, columns, values) =
+            (graph.0.as_slice()?, graph.1.as_slice()?, graph.2.as_slice()?);
+        let options = options.read()?;
+        let optimiser = run.call(100.0 * values.len() as f64, |context| {
+            let forward = Conditional::of_graph(starts, columns, values)?;
+            tsne::Optimiser::new(context, forward, options)
+        })?;
+        Ok(Self(optimiser.into()))
     }
 
     fn advance<'py>(
@@ -205,26 +232,40 @@ pub fn check_tsne_options(options: Options) -> PyResult<()> {
 
 #[pyfunction]
 pub fn tsne_default_steps(rows: usize, options: Options) -> PyResult<usize> {
-    Ok(options.read()?.default_steps(rows))
+    Ok(options.read()?.default_steps(&Tuning::default(), rows))
 }
 
-#[pyfunction]
-pub fn tsne_place<'py>(
-    neighbours: GivenNeighbours,
-    fitted: Map,
-    options: Options,
-    run: Run<'py>,
-) -> PyResult<NewMap<'py>> {
-    let (indices, distances, options) =
-        (neighbours.indices.as_array(), neighbours.distances.as_array(), options.read()?);
-    with_dimensions!(fitted, |D| {
-        let map = read::<D>(&fitted)?;
-        let work = ROW_WORK * (map.len() + 100 * indices.nrows()) as f64;
-        Ok(write(
-            run.py(),
-            run.call(work, |context| tsne::place(context, indices, distances, &map, &options))?,
-        ))
-    })
+/// A [`tsne::Placer`] of any number of dimensions.
+trait Place: Send + Sync {
+    fn place<'py>(&self, neighbours: GivenNeighbours, run: Run<'py>) -> PyResult<NewMap<'py>>;
+}
+
+impl<const D: usize> Place for tsne::Placer<D> {
+    fn place<'py>(&self, neighbours: GivenNeighbours, run: Run<'py>) -> PyResult<NewMap<'py>> {
+        let (indices, distances) = (neighbours.indices.as_array(), neighbours.distances.as_array());
+        let work = 100.0 * ROW_WORK * indices.nrows() as f64;
+        Ok(write(run.py(), run.call(work, |context| self.place(context, indices, distances))?))
+    }
+}
+
+#[pyclass(module = "nube._nube", frozen)]
+pub struct Placer(Box<dyn Place>);
+
+#[pymethods]
+impl Placer {
+    #[new]
+    fn new(fitted: Map, options: Options, run: Run) -> PyResult<Self> {
+        let options = options.read()?;
+        with_dimensions!(fitted, |D| {
+            let map = read::<D>(&fitted)?;
+            let work = ROW_WORK * map.len() as f64;
+            Ok(Self(Box::new(run.call(work, |context| tsne::Placer::new(context, map, options))?)))
+        })
+    }
+
+    fn place<'py>(&self, neighbours: GivenNeighbours, run: Run<'py>) -> PyResult<NewMap<'py>> {
+        self.0.place(neighbours, run)
+    }
 }
 
 #[pyfunction]

@@ -234,6 +234,16 @@ impl<'a> Table<'a> {
         Ok(Self { factors: Some(Arc::new(factors)), ..self.clone() })
     }
 
+    /// What [`normalised`](Self::normalised) found, to be kept while the table is not.
+    pub fn factors(&self) -> Option<Arc<Vec<f64>>> {
+        self.factors.clone()
+    }
+
+    pub fn with_factors(&self, factors: Option<Arc<Vec<f64>>>) -> Self {
+        assert!(factors.as_ref().is_none_or(|factors| factors.len() == self.rows));
+        Self { factors, ..self.clone() }
+    }
+
     /// Fails with the first NaN or infinity.
     pub fn check_finite(&self, context: &Context) -> Result<()> {
         context.for_each(spans(self.rows, self.piece_rows()), |rows| self.check_rows(&rows))

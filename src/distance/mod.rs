@@ -2,6 +2,8 @@
 //! float32 and in small integers, and proven bounds on their errors.
 
 mod block;
+mod estimator;
+mod locality;
 mod panels;
 mod quantised;
 mod rounding;
@@ -11,6 +13,8 @@ mod shorts;
 mod tile;
 
 pub use block::{Block, TILE_ROWS};
+pub use estimator::Estimator;
+pub use locality::by_locality;
 pub use panels::Panels;
 pub use quantised::Quantised;
 pub use rounding::Rounding;

@@ -1,187 +1,191 @@
-//! An inverted file (IVF): rows are listed by k-means cell, and each probes the cells nearest it.
-//!
-//! How many is read off a sample whose true neighbours are known, so data without clusters get
-//! the same recall as data with them, and only take longer.
+//! An inverted file (IVF): rows are listed by k-means cell, and a query probes the nearest cells.
 
-use ndarray::ArrayView1;
-
-use super::batch::{Batch, Pack, packs};
-use super::exact::brute_force;
-use super::graph::{Graph, Neighbours, counter};
-use super::measure::Measure;
+use super::batch::Batch;
+use super::graph::{Neighbours, counter};
+use super::measure::{HEADROOM, Measure};
+use super::pack::{Pack, Points, packs};
 use super::queries::Queries;
-use crate::data::{scatter_to, sort_key, sorted_places};
-use crate::distance::{Block, Packed, SquaredByProduct, fill};
-use crate::kmeans;
-use crate::runtime::{Random, buffer};
-use crate::{Context, Result}; // keep
+use super::ranking::Ranking;
+use crate::data::{Frame, scatter_to, sorted_places};
+use crate::distance::{Block, MOST_ROWS, by_locality};
+use crate::runtime::buffer;
+use crate::simd::IntegerKernel;
+use crate::{Context, Result, kmeans};
 
-/// The recall asked of the sample. Its standard error is about 0.001, so 0.98 is safe.
-const RECALL: f64 = 0.99;
-const SAMPLE_ROWS: usize = 384;
-const BATCH_ROWS: usize = 512;
-
-pub struct InvertedFile {
-    centres: Packed<f32>,
-    labels: Vec<u32>,
-    /// The rows, cell by cell.
-    order: Vec<u32>,
-    starts: Vec<u32>,
-    pub packs: Vec<Pack>,
-    /// Where each cell's packs start, and the last end.
-    pack_starts: Vec<usize>,
-    seed: u64,
+/// How the rows are put into cells.
+pub struct Layout {
+    pub cells: usize,
+    /// Lloyd's steps, and the rows a cell that they run on.
+    pub steps: usize,
+    pub sample: usize,
+    /// Whether near cells get near numbers.
+    pub ordered: bool,
+    pub seed: u64,
 }
 
-impl InvertedFile {
-    pub fn build(context: &Context, measure: &Measure, seed: u64) -> Result<Self> {
-        let rows = measure.table.rows();
-        let cells = (rows / (rows.isqrt() * 2 / 3).max(96)).max(1);
+/// Rows, each in the cell of its nearest centre.
+pub struct Cells {
+    centres: Block<f32>,
+    pub labels: Vec<u32>,
+    /// The rows, cell by cell.
+    pub order: Vec<u32>,
+    starts: Vec<u32>,
+}
+
+impl Cells {
+    pub fn new(context: &Context, measure: &Measure, layout: Layout) -> Result<Self> {
         let options = kmeans::Options {
             seeding: kmeans::Seeding::Random,
-            max_iter: 6,
+            max_iter: layout.steps,
             refine: false,
-            max_samples: Some(64 * cells),
-            seed,
-            ..kmeans::Options::new(cells)
+            max_samples: Some(layout.sample * layout.cells),
+            seed: layout.seed,
+            ..kmeans::Options::new(layout.cells)
         };
-        let (centres, labels) = kmeans::partition(context, &measure.table, &options)?;
-        let (places, starts) = sorted_places(&labels, cells)?;
-        let mut order = buffer::zeros(rows)?;
-        scatter_to(&mut order, &places, &buffer::collect(0..rows as u32)?);
-        let lists = context.map(starts.windows(2), |ends| {
-            packs(context, measure, &order[ends[0] as usize..ends[1] as usize])
-        })?;
-        let mut pack_starts = vec![0];
-        lists
-            .iter()
-            .for_each(|list| pack_starts.push(pack_starts[pack_starts.len() - 1] + list.len()));
-        let centres = Block::of(&centres.view().into(), &(0..cells), &measure.frame)?;
-        Ok(Self {
-            centres: Packed::from_block(&centres)?,
-            labels,
-            order,
-            starts,
-            packs: lists.into_iter().flatten().collect(),
-            pack_starts,
-            seed,
-        })
+        let (centres, mut labels) = kmeans::partition(context, &measure.table, &options)?;
+        let stage = |cells: &[u32], frame| Block::of(&centres.view().into(), cells, frame);
+        // Without the headroom, which would overflow the products of lengths.
+        let modest =
+            Frame::uniform(measure.frame.origin().to_vec(), measure.frame.scale() / HEADROOM);
+        let mut cells = buffer::collect(0..layout.cells as u32)?;
+        if layout.ordered {
+            let (numbers, mut renumbered) = (cells.clone(), cells);
+            cells = by_locality(&stage(&numbers, &modest)?, 1)?;
+            scatter_to(&mut renumbered, &cells, &numbers);
+            labels.iter_mut().for_each(|label| *label = renumbered[*label as usize]);
+        }
+        let (order, starts) = by_label(&labels, layout.cells)?;
+        Ok(Self { centres: stage(&cells, &measure.frame)?, labels, order, starts })
     }
 
-    pub fn graph(&self, context: &Context, measure: &Measure, queries: &Queries) -> Result<Graph> {
-        let sample = Random::new(self.seed).subset(measure.table.rows(), SAMPLE_ROWS);
-        let truth = brute_force(context, measure, &self.packs, queries, &sample)?;
-        let probes =
-            self.probes_for(&Block::of(&measure.table, &sample[..], &measure.frame)?, &truth)?;
-        let neighbours = self.probe(context, measure, queries, probes)?;
-        // A row that ties with the last true neighbour is as good as it.
-        let hits = |(&row, truth): (&u32, ArrayView1<f32>)| {
-            let limit = truth[queries.count - 1] * (1.0 + 1e-5);
-            neighbours.distances.row(row as usize).iter().filter(|&&found| found <= limit).count()
-        };
-        let recall = sample.iter().zip(truth.distances.rows()).map(hits).sum::<usize>() as f64
-            / truth.indices.len() as f64;
-        Ok(Graph { neighbours, order: buffer::collect(self.order.iter().copied())?, recall })
-    }
-
-    fn cells(&self) -> usize {
+    pub fn count(&self) -> usize {
         self.starts.len() - 1
     }
 
     fn list(&self, cell: usize) -> &[u32] {
         &self.order[self.starts[cell] as usize..self.starts[cell + 1] as usize]
     }
+}
 
-    /// How many cells the sample's rows must probe to find enough of their true neighbours.
-    fn probes_for(&self, sample: &Block<f32>, truth: &Neighbours) -> Result<usize> {
-        let (cells, mut found_at) = (self.cells(), vec![0; self.cells()]);
-        for (ranked, truth) in self.nearest(sample, cells)?.chunks(cells).zip(truth.indices.rows())
-        {
-            let mut ranks = vec![0; cells];
-            ranked.iter().enumerate().for_each(|(rank, &cell)| ranks[cell as usize] = rank);
-            truth.iter().for_each(|&row| found_at[ranks[self.labels[row as usize] as usize]] += 1);
+/// The rows in the order of their labels, and where each label's start.
+fn by_label(labels: &[u32], count: usize) -> Result<(Vec<u32>, Vec<u32>)> {
+    let (places, starts) = sorted_places(labels, count)?;
+    let mut order = buffer::zeros(labels.len())?;
+    scatter_to(&mut order, &places, &buffer::collect(0..labels.len() as u32)?);
+    Ok((order, starts))
+}
+
+/// Cells laid out for a tile: in eight bits, if there is a kernel.
+pub struct InvertedFile {
+    pub cells: Cells,
+    pub centres: Points,
+    pub packs: Vec<Pack>,
+    /// Where each cell's packs start, and the last end.
+    pack_starts: Vec<usize>,
+    pub kernel: Option<IntegerKernel>,
+    /// The cells that each query searches, unless they hold too few rows.
+    pub probes: usize,
+}
+
+impl InvertedFile {
+    pub fn new(
+        context: &Context,
+        measure: &Measure,
+        cells: Cells,
+        kernel: Option<IntegerKernel>,
+    ) -> Result<Self> {
+        let lists = context
+            .map(0..cells.count(), |cell| packs(context, measure, cells.list(cell), kernel))?;
+        let mut pack_starts = vec![0];
+        for list in &lists {
+            pack_starts.push(pack_starts[pack_starts.len() - 1] + list.len());
         }
-        let (mut probes, mut found) = (0, 0);
-        while (found as f64) < RECALL * truth.indices.len() as f64 {
-            (probes, found) = (probes + 1, found + found_at[probes]);
-        }
-        Ok(probes)
+        Ok(Self {
+            centres: Points::new(&cells.centres, kernel)?,
+            probes: cells.count(),
+            cells,
+            packs: lists.into_iter().flatten().collect(),
+            pack_starts,
+            kernel,
+        })
     }
 
-    /// The `count` nearest cells to each row of the block, nearest first.
-    fn nearest(&self, block: &Block<f32>, count: usize) -> Result<Vec<u32>> {
-        let mut scores = buffer::zeros(block.rows() * self.centres.padded())?;
-        fill(SquaredByProduct, block, &self.centres, &mut scores);
-        let (mut keys, mut nearest) = (Vec::new(), buffer::with_capacity(block.rows() * count)?);
-        for scores in scores.chunks_exact(self.centres.padded()) {
-            keys.clear();
-            keys.extend(
-                scores[..self.cells()]
-                    .iter()
-                    .enumerate()
-                    .map(|(cell, &score)| sort_key(score, cell as u32)),
-            );
-            keys.select_nth_unstable(count - 1);
-            keys[..count].sort_unstable();
-            nearest.extend(keys[..count].iter().map(|&key| key as u32));
-        }
-        Ok(nearest)
+    pub fn in_float32(self, context: &Context, measure: &Measure) -> Result<Self> {
+        drop(self.packs);
+        Self::new(context, measure, self.cells, None)
     }
 
-    /// The positions in the block that visit each cell: every row's `probes` nearest cells, and
-    /// further ones if those hold too few rows.
-    fn visitors(&self, block: &Block<f32>, probes: usize, wanted: usize) -> Result<Vec<Vec<u32>>> {
-        let size =
-            |cells: &[u32]| cells.iter().map(|&cell| self.list(cell as usize).len()).sum::<usize>();
-        let mut listed = probes;
-        let mut nearest = self.nearest(block, listed)?;
-        while nearest.chunks(listed).any(|cells| size(cells) <= wanted) {
-            listed = (2 * listed).min(self.cells());
-            nearest = self.nearest(block, listed)?;
-        }
-        let mut visitors = vec![Vec::new(); self.cells()];
-        for (position, cells) in nearest.chunks(listed).enumerate() {
-            let enough =
-                (probes..listed).find(|&count| size(&cells[..count]) > wanted).unwrap_or(listed);
-            cells[..enough].iter().for_each(|&cell| visitors[cell as usize].push(position as u32));
-        }
-        Ok(visitors)
-    }
-
-    fn probe(
+    /// An order of new rows in which those that probe the same cells are close.
+    pub fn order_of(
         &self,
         context: &Context,
         measure: &Measure,
         queries: &Queries,
-        probes: usize,
+    ) -> Result<Vec<u32>> {
+        let rows = buffer::collect(0..queries.table.rows() as u32)?;
+        if rows.len() <= MOST_ROWS {
+            return Ok(rows);
+        }
+        let mut labels = buffer::zeros(rows.len())?;
+        context.map_with(
+            rows.chunks(MOST_ROWS).zip(labels.chunks_mut(MOST_ROWS)),
+            || self.scratch(measure, queries, MOST_ROWS),
+            |(batch, ranking), (rows, labels)| {
+                batch.begin(rows);
+                ranking.for_each(batch, |position, cells| labels[position] = cells.nearest(1)[0]);
+                Ok(())
+            },
+        )?;
+        Ok(by_label(&labels, self.cells.count())?.0)
+    }
+
+    pub fn scratch<'a>(
+        &'a self,
+        measure: &'a Measure,
+        queries: &'a Queries,
+        capacity: usize,
+    ) -> Result<(Batch<'a>, Ranking<'a>)> {
+        let batch = Batch::new(measure, queries, capacity, self.kernel)?;
+        let ranking =
+            Ranking::new(&self.centres, self.cells.count(), batch.block_rows().min(capacity))?;
+        Ok((batch, ranking))
+    }
+
+    /// Searches for the listed queries. The neighbours of `rows[at]` go to row `place(at)`.
+    pub fn search(
+        &self,
+        context: &Context,
+        (measure, queries): (&Measure, &Queries),
+        rows: &[u32],
+        place: impl Fn(usize) -> usize + Sync,
     ) -> Result<Neighbours> {
-        let rows = measure.table.rows();
         let (mut neighbours, finished) =
-            (Neighbours::zeros(rows, queries.count)?, counter(context, rows));
+            (Neighbours::zeros(rows.len(), queries.count)?, counter(context, rows.len()));
         let mut outputs = buffer::collect(neighbours.outputs()?.into_iter().map(Some))?;
-        let batches = (0..self.cells())
-            .flat_map(|cell| self.list(cell).chunks(BATCH_ROWS).map(move |rows| (cell, rows)));
-        let pieces = batches.map(|(cell, rows)| {
-            (
-                cell,
-                rows,
-                rows.iter().filter_map(|&row| outputs[row as usize].take()).collect::<Vec<_>>(),
-            )
+        let size = rows.len().div_ceil(16).clamp(64, MOST_ROWS).min(rows.len());
+        let pieces = (0..).step_by(size).zip(rows.chunks(size)).map(|(top, rows)| {
+            let own = (top..top + rows.len()).filter_map(|at| outputs[place(at)].take());
+            (rows, own.collect::<Vec<_>>())
         });
         context.map_with(
             pieces,
-            || Batch::new(measure, queries, BATCH_ROWS),
-            |batch, (own, rows, mut outputs)| {
+            || {
+                Ok((
+                    self.scratch(measure, queries, size)?,
+                    vec![Vec::new(); 2 * self.cells.count()],
+                ))
+            },
+            |((batch, ranking), visitors), (rows, mut outputs)| {
                 batch.begin(rows);
-                let visitors = self.visitors(&batch.staged, probes, queries.count)?;
-                // The likeliest cells go first, so that the shortlists' limits soon shut out the rest.
-                let mut visited: Vec<usize> =
-                    (0..visitors.len()).filter(|&cell| !visitors[cell].is_empty()).collect();
-                visited.sort_by_key(|&cell| (cell != own, std::cmp::Reverse(visitors[cell].len())));
-                for cell in visited {
-                    for pack in &self.packs[self.pack_starts[cell]..self.pack_starts[cell + 1]] {
-                        context.check()?;
-                        batch.scan(&visitors[cell], pack);
+                self.plan_visits(batch, ranking, queries.count, visitors);
+                for (cell, visitors) in (0..self.cells.count()).cycle().zip(visitors) {
+                    if !visitors.is_empty() {
+                        for pack in &self.packs[self.pack_starts[cell]..self.pack_starts[cell + 1]]
+                        {
+                            context.check()?;
+                            batch.scan(visitors, pack);
+                        }
+                        visitors.clear();
                     }
                 }
                 batch.finish(&mut outputs);
@@ -190,5 +194,34 @@ impl InvertedFile {
             },
         )?;
         Ok(neighbours)
+    }
+
+    /// Lists the queries that visit each cell, in two rounds. The first has each query's nearest
+    /// cells, so that its shortlist's limit shuts out most of the rest.
+    fn plan_visits(
+        &self,
+        batch: &mut Batch,
+        ranking: &mut Ranking,
+        wanted: usize,
+        visitors: &mut [Vec<u16>],
+    ) {
+        let (count, size) = (self.cells.count(), |cell: u32| self.cells.list(cell as usize).len());
+        ranking.for_each(batch, |position, cells| {
+            let mut listed = self.probes;
+            while listed < count
+                && cells.nearest(listed).iter().map(|&cell| size(cell)).sum::<usize>() <= wanted
+            {
+                listed = (2 * listed).min(count);
+            }
+            let mut seen = 0;
+            for (rank, &cell) in cells.nearest(listed).iter().enumerate() {
+                if rank >= self.probes && seen > wanted {
+                    break;
+                }
+                let round = usize::from(seen > 3 * wanted);
+                visitors[round * count + cell as usize].push(position as u16);
+                seen += size(cell);
+            }
+        });
     }
 }

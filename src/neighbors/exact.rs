@@ -1,18 +1,23 @@
 //! Brute force: every query against every row.
 
-use super::batch::{Batch, Pack};
+use super::batch::Batch;
 use super::graph::{Neighbours, counter};
 use super::measure::Measure;
+use super::pack::Pack;
 use super::queries::Queries;
+use crate::simd::IntegerKernel;
 use crate::{Context, Result};
 
 const BATCH_ROWS: usize = 96;
 
-/// The neighbours of the listed queries among all the packs.
+/// Estimates get this many times their usual margin here, which leaves no miss worth counting.
+const CAUTION: f32 = 3.0;
+
+/// The neighbours of the listed queries among all the packs, which were made with this kernel.
 pub fn brute_force(
     context: &Context,
     measure: &Measure,
-    packs: &[Pack],
+    (packs, kernel): (&[Pack], Option<IntegerKernel>),
     queries: &Queries,
     rows: &[u32],
 ) -> Result<Neighbours> {
@@ -22,9 +27,10 @@ pub fn brute_force(
     let pieces = rows.chunks(BATCH_ROWS).zip(outputs.chunks_mut(BATCH_ROWS));
     context.map_with(
         pieces,
-        || Batch::new(measure, queries, BATCH_ROWS),
+        || Batch::new(measure, queries, BATCH_ROWS.min(rows.len()), kernel),
         |batch, (rows, outputs)| {
-            let everyone: Vec<u32> = (0..rows.len() as u32).collect();
+            let everyone: Vec<u16> = (0..rows.len() as u16).collect();
+            batch.caution = CAUTION;
             batch.begin(rows);
             for pack in packs {
                 context.check()?;

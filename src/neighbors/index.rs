@@ -1,38 +1,50 @@
 //! An index over a table's rows, and the choice of its kind.
 
-use super::batch::{Pack, packs};
+use std::sync::Arc;
+
+use ndarray::{Array2, ArrayView2};
+
+use super::calibration::{Aim, calibrated};
 use super::cells::InvertedFile;
 use super::exact::brute_force;
 use super::graph::{Graph, Neighbours, check_count};
-use super::measure::{Measure, Metric};
+use super::measure::{Measure, Metric, handicap};
+use super::pack::{Pack, packs};
+use super::postings::Postings;
 use super::queries::Queries;
 use super::sparse::InvertedIndex;
 use super::ties::Ties;
-use crate::error::ensure;
-use crate::runtime::buffer;
+use super::walk::walk;
+use crate::data::Frame;
+use crate::error::{check_range, ensure};
+use crate::runtime::{buffer, spans};
 use crate::tuning::Tuning;
-use crate::{Context, Result, Table};
+use crate::{Context, Error, Result, Table};
+
+const PIECE_PAIRS: usize = 4096;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Search {
     Exact,
-    /// A large dense table's graph, of about so many `neighbours` a row, is searched only as far
-    /// as a recall of 0.99 on a sample takes.
-    Approximate {
-        neighbours: usize,
-        seed: u64,
-    },
+    /// A large dense table is searched only as far as the aim needs.
+    Approximate(Aim),
 }
 
-enum Kind<'a> {
-    Exact(Measure<'a>, Vec<Pack>),
-    Cells(Measure<'a>, InvertedFile),
-    Sparse(InvertedIndex<'a>),
+enum Kind {
+    Exact(Arc<Frame>, Vec<Pack>),
+    Cells(Arc<Frame>, Box<InvertedFile>),
+    Sparse(Arc<Postings>),
 }
 
-pub struct Index<'a> {
-    kind: Kind<'a>,
+/// It borrows nothing, so it can be kept. Each method takes the table that it was built from.
+pub struct Index {
+    kind: Kind,
+    metric: Metric,
     ties: Ties,
+    shape: (usize, usize),
+    factors: Option<Arc<Vec<f64>>>,
+    /// The share of the true neighbours that are found, measured on a sample.
+    pub recall: f64,
 }
 
 fn is_small(tuning: &Tuning, table: &Table, neighbours: usize) -> bool {
@@ -41,114 +53,206 @@ fn is_small(tuning: &Tuning, table: &Table, neighbours: usize) -> bool {
         || work <= tuning.exact_neighbours_most_work
 }
 
-impl<'a> Index<'a> {
+impl Index {
     pub fn build(
         context: &Context,
-        table: &Table<'a>,
-        metric: Metric,
+        table: &Table,
+        (metric, ties): (Metric, Ties),
         search: Search,
     ) -> Result<Self> {
         table.check_shape()?;
+        let shape = (table.rows(), table.columns());
+        let index = |kind, factors, recall| Ok(Self { kind, metric, ties, shape, factors, recall });
         if table.is_sparse() {
-            let kind = Kind::Sparse(InvertedIndex::build(context, table, metric)?);
-            return Ok(Self { kind, ties: Ties::Spread });
+            let inverted = InvertedIndex::build(context, table, metric)?;
+            return index(Kind::Sparse(inverted.postings), inverted.table.factors(), 1.0);
         }
         let measure = Measure::new(context, table, metric)?;
-        let kind = match search {
-            Search::Approximate { neighbours, seed }
-                if !is_small(&context.tuning, table, neighbours) =>
-            {
-                let cells = InvertedFile::build(context, &measure, seed)?;
-                Kind::Cells(measure, cells)
+        let factors = measure.table.factors();
+        match search {
+            Search::Approximate(aim) if !is_small(&context.tuning, table, aim.neighbours) => {
+                check_range("recall", aim.recall.unwrap_or(1.0), 0.0..=1.0)?;
+                check_count(aim.neighbours, table.rows() - 1)?;
+                let queries =
+                    Queries { table: &measure.table, skip_self: true, count: aim.neighbours, ties };
+                let (file, recall) = calibrated(context, &measure, &queries, aim)?;
+                index(Kind::Cells(measure.frame, Box::new(file)), factors, recall)
             }
             _ => {
-                let packs = packs(context, &measure, &buffer::collect(0..table.rows() as u32)?)?;
-                Kind::Exact(measure, packs)
+                let rows = buffer::collect(0..table.rows() as u32)?;
+                let packs = packs(context, &measure, &rows, None)?;
+                index(Kind::Exact(measure.frame, packs), factors, 1.0)
             }
-        };
-        Ok(Self { kind, ties: Ties::Spread })
-    }
-
-    pub fn with_ties(self, ties: Ties) -> Self {
-        Self { ties, ..self }
-    }
-
-    /// The rows searched, and their metric.
-    fn rows(&self) -> (&Table<'a>, Metric) {
-        match &self.kind {
-            Kind::Exact(measure, _) | Kind::Cells(measure, _) => (&measure.table, measure.metric),
-            Kind::Sparse(inverted) => (&inverted.table, inverted.metric),
         }
     }
 
     /// Each row's `count` nearest other rows.
-    pub fn graph(&self, context: &Context, count: usize) -> Result<Graph> {
-        let (table, _) = self.rows();
+    pub fn graph(&self, context: &Context, table: &Table, count: usize) -> Result<Graph> {
+        let table = &self.known(table)?;
         check_count(count, table.rows() - 1)?;
         let queries = Queries { table, skip_self: true, count, ties: self.ties };
-        match &self.kind {
-            Kind::Cells(measure, cells) => cells.graph(context, measure, &queries),
-            _ => Graph::exact(self.exact(context, &queries)?),
+        let neighbours = self.search(context, table, &queries)?;
+        let Kind::Cells(_, file) = &self.kind else { return Graph::exact(neighbours) };
+        let order = buffer::collect(file.cells.order.iter().copied())?;
+        Ok(Graph { neighbours, order, recall: self.recall })
+    }
+
+    /// The `count` nearest rows to each of the `queries`, whatever the other queries are.
+    pub fn query(
+        &self,
+        context: &Context,
+        table: &Table,
+        queries: &Table,
+        count: usize,
+    ) -> Result<Neighbours> {
+        let (known, table) = (&self.known(table)?, &self.new_rows(context, queries)?);
+        check_count(count, known.rows())?;
+        self.search(context, known, &Queries { table, skip_self: false, count, ties: self.ties })
+    }
+
+    /// The distance from each query to each of its listed rows, in the table's own units.
+    pub fn distances(
+        &self,
+        context: &Context,
+        table: &Table,
+        queries: &Table,
+        listed: ArrayView2<u32>,
+    ) -> Result<Array2<f64>> {
+        let (known, table) = (&self.known(table)?, &self.new_rows(context, queries)?);
+        let (rows, count) = listed.dim();
+        ensure!(
+            rows == table.rows()
+                && count > 0
+                && listed.iter().all(|&row| (row as usize) < known.rows()),
+            "each query must list some of the indexed rows"
+        );
+        let queries = Queries { table, skip_self: false, count, ties: self.ties };
+        let (mut distances, size) = (buffer::matrix(rows, count)?, PIECE_PAIRS.div_ceil(count));
+        let pieces =
+            spans(rows, size).zip(buffer::flat_mut(&mut distances).chunks_mut(size * count));
+        context.for_each(pieces, |(span, out)| {
+            for (query, out) in span.zip(out.chunks_mut(count)) {
+                let rows = listed.row(query).to_vec();
+                let scale = match &self.kind {
+                    Kind::Sparse(postings) => {
+                        self.inverted(known, postings).scores_of(table, query, &rows, out);
+                        postings.scale
+                    }
+                    Kind::Exact(frame, _) | Kind::Cells(frame, _) => {
+                        let known = self.measure(known, frame);
+                        queries.rescore(&known, query as u32)(&rows, &mut |at, score| {
+                            out[at] = score
+                        });
+                        frame.scale()
+                    }
+                };
+                let own = handicap(table.factor(query), scale);
+                out.iter_mut().for_each(|out| *out = self.metric.in_own_units(*out + own, scale));
+            }
+            Ok(())
+        })?;
+        match distances.iter().all(|distance: &f64| distance.is_finite()) {
+            true => Ok(distances),
+            false => Err(Error::Overflow("the distances")),
         }
     }
 
-    /// The exact `count` nearest rows to each of the `queries`, whatever the other queries are.
-    pub fn query(&self, context: &Context, queries: &Table, count: usize) -> Result<Neighbours> {
-        queries.check_shape()?;
-        let (known, metric) = self.rows();
-        let (found, expected) = (queries.columns(), known.columns());
-        ensure!(found == expected, "X has {found} columns, but {expected} are expected");
-        check_count(count, known.rows())?;
-        queries.check_finite(context)?;
-        let table = match metric {
-            Metric::Cosine => &queries.normalised(context)?,
-            _ => queries,
-        };
-        self.exact(context, &Queries { table, skip_self: false, count, ties: self.ties })
+    /// The indexed table, as the metric reads it.
+    fn known<'a>(&self, table: &Table<'a>) -> Result<Table<'a>> {
+        ensure!(
+            (table.rows(), table.columns()) == self.shape
+                && table.is_sparse() == matches!(self.kind, Kind::Sparse(_)),
+            "the table is not the one that was indexed"
+        );
+        Ok(table.with_factors(self.factors.clone()))
     }
 
-    fn exact(&self, context: &Context, queries: &Queries) -> Result<Neighbours> {
-        let (measure, packs) = match &self.kind {
-            Kind::Sparse(inverted) => return inverted.search(context, queries),
-            Kind::Exact(measure, packs) => (measure, packs),
-            Kind::Cells(measure, cells) => (measure, &cells.packs),
-        };
-        let rows = buffer::collect(0..queries.table.rows() as u32)?;
-        brute_force(context, measure, packs, queries, &rows)
+    fn new_rows<'a>(&self, context: &Context, queries: &Table<'a>) -> Result<Table<'a>> {
+        queries.check_shape()?;
+        let (found, expected) = (queries.columns(), self.shape.1);
+        ensure!(found == expected, "X has {found} columns, but {expected} are expected");
+        match self.metric {
+            Metric::Cosine => queries.normalised(context),
+            _ => queries.check_finite(context).map(|()| queries.clone()),
+        }
+    }
+
+    fn measure<'a>(&self, known: &Table<'a>, frame: &Arc<Frame>) -> Measure<'a> {
+        Measure { table: known.clone(), frame: frame.clone(), metric: self.metric }
+    }
+
+    fn inverted<'a>(&self, known: &Table<'a>, postings: &Arc<Postings>) -> InvertedIndex<'a> {
+        InvertedIndex { table: known.clone(), postings: postings.clone() }
+    }
+
+    fn search(&self, context: &Context, known: &Table, queries: &Queries) -> Result<Neighbours> {
+        match &self.kind {
+            Kind::Sparse(postings) => walk(context, &self.inverted(known, postings), queries),
+            Kind::Exact(frame, packs) => {
+                let rows = buffer::collect(0..queries.table.rows() as u32)?;
+                brute_force(context, &self.measure(known, frame), (packs, None), queries, &rows)
+            }
+            Kind::Cells(frame, file) => {
+                let measure = &self.measure(known, frame);
+                let order = match queries.skip_self {
+                    true => &file.cells.order,
+                    false => &file.order_of(context, measure, queries)?,
+                };
+                file.search(context, (measure, queries), order, |at| order[at] as usize)
+            }
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::simd::IntegerKernel;
     use crate::testing::{Thinned, cloud, tuned};
 
+    fn shared(found: &Neighbours, truth: &Neighbours) -> f64 {
+        let rows = found.indices.rows().into_iter().zip(truth.indices.rows());
+        let hits = rows
+            .map(|(found, truth)| found.iter().filter(|&a| truth.iter().any(|b| a == b)).count());
+        hits.sum::<usize>() as f64 / truth.indices.len() as f64
+    }
+
     #[test]
-    fn every_kind_of_index_finds_the_brute_force_neighbours() {
-        let context = tuned(3, |tuning| {
-            (tuning.cells_least_rows, tuning.exact_neighbours_most_work) = (0, 0.0)
-        });
-        let (data, new) = (Thinned::new(&cloud(900, 12, 7), 1.0), cloud(40, 12, 3));
+    fn every_route_finds_the_brute_force_neighbours() {
+        let (data, new) = (Thinned::new(&cloud(900, 24, 7), 1.0), cloud(600, 24, 3));
+        let (dense, new) = (Table::from(data.dense.view()), Table::from(new.view()));
+        let aim = |recall| Search::Approximate(Aim { neighbours: 8, recall, seed: 1 });
+        let routes = [
+            (dense.clone(), aim(None), (100, 0.0), 0.97),
+            (dense.clone(), aim(Some(0.98)), (100, 0.0), 0.97),
+            (dense.clone(), aim(Some(0.98)), (0, 0.0), 0.97),
+            (data.sparse(), Search::Exact, (0, 0.0), 1.0),
+            (data.sparse(), Search::Exact, (0, 1e9), 1.0),
+        ];
         for metric in [Metric::Euclidean, Metric::Cosine, Metric::Manhattan] {
-            let build = |table, search| Index::build(&context, &table, metric, search).unwrap();
-            let exact = build(data.dense.view().into(), Search::Exact);
-            let cells =
-                build(data.dense.view().into(), Search::Approximate { neighbours: 8, seed: 1 });
-            assert!(matches!(cells.kind, Kind::Cells(..)));
-            let shared = |found: Neighbours, truth: Neighbours| {
-                let rows = found.indices.rows().into_iter().zip(truth.indices.rows());
-                let hits = rows.map(|(found, truth)| {
-                    found.iter().filter(|&a| truth.iter().any(|b| a == b)).count()
-                });
-                hits.sum::<usize>() as f64 / truth.indices.len() as f64
+            let find = |context: &Context, table: &Table, search| {
+                let index = Index::build(context, table, (metric, Ties::Spread), search).unwrap();
+                let graph = index.graph(context, table, 8).unwrap().neighbours;
+                let found = index.query(context, table, &new, 8).unwrap();
+                (index, graph, found)
             };
-            for (index, recall) in [(cells, 0.98), (build(data.sparse(), Search::Exact), 1.0)] {
-                let [found, truth] =
-                    [&index, &exact].map(|index| index.graph(&context, 8).unwrap().neighbours);
-                assert!(shared(found, truth) >= recall);
-                let [found, truth] = [&index, &exact]
-                    .map(|index| index.query(&context, &new.view().into(), 8).unwrap());
-                assert_eq!(shared(found, truth), 1.0);
+            let (_, graph, found) = find(&Context::serial(), &dense, Search::Exact);
+            for (table, search, thresholds, recall) in &routes {
+                let context = tuned(3, |tuning| {
+                    (tuning.cells_least_rows, tuning.exact_neighbours_most_work) = (0, 0.0);
+                    (tuning.estimated_least_columns, tuning.listed_share) = *thresholds;
+                });
+                let (index, own_graph, own_found) = find(&context, table, *search);
+                if let Kind::Cells(_, file) = &index.kind {
+                    let estimates = thresholds.0 == 0 && metric != Metric::Manhattan;
+                    assert_eq!(
+                        file.kernel.is_some(),
+                        estimates && IntegerKernel::quickest().is_some()
+                    );
+                }
+                assert_eq!(matches!(index.kind, Kind::Cells(..)), *recall < 1.0);
+                assert!(shared(&own_graph, &graph) >= *recall && index.recall >= *recall);
+                assert!(shared(&own_found, &found) >= *recall);
             }
         }
     }
@@ -159,8 +263,10 @@ mod tests {
         data.slice_mut(ndarray::s![..300, ..]).mapv_inplace(|value| value + 1e7);
         for (metric, power) in [(Metric::Euclidean, 2), (Metric::Manhattan, 1)] {
             let context = Context::serial();
-            let index = Index::build(&context, &data.view().into(), metric, Search::Exact).unwrap();
-            let found = index.graph(&context, 12).unwrap().neighbours;
+            let table = &data.view().into();
+            let index =
+                Index::build(&context, table, (metric, Ties::Spread), Search::Exact).unwrap();
+            let found = index.graph(&context, table, 12).unwrap().neighbours;
             for (row, found) in found.indices.rows().into_iter().enumerate() {
                 let distances =
                     (&data - &data.row(row)).abs().powi(power).sum_axis(ndarray::Axis(1));

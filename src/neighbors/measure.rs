@@ -3,6 +3,8 @@
 //! Searches rank rows by a *score*: the squared Euclidean distance, of unit rows for cosine, or
 //! the Manhattan distance, in the frame's units.
 
+use std::sync::Arc;
+
 use crate::data::{Extent, Frame, typed};
 use crate::distance::Packed;
 use crate::simd::{sum_pairs, with_simd};
@@ -26,6 +28,19 @@ impl Metric {
     pub(super) fn distance(self, score: f32) -> f32 {
         if self == Self::Euclidean { score.sqrt() } else { score }
     }
+
+    pub(super) fn score(self, distance: f32) -> f32 {
+        if self == Self::Euclidean { distance * distance } else { distance }
+    }
+
+    /// The distance, in the table's own units, that a score in a frame of this scale stands for.
+    pub(super) fn in_own_units(self, score: f64, scale: f64) -> f64 {
+        match self {
+            Self::Euclidean => score.sqrt() / scale,
+            Self::Cosine => 0.5 * score / scale / scale,
+            Self::Manhattan => score / scale,
+        }
+    }
 }
 
 /// What a row adds to every score: a row of zeros is taken for a unit vector of its own.
@@ -36,7 +51,7 @@ pub fn handicap(factor: f64, scale: f64) -> f64 {
 
 pub struct Measure<'a> {
     pub table: Table<'a>,
-    pub frame: Frame,
+    pub frame: Arc<Frame>,
     pub metric: Metric,
 }
 
@@ -44,7 +59,7 @@ impl<'a> Measure<'a> {
     pub fn new(context: &Context, table: &Table<'a>, metric: Metric) -> Result<Self> {
         let table =
             if metric == Metric::Cosine { table.normalised(context)? } else { table.clone() };
-        let frame = Extent::of(context, &table)?.within(MOST_RATIO)?.enclosing(HEADROOM);
+        let frame = Extent::of(context, &table)?.within(MOST_RATIO)?.enclosing(HEADROOM).into();
         Ok(Self { table, frame, metric })
     }
 
@@ -62,6 +77,7 @@ impl<'a> Measure<'a> {
     /// The scores from `point` to the listed rows, from float64 differences.
     pub fn exact_scores(&self, point: &[f64], rows: &[u32], mut each: impl FnMut(usize, f64)) {
         let (scale, manhattan) = (self.frame.scale(), self.metric == Metric::Manhattan);
+        self.table.prefetch(rows);
         with_simd!(|_| self.table.visit(
             rows,
             #[inline(always)]

@@ -1,24 +1,30 @@
 //! Nearest neighbours: an [`Index`] is built, then queried or turned into a graph.
 
 mod batch;
+mod calibration;
 mod cells;
 mod exact;
 mod graph;
 mod index;
 mod measure;
 mod origin;
+mod pack;
+mod postings;
 mod precomputed;
 mod queries;
+mod ranking;
 mod shortlist;
 mod sparse;
 mod ties;
+mod walk;
 
+pub use calibration::Aim;
 pub use graph::{Graph, Neighbours};
 pub use index::{Index, Search};
 pub(crate) use measure::Measure;
 pub use measure::Metric;
 pub(crate) use origin::{SparseOrigin, for_each_gap};
 pub(crate) use precomputed::check_distances;
-pub use precomputed::{check_square, from_distances};
+pub use precomputed::from_distances;
 pub(crate) use sparse::{CANCELLED, InvertedIndex};
 pub use ties::Ties;

@@ -7,7 +7,7 @@ use crate::error::ensure;
 use crate::runtime::buffer;
 use crate::{Context, Result, Table};
 
-pub fn check_square(table: &Table) -> Result<()> {
+fn check_square(table: &Table) -> Result<()> {
     let (rows, columns) = (table.rows(), table.columns());
     ensure!(
         rows == columns,

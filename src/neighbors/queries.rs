@@ -15,6 +15,12 @@ pub struct Queries<'a> {
 }
 
 impl Queries<'_> {
+    /// The row that a query must not find.
+    #[inline(always)]
+    pub fn own(&self, query: u32) -> u32 {
+        if self.skip_self { query } else { u32::MAX }
+    }
+
     pub fn tie_order(&self, query: usize) -> TieOrder {
         let mut order = self.ties.of_member(query);
         if !self.skip_self {

@@ -1,5 +1,7 @@
 //! One row's candidates, kept until their rounding can no longer change who is nearest.
 
+use std::cmp::Ordering;
+
 use super::graph::Output;
 use super::ties::TieOrder;
 use crate::data::sort_key;
@@ -11,6 +13,15 @@ const ACCURACY: f32 = 1e-3;
 pub trait Rescore: Fn(&[u32], &mut dyn FnMut(usize, f64)) {}
 impl<F: Fn(&[u32], &mut dyn FnMut(usize, f64))> Rescore for F {}
 
+/// How far the scores that are pushed may be from the exact ones.
+#[derive(Default, Clone, Copy)]
+pub struct Errors {
+    pub relative: f32,
+    pub absolute: f32,
+    /// These are usual errors, and no bounds.
+    pub estimated: bool,
+}
+
 #[derive(Default, Clone)]
 pub struct Shortlist {
     /// A score's bits above a row number, so that integer order is by score, then by row.
@@ -21,8 +32,7 @@ pub struct Shortlist {
     bar: u64,
     ties: TieOrder,
     count: usize,
-    relative: f32,
-    absolute: f32,
+    errors: Errors,
 }
 
 fn score(key: u64) -> f32 {
@@ -37,11 +47,10 @@ fn standing(key: u64, ties: TieOrder) -> u64 {
 
 impl Shortlist {
     /// Starts a search for `count` rows whose scores have the given errors.
-    pub fn reset(&mut self, count: usize, relative: f32, absolute: f32, ties: TieOrder) {
+    pub fn reset(&mut self, count: usize, errors: Errors, ties: TieOrder) {
         self.keys.clear();
         (self.bar, self.ties) = (u64::MAX, ties);
-        (self.limit, self.count, self.relative, self.absolute) =
-            (f32::MAX, count, relative, absolute);
+        (self.limit, self.count, self.errors) = (f32::MAX, count, errors);
     }
 
     #[inline(always)]
@@ -60,6 +69,17 @@ impl Shortlist {
         }
     }
 
+    /// Whether any of these rows could get in with an exact score of `least` or more.
+    #[inline(always)]
+    pub fn may_take(&self, least: f32, rows: &[u32]) -> bool {
+        match (sort_key(least, 0) >> 32).cmp(&(self.bar >> 32)) {
+            Ordering::Equal => {
+                rows.iter().fold(false, |any, &row| any | (self.ties.place(row) < self.bar as u32))
+            }
+            order => order == Ordering::Less,
+        }
+    }
+
     /// Drops the rows that cannot be among the nearest, if there are enough to be worth it.
     pub fn prune(&mut self, rescore: impl Rescore) {
         let crowd = self.count + self.count / 2 + 8;
@@ -73,8 +93,9 @@ impl Shortlist {
 
     fn trim(&mut self) {
         let (_, &mut last, beyond) = self.keys.select_nth_unstable(self.count - 1);
-        self.limit =
-            self.limit.min(score(last) * (1.0 + 3.0 * self.relative) + 3.0 * self.absolute);
+        self.limit = self
+            .limit
+            .min(score(last) * (1.0 + 3.0 * self.errors.relative) + 3.0 * self.errors.absolute);
         let mut kept = 0;
         for position in 0..beyond.len() {
             beyond[kept] = beyond[position];
@@ -102,7 +123,8 @@ impl Shortlist {
     ) {
         self.trim();
         if self.keys.len() > self.count
-            || self.keys.iter().any(|&key| self.absolute > ACCURACY * score(key))
+            || self.errors.estimated
+            || self.keys.iter().any(|&key| self.errors.absolute > ACCURACY * score(key))
         {
             self.resolve(rescore);
         }

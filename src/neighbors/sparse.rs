@@ -1,32 +1,22 @@
 //! Scores against a sparse table, from the columns that two rows share.
 
-use super::graph::{Neighbours, counter};
+use std::sync::Arc;
+
 use super::measure::{HEADROOM, MOST_RATIO, Metric, handicap};
 use super::origin::{SparseOrigin, for_each_gap};
-use super::queries::Queries;
-use super::shortlist::Shortlist;
-use crate::data::{Compacted, OwnedTable};
-use crate::runtime::{buffer, spans};
-use crate::simd::select;
-use crate::{Context, Csr, Result, Table};
+use super::postings::{Postings, Terms, term};
+use crate::data::Row;
+use crate::simd::{Lanes, set_bits, with_simd};
+use crate::{Context, Result, Table};
 
-const PIECE_ROWS: usize = 16;
-const PRUNE_EVERY: usize = 256;
 /// Below this share of the query's own length, a score from products has lost too many digits.
 pub const CANCELLED: f64 = 1e-3;
+const SLOTS: usize = 256;
 
-/// For each column in use, the rows that are off the origin in it.
 pub struct InvertedIndex<'a> {
     /// With rows of length one, for cosine.
     pub table: Table<'a>,
-    pub metric: Metric,
-    origin: SparseOrigin,
-    scale: f64,
-    /// The original number of each row of `postings`.
-    columns: Vec<u32>,
-    postings: OwnedTable,
-    /// Each row's score against the origin.
-    lengths: Vec<f64>,
+    pub(super) postings: Arc<Postings>,
 }
 
 impl<'a> InvertedIndex<'a> {
@@ -49,111 +39,99 @@ impl<'a> InvertedIndex<'a> {
         origin: SparseOrigin,
         scale: f64,
     ) -> Result<Self> {
-        let rows = table.rows();
-        let counts = table.measure_rows(context, |_, row| {
-            let mut count = 0.0;
-            origin.offsets(row, |_, _| count += 1.0);
-            count
-        })?;
-        let stored = counts.iter().sum::<f64>() as usize;
-        let (mut starts, mut lengths) = (buffer::zeros(rows + 1)?, buffer::zeros::<f64>(rows)?);
-        let (mut indices, mut values) =
-            (buffer::with_capacity(stored)?, buffer::with_capacity(stored)?);
-        for span in spans(rows, table.piece_rows()) {
-            context.check()?;
-            table.visit(&span, |position, row| {
-                let index = span.start + position;
-                lengths[index] = handicap(row.factor, scale);
-                origin.offsets(row, |column, offset| {
-                    indices.push(column);
-                    values.push(offset * scale);
-                    lengths[index] += term(metric, offset * scale);
-                });
-                starts[index + 1] = values.len() as u64;
-            });
-        }
-        let offsets = Csr::new(&starts, &indices, &values, table.columns())?.into();
-        let compacted = Compacted::new(&offsets, &[])?;
-        let postings = compacted.table().inverted(context)?;
-        Ok(Self { table, metric, origin, scale, columns: compacted.columns, postings, lengths })
+        let postings = Arc::new(Postings::new(context, &table, metric, origin, scale)?);
+        Ok(Self { table, postings })
+    }
+
+    pub(super) fn terms(&self, queries: &Table, query: usize) -> Terms {
+        let mut terms = Terms::default();
+        queries.visit(&(query..query + 1), |_, query| terms = self.postings.terms(query));
+        terms
     }
 
     /// Writes the score of one of the `queries` against every row, to twelve digits or so.
     pub fn scores(&self, queries: &Table, query: usize, scores: &mut [f64]) {
         let cancelled = self.rough_scores(queries, query, scores);
-        let mut point = Vec::new();
-        queries.visit(&(query..query + 1), |_, query| {
-            for_each_gap(query, &[], |column, value| point.push((column, value)))
-        });
-        self.table.visit(&cancelled[..], |position, row| {
-            let mut score = handicap(row.factor, self.scale);
-            for_each_gap(row, &point, |_, gap| score += term(self.metric, gap * self.scale));
-            scores[cancelled[position] as usize] = score;
-        });
+        self.mend(queries, query, &cancelled, scores);
     }
 
     /// Writes the scores that products give, and returns the rows for which they will not do.
     pub fn rough_scores(&self, queries: &Table, query: usize, scores: &mut [f64]) -> Vec<u32> {
-        let (metric, scale, postings) = (self.metric, self.scale, self.postings.table());
-        let mut own = 0.0;
-        queries.visit(&(query..query + 1), |_, query| {
-            self.origin.offsets(query, |_, offset| own += term(metric, offset * scale));
-            scores.iter_mut().zip(&self.lengths).for_each(|(score, length)| *score = own + length);
-            self.origin.offsets(query, |column, offset| {
-                let (Ok(list), a) = (self.columns.binary_search(&column), offset * scale) else {
-                    return;
-                };
-                postings.visit(&(list..list + 1), |_, rows| {
-                    rows.for_each_stored(|row, b| {
-                        scores[row] += match metric {
-                            Metric::Manhattan => (a - b).abs() - a.abs() - b.abs(),
-                            _ => -2.0 * a * b,
-                        }
-                    })
-                });
-            });
-        });
-        let limit = CANCELLED * own;
-        select(scores.len(), |row| scores[row] < limit, |row| row as u32)
+        let (terms, mut cancelled) = (self.terms(queries, query), Vec::new());
+        self.postings.fill(&terms, scores);
+        for_each_below(scores, CANCELLED * terms.own, |row| cancelled.push(row as u32));
+        cancelled
     }
 
-    pub(super) fn search(&self, context: &Context, queries: &Queries) -> Result<Neighbours> {
-        let rows = queries.table.rows();
-        let (mut neighbours, finished) =
-            (Neighbours::zeros(rows, queries.count)?, counter(context, rows));
-        let mut outputs = neighbours.outputs()?;
-        context.map_with(
-            spans(rows, PIECE_ROWS).zip(outputs.chunks_mut(PIECE_ROWS)),
-            || Ok((buffer::zeros(self.lengths.len())?, Shortlist::default())),
-            |(scores, list), (span, outputs)| {
-                for (query, output) in span.clone().zip(outputs) {
-                    context.check()?;
-                    self.scores(queries.table, query, scores);
-                    let rescore = |rows: &[u32], each: &mut dyn FnMut(usize, f64)| {
-                        (0..).zip(rows).for_each(|(at, &row)| each(at, scores[row as usize]))
-                    };
-                    list.reset(queries.count, 0.0, 0.0, queries.tie_order(query));
-                    for (row, &score) in scores.iter().enumerate() {
-                        let score = (score as f32).min(f32::MAX);
-                        if score <= list.limit && !(queries.skip_self && row == query) {
-                            list.push_exact(score, row as u32);
-                        }
-                        if row % PRUNE_EVERY == 0 {
-                            list.prune(rescore);
-                        }
-                    }
-                    list.finish(rescore, |score| self.metric.distance(score), output);
-                }
-                finished(span.len());
-                Ok(())
-            },
-        )?;
-        Ok(neighbours)
+    /// Scores the listed rows again, from differences.
+    pub(super) fn mend(&self, queries: &Table, query: usize, rows: &[u32], scores: &mut [f64]) {
+        if !rows.is_empty() {
+            let point = point_of(queries, query);
+            self.table.visit(rows, |at, row| {
+                scores[rows[at] as usize] = self.by_differences(row, &point)
+            });
+        }
+    }
+
+    /// As [`scores`](Self::scores), for the listed rows alone.
+    pub(super) fn scores_of(&self, queries: &Table, query: usize, rows: &[u32], out: &mut [f64]) {
+        let (Postings { metric, scale, .. }, point) = (&*self.postings, point_of(queries, query));
+        let own: f64 = point.iter().map(|entry| term(*metric, entry.1 * scale)).sum();
+        // The last entry of the point in each slot, which nearly always is the only one.
+        let mut slots = [(0, 0.0); SLOTS];
+        let mut is_crowded = [false; SLOTS];
+        for &entry in &point {
+            let slot = entry.0 as usize % SLOTS;
+            is_crowded[slot] = std::mem::replace(&mut slots[slot], entry).1 != 0.0;
+        }
+        let at = |column: usize| match slots[column % SLOTS] {
+            _ if is_crowded[column % SLOTS] => point
+                .binary_search_by_key(&(column as u32), |entry| entry.0)
+                .map_or(0.0, |found| point[found].1),
+            (found, value) => value * f64::from(found == column as u32),
+        };
+        self.table.visit(rows, |position, row| {
+            let mut score = own + handicap(row.factor, *scale);
+            row.for_each_stored(|column, value| {
+                let at = at(column);
+                score += term(*metric, (value - at) * scale) - term(*metric, at * scale);
+            });
+            out[position] =
+                if score >= CANCELLED * own { score } else { self.by_differences(row, &point) };
+        });
+    }
+
+    fn by_differences(&self, row: Row, point: &[(u32, f64)]) -> f64 {
+        let Postings { metric, scale, .. } = &*self.postings;
+        let mut score = handicap(row.factor, *scale);
+        for_each_gap(row, point, |_, gap| score += term(*metric, gap * scale));
+        score
     }
 }
 
-/// What one column adds to a score.
+/// A query's values that are not zero.
+fn point_of(queries: &Table, query: usize) -> Vec<(u32, f64)> {
+    let mut point = Vec::new();
+    queries.visit(&(query..query + 1), |_, query| {
+        for_each_gap(query, &[], |column, value| point.push((column, value)))
+    });
+    point
+}
+
+/// Calls `each` with the position of every score that is below the limit.
 #[inline(always)]
-fn term(metric: Metric, gap: f64) -> f64 {
-    if metric == Metric::Manhattan { gap.abs() } else { gap * gap }
+pub(super) fn for_each_below(scores: &[f64], limit: f64, mut each: impl FnMut(usize)) {
+    with_simd!(|simd| {
+        let limits = Lanes::splat(simd, limit);
+        let lanes = limits.values().len();
+        let whole = scores.len() / (4 * lanes) * (4 * lanes);
+        for (index, scores) in scores.chunks_exact(4 * lanes).enumerate() {
+            let mut below = 0;
+            for part in 0..4 {
+                below |= Lanes::load(simd, &scores[part * lanes..]).below(limits) << (part * lanes);
+            }
+            set_bits(below).for_each(|lane| each(index * 4 * lanes + lane));
+        }
+        (whole..scores.len()).filter(|&row| scores[row] < limit).for_each(each);
+    });
 }

@@ -227,12 +227,12 @@ impl<S: Isa> Lanes<S, f32> {
         self * inverse * (half * inverse).mul_add(inverse, self.constant(1.5 - 1e-6))
     }
 
-    /// One vector for each of the up to three coordinates of the points at `indices`.
+    /// One vector for each of the up to three coordinates of the point that each lane is given.
     #[inline(always)]
-    pub fn gather<const D: usize>(simd: S, points: &[[f32; D]], indices: &[u32]) -> [Self; D] {
-        let mut chosen = [&points[0]; MOST_LANES];
-        for (chosen, &index) in chosen.iter_mut().zip(&indices[..Self::COUNT]) {
-            *chosen = &points[index as usize];
+    pub fn gather<'a, const D: usize>(simd: S, point: impl Fn(usize) -> &'a [f32; D]) -> [Self; D] {
+        let mut chosen = [point(0); MOST_LANES];
+        for lane in 1..Self::COUNT {
+            chosen[lane] = point(lane);
         }
         let [first, second] = simd.unzip(
             #[inline(always)]

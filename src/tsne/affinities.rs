@@ -1,189 +1,162 @@
 //! The symmetric, sparse probabilities that the map is to match.
 
-use ndarray::ArrayView2;
+use std::ops::Range;
 
-use super::perplexity::Calibrator;
-use crate::error::ensure;
-use crate::runtime::{Aligned, buffer, spans};
-use crate::simd::{lane_count, with_simd};
-use crate::{Context, Csr, Result};
+use super::conditional::Conditional;
+use super::edges::{Edges, Links, Listed};
+use crate::runtime::{buffer, spans};
+use crate::simd::MOST_LANES;
+use crate::{Context, Result};
 
-const PIECE_ENTRIES: usize = 1 << 16;
+const PIECE_ENTRIES: usize = 1 << 15;
+/// Bands are built one by one, so that the whole transpose is never held. Each has a bit of a word.
+const MOST_BANDS: usize = 64;
+const LEAST_BAND_ROWS: usize = 128;
 
-/// Rows are renumbered so that neighbours are close in memory, and padded to whole vectors.
 pub struct Affinities {
     /// The original number of each row.
     pub(super) order: Vec<u32>,
-    starts: Vec<usize>,
-    indices: Aligned<u32>,
-    weights: Aligned<f32>,
+    bands: Vec<Band>,
+    /// A band has two to this power of rows.
+    shift: u32,
 }
 
-pub(super) fn check_neighbours(
-    indices: ArrayView2<u32>,
-    distances: ArrayView2<f32>,
-    known: usize,
-) -> Result<()> {
-    ensure!(
-        indices.dim() == distances.dim() && !indices.is_empty(),
-        "the neighbours' indices and distances must have one shape, not empty"
-    );
-    ensure!(
-        indices.is_standard_layout() && distances.is_standard_layout(),
-        "the neighbours must be in row-major order"
-    );
-    ensure!(
-        indices.fold(0, |most, &index| most.max(index as usize)) < known,
-        "a neighbour's index is out of range"
-    );
-    ensure!(
-        distances.column(0).iter().all(|distance| distance.is_finite()),
-        "every row needs a neighbour at a finite distance"
-    );
-    Ok(())
+struct Band {
+    /// All the edges, or those that are not among the heavy ones.
+    light: Edges,
+    heavy: Option<Edges>,
+    /// The weight of each row's light edges, as a share of its heavy ones'.
+    shares: Vec<f32>,
 }
 
 impl Affinities {
-    /// Takes what [`Index::graph`](crate::neighbors::Index::graph) returns. With several
-    /// perplexities, each row's probabilities are the mean of those for each.
-    pub fn new(
-        context: &Context,
-        indices: ArrayView2<u32>,
-        distances: ArrayView2<f32>,
-        order: &[u32],
-        perplexities: &[f32],
-    ) -> Result<Self> {
-        let (rows, count) = indices.dim();
-        check_neighbours(indices, distances, rows)?;
-        ensure!(
-            !perplexities.is_empty() && perplexities.iter().all(|&value| value > 0.0),
-            "perplexity must be positive"
-        );
-        let mut renumbered = buffer::filled(rows, u32::MAX)?;
-        order
-            .iter()
-            .zip(0..)
-            .filter(|&(&row, _)| (row as usize) < rows)
-            .for_each(|(&row, new)| renumbered[row as usize] = new);
-        ensure!(
-            order.len() == rows && !renumbered.contains(&u32::MAX),
-            "the order must list every row once"
-        );
-
-        let lengths = order.iter().map(|&row| {
-            distances.row(row as usize).iter().filter(|distance| distance.is_finite()).count()
-        });
-        let starts = offsets(lengths)?;
-        let (mut columns, mut values) =
-            (buffer::zeros::<u32>(starts[rows])?, buffer::zeros::<f32>(starts[rows])?);
-        let size = PIECE_ENTRIES.div_ceil(count);
-        context.for_each(
-            pieces(&starts, size, &mut columns, &mut values),
-            |(span, columns, values)| {
-                context.report("affinities", span.start, rows);
-                let (mut calibrator, mut keys) = (Calibrator::new(count), Vec::new());
-                for (new, &row) in span.clone().zip(&order[span.clone()]) {
-                    let distances = distances.row(row as usize).to_slice().expect("row-major");
-                    with_simd!(|simd| calibrator.calibrate(simd, distances, perplexities));
-                    let entries = indices
-                        .row(row as usize)
-                        .into_iter()
-                        .zip(&calibrator.probabilities)
-                        .take(starts[new + 1] - starts[new]);
-                    keys.clear();
-                    keys.extend(entries.map(|(&index, value)| {
-                        u64::from(renumbered[index as usize]) << 32 | u64::from(value.to_bits())
-                    }));
-                    keys.sort_unstable();
-                    for (at, key) in (starts[new] - starts[span.start]..).zip(&keys) {
-                        (columns[at], values[at]) =
-                            ((key >> 32) as u32, f32::from_bits(*key as u32));
-                    }
-                }
-                Ok(())
-            },
-        )?;
-        let starts = buffer::collect(starts.into_iter().map(|start| start as u64))?;
-        Self::symmetrised(context, Csr::new(&starts, &columns, &values, rows)?, order, size)
-    }
-
-    fn symmetrised(
-        context: &Context,
-        forward: Csr<f32>,
-        order: &[u32],
-        size: usize,
-    ) -> Result<Self> {
-        let (rows, lanes) = (order.len(), lane_count::<f32>());
-        let backward = forward.transposed(context)?;
-        let lengths = context.map(spans(rows, size), |span| {
-            let length = |row| {
-                let mut length = 0usize;
-                merge(forward.row(row), backward.view().row(row), |_, _| length += 1);
-                length.next_multiple_of(lanes)
-            };
-            Ok(span.map(length).collect::<Vec<_>>())
+    /// If they are `split`, each row's heaviest edges are kept apart, and all are packed.
+    pub fn new(context: &Context, forward: Conditional, split: bool) -> Result<Self> {
+        let (rows, tuning) = (forward.rows(), &context.tuning);
+        let size = rows.div_ceil(MOST_BANDS).max(LEAST_BAND_ROWS).next_power_of_two();
+        let shift = size.trailing_zeros();
+        let mut reaches = buffer::zeros::<u64>(rows)?;
+        context.for_each(spans(rows, size).zip(reaches.chunks_mut(size)), |(span, reaches)| {
+            for (row, reach) in span.zip(reaches) {
+                *reach = forward.row(row).0.iter().fold(0, |bits, to| bits | 1 << (to >> shift));
+            }
+            Ok(())
         })?;
-        let starts = offsets(lengths.concat().into_iter())?;
-        let (mut indices, mut weights) =
-            (Aligned::zeros(starts[rows])?, Aligned::zeros(starts[rows])?);
-        context.for_each(
-            pieces(&starts, size, &mut indices, &mut weights),
-            |(span, indices, weights)| {
-                for row in span.clone() {
-                    let (mut at, end) =
-                        (starts[row] - starts[span.start], starts[row + 1] - starts[span.start]);
-                    merge(forward.row(row), backward.view().row(row), |column, sum| {
-                        (indices[at], weights[at]) = (column, sum * (0.5 / rows as f32));
-                        at += 1;
-                    });
-                    indices[at..end].fill(row as u32);
-                }
-                Ok(())
-            },
-        )?;
-        Ok(Self { order: buffer::collect(order.iter().copied())?, starts, indices, weights })
+        let bands = context.map(spans(rows, size), |span| {
+            let sources = (0..rows).filter(|&row| reaches[row] >> (span.start >> shift) & 1 == 1);
+            let listed = symmetrised(&forward, span.clone(), sources)?;
+            match split {
+                true => Band::split(&listed, span.start, rows, tuning.heavy_share),
+                false => Band::whole(&listed, span.start, rows),
+            }
+        })?;
+        Ok(Self { order: forward.order, bands, shift })
     }
 
     pub fn rows(&self) -> usize {
         self.order.len()
     }
 
+    pub fn is_split(&self) -> bool {
+        self.bands.first().is_some_and(|band| band.heavy.is_some())
+    }
+
     /// Rows in one piece of a pass over the entries.
     pub(super) fn piece_rows(&self) -> usize {
-        (PIECE_ENTRIES / 2 * self.rows()).div_ceil(self.indices.len())
+        let stored: usize = self.bands.iter().map(|band| band.light.stored()).sum();
+        (PIECE_ENTRIES * self.rows()).div_ceil(stored.max(self.rows()))
     }
 
     #[inline(always)]
-    pub(super) fn row(&self, row: usize) -> (&[u32], &[f32]) {
-        let span = self.starts[row]..self.starts[row + 1];
-        (&self.indices[span.clone()], &self.weights[span])
+    fn band(&self, row: usize) -> (&Band, usize) {
+        (&self.bands[row >> self.shift], row & ((1 << self.shift) - 1))
+    }
+
+    /// A row's edges, without the heavy ones if they are split.
+    #[inline(always)]
+    pub(super) fn light(&self, row: usize) -> Links<'_> {
+        let (band, row) = self.band(row);
+        band.light.row(row)
+    }
+
+    /// A row's heavy edges, and the weight of its light ones as a share of theirs.
+    #[inline(always)]
+    pub(super) fn heavy(&self, row: usize) -> Option<(Links<'_>, f32)> {
+        let (band, row) = self.band(row);
+        band.heavy.as_ref().map(|heavy| (heavy.row(row), band.shares[row]))
     }
 }
 
-/// Where each row starts, and where the last ends.
-fn offsets(lengths: impl Iterator<Item = usize>) -> Result<Vec<usize>> {
-    let ends = lengths.scan(0, |end, length| {
-        *end += length;
-        Some(*end)
-    });
-    buffer::collect(std::iter::once(0).chain(ends))
+impl Band {
+    fn whole(listed: &Listed, first: usize, rows: usize) -> Result<Self> {
+        Ok(Self { light: Edges::new(listed, first, rows, false)?, heavy: None, shares: Vec::new() })
+    }
+
+    fn split(listed: &Listed, first: usize, rows: usize, share: f64) -> Result<Self> {
+        // Whole vectors at any level.
+        let count = |entries: &[_]| {
+            MOST_LANES
+                * ((share * entries.len() as f64 / MOST_LANES as f64).round() as usize).max(1)
+        };
+        let (all, heavy) = (listed.rows().map(<[_]>::len).sum(), listed.rows().map(count).sum());
+        let mut tiers = [Listed::with_room(all)?, Listed::with_room(heavy)?];
+        let (mut shares, mut keys) = (Vec::new(), Vec::new());
+        let key = |&(to, weight): &(u32, f32)| u64::from(weight.to_bits()) << 32 | u64::from(to);
+        for entries in listed.rows() {
+            keys.clear();
+            keys.extend(entries.iter().map(key));
+            let least = match keys.len().checked_sub(count(entries)) {
+                Some(light) => *keys.select_nth_unstable(light).1,
+                None => 0,
+            };
+            let mut totals = [0.0, f32::MIN_POSITIVE];
+            for entry in entries {
+                let tier = usize::from(key(entry) >= least);
+                tiers[tier].push(entry.0, entry.1);
+                totals[tier] += entry.1;
+            }
+            tiers.iter_mut().for_each(Listed::end_row);
+            shares.push(totals[0] / totals[1]);
+        }
+        let [light, heavy] = tiers.map(|tier| Edges::new(&tier, first, rows, true));
+        Ok(Self { light: light?, heavy: Some(heavy?), shares })
+    }
 }
 
-/// Runs of `size` rows, each with its part of both arrays.
-fn pieces<'a>(
-    starts: &'a [usize],
-    size: usize,
-    mut indices: &'a mut [u32],
-    mut values: &'a mut [f32],
-) -> impl Iterator<Item = (std::ops::Range<usize>, &'a mut [u32], &'a mut [f32])> + Send {
-    spans(starts.len() - 1, size).map(move |span| {
-        let length = starts[span.end] - starts[span.start];
-        (
-            span,
-            indices.split_off_mut(..length).unwrap_or_default(),
-            values.split_off_mut(..length).unwrap_or_default(),
-        )
-    })
+/// The mean of both directions, for a span of rows. No row but the `sources` has an edge into it.
+fn symmetrised(
+    forward: &Conditional,
+    span: Range<usize>,
+    sources: impl Iterator<Item = usize>,
+) -> Result<Listed> {
+    let inward = buffer::collect(sources.map(|row| {
+        let (columns, values) = forward.row(row);
+        let [start, end] =
+            [span.start, span.end].map(|at| columns.partition_point(|&to| (to as usize) < at));
+        (row as u32, &columns[start..end], &values[start..end])
+    }))?;
+    let mut ends = buffer::zeros::<usize>(span.len() + 1)?;
+    inward.iter().flat_map(|part| part.1).for_each(|&to| ends[to as usize - span.start + 1] += 1);
+    (1..ends.len()).for_each(|at| ends[at] += ends[at - 1]);
+    let (mut columns, mut values) =
+        (buffer::zeros(ends[span.len()])?, buffer::zeros(ends[span.len()])?);
+    for (row, targets, weights) in inward {
+        for (&to, &weight) in targets.iter().zip(weights) {
+            let end = &mut ends[to as usize - span.start];
+            (columns[*end], values[*end]) = (row, weight);
+            *end += 1;
+        }
+    }
+    let outward: usize = span.clone().map(|row| forward.row(row).0.len()).sum();
+    let (mut listed, mut start) = (Listed::with_room(outward + columns.len())?, 0);
+    let share = 0.5 / forward.rows() as f32;
+    for (row, &end) in span.zip(&ends) {
+        let backward = (&columns[start..end], &values[start..end]);
+        merge(forward.row(row), backward, |to, sum| listed.push(to, sum * share));
+        listed.end_row();
+        start = end;
+    }
+    Ok(listed)
 }
 
 /// Calls `each` with every column of either sorted row and the sum of its values.

@@ -1,75 +1,50 @@
 //! The attraction of each row's neighbours, and the divergence that it lowers.
 
 use super::affinities::Affinities;
+use super::edges::Links;
 use super::kernel::{Kernel, splat};
 use super::map::Point;
 use crate::runtime::spans;
 use crate::simd::{Isa, Lanes, with_simd};
 use crate::{Context, Result};
 
-/// Calls `each` with the affinities, offsets and `q` of a vector of neighbours at a time.
-#[inline(always)]
-fn for_each_vector<S: Isa, const D: usize>(
-    simd: S,
-    kernel: Kernel,
-    point: Point<D>,
-    (indices, weights): (&[u32], &[f32]),
-    map: &[Point<D>],
-    mut each: impl FnMut(Lanes<S>, [Lanes<S>; D], Lanes<S>),
-) {
-    let (lanes, point) = (Lanes::<S>::COUNT, splat(simd, point));
-    for (indices, weights) in indices.chunks_exact(lanes).zip(weights.chunks_exact(lanes)) {
-        let (offsets, q) = kernel.offsets(&point, Lanes::gather(simd, map, indices));
-        each(Lanes::load(simd, weights), offsets, q);
-    }
+/// What some edges do to a point.
+#[derive(Clone, Copy)]
+pub struct Pull<const D: usize> {
+    /// The attractive half of its gradient.
+    pub force: Point<D>,
+    /// The most that the force rises for each unit that the point moves.
+    pub stiffness: f32,
 }
 
-/// The attractive half of one point's gradient.
 #[inline(always)]
-pub fn attraction_on<S: Isa, const D: usize>(
+pub fn pull<S: Isa, const D: usize>(
     simd: S,
     kernel: Kernel,
     point: Point<D>,
-    row: (&[u32], &[f32]),
+    links: Links,
     map: &[Point<D>],
-) -> Point<D> {
-    let mut totals = splat(simd, [0.0; D]);
-    for_each_vector(
+) -> Pull<D> {
+    let (point, mut totals) = (splat(simd, point), splat(simd, [0.0; D]));
+    let mut stiffness = Lanes::splat(simd, 0.0);
+    links.for_each(
         simd,
-        kernel,
-        point,
-        row,
         map,
         #[inline(always)]
-        |affinities, offsets, q| {
+        |affinities, ends| {
+            let (offsets, q) = kernel.offsets(&point, ends);
             let strength = affinities / q;
+            stiffness += strength;
             for axis in 0..D {
                 totals[axis] = strength.mul_add(offsets[axis], totals[axis]);
             }
         },
     );
-    let mut attraction = [0.0; D];
+    let mut force = [0.0; D];
     for axis in 0..D {
-        attraction[axis] = totals[axis].sum();
+        force[axis] = totals[axis].sum() * links.unit;
     }
-    attraction
-}
-
-/// Writes the attraction on every point.
-pub fn attract<const D: usize>(
-    context: &Context,
-    kernel: Kernel,
-    affinities: &Affinities,
-    map: &[Point<D>],
-    out: &mut [Point<D>],
-) -> Result<()> {
-    let size = affinities.piece_rows();
-    context.for_each(spans(map.len(), size).zip(out.chunks_mut(size)), |(rows, out)| {
-        with_simd!(|simd| for (row, out) in rows.zip(out) {
-            *out = attraction_on(simd, kernel, map[row], affinities.row(row), map);
-        });
-        Ok(())
-    })
+    Pull { force, stiffness: stiffness.sum() * links.unit }
 }
 
 /// The Kullback-Leibler divergence of the map, given the sum of `w` over all pairs.
@@ -83,27 +58,38 @@ pub fn divergence<const D: usize>(
     let parts = context.map(spans(map.len(), affinities.piece_rows()), |rows| {
         let mut total = 0.0;
         with_simd!(|simd| for row in rows {
-            let mut bits = Lanes::splat(simd, 0.0);
-            for_each_vector(
-                simd,
-                kernel,
-                map[row],
-                affinities.row(row),
-                map,
-                #[inline(always)]
-                |p, _, q| {
-                    bits = p.mul_add(
-                        q.log2().mul_add(
-                            q.constant(kernel.exponent),
-                            p.max(p.constant(f32::MIN_POSITIVE)).log2(),
-                        ),
-                        bits,
-                    );
-                },
-            );
-            total += f64::from(bits.sum());
+            let tiers = [Some(affinities.light(row)), affinities.heavy(row).map(|heavy| heavy.0)];
+            for links in tiers.into_iter().flatten() {
+                total += f64::from(bits_of(simd, kernel, links, map, row));
+            }
         });
         Ok(total)
     })?;
     Ok(parts.iter().sum::<f64>() * std::f64::consts::LN_2 + normaliser.ln())
+}
+
+/// The sum of `p log2(p / w)` over some of a row's edges.
+#[inline(always)]
+fn bits_of<S: Isa, const D: usize>(
+    simd: S,
+    kernel: Kernel,
+    links: Links,
+    map: &[Point<D>],
+    row: usize,
+) -> f32 {
+    let (point, mut bits) = (splat(simd, map[row]), Lanes::splat(simd, 0.0));
+    links.for_each(
+        simd,
+        map,
+        #[inline(always)]
+        |weights, ends| {
+            let (p, q) = (weights * links.unit, kernel.offsets(&point, ends).1);
+            let log_p = p.max(p.constant(f32::MIN_POSITIVE)).log2();
+            bits = p.mul_add(q.log2().mul_add(q.constant(kernel.exponent), log_p), bits);
+        },
+    );
+    match links.padding(row) {
+        (0.0, _) | (_, 0) => bits.sum(),
+        (p, count) => bits.sum() - count as f32 * p * p.log2(),
+    }
 }

@@ -1,8 +1,12 @@
-//! t-SNE in separate steps: [`Affinities`] from neighbours, an [`Optimiser`] that moves a [`State`]
-//! to any step, and [`place`] for new rows.
+//! t-SNE in separate steps: [`Conditional`] weights from neighbours, an [`Optimiser`] that moves a [`State`]
+//! to any step, and a [`Placer`] for new rows.
 
 mod affinities;
 mod attraction;
+mod conditional;
+#[allow(unsafe_code)]
+mod edges;
+mod gradient;
 mod kernel;
 mod map;
 mod optimiser;
@@ -10,10 +14,13 @@ mod options;
 mod perplexity;
 mod placement;
 mod repulsion;
+mod state;
+mod step;
 
-pub use affinities::Affinities;
+pub use conditional::Conditional;
 pub use map::Point;
-pub use optimiser::{Optimiser, State};
+pub use optimiser::Optimiser;
 pub use options::{EARLY_STEPS, Options, Phase, Valid};
-pub use placement::place;
+pub use placement::Placer;
 pub use repulsion::Repulsion;
+pub use state::State;

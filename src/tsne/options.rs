@@ -2,16 +2,28 @@
 //!
 //! The first [`EARLY_STEPS`] exaggerate the attraction, so that clusters form and pass through
 //! each other while the map is small. The rest let it spread, with more momentum.
+//!
+//! A large map may go at a brisk pace. Its early steps hold the forces that change slowly. It then
+//! spreads almost without friction, each row's step scaled by the stiffness of its own edges, and
+//! settles.
 
 use std::ops::Deref;
 
+use super::edges::MOST_PACKED_ROWS;
 use crate::Result;
 use crate::error::check_range;
+use crate::tuning::Tuning;
 
 /// Steps with early exaggeration.
 pub const EARLY_STEPS: usize = 250;
 const EARLY_MOMENTUM: f32 = 0.8;
 const MOMENTUM: f32 = 0.9;
+/// At a brisk pace, the steps for which a map of up to 100,000 rows spreads, those that each
+/// doubling adds, and those in which it settles.
+const SPREADING_STEPS: usize = 80;
+const STEPS_PER_DOUBLING: usize = 10;
+const SETTLING_STEPS: usize = 30;
+const SPREADING_MOMENTUM: f32 = 0.985;
 /// A rate up to this, in scikit-learn's units, is taken as given however few the rows are.
 const GENTLE_RATE: f64 = 10.0;
 /// The steps that scikit-learn takes, and that a rate chosen for it counts on.
@@ -34,6 +46,8 @@ pub struct Options {
     /// Stops after this many steps without a fall in the divergence.
     pub patience: usize,
     pub min_grad_norm: f64,
+    /// Whether a large map with no given rate may go at a brisk pace.
+    pub shortcuts: bool,
 }
 
 impl Default for Options {
@@ -46,6 +60,7 @@ impl Default for Options {
             learning_rate: None,
             patience: 300,
             min_grad_norm: 1e-7,
+            shortcuts: true,
         }
     }
 }
@@ -76,33 +91,60 @@ impl Deref for Valid {
 }
 
 /// How one step is taken.
+#[derive(Clone, Copy)]
 pub struct Phase {
     pub exaggeration: f32,
     pub momentum: f32,
     /// For a gradient without its [constant factor](Valid::gradient_factor).
     pub rate: f32,
+    /// Whether gains come from the rows' stiffness, rather than from the signs of their steps.
+    pub by_stiffness: bool,
+}
+
+fn doublings(rows: usize) -> f64 {
+    (rows as f64 / 1e5).log2().max(0.0)
+}
+
+/// The step at which a brisk map starts to settle.
+fn spread_by(rows: usize) -> usize {
+    EARLY_STEPS + SPREADING_STEPS + STEPS_PER_DOUBLING * doublings(rows).round() as usize
 }
 
 impl Valid {
-    pub fn phase(&self, step: usize, rows: usize) -> Phase {
-        let (exaggeration, momentum) = match step < EARLY_STEPS {
-            true => (self.early_exaggeration as f32, EARLY_MOMENTUM),
-            false => (self.exaggeration as f32, MOMENTUM),
+    /// Lighter tails and weaker attraction give maps that it overshoots.
+    pub fn is_brisk(&self, tuning: &Tuning, rows: usize) -> bool {
+        self.shortcuts
+            && self.learning_rate.is_none()
+            && self.dof <= 1.0
+            && self.exaggeration >= 1.0
+            && self.early_exaggeration >= 4.0
+            && (tuning.brisk_least_rows..=MOST_PACKED_ROWS).contains(&rows)
+    }
+
+    pub fn phase(&self, step: usize, rows: usize, brisk: bool) -> Phase {
+        let (exaggeration, momentum) = match step {
+            ..EARLY_STEPS => (self.early_exaggeration as f32, EARLY_MOMENTUM),
+            _ if brisk && step < spread_by(rows) => (self.exaggeration as f32, SPREADING_MOMENTUM),
+            _ => (self.exaggeration as f32, MOMENTUM),
         };
         let stable = rows as f32 / exaggeration;
         let held = |rate: f64| {
             let given = rate as f32 * self.gradient_factor();
             if rate <= GENTLE_RATE { given } else { given.min(stable) }
         };
-        Phase { exaggeration, momentum, rate: self.learning_rate.map_or(stable, held) }
+        let (rate, by_stiffness) =
+            (self.learning_rate.map_or(stable, held), brisk && step >= EARLY_STEPS);
+        Phase { exaggeration, momentum, rate, by_stiffness }
     }
 
     /// The steps that a map of so many rows takes by default. A larger map has farther to spread,
     /// and a slower rate takes longer over it.
-    pub fn default_steps(&self, rows: usize) -> usize {
-        let doublings = (rows as f64 / 1e5).log2().max(0.0);
-        let steps = 600 + 10 * (10.0 * doublings).round_ties_even() as usize;
-        let Phase { exaggeration, rate, .. } = self.phase(EARLY_STEPS, rows);
+    pub fn default_steps(&self, tuning: &Tuning, rows: usize) -> usize {
+        if self.is_brisk(tuning, rows) {
+            return spread_by(rows) + SETTLING_STEPS;
+        }
+        let steps = 600 + 10 * (10.0 * doublings(rows)).round_ties_even() as usize;
+        let Phase { exaggeration, rate, .. } = self.phase(EARLY_STEPS, rows, false);
         if rate < rows as f32 / exaggeration { steps.max(SLOW_STEPS) } else { steps }
     }
 

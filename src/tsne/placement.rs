@@ -2,8 +2,9 @@
 
 use ndarray::ArrayView2;
 
-use super::affinities::check_neighbours;
-use super::attraction::attraction_on;
+use super::attraction::pull;
+use super::conditional::check_neighbours;
+use super::edges::Links;
 use super::kernel::Kernel;
 use super::map::{Point, check_map};
 use super::options::Valid;
@@ -24,40 +25,57 @@ const PIECE_ROWS: usize = 16;
 /// The field is planned for this many probes a fitted row, whatever the batch holds.
 const PASSES: f32 = 8.0;
 
-/// Places rows by their neighbours among the map's. A copy of a fitted row gets its position.
-pub fn place<const D: usize>(
-    context: &Context,
-    indices: ArrayView2<u32>,
-    distances: ArrayView2<f32>,
-    map: &[Point<D>],
-    options: &Valid,
-) -> Result<Vec<Point<D>>> {
-    check_neighbours(indices, distances, map.len())?;
-    check_map(map)?;
-    let field =
-        Repulsion::new(options.dof as f32, options.angle as f32).field(context, map, PASSES)?;
-    let (rows, count) = indices.dim();
-    let mut placed = buffer::zeros(rows)?;
-    context.map_with(
-        spans(rows, PIECE_ROWS).zip(placed.chunks_mut(PIECE_ROWS)),
-        || Ok(Calibrator::new(count)),
-        |calibrator, (span, placed)| {
-            context.report("placing", span.start, rows);
-            for (row, placed) in span.zip(placed) {
-                let (mut indices, distances) =
-                    (indices.row(row).to_vec(), distances.row(row).to_slice().expect("row-major"));
-                indices.resize(calibrator.probabilities.len(), 0);
-                *placed = with_simd!(|simd| if is_copy(distances) {
-                    map[indices[0] as usize]
-                } else {
-                    calibrator.calibrate(simd, distances, &[PERPLEXITY.min(count as f32 / 2.0)]);
-                    descend(simd, (&indices, &calibrator.probabilities), map, &field, options)
-                });
-            }
-            Ok(())
-        },
-    )?;
-    Ok(placed)
+/// A fitted map, with the field that new rows feel on it.
+pub struct Placer<const D: usize> {
+    map: Vec<Point<D>>,
+    field: Field<D>,
+    options: Valid,
+}
+
+impl<const D: usize> Placer<D> {
+    pub fn new(context: &Context, map: Vec<Point<D>>, options: Valid) -> Result<Self> {
+        check_map(&map)?;
+        let mut repulsion = Repulsion::new(options.dof as f32, options.angle as f32);
+        Ok(Self { field: repulsion.field(context, &map, PASSES)?, map, options })
+    }
+
+    /// Places rows by their neighbours among the map's. A copy of a fitted row gets its position.
+    pub fn place(
+        &self,
+        context: &Context,
+        indices: ArrayView2<u32>,
+        distances: ArrayView2<f32>,
+    ) -> Result<Vec<Point<D>>> {
+        let (Self { map, field, options }, (rows, count)) = (self, indices.dim());
+        check_neighbours(indices, distances, map.len())?;
+        let mut placed = buffer::zeros(rows)?;
+        context.map_with(
+            spans(rows, PIECE_ROWS).zip(placed.chunks_mut(PIECE_ROWS)),
+            || Ok(Calibrator::new(count)),
+            |calibrator, (span, placed)| {
+                context.report("placing", span.start, rows);
+                for (row, placed) in span.zip(placed) {
+                    let (mut indices, distances) = (
+                        indices.row(row).to_vec(),
+                        distances.row(row).to_slice().expect("row-major"),
+                    );
+                    indices.resize(calibrator.probabilities.len(), 0);
+                    *placed = with_simd!(|simd| if is_copy(distances) {
+                        map[indices[0] as usize]
+                    } else {
+                        calibrator.calibrate(
+                            simd,
+                            distances,
+                            &[PERPLEXITY.min(count as f32 / 2.0)],
+                        );
+                        descend(simd, (&indices, &calibrator.probabilities), map, field, options)
+                    });
+                }
+                Ok(())
+            },
+        )?;
+        Ok(placed)
+    }
 }
 
 /// Whether a row is its nearest neighbour, but for rounding in whatever made it.
@@ -94,9 +112,10 @@ fn descend<S: Isa, const D: usize>(
         .min_by(|a, b| a.0.total_cmp(&b.0));
     let (mut point, mut velocity) = (start.map_or([0.0; D], |start| start.1), [0.0; D]);
     let exaggeration = EXAGGERATION * options.exaggeration as f32;
+    let links = Links::new(row.0, row.1);
     for _ in 0..STEPS {
         let (attraction, effect) = (
-            attraction_on(simd, Kernel::new(options.dof as f32), point, row, map),
+            pull(simd, Kernel::new(options.dof as f32), point, links, map).force,
             field.probe(simd, point, None),
         );
         for axis in 0..D {

@@ -25,6 +25,8 @@ NEW = np.array([[0.5, -1.0, 2.0], [-0.25, 1.5, -2.5]])
 def results(model):
     if hasattr(model, "apply"):
         return model.apply(NEW).drop("flag").to_numpy()
+    if hasattr(model, "kneighbors"):
+        return model.transform(NEW).toarray()
     return np.asarray(model.transform(NEW))
 
 
@@ -35,6 +37,7 @@ def write_files():
         nube.PCA(2, scale=True),
         nube.IncrementalPCA(2),
         nube.TruncatedSVD(2),
+        nube.KNeighborsTransformer(n_neighbors=2),
         nube.TSNE(perplexity=5, random_state=0),
         MissingFilter(),
         VarianceFilter(1.0),

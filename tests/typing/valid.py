@@ -128,6 +128,12 @@ def files() -> None:
     nube.load(buffer).predict(X)
 
 
+def neighbours() -> None:
+    model = assert_type(nube.KNeighborsTransformer(recall=1).fit(X), nube.KNeighborsTransformer)
+    assert_type(model.recall_, float)
+    assert_type(model.kneighbors(X, 2)[0], Doubles)
+
+
 def tsne() -> None:
     model = assert_type(TSNE(perplexity=5, max_iter=5).fit(X).resume(1), TSNE)
     assert_type(model.embedding_, Floats)

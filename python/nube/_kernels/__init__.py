@@ -45,7 +45,7 @@ from .metrics import (
     rank_penalty,
     silhouettes,
 )
-from .neighbors import Graph, Neighbours, nearest_among, neighbour_graph
+from .neighbors import Aim, Graph, Index, Neighbours, least_distances
 from .pca import (
     Decomposition,
     PcaOptions,
@@ -71,18 +71,19 @@ from .runtime import (
 from .tsne import (
     Advance,
     Optimiser,
+    Placer,
     Repulsion,
     TsneOptions,
     TsneState,
     check_tsne_options,
     tsne_default_steps,
-    tsne_place,
     tsne_repulsion,
 )
 
 __all__ = [
     "Advance",
     "Agreement",
+    "Aim",
     "BatchFit",
     "BatchState",
     "Cells",
@@ -96,6 +97,7 @@ __all__ = [
     "Encoding",
     "Floats",
     "Graph",
+    "Index",
     "Integers",
     "KMeansOptions",
     "Labels",
@@ -105,6 +107,7 @@ __all__ = [
     "NotFiniteError",
     "Optimiser",
     "PcaOptions",
+    "Placer",
     "Repulsion",
     "RunSettings",
     "Schedule",
@@ -133,12 +136,11 @@ __all__ = [
     "kmeans_nearest",
     "kmeans_plusplus",
     "kmeans_totals",
+    "least_distances",
     "merge_moments",
     "minibatch_fit",
     "minibatch_step",
     "moments",
-    "nearest_among",
-    "neighbour_graph",
     "pca_fit",
     "pca_from_moments",
     "project",
@@ -151,6 +153,5 @@ __all__ = [
     "squared_residuals",
     "truncated_svd",
     "tsne_default_steps",
-    "tsne_place",
     "tsne_repulsion",
 ]

@@ -1,4 +1,4 @@
-"""Nearest neighbours. `metric` is euclidean, cosine, manhattan or precomputed.
+"""Nearest neighbours. `metric` is euclidean, cosine or manhattan.
 
 Among rows that tie, each query picks in a pseudo-random order of its own, or without `spread_ties`
 in the order of the rows.
@@ -7,7 +7,7 @@ in the order of the rows.
 from dataclasses import dataclass
 
 from .. import _nube
-from .arrays import Codes, Matrix, Singles
+from .arrays import Codes, Doubles, Matrix, Singles
 from .runtime import RunSettings
 
 
@@ -26,33 +26,53 @@ class Graph:
     recall: float  # Measured on a sample.
 
 
-def neighbour_graph(
-    X: Matrix,
-    count: int,
-    metric: str,
-    exact: bool,
-    seed: int,
-    run: RunSettings,
-    *,
-    spread_ties: bool = True,
-) -> Graph:
-    """Find each row's nearest other rows. Precomputed distances may be a sparse graph."""
-    graph = _nube.neighbour_graph(X, count, metric, exact, seed, spread_ties, run)
-    return Graph(Neighbours(**graph.pop("neighbours")), **graph)
+@dataclass(frozen=True)
+class Aim:
+    """What an approximate search is to find."""
+
+    neighbours: int
+    recall: float | None  # None searches as release 0.1.0 did.
+    seed: int
 
 
-def nearest_among(
-    X: Matrix,
-    known: Matrix | None,
+class Index:
+    """Over X, which must not change. It is exact without an aim, and on a small table."""
+
+    def __init__(
+        self,
+        X: Matrix,
+        metric: str,
+        aim: Aim | None,
+        run: RunSettings,
+        *,
+        spread_ties: bool = True,
+    ) -> None:
+        self._rows, self._kernel = X, _nube.Index(X, metric, aim, spread_ties, run)
+        self.recall = self._kernel.recall
+
+    def graph(self, count: int, run: RunSettings) -> Graph:
+        """Find each row's nearest other rows."""
+        graph = self._kernel.graph(self._rows, count, run)
+        return Graph(Neighbours(**graph.pop("neighbours")), **graph)
+
+    def query(self, X: Matrix, count: int, run: RunSettings) -> Neighbours:
+        return Neighbours(**self._kernel.query(self._rows, X, count, run))
+
+    def distances(self, X: Matrix, listed: Codes, run: RunSettings) -> Doubles:
+        """Measure from each row of X to its listed rows, in X's own units."""
+        return self._kernel.distances(self._rows, X, listed, run)
+
+
+def least_distances(
+    distances: Matrix,
     count: int,
-    metric: str,
     run: RunSettings,
     *,
     first: int | None = None,
     spread_ties: bool = True,
 ) -> Neighbours:
-    """Find the exact nearest rows of `known`, which is None for precomputed distances.
+    """Read the neighbours off a matrix of distances, or a sparse graph of them.
 
-    With `first`, the distances are a square matrix's from that row on, and its diagonal is ignored.
+    With `first`, the rows are a square matrix's from that row on, and its diagonal is ignored.
     """
-    return Neighbours(**_nube.nearest_among(X, known, count, metric, first, spread_ties, run))
+    return Neighbours(**_nube.least_distances(distances, count, first, spread_ties, run))

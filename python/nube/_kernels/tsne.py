@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+from scipy import sparse
+
 from .. import _nube
 from .arrays import Singles
 from .neighbors import Graph, Neighbours
@@ -20,6 +23,7 @@ class TsneOptions:
     learning_rate: float | None
     patience: int
     min_grad_norm: float
+    shortcuts: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +36,7 @@ class TsneState:
     steps: int
     least_divergence: float
     best_step: int  # At which the least divergence was seen.
+    anchors: Singles | None = None  # The positions at which any held forces were found.
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,12 +52,34 @@ class Repulsion:
 
 
 class Optimiser:
-    """Gradient descent on a graph's affinities. It keeps no reference to the graph."""
+    """Gradient descent on affinities."""
 
-    def __init__(
-        self, graph: Graph, perplexities: list[float], options: TsneOptions, run: RunSettings
-    ) -> None:
-        self._kernel = _nube.Optimiser(graph, perplexities, options, run)
+    def __init__(self, kernel: _nube.Optimiser) -> None:
+        self._kernel = kernel
+
+    @classmethod
+    def of_neighbours(
+        cls,
+        graph: Graph,
+        perplexities: list[float],
+        options: TsneOptions,
+        run: RunSettings,
+    ) -> "Optimiser":
+        """The graph's arrays are overwritten."""
+        arrays = graph.neighbours.indices, graph.neighbours.distances
+        return cls(_nube.Optimiser.of_neighbours(arrays, graph.order, perplexities, options, run))
+
+    @classmethod
+    def of_graph(
+        cls, weights: sparse.csr_array, options: TsneOptions, run: RunSettings
+    ) -> "Optimiser":
+        """The weights must add up to the number of rows, and leave the diagonal empty."""
+        arrays = (
+            weights.indptr.astype(np.uint64),
+            weights.indices.astype(np.uint32),
+            weights.data.astype(np.float32),
+        )
+        return cls(_nube.Optimiser.of_graph(arrays, options, run))
 
     def advance(self, state: TsneState, until: int, run: RunSettings) -> Advance:
         """Go on to step `until`, or stop earlier if the map has converged."""
@@ -67,11 +94,15 @@ class Optimiser:
         return self._kernel.divergence(positions, run)
 
 
-def tsne_place(
-    neighbours: Neighbours, fitted: Singles, options: TsneOptions, run: RunSettings
-) -> Singles:
-    """Return the positions of new rows, given their neighbours among the fitted ones."""
-    return _nube.tsne_place(neighbours, fitted, options, run)
+class Placer:
+    """A fitted map, with the field that new rows feel on it."""
+
+    def __init__(self, fitted: Singles, options: TsneOptions, run: RunSettings) -> None:
+        self._kernel = _nube.Placer(fitted, options, run)
+
+    def place(self, neighbours: Neighbours, run: RunSettings) -> Singles:
+        """Return the positions of new rows, given their neighbours among the fitted ones."""
+        return self._kernel.place(neighbours, run)
 
 
 def tsne_repulsion(positions: Singles, dof: float, angle: float, run: RunSettings) -> Repulsion:

@@ -9,6 +9,7 @@ _HOMES = {
     "PCA": "nube:PCA",
     "IncrementalPCA": "nube:IncrementalPCA",
     "TruncatedSVD": "nube:TruncatedSVD",
+    "KNeighborsTransformer": "nube:KNeighborsTransformer",
     "TSNE": "nube:TSNE",
     "MissingFilter": "nube.selection:MissingFilter",
     "VarianceFilter": "nube.selection:VarianceFilter",

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _kernels
-from .._input import as_matrix, check_count, column_names
+from .._input import as_matrix, check_count, check_square, column_names
 from .._kernels import Matrix
 from .._runtime import Run
 from .._types import Integer, TableLike
@@ -106,4 +106,7 @@ def _neighbours_in_map(embedded: Matrix, count: int, n_jobs: Integer | None) -> 
 
 
 def _exact_neighbours(X: Matrix, count: int, distance: str, run: Run) -> NDArray[np.uint32]:
-    return _kernels.neighbour_graph(X, count, distance, True, 0, run).neighbours.indices
+    if distance == "precomputed":
+        check_square(X)
+        return _kernels.least_distances(X, count, run, first=0).indices
+    return _kernels.Index(X, distance, None, run).graph(count, run).neighbours.indices

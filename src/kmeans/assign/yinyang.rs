@@ -7,8 +7,8 @@
 use super::assigner::{Assigner, gathered, next_route, relabel};
 use super::brute::Brute;
 use super::drift::Drift;
-use crate::distance::{Block, Panels};
-use crate::kmeans::nearest::{Centres, Layout, Tiled, by_locality, piece_rows};
+use crate::distance::{Block, Panels, by_locality};
+use crate::kmeans::nearest::{Centres, Layout, Tiled, piece_rows};
 use crate::kmeans::problem::Problem;
 use crate::kmeans::sums::Move;
 use crate::runtime::{Aligned, buffer};

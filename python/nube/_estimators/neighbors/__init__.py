@@ -1,5 +1,6 @@
 """Nearest neighbours."""
 
 from .search import Search, most_neighbours
+from .transformer import KNeighborsTransformer
 
-__all__ = ["Search", "most_neighbours"]
+__all__ = ["KNeighborsTransformer", "Search", "most_neighbours"]

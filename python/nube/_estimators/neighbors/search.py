@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ... import _kernels
-from ..._kernels import Matrix
+from ..._kernels import Aim, Index, Matrix
 from ..._runtime import Run
-from .scipy_metric import ScipyMetric, check_parameters
+from ..._schema import Kept
+from .matrix_index import MatrixIndex
+from .scipy_metric import check_parameters
 
 _NATIVE = {
     "euclidean": "euclidean",
@@ -21,7 +22,6 @@ _NATIVE = {
     "l1": "manhattan",
     "precomputed": "precomputed",
 }
-_BLOCK_DISTANCES = 1 << 21
 
 
 @dataclass(frozen=True)
@@ -40,51 +40,18 @@ class Search:
         plain = isinstance(self.metric, str) and not self.parameters
         return _NATIVE.get(str(self.metric)) if plain else None
 
-    def graph(self, X: Matrix, count: int, exact: bool, seed: int, run: Run) -> _kernels.Graph:
-        """Return each row's nearest other rows."""
-        if self.native:
-            return _kernels.neighbour_graph(
-                X, count, self.native, exact, seed, run, spread_ties=self.spread_ties
-            )
-        found = self._by_scipy(X, None, count, run)
-        return _kernels.Graph(found, order=np.arange(X.shape[0], dtype=np.uint32), recall=1.0)
+    def index(self, known: Matrix, aim: Aim | None, run: Run) -> Index | MatrixIndex:
+        """Only the kernels' own metrics have an approximate search, which `aim` allows."""
+        if self.native in (None, "precomputed"):
+            return MatrixIndex(known, self.metric, self.parameters or {}, self.spread_ties)
+        return Index(known, str(self.native), aim, run, spread_ties=self.spread_ties)
 
-    def among(self, X: Matrix, known: Matrix | None, count: int, run: Run) -> _kernels.Neighbours:
-        """Return the rows of `known` nearest to each row of X."""
-        if self.native:
-            return _kernels.nearest_among(
-                X, known, count, self.native, run, spread_ties=self.spread_ties
-            )
-        return self._by_scipy(X, known, count, run)
-
-    def _by_scipy(
-        self, X: Matrix, known: Matrix | None, count: int, run: Run
-    ) -> _kernels.Neighbours:
-        others = X if known is None else known
-        if sparse.issparse(X) or sparse.issparse(others):
-            weighted = " with metric_params" if self.parameters else ""
-            raise ValueError(f"metric={self.metric!r}{weighted} needs dense input")
-        _kernels.check_finite(X, run)
-        metric = ScipyMetric(self.metric, self.parameters or {}, others)
-        found, size = [], max(1, _BLOCK_DISTANCES // len(others))
-        for start in range(0, len(X), size):
-            distances = metric.distances(X[start : start + size], start, known is None)
-            first = start if known is None else None
-            found.append(
-                _kernels.nearest_among(
-                    distances,
-                    None,
-                    count,
-                    "precomputed",
-                    run,
-                    first=first,
-                    spread_ties=self.spread_ties,
-                )
-            )
-        return _kernels.Neighbours(
-            np.vstack([block.indices for block in found]),
-            np.vstack([block.distances for block in found]),
-        )
+    def kept_index(
+        self, kept: Kept, known: Matrix, aim: Aim | None, run: Run
+    ) -> Index | MatrixIndex:
+        if self.native is None:
+            return self.index(known, aim, run)
+        return kept.get("index", (self.native, aim), lambda: self.index(known, aim, run))
 
 
 def most_neighbours(graph: sparse.csr_array) -> int:

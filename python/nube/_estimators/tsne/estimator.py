@@ -26,14 +26,16 @@ from ..._input import (
     new_matrix,
     training_matrix,
 )
-from ..._kernels import Floats, Matrix
+from ..._kernels import Aim, Floats, Matrix, Optimiser, Placer, Singles, TsneOptions
 from ..._public import public
 from ..._runtime import Run
-from ..._schema import StoredEstimator
+from ..._schema import Kept, StoredEstimator, kept_by
 from ..._types import DaskCollection, DenseLike, Integer, Number, Self, Sparse, TableLike
 from ..neighbors import Search, most_neighbours
+from .affinities import as_distances, fitted_weights
 from .schema import TSNE_SCHEMA
-from .start import start
+from .spectral import nearest_edges
+from .start import check_init, start
 
 if TYPE_CHECKING:
     import dask.array as da
@@ -41,6 +43,9 @@ if TYPE_CHECKING:
 _STEPS_BETWEEN_CALLBACKS = 10
 _NEIGHBOURS_PER_PERPLEXITY = 3
 _PLACEMENT_NEIGHBOURS = 15
+_RECALL = 0.98
+# A model of revision 1, from release 0.1.0, must find the same graph again and step as it did.
+_REVISION = 2
 
 
 @public("nube")
@@ -61,8 +66,8 @@ class TSNE(
         "auto" is n_samples / (4 * the current exaggeration) for `dof=1`. Longer steps would
         scatter the map, so a number above 10 is held down to "auto" wherever it exceeds it.
     max_iter : int or "auto", default="auto"
-        Steps, the early ones included. "auto" is 600, and 100 more for each doubling past 100,000
-        rows; at least 1,000 if `learning_rate` is slower than "auto".
+        Steps, the early ones included. "auto" is 600, or 360 at the brisk pace, and more past
+        100,000 rows; at least 1,000 if `learning_rate` is slower than "auto".
     n_iter_without_progress : int, default=300
         Stop when the divergence has not fallen for this many steps. Checked every 50.
     min_grad_norm : float, default=1e-7
@@ -70,18 +75,21 @@ class TSNE(
     metric : str or callable, default="euclidean"
         "euclidean", "cosine", "manhattan" and "precomputed" (a square matrix of distances, or a
         sparse graph of them) are fast. Any other metric of `scipy.spatial.distance.cdist` works.
+        With "affinities", X is a square graph whose weights are the affinities.
     metric_params : dict or None, default=None
         Passed to `cdist`, or to the callable. "mahalanobis" takes the covariance `V` or its inverse
         `VI`, and by default uses the covariance of X.
-    init : {"pca", "random"} or array-like of shape (n_samples, n_components), default="pca"
-        With precomputed distances, "pca" is "random".
+    init : {"pca", "spectral", "random"} or array-like, default="pca"
+        "spectral" starts from the graph. "pca" is "random" with precomputed distances, and
+        "spectral" with affinities. An array has the shape (n_samples, n_components).
     verbose : int, default=0
         Show progress on standard error.
     random_state : int, RandomState, Generator or None, default=None
     method : {"auto", "barnes_hut", "exact"}, default="auto"
         "exact" uses all pairs, in n_samples² time and memory. The other two use the nearest
         3 * perplexity neighbours and a mesh for the repulsion: "barnes_hut" finds exact neighbours,
-        as scikit-learn does, and "auto" may find 98% of them or more.
+        as scikit-learn does. On a large table, "auto" may find 98% of them or more, and with
+        the default `learning_rate` goes at a brisker pace.
     angle : float, default=0.5
         From 0, for exact repulsion, to 1, for the quickest and roughest.
     n_jobs : int or None, default=None
@@ -179,14 +187,12 @@ class TSNE(
             raise ValueError(f"n_components must be 1, 2 or 3; got {self.n_components}")
         with all_or_nothing(self):
             self._rows, self._seed = training_matrix(self, X), as_seed(self.random_state)
-            self._spread_ties = True
-            options, reach = self._options(), self._reach()
+            self._revision = _REVISION
+            options = self._options()
             steps = self._steps(options)
+            init = check_init(self.init, self._rows, self.n_components, self.metric)
             with self._run() as run:
-                self._state = start(
-                    self.init, self._rows, self.n_components, self._precomputed, self._seed, run
-                )
-                self._optimise(steps, options, reach, run)
+                self._optimise(self._prepare(options, run, init), steps, run)
         return self
 
     def fit_transform(self, X: TableLike, y: object = None) -> NDArray[np.floating[Any]]:
@@ -202,7 +208,7 @@ class TSNE(
         check_is_fitted(self)
         until = self.n_iter_ + check_count("n_iter", n_iter, least=0)
         with all_or_nothing(self), self._run() as run:
-            self._optimise(until, self._options(), self._reach(), run)
+            self._optimise(self._prepare(self._options(), run), until, run)
         return self
 
     @overload
@@ -215,8 +221,8 @@ class TSNE(
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            With `metric="precomputed"`, the distances to the fitted rows. A Dask array gives a
-            lazy result.
+            With `metric="precomputed"` or `"affinities"`, the distances or weights to the fitted
+            rows. A Dask array gives a lazy result.
 
         Returns
         -------
@@ -224,16 +230,20 @@ class TSNE(
             A copy of a fitted row gets that row's position.
         """
         X = new_matrix(self, X)
-        known, fitted = None if self._precomputed else self._rows, self._state.positions
-        options = self._options()
+        fitted, options, kept = self._state.positions, self._options(), kept_by(self)
         with self._run() as run:
-            found = self._search.among(X, known, min(_PLACEMENT_NEIGHBOURS, len(fitted)), run)
-            return _kernels.tsne_place(found, fitted, options, run).astype(X.dtype)
+            index = self._search.kept_index(kept, self._rows, None, run)
+            queries = as_distances(X, run) if self.metric == "affinities" else X
+            found = index.query(queries, min(_PLACEMENT_NEIGHBOURS, len(fitted)), run)
+            placer = kept.get("placer", options, lambda: Placer(fitted, options, run))
+            return placer.place(found, run).astype(X.dtype)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = self._search.native is not None
-        tags.input_tags.pairwise = tags.input_tags.positive_only = self._precomputed
+        tags.input_tags.pairwise = tags.input_tags.positive_only = (
+            self._search.native == "precomputed"
+        )
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
@@ -242,30 +252,30 @@ class TSNE(
         return int(self.embedding_.shape[1])
 
     @property
-    def _precomputed(self) -> bool:
-        return self.metric == "precomputed"
+    def _is_current(self) -> bool:
+        return vars(self).get("_revision", 1) == _REVISION
 
     @property
     def _search(self) -> Search:
-        # A model from release 0.1.0 gave ties to the first rows, and must find that graph again.
-        return Search(self.metric, self.metric_params, vars(self).get("_spread_ties", False))
+        metric = "precomputed" if self.metric == "affinities" else self.metric
+        return Search(metric, self.metric_params, spread_ties=self._is_current)
 
     def _run(self) -> Run:
         return Run(self.n_jobs, self.verbose, vars(self).get("feature_names_in_"))
 
-    def _steps(self, options: _kernels.TsneOptions) -> int:
+    def _steps(self, options: TsneOptions) -> int:
         if self.max_iter != "auto":
             return check_count("max_iter", self.max_iter)
         return _kernels.tsne_default_steps(self._rows.shape[0], options)
 
-    def _options(self) -> _kernels.TsneOptions:
+    def _options(self) -> TsneOptions:
         method = check_choice("method", self.method, ["auto", "barnes_hut", "exact"])
         dof = max(1, self.n_components - 1) if self.dof is None else self.dof
         rate, patience = self.learning_rate, self.n_iter_without_progress
         if self.callback is not None and not callable(self.callback):
             raise TypeError(f"callback must be callable or None; got {self.callback!r}")
         self._search.check()
-        options = _kernels.TsneOptions(
+        options = TsneOptions(
             dof=as_number("dof", dof),
             angle=as_number("angle", self.angle),
             early_exaggeration=as_number("early_exaggeration", self.early_exaggeration),
@@ -273,6 +283,8 @@ class TSNE(
             learning_rate=None if rate == "auto" else as_number("learning_rate", rate),
             patience=max(0, check_count("n_iter_without_progress", patience, least=-1)),
             min_grad_norm=as_number("min_grad_norm", self.min_grad_norm),
+            # The brisk pace overshoots on a graph with hubs and few edges.
+            shortcuts=method == "auto" and self._is_current and self.metric != "affinities",
         )
         _kernels.check_tsne_options(options)
         return replace(options, angle=0.0) if method == "exact" else options
@@ -287,7 +299,7 @@ class TSNE(
             raise ValueError(f"perplexity ({greatest:g}) must be less than n_samples = {rows}")
         wanted = rows if self.method == "exact" else _NEIGHBOURS_PER_PERPLEXITY * greatest
         count = min(rows - 1, max(int(wanted), 4))
-        if self._precomputed and sparse.issparse(X):
+        if self.metric == "precomputed" and sparse.issparse(X):
             count = min(count, max(1, most_neighbours(X)))
             if greatest >= count:
                 lowered = count / _NEIGHBOURS_PER_PERPLEXITY
@@ -295,18 +307,35 @@ class TSNE(
                 warnings.warn(
                     f"a graph of {count} neighbours cannot reach perplexity {greatest:g}; "
                     f"using {lowered:.3g}",
-                    stacklevel=3,
+                    stacklevel=4,
                 )
         return perplexities, count
 
-    def _optimise(
-        self, until: int, options: _kernels.TsneOptions, reach: tuple[list[float], int], run: Run
-    ) -> None:
-        X, (perplexities, count) = self._rows, reach
-        graph = self._search.graph(X, count, self.method != "auto", self._seed, run)
-        self.neighbor_recall_ = graph.recall
-        optimiser = _kernels.Optimiser(graph, perplexities, options, run)
-        del graph
+    def _prepare(
+        self, options: TsneOptions, run: Run, init: str | Singles | None = None
+    ) -> Optimiser:
+        """Find the affinities, and with an `init` the state before the first step."""
+        X = self._rows
+        is_spectral = isinstance(init, str) and init == "spectral"
+        if self.metric == "affinities":
+            X, self.neighbor_recall_ = fitted_weights(X, run), 1.0
+            optimiser = Optimiser.of_graph(X, options, run)
+        else:
+            perplexities, count = self._reach()
+            aim = Aim(count, _RECALL if self._is_current else None, self._seed)
+            index = self._search.index(X, aim if self.method == "auto" else None, run)
+            graph = index.graph(count, run)
+            del index
+            X = nearest_edges(graph.neighbours) if is_spectral else X
+            self.neighbor_recall_ = graph.recall
+            optimiser = Optimiser.of_neighbours(graph, perplexities, options, run)
+            del graph
+        if init is not None:
+            self._state = start(init, X, self.n_components, self._seed, run)
+        return optimiser
+
+    def _optimise(self, optimiser: Optimiser, until: int, run: Run) -> None:
+        X, self._kept = self._rows, Kept()
         stride, stop = until if self.callback is None else _STEPS_BETWEEN_CALLBACKS, False
         while self._state.steps < until and not stop:
             pause = min(until, self._state.steps + stride)

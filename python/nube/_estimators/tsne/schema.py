@@ -8,12 +8,15 @@ TSNE_SCHEMA = Schema(
         *INPUT_FIELDS,
         Field("_rows", "_rows"),
         Field("_seed", "_seed"),
-        Field("_spread_ties", "_spread_ties", optional=True),
+        Field("_revision", "_revision", optional=True),
         Field(
             "_state",
             "_state",
             record=TsneState,
-            parts=("positions", "velocities", "gains", "steps", "least_divergence", "best_step"),
+            parts=(
+                *("positions", "velocities", "gains"),
+                *("steps", "least_divergence", "best_step", "anchors"),
+            ),
         ),
         *public_fields(
             "neighbor_recall_", "embedding_", "n_iter_", "kl_divergence_", "learning_rate_"

@@ -4,24 +4,34 @@ import sys
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from ... import _kernels
 from ..._input import check_choice
-from ..._kernels import Matrix
+from ..._kernels import Matrix, Singles
 from ..._runtime import Run
+from .spectral import eigenmap
 
 _DEVIATION = 1e-4
 # Noise, as a share of the deviation, that parts identical rows and fills directions the data lack.
 _JITTER = 0.01
 
 
+def check_init(init: Any, X: Matrix, dimensions: int, metric: object) -> str | Singles:
+    """Return the name of the start that applies, or the caller's own positions."""
+    if not isinstance(init, str):
+        return _given(init, X, (X.shape[0], dimensions))
+    check_choice("init", init, ["pca", "random", "spectral"])
+    if init == "pca" and metric in ("precomputed", "affinities"):
+        return "random" if metric == "precomputed" else "spectral"
+    return init
+
+
 def start(
-    init: Any, X: Matrix, dimensions: int, precomputed: bool, seed: int, run: Run
+    init: str | Singles, X: Matrix, dimensions: int, seed: int, run: Run
 ) -> _kernels.TsneState:
-    """Return the state before the first step."""
-    positions = _positions(init, X, dimensions, precomputed, seed, run)
+    """Return the state before the first step. For "spectral", X is the graph."""
+    positions = _positions(init, X, dimensions, seed, run) if isinstance(init, str) else init
     return _kernels.TsneState(
         positions=positions,
         velocities=np.zeros_like(positions),
@@ -32,15 +42,12 @@ def start(
     )
 
 
-def _positions(
-    init: Any, X: Matrix, dimensions: int, precomputed: bool, seed: int, run: Run
-) -> NDArray[np.float32]:
-    """Return the first positions, of shape (n_samples, dimensions)."""
-    shape = (X.shape[0], dimensions)
-    if not isinstance(init, str):
-        return _given(init, X, shape)
-    positions = np.random.default_rng(seed).standard_normal(shape)
-    if check_choice("init", init, ["pca", "random"]) == "pca" and not precomputed:
+def _positions(init: str, X: Matrix, dimensions: int, seed: int, run: Run) -> Singles:
+    random = np.random.default_rng(seed)
+    positions = random.standard_normal((X.shape[0], dimensions))
+    if init == "spectral":
+        positions = _JITTER * positions + eigenmap(X, dimensions, random)
+    elif init == "pca":
         if sparse.issparse(X):
             _kernels.check_finite(X, run)  # While the columns have their own numbers.
             X = _used_columns(X)
@@ -71,7 +78,7 @@ def _all_copies(X: Matrix) -> bool:
     return not (X[1:] != X[:-1]).sum()
 
 
-def _given(init: Any, X: Matrix, shape: tuple[int, int]) -> NDArray[np.float32]:
+def _given(init: Any, X: Matrix, shape: tuple[int, int]) -> Singles:
     positions = np.asarray(init, dtype=np.float64)
     if positions.shape != shape:
         raise ValueError(

@@ -1,7 +1,7 @@
-//! An order of the centres in which near ones share a panel, so that whole panels can be skipped.
+//! An order of centres in which near ones are close, so that they share a panel or a batch.
 
+use super::block::Block;
 use crate::Result;
-use crate::distance::Block;
 use crate::runtime::buffer;
 use crate::simd::{add_scaled, dot, with_simd};
 

@@ -1,0 +1,79 @@
+"""A start from the graph alone: the Laplacian eigenmap of each of its pieces."""
+
+import numpy as np
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+from ..._kernels import Doubles, Neighbours
+
+# More neighbours cost time, and change the large scale little.
+_NEIGHBOURS = 20
+_DENSE_ROWS = 200
+_LANCZOS_VECTORS = 24
+_LEAST_WIDTH = 0.1
+# The residual allowed for each row. A start needs no more, and a large graph no long wait.
+_TOLERANCE = 1e-9
+
+
+def nearest_edges(neighbours: Neighbours) -> sparse.csr_array:
+    """Return a graph of each row's nearest few, all of one weight."""
+    found = np.isfinite(neighbours.distances[:, :_NEIGHBOURS])
+    columns, starts = neighbours.indices[:, :_NEIGHBOURS][found], np.r_[0, found.sum(1).cumsum()]
+    return sparse.csr_array((np.ones(len(columns)), columns, starts), shape=(len(found),) * 2)
+
+
+def eigenmap(edges: sparse.csr_array, dimensions: int, random: np.random.Generator) -> Doubles:
+    """Return positions with a deviation of about one. Pieces lie apart, the largest innermost."""
+    from scipy.sparse.csgraph import connected_components
+
+    graph = (edges + edges.T).tocsr()
+    count, pieces = connected_components(graph, directed=False)
+    sizes = np.bincount(pieces)
+    order, ends = np.argsort(pieces, kind="stable"), sizes.cumsum()
+    graph = graph[order][:, order] if count > 1 else graph
+    positions, filled = np.empty((len(order), dimensions)), 0
+    # More BLAS threads would change the last bits.
+    with threadpool_limits(1, "blas"):
+        for rank, piece in enumerate(np.argsort(-sizes, kind="stable")):
+            span = slice(ends[piece] - sizes[piece], ends[piece])
+            inside = _connected_eigenmap(graph[span, span], dimensions, random)
+            width, reach = np.array([sizes[piece], filled]) ** (1 / dimensions)
+            centre = 2 * (reach + width) * _direction(rank, dimensions) if rank else 0
+            positions[order[span]] = width * inside + centre
+            filled += sizes[piece]
+    positions -= positions.mean(axis=0)
+    return positions / np.sqrt(np.mean(positions**2))
+
+
+def _direction(rank: int, dimensions: int) -> Doubles:
+    """Golden angles, so that pieces of like rank lie on different sides."""
+    angle, height = rank * np.pi * (3 - 5**0.5), 2 * (rank * 2**0.5 % 1) - 1
+    ring = np.array([np.cos(angle), np.sin(angle)])
+    choices = [np.array([(-1.0) ** rank]), ring, np.r_[ring * (1 - height**2) ** 0.5, height]]
+    return np.asarray(choices[dimensions - 1])
+
+
+def _connected_eigenmap(
+    graph: sparse.csr_array, dimensions: int, random: np.random.Generator
+) -> Doubles:
+    from scipy.sparse.linalg import eigsh
+
+    rows = graph.shape[0]
+    if rows <= dimensions + 1:
+        return random.standard_normal((rows, dimensions))
+    roots = np.sqrt(np.maximum(graph.sum(axis=1), np.finfo(float).tiny))
+    # With one added, no eigenvalue is near zero, where a relative tolerance cannot be met.
+    walk = graph.multiply(1 / roots[:, None]).multiply(1 / roots) + sparse.identity(rows)
+    if rows <= _DENSE_ROWS:
+        values, vectors = np.linalg.eigh(walk.toarray())
+    else:
+        options = {"ncv": _LANCZOS_VECTORS, "tol": _TOLERANCE * rows, "v0": random.random(rows)}
+        values, vectors = eigsh(walk.tocsr(), dimensions + 1, which="LA", **options)
+    # Taking out the constant vector leaves the others, however they were mixed with it.
+    constant, leading = roots / np.linalg.norm(roots), values.argsort()[: -dimensions - 2 : -1]
+    leading = np.delete(leading, np.abs(constant @ vectors[:, leading]).argmax())
+    vectors, gaps = vectors[:, leading], np.maximum(2 - values[leading], np.finfo(float).eps)
+    vectors = (vectors - np.outer(constant, constant @ vectors)) / roots[:, None]
+    vectors /= np.abs(vectors).max(axis=0)
+    # At equal widths, a long strip would start as a horseshoe.
+    return np.asarray(vectors / vectors.std(axis=0) * np.maximum(gaps[0] / gaps, _LEAST_WIDTH))

@@ -1,0 +1,61 @@
+//! Scores in eight bits, as estimates and not as bounds: for searches that need not be exact.
+
+use super::block::Block;
+use super::panels::Panels;
+use super::quantised::{Coding, Quantised, Quantiser};
+use super::scores::{MOST_ROWS, SPARE_ROWS, Term};
+use crate::Result;
+use crate::runtime::Aligned;
+use crate::simd::{IntegerKernel, MOST_LANES, with_simd};
+
+/// One thread's buffers. Rows are known by their positions in the block.
+pub struct Estimator {
+    quantiser: Quantiser,
+    rows: Quantised,
+    terms: Box<[Term; MOST_ROWS]>,
+    columns: usize,
+    scores: Aligned<f32>,
+    least: Vec<f32>,
+}
+
+impl Estimator {
+    pub fn new(capacity: usize, columns: usize, kernel: IntegerKernel) -> Result<Self> {
+        assert!((1..=MOST_ROWS).contains(&capacity));
+        Ok(Self {
+            quantiser: Quantiser::new(columns, Coding::of_rows(kernel.format()))?,
+            rows: Quantised::zeros(capacity, columns)?,
+            terms: Box::new([Term::default(); MOST_ROWS]),
+            columns,
+            scores: Aligned::zeros((capacity + SPARE_ROWS) * 2 * MOST_LANES)?,
+            least: vec![0.0; capacity + SPARE_ROWS],
+        })
+    }
+
+    pub fn load(&mut self, block: &Block<f32>) {
+        let (columns, depth) = (self.columns, self.columns.div_ceil(4));
+        with_simd!(|simd| for position in 0..block.rows() {
+            self.quantiser.row[..columns].copy_from_slice(&block.row(position)[..columns]);
+            let offset = position * depth;
+            let code = self.quantiser.quantise(simd, &mut self.rows.words[offset..][..depth]);
+            self.rows.codes[position] = code;
+            self.terms[position] = Term { offset, factor: 2.0 * code.step, slack: 0.0 };
+        });
+    }
+
+    /// The usual error of a row's estimates, as a share of its squared length. What it and a point
+    /// like it lost in rounding points in no particular direction.
+    pub fn deviation(&self, position: usize) -> f32 {
+        let code = &self.rows.codes[position];
+        (8.0 / self.columns as f32).sqrt() * code.residual / code.length.max(1.0)
+    }
+
+    /// The scores of some rows against a panel, one row after another, and each row's least.
+    pub fn scores(&mut self, panels: &Panels, panel: usize, positions: &[u16]) -> (&[f32], &[f32]) {
+        assert!(panels.are_quantised() && panels.columns == self.columns);
+        let rows = (&self.rows.words[..], &*self.terms);
+        // SAFETY: `load` sets only the offsets of rows that it has sliced, and the others are zero.
+        // There is room for one row at least, and rows are as wide as the panel's points.
+        unsafe { panels.sweep(panel, rows, positions, &mut self.scores, &mut self.least) };
+        (&self.scores, &self.least[..positions.len()])
+    }
+}

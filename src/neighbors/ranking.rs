@@ -1,0 +1,90 @@
+//! The cells nearest to each query of a batch.
+
+use super::batch::Batch;
+use super::pack::Points;
+use crate::Result;
+use crate::data::sort_key;
+use crate::runtime::{Aligned, spans};
+use crate::simd::{Lanes, MOST_LANES, least, set_bits, with_simd};
+
+/// Multiples of the last query's reach that are tried before every cell is listed.
+const GUESSES: [f32; 6] = [1.0, 1.2, 1.45, 1.8, 2.5, 5.0];
+
+/// One thread's buffers.
+pub struct Ranking<'a> {
+    centres: &'a Points,
+    block: Aligned<f32>,
+    cells: RankedCells,
+}
+
+/// One query's view of the cells.
+pub struct RankedCells {
+    /// Padded with infinity.
+    distances: Aligned<f32>,
+    count: usize,
+    /// How far past the nearest cell the last query had to look. It changes no result.
+    reach: f32,
+    keys: Vec<u64>,
+    nearest: Vec<u32>,
+}
+
+impl<'a> Ranking<'a> {
+    pub fn new(centres: &'a Points, count: usize, block_rows: usize) -> Result<Self> {
+        let mut distances = Aligned::zeros(count.next_multiple_of(MOST_LANES))?;
+        distances.fill(f32::INFINITY);
+        let cells =
+            RankedCells { distances, count, reach: 0.0, keys: Vec::new(), nearest: Vec::new() };
+        Ok(Self { centres, block: Aligned::zeros(block_rows * centres.padded())?, cells })
+    }
+
+    /// Calls `each` with every position of the batch.
+    pub fn for_each(&mut self, batch: &mut Batch, mut each: impl FnMut(usize, &mut RankedCells)) {
+        let (stride, count) = (self.centres.padded(), self.cells.count);
+        for span in spans(batch.staged.rows(), self.block.len() / stride) {
+            let positions: Vec<u16> = span.clone().map(|position| position as u16).collect();
+            batch.distances(&positions, self.centres, &mut self.block);
+            for (position, distances) in span.zip(self.block.chunks_exact(stride)) {
+                self.cells.distances[..count].copy_from_slice(&distances[..count]);
+                self.cells.nearest.clear();
+                each(position, &mut self.cells);
+            }
+        }
+    }
+}
+
+impl RankedCells {
+    /// The `wanted` nearest cells, nearest first.
+    pub fn nearest(&mut self, wanted: usize) -> &[u32] {
+        if self.nearest.len() < wanted {
+            let lowest = with_simd!(|simd| least(simd, &self.distances)).max(0.0);
+            let mut limits = GUESSES.into_iter().map(|guess| lowest + self.reach * guess);
+            let (distances, keys) = (&self.distances[..], &mut self.keys);
+            if !limits.any(|limit| list_within(distances, limit.min(f32::MAX), keys) >= wanted) {
+                keys.clear();
+                keys.extend(
+                    distances[..self.count].iter().zip(0..).map(|(&at, cell)| sort_key(at, cell)),
+                );
+            }
+            let last = *keys.select_nth_unstable(wanted - 1).1;
+            self.reach = f32::from_bits((last >> 32) as u32) - lowest;
+            keys[..wanted].sort_unstable();
+            self.nearest.clear();
+            self.nearest.extend(keys[..wanted].iter().map(|&key| key as u32));
+        }
+        &self.nearest[..wanted]
+    }
+}
+
+/// Lists the cells that are within the limit, and returns how many.
+fn list_within(distances: &[f32], limit: f32, keys: &mut Vec<u64>) -> usize {
+    keys.clear();
+    with_simd!(|simd| {
+        let limit = Lanes::splat(simd, limit);
+        for first in (0..distances.len()).step_by(limit.values().len()) {
+            for lane in set_bits(Lanes::load(simd, &distances[first..]).at_most(limit)) {
+                keys.push(sort_key(distances[first + lane], (first + lane) as u32));
+            }
+        }
+    });
+    keys.len()
+}
