@@ -1,4 +1,6 @@
-"""Two measurements of quality, printed as Markdown: `python -m benches.studies`."""
+"""Measurements of quality, printed as Markdown: `python -m benches.studies`."""
+
+from functools import partial
 
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
@@ -7,7 +9,7 @@ import nube
 from nube import _kernels
 from nube._runtime import Run
 
-from .races import datasets
+from .races import datasets, judges
 
 SEEDS = 5
 
@@ -26,6 +28,34 @@ def repulsion_error() -> None:
             cells.append(f"{error:.2%} ({abs(found.normaliser / exact.normaliser - 1):.3%})")
         width = np.ptp(Y, axis=0).max()
         print(f"| {dimensions} | {model.n_iter_} | {width:.0f} | {' | '.join(cells)} |")
+
+
+def shortcuts() -> None:
+    """Each of t-SNE's shortcuts alone, and all together."""
+    print(
+        "| Data | None | Neighbours | Early steps | Later steps | All | Packing |\n"
+        + "|---" * 7
+        + "|"
+    )
+    # A rate this high is held down to the default, and takes the even pace.
+    even, brisk = {"learning_rate": 1e9}, {"learning_rate": "auto"}
+    for data in ("fashion50:20000", "glosses:20000", "normal384:10000x100"):
+        X = datasets.load(data)
+        start = nube.TSNE(max_iter=1, random_state=0).fit_transform(X)
+        graph = nube.KNeighborsTransformer(n_neighbors=90, recall=1).fit_transform(X)
+        exact = partial(nube.TSNE, metric="precomputed", init=start)
+        models = [
+            exact(**even).fit(graph),
+            nube.TSNE(init=start, **even, random_state=0).fit(X),
+            exact(max_iter=250).fit(graph).set_params(**even).resume(350),
+            exact(max_iter=250, **even).fit(graph).set_params(**brisk).resume(110),
+            nube.TSNE(init=start, random_state=0).fit(X),
+        ]
+        scores = (judges.map_quality(data, 0, model.embedding_) for model in models)
+        cells = [f"{score['KL']:.3f} ({score['kept']:.3f})" for score in scores]
+        whole = models[0].kl_divergence_
+        packed = models[0].set_params(**brisk).resume(0).kl_divergence_
+        print(f"| {data} | {' | '.join(cells)} | {abs(packed / whole - 1):.0e} |")
 
 
 def spectral_seeding() -> None:
@@ -51,5 +81,7 @@ def spectral_seeding() -> None:
 
 if __name__ == "__main__":
     repulsion_error()
+    print()
+    shortcuts()
     print()
     spectral_seeding()

@@ -44,6 +44,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", metavar="LIBRARY", help="run just these libraries")
     parser.add_argument("--seeds", type=int, default=3, help="at most this many seeds")
     parser.add_argument("--sipu", help="the folder with birch1.data.gz")
+    parser.add_argument("--release", help="a folder into which an earlier nube is installed")
     parser.add_argument("--log", type=Path, default=Path("results/races.jsonl"))
     parser.add_argument("--no-run", action="store_true", help="print the table from the log")
     parser.add_argument("--chart", type=Path, help="also draw the ratios to this picture")
@@ -51,6 +52,8 @@ def main() -> None:
     blas.share_kernel()
     if arguments.sipu:
         os.environ["NUBE_SIPU"] = arguments.sipu
+    if arguments.release:
+        os.environ["NUBE_RELEASE"] = arguments.release
     races = [r for r in RACES if any(fnmatch.fnmatch(r.name, p) for p in arguments.races)]
     arguments.log.parent.mkdir(parents=True, exist_ok=True)
     arguments.log.touch()

@@ -23,7 +23,7 @@ CALLS = 100
 
 def _find(library: str, submodule: str, name: str) -> Any:
     """Return a scikit-learn style class from the library that offers it."""
-    modules = {"nube": "nube", "intel": f"sklearnex.{submodule}"}
+    modules = {"nube": "nube", "release": "nube", "intel": f"sklearnex.{submodule}"}
     module = modules.get(library.partition("-")[0], f"sklearn.{submodule}")
     return getattr(importlib.import_module(module), name)
 
@@ -184,7 +184,7 @@ def tsne(library: str, X: np.ndarray, _: int, seed: int) -> Call:
         from tsne_h2pack import TSNE as H2TSNE
 
         return lambda: H2TSNE(n_jobs=THREADS, random_state=seed).fit_transform(X)
-    options = {} if library.startswith("nube") else {"n_jobs": THREADS}
+    options = {} if library.startswith(("nube", "release")) else {"n_jobs": THREADS}
     model = _find(library, "manifold", "TSNE")(random_state=seed, **options)
     return lambda: model.fit_transform(X)
 
@@ -199,6 +199,34 @@ def placement(library: str, X: np.ndarray, _: int, seed: int) -> Call:
         model = _find(library, "manifold", "TSNE")(random_state=seed).fit(known)
         fitted = model.embedding_
     return lambda: np.vstack([np.asarray(fitted), np.asarray(model.transform(new))])
+
+
+def place_one(library: str, X: np.ndarray, _: int, seed: int) -> Call:
+    """Place one row at a time, over and over."""
+    model = _find(library, "manifold", "TSNE")(random_state=seed).fit(X[:-CALLS])
+    return lambda: sum(len(model.transform(row[None])) for row in X[-CALLS:])
+
+
+def graph(library: str, X: Any, k: int, seed: int) -> Call:
+    """Each call returns the rows' neighbours, a row's own number among them."""
+    if library == "pynndescent":
+        from pynndescent import NNDescent
+
+        options = {"n_neighbors": k + 1, "n_jobs": THREADS, "random_state": seed}
+        NNDescent(X[:5000], **options)  # Compiles it.
+        return lambda: NNDescent(X, **options).neighbor_graph[0]
+    if library == "pipnn":
+        from pipnn import PiPNNTransformer
+
+        model = PiPNNTransformer(n_neighbors=k)
+    elif library == "sklearn":
+        # On rows of length one, cosine gives the same neighbours in less time.
+        search = _find(library, "neighbors", "KNeighborsTransformer")
+        model = search(n_neighbors=k, metric="cosine", n_jobs=THREADS)
+    else:
+        search = _find(library, "neighbors", "KNeighborsTransformer")
+        model = search(n_neighbors=k, random_state=seed)
+    return lambda: model.fit_transform(X).indices.reshape(X.shape[0], -1)
 
 
 def overlapping_labels(n: int) -> np.ndarray:

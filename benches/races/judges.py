@@ -108,6 +108,18 @@ def map_quality(data: str, _: int, Y: np.ndarray) -> Scores:
     }
 
 
+def missed(data: str, k: int, found: np.ndarray) -> Scores:
+    """Share of a sample's true neighbours that were not found. A row that ties is as good."""
+    X = datasets.load(data).astype(np.float64)
+    rows, hits = np.random.default_rng(0).choice(X.shape[0], SAMPLE, replace=False), 0
+    for part in np.array_split(rows, 10):
+        distances = euclidean_distances(X[part], X)
+        distances[np.arange(len(part)), part] = np.inf
+        last = np.partition(distances, k - 1)[:, k - 1, None] + 1e-6
+        hits += (np.take_along_axis(distances, found[part], 1) <= last).sum(1).clip(max=k).sum()
+    return {"missed": 1 - hits / (SAMPLE * k)}
+
+
 def own_class(_data: str, _: int, Y: np.ndarray) -> Scores:
     """Share of held-out rows whose ten nearest fitted rows vote for their class."""
     labels = datasets.load("fashion_labels")
@@ -132,6 +144,8 @@ JUDGES = {
     "svd": singular_value_error,
     "tsne": map_quality,
     "placement": own_class,
+    "place_one": value,
+    "graph": missed,
     "silhouette": value,
     "ami": value,
     "correlation": value,
