@@ -12,6 +12,7 @@ demo: $(VENV)/.demo
 # The kernels are too slow to test without optimisation.
 test: $(VENV)/.nube
 	cargo test --release
+	NUBE_SIMD=avx2 cargo test --release --lib
 	NUBE_SIMD=scalar cargo test --release --lib
 	$(BIN)/python -m pytest -q
 

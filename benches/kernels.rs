@@ -3,9 +3,10 @@
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use ndarray::Array2;
 use nube::data::Frame;
-use nube::distance::{Block, Packed, SquaredByProduct, fill};
+use nube::distance::{Block, Panels, Screen};
 use nube::neighbors::{Aim, Index, Metric, Search, Ties};
 use nube::runtime::Random;
+use nube::simd::IntegerKernel;
 use nube::stats::Moments;
 use nube::tsne::Repulsion;
 use nube::{Context, Table, Weights, kmeans};
@@ -19,23 +20,27 @@ fn blobs(rows: usize, columns: usize) -> Array2<f32> {
     })
 }
 
+/// k-means' tiles, in float32 and in eight bits. An element is a multiply-add.
 fn tile(criterion: &mut Criterion) {
-    let mut group = criterion.benchmark_group("tile");
+    let (mut group, context) = (criterion.benchmark_group("tile"), Context::serial());
+    let (rows, positions): (Vec<u32>, Vec<u16>) = (0..192).map(|row| (u32::from(row), row)).unzip();
     for columns in [2, 8, 32, 128, 384, 1536] {
-        let data = blobs(384, columns);
+        let data = blobs(rows.len(), columns);
         let table = Table::from(data.view());
-        let block = Block::<f32>::of(
-            &table,
-            &(0..384),
-            &Frame::sampled(&table, Weights::default()).unwrap(),
-        )
-        .unwrap();
-        let points = Packed::from_block(&block).unwrap();
-        let mut out = vec![0.0; 384 * points.padded()];
-        group.throughput(Throughput::Elements((384 * 384 * columns) as u64));
-        group.bench_function(format!("{columns} columns"), |bencher| {
-            bencher.iter(|| fill(SquaredByProduct, &block, &points, &mut out))
-        });
+        let frame = Frame::sampled(&table, Weights::default()).unwrap();
+        let block = Block::of(&table, &rows[..], &frame).unwrap();
+        group.throughput(Throughput::Elements((rows.len().pow(2) * columns) as u64));
+        for (name, kernel) in [("float32", None), ("bytes", IntegerKernel::quickest())] {
+            let panels = Panels::new(&context, &block, &rows, kernel).unwrap();
+            let mut screen = Screen::new(&table, &frame, None, &panels, rows.len()).unwrap();
+            screen.load(&rows, &positions, rows.len()).unwrap();
+            group.bench_function(format!("{name}, {columns} columns"), |bencher| {
+                bencher.iter(|| {
+                    screen.filled = 0;
+                    screen.score_all(&positions)
+                })
+            });
+        }
     }
 }
 

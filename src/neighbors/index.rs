@@ -209,6 +209,7 @@ mod tests {
     use super::*;
     use crate::simd::IntegerKernel;
     use crate::testing::{Thinned, cloud, tuned};
+    use ndarray::s;
 
     fn shared(found: &Neighbours, truth: &Neighbours) -> f64 {
         let rows = found.indices.rows().into_iter().zip(truth.indices.rows());
@@ -219,8 +220,10 @@ mod tests {
 
     #[test]
     fn every_route_finds_the_brute_force_neighbours() {
-        let (data, new) = (Thinned::new(&cloud(900, 24, 7), 1.0), cloud(600, 24, 3));
-        let (dense, new) = (Table::from(data.dense.view()), Table::from(new.view()));
+        let rows = cloud(1500, 24, 7);
+        let [data, new] = [s![..900, ..], s![900.., ..]]
+            .map(|part| Thinned::new(&rows.slice(part).to_owned(), 1.0));
+        let (dense, new) = (Table::from(data.dense.view()), Table::from(new.dense.view()));
         let aim = |recall| Search::Approximate(Aim { neighbours: 8, recall, seed: 1 });
         let routes = [
             (dense.clone(), aim(None), (100, 0.0), 0.97),
@@ -252,7 +255,10 @@ mod tests {
                 }
                 assert_eq!(matches!(index.kind, Kind::Cells(..)), *recall < 1.0);
                 assert!(shared(&own_graph, &graph) >= *recall && index.recall >= *recall);
-                assert!(shared(&own_found, &found) >= *recall);
+                assert!(
+                    shared(&own_found, &found) >= *recall,
+                    "{metric:?} {search:?} {thresholds:?}"
+                );
             }
         }
     }
@@ -260,7 +266,7 @@ mod tests {
     #[test]
     fn exact_neighbours_match_a_plain_sort_among_far_apart_clusters() {
         let mut data = cloud(700, 9, 4);
-        data.slice_mut(ndarray::s![..300, ..]).mapv_inplace(|value| value + 1e7);
+        data.slice_mut(s![..300, ..]).mapv_inplace(|value| value + 1e7);
         for (metric, power) in [(Metric::Euclidean, 2), (Metric::Manhattan, 1)] {
             let context = Context::serial();
             let table = &data.view().into();

@@ -10,7 +10,7 @@ use rayon::ThreadPool;
 
 use super::pool;
 use crate::tuning::Tuning;
-use crate::{Error, Result}; // keep
+use crate::{Error, Result};
 
 const POLL: Duration = Duration::from_millis(50);
 

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::isa::*;
 use crate::Result;
-use crate::error::ensure; // keep
+use crate::error::ensure;
 
 /// Level names from narrowest to widest.
 const NAMES: [&str; 4] = ["scalar", "neon", "avx2", "avx512"];

@@ -15,7 +15,7 @@ use crate::kmeans::sums::Sums;
 use crate::runtime::{Random, buffer};
 use crate::tuning::Route;
 use crate::{Context, Result, Weights};
-use crate::{Table, pca}; // keep
+use crate::{Table, pca};
 
 /// A centre's core is the rows that are at least this many times as far from any other centre.
 const CORE_RATIO: f32 = 3.0;

@@ -187,7 +187,7 @@ class TSNE(
             raise ValueError(f"n_components must be 1, 2 or 3; got {self.n_components}")
         with all_or_nothing(self):
             self._rows, self._seed = training_matrix(self, X), as_seed(self.random_state)
-            self._revision = _REVISION
+            self._revision, self._kept = _REVISION, Kept()
             options = self._options()
             steps = self._steps(options)
             init = check_init(self.init, self._rows, self.n_components, self.metric)
@@ -235,7 +235,7 @@ class TSNE(
             index = self._search.kept_index(kept, self._rows, None, run)
             queries = as_distances(X, run) if self.metric == "affinities" else X
             found = index.query(queries, min(_PLACEMENT_NEIGHBOURS, len(fitted)), run)
-            placer = kept.get("placer", options, lambda: Placer(fitted, options, run))
+            placer = kept.get("placer", (self._state, options), lambda: Placer(fitted, options, run))
             return placer.place(found, run).astype(X.dtype)
 
     def __sklearn_tags__(self) -> Tags:
@@ -335,7 +335,7 @@ class TSNE(
         return optimiser
 
     def _optimise(self, optimiser: Optimiser, until: int, run: Run) -> None:
-        X, self._kept = self._rows, Kept()
+        X = self._rows
         stride, stop = until if self.callback is None else _STEPS_BETWEEN_CALLBACKS, False
         while self._state.steps < until and not stop:
             pause = min(until, self._state.steps + stride)
