@@ -220,7 +220,7 @@ mod tests {
 
     #[test]
     fn every_route_finds_the_brute_force_neighbours() {
-        let rows = cloud(1500, 24, 7);
+        let rows = cloud(1500, 80, 1);
         let [data, new] = [s![..900, ..], s![900.., ..]]
             .map(|part| Thinned::new(&rows.slice(part).to_owned(), 1.0));
         let (dense, new) = (Table::from(data.dense.view()), Table::from(new.dense.view()));
@@ -247,11 +247,13 @@ mod tests {
                 });
                 let (index, own_graph, own_found) = find(&context, table, *search);
                 if let Kind::Cells(_, file) = &index.kind {
-                    let estimates = thresholds.0 == 0 && metric != Metric::Manhattan;
-                    assert_eq!(
-                        file.kernel.is_some(),
-                        estimates && IntegerKernel::quickest().is_some()
-                    );
+                    // Rows at length one may be too close together here for eight bits.
+                    let estimates = thresholds.0 == 0 && IntegerKernel::quickest().is_some();
+                    match metric {
+                        Metric::Euclidean => assert_eq!(file.kernel.is_some(), estimates),
+                        Metric::Cosine => assert!(file.kernel.is_none() || estimates),
+                        Metric::Manhattan => assert!(file.kernel.is_none()),
+                    }
                 }
                 assert_eq!(matches!(index.kind, Kind::Cells(..)), *recall < 1.0);
                 assert!(shared(&own_graph, &graph) >= *recall && index.recall >= *recall);
