@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 from joblib.externals.loky import get_reusable_executor
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import issparse
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.exceptions import NotFittedError
@@ -27,6 +28,7 @@ SEARCHES = [
     (nube.IncrementalPCA(2), "n_components", [1, 3]),
     (nube.TruncatedSVD(2), "n_components", [1, 3]),
     (nube.TSNE(perplexity=10, max_iter=50, random_state=0), "perplexity", [5, 20]),
+    (nube.KNeighborsTransformer(), "n_neighbors", [3, 8]),
     (selection.MissingFilter(), "threshold", [0.1, 0.9]),
     (selection.VarianceFilter(0.5), "threshold", [0.0, 0.5]),
     (selection.CorrelationFilter(), "threshold", [0.8, 1.0]),
@@ -35,8 +37,21 @@ SEARCHES = [
 NAMES = ["wide", "narrow", "plain", "echo"]
 
 
+def assert_same(found, expected):
+    assert_array_equal(*(each.toarray() if issparse(each) else each for each in (found, expected)))
+
+
 @pytest.fixture(params=[model for model, *_ in SEARCHES], ids=lambda model: type(model).__name__)
 def model(request):
+    return clone(request.param)
+
+
+# A sparse graph cannot be a data frame.
+@pytest.fixture(
+    params=[model for model, *_ in SEARCHES if not hasattr(model, "kneighbors")],
+    ids=lambda model: type(model).__name__,
+)
+def dense_model(request):
     return clone(request.param)
 
 
@@ -63,11 +78,11 @@ def test_a_clone_is_unfitted_and_fits_to_the_same_bits(model, X):
     twin = clone(model.fit(X))
     with pytest.raises(NotFittedError):
         twin.transform(X)
-    assert_array_equal(twin.fit(X).transform(X), model.transform(X))
+    assert_same(twin.fit(X).transform(X), model.transform(X))
 
 
 def test_a_pickle_gives_the_same_bits(model, X):
-    assert_array_equal(pickle.loads(pickle.dumps(model.fit(X))).transform(-X), model.transform(-X))
+    assert_same(pickle.loads(pickle.dumps(model.fit(X))).transform(-X), model.transform(-X))
 
 
 def test_a_pickle_whose_buffers_arrive_unaligned_gives_the_same_bits(model, X):
@@ -75,13 +90,13 @@ def test_a_pickle_whose_buffers_arrive_unaligned_gives_the_same_bits(model, X):
     buffers = []
     pickled = pickle.dumps(model.fit(X), protocol=5, buffer_callback=buffers.append)
     shifted = [memoryview(b"x" + buffer.raw().tobytes())[1:] for buffer in buffers]
-    assert_array_equal(pickle.loads(pickled, buffers=shifted).transform(-X), model.transform(-X))
+    assert_same(pickle.loads(pickled, buffers=shifted).transform(-X), model.transform(-X))
 
 
 def test_a_memory_mapped_model_gives_the_same_bits(model, X, tmp_path):
     joblib.dump(model.fit(X), tmp_path / "model")
     mapped = joblib.load(tmp_path / "model", mmap_mode="r")
-    assert_array_equal(mapped.transform(-X), model.transform(-X))
+    assert_same(mapped.transform(-X), model.transform(-X))
 
 
 def test_a_pipeline_equals_its_steps(model, X):
@@ -115,20 +130,20 @@ def test_a_searchs_workers_share_the_cores(X, workers, monkeypatch):
 
 @pytest.mark.parametrize("source", [pd, pl], ids=["from pandas", "from polars"])
 @pytest.mark.parametrize("target", [pd, pl], ids=["to pandas", "to polars"])
-def test_set_output_gives_named_frames(model, X, source, target):
+def test_set_output_gives_named_frames(dense_model, X, source, target):
     frame = source.DataFrame(dict(zip(NAMES, X.T, strict=True)))
-    plain = clone(model)
-    model.set_output(transform=target.__name__)
+    plain = clone(dense_model)
+    dense_model.set_output(transform=target.__name__)
     for method in ("fit_transform", "transform"):
-        result = getattr(model, method)(frame)
+        result = getattr(dense_model, method)(frame)
         assert isinstance(result, target.DataFrame)
-        assert list(result.columns) == model.get_feature_names_out().tolist()
+        assert list(result.columns) == dense_model.get_feature_names_out().tolist()
         assert_allclose(result.to_numpy(), getattr(plain, method)(frame))
 
 
-def test_pandas_output_keeps_the_index(model, X):
+def test_pandas_output_keeps_the_index(dense_model, X):
     frame = pd.DataFrame(X, columns=NAMES, index=range(500, 590))
-    assert model.set_output(transform="pandas").fit_transform(frame).index.equals(frame.index)
+    assert dense_model.set_output(transform="pandas").fit_transform(frame).index.equals(frame.index)
 
 
 @pytest.mark.parametrize("library", [pd, pl], ids=["pandas", "polars"])

@@ -3,7 +3,7 @@
 use super::batch::Batch;
 use super::graph::{Neighbours, counter};
 use super::measure::{HEADROOM, Measure};
-use super::pack::{Pack, Points, packs};
+use super::pack::{Pack, Points, check_room, packs};
 use super::queries::Queries;
 use super::ranking::Ranking;
 use crate::data::{Frame, scatter_to, sorted_places};
@@ -11,6 +11,9 @@ use crate::distance::{Block, MOST_ROWS, by_locality};
 use crate::runtime::buffer;
 use crate::simd::IntegerKernel;
 use crate::{Context, Result, kmeans};
+
+/// About what k-means and sorting take for each row.
+const SORTING_BYTES: usize = 40;
 
 /// How the rows are put into cells.
 pub struct Layout {
@@ -34,6 +37,7 @@ pub struct Cells {
 
 impl Cells {
     pub fn new(context: &Context, measure: &Measure, layout: Layout) -> Result<Self> {
+        buffer::check_room(measure.table.rows() * SORTING_BYTES)?;
         let options = kmeans::Options {
             seeding: kmeans::Seeding::Random,
             max_iter: layout.steps,
@@ -94,6 +98,7 @@ impl InvertedFile {
         cells: Cells,
         kernel: Option<IntegerKernel>,
     ) -> Result<Self> {
+        check_room(measure, kernel)?;
         let lists = context
             .map(0..cells.count(), |cell| packs(context, measure, cells.list(cell), kernel))?;
         let mut pack_starts = vec![0];

@@ -9,7 +9,7 @@ use super::cells::InvertedFile;
 use super::exact::brute_force;
 use super::graph::{Graph, Neighbours, check_count};
 use super::measure::{Measure, Metric, handicap};
-use super::pack::{Pack, packs};
+use super::pack::{Pack, check_room, packs};
 use super::postings::Postings;
 use super::queries::Queries;
 use super::sparse::InvertedIndex;
@@ -80,6 +80,7 @@ impl Index {
             }
             _ => {
                 let rows = buffer::collect(0..table.rows() as u32)?;
+                check_room(&measure, None)?;
                 let packs = packs(context, &measure, &rows, None)?;
                 index(Kind::Exact(measure.frame, packs), factors, 1.0)
             }

@@ -2,6 +2,7 @@
 
 use super::measure::{Measure, handicap};
 use crate::distance::{Block, Packed, Panels};
+use crate::runtime::buffer;
 use crate::simd::IntegerKernel;
 use crate::{Context, Result};
 
@@ -35,6 +36,12 @@ impl Points {
 pub struct Pack {
     pub rows: Vec<u32>,
     pub points: Points,
+}
+
+/// Fails unless the packs of all the rows will fit.
+pub fn check_room(measure: &Measure, kernel: Option<IntegerKernel>) -> Result<()> {
+    let row = measure.table.columns() * if kernel.is_some() { 1 } else { size_of::<f32>() } + 32;
+    buffer::check_room(measure.table.rows().saturating_mul(row))
 }
 
 pub fn packs(

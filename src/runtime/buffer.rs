@@ -26,6 +26,12 @@ pub fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
     Ok(values)
 }
 
+/// Asks for memory that is about to be taken in many small parts. Running out among those could
+/// fail an allocation that cannot report it.
+pub fn check_room(bytes: usize) -> Result<()> {
+    with_capacity::<u8>(bytes).map(|room| drop(std::hint::black_box(room)))
+}
+
 pub fn filled<T: Clone>(len: usize, value: T) -> Result<Vec<T>> {
     collect(std::iter::repeat_n(value, len))
 }

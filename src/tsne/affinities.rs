@@ -42,6 +42,8 @@ impl Affinities {
             }
             Ok(())
         })?;
+        let entries: usize = (0..rows).map(|row| forward.row(row).0.len()).sum();
+        buffer::check_room(entries * if split { 6 } else { 12 })?;
         let bands = context.map(spans(rows, size), |span| {
             let sources = (0..rows).filter(|&row| reaches[row] >> (span.start >> shift) & 1 == 1);
             let listed = symmetrised(&forward, span.clone(), sources)?;

@@ -235,7 +235,9 @@ class TSNE(
             index = self._search.kept_index(kept, self._rows, None, run)
             queries = as_distances(X, run) if self.metric == "affinities" else X
             found = index.query(queries, min(_PLACEMENT_NEIGHBOURS, len(fitted)), run)
-            placer = kept.get("placer", (self._state, options), lambda: Placer(fitted, options, run))
+            placer = kept.get(
+                "placer", (self._state, options), lambda: Placer(fitted, options, run)
+            )
             return placer.place(found, run).astype(X.dtype)
 
     def __sklearn_tags__(self) -> Tags:
