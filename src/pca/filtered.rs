@@ -13,6 +13,8 @@ use crate::simd::{Isa, Lanes, with_simd};
 use crate::{Context, Result, Table, Weights};
 
 const MOST_DEGREE: usize = 6;
+/// In stored values. It leaves a small table to plain Lanczos, and so to the dense table's digits.
+const SETTING_UP: usize = 10_000;
 const PIECE_ROWS: usize = 4096;
 
 /// What `lanczos` would find, or `None` if a filter would not pay or not be accurate.
@@ -25,7 +27,7 @@ pub fn solve(
 ) -> Result<Option<Spectrum>> {
     let Lanczos { size, wanted, .. } = lanczos;
     // A step may spend as much on extra products as it does on orthogonality.
-    let values = table.rows() * (table.row_size() + 1) + size;
+    let values = table.rows() * (table.row_size() + 1) + size + SETTING_UP;
     let product = context.tuning.filter_value_cost * values as f64;
     let extra = (size * (4 * wanted + 200)) as f64 / product;
     if extra < 1.0 || size < 8 * wanted + 200 {
