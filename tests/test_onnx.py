@@ -25,10 +25,10 @@ from sklearn.preprocessing import (
     Normalizer,
     OneHotEncoder,
     OrdinalEncoder,
+    PolynomialFeatures,
     SplineTransformer,
     StandardScaler,
 )
-from sklearn.tree import DecisionTreeRegressor
 
 import nube
 from nube.selection import CorrelationFilter, VarianceFilter
@@ -408,9 +408,9 @@ def test_a_refused_step_is_named(step, reason):
 
 def test_a_step_that_has_only_a_float32_form_says_so():
     X = table(np.float32)
-    model = make_pipeline(nube.PCA(2), DecisionTreeRegressor(max_depth=2)).fit(X, X[:, 0])
-    assert_same(served(model, X)["variable"].ravel(), model.predict(X).astype(np.float32))
-    with pytest.raises(TypeError, match=r"DecisionTreeRegressor .* only for an X of float32"):
+    model = make_pipeline(nube.PCA(2), PolynomialFeatures()).fit(X)
+    assert_same(served(model, X)["variable"], model.transform(X))
+    with pytest.raises(TypeError, match=r"PolynomialFeatures .* only for an X of float32"):
         to_onnx(model, table())
 
 

@@ -27,7 +27,9 @@ def eigenmap(edges: sparse.csr_array, dimensions: int, random: np.random.Generat
     from scipy.sparse.csgraph import connected_components
 
     graph = (edges + edges.T).tocsr()
-    count, pieces = connected_components(graph, directed=False)
+    # A matrix narrows its indices to the 32 bits that older SciPy needs here.
+    narrowed = sparse.csr_matrix((graph.data, graph.indices, graph.indptr), graph.shape)
+    count, pieces = connected_components(narrowed, directed=False)
     sizes = np.bincount(pieces)
     order, ends = np.argsort(pieces, kind="stable"), sizes.cumsum()
     graph = graph[order][:, order] if count > 1 else graph
