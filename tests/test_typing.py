@@ -23,6 +23,8 @@ PARTS = [
 
 def holds(value, kind):
     origin, parts = typing.get_origin(kind) or kind, typing.get_args(kind)
+    if hasattr(origin, "__value__"):  # A `type` statement, as newer NumPy's NDArray is.
+        return holds(value, origin.__value__[parts] if parts else origin.__value__)
     if origin is np.ndarray:
         (element,) = typing.get_args(parts[1])
         element = np.generic if element is typing.Any else typing.get_origin(element) or element
