@@ -78,8 +78,10 @@ def main(folder: Path, rows: int, columns: int, shards: int) -> None:
     found = (probes == model.labels_[: rows // 10, None]).any(axis=1).mean()
     print(f"  {found:.1%} of rows are in one of their three nearest shards")
 
+    # Starting from the old centres moves far fewer rows than a fresh start would.
     with timed("retrain"):
-        retrained = train(vectors, shards, random_state=1).align_to(served)
+        retrained = train(vectors, shards, init=served.cluster_centers_, random_state=1)
+        retrained.align_to(served)
     kept = (retrained.labels_[: len(model.labels_)] == model.labels_).mean()
     print(f"  {kept:.1%} of rows keep their shard's id")
 

@@ -18,4 +18,4 @@ def test_shards_are_even_and_keep_their_ids(tmp_path, capsys):
     assert 256 <= least <= most <= 284
     found, kept = map(float, re.findall(r"([\d.]+)% of rows", printed))
     assert found > 95
-    assert kept > 50  # By chance, it would be 10.
+    assert kept > 80

@@ -17,11 +17,11 @@ use crate::tuning::Tuning;
 use crate::{Context, Result};
 
 /// A trial run stops once a step removes less than this share of the error.
-const TRIAL_GAIN: f64 = 3e-4;
+const TRIAL_GAIN: f64 = 6e-4;
 /// Swaps that refining tries.
 const SWAPS: usize = 8;
 /// It gives up after this many in a row that gain nothing.
-const MOST_FAILURES: usize = 4;
+const MOST_FAILURES: usize = 3;
 /// Each sample is this many times the one before.
 const GROWTH: usize = 6;
 
