@@ -21,7 +21,7 @@ const MOMENTUM: f32 = 0.9;
 /// At a brisk pace, the steps for which a map of up to 100,000 rows spreads, those that each
 /// doubling adds, and those in which it settles.
 const SPREADING_STEPS: usize = 80;
-const STEPS_PER_DOUBLING: usize = 15;
+const STEPS_PER_DOUBLING: usize = 12;
 const SETTLING_STEPS: usize = 30;
 const SPREADING_MOMENTUM: f32 = 0.985;
 /// A rate up to this, in scikit-learn's units, is taken as given however few the rows are.
