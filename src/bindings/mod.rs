@@ -10,6 +10,8 @@ mod metrics;
 mod neighbors;
 mod pca;
 mod run;
+#[cfg(feature = "scaling")]
+mod trace;
 mod tsne;
 
 use pyo3::prelude::*;
@@ -39,6 +41,9 @@ mod _nube {
     };
     #[pymodule_export]
     use super::run::{NotFiniteError, default_threads, set_thread_limit, simd_levels};
+    #[cfg(feature = "scaling")]
+    #[pymodule_export]
+    use super::trace::{start_trace, stop_trace};
     #[pymodule_export]
     use super::tsne::{Optimiser, Placer, check_tsne_options, tsne_default_steps, tsne_repulsion};
 

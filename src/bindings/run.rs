@@ -8,9 +8,6 @@ use pyo3::prelude::*;
 use crate::simd::Level;
 use crate::{Context, Error, Result, runtime};
 
-/// Jobs of fewer multiply-adds than this end before a second thread would wake.
-const SMALL_WORK: f64 = 3e5;
-
 pyo3::create_exception!(nube._nube, NotFiniteError, PyValueError);
 
 impl From<Error> for PyErr {
@@ -68,8 +65,7 @@ impl<'py> Run<'py> {
         job: &mut (dyn FnMut(&Context) -> Result<()> + Send),
     ) -> PyResult<()> {
         // Pools are borrowed and returned under the GIL, so no fork can catch their lock held.
-        let context =
-            if work < SMALL_WORK { Context::serial() } else { Context::new(self.threads)? };
+        let context = Context::for_work(self.threads, work)?;
         let (progress, mut raised) = (self.progress.as_unbound(), None);
         let watch = || {
             if raised.is_none() {

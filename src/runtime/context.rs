@@ -8,11 +8,22 @@ use std::time::Duration;
 
 use rayon::ThreadPool;
 
-use super::pool;
+use super::queue::Queue;
+use super::{buffer, pool};
 use crate::tuning::Tuning;
 use crate::{Error, Result};
 
 const POLL: Duration = Duration::from_millis(50);
+/// Fewer multiply-adds than this end before a thread would wake.
+const THREAD_WORK: f64 = 3e5;
+
+/// Notes a point in the trace. Without the feature, it is nothing.
+macro_rules! mark {
+    ($($mark:tt)+) => {
+        #[cfg(feature = "scaling")]
+        super::trace::mark(super::trace::Mark::$($mark)+)
+    };
+}
 
 /// How far the current stage of a call has come.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -40,7 +51,7 @@ pub fn spans(count: usize, size: usize) -> impl ExactSizeIterator<Item = Range<u
     (0..count).step_by(size).map(move |start| start..count.min(start + size))
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -50,32 +61,6 @@ struct Clears<'a>(&'a AtomicBool);
 impl Drop for Clears<'_> {
     fn drop(&mut self) {
         self.0.store(false, Ordering::Relaxed);
-    }
-}
-
-/// The error of the first piece that failed.
-#[derive(Default)]
-struct Failure {
-    happened: AtomicBool,
-    first: Mutex<Option<(usize, Error)>>,
-}
-
-impl Failure {
-    fn happened(&self) -> bool {
-        self.happened.load(Ordering::Relaxed)
-    }
-
-    #[cold]
-    fn record(&self, position: usize, error: Error) {
-        self.happened.store(true, Ordering::Relaxed);
-        let mut first = lock(&self.first);
-        if first.as_ref().is_none_or(|(earlier, _)| position < *earlier) {
-            *first = Some((position, error));
-        }
-    }
-
-    fn into_result(self) -> Result<()> {
-        lock(&self.first).take().map_or(Ok(()), |(_, error)| Err(error))
     }
 }
 
@@ -90,6 +75,18 @@ impl Context {
         let mut context = Self::serial();
         context.pool = Some(pool::borrow(threads.unwrap_or_else(pool::default_threads).max(1))?);
         Ok(context)
+    }
+
+    /// As [`new`](Self::new), with no more threads than about `work` multiply-adds can keep busy.
+    pub fn for_work(threads: Option<usize>, work: f64) -> Result<Self> {
+        let shares = (work / THREAD_WORK) as usize;
+        if shares == 0 {
+            return Ok(Self::serial());
+        }
+        let most = threads.unwrap_or_else(pool::default_threads);
+        // Few sizes, so that the pools that are kept between calls serve again.
+        let fewer = (1 << (shares.ilog2() & !1)).max(2);
+        Self::new(Some(if shares >= most { most } else { fewer }))
     }
 
     pub fn threads(&self) -> usize {
@@ -169,82 +166,93 @@ impl Context {
         }
     }
 
+    #[cfg_attr(feature = "scaling", track_caller)]
     pub fn join<A: Send, B: Send>(
         &self,
         first: impl FnOnce() -> Result<A> + Send,
         second: impl FnOnce() -> Result<B> + Send,
     ) -> Result<(A, B)> {
-        let (first, second) = match &self.pool {
+        mark!(Open(std::panic::Location::caller()));
+        let (first, second) = match self.pool.as_ref().filter(|_| self.threads() > 1) {
             Some(pool) => pool.join(|| pool::as_task(first), || pool::as_task(second)),
-            None => (first(), second()),
+            None => {
+                let first = first();
+                mark!(Piece);
+                let second = second();
+                mark!(Piece);
+                (first, second)
+            }
         };
+        mark!(Close);
         Ok((first?, second?))
     }
 
     /// Calls `work` on every piece, in parallel, and returns the outputs in order.
-    pub fn map<I, O: Send>(
+    #[cfg_attr(feature = "scaling", track_caller)]
+    pub fn map<I: Send, O: Send>(
         &self,
-        pieces: impl IntoIterator<Item = I, IntoIter: Send>,
+        pieces: impl IntoIterator<Item = I>,
         work: impl Fn(I) -> Result<O> + Sync,
     ) -> Result<Vec<O>> {
         self.map_with(pieces, || Ok(()), |(), piece| work(piece))
     }
 
-    pub fn for_each<I>(
+    #[cfg_attr(feature = "scaling", track_caller)]
+    pub fn for_each<I: Send>(
         &self,
-        pieces: impl IntoIterator<Item = I, IntoIter: Send>,
+        pieces: impl IntoIterator<Item = I>,
         work: impl Fn(I) -> Result<()> + Sync,
     ) -> Result<()> {
         self.map(pieces, work).map(drop)
     }
 
     /// As [`map`](Self::map), with scratch space that each thread makes once.
-    pub fn map_with<I, S, O: Send>(
+    #[cfg_attr(feature = "scaling", track_caller)]
+    pub fn map_with<I: Send, S, O: Send>(
         &self,
-        pieces: impl IntoIterator<Item = I, IntoIter: Send>,
+        pieces: impl IntoIterator<Item = I>,
         new_scratch: impl Fn() -> Result<S> + Sync,
         work: impl Fn(&mut S, I) -> Result<O> + Sync,
     ) -> Result<Vec<O>> {
-        let pieces = pieces.into_iter();
-        let workers = self.threads().min(pieces.size_hint().1.unwrap_or(usize::MAX));
-        let (queue, failure) = (Mutex::new((pieces, Vec::new())), Failure::default());
-        self.on_threads(workers, &|| {
-            let (mut scratch, mut done) = (None, None);
-            loop {
-                let mut guard = lock(&queue);
-                let (pieces, outputs) = &mut *guard;
-                if let Some((position, output)) = done.take() {
-                    outputs[position] = Some(output);
-                }
-                let Some(piece) = pieces.next().filter(|_| !failure.happened()) else { break };
-                let position = outputs.len();
-                outputs.push(None);
-                drop(guard);
-                let output = self.check().and_then(|()| {
+        // Each piece has a lock of its own, which only the thread that draws its number takes.
+        let slots = pieces.into_iter().map(|piece| Mutex::new((Some(piece), None)));
+        let slots = buffer::collect(slots)?;
+        mark!(Open(std::panic::Location::caller()));
+        let queue = Queue::new(slots.len());
+        self.on_threads(&queue, &|| {
+            let mut scratch = None;
+            while let Some(position) = queue.draw() {
+                let (piece, output) = &mut *lock(&slots[position]);
+                let outcome = self.check().and_then(|()| {
                     let scratch = match &mut scratch {
                         Some(scratch) => scratch,
-                        None => scratch.insert(new_scratch()?),
+                        None => {
+                            let scratch = scratch.insert(new_scratch()?);
+                            mark!(Scratch);
+                            scratch
+                        }
                     };
-                    work(scratch, piece)
+                    work(scratch, piece.take().expect("a number is drawn once"))
                 });
-                match output {
-                    Ok(output) => done = Some((position, output)),
-                    Err(error) => return failure.record(position, error),
+                match outcome {
+                    Ok(done) => *output = Some(done),
+                    Err(error) => queue.fail(position, error),
                 }
+                mark!(Piece);
             }
         });
-        failure.into_result()?;
-        let (_, outputs) = queue.into_inner().unwrap_or_else(PoisonError::into_inner);
-        Ok(outputs.into_iter().flatten().collect())
+        mark!(Close);
+        queue.into_result()?;
+        let output = |slot: Mutex<(_, Option<O>)>| slot.into_inner().ok()?.1;
+        buffer::collect(slots.into_iter().filter_map(output))
     }
 
     #[inline(never)]
-    fn on_threads(&self, count: usize, worker: &(dyn Fn() + Sync)) {
-        match &self.pool {
-            Some(pool) if count > 1 => pool.in_place_scope(|scope| {
-                (1..count).for_each(|_| scope.spawn(|_| pool::as_task(worker)));
-                worker();
-            }),
+    fn on_threads(&self, queue: &Queue, worker: &(dyn Fn() + Sync)) {
+        match (&self.pool, self.threads().min(queue.left())) {
+            (Some(pool), count @ 2..) => {
+                pool.in_place_scope(|scope| queue.recruit(scope, count - 1, worker));
+            }
             _ => worker(),
         }
     }
@@ -266,6 +274,23 @@ mod tests {
     fn outputs_keep_the_order_of_the_pieces() {
         let squares = Context::new(Some(5)).unwrap().map(0..1000, |i| Ok(i * i)).unwrap();
         assert_eq!(squares, (0..1000).map(|i| i * i).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn every_thread_of_a_large_pool_takes_part() {
+        for threads in [2, 9, 10, 64] {
+            let all_here = std::sync::Barrier::new(threads);
+            let wait = |_| Ok(all_here.wait().is_leader());
+            let leaders = Context::new(Some(threads)).unwrap().map(0..threads, wait).unwrap();
+            assert_eq!(leaders.iter().filter(|&&leads| leads).count(), 1);
+        }
+    }
+
+    #[test]
+    fn a_small_job_gets_a_small_pool() {
+        let threads = |most, work| Context::for_work(Some(most), work).unwrap().threads();
+        assert_eq!([1e3, 5e5, 2e6, 1e7, 1e8].map(|work| threads(40, work)), [1, 2, 4, 16, 40]);
+        assert_eq!([threads(1, 1e9), threads(3, 2e6)], [1, 3]);
     }
 
     #[test]

@@ -4,7 +4,10 @@
 pub mod buffer;
 mod context;
 mod pool;
+mod queue;
 mod random;
+#[cfg(feature = "scaling")]
+pub mod trace;
 
 pub use buffer::Aligned;
 pub use context::{Context, Progress, spans};

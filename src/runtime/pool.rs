@@ -9,7 +9,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::{Error, Result};
 
-const MOST_IDLE_POOLS: usize = 4;
+const MOST_IDLE_POOLS: usize = 6;
 /// How long a thread without work stays awake, and how long it then naps between looks.
 const PATIENCE: Duration = Duration::from_millis(1);
 const NAP: Duration = Duration::from_micros(250);

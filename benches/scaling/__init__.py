@@ -1,0 +1,1 @@
+"""A model of how nube would run on many cores."""
