@@ -30,9 +30,10 @@ TARGET_16 = 11
 TARGET_64, LONG_SECONDS = 32, 5
 
 
-def _traced(call: Callable[[], Any]) -> model.Task:
+def _traced(call: Callable[[], Any], cores: int) -> model.Task:
+    """One run on one thread, with the work cut as it would be for so many cores."""
     with threadpool_limits(1):
-        _nube.start_trace()
+        _nube.start_trace(cores)
         call()
         return model.parse(_nube.stop_trace())
 
@@ -47,7 +48,7 @@ def _seconds(call: Callable[[], Any], threads: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benches.scaling", description=__doc__)
     parser.add_argument("jobs", nargs="*", default=JOBS, help="races, or patterns such as 'pca/*'")
-    parser.add_argument("--runs", type=int, default=3, help="of each job")
+    parser.add_argument("--runs", type=int, default=2, help="of each job")
     parser.add_argument("--stretches", type=int, default=3, help="how many of the worst to list")
     arguments = parser.parse_args()
     print("| Job | Core-seconds | 2 cores, real | 2 | 16 | 64 | Target |\n" + "|---" * 7 + "|")
@@ -56,15 +57,16 @@ def main() -> None:
         call = getattr(contenders, race.job)("nube", datasets.load(race.data), race.k, 0)
         runs = range(arguments.runs)
         on_two = min(_seconds(call, 2) for _ in runs)
-        task = model.quickest([_traced(call) for _ in runs])
-        alone = model.duration(task, 1)
-        gains = {cores: alone / model.duration(task, cores) for cores in (2, 16, 64)}
+        tasks = {n: model.quickest([_traced(call, n) for _ in runs]) for n in (2, 16, 64)}
+        alone = min(model.duration(task, 1) for task in tasks.values())
+        gains = {cores: alone / model.duration(task, cores) for cores, task in tasks.items()}
         met = gains[16] >= TARGET_16 and (alone <= LONG_SECONDS or gains[64] >= TARGET_64)
         missed |= not met
         figures = " | ".join(f"{gain:.1f}" for gain in (alone / on_two, *gains.values()))
         print(f"| {race.name} | {alone:.2f} | {figures} | {'met' if met else 'MISSED'} |")
-        notes.append(f"\n{race.name}: milliseconds lost on 64 cores")
-        for place, lost in model.losses(task, 64).most_common(arguments.stretches):
+        cores = 64 if alone > LONG_SECONDS else 16
+        notes.append(f"\n{race.name}: milliseconds lost on {cores} cores")
+        for place, lost in model.losses(tasks[cores], cores).most_common(arguments.stretches):
             notes.append(f"  {1e3 * lost:7.1f}  {place}")
     print(*notes, sep="\n")
     sys.exit(missed)

@@ -64,14 +64,16 @@ def duration(task: Task, cores: int) -> float:
 
 
 def losses(task: Task, cores: int) -> Counter[str]:
-    """The seconds by which each stretch, and the serial work before it, misses an even share."""
+    """The seconds by which each stretch, and the serial work between two, misses an even share."""
     lost: Counter[str] = Counter()
-    for step, following in zip(task, [*task[1:], None], strict=True):
+    places = ["the start", *(step.place for step in task if isinstance(step, Stretch)), "the end"]
+    passed = 0
+    for step in task:
         if isinstance(step, Stretch):
             lost[step.place] += _span(step, cores) - _span(step, 1) / cores
+            passed += 1
         else:
-            place = following.place if isinstance(following, Stretch) else "the end"
-            lost[f"serial, before {place}"] += step * (1 - 1 / cores)
+            lost[f"serial, from {places[passed]} to {places[passed + 1]}"] += step * (1 - 1 / cores)
     return lost
 
 

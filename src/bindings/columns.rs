@@ -58,7 +58,7 @@ pub struct ColumnStatistics<'py> {
 
 #[pyfunction]
 pub fn check_finite(x: Matrix, run: Run) -> PyResult<()> {
-    let table = &x.table()?;
+    let table = &x.table(&run)?;
     run.call(size(table), |context| table.check_finite(context))
 }
 
@@ -68,7 +68,7 @@ pub fn column_statistics<'py>(
     weights: Option<Vector>,
     run: Run<'py>,
 ) -> PyResult<ColumnStatistics<'py>> {
-    let (table, py) = (&x.table()?, run.py());
+    let (table, py) = (&x.table(&run)?, run.py());
     let weights = input::weights(&weights, table)?;
     let columns = run.call(4.0 * size(table), |context| Columns::of(context, table, weights))?;
     Ok(ColumnStatistics {
@@ -82,7 +82,7 @@ pub fn column_statistics<'py>(
 
 #[pyfunction]
 pub fn correlations<'py>(x: Matrix, run: Run<'py>) -> PyResult<NewGrid<'py>> {
-    let table = &x.table()?;
+    let table = &x.table(&run)?;
     let work = size(table) * table.columns() as f64;
     Ok(run.call(work, |context| stats::correlations(context, table))?.into_pyarray(run.py()))
 }
@@ -93,7 +93,7 @@ pub fn moments<'py>(
     weights: Option<Vector>,
     run: Run<'py>,
 ) -> PyResult<NewMoments<'py>> {
-    let table = &x.table()?;
+    let table = &x.table(&run)?;
     let (weights, work) = (input::weights(&weights, table)?, size(table) * table.columns() as f64);
     let moments = run.call(work, |context| Moments::of::<f64>(context, table, weights))?;
     Ok(NewMoments::new(run.py(), moments))

@@ -5,7 +5,8 @@ use ndarray::{ArrayView2, Dimension, Ix1, Ix2};
 use numpy::{Element, PyArray1, PyArray2, PyReadonlyArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
-use crate::{Csr, Real, Result, Table, Weights};
+use super::run::Run;
+use crate::{Context, Csr, Real, Result, Table, Weights};
 
 pub type Vector<'py, T = f64> = Given<'py, T, Ix1>;
 pub type Grid<'py, T = f64> = Given<'py, T, Ix2>;
@@ -85,10 +86,10 @@ impl<'py> FromPyObject<'_, 'py> for Matrix<'py> {
 }
 
 impl Matrix<'_> {
-    pub fn table(&self) -> PyResult<Table<'_>> {
+    pub fn table(&self, run: &Run) -> PyResult<Table<'_>> {
         match self {
-            Self::Single(arrays) => arrays.table(),
-            Self::Double(arrays) => arrays.table(),
+            Self::Single(arrays) => arrays.table(run),
+            Self::Double(arrays) => arrays.table(run),
             Self::Half(array) => Ok(array.as_array().into()),
             Self::Signed(array) => Ok(array.as_array().into()),
             Self::Unsigned(array) => Ok(array.as_array().into()),
@@ -97,7 +98,7 @@ impl Matrix<'_> {
 }
 
 impl<T: Real + Element> Arrays<'_, T> {
-    fn table<'a>(&'a self) -> PyResult<Table<'a>>
+    fn table<'a>(&'a self, run: &Run) -> PyResult<Table<'a>>
     where
         Table<'a>: From<ArrayView2<'a, T>> + From<Csr<'a, T>>,
     {
@@ -108,7 +109,10 @@ impl<T: Real + Element> Arrays<'_, T> {
                     bytemuck::cast_slice(starts.as_slice()?),
                     bytemuck::cast_slice(indices.as_slice()?),
                 );
-                Csr::new(starts, indices, values.as_slice()?, *columns)?.into()
+                let (values, columns) = (values.as_slice()?, *columns);
+                let check =
+                    |context: &Context| Csr::new_on(context, starts, indices, values, columns);
+                run.call(indices.len() as f64, check)?.into()
             }
         })
     }

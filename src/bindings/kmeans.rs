@@ -204,7 +204,7 @@ pub fn kmeans_fit<'py>(
     options: Options,
     run: Run<'py>,
 ) -> PyResult<Clustering<'py>> {
-    let (table, options) = (&x.table()?, options.read()?);
+    let (table, options) = (&x.table(&run)?, options.read()?);
     let weights = input::weights(&weights, table)?;
     let work = size(table) * PASSES * options.clusters as f64 * options.restarts as f64;
     Ok(match table.is_single() {
@@ -229,7 +229,7 @@ pub fn kmeans_plusplus<'py>(
     run: Run<'py>,
 ) -> PyResult<NewVector<'py, i32>> {
     let (table, options) =
-        (&x.table()?, kmeans::Options { seed, ..kmeans::Options::new(clusters) });
+        (&x.table(&run)?, kmeans::Options { seed, ..kmeans::Options::new(clusters) });
     let (weights, work) =
         (input::weights(&weights, table)?, size(table) * PASSES * clusters as f64);
     let rows =
@@ -244,7 +244,7 @@ pub fn kmeans_labels<'py>(
     cosine: bool,
     run: Run<'py>,
 ) -> PyResult<NewVector<'py, i32>> {
-    let (table, centres) = (&x.table()?, &centres.table()?);
+    let (table, centres) = (&x.table(&run)?, &centres.table(&run)?);
     let work = size(table) * centres.rows() as f64;
     let labels =
         run.call(work, |context| kmeans::labels(context, table, centres, metric(cosine)))?;
@@ -258,7 +258,7 @@ pub fn kmeans_costs<'py>(
     cosine: bool,
     run: Run<'py>,
 ) -> PyResult<Costs<'py>> {
-    let (table, centres) = (&x.table()?, &centres.table()?);
+    let (table, centres) = (&x.table(&run)?, &centres.table(&run)?);
     let work = size(table) * centres.rows() as f64;
     let (labels, costs) =
         run.call(work, |context| kmeans::costs(context, table, centres, metric(cosine)))?;
@@ -273,7 +273,7 @@ pub fn kmeans_totals<'py>(
     cosine: bool,
     run: Run<'py>,
 ) -> PyResult<Totals<'py>> {
-    let (table, centres) = (&x.table()?, &centres.table()?);
+    let (table, centres) = (&x.table(&run)?, &centres.table(&run)?);
     let (weights, work) = (input::weights(&weights, table)?, size(table) * centres.rows() as f64);
     let totals =
         run.call(work, |context| kmeans::totals(context, table, weights, centres, metric(cosine)))?;
@@ -291,7 +291,7 @@ pub fn kmeans_distances<'py>(
     cosine: bool,
     run: Run<'py>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (table, centres) = (&x.table()?, &centres.table()?);
+    let (table, centres) = (&x.table(&run)?, &centres.table(&run)?);
     let work = size(table) * centres.rows() as f64;
     in_own_type!(run, table, work, |context| kmeans::distances(
         context,
@@ -324,7 +324,7 @@ pub fn kmeans_nearest<'py>(
             labels: labels.into_pyarray(run.py()),
         })
     }
-    let tables = (&x.table()?, &centres.table()?);
+    let tables = (&x.table(&run)?, &centres.table(&run)?);
     if tables.0.is_single() {
         in_type::<f32>(tables, cosine, count, run)
     } else {
@@ -340,7 +340,7 @@ pub fn minibatch_fit<'py>(
     schedule: Schedule,
     run: Run<'py>,
 ) -> PyResult<BatchFit<'py>> {
-    let (table, options, schedule) = (&x.table()?, options.read()?, schedule.read());
+    let (table, options, schedule) = (&x.table(&run)?, options.read()?, schedule.read());
     let weights = input::weights(&weights, table)?;
     let work = size(table) * options.max_iter as f64 * options.clusters as f64;
     let (fit, state) =
@@ -360,7 +360,7 @@ pub fn minibatch_step<'py>(
     schedule: Schedule,
     run: Run<'py>,
 ) -> PyResult<NewState<'py>> {
-    let (table, options, schedule) = (&x.table()?, options.read()?, schedule.read());
+    let (table, options, schedule) = (&x.table(&run)?, options.read()?, schedule.read());
     let (weights, state) =
         (input::weights(&weights, table)?, state.map(GivenState::read).transpose()?);
     let state = run.call(size(table) * options.clusters as f64, |context| {

@@ -107,7 +107,7 @@ pub fn agreement(cells: GivenCells, expected: bool, run: Run) -> PyResult<Agreem
 #[pyfunction]
 pub fn dispersion(x: Matrix, codes: Vector<u32>, run: Run) -> PyResult<Dispersion> {
     let codes = codes.as_slice()?;
-    let table = &x.table()?;
+    let table = &x.table(&run)?;
     let found =
         run.call(3.0 * size(table), |context| metrics::dispersion(context, table, codes))?;
     Ok(Dispersion { within: found.within, ratio: found.ratio })
@@ -116,7 +116,7 @@ pub fn dispersion(x: Matrix, codes: Vector<u32>, run: Run) -> PyResult<Dispersio
 #[pyfunction]
 pub fn davies_bouldin(x: Matrix, codes: Vector<u32>, run: Run) -> PyResult<f64> {
     let codes = codes.as_slice()?;
-    let table = &x.table()?;
+    let table = &x.table(&run)?;
     run.call(size(table) * table.rows() as f64, |context| {
         metrics::davies_bouldin(context, table, codes)
     })
@@ -137,7 +137,7 @@ pub fn silhouettes<'py>(
         ("precomputed", Distance::Precomputed),
     ];
     let (codes, distance) = (codes.as_slice()?, named("metric", metric, &choices)?);
-    let table = &x.table()?;
+    let table = &x.table(&run)?;
     let values = run.call(size(table) * table.rows() as f64, |context| {
         metrics::silhouettes(context, table, codes, distance)
     })?;
@@ -147,7 +147,7 @@ pub fn silhouettes<'py>(
 #[pyfunction]
 pub fn rank_penalty(x: Matrix, neighbours: Grid<u32>, metric: &str, run: Run) -> PyResult<u64> {
     let (neighbours, metric) = (neighbours.as_array(), read_metric(metric)?);
-    let table = &x.table()?;
+    let table = &x.table(&run)?;
     run.call(size(table) * table.rows() as f64, |context| {
         metrics::rank_penalty(context, table, neighbours, metric)
     })

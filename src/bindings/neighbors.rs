@@ -71,7 +71,7 @@ impl Index {
         spread_ties: bool,
         run: Run,
     ) -> PyResult<Self> {
-        let (table, ties) = (&x.table()?, read_ties(spread_ties));
+        let (table, ties) = (&x.table(&run)?, read_ties(spread_ties));
         let metric = read_metric(metric)?
             .ok_or_else(|| PyValueError::new_err("precomputed distances need no index"))?;
         let search = aim.map_or(Search::Exact, |GivenAim { neighbours, recall, seed }| {
@@ -87,7 +87,7 @@ impl Index {
     }
 
     fn graph<'py>(&self, x: Matrix, count: usize, run: Run<'py>) -> PyResult<NewGraph<'py>> {
-        let (table, py) = (&x.table()?, run.py());
+        let (table, py) = (&x.table(&run)?, run.py());
         let Graph { neighbours, order, recall } = run
             .call(size(table) * table.rows() as f64, |context| {
                 self.0.graph(context, table, count)
@@ -102,7 +102,7 @@ impl Index {
         count: usize,
         run: Run<'py>,
     ) -> PyResult<NewNeighbours<'py>> {
-        let (table, queries) = (&x.table()?, &queries.table()?);
+        let (table, queries) = (&x.table(&run)?, &queries.table(&run)?);
         let work = size(table) * queries.rows() as f64 + size(queries);
         let found = run.call(work, |context| self.0.query(context, table, queries, count))?;
         Ok(write(run.py(), found))
@@ -115,7 +115,7 @@ impl Index {
         listed: Grid<u32>,
         run: Run<'py>,
     ) -> PyResult<NewGrid<'py>> {
-        let (table, queries, listed) = (&x.table()?, &queries.table()?, listed.as_array());
+        let (table, queries, listed) = (&x.table(&run)?, &queries.table(&run)?, listed.as_array());
         let work = size(queries) * listed.ncols() as f64;
         let found = run.call(work, |context| self.0.distances(context, table, queries, listed))?;
         Ok(found.into_pyarray(run.py()))
@@ -130,7 +130,7 @@ pub fn least_distances<'py>(
     spread_ties: bool,
     run: Run<'py>,
 ) -> PyResult<NewNeighbours<'py>> {
-    let (table, ties) = (&x.table()?, read_ties(spread_ties));
+    let (table, ties) = (&x.table(&run)?, read_ties(spread_ties));
     let found = run.call(size(table), |context| {
         neighbors::from_distances(context, table, count, first, ties)
     })?;

@@ -76,7 +76,7 @@ pub fn pca_fit<'py>(
     options: Options,
     run: Run<'py>,
 ) -> PyResult<Decomposition<'py>> {
-    let (table, options) = (&x.table()?, options.read()?);
+    let (table, options) = (&x.table(&run)?, options.read()?);
     let weights = input::weights(&weights, table)?;
     let model =
         run.call(fitting_work(table), |context| pca::fit(context, table, weights, &options))?;
@@ -105,7 +105,7 @@ pub fn project<'py>(
     axes: Grid,
     run: Run<'py>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (table, means, axes) = (&x.table()?, means.as_slice()?, axes.as_array());
+    let (table, means, axes) = (&x.table(&run)?, means.as_slice()?, axes.as_array());
     let work = size(table) * axes.nrows() as f64;
     in_own_type!(run, table, work, |context| pca::project(context, table, means, axes))
 }
@@ -139,7 +139,7 @@ pub fn truncated_svd<'py>(
             total_deviation: svd.total_deviation,
         })
     }
-    let (table, options) = (&x.table()?, &options.read()?);
+    let (table, options) = (&x.table(&run)?, &options.read()?);
     if table.is_single() {
         solve::<f32>(table, options, &run)
     } else {
@@ -155,7 +155,7 @@ pub enum Axes<'py> {
 
 #[pyfunction]
 pub fn project_uncentred<'py>(x: Matrix, axes: Axes, run: Run<'py>) -> PyResult<Bound<'py, PyAny>> {
-    let table = &x.table()?;
+    let table = &x.table(&run)?;
     let axes = match &axes {
         Axes::Single(axes) => Typed::Single(axes.as_array()),
         Axes::Double(axes) => Typed::Double(axes.as_array()),
@@ -171,7 +171,7 @@ pub fn reconstruct<'py>(
     axes: Grid,
     run: Run<'py>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (table, means, axes) = (&scores.table()?, means.as_slice()?, axes.as_array());
+    let (table, means, axes) = (&scores.table(&run)?, means.as_slice()?, axes.as_array());
     let work = size(table) * axes.ncols() as f64;
     in_own_type!(run, table, work, |context| pca::reconstruct(context, table, means, axes))
 }
@@ -186,7 +186,7 @@ pub fn squared_residuals<'py>(
 ) -> PyResult<NewVector<'py>> {
     let (means, scales, axes) = (means.as_slice()?, scales.as_slice()?, axes.as_array());
     let work = |rows: usize| rows as f64 * (axes.len() + axes.ncols()) as f64;
-    let table = &x.table()?;
+    let table = &x.table(&run)?;
     let lengths = run.call(work(table.rows()), |context| {
         pca::squared_residuals(context, table, means, scales, axes)
     })?;

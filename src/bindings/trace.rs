@@ -5,8 +5,8 @@ use pyo3::prelude::*;
 use crate::runtime::trace::{self, Mark};
 
 #[pyfunction]
-pub fn start_trace() {
-    trace::start();
+pub fn start_trace(cores: usize) {
+    trace::start(cores);
 }
 
 /// Each event's mark, which for an opening is the place in the code, and its seconds.

@@ -18,15 +18,25 @@ pub struct Compacted<'a> {
 impl<'a> Compacted<'a> {
     /// Keeps the columns that the sparse `table` uses, and those in `also`.
     pub fn new(table: &Table<'a>, also: &[u32]) -> Result<Self> {
+        Ok(Self::up_to(table, also, usize::MAX)?.expect("there is no limit"))
+    }
+
+    /// As [`new`](Self::new), unless that would keep more than `most` columns.
+    pub fn up_to(table: &Table<'a>, also: &[u32], most: usize) -> Result<Option<Self>> {
         let stored = typed!(&table.storage, |storage| {
             let matrix = storage.sparse().expect("the table is sparse");
             &matrix.indices[..matrix.starts[matrix.rows()] as usize]
         });
         // A bit for each column, and how many are set before each word.
         let mut used = buffer::zeros::<u64>(table.columns().div_ceil(64))?;
-        for &column in stored.iter().chain(also) {
+        let mut kept = 0;
+        for &column in also.iter().chain(stored) {
             if let Some(word) = used.get_mut(column as usize / 64) {
+                kept += usize::from(*word >> (column % 64) & 1 == 0);
                 *word |= 1 << (column % 64);
+            }
+            if kept > most {
+                return Ok(None);
             }
         }
         let (mut before, mut columns) = (buffer::with_capacity(used.len())?, Vec::new());
@@ -39,7 +49,7 @@ impl<'a> Compacted<'a> {
             before[word] + (used[word] & ((1 << (column % 64)) - 1)).count_ones()
         };
         let indices = buffer::collect(stored.iter().map(renumbered))?;
-        Ok(Self { whole: table.clone(), indices, columns })
+        Ok(Some(Self { whole: table.clone(), indices, columns }))
     }
 
     /// The columns kept, and a last, empty one that stands for all the others.

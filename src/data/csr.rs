@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use crate::Result;
 use crate::error::ensure;
-use crate::runtime::{Context, buffer};
+use crate::runtime::{Context, buffer, spans};
+
+const PIECE_VALUES: usize = 1 << 17;
 
 /// A borrowed matrix of compressed sparse rows, with ascending columns in each row.
 #[derive(Clone, Copy)]
@@ -30,9 +32,25 @@ impl<T> CsrBuffers<T> {
     }
 }
 
+/// Without an early exit, so that it runs in vectors.
+fn ascend(indices: &[u32]) -> bool {
+    indices.iter().zip(&indices[indices.len().min(1)..]).fold(true, |all, (a, b)| all & (a < b))
+}
+
 impl<'a, T: bytemuck::Pod> Csr<'a, T> {
     /// Checks the arrays, in which row `i` takes up `starts[i]..starts[i + 1]`.
     pub fn new(
+        starts: &'a [u64],
+        indices: &'a [u32],
+        values: &'a [T],
+        columns: usize,
+    ) -> Result<Self> {
+        Self::new_on(&Context::serial(), starts, indices, values, columns)
+    }
+
+    /// As [`new`](Self::new), on several threads.
+    pub fn new_on(
+        context: &Context,
         starts: &'a [u64],
         indices: &'a [u32],
         values: &'a [T],
@@ -42,14 +60,17 @@ impl<'a, T: bytemuck::Pod> Csr<'a, T> {
         let spans_fit = starts.is_sorted() && starts.last().is_some_and(|&end| end <= stored);
         ensure!(spans_fit, "X is a damaged sparse matrix: its row offsets do not fit its entries");
         let matrix = Self { starts, indices, values, columns };
-        for row in 0..matrix.rows() {
-            let indices = matrix.row(row).0;
-            ensure!(
-                indices.is_sorted_by(|a, b| a < b)
-                    && indices.last().is_none_or(|&last| (last as usize) < columns),
-                "X is a damaged sparse matrix: the columns of row {row} are out of order or range"
-            );
-        }
+        let size = (PIECE_VALUES * matrix.rows()).div_ceil(indices.len().max(1));
+        context.for_each(spans(matrix.rows(), size), |rows| {
+            for row in rows {
+                let indices = &indices[starts[row] as usize..starts[row + 1] as usize];
+                ensure!(
+                    ascend(indices) && indices.last().is_none_or(|&last| (last as usize) < columns),
+                    "X is a damaged sparse matrix: the columns of row {row} are out of order or range"
+                );
+            }
+            Ok(())
+        })?;
         Ok(matrix)
     }
 

@@ -129,7 +129,7 @@ mod tests {
                     let band = table.slice_columns(0..columns).unwrap();
                     let expected = data.slice(s![.., ..columns]).select(Axis(0), &rows);
                     assert_eq!(band.read(&listed).unwrap(), expected);
-                    let copy = band.gather(&listed).unwrap();
+                    let copy = band.gather(&crate::Context::serial(), &listed).unwrap();
                     assert_eq!(copy.table().read(&(0..70).collect::<Vec<_>>()).unwrap(), expected);
                     assert!(copy.table().value_bytes() <= 2 && !copy.table().is_single());
                 }

@@ -13,6 +13,8 @@ use crate::Result;
 use crate::runtime::{Context, buffer};
 use crate::simd::Real;
 
+const PIECE_VALUES: usize = 1 << 16;
+
 enum Owned<T> {
     Dense(Array2<T>),
     Sparse(CsrBuffers<T>),
@@ -39,12 +41,12 @@ impl OwnedTable {
 
 impl Table<'_> {
     /// A compact copy of the listed rows.
-    pub fn gather(&self, rows: &[u32]) -> Result<OwnedTable> {
+    pub fn gather(&self, context: &Context, rows: &[u32]) -> Result<OwnedTable> {
         let chosen =
             |all: &Arc<Vec<f64>>| buffer::collect(rows.iter().map(|&row| all[row as usize]));
         let factors = self.factors.as_ref().map(chosen).transpose()?.map(Arc::new);
         Ok(OwnedTable {
-            values: typed!(map & self.storage, |storage| copy_rows(storage, rows)?),
+            values: typed!(map & self.storage, |storage| copy_rows(context, storage, rows)?),
             factors,
         })
     }
@@ -58,17 +60,22 @@ impl Table<'_> {
     }
 }
 
-fn copy_rows<T: Real>(storage: &Storage<T>, rows: &[u32]) -> Result<Owned<T>> {
+fn copy_rows<T: Real>(context: &Context, storage: &Storage<T>, rows: &[u32]) -> Result<Owned<T>> {
     if let Some(matrix) = storage.sparse() {
         return matrix.gather(rows).map(Owned::Sparse);
     }
     if let Storage::Narrow(values) = storage {
         return values.copy_rows(rows).map(Owned::Narrow);
     }
-    let (columns, mut gathered) = (storage.shape().1, Vec::new());
-    let mut matrix = buffer::matrix(rows.len(), columns)?;
-    for (position, out) in buffer::flat_mut(&mut matrix).chunks_exact_mut(columns).enumerate() {
-        out.copy_from_slice(storage.read(rows, position, &mut None, &mut gathered));
-    }
+    let columns = storage.shape().1;
+    let (mut matrix, size) = (buffer::matrix(rows.len(), columns)?, PIECE_VALUES.div_ceil(columns));
+    let outs = buffer::flat_mut(&mut matrix).chunks_mut(size * columns);
+    context.for_each(rows.chunks(size).zip(outs), |(rows, out)| {
+        let mut gathered = Vec::new();
+        for (position, out) in out.chunks_exact_mut(columns).enumerate() {
+            out.copy_from_slice(storage.read(rows, position, &mut None, &mut gathered));
+        }
+        Ok(())
+    })?;
     Ok(Owned::Dense(matrix))
 }

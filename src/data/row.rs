@@ -99,22 +99,6 @@ impl Row<'_> {
         }
     }
 
-    /// The reverse of [`times`](Self::times): adds this sparse row's outer product with `vector`.
-    #[inline(always)]
-    pub fn add_outer<S: Isa, P: Real>(&self, simd: S, vector: &[P], matrix: &mut [P]) {
-        let columns = self.columns.expect("dense rows use the tile");
-        let (lanes, width) = (Lanes::<S, P>::COUNT, vector.len());
-        for (index, part) in vector.chunks_exact(2 * lanes).enumerate() {
-            let (left, right) = (Lanes::load(simd, part), Lanes::load(simd, &part[lanes..]));
-            typed!(self.values, |values| for (&column, value) in columns.iter().zip(values) {
-                let pair = &mut matrix[column as usize * width + 2 * index * lanes..][..2 * lanes];
-                let value = Lanes::splat(simd, P::of(value.wide() * self.factor));
-                value.mul_add(left, Lanes::load(simd, pair)).store(pair);
-                value.mul_add(right, Lanes::load(simd, &pair[lanes..])).store(&mut pair[lanes..]);
-            });
-        }
-    }
-
     /// The squared distance to `point` from float64 differences, each multiplied by `scale`.
     /// `point_length` is the point's own distance from zero, measured in the same way.
     #[inline(always)]

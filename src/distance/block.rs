@@ -1,5 +1,7 @@
 //! A few rows, staged for the tile.
 
+use std::ops::RangeInclusive;
+
 use crate::data::{Frame, RowList};
 use crate::runtime::{Aligned, buffer, spans};
 use crate::simd::{dot, lane_count, with_simd};
@@ -8,6 +10,7 @@ use crate::{Context, Real, Result, Table};
 /// Rows in a tile. With two vectors a row, the sums fill twelve of AVX2's sixteen registers.
 pub const TILE_ROWS: usize = 6;
 const BLOCK_BYTES: usize = 192 << 10;
+const PIECE_VALUES: RangeInclusive<usize> = 1 << 13..=1 << 16;
 
 /// Rows in a frame's coordinates, padded with zeros to whole vectors.
 pub struct Block<P> {
@@ -36,10 +39,13 @@ impl<P: Real> Block<P> {
         Ok(block)
     }
 
-    /// All of a table's rows, staged in pieces of `size`.
-    pub fn of_all(context: &Context, table: &Table, frame: &Frame, size: usize) -> Result<Self> {
-        let mut block = Self::new(table.rows(), table.columns())?;
-        block.norms.resize(table.rows(), P::zero());
+    /// All of a table's rows.
+    pub fn of_all(context: &Context, table: &Table, frame: &Frame) -> Result<Self> {
+        let values = context.share(table.rows() * table.columns(), PIECE_VALUES);
+        let size = values.div_ceil(table.columns());
+        let mut block = Self::new(0, table.columns())?;
+        block.values = Aligned::zeros_on(context, table.rows().saturating_mul(block.stride))?;
+        block.norms = buffer::zeros(table.rows())?;
         let outputs =
             block.values.chunks_mut(size * block.stride).zip(block.norms.chunks_mut(size));
         context.for_each(spans(table.rows(), size).zip(outputs), |(rows, (values, norms))| {

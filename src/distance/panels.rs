@@ -13,7 +13,7 @@ use crate::simd::{IntegerDot, IntegerKernel, IntegerTask, Lanes, lane_count, wit
 use crate::{Context, Result};
 
 /// Values that one piece packs.
-const PIECE_VALUES: usize = 1 << 15;
+const PIECE_VALUES: usize = 1 << 13;
 
 pub struct Panels {
     /// Each panel's points side by side, a word at a time. A word is a float32, or four bytes.
@@ -49,7 +49,7 @@ impl Panels {
         let (padded, format) =
             (order.len().next_multiple_of(width), kernel.map(IntegerKernel::format));
         let depth = if kernel.is_some() { columns.div_ceil(4) } else { columns };
-        let mut words = Aligned::zeros(padded.saturating_mul(depth))?;
+        let mut words = Aligned::zeros_on(context, padded.saturating_mul(depth))?;
         let mut codes = buffer::filled(padded, Code { norm: FAR, ..Code::default() })?;
         let runs = if format.is_some_and(|format| format.in_halves) {
             depth.div_ceil(RUN_WORDS)

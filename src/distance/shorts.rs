@@ -25,6 +25,8 @@ const SCALING_ERROR: f32 = 0.01;
 /// Points scored at once.
 const QUAD: usize = 4;
 const SAMPLE_ROWS: usize = 512;
+/// Of that sample, in one piece.
+const SAMPLE_VALUES: usize = 1 << 14;
 
 /// The step of a table's rows, and perhaps all of them, in batches of two vectors.
 pub struct ShortRows {
@@ -38,7 +40,9 @@ impl ShortRows {
     pub fn new(context: &Context, table: &Table, frame: &Frame, keep: bool) -> Result<Self> {
         let sample: Vec<u32> =
             (0..table.rows() as u32).step_by(table.rows().div_ceil(SAMPLE_ROWS)).collect();
-        let mut norms = Block::<f32>::of(table, &sample[..], frame)?.norms;
+        let pieces = sample.chunks(SAMPLE_VALUES.div_ceil(table.columns()));
+        let mut norms =
+            context.map(pieces, |rows| Ok(Block::<f32>::of(table, rows, frame)?.norms))?.concat();
         norms.sort_unstable_by(f32::total_cmp);
         // The few rows beyond this reach are left in doubt, so that an outlier costs the rest nothing.
         let reach =

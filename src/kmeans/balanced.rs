@@ -150,7 +150,7 @@ fn descend(
     (start, mut prices): (Array2<f64>, Prices),
     stop: Stop,
 ) -> Result<Priced> {
-    let centres = Centres::new(problem, problem.admit_all(start.view())?);
+    let centres = Centres::new(problem, problem.admit_all(context, start.view())?);
     let transport = Box::new(Transport { sizes, prices: &mut prices });
     let solution =
         Lloyd::descend_with(context, problem, centres, transport, stop)?.solution(context)?;

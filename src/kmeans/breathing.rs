@@ -60,8 +60,7 @@ pub fn breathe(
         spent.set(spent.get() + FRESH_START + run.iterations as f64);
         let (errors, weights) =
             (run.errors(context)?, run.sums.tallies.iter().map(|tally| tally.weight).collect());
-        let (centres, labels) =
-            (buffer::copy(run.centres().view())?, buffer::collect(run.labels().iter().copied())?);
+        let (centres, labels) = run.into_parts();
         Ok(Settled { centres, labels, weights, error: errors.iter().sum(), errors })
     };
     let mut best = settle(buffer::copy(start.view())?, TIGHT)?;

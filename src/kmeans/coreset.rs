@@ -49,7 +49,7 @@ impl Problem<'_> {
     }
 
     pub fn sample(&self, context: &Context, rows: &[u32], weights: Vec<f64>) -> Result<Coreset> {
-        let gathered = self.table.gather(rows)?;
+        let gathered = self.table.gather(context, rows)?;
         // An error must name the row of the whole table, not of the sample.
         match gathered.table().check_finite(context) {
             Err(Error::NotFinite { .. }) => Err(self.table.offending_row(context, "the distances")),

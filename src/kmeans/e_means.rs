@@ -77,21 +77,32 @@ pub fn anneal(
         axes: buffer::matrix(clusters, columns)?,
     };
     let (mut centres, mut labels) =
-        (problem.admit_all(start.view())?, buffer::zeros::<u32>(problem.table.rows())?);
+        (problem.admit_all(context, start.view())?, buffer::zeros::<u32>(problem.table.rows())?);
+    let mut route = problem.route;
     for pass in 1..=passes {
         random.shuffle(&mut rows);
-        for batch in rows.chunks_mut(size) {
-            context.report("annealing", step, steps);
+        context.for_each(rows.chunks_mut(size), |batch| {
             batch.sort_unstable();
+            Ok(())
+        })?;
+        for batch in rows.chunks(size) {
+            context.report("annealing", step, steps);
             let fixed = Centres::new(problem, centres);
-            let found = nearest(context, problem, &fixed, Some(batch), |found, slack| {
-                let lead = found.lower.powi(2) - found.upper.powi(2) + slack;
-                [
-                    found.label,
-                    if lead > 0.0 { lead.min(Rounding::LARGEST_NORM) } else { 0.0 }.to_bits(),
-                ]
-            })?;
-            batch.iter().zip(&found).for_each(|(&row, found)| labels[row as usize] = found[0]);
+            let (found, work) =
+                nearest(context, (problem, route), &fixed, batch, |found, slack| {
+                    let lead = found.lower.powi(2) - found.upper.powi(2) + slack;
+                    [
+                        found.label,
+                        if lead > 0.0 { lead.min(Rounding::LARGEST_NORM) } else { 0.0 }.to_bits(),
+                    ]
+                })?;
+            // The lanes' work depends on how the threads cut it.
+            if !route.in_lanes() {
+                route = work.next_route(route);
+            }
+            if pass == passes {
+                batch.iter().zip(&found).for_each(|(&row, found)| labels[row as usize] = found[0]);
+            }
             let warmth = 0.5 + 0.5 * (PI * step as f64 / steps as f64).cos();
             centres = fixed.exact;
             trainer.update(
@@ -114,7 +125,7 @@ pub fn anneal(
         sums.mean(problem, label, centre);
     }
     Ok(Annealed {
-        error: sums.errors(problem, &centres).iter().sum(),
+        error: sums.errors(context, problem, &centres)?.iter().sum(),
         centres,
         weights: sums.tallies.iter().map(|tally| tally.weight).collect(),
     })
@@ -137,7 +148,8 @@ impl Trainer<'_> {
         let (mut rows, mut sorted) = (buffer::zeros(batch.len())?, buffer::zeros(batch.len())?);
         scatter_to(&mut rows, &places, batch);
         scatter_to(&mut sorted, &places, found);
-        let size = PIECE_VALUES.div_ceil(columns).min(clusters.div_ceil(8));
+        let size =
+            context.share(clusters, 1..=PIECE_VALUES.div_ceil(columns).min(clusters.div_ceil(8)));
         let values = buffer::flat_mut(centres)
             .chunks_mut(size * columns)
             .zip(buffer::flat_mut(&mut self.axes).chunks_mut(size * columns));
@@ -214,22 +226,31 @@ impl Trainer<'_> {
                 break;
             }
             // Where the halves of a normal cluster have their means.
-            let step = &self.axes.row(donor) * ((gain / mass).sqrt() / problem.frame.scale());
-            let middle = centres.row(donor).to_owned();
+            let reach = (gain / mass).sqrt() / problem.frame.scale();
             let half = Averages {
                 mass: mass / 2.0,
                 removal: gain.max(median),
                 gain: gain * (1.0 - FRAC_2_PI) / 2.0,
             };
-            for (label, sign) in [(weak, 1.0), (donor, -1.0)] {
-                centres.row_mut(label).assign(&(&middle + &step * sign));
-                problem.admit(centres.row_mut(label).into_slice().expect("row-major"));
+            for label in [weak, donor] {
                 (averages[label], touched[label]) = (half, true);
             }
-            let axis = self.axes.row(donor).to_owned();
-            self.axes.row_mut(weak).assign(&axis);
+            let columns = centres.ncols();
+            let (moved, split) = two_rows(buffer::flat_mut(centres), columns, [weak, donor]);
+            let (copy, axis) = two_rows(buffer::flat_mut(&mut self.axes), columns, [weak, donor]);
+            copy.copy_from_slice(axis);
+            moved.copy_from_slice(split);
+            with_simd!(|_| for (centre, reach) in [(moved, reach), (split, -reach)] {
+                add_scaled(centre, axis, reach);
+                problem.admit(centre);
+            });
         }
     }
+}
+
+fn two_rows(values: &mut [f64], columns: usize, rows: [usize; 2]) -> (&mut [f64], &mut [f64]) {
+    let spans = rows.map(|row| row * columns..(row + 1) * columns);
+    values.get_disjoint_mut(spans).expect("the rows differ").into()
 }
 
 /// One thread's sums over one cluster's rows in a batch, padded to whole vectors.

@@ -13,7 +13,7 @@ use crate::simd::{scaled_gap, sum_pairs, with_simd};
 use crate::{Context, Error, Result};
 
 /// Values of the centres that one piece updates.
-const PIECE_VALUES: usize = 1 << 15;
+const PIECE_VALUES: usize = 1 << 13;
 /// The least share of the squared offsets that an error found by subtraction may be.
 const RESOLUTION: f64 = 1e-8;
 
@@ -45,7 +45,7 @@ impl<'a> Lloyd<'a> {
         accelerate: bool,
         stop: Stop,
     ) -> Result<Self> {
-        let centres = Centres::new(problem, problem.admit_all(start.view())?);
+        let centres = Centres::new(problem, problem.admit_all(context, start.view())?);
         let assigner = assigner(context, problem, &centres, accelerate && stop.max_iter > 1)?;
         Self::descend_with(context, problem, centres, assigner, stop)
     }
@@ -106,7 +106,7 @@ impl<'a> Lloyd<'a> {
 
     /// Each cluster's squared error: from the sums, unless a far cluster's rounding would swamp it.
     pub fn errors(&self, context: &Context) -> Result<Vec<f64>> {
-        let mut errors = self.sums.errors(self.problem, self.centres());
+        let mut errors = self.sums.errors(context, self.problem, self.centres())?;
         if errors.iter().sum::<f64>() < RESOLUTION * self.sums.mass() {
             let labels = self.labels();
             let distances = self.centres.distances(context, &self.problem.table, Some(labels))?;
@@ -117,6 +117,11 @@ impl<'a> Lloyd<'a> {
                 .for_each(|(cost, &label)| errors[label as usize] += cost);
         }
         Ok(errors)
+    }
+
+    /// The centres and the labels.
+    pub fn into_parts(self) -> (Array2<f64>, Vec<u32>) {
+        (self.centres.exact, self.labels)
     }
 
     pub fn solution(self, context: &Context) -> Result<Solution> {
@@ -143,20 +148,22 @@ impl<'a> Lloyd<'a> {
     /// Moves the centres to the means, and returns the sum of their squared shifts.
     fn update(&mut self, context: &Context) -> Result<f64> {
         let (problem, (clusters, columns)) = (self.problem, self.centres().dim());
-        let (mut means, mut shifts) = (buffer::matrix(clusters, columns)?, vec![0.0; clusters]);
-        let size = PIECE_VALUES.div_ceil(columns);
+        let (mut means, mut shifts) =
+            (std::mem::take(&mut self.centres.exact), vec![0.0; clusters]);
+        let (sums, size) = (&self.sums, PIECE_VALUES.div_ceil(columns));
         let pieces =
             buffer::flat_mut(&mut means).chunks_mut(size * columns).zip(shifts.chunks_mut(size));
-        context.for_each(pieces.enumerate(), |(index, (means, shifts))| {
-            with_simd!(|_| for ((label, mean), shift) in
-                (index * size..).zip(means.chunks_exact_mut(columns)).zip(shifts)
+        let scratch = || buffer::zeros(columns);
+        context.map_with(pieces.enumerate(), scratch, |mean, (index, (centres, shifts))| {
+            with_simd!(|_| for ((label, centre), shift) in
+                (index * size..).zip(centres.chunks_exact_mut(columns)).zip(shifts)
             {
-                mean.copy_from_slice(self.centres.centre(label));
-                self.sums.mean(problem, label, mean);
-                if !problem.admit(mean) {
-                    mean.copy_from_slice(self.centres.centre(label));
+                mean.copy_from_slice(centre);
+                sums.mean(problem, label, mean);
+                if problem.admit(mean) {
+                    *shift = scaled_gap(mean, centre, problem.frame.scale()).sqrt();
+                    centre.copy_from_slice(mean);
                 }
-                *shift = scaled_gap(mean, self.centres.centre(label), problem.frame.scale()).sqrt();
             });
             Ok(())
         })?;

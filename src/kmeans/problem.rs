@@ -1,6 +1,6 @@
 //! The rows being clustered, with their weights and the frame in which distances are measured.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, Axis};
 
 use super::nearest::CostModel;
 use super::options::Metric;
@@ -14,6 +14,7 @@ use crate::{Context, Error, Result, Table, Weights};
 
 /// Up to this many rows, laying the centres out would take longer than measuring them all.
 pub const FEW_ROWS: usize = 2;
+const PIECE_VALUES: usize = 1 << 14;
 
 pub struct Problem<'a> {
     /// Under cosine, its rows are read at length one.
@@ -153,11 +154,19 @@ impl<'a> Problem<'a> {
         true
     }
 
-    pub fn admit_all(&self, centres: ArrayView2<f64>) -> Result<Array2<f64>> {
-        let mut centres = buffer::copy(centres)?;
-        buffer::flat_mut(&mut centres)
-            .chunks_exact_mut(self.table.columns())
-            .for_each(|centre| _ = self.admit(centre));
+    pub fn admit_all(&self, context: &Context, points: ArrayView2<f64>) -> Result<Array2<f64>> {
+        let (count, columns) = points.dim();
+        let (mut centres, size) = (buffer::matrix(count, columns)?, PIECE_VALUES.div_ceil(columns));
+        let outs = centres.axis_chunks_iter_mut(Axis(0), size);
+        context.for_each(
+            outs.zip(points.axis_chunks_iter(Axis(0), size)),
+            |(mut out, points)| {
+                out.assign(&points);
+                let values = out.into_slice().expect("row-major");
+                values.chunks_exact_mut(columns).for_each(|centre| _ = self.admit(centre));
+                Ok(())
+            },
+        )?;
         Ok(centres)
     }
 

@@ -4,16 +4,20 @@ use ndarray::{Array2, Axis};
 
 use super::problem::Problem;
 use crate::data::{Frame, typed};
-use crate::linalg::parts;
-use crate::runtime::buffer;
+use crate::linalg::{add_partials, parts};
+use crate::runtime::{buffer, spans};
 use crate::simd::{Isa, Lanes, MOST_LANES, for_each_wanted, sum_pairs, with_simd};
 use crate::{Context, Real, Result};
 
 pub const UNLABELLED: u32 = u32::MAX;
 /// Totals that have been this many times larger have lost too many digits to subtraction.
 const MOST_SHRINKAGE: f64 = 1e5;
-/// With fewer values than this to add, a second thread costs more than it saves.
-const LEAST_SHARED_WORK: usize = 1 << 15;
+/// The fewest values to add that are worth totals of their own, and that are worth a thread.
+const LEAST_PART: usize = 1 << 15;
+const LEAST_SHARE: usize = 1 << 12;
+/// Larger totals cost more to clear and add up than parts save.
+const MOST_PART_VALUES: usize = 1 << 18;
+const PIECE_VALUES: usize = 1 << 14;
 /// With this many moves for each cluster, a part is worth totals of its own: it then reads each row
 /// once, and not once for each of its two clusters.
 const MOVES_PER_CLUSTER: usize = 8;
@@ -66,38 +70,22 @@ impl Sums {
         Ok(sums)
     }
 
-    /// The moves are cut by their count alone, or met in order by whoever has their clusters, so
-    /// the number of threads changes no bit.
+    /// The moves are cut by their count alone, so the number of threads changes no bit.
     pub fn apply(&mut self, context: &Context, problem: &Problem, moves: &[Move]) -> Result<()> {
         let ((clusters, columns), size) = (self.offsets.dim(), problem.table.row_size() + 16);
-        let least =
-            (LEAST_SHARED_WORK / size).max(MOVES_PER_CLUSTER * clusters * columns / size).max(1);
-        if moves.len() < 2 * least {
-            let threads = context.threads().min(moves.len() * size / LEAST_SHARED_WORK + 1);
-            let share = clusters.div_ceil(threads);
-            let shares = self
-                .tallies
-                .chunks_mut(share)
-                .zip(buffer::flat_mut(&mut self.offsets).chunks_mut(share * columns));
-            return context
-                .for_each((0..).step_by(share).zip(shares), |(first, (tallies, offsets))| {
-                    add(context, problem, moves, first, tallies, offsets)
-                });
+        let least = (LEAST_PART / size).max(MOVES_PER_CLUSTER * clusters * columns / size).max(1);
+        if moves.len() < 2 * least || clusters * columns > MOST_PART_VALUES {
+            return self.apply_in_order(context, problem, moves, context.width());
         }
-        let parts = context.map(parts(moves.len(), least, 4 * clusters * columns), |span| {
+        let cuts = parts(moves.len(), least, 4 * clusters * columns);
+        let threads = context.width().div_ceil(cuts.len());
+        let parts = context.map(cuts, |span| {
             let mut part = Self::empty(clusters, columns)?;
-            add(
-                context,
-                problem,
-                &moves[span],
-                0,
-                &mut part.tallies,
-                buffer::flat_mut(&mut part.offsets),
-            )?;
-            Ok(part)
+            part.apply_in_order(context, problem, &moves[span], threads).map(|()| part)
         })?;
+        let offsets: Vec<_> = parts.iter().map(|part| buffer::flat(&part.offsets)).collect();
+        add_partials(context, buffer::flat_mut(&mut self.offsets), &offsets)?;
         for part in parts {
-            self.offsets += &part.offsets;
             for (tally, change) in self.tallies.iter_mut().zip(part.tallies) {
                 tally.peak_mass = tally.peak_mass.max(tally.mass + change.peak_mass);
                 tally.peak_weight = tally.peak_weight.max(tally.weight + change.peak_weight);
@@ -109,6 +97,26 @@ impl Sums {
             }
         }
         Ok(())
+    }
+
+    /// Shares the clusters among so many threads, each of which meets its moves in order.
+    fn apply_in_order(
+        &mut self,
+        context: &Context,
+        problem: &Problem,
+        moves: &[Move],
+        threads: usize,
+    ) -> Result<()> {
+        let (clusters, columns) = self.offsets.dim();
+        let work = moves.len() * (problem.table.row_size() + 16);
+        // Clusters differ in size, which more shares than threads even out.
+        let shares = if threads > 2 { 2 * threads } else { threads };
+        let size = clusters.div_ceil(shares.min(work / LEAST_SHARE + 1));
+        let offsets = buffer::flat_mut(&mut self.offsets).chunks_mut(size * columns);
+        context.for_each(
+            (0..).step_by(size).zip(self.tallies.chunks_mut(size).zip(offsets)),
+            |(first, (tallies, offsets))| add(context, problem, moves, first, tallies, offsets),
+        )
     }
 
     /// Whether subtraction has eaten so many digits that the totals should be summed afresh.
@@ -139,26 +147,29 @@ impl Sums {
 
     /// Each cluster's squared error about its centre, in the frame's units. Good enough to steer
     /// a search, but not to report.
-    pub fn errors(&self, problem: &Problem, centres: &Array2<f64>) -> Vec<f64> {
+    pub fn errors(
+        &self,
+        context: &Context,
+        problem: &Problem,
+        centres: &Array2<f64>,
+    ) -> Result<Vec<f64>> {
         let (origin, scale) = (problem.frame.origin(), problem.frame.scale());
-        let centres = buffer::flat(centres).chunks_exact(origin.len());
-        let mut staged = vec![0.0; origin.len()];
-        let error = |(label, (tally, centre)): (usize, (&Tally, &[f64]))| {
-            if tally.rows == 0 {
-                return 0.0;
-            }
+        let error = |staged: &mut Vec<f64>, label: usize| {
+            let (tally, centre) =
+                (self.tallies[label], &buffer::flat(centres)[label * origin.len()..]);
+            staged.clear();
             staged
-                .iter_mut()
-                .zip(centre)
-                .zip(origin)
-                .for_each(|((out, value), origin)| *out = (value - origin) * scale);
-            (tally.mass
-                + sum_pairs(&staged, self.offset(label), |at, sum| {
-                    at * (tally.weight * at - 2.0 * sum)
-                }))
-            .max(0.0)
+                .extend(centre.iter().zip(origin).map(|(value, origin)| (value - origin) * scale));
+            let term = |at: f64, sum: f64| at * (tally.weight * at - 2.0 * sum);
+            let error = tally.mass + sum_pairs(staged, self.offset(label), term);
+            if tally.rows == 0 { 0.0 } else { error.max(0.0) }
         };
-        self.tallies.iter().zip(centres).enumerate().map(error).collect()
+        let pieces = context.map_with(
+            spans(self.tallies.len(), PIECE_VALUES.div_ceil(origin.len())),
+            || Ok(Vec::new()),
+            |staged, labels| Ok(labels.map(|label| error(staged, label)).collect::<Vec<_>>()),
+        )?;
+        Ok(pieces.concat())
     }
 
     /// The weighted sum of all the rows' squared offsets.

@@ -1,18 +1,18 @@
 //! Matrix products: faer for each piece, and our own fixed split across threads.
 
-use std::ops::Range;
-
 use faer::{Accum, Par};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 
 use super::faer_calls::{to_faer, to_faer_mut};
-use crate::runtime::{buffer, spans};
+use super::partials::{add_partials, parts};
+use crate::runtime::buffer;
 use crate::{Context, Real, Result};
 
 /// Multiply-adds in one piece of a parallel product.
 const PIECE_WORK: usize = 1 << 21;
-/// Values that all the partial results of one reduction may hold.
-const PARTIAL_VALUES: usize = 6 << 20;
+/// A product with fewer pieces than this has smaller ones, down to this much work.
+const ENOUGH_PIECES: usize = 32;
+const LEAST_PIECE_WORK: usize = 1 << 17;
 
 /// `out = a b` or `out += a b`, on the calling thread.
 pub fn multiply_into<P: Real>(
@@ -30,30 +30,25 @@ pub fn multiply(context: &Context, a: ArrayView2<f64>, b: ArrayView2<f64>) -> Re
     let (rows, inner, columns) = (a.nrows(), a.ncols(), b.ncols());
     let mut out = buffer::matrix(rows, columns)?;
     if inner > 4 * rows.max(columns) {
-        let parts =
-            context.map(parts(inner, piece_size(rows * columns), rows * columns), |span| {
-                let mut part = buffer::matrix(rows, columns)?;
-                for span in spans(span.len(), 8 * piece_size(rows * columns))
-                    .map(|sub| span.start + sub.start..span.start + sub.end)
-                {
-                    context.check()?;
-                    multiply_into(
-                        part.view_mut(),
-                        Accum::Add,
-                        a.slice(s![.., span.clone()]),
-                        b.slice(s![span, ..]),
-                    );
-                }
-                Ok(part)
-            })?;
-        parts.iter().for_each(|part| out += part);
+        let size = piece_size(inner, rows * columns);
+        let partials = context.map(parts(inner, size, rows * columns), |part| {
+            let mut partial = buffer::matrix(rows, columns)?;
+            for start in part.clone().step_by(8 * size) {
+                context.check()?;
+                let span = start..part.end.min(start + 8 * size);
+                let (a, b) = (a.slice(s![.., span.clone()]), b.slice(s![span, ..]));
+                multiply_into(partial.view_mut(), Accum::Add, a, b);
+            }
+            Ok(partial.into_raw_vec_and_offset().0)
+        })?;
+        add_partials(context, buffer::flat_mut(&mut out), &partials)?;
     } else {
         let (a, b, mut out) = if rows >= columns {
             (a, b, out.view_mut())
         } else {
             (b.t(), a.t(), out.view_mut().reversed_axes())
         };
-        let size = piece_size(inner * b.ncols());
+        let size = piece_size(a.nrows(), inner * b.ncols());
         context.for_each(
             out.axis_chunks_iter_mut(Axis(0), size).zip(a.axis_chunks_iter(Axis(0), size)),
             |(out, a)| {
@@ -72,7 +67,7 @@ pub fn subtract_product(
     a: ArrayView2<f64>,
     b: ArrayView2<f64>,
 ) -> Result<()> {
-    let (negated, size) = (-&a, piece_size(a.len()));
+    let (negated, size) = (-&a, piece_size(b.ncols(), a.len()));
     context.for_each(
         out.axis_chunks_iter_mut(Axis(1), size).zip(b.axis_chunks_iter(Axis(1), size)),
         |(out, b)| {
@@ -88,7 +83,7 @@ pub fn multiply_in_place(
     a: ArrayView2<f64>,
     mut wide: ArrayViewMut2<f64>,
 ) -> Result<()> {
-    let (rows, size) = (a.nrows(), piece_size(8 * a.len()).min(wide.ncols()));
+    let (rows, size) = (a.nrows(), piece_size(wide.ncols(), 8 * a.len()).min(wide.ncols()));
     let scratch = || buffer::matrix(rows, size);
     context.map_with(wide.axis_chunks_iter_mut(Axis(1), size), scratch, |product, mut piece| {
         let mut product = product.slice_mut(s![.., ..piece.ncols()]);
@@ -99,20 +94,11 @@ pub fn multiply_in_place(
     Ok(())
 }
 
-/// How much of one side makes a piece, given the product of the other two.
-fn piece_size(across: usize) -> usize {
-    (PIECE_WORK / across.max(1)).next_multiple_of(48).max(96)
-}
-
-/// Cuts `0..count` into a few ranges, of `least` or more, that each build a result of `values`
-/// values.
-pub fn parts(
-    count: usize,
-    least: usize,
-    values: usize,
-) -> impl ExactSizeIterator<Item = Range<usize>> + Send {
-    let most = (PARTIAL_VALUES / values.max(1)).clamp(2, 64).min(count / least.max(1)).max(1);
-    spans(count, count.div_ceil(1 << most.ilog2()))
+/// How much of one side makes a piece, given its length and the product of the other two.
+fn piece_size(length: usize, across: usize) -> usize {
+    let usual = (PIECE_WORK / across.max(1)).next_multiple_of(48).max(96);
+    let finer = length.div_ceil(ENOUGH_PIECES).max(LEAST_PIECE_WORK / across.max(1));
+    usual.min(finer.max(1).next_multiple_of(24))
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, Axis, aview1, s};
+use ndarray::{Array2, ArrayView2, Axis, aview1, s};
 
 use super::gemm::{multiply, multiply_in_place, subtract_product};
 use crate::runtime::Random;
@@ -13,6 +13,7 @@ use crate::{Context, Result};
 const SETTLED_GAIN: f64 = 100.0;
 /// Beyond this, inner products no longer tell the rows apart.
 const MOST_GAIN: f64 = 1e10;
+const PIECE_VALUES: usize = 1 << 14;
 
 /// Makes some rows orthonormal, given that those before are. A row that depends on
 /// earlier ones is replaced by a random direction.
@@ -29,8 +30,11 @@ pub fn orthonormalise(
             vectors.slice_mut(s![..rows.end.min(start + GROUP), ..]).split_at(Axis(0), start);
         // A sweep that removes most of a row leaves rounding behind, so sweep until none does.
         loop {
-            let before: Vec<f64> =
-                group.rows().into_iter().map(|row| row.dot(&row).sqrt()).collect();
+            let bands = group.axis_chunks_iter(Axis(0), PIECE_VALUES.div_ceil(length));
+            let lengths = |band: ArrayView2<f64>| {
+                Ok(band.rows().into_iter().map(|row| row.dot(&row).sqrt()).collect::<Vec<_>>())
+            };
+            let before = context.map(bands, lengths)?.concat();
             let overlaps = multiply(context, group.view(), done.t())?;
             subtract_product(context, group.view_mut(), overlaps.view(), done.view())?;
             let settled = match Sweep::of(&multiply(context, group.view(), group.t())?, &before) {

@@ -1,14 +1,17 @@
 //! The leading eigenpairs of a positive semi-definite operator, by restarted block Lanczos.
 
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayView2, s};
 
 use super::eigh::{Spectrum, eigh};
 use super::gemm::{multiply, multiply_in_place, subtract_product};
 use super::gram_schmidt::orthonormalise;
 use crate::runtime::{Random, buffer};
-use crate::{Context, Error, Result};
+use crate::{Context, Error, Real, Result};
 
-const BLOCK: usize = 16;
+/// Values of the basis that are faulted in ahead of their use.
+const TOUCHED_VALUES: usize = 2 << 20;
 const MOST_STEPS: usize = 5000;
 /// Residuals below this share of the largest eigenvalue are rounding.
 const FLOOR: f64 = 1e-15;
@@ -20,24 +23,26 @@ pub type Operator<'a> = &'a dyn Fn(ArrayView2<f64>) -> Result<Array2<f64>>;
 pub struct Lanczos {
     pub size: usize,
     pub wanted: usize,
+    /// Vectors in a step. Fewer make a shorter basis, and read the operator's values more often.
+    pub block: usize,
     /// A pair has converged when its residual is at most this share of its eigenvalue.
     pub tolerance: f64,
     /// Multiply-adds in one application to one vector: sets how often convergence is worth testing.
     pub cost: usize,
-    /// Convergence is not tested on fewer vectors than this.
+    /// Convergence is not tested on fewer vectors than this, nor than twice those wanted.
     pub least_basis: usize,
     pub seed: u64,
 }
 
 impl Lanczos {
     pub fn solve(&self, context: &Context, operator: Operator) -> Result<Spectrum> {
-        let found = self.solve_in_blocks(context, operator, BLOCK)?;
+        let found = self.solve_in_blocks(context, operator, self.block)?;
         // A block finds no more copies of one eigenvalue than it has vectors.
         let repeats = |run: &[f64]| {
-            run[BLOCK - 1] > FLOOR * found.values[0]
-                && run[0] <= run[BLOCK - 1] * (1.0 + 100.0 * self.tolerance)
+            run[self.block - 1] > FLOOR * found.values[0]
+                && run[0] <= run[self.block - 1] * (1.0 + 100.0 * self.tolerance)
         };
-        if self.wanted > BLOCK && found.values.windows(BLOCK).any(repeats) {
+        if self.wanted > self.block && found.values.windows(self.block).any(repeats) {
             return self.solve_in_blocks(context, operator, self.wanted);
         }
         Ok(found)
@@ -54,12 +59,16 @@ impl Lanczos {
         let mut basis = buffer::matrix::<f64>((capacity + 2 * block).min(size), size)?;
         let mut projected = buffer::matrix::<f64>(basis.nrows(), basis.nrows())?;
         let mut newest = 0..block.min(size);
-        touch(context, basis.slice_mut(s![..self.least_basis.min(capacity), ..]))?;
+        let least_basis = self.least_basis.max(2 * wanted).min(capacity);
+        let mut touched = touch(context, &mut basis, 0..least_basis)?;
+        basis
+            .slice_mut(s![newest.clone(), ..])
+            .map_inplace(|entry| *entry = random.uniform() - 0.5);
         orthonormalise(context, &mut basis, newest.clone(), &mut random)?;
         // The first vector that images overlap: the previous block's, except after a restart.
         // `orthonormalise` removes the rounding that lies along earlier ones.
         let mut coupled = 0;
-        let mut unchecked_work = 0;
+        let (mut unchecked_work, mut forecast) = (0, Forecast::default());
         for step in 0..MOST_STEPS {
             let end = newest.end;
             let mut images = operator(basis.slice(s![newest.clone(), ..]))?;
@@ -74,12 +83,17 @@ impl Lanczos {
             coupled = newest.start;
 
             let mut next = end..size.min(end + block);
-            basis.slice_mut(s![next.clone(), ..]).assign(&images.slice(s![..next.len(), ..]));
+            if next.end > touched {
+                touched = touch(context, &mut basis, touched..next.end + TOUCHED_VALUES / size)?;
+            }
+            let room = &mut buffer::flat_mut(&mut basis)[next.start * size..next.end * size];
+            copy(context, buffer::flat(&images), room)?;
             orthonormalise(context, &mut basis, next.clone(), &mut random)?;
 
             unchecked_work += block * (self.cost + 4 * size * end);
             let (complete, full) = (next.is_empty(), end >= capacity);
-            let due = end >= wanted.max(self.least_basis) && unchecked_work >= 16 * end.pow(3);
+            let due =
+                end >= least_basis && forecast.is_due(step, unchecked_work >= 64 * end.pow(3));
             if complete || full || due {
                 unchecked_work = 0;
                 let ritz = eigh(context, buffer::copy(projected.slice(s![..end, ..end]))?)?;
@@ -90,12 +104,14 @@ impl Lanczos {
                     ritz.vectors.slice(s![..wanted, newest.clone()]),
                     coupling.view(),
                 )?;
-                let converged = (residuals.rows().into_iter().zip(&ritz.values))
-                    .filter(|(residual, value)| {
-                        residual.dot(residual).sqrt()
-                            <= (self.tolerance * **value).max(FLOOR * ritz.values[0])
-                    })
-                    .count();
+                let excesses =
+                    residuals.rows().into_iter().zip(&ritz.values).map(|(row, value)| {
+                        let allowed = (self.tolerance * value).max(FLOOR * ritz.values[0]);
+                        let residual = row.dot(&row).sqrt();
+                        if residual <= allowed { 1.0 } else { residual / allowed }
+                    });
+                let converged = excesses.clone().filter(|&excess| excess == 1.0).count();
+                forecast.learn(step, excesses.fold(1.0, f64::max).ln());
                 context.report("components", converged, wanted);
                 let combine = |count, basis: &mut Array2<f64>| {
                     let mixture = ritz.vectors.slice(s![..count, ..]);
@@ -124,13 +140,48 @@ impl Lanczos {
     }
 }
 
-/// Has all threads fault in zeros that one would otherwise wait for, a block at a time.
-fn touch(context: &Context, zeros: ArrayViewMut2<f64>) -> Result<()> {
-    const PAGE: usize = 4096 / size_of::<f64>();
-    context.for_each(zeros.into_slice().expect("row-major").chunks_mut(1024 * PAGE), |piece| {
-        piece.iter_mut().step_by(PAGE).for_each(|value| *value = 0.0);
+/// When convergence is next worth testing. One thread does that, while all share a step.
+#[derive(Default)]
+struct Forecast {
+    /// The step for a test that costs little beside the steps since the last, and for any test.
+    early: usize,
+    late: usize,
+    /// The last test's step, and the logarithm of how far its worst residual was over its limit.
+    last: (usize, f64),
+}
+
+impl Forecast {
+    fn is_due(&self, step: usize, is_cheap: bool) -> bool {
+        step >= if is_cheap { self.early } else { self.late }
+    }
+
+    fn learn(&mut self, step: usize, excess: f64) {
+        let left = excess * (step - self.last.0) as f64 / (self.last.1 - excess).max(0.0);
+        // Lanczos gathers pace, so the steps that seem to be left are too many if they are many.
+        let early = step + ((0.85 * left) as usize).min(step / 3);
+        let late = step + (left.ceil() as usize).min(step / 2);
+        *self = Self { early, late, last: (step, excess) };
+    }
+}
+
+fn copy(context: &Context, from: &[f64], to: &mut [f64]) -> Result<()> {
+    const PIECE_VALUES: usize = 1 << 14;
+    context.for_each(to.chunks_mut(PIECE_VALUES).zip(from.chunks(PIECE_VALUES)), |(to, from)| {
+        to.copy_from_slice(&from[..to.len()]);
         Ok(())
     })
+}
+
+/// Has all threads fault in rows of zeros that one would otherwise wait for. Returns where they end.
+fn touch(context: &Context, matrix: &mut Array2<f64>, rows: Range<usize>) -> Result<usize> {
+    const PAGE: usize = 4096 / size_of::<f64>();
+    let (end, columns) = (rows.end.min(matrix.nrows()), matrix.ncols());
+    let zeros = &mut buffer::flat_mut(matrix)[rows.start * columns..end * columns];
+    context.for_each(zeros.chunks_mut(512 * PAGE), |piece| {
+        piece.iter_mut().step_by(PAGE).for_each(|value| *value = 0.0);
+        Ok(())
+    })?;
+    Ok(end)
 }
 
 /// Gives back the memory of the other rows.
@@ -141,16 +192,22 @@ fn first_rows(matrix: Array2<f64>, count: usize) -> Array2<f64> {
     Array2::from_shape_vec((count, columns), values).expect("the length is the product")
 }
 
-/// The `wanted` leading eigenpairs of a positive semi-definite matrix, to rounding.
-pub fn leading_eigh(context: &Context, matrix: Array2<f64>, wanted: usize) -> Result<Spectrum> {
+/// The `wanted` leading eigenpairs of a positive semi-definite matrix, to well within the rounding of
+/// the products in `P` that it was made of.
+pub fn leading_eigh<P: Real>(
+    context: &Context,
+    matrix: Array2<f64>,
+    wanted: usize,
+) -> Result<Spectrum> {
     let size = matrix.nrows();
     if size < context.tuning.lanczos_least_size
         || context.tuning.lanczos_size_per_pair * wanted > size
     {
         return eigh(context, matrix)?.leading(wanted);
     }
+    let tolerance = if P::IS_SINGLE { 1e-9 } else { 1e-12 };
     let lanczos =
-        Lanczos { size, wanted, tolerance: 1e-12, cost: size * size, least_basis: 0, seed: 0 };
+        Lanczos { size, wanted, block: 8, tolerance, cost: size * size, least_basis: 0, seed: 0 };
     lanczos.solve(context, &|vectors| multiply(context, vectors, matrix.view()))
 }
 
@@ -163,6 +220,7 @@ mod tests {
         let lanczos = Lanczos {
             size: diagonal.len(),
             wanted,
+            block: 16,
             tolerance: 1e-9,
             cost: 1 << 30,
             least_basis: 0,
@@ -177,7 +235,7 @@ mod tests {
         let data = cloud(90, 60, 9);
         let [iterated, whole] = [0, usize::MAX].map(|size| {
             let context = tuned(2, |tuning| tuning.lanczos_least_size = size);
-            leading_eigh(&context, data.t().dot(&data), 4).unwrap()
+            leading_eigh::<f64>(&context, data.t().dot(&data), 4).unwrap()
         });
         let overlaps = iterated.vectors.dot(&whole.vectors.t()).abs();
         assert!(largest_gap(&overlaps, &Array2::eye(4)) < 1e-9);

@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 
 use crate::runtime::{Aligned, spans};
+use crate::simd::{Isa, Lanes};
 use crate::{Context, Result};
 
 pub const WIDTH: usize = 8;
@@ -85,6 +86,16 @@ impl DerefMut for Panel {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [f64] {
         &mut self.0
+    }
+}
+
+/// `total += factor line`.
+#[inline(always)]
+pub fn add_line<S: Isa>(simd: S, total: &mut Line, line: &Line, factor: f64) {
+    let (lanes, factor) = (Lanes::<S, f64>::COUNT, Lanes::splat(simd, factor));
+    for vector in 0..line.len() / lanes {
+        let (total, line) = (&mut total[vector * lanes..], &line[vector * lanes..]);
+        factor.mul_add(Lanes::load(simd, line), Lanes::load(simd, total)).store(total);
     }
 }
 

@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayViewMut2, Axis};
 
-use super::gemm::parts;
+use super::partials::{add_partials, parts};
 use super::streamed::Streamed;
 use crate::distance::TILE_ROWS;
 use crate::runtime::{Aligned, buffer, spans};
@@ -21,14 +21,20 @@ const BAND: usize = 16 * TILE_ROWS;
 /// Rows made at once, on their way to being packed.
 const FILL_ROWS: usize = 32;
 const STRIP: usize = 4 * BAND;
+const MIRRORED_ROWS: usize = 32;
 
 /// `AᵀA`, with each block's products in `P` and their sum in float64.
 pub fn syrk<P: Real>(context: &Context, matrix: &dyn Streamed<P>) -> Result<Array2<f64>> {
     let ((rows, columns), width) = (matrix.shape(), 2 * lane_count::<P>());
     let mut total = buffer::matrix::<f64>(columns, columns)?;
-    let (strip, row_parts): (_, Vec<_>) = match columns <= context.tuning.syrk_shared_columns {
+    let (widest, row_parts): (_, Vec<_>) = match columns <= context.tuning.syrk_shared_columns {
         true => (columns, parts(rows, DEPTH, columns * columns / 2).collect()),
         false => (STRIP, spans(rows, rows).collect()),
+    };
+    // Each strip makes the rows anew, so there are only as many as the threads need.
+    let strip = match context.width().div_ceil(row_parts.len()) {
+        1 => widest,
+        threads => columns.div_ceil(2 * threads).next_multiple_of(BAND).min(widest),
     };
     let strips: Vec<_> = spans(columns, strip)
         .zip(buffer::flat_mut(&mut total).chunks_mut(strip * columns))
@@ -46,26 +52,44 @@ pub fn syrk<P: Real>(context: &Context, matrix: &dyn Streamed<P>) -> Result<Arra
                 packing.accumulate(context, matrix, part.clone(), &corners, sums)
             },
         )?;
-        for partial in partials.chunks(size) {
-            for (&(top, left), tile) in corners.iter().zip(partial.chunks_exact(TILE_ROWS * width))
-            {
-                for (total, sums) in
-                    total[top * columns..].chunks_mut(columns).zip(tile.chunks_exact(width))
-                {
-                    total[left..].iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
+        let (sums, others) = partials.split_at_mut(size);
+        add_partials(context, sums, &others.chunks(size).collect::<Vec<_>>())?;
+        context.for_each(total.chunks_mut(BAND * columns).enumerate(), |(band, total)| {
+            let tiles = corners.iter().zip(sums.chunks_exact(TILE_ROWS * width));
+            for (&(top, left), tile) in tiles.filter(|((top, _), _)| top / BAND == band) {
+                let rows = total[top % BAND * columns..].chunks_mut(columns);
+                for (total, sums) in rows.zip(tile.chunks_exact(width)) {
+                    total[left..].iter_mut().zip(sums).for_each(|(total, &sum)| *total = sum);
                 }
             }
+            Ok(())
+        })
+    })?;
+    mirror(context, total.view_mut())?;
+    Ok(total)
+}
+
+/// Copies the lower triangle over the upper one.
+fn mirror(context: &Context, mut square: ArrayViewMut2<f64>) -> Result<()> {
+    let mut bands = Vec::new();
+    while !square.is_empty() {
+        let size = square.nrows().min(MIRRORED_ROWS);
+        let (top, bottom) = square.split_at(Axis(0), size);
+        let ((corner, right), (below, rest)) =
+            (top.split_at(Axis(1), size), bottom.split_at(Axis(1), size));
+        bands.push((corner, right, below));
+        square = rest;
+    }
+    context.for_each(bands, |(mut corner, mut right, below)| {
+        for row in 0..corner.nrows() {
+            (0..row).for_each(|column| corner[(column, row)] = corner[(row, column)]);
+        }
+        let blocks = below.axis_chunks_iter(Axis(0), MIRRORED_ROWS);
+        for (mut out, block) in right.axis_chunks_iter_mut(Axis(1), MIRRORED_ROWS).zip(blocks) {
+            out.assign(&block.t());
         }
         Ok(())
-    })?;
-    for band in spans(columns, 16) {
-        context.check()?;
-        for row in band.start..columns {
-            (band.start..band.end.min(row))
-                .for_each(|column| total[(column, row)] = total[(row, column)]);
-        }
-    }
-    Ok(total)
+    })
 }
 
 /// The tiles that cover a strip of rows up to the diagonal, in the order that suits the caches.
@@ -180,6 +204,13 @@ fn add_tile<S: Isa, P: Real>(simd: S, down: &[P], across: &[P], sums: &mut [f64]
 mod tests {
     use super::*;
     use crate::testing::{cloud, largest_gap, tuned};
+
+    #[test]
+    fn the_strips_of_many_threads_change_no_bit() {
+        let a = cloud(700, 250, 2);
+        let [one, many] = [1, 40].map(|threads| syrk::<f32>(&tuned(threads, |_| ()), &a).unwrap());
+        assert_eq!(one, many);
+    }
 
     #[test]
     fn matches_ndarray_by_parts_and_by_strips() {

@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayView2, s};
 
 use super::eigh::Spectrum;
 use super::faer_calls::{decompose, diagonal, to_faer, to_faer_mut};
-use super::gemm::parts;
+use super::partials::parts;
 use super::streamed::{Streamed, for_each_block};
 use crate::runtime::buffer;
 use crate::{Context, Error, Result};

@@ -21,6 +21,7 @@ const MARGIN: f64 = 2.0;
 const ROUGHEST: f32 = 0.01;
 /// One in so many of the sample's rows is tried for that.
 const TRIAL_EVERY: usize = 16;
+const PIECE_ROWS: usize = 24;
 
 /// What an approximate search is to find.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -74,7 +75,7 @@ pub fn calibrated(
     }
     loop {
         let truth = truth(&file, &sample)?;
-        file.probes = probes_for(&file, (measure, queries), &sample, &truth, aim)?;
+        file.probes = probes_for(context, &file, (measure, queries), &sample, &truth, aim)?;
         let recall = recall(&file.search(context, (measure, queries), &sample, |at| at)?, &truth);
         if file.kernel.is_none() || Some(recall) >= aim.recall {
             return Ok((file, recall));
@@ -102,27 +103,38 @@ fn tells_apart(batch: &Batch, metric: Metric, truth: &Neighbours) -> bool {
 
 /// How many cells the sample's rows must probe to find enough of their true neighbours.
 fn probes_for(
+    context: &Context,
     file: &InvertedFile,
     (measure, queries): (&Measure, &Queries),
     sample: &[u32],
     truth: &Neighbours,
     aim: Aim,
 ) -> Result<usize> {
-    let (count, (mut batch, mut ranking)) =
-        (file.cells.count(), file.scratch(measure, queries, sample.len())?);
-    // For each rank of a cell, the sample's rows that have a true neighbour in it.
-    let (mut finders, mut ranks) = (vec![Vec::new(); count], vec![0; count]);
-    batch.begin(sample);
-    ranking.for_each(&mut batch, |position, cells| {
-        cells
-            .nearest(count)
-            .iter()
-            .enumerate()
-            .for_each(|(rank, &cell)| ranks[cell as usize] = rank);
-        for &row in truth.indices.row(position) {
-            finders[ranks[file.cells.labels[row as usize] as usize]].push(position);
-        }
-    });
+    let count = file.cells.count();
+    // For each of the sample's rows, the ranks of the cells that hold its true neighbours.
+    let pieces = context.map_with(
+        (0..).step_by(PIECE_ROWS).zip(sample.chunks(PIECE_ROWS)),
+        || Ok((file.scratch(measure, queries, PIECE_ROWS)?, vec![0; count])),
+        |((batch, ranking), ranks), (first, rows)| {
+            let mut held = Vec::new();
+            batch.begin(rows);
+            ranking.for_each(batch, |position, cells| {
+                cells
+                    .nearest(count)
+                    .iter()
+                    .zip(0..)
+                    .for_each(|(&cell, rank)| ranks[cell as usize] = rank);
+                let rank = |&row: &u32| ranks[file.cells.labels[row as usize] as usize];
+                held.push(truth.indices.row(first + position).map(rank));
+            });
+            Ok(held)
+        },
+    )?;
+    // For each rank, the sample's rows that have a true neighbour there.
+    let mut finders = vec![Vec::new(); count];
+    for (position, ranks) in pieces.iter().flatten().enumerate() {
+        ranks.iter().for_each(|&rank: &usize| finders[rank].push(position));
+    }
     let (mut found, size) = (vec![0.0; sample.len()], sample.len() as f64);
     let mut is_enough = |finders: &Vec<usize>| {
         finders.iter().for_each(|&position| found[position] += 1.0);

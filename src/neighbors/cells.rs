@@ -54,7 +54,7 @@ impl Cells {
         let mut cells = buffer::collect(0..layout.cells as u32)?;
         if layout.ordered {
             let (numbers, mut renumbered) = (cells.clone(), cells);
-            cells = by_locality(&stage(&numbers, &modest)?, 1)?;
+            cells = by_locality(context, &stage(&numbers, &modest)?, 1)?;
             scatter_to(&mut renumbered, &cells, &numbers);
             labels.iter_mut().for_each(|label| *label = renumbered[*label as usize]);
         }
@@ -167,7 +167,12 @@ impl InvertedFile {
         let (mut neighbours, finished) =
             (Neighbours::zeros(rows.len(), queries.count)?, counter(context, rows.len()));
         let mut outputs = buffer::collect(neighbours.outputs()?.into_iter().map(Some))?;
-        let size = rows.len().div_ceil(16).clamp(64, MOST_ROWS).min(rows.len());
+        let size = rows
+            .len()
+            .div_ceil(16)
+            .clamp(64, MOST_ROWS)
+            .min(context.share(rows.len(), 16..=MOST_ROWS))
+            .min(rows.len());
         let pieces = (0..).step_by(size).zip(rows.chunks(size)).map(|(top, rows)| {
             let own = (top..top + rows.len()).filter_map(|at| outputs[place(at)].take());
             (rows, own.collect::<Vec<_>>())

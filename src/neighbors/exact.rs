@@ -5,6 +5,7 @@ use super::graph::{Neighbours, counter};
 use super::measure::Measure;
 use super::pack::Pack;
 use super::queries::Queries;
+use crate::distance::TILE_ROWS;
 use crate::simd::IntegerKernel;
 use crate::{Context, Result};
 
@@ -24,10 +25,15 @@ pub fn brute_force(
     let (mut neighbours, finished) =
         (Neighbours::zeros(rows.len(), queries.count)?, counter(context, rows.len()));
     let mut outputs = neighbours.outputs()?;
-    let pieces = rows.chunks(BATCH_ROWS).zip(outputs.chunks_mut(BATCH_ROWS));
+    let size = rows
+        .len()
+        .div_ceil(context.width())
+        .next_multiple_of(TILE_ROWS)
+        .clamp(TILE_ROWS, BATCH_ROWS);
+    let pieces = rows.chunks(size).zip(outputs.chunks_mut(size));
     context.map_with(
         pieces,
-        || Batch::new(measure, queries, BATCH_ROWS.min(rows.len()), kernel),
+        || Batch::new(measure, queries, size.min(rows.len()), kernel),
         |batch, (rows, outputs)| {
             let everyone: Vec<u16> = (0..rows.len() as u16).collect();
             batch.caution = CAUTION;

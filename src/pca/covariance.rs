@@ -17,18 +17,18 @@ pub fn solve<P: Real>(
 ) -> Result<Found> {
     let moments = Moments::of::<P>(context, table, weights)?;
     let standard = standard(&moments, options).without_rounding(table, options.scale);
-    decompose(context, &moments, standard, options)
+    decompose::<P>(context, &moments, standard, options)
 }
 
 pub fn solve_moments(context: &Context, moments: &Moments, options: Valid) -> Result<Found> {
-    decompose(context, moments, standard(moments, options), options)
+    decompose::<f64>(context, moments, standard(moments, options), options)
 }
 
 fn standard(moments: &Moments, options: Valid) -> Standard {
     Standard::new(moments.weight, moments.means.clone(), moments.spreads(), options)
 }
 
-fn decompose(
+fn decompose<P: Real>(
     context: &Context,
     moments: &Moments,
     standard: Standard,
@@ -41,6 +41,6 @@ fn decompose(
             row.scaled_add(mean * standard.weight, &means);
         }
     }
-    let spectrum = leading_eigh(context, scatter, options.components.max(1))?;
+    let spectrum = leading_eigh::<P>(context, scatter, options.components.max(1))?;
     Ok(Found { standard, spectrum, solver: Solver::Covariance })
 }

@@ -6,10 +6,10 @@ use ndarray::s;
 
 use super::standard::Standard;
 use crate::linalg::{
-    Filter, Lanczos, Line, Panel, PanelOperator, Spectrum, eigh, largest_eigenvalue,
+    Filter, Lanczos, Line, Panel, PanelOperator, Spectrum, add_line, eigh, largest_eigenvalue,
 };
 use crate::runtime::buffer;
-use crate::simd::{Isa, Lanes, with_simd};
+use crate::simd::with_simd;
 use crate::{Context, Result, Table, Weights};
 
 const MOST_DEGREE: usize = 6;
@@ -158,15 +158,6 @@ impl PanelOperator for Scatter {
     }
 }
 
-#[inline(always)]
-fn add_line<S: Isa>(simd: S, total: &mut Line, line: &Line, factor: f64) {
-    let (lanes, factor) = (Lanes::<S, f64>::COUNT, Lanes::splat(simd, factor));
-    for vector in 0..line.len() / lanes {
-        let (total, line) = (&mut total[vector * lanes..], &line[vector * lanes..]);
-        factor.mul_add(Lanes::load(simd, line), Lanes::load(simd, total)).store(total);
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::super::covariance;
@@ -184,8 +175,15 @@ mod tests {
             let options = Options { centre, scale, ..Options::new(9) };
             let valid = options.check(200.0, 300).unwrap();
             let exact = covariance::solve::<f64>(&never, table, weights, valid).unwrap();
-            let lanczos =
-                Lanczos { size: 300, wanted: 9, tolerance: 1e-8, cost: 1, least_basis: 0, seed: 0 };
+            let lanczos = Lanczos {
+                size: 300,
+                wanted: 9,
+                block: 16,
+                tolerance: 1e-8,
+                cost: 1,
+                least_basis: 0,
+                seed: 0,
+            };
             let filtered = |context| solve(context, table, weights, &exact.standard, lanczos);
             assert!(filtered(&never).unwrap().is_none());
             let found = filtered(&always).unwrap().unwrap();

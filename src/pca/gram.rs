@@ -99,7 +99,7 @@ pub fn solve<P: Real>(
     let dense_only =
         || Error::Invalid("the Gram solver needs dense input; use svd_solver='auto'".into());
     let transposed = Transposed::new(table, weights, &standard).ok_or_else(dense_only)?;
-    let left = leading_eigh(
+    let left = leading_eigh::<P>(
         context,
         syrk::<P>(context, &transposed)?,
         options.components.clamp(1, table.rows()),

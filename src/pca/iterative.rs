@@ -1,16 +1,16 @@
 //! Block Lanczos on the scatter matrix, which is applied to vectors and never formed.
 
 use faer::Accum;
-use ndarray::{Array1, Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView2, s};
 
 use super::filtered;
 use super::model::Found;
 use super::options::{Solver, Valid};
+use super::sparse_scatter::SparseScatter;
 use super::standard::Standard;
 use crate::data::Frame;
-use crate::linalg::{Lanczos, Streamed, for_each_block, multiply_into, parts};
-use crate::runtime::{Aligned, buffer};
-use crate::simd::{add_scaled, lane_count, with_simd};
+use crate::linalg::{Lanczos, Streamed, WIDTH, add_partials, for_each_block, multiply_into, parts};
+use crate::runtime::buffer;
 use crate::stats::Centred;
 use crate::{Context, Real, Result, Table, Weights};
 
@@ -26,6 +26,7 @@ pub fn solve<P: Real>(
     let lanczos = Lanczos {
         size: table.columns(),
         wanted: options.components.max(1),
+        block: 16,
         tolerance: options.tolerance.unwrap_or(if table.is_single() { 1e-5 } else { 1e-8 }),
         cost: 2 * table.rows() * table.row_size() * if table.is_sparse() { 8 } else { 1 },
         least_basis: 0,
@@ -34,9 +35,11 @@ pub fn solve<P: Real>(
     let spectrum = if table.is_sparse() {
         match filtered::solve(context, table, weights, &standard, lanczos)? {
             Some(spectrum) => spectrum,
-            None => lanczos.solve(context, &|vectors| {
-                apply_sparse(context, table, weights, &standard, vectors)
-            })?,
+            None => {
+                let scatter = SparseScatter::new(table, weights, &standard);
+                Lanczos { block: WIDTH, ..lanczos }
+                    .solve(context, &|vectors| scatter.apply(context, vectors))?
+            }
         }
     } else {
         let frame: Frame = standard.frame(0..table.columns());
@@ -55,7 +58,7 @@ fn apply_dense<P: Real>(
     let ((rows, columns), count) = (matrix.shape(), vectors.nrows());
     let mut narrowed = buffer::matrix::<P>(columns, count)?;
     narrowed.zip_mut_with(&vectors.t(), |out, &value| *out = P::of(value));
-    let partials = context.map(parts(rows, 16 * BLOCK_ROWS, 4 * count * columns), |part| {
+    let partials = context.map(parts(rows, 8 * BLOCK_ROWS, 2 * count * columns), |part| {
         let (mut images, mut scores) =
             (buffer::matrix::<P>(count, columns)?, buffer::matrix::<P>(BLOCK_ROWS, count)?);
         for_each_block(context, matrix, part, BLOCK_ROWS, &mut |_, block| {
@@ -64,67 +67,9 @@ fn apply_dense<P: Real>(
             multiply_into(images.view_mut(), Accum::Add, scores.t(), block);
             Ok(())
         })?;
-        Ok(images)
+        Ok(images.into_raw_vec_and_offset().0)
     })?;
     let mut images = buffer::matrix::<f64>(count, columns)?;
-    partials
-        .iter()
-        .for_each(|partial| images.zip_mut_with(partial, |total, value| *total += value.wide()));
-    Ok(images)
-}
-
-/// Centres implicitly: the means' share is taken off each row's scores, and again off the result.
-fn apply_sparse(
-    context: &Context,
-    table: &Table,
-    weights: Weights,
-    standard: &Standard,
-    vectors: ArrayView2<f64>,
-) -> Result<Array2<f64>> {
-    let (count, columns) = vectors.dim();
-    let width = count.next_multiple_of(2 * lane_count::<f64>());
-    let (mut scaled, mut offsets) = (Aligned::<f64>::zeros(columns * width)?, vec![0.0; width]);
-    for (column, out) in scaled.chunks_exact_mut(width).enumerate() {
-        out.iter_mut()
-            .zip(vectors.column(column))
-            .for_each(|(out, value)| *out = value * standard.factors[column]);
-        add_scaled(&mut offsets, out, standard.origin(column));
-    }
-    let partials =
-        context.map(parts(table.rows(), table.piece_rows(), 8 * columns * width), |part| {
-            let (mut images, mut totals, mut scores) =
-                (Aligned::<f64>::zeros(columns * width)?, vec![0.0; width], vec![0.0; width]);
-            let images_out = &mut images[..];
-            for start in part.clone().step_by(table.piece_rows()) {
-                context.check()?;
-                with_simd!(|simd| table.visit(
-                    &(start..part.end.min(start + table.piece_rows())),
-                    #[inline(always)]
-                    |position, row| {
-                        row.times(simd, &scaled, 1.0, &mut scores);
-                        let weight = weights.of(start + position);
-                        scores
-                            .iter_mut()
-                            .zip(&offsets)
-                            .for_each(|(score, offset)| *score = (*score - offset) * weight);
-                        add_scaled(&mut totals, &scores, 1.0);
-                        row.add_outer(simd, &scores, images_out);
-                    }
-                ));
-            }
-            Ok((images, totals))
-        })?;
-    let mut images = buffer::matrix::<f64>(count, columns)?;
-    let mut sum = Array1::zeros(width);
-    for (column, mut out) in images.columns_mut().into_iter().enumerate() {
-        sum.fill(0.0);
-        for (images, totals) in &partials {
-            let terms = images[column * width..][..width].iter().zip(totals);
-            sum.iter_mut()
-                .zip(terms)
-                .for_each(|(sum, (image, total))| *sum += image - standard.origin(column) * total);
-        }
-        out.zip_mut_with(&sum.slice(s![..count]), |out, sum| *out = sum * standard.factors[column]);
-    }
+    add_partials(context, buffer::flat_mut(&mut images), &partials)?;
     Ok(images)
 }

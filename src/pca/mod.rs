@@ -13,6 +13,7 @@ mod model;
 mod options;
 mod project;
 mod residuals;
+mod sparse_scatter;
 mod standard;
 mod truncated;
 mod used_columns;

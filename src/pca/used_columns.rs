@@ -25,12 +25,8 @@ impl<'a> UsedColumns<'a> {
             return Ok(None);
         }
         let also = buffer::collect((0..table.columns() as u32).filter(|&at| needed(at as usize)))?;
-        let pays = |kept: usize| 4 * kept <= 3 * table.columns();
-        if !pays(also.len()) {
-            return Ok(None);
-        }
-        let compacted = Compacted::new(table, &also)?;
-        Ok(pays(compacted.columns.len()).then_some(Self { whole: table, compacted }))
+        let compacted = Compacted::up_to(table, &also, 3 * table.columns() / 4)?;
+        Ok(compacted.map(|compacted| Self { whole: table, compacted }))
     }
 
     /// Runs `job` on the narrow table. An error gives the whole table's column number.

@@ -1,6 +1,6 @@
 //! What every kernel is handed: where to run, whether to stop, and where to report.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -35,8 +35,8 @@ pub struct Progress {
 
 /// The threads, cancellation flag and progress of one call.
 ///
-/// Work is cut into pieces by its shape alone and results come back in the pieces' order, so the
-/// number of threads never changes a bit of the answer.
+/// Wherever a cut could change the rounding, it follows the work's shape alone, and results come
+/// back in the pieces' order. So the number of threads never changes a bit of the answer.
 #[derive(Default)]
 pub struct Context {
     pub tuning: Tuning,
@@ -91,6 +91,21 @@ impl Context {
 
     pub fn threads(&self) -> usize {
         self.pool.as_ref().map_or(1, ThreadPool::current_num_threads)
+    }
+
+    /// The threads for which to cut work where the cut changes no bit.
+    pub fn width(&self) -> usize {
+        #[cfg(feature = "scaling")]
+        if let Some(cores) = self.pool.as_ref().and(super::trace::cores()) {
+            return cores;
+        }
+        self.threads()
+    }
+
+    /// The size of the pieces of `count` items, among `sizes`, that gives each thread a few. Only
+    /// for a cut that changes no bit.
+    pub fn share(&self, count: usize, sizes: RangeInclusive<usize>) -> usize {
+        count.div_ceil((4 * (self.width() - 1)).max(1)).max(*sizes.start()).min(*sizes.end())
     }
 
     /// Makes the running call return [`Error::Interrupted`] soon.

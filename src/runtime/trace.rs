@@ -4,6 +4,7 @@
 
 use std::panic::Location;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use super::context::lock;
@@ -24,8 +25,15 @@ pub enum Mark {
 pub type Event = (Mark, f64);
 
 static TRACE: Mutex<Option<(Vec<Event>, Instant)>> = Mutex::new(None);
+static CORES: AtomicUsize = AtomicUsize::new(0);
 
-pub fn start() {
+/// The imaginary cores that work is being cut for.
+pub fn cores() -> Option<usize> {
+    Some(CORES.load(Ordering::Relaxed)).filter(|&cores| cores > 0)
+}
+
+pub fn start(cores: usize) {
+    CORES.store(cores, Ordering::Relaxed);
     *lock(&TRACE) = Some((Vec::new(), Instant::now()));
 }
 
@@ -39,5 +47,6 @@ pub fn mark(mark: Mark) {
 /// The events since [`start`]. The last one closes the whole.
 pub fn stop() -> Vec<Event> {
     mark(Mark::Close);
+    CORES.store(0, Ordering::Relaxed);
     lock(&TRACE).take().map(|trace| trace.0).unwrap_or_default()
 }

@@ -183,7 +183,7 @@ fn reduce<const N: usize>(
     let new_group = |group: usize| -> [[f64; GROUP]; N] {
         from_fn(|field| from_fn(|lane| start((group * GROUP + lane).min(columns - 1))[field]))
     };
-    let partials = context.map(parts(table.rows(), size, 4 * N * columns), |part| {
+    let partials = context.map(parts(table.rows(), size, 2 * N * columns), |part| {
         let mut groups = buffer::collect((0..columns.div_ceil(GROUP)).map(new_group))?;
         for top in part.clone().step_by(size) {
             context.check()?;
@@ -199,8 +199,9 @@ fn reduce<const N: usize>(
         Ok(groups)
     })?;
     let merged = buffer::collect((0..columns).map(|column| {
-        let states =
-            partials.iter().map(|groups| groups[column / GROUP].map(|lanes| lanes[column % GROUP]));
+        let states = partials
+            .iter()
+            .map(|groups| groups[column / GROUP].each_ref().map(|lanes| lanes[column % GROUP]));
         states.fold(start(column), &merge)
     }))?;
     Ok(from_fn(|field| merged.iter().map(|state| state[field]).collect()))

@@ -1,6 +1,6 @@
 //! The two halves of the gradient, of which the slow parts may be held for a few steps.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use super::affinities::Affinities;
 use super::attraction::pull;
@@ -11,7 +11,7 @@ use crate::runtime::{buffer, spans};
 use crate::simd::with_simd;
 use crate::{Context, Result};
 
-const PIECE_ROWS: usize = 2048;
+const PIECE_ROWS: RangeInclusive<usize> = 256..=2048;
 
 pub struct Gradient<const D: usize> {
     attraction: Vec<Point<D>>,
@@ -55,7 +55,7 @@ impl<const D: usize> Gradient<D> {
         (affinities, repulsion): (&Affinities, &mut Repulsion),
         map: &[Point<D>],
     ) -> Result<()> {
-        let size = affinities.piece_rows();
+        let size = context.share(map.len(), 64..=affinities.piece_rows());
         let mut extras = self.stiffness.chunks_mut(size).zip(self.held.chunks_mut(size));
         let pieces = spans(map.len(), size)
             .zip(self.attraction.chunks_mut(size))
@@ -91,7 +91,8 @@ impl<const D: usize> Gradient<D> {
         affinities: &Affinities,
         map: &[Point<D>],
     ) -> Result<()> {
-        let pieces = spans(self.held.len(), PIECE_ROWS).zip(self.attraction.chunks_mut(PIECE_ROWS));
+        let size = context.share(self.held.len(), PIECE_ROWS);
+        let pieces = spans(self.held.len(), size).zip(self.attraction.chunks_mut(size));
         context.for_each(pieces, |(rows, out)| {
             with_simd!(
                 |simd| for ((row, out), held) in rows.clone().zip(out).zip(&self.held[rows]) {

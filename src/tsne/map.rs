@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::error::ensure;
+use crate::simd::with_simd;
 
 /// A position on the map.
 pub type Point<const D: usize> = [f32; D];
@@ -11,8 +12,9 @@ const MOST_REACH: f32 = 1e12;
 
 pub fn check_map<const D: usize>(points: &[Point<D>]) -> Result<()> {
     ensure!(points.len() > 1, "a map needs at least two rows");
+    let values = points.as_flattened().iter();
     ensure!(
-        points.as_flattened().iter().all(|value| value.abs() < MOST_REACH),
+        with_simd!(|_| values.fold(true, |all, value| all & (value.abs() < MOST_REACH))),
         "the map holds NaN or values beyond {MOST_REACH:e}; check init, and lower \
          learning_rate or the exaggeration"
     );

@@ -70,7 +70,7 @@ impl Optimiser {
             let phase = self.options.phase(local.steps, rows, self.affinities.is_split());
             step(context, &mut local, &gradient, phase)?;
             if self.refreshes_at(context, local.steps) {
-                recentre(&mut local.positions);
+                recentre(context, &mut local.positions)?;
             }
         }
         check_map(&local.positions)?;

@@ -16,7 +16,7 @@ const LEAST_STIFFNESS: f32 = 0.04;
 /// The momentum of a map that has overshot, and is climbing.
 const BRAKING: f32 = 0.7;
 const LONGEST_STEP: f32 = 5.0;
-const PIECE_ROWS: usize = 8192;
+const PIECE_ROWS: usize = 1024;
 
 pub fn step<const D: usize>(
     context: &Context,
@@ -80,7 +80,7 @@ fn set_gains<const D: usize>(
 
 /// Keeps the median of a few rows at zero. A map that shrinks about any other point runs out of
 /// float32 digits, and the mean would follow a far outlier.
-pub fn recentre<const D: usize>(positions: &mut [Point<D>]) {
+pub fn recentre<const D: usize>(context: &Context, positions: &mut [Point<D>]) -> Result<()> {
     let centre: Point<D> = std::array::from_fn(|axis| {
         let mut values: Vec<f32> = positions
             .iter()
@@ -90,5 +90,10 @@ pub fn recentre<const D: usize>(positions: &mut [Point<D>]) {
         let middle = values.len() / 2;
         *values.select_nth_unstable_by(middle, f32::total_cmp).1
     });
-    positions.iter_mut().for_each(|point| (0..D).for_each(|axis| point[axis] -= centre[axis]));
+    context.for_each(positions.chunks_mut(8 * PIECE_ROWS), |points| {
+        with_simd!(|_| for point in points {
+            (0..D).for_each(|axis| point[axis] -= centre[axis]);
+        });
+        Ok(())
+    })
 }

@@ -4,7 +4,6 @@ use crate::kmeans::nearest::{Centres, Work};
 use crate::kmeans::problem::Problem;
 use crate::kmeans::sums::Move;
 use crate::simd::{set_bits, with_simd};
-use crate::tuning::Route;
 use crate::{Context, Result};
 
 pub trait Assigner {
@@ -40,11 +39,6 @@ pub fn relabel(first: usize, labels: &mut [u32], new: &[u32]) -> Vec<Move> {
         }
     });
     moves
-}
-
-/// The route for the next step: integers are dropped once they have lost one.
-pub fn next_route(route: Route, work: Work) -> Route {
-    if work.screen_lost() { route.in_float32() } else { route }
 }
 
 /// The pieces' moves, and all their work.

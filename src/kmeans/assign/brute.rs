@@ -1,7 +1,7 @@
 //! Every row against every centre, at every step.
 
-use super::assigner::{Assigner, gathered, next_route, relabel};
-use crate::kmeans::nearest::{Centres, Layout, Search, piece_rows};
+use super::assigner::{Assigner, gathered, relabel};
+use crate::kmeans::nearest::{Centres, Layout, Search, shared_rows};
 use crate::kmeans::problem::Problem;
 use crate::kmeans::sums::Move;
 use crate::runtime::spans;
@@ -21,7 +21,7 @@ impl Assigner for Brute {
         labels: &mut [u32],
     ) -> Result<Vec<Vec<Move>>> {
         let layout = Layout::new(context, problem, centres, self.route, None)?;
-        let size = piece_rows(context, problem, centres.count(), &layout, labels.len());
+        let size = shared_rows(context, problem, centres.count(), &layout, labels.len());
         let pieces = context.map_with(
             spans(labels.len(), size).zip(labels.chunks_mut(size)),
             || Search::new(context, problem, centres, &layout),
@@ -32,7 +32,7 @@ impl Assigner for Brute {
             },
         )?;
         let (moves, work) = gathered(pieces);
-        self.route = next_route(self.route, work);
+        self.route = work.next_route(self.route);
         Ok(moves)
     }
 }

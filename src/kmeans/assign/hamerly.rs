@@ -3,9 +3,9 @@
 //! The rows that are due may then search only the centres around their own, as in Exponion. Both
 //! are used only while their counted work is below that of a plain scan.
 
-use super::assigner::{Assigner, gathered, next_route, relabel};
+use super::assigner::{Assigner, gathered, relabel};
 use super::drift::Drift;
-use crate::kmeans::nearest::{CentreNeighbours, Centres, Found, Layout, Search, Work, piece_rows};
+use crate::kmeans::nearest::{CentreNeighbours, Centres, Found, Layout, Search, Work, shared_rows};
 use crate::kmeans::problem::Problem;
 use crate::kmeans::sums::Move;
 use crate::runtime::buffer;
@@ -80,7 +80,7 @@ impl Assigner for Hamerly {
                 1.0
             },
         };
-        let size = piece_rows(context, problem, centres.count(), &layout, labels.len());
+        let size = shared_rows(context, problem, centres.count(), &layout, labels.len());
         let bounds = self.expiries.chunks_mut(size).zip(self.uppers.chunks_mut(size));
         let pieces = context.map_with(
             (0..).step_by(size).zip(labels.chunks_mut(size).zip(bounds)),
@@ -95,7 +95,7 @@ impl Assigner for Hamerly {
                 + context.tuning.sorting_cost * work.rows
                 <= scoring * work.rows;
         }
-        self.route = next_route(self.route, work);
+        self.route = work.next_route(self.route);
         // A centre that gains a direction may come nearer to a row by more than it moves.
         self.valid = centres.undirected.is_empty();
         Ok(moves)

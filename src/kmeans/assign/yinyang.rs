@@ -4,11 +4,11 @@
 //! A block whose bounds rule out too little meets every panel, which costs hardly more than
 //! brute force and renews all its bounds.
 
-use super::assigner::{Assigner, gathered, next_route, relabel};
+use super::assigner::{Assigner, gathered, relabel};
 use super::brute::Brute;
 use super::drift::Drift;
 use crate::distance::{Block, Panels, by_locality};
-use crate::kmeans::nearest::{Centres, Layout, Tiled, piece_rows};
+use crate::kmeans::nearest::{Centres, Layout, Tiled, shared_rows};
 use crate::kmeans::problem::Problem;
 use crate::kmeans::sums::Move;
 use crate::runtime::{Aligned, buffer};
@@ -49,10 +49,10 @@ impl Yinyang {
         .round();
         let group_size = width * (to_pay as usize).max(clusters.div_ceil(width).div_ceil(room));
         let groups = clusters.div_ceil(group_size);
-        let staged = Block::of(&centres.exact.view().into(), &(0..clusters), &problem.frame)?;
+        let staged = Block::of_all(context, &centres.exact.view().into(), &problem.frame)?;
         Ok(Self {
             route: problem.route,
-            order: by_locality(&staged, group_size)?,
+            order: by_locality(context, &staged, group_size)?,
             group_size,
             uppers: Aligned::zeros(rows)?,
             lowers: Aligned::zeros(rows * groups)?,
@@ -79,7 +79,7 @@ impl Assigner for Yinyang {
         };
         let (groups, rows) = (self.of_group.0.len(), labels.len());
         let size =
-            piece_rows(context, problem, centres.count(), &layout, rows).next_multiple_of(RUN);
+            shared_rows(context, problem, centres.count(), &layout, rows).next_multiple_of(RUN);
         let block_rows = tiles.block_rows(self.share).min(size);
         let panel_cost =
             problem.costs.scoring(self.route, Panels::width_for(centres.count()) as f64);
@@ -118,7 +118,7 @@ impl Assigner for Yinyang {
         )?;
         let (moves, work) = gathered(pieces);
         (self.valid, self.share) = (true, work.pairs / (rows * centres.count()) as f64);
-        self.route = next_route(self.route, work);
+        self.route = work.next_route(self.route);
         Ok(moves)
     }
 

@@ -68,7 +68,8 @@ impl Seeder for KumarKannan {
         let centres = Centres::new(&low, solution.centres);
         // The cores need tighter bounds than eight bits give.
         low.plan_among(context, &[Route::RowLanes, Route::Tiled], clusters, 1)?;
-        let in_core = nearest(context, &low, &centres, None, |nearest, _| {
+        let rows = 0..low.table.rows();
+        let (in_core, _) = nearest(context, (&low, low.route), &centres, &rows, |nearest, _| {
             u8::from(CORE_RATIO * nearest.upper <= nearest.lower)
         })?;
         let core_weights = buffer::collect(

@@ -91,7 +91,7 @@ fn fit_all_columns(
             }
         }
     }
-    let centres = problem.admit_all(state.centres.view())?;
+    let centres = problem.admit_all(context, state.centres.view())?;
     if !schedule.compute_labels {
         table.check_finite(context)?;
         let (directed, all) = (weights.total(table.rows()), given_weights.total(table.rows()));

@@ -64,7 +64,7 @@ fn best_start(
             let found = Solution::around(
                 context,
                 problem,
-                Centres::new(problem, problem.admit_all(start.view())?),
+                Centres::new(problem, problem.admit_all(context, start.view())?),
                 0,
             )?;
             (found.centres, vec![0.0; clusters], found.error)

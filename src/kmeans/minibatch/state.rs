@@ -40,11 +40,11 @@ impl State {
             batch,
             match batch.metric {
                 Metric::Euclidean => std::mem::take(&mut self.centres),
-                Metric::Cosine => batch.admit_all(self.centres.view())?,
+                Metric::Cosine => batch.admit_all(context, self.centres.view())?,
             },
         );
         let sums = Sums::of(context, batch, &labels_in(context, batch, &before)?, clusters)?;
-        let mean_error = sums.errors(batch, &before.exact).iter().sum::<f64>()
+        let mean_error = sums.errors(context, batch, &before.exact)?.iter().sum::<f64>()
             / batch.weights.total(batch.table.rows());
         if batch.metric == Metric::Euclidean {
             self.centres = before.exact;

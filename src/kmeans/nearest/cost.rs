@@ -127,8 +127,9 @@ pub struct Work {
 }
 
 impl Work {
-    pub fn screen_lost(&self) -> bool {
-        self.screened > self.plain
+    /// The route for the next step: integers are dropped once they have lost one.
+    pub fn next_route(&self, route: Route) -> Route {
+        if self.screened > self.plain { route.in_float32() } else { route }
     }
 }
 

@@ -17,9 +17,6 @@ pub enum Layout {
     Unscreened,
 }
 
-/// Values that one piece stages.
-const PIECE_VALUES: usize = 1 << 16;
-
 impl Layout {
     /// `order` says which centres share a panel; by default, consecutive ones do.
     pub fn new(
@@ -37,12 +34,7 @@ impl Layout {
                 .map_or(Self::Unscreened, Self::Sparse));
         }
         let columns = problem.table.columns();
-        let staged = Block::of_all(
-            context,
-            &centres.exact.view().into(),
-            &problem.frame,
-            PIECE_VALUES.div_ceil(columns),
-        )?;
+        let staged = Block::of_all(context, &centres.exact.view().into(), &problem.frame)?;
         if !staged.norms.iter().all(|&norm| norm < Rounding::LARGEST_NORM)
             || !Screen::rounding(columns).is_usable()
         {

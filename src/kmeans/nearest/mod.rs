@@ -20,7 +20,7 @@ pub use exponion::CentreNeighbours;
 pub use few_rows::FewRows;
 pub use layout::Layout;
 pub use lows::Lows;
-pub use search::{Close, Search, labels_in, nearest, piece_rows};
+pub use search::{Close, Search, labels_in, nearest, piece_rows, shared_rows};
 pub use several::Several;
 pub use tie_break::Found;
 pub use tiled::Tiled;

@@ -1,15 +1,24 @@
 //! Finds rows' nearest centres, exactly, by whichever route the centres are laid out for.
 
 use super::centres::Centres;
+use super::cost::Work;
 use super::layout::Layout;
 use super::row_lanes::Ranker;
 use super::sparse::SparseSearch;
 use super::tie_break::{Found, Nearest, TieBreaker};
 use super::tiled::Tiled;
+use crate::data::RowList;
 use crate::kmeans::problem::Problem;
 use crate::runtime::{buffer, spans};
-use crate::simd::with_simd;
+use crate::simd::{lane_count, with_simd};
+use crate::tuning::Route;
 use crate::{Context, Result};
+
+/// The least that a piece has.
+const LEAST_ROWS: usize = 64;
+const LEAST_WORK: usize = 1 << 22;
+/// Rows of so many columns are not sorted by label, and so lose little in small pieces.
+const LONG_ROW: usize = 32;
 
 /// One thread's buffers.
 pub enum Search<'a> {
@@ -95,6 +104,10 @@ impl<'a> Search<'a> {
     }
 }
 
+fn row_work(problem: &Problem, clusters: usize) -> usize {
+    (problem.table.row_size() + 32) * (clusters + 64)
+}
+
 /// Rows in one piece of a search of so many: under a millisecond's work if they allow, and never
 /// more than a fraction of a second's.
 pub fn piece_rows(
@@ -104,46 +117,87 @@ pub fn piece_rows(
     layout: &Layout,
     rows: usize,
 ) -> usize {
-    let work = (problem.table.row_size() + 32) * (clusters + 64);
+    let work = row_work(problem, clusters);
     let (ideal, multiple) = match layout {
         // Enough rows of each label to fill the lanes. Here the cut changes no bound.
-        Layout::RowLanes(_) => ((192 * clusters).max(8192), context.threads()),
+        Layout::RowLanes(_) => {
+            let ideal = (192 * clusters).max(8192);
+            let is_long = problem.table.columns() >= LONG_ROW && context.width() > 2;
+            (if is_long { context.share(rows, 1..=ideal) } else { ideal }, context.width())
+        }
         _ => (((1 << 25) / work).clamp(512, 4096), 4),
     };
+    let unit =
+        if matches!(layout, Layout::RowLanes(_)) { 2 * lane_count::<f32>() } else { LEAST_ROWS };
     let most = ((1 << if matches!(layout, Layout::Unscreened) { 28 } else { 32 }) / work).max(1);
     let pieces = rows.div_ceil(ideal.min(most)).next_multiple_of(multiple);
-    rows.div_ceil(pieces.max(1)).next_multiple_of(64).min(most.max(1)).max(1)
+    rows.div_ceil(pieces.max(1)).next_multiple_of(unit).min(most.max(1)).max(1)
 }
 
-/// `pick` of the nearest centre and the [slack](Found::slacks) of each listed row, or of every row.
-pub fn nearest<O: bytemuck::Pod + Send>(
+/// As [`piece_rows`], and fewer if the threads are many. That can change bounds, but no label.
+pub fn shared_rows(
     context: &Context,
     problem: &Problem,
+    clusters: usize,
+    layout: &Layout,
+    rows: usize,
+) -> usize {
+    let most = piece_rows(context, problem, clusters, layout, rows);
+    match layout {
+        Layout::RowLanes(_) => most,
+        _ => context.share(rows, 1..=most).next_multiple_of(LEAST_ROWS).min(most),
+    }
+}
+
+/// `pick` of the nearest centre and the [slack](Found::slacks) of each listed row, and the work.
+/// The bounds are the same on any number of threads.
+pub fn nearest<O: bytemuck::Pod + Send>(
+    context: &Context,
+    (problem, route): (&Problem, Route),
     centres: &Centres,
-    rows: Option<&[u32]>,
+    rows: &(impl RowList + Sync + ?Sized),
     pick: impl Fn(Nearest, f32) -> O + Sync,
-) -> Result<Vec<O>> {
-    let (count, layout) = (
-        rows.map_or(problem.table.rows(), <[u32]>::len),
-        Layout::new(context, problem, centres, problem.route, None)?,
-    );
-    let (mut outputs, size) =
-        (buffer::zeros(count)?, piece_rows(context, problem, centres.count(), &layout, count));
-    context.map_with(
-        spans(count, size).zip(outputs.chunks_mut(size)),
-        || Search::new(context, problem, centres, &layout),
-        |search, (span, outputs)| {
-            let listed: Vec<u32> = span.map(|at| rows.map_or(at as u32, |rows| rows[at])).collect();
-            let found = search.nearest(&listed)?;
-            for (at, output) in outputs.iter_mut().enumerate() {
-                *output = pick(found.get(at), found.slacks.get(at).copied().unwrap_or(0.0));
-            }
-            Ok(())
-        },
-    )?;
-    Ok(outputs)
+) -> Result<(Vec<O>, Work)> {
+    let layout = Layout::new(context, problem, centres, route, None)?;
+    let most = piece_rows(context, problem, centres.count(), &layout, rows.count());
+    let size = match layout {
+        Layout::RowLanes(_) => most,
+        // Short lists are cut finely, to give many threads a piece each.
+        _ => (LEAST_WORK / row_work(problem, centres.count()))
+            .max(rows.count().div_ceil(128))
+            .next_multiple_of(LEAST_ROWS)
+            .min(most),
+    };
+    search_rows(context, problem, (centres, &layout), (rows, size), pick)
 }
 
 pub fn labels_in(context: &Context, problem: &Problem, centres: &Centres) -> Result<Vec<u32>> {
-    nearest(context, problem, centres, None, |found, _| found.label)
+    let (rows, layout) =
+        (problem.table.rows(), Layout::new(context, problem, centres, problem.route, None)?);
+    let size = shared_rows(context, problem, centres.count(), &layout, rows);
+    let label = |found: Nearest, _| found.label;
+    Ok(search_rows(context, problem, (centres, &layout), (&(0..rows), size), label)?.0)
+}
+
+fn search_rows<O: bytemuck::Pod + Send>(
+    context: &Context,
+    problem: &Problem,
+    (centres, layout): (&Centres, &Layout),
+    (rows, size): (&(impl RowList + Sync + ?Sized), usize),
+    pick: impl Fn(Nearest, f32) -> O + Sync,
+) -> Result<(Vec<O>, Work)> {
+    let (mut outputs, mut total) = (buffer::zeros(rows.count())?, Work::default());
+    let works = context.map_with(
+        spans(rows.count(), size).zip(outputs.chunks_mut(size)),
+        || Search::new(context, problem, centres, layout),
+        |search, (span, outputs)| {
+            let found = search.nearest(&span.map(|at| rows.at(at) as u32).collect::<Vec<_>>())?;
+            for (at, output) in outputs.iter_mut().enumerate() {
+                *output = pick(found.get(at), found.slacks.get(at).copied().unwrap_or(0.0));
+            }
+            Ok(found.work)
+        },
+    )?;
+    works.into_iter().for_each(|work| total += work);
+    Ok((outputs, total))
 }

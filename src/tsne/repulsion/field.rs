@@ -49,7 +49,7 @@ impl Repulsion {
     ) -> Result<f64> {
         check_map(map)?;
         let field = self.field(context, map, 1.0)?;
-        let size = if field.bulk.is_some() { 512 } else { ((1 << 18) / map.len()).max(1) };
+        let size = if field.bulk.is_some() { 128 } else { ((1 << 18) / map.len()).max(1) };
         let parts =
             context.map(spans(map.len(), size).zip(out.chunks_mut(size)), |(rows, out)| {
                 let mut total = 0.0;
@@ -83,7 +83,11 @@ impl Repulsion {
             (if plan.has_strays { &inside } else { map }, Split::new(kernel, cutoff));
         let (mesh, cells) = context.join(
             || Mesh::new(context, &mut self.convolver, &plan, &split, inside),
-            || (cutoff > 0.0).then(|| CellList::new(inside, &bounds, split, cutoff)).transpose(),
+            || {
+                (cutoff > 0.0)
+                    .then(|| CellList::new(context, inside, &bounds, split, cutoff))
+                    .transpose()
+            },
         )?;
         let all = Sources::new(if plan.has_strays || passes > 1.0 { map } else { &[] })?;
         Ok(Field {

@@ -3,6 +3,8 @@
 //! Their candidates are drawn by the costs before the pass. Each is then kept with the chance that
 //! makes up for what has been picked since, so the draws are those of the plain method.
 
+use std::ops::RangeInclusive;
+
 use crate::kmeans::nearest::{Centres, Close, Layout, Search, labels_in};
 use crate::kmeans::problem::Problem;
 use crate::kmeans::solution::is_lower;
@@ -14,7 +16,7 @@ use crate::{Context, Error, Result};
 const MOST_CANDIDATES: usize = 192;
 /// A pass adds this share of the centres so far. With more, more candidates would be stale.
 const GROWTH: f64 = 0.2;
-const PIECE_ROWS: usize = 1024;
+const PIECE_ROWS: RangeInclusive<usize> = 128..=1024;
 
 /// Adds weighted `rows` to the `picks` until there are `count`, each the best of some `trials`.
 pub fn pick_in_batches(
@@ -111,13 +113,14 @@ fn reach(
 ) -> Result<Vec<Vec<Close>>> {
     let centres = Centres::new(problem, problem.table.read(candidates)?);
     let layout = Layout::new(context, problem, &centres, problem.route, None)?;
+    let size = context.share(rows.len(), PIECE_ROWS);
     let pieces = context.map_with(
-        rows.chunks(PIECE_ROWS).zip(squares.chunks(PIECE_ROWS)),
+        rows.chunks(size).zip(squares.chunks(size)),
         || Search::new(context, problem, &centres, &layout),
         |search, (rows, squares)| search.within(problem, &centres, rows, squares),
     )?;
     let mut reach = vec![Vec::new(); candidates.len()];
-    for (first, piece) in (0..).step_by(PIECE_ROWS).zip(pieces) {
+    for (first, piece) in (0..).step_by(size).zip(pieces) {
         piece.into_iter().for_each(|close| {
             reach[close.label as usize].push(Close { position: first + close.position, ..close })
         });

@@ -6,8 +6,9 @@ use crate::runtime::{Aligned, Random};
 use crate::simd::{sum_pairs, with_simd};
 use crate::{Context, Result, Table};
 
-/// Rows in a piece: what it measures stays in the first-level cache.
-const PIECE_ROWS: usize = 1024;
+/// With no more rows, what a piece measures stays in the first-level cache.
+const MOST_ROWS: usize = 1024;
+const PIECE_VALUES: usize = 1 << 13;
 
 /// A piece of the rows: their costs so far, and what each trial would make of them.
 struct Piece {
@@ -27,9 +28,9 @@ pub fn pick_one_by_one(
     (count, trials): (usize, usize),
     random: &mut Random,
 ) -> Result<Vec<u32>> {
-    let mut pieces = context.map(
-        rows.chunks(PIECE_ROWS).zip(weights.chunks(PIECE_ROWS)),
-        |(rows, weights)| {
+    let size = (PIECE_VALUES / table.columns()).next_multiple_of(64).clamp(64, MOST_ROWS);
+    let mut pieces =
+        context.map(rows.chunks(size).zip(weights.chunks(size)), |(rows, weights)| {
             let (packed, weights) = (
                 Packed::from_rows(table, rows, frame)?,
                 weights.iter().map(|&weight| weight as f32).collect::<Vec<_>>(),
@@ -42,8 +43,7 @@ pub fn pick_one_by_one(
                 weights,
                 potential,
             })
-        },
-    )?;
+        })?;
     let mut picks = Vec::new();
     while picks.len() < count {
         context.report("seeding", picks.len(), count);
@@ -100,7 +100,7 @@ fn draw(pieces: &[Piece], random: &mut Random) -> usize {
             .chunks(32)
             .position(|run| reaches(sum_pairs(run, run, |cost, _| cost.into())))
             .unwrap_or(0);
-    index * PIECE_ROWS
+    index * pieces[0].costs.len()
         + top
         + costs[top..].iter().position(|&cost| reaches(cost.into())).unwrap_or(0)
 }

@@ -14,8 +14,10 @@ use crate::{Context, Result};
 
 type Wave = Complex<f32>;
 
-/// Lines or frequencies handled together, so that strided reads use whole cache lines.
+/// Lines or frequencies handled together, so that strided reads use whole cache lines, unless
+/// the threads are too many for that.
 const GROUP: usize = 16;
+const LEAST_GROUP: usize = 4;
 const KEPT_FILTERS: usize = 3;
 
 /// Transforms and the kernel's spectrum for one grid. Every axis is padded to twice its length.
@@ -86,10 +88,11 @@ impl Convolver {
             &mut self.by_frequency[..lines * frequencies],
         );
 
+        let group = (lines.min(frequencies) / context.width()).clamp(LEAST_GROUP, GROUP);
         let scratch =
             || Ok((filter.forward_x.make_input_vec(), filter.forward_x.make_scratch_vec()));
         context.map_with(
-            values.chunks(GROUP * width).zip(by_line.chunks_mut(GROUP * frequencies)),
+            values.chunks(group * width).zip(by_line.chunks_mut(group * frequencies)),
             scratch,
             |(line, scratch), (values, waves)| {
                 for (values, waves) in values.chunks(width).zip(waves.chunks_mut(frequencies)) {
@@ -104,11 +107,11 @@ impl Convolver {
             },
         )?;
         context.map_with(
-            by_frequency.chunks_mut(GROUP * lines).enumerate(),
+            by_frequency.chunks_mut(group * lines).enumerate(),
             || Ok(Slab::new(filter)),
-            |slab, (group, waves)| {
-                transpose(by_line, frequencies, group * GROUP, waves, lines);
-                for (frequency, waves) in (group * GROUP..).zip(waves.chunks_mut(lines)) {
+            |slab, (index, waves)| {
+                transpose(by_line, frequencies, index * group, waves, lines);
+                for (frequency, waves) in (index * group..).zip(waves.chunks_mut(lines)) {
                     slab.filter(filter, frequency, waves);
                 }
                 Ok(())
@@ -117,11 +120,11 @@ impl Convolver {
         let scratch =
             || Ok((filter.inverse_x.make_output_vec(), filter.inverse_x.make_scratch_vec()));
         let pieces = values
-            .chunks_mut(GROUP * width)
-            .zip(by_line.chunks_mut(GROUP * frequencies))
+            .chunks_mut(group * width)
+            .zip(by_line.chunks_mut(group * frequencies))
             .enumerate();
-        context.map_with(pieces, scratch, |(line, scratch), (group, (values, waves))| {
-            transpose(by_frequency, lines, group * GROUP, waves, frequencies);
+        context.map_with(pieces, scratch, |(line, scratch), (index, (values, waves))| {
+            transpose(by_frequency, lines, index * group, waves, frequencies);
             for (values, waves) in values.chunks_mut(width).zip(waves.chunks_mut(frequencies)) {
                 (waves[0].im, waves[width].im) = (0.0, 0.0);
                 filter

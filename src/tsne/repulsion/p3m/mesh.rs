@@ -1,10 +1,12 @@
 //! The smooth part of the kernel, summed on a grid: spread by cubic B-splines, convolved, and read
 //! back by the same splines and their slopes.
 
+use std::ops::Range;
+
 use super::convolution::Convolver;
 use super::plan::{Grid, Plan};
-use crate::runtime::buffer;
-use crate::simd::{add_scaled, with_simd};
+use crate::runtime::{buffer, spans};
+use crate::simd::{add_scaled, for_each_wanted, with_simd};
 use crate::tsne::kernel::Split;
 use crate::tsne::map::Point;
 use crate::tsne::repulsion::exact::Effect;
@@ -13,6 +15,7 @@ use crate::{Context, Result};
 /// Points that each extra grid must spread, for each of its nodes, to be worth adding up.
 const POINTS_PER_NODE: usize = 2;
 const MOST_PARTS: usize = 8;
+const LEAST_BAND_POINTS: usize = 1024;
 
 /// The four splines that cover a cell, and their slopes, as polynomials with the constant first.
 const SPLINES: [[f32; 4]; 4] = [
@@ -73,21 +76,50 @@ impl<const D: usize> Mesh<D> {
             << (points.len() * 4usize.pow(D as u32 - 1) / (POINTS_PER_NODE * size).max(1 << 14))
                 .clamp(1, MOST_PARTS)
                 .ilog2();
-        let grids = context.map(points.chunks(points.len().div_ceil(parts)), |points| {
-            let mut charges = buffer::zeros(size)?;
-            with_simd!(|_| for &point in points {
-                mesh.spread(point, &mut charges);
-            });
-            Ok(charges)
+        // Further threads share out the last axis, which leaves each node's sum in its order.
+        let (layers, layer) = (grid.nodes[D - 1], size / grid.nodes[D - 1]);
+        let bands = (context.width() / parts).min(points.len() / parts / LEAST_BAND_POINTS);
+        let thickness = layers.div_ceil(if bands > 2 { bands } else { 1 }).max(4);
+        let mut charges = buffer::zeros(size)?;
+        let bands = spans(layers, thickness).zip(charges.chunks_mut(thickness * layer));
+        context.for_each(bands, |(band, total)| {
+            let parts = points.chunks(points.len().div_ceil(parts));
+            let first = band.start.min(3) * layer;
+            for part in context.map(parts, |points| mesh.charges(points, band.clone()))? {
+                with_simd!(|_| add_scaled(total, &part[first..], 1.0));
+            }
+            Ok(())
         })?;
-        let add = |mut total: Vec<f32>, part: Vec<f32>| {
-            add_scaled(&mut total, &part, 1.0);
-            total
-        };
-        mesh.potentials = grids.into_iter().reduce(add).unwrap_or_default();
+        mesh.potentials = charges;
         mesh.level = (convolver.convolve(context, grid, split, &mut mesh.potentials)?
             * points.len() as f64) as f32;
         Ok(mesh)
+    }
+
+    /// What the points put on a band of the last axis' layers. Up to three more come before and
+    /// after, and are incomplete.
+    fn charges(&self, points: &[Point<D>], band: Range<usize>) -> Result<Vec<f32>> {
+        let (layers, layer) =
+            (self.grid.nodes[D - 1], self.grid.nodes[..D - 1].iter().product::<usize>());
+        let (first, end) = (band.start.saturating_sub(3), layers.min(band.end + 3));
+        let mut charges = buffer::zeros((end - first) * layer)?;
+        let reaches = |at: usize| {
+            let position = (points[at][D - 1] - self.low[D - 1]) * self.grid.spacing.recip();
+            (first as f32 <= position) & (position < band.end as f32)
+        };
+        with_simd!(|_| if band.len() == layers {
+            for &point in points {
+                self.spread(point, &mut charges, 0);
+            }
+        } else {
+            for_each_wanted(
+                points.len(),
+                reaches,
+                #[inline(always)]
+                |at| self.spread(points[at], &mut charges, first * layer),
+            );
+        });
+        Ok(charges)
     }
 
     /// The first node that a point touches, and how far into its cell it lies along each axis.
@@ -108,15 +140,16 @@ impl<const D: usize> Mesh<D> {
         if axis < D { evaluate(&SPLINES, fractions[axis]) } else { [1.0; 4] }
     }
 
+    /// The `charges` are those of the nodes from `start` on.
     #[inline(always)]
-    fn spread(&self, point: Point<D>, charges: &mut [f32]) {
+    fn spread(&self, point: Point<D>, charges: &mut [f32], start: usize) {
         let ((first, fractions), [width, height, _]) = (self.locate(point), self.grid.nodes);
         let (along_x, along_y, along_z) =
             (Self::weights(fractions, 0), Self::weights(fractions, 1), Self::weights(fractions, 2));
         for z in 0..Self::REACH[1] {
             for y in 0..Self::REACH[0] {
                 add_scaled(
-                    &mut charges[first + (z * height + y) * width..][..4],
+                    &mut charges[first - start + (z * height + y) * width..][..4],
                     &along_x,
                     along_y[y] * along_z[z],
                 );

@@ -1,5 +1,6 @@
 //! Chooses how to sum the repulsion, from the map alone: a run that is resumed chooses the same.
 
+use crate::simd::{MOST_LANES, with_simd};
 use crate::tsne::kernel::Kernel;
 use crate::tsne::map::Point;
 use crate::tuning::Tuning;
@@ -39,9 +40,24 @@ impl<const D: usize> Bounds<D> {
         Self { low, high }
     }
 
+    /// As [`of`](Self::of), a run of points at a time.
+    fn of_all(points: &[Point<D>]) -> Self {
+        let (runs, rest) = points.as_chunks::<MOST_LANES>();
+        let Some(&first) = runs.first() else { return Self::of(rest.iter()) };
+        let (mut lows, mut highs) = (first, first);
+        with_simd!(|_| for run in runs {
+            let ends = lows.as_flattened_mut().iter_mut().zip(highs.as_flattened_mut());
+            for ((low, high), &value) in ends.zip(run.as_flattened()) {
+                *low = if value < *low { value } else { *low };
+                *high = if value > *high { value } else { *high };
+            }
+        });
+        Self::of(lows.iter().chain(&highs).chain(rest))
+    }
+
     /// The bounds of all the points but a few far ones, and whether there are any such.
     fn of_bulk(points: &[Point<D>], sample: &[Point<D>]) -> (Self, bool) {
-        let whole = Self::of(points.iter());
+        let whole = Self::of_all(points);
         let (mut usual, trimmed) = (whole, sample.len() / 50);
         for axis in 0..D {
             let mut values: Vec<f32> = sample.iter().map(|point| point[axis]).collect();

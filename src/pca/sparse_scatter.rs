@@ -1,0 +1,143 @@
+//! The scatter matrix of a sparse table, applied to vectors straight from the table's rows.
+//!
+//! The vectors go a panel at a time, so that what a thread reads and writes at random is small
+//! enough for the cache.
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
+
+use super::standard::Standard;
+use crate::data::typed;
+use crate::linalg::{Line, Panel, WIDTH, add_line, parts};
+use crate::runtime::{buffer, spans};
+use crate::simd::with_simd;
+use crate::{Context, Real, Result, Table, Weights};
+
+/// A part has this many stored values for each column, so that clearing and adding up its result
+/// costs little.
+const VALUES_PER_COLUMN: usize = 24;
+const BAND_COLUMNS: usize = 256;
+
+pub struct SparseScatter<'a> {
+    table: &'a Table<'a>,
+    weights: Weights<'a>,
+    standard: &'a Standard,
+    parts: Vec<Range<usize>>,
+    /// Kept between products, since fresh pages would cost more than clearing these.
+    spare: Mutex<Vec<Panel>>,
+}
+
+impl<'a> SparseScatter<'a> {
+    pub fn new(table: &'a Table<'a>, weights: Weights<'a>, standard: &'a Standard) -> Self {
+        let least = (VALUES_PER_COLUMN * table.columns() / table.row_size())
+            .min(table.rows() / 2)
+            .max(table.piece_rows());
+        let parts = parts(table.rows(), least, 2 * WIDTH * table.columns()).collect();
+        Self { table, weights, standard, parts, spare: Mutex::default() }
+    }
+
+    pub fn apply(&self, context: &Context, vectors: ArrayView2<f64>) -> Result<Array2<f64>> {
+        let mut images = buffer::matrix(vectors.nrows(), vectors.ncols())?;
+        let panels = vectors.axis_chunks_iter(Axis(0), WIDTH);
+        for (vectors, out) in panels.zip(images.axis_chunks_iter_mut(Axis(0), WIDTH)) {
+            self.apply_panel(context, vectors, out)?;
+        }
+        Ok(images)
+    }
+
+    /// Centres implicitly: the means' share is taken off each row's scores, and again off the result.
+    fn apply_panel(
+        &self,
+        context: &Context,
+        vectors: ArrayView2<f64>,
+        mut out: ArrayViewMut2<f64>,
+    ) -> Result<()> {
+        let (standard, mut scaled) = (self.standard, self.panel()?);
+        let bands = || spans(self.table.columns(), BAND_COLUMNS);
+        let lines = scaled.lines_mut().chunks_mut(BAND_COLUMNS);
+        let offsets = context.map(bands().zip(lines), |(band, lines)| {
+            let mut offsets = Line::default();
+            lines.fill(Line::default());
+            for (at, vector) in vectors.rows().into_iter().enumerate() {
+                let entries = vector.to_slice().expect("row-major");
+                for (line, column) in lines.iter_mut().zip(band.clone()) {
+                    line[at] = entries[column] * standard.factors[column];
+                    offsets[at] -= line[at] * standard.origin(column);
+                }
+            }
+            Ok(offsets)
+        })?;
+        let offsets = sum(offsets.iter());
+        let partials =
+            context.map(&self.parts, |rows| self.product(context, rows, &scaled, offsets))?;
+        let totals = sum(partials.iter().map(|partial| &partial.1));
+        let outs = out.axis_chunks_iter_mut(Axis(1), BAND_COLUMNS);
+        context.for_each(bands().zip(outs), |(band, mut out)| {
+            let mut lines = [Line::default(); BAND_COLUMNS];
+            with_simd!(|simd| for (images, _) in &partials {
+                for (line, image) in lines.iter_mut().zip(&images.lines()[band.clone()]) {
+                    add_line(simd, line, image, 1.0);
+                }
+            });
+            for (at, mut out) in out.rows_mut().into_iter().enumerate() {
+                for ((out, line), column) in out.iter_mut().zip(&lines).zip(band.clone()) {
+                    *out = (line[at] - standard.origin(column) * totals[at])
+                        * standard.factors[column];
+                }
+            }
+            Ok(())
+        })?;
+        let used = partials.into_iter().map(|partial| partial.0).chain([scaled]);
+        self.spare.lock().expect("no holder panics").extend(used);
+        Ok(())
+    }
+
+    /// Some rows' share of the product, and the sum of their weighted scores.
+    fn product(
+        &self,
+        context: &Context,
+        rows: &Range<usize>,
+        of: &Panel,
+        offsets: Line,
+    ) -> Result<(Panel, Line)> {
+        let (mut images, mut totals, size) =
+            (self.panel()?, Line::default(), self.table.piece_rows());
+        images.fill(0.0);
+        let (of, out) = (of.lines(), images.lines_mut());
+        for start in rows.clone().step_by(size) {
+            context.check()?;
+            with_simd!(|simd| self.table.visit(
+                &(start..rows.end.min(start + size)),
+                #[inline(always)]
+                |position, row| typed!(row.values, |values| {
+                    let entries = row.columns.expect("the table is sparse").iter().zip(values);
+                    let (mut products, mut scores) = (Line::default(), offsets);
+                    for (&column, value) in entries.clone() {
+                        add_line(simd, &mut products, &of[column as usize], value.wide());
+                    }
+                    add_line(simd, &mut scores, &products, row.factor);
+                    let (weight, mut weighted) =
+                        (self.weights.of(start + position), Line::default());
+                    add_line(simd, &mut totals, &scores, weight);
+                    add_line(simd, &mut weighted, &scores, weight * row.factor);
+                    for (&column, value) in entries {
+                        add_line(simd, &mut out[column as usize], &weighted, value.wide());
+                    }
+                })
+            ));
+        }
+        Ok((images, totals))
+    }
+
+    /// A panel with any contents.
+    fn panel(&self) -> Result<Panel> {
+        let spare = self.spare.lock().expect("no holder panics").pop();
+        spare.map_or_else(|| Panel::zeros(self.table.columns()), Ok)
+    }
+}
+
+fn sum<'a>(lines: impl Iterator<Item = &'a Line>) -> Line {
+    lines.fold(Line::default(), |total, line| std::array::from_fn(|at| total[at] + line[at]))
+}
