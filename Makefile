@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 SOURCES := Cargo.toml Cargo.lock $(shell find src -name '*.rs')
 DEVELOP := VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --release
 
-.PHONY: demo test lint wheel bench grid
+.PHONY: demo test test-cross lint wheel bench grid scaling
 
 demo: $(VENV)/.demo
 	$(BIN)/nube explore examples/penguins.csv --truth species --out results/
@@ -16,6 +16,10 @@ test: $(VENV)/.nube
 	NUBE_SIMD=scalar cargo test --release --lib
 	$(BIN)/python -m pytest -q
 
+test-cross:
+	.ci/cross lint
+	.ci/cross test
+
 lint: $(VENV)/.lint
 	cargo fmt --check
 	PYO3_PYTHON=$(abspath $(BIN))/python cargo clippy --all-targets --all-features -- -D warnings
@@ -26,10 +30,13 @@ lint: $(VENV)/.lint
 	PYTHONPATH=python $(BIN)/lint-imports --no-cache
 
 # The wheel is built from the sdist, which proves both. zig links against an old glibc.
+# `make wheel ARCH=aarch64` builds for Arm on x86-64 Linux.
 wheel: $(VENV)/.maturin
 	rm -rf dist
 	$(BIN)/pip install -q ziglang
-	PATH="$(abspath $(BIN)):$$PATH" maturin build --release --sdist --strip --out dist \
+	PATH="$(abspath $(BIN)):$$PATH" $(if $(ARCH),.ci/cross run) \
+		maturin build --release --sdist --strip --out dist \
+		$(if $(ARCH),--target $(ARCH)-unknown-linux-gnu) \
 		$(if $(filter Linux,$(shell uname)),--zig --compatibility manylinux2014)
 
 bench: $(VENV)/.bench $(if $(RACES),,grid)
@@ -37,6 +44,13 @@ bench: $(VENV)/.bench $(if $(RACES),,grid)
 
 grid: $(VENV)/.bench
 	$(BIN)/python -m benches.grid $(GRID)
+
+# The build with the trace goes to a folder of its own.
+scaling: $(VENV)/.bench
+	rm -rf target/scaling
+	$(BIN)/maturin build --release --features python,scaling --out target/scaling
+	$(BIN)/pip install -q --no-deps --target target/scaling target/scaling/*.whl
+	PYTHONPATH=target/scaling $(BIN)/python -m benches.scaling $(JOBS)
 
 # Each target installs only what it needs. pip reads dependency groups from 25.1 on.
 $(VENV)/.maturin: pyproject.toml

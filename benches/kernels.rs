@@ -27,7 +27,7 @@ fn tile(criterion: &mut Criterion) {
     for columns in [2, 8, 32, 128, 384, 1536] {
         let data = blobs(rows.len(), columns);
         let table = Table::from(data.view());
-        let frame = Frame::sampled(&table, Weights::default()).unwrap();
+        let frame = Frame::sampled(&nube::Context::serial(), &table, Weights::default()).unwrap();
         let block = Block::of(&table, &rows[..], &frame).unwrap();
         group.throughput(Throughput::Elements((rows.len().pow(2) * columns) as u64));
         for (name, kernel) in [("float32", None), ("bytes", IntegerKernel::quickest())] {

@@ -32,7 +32,7 @@ jobs:
           - { runner: windows-2025, target: x86_64-pc-windows-msvc, python: x64 }
           - { runner: windows-11-arm, target: aarch64-pc-windows-msvc, python: arm64 }
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - uses: actions/setup-python@v6
@@ -46,13 +46,23 @@ jobs:
           rust-toolchain: stable
           args: --release --locked --out dist
       - name: Install the wheel and run the main job
-        env:
-          PYTHONUTF8: "1"
         run: |
           wheels=(dist/*-abi3-*.whl)
           python -m pip install --only-binary :all: "${wheels[0]}[plot]"
           python examples/main_job.py
-      - uses: actions/upload-artifact@v4
+      - name: Test the library
+        run: |
+          python -m pip install --only-binary :all: pytest pandas
+          python -m pytest -q tests/test_platforms.py tests/test_threads.py tests/_kernels tests/metrics
+      # Not all that the command line needs has wheels for Windows on Arm.
+      - name: Test the command line
+        if: matrix.runner != 'windows-11-arm'
+        run: |
+          wheels=(dist/*-abi3-*.whl)
+          python -m pip install "${wheels[0]}[cli]"
+          nube explore examples/penguins.csv --truth species --out results
+          nube explore examples/penguins.csv --out results
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: dist/*.whl
@@ -61,7 +71,7 @@ jobs:
   sdist:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - uses: actions/setup-python@v6
@@ -80,7 +90,7 @@ jobs:
           archives=(dist/*.tar.gz)
           python -m pip install "${archives[0]}[plot]"
           python examples/main_job.py
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: sdist
           path: dist/*.tar.gz
@@ -93,7 +103,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           path: dist
           merge-multiple: true
@@ -114,7 +124,7 @@ jobs:
     permissions:
       id-token: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           path: dist
           merge-multiple: true

@@ -16,7 +16,8 @@ mod tsne;
 
 use pyo3::prelude::*;
 
-#[pymodule]
+// Forking is safe only under the GIL (see `Run`), so a free-threaded Python turns that back on.
+#[pymodule(gil_used = true)]
 mod _nube {
     use pyo3::prelude::*;
 

@@ -19,7 +19,7 @@ pub struct Extent {
 impl Extent {
     /// Also checks that every value is finite.
     pub fn of(context: &Context, table: &Table) -> Result<Self> {
-        let origin = Frame::sampled(table, Weights::default())?.origin().to_vec();
+        let origin = Frame::sampled(context, table, Weights::default())?.origin().to_vec();
         let reaches = table.measure_rows(
             context,
             #[inline(always)]

@@ -250,7 +250,8 @@ mod tests {
         {
             let (data, count) = (hostile(90, columns, seed), [5, 16, 45][seed % 3]);
             let table = Table::from(data.view());
-            let frame = Frame::sampled(&table, Weights::default()).unwrap();
+            let frame =
+                Frame::sampled(&crate::Context::serial(), &table, Weights::default()).unwrap();
             let (rows, positions): (Vec<u32>, Vec<u16>) =
                 (0..90u16).map(|row| (u32::from(row), row)).unzip();
             let points = Block::of(&table, &rows[..count], &frame).unwrap();

@@ -12,7 +12,8 @@ use super::rounding::Rounding;
 use crate::data::Frame;
 use crate::runtime::{Aligned, buffer, spans};
 use crate::simd::{
-    IntegerDot, IntegerKernel, IntegerTask, Isa, Lanes, MOST_LANES, ROUNDER, lane_count, with_simd,
+    IntegerDot, IntegerKernel, IntegerTask, Isa, Lanes, MOST_LANES, ROUNDER, lane_count, sum_pairs,
+    with_simd,
 };
 use crate::{Context, Result, Table};
 
@@ -177,23 +178,27 @@ impl ShortPoints {
             (2.0 * row_step * step, (SPAN.start + ROW_RANGE * (range + rest)) as u32);
         let mut worst = 0f32;
         let mut quads = buffer::zeros::<[u32; QUAD]>(count.div_ceil(QUAD) * (depth + 1))?;
-        for (first, quad) in (0..).step_by(QUAD).zip(quads.chunks_exact_mut(depth + 1)) {
+        let (per_step, mut shorts) = ((-1.0 / step) as f32, vec![0u32; 2 * depth]);
+        with_simd!(|_| for (first, quad) in
+            (0..).step_by(QUAD).zip(quads.chunks_exact_mut(depth + 1))
+        {
             quad[0] = [FAR_SCORE; QUAD];
             for (slot, point) in (first..count.min(first + QUAD)).enumerate() {
                 quad[0][slot] = level + (f64::from(points.norms[point]) / unit) as u32;
-                let mut squares = 0.0;
-                let mut short = |value: &f32| {
-                    let scaled = value * (-1.0 / step) as f32;
-                    squares += (scaled - (scaled + ROUNDER - ROUNDER)).powi(2);
-                    (scaled + ROUNDER).to_bits() & 0xffff
-                };
-                for (word, pair) in quad[1..].iter_mut().zip(points.row(point)[..columns].chunks(2))
-                {
-                    word[slot] = short(&pair[0]) | pair.get(1).map_or(0, &mut short) << 16;
+                let values = &points.row(point)[..columns];
+                for (short, value) in shorts.iter_mut().zip(values) {
+                    *short = (value * per_step + ROUNDER).to_bits() & 0xffff;
                 }
-                worst = worst.max(squares);
+                for (word, pair) in quad[1..].iter_mut().zip(shorts.as_chunks::<2>().0) {
+                    word[slot] = pair[0] | pair[1] << 16;
+                }
+                let squares = sum_pairs(values, values, |value, _| {
+                    let scaled = value * per_step;
+                    (scaled - (scaled + ROUNDER - ROUNDER)).powi(2).into()
+                });
+                worst = worst.max(squares as f32);
             }
-        }
+        });
         let tag = count.next_multiple_of(QUAD).next_power_of_two() as u32 - 1;
         let worst = f64::from((worst.sqrt() + SCALING_ERROR) * ROUND_UP);
         // The constant also covers the tag, the start's truncation and the score's conversion.
@@ -356,7 +361,8 @@ mod tests {
         {
             let (data, count) = (hostile(90, columns, seed), [3, 16, 45][seed % 3]);
             let table = Table::from(data.view());
-            let frame = Frame::sampled(&table, Weights::default()).unwrap();
+            let frame =
+                Frame::sampled(&crate::Context::serial(), &table, Weights::default()).unwrap();
             let rows = ShortRows::new(&Context::serial(), &table, &frame, true).unwrap();
             for kernel in IntegerKernel::all_at(Level::current()) {
                 let points = ShortPoints::new(

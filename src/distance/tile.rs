@@ -217,7 +217,8 @@ mod tests {
         for (rows, columns) in [(1, 1), (7, 3), (45, 17), (33, 70)] {
             let data = cloud(rows, columns, 3) + 1e9;
             let table = Table::from(data.view());
-            let frame = Frame::sampled(&table, Weights::default()).unwrap();
+            let frame =
+                Frame::sampled(&crate::Context::serial(), &table, Weights::default()).unwrap();
             let block = Block::<f32>::of(&table, &(0..rows), &frame).unwrap();
             let points = Packed::from_block(&block).unwrap();
             let mut out = [(); 3].map(|()| vec![0.0; rows * points.padded()]);

@@ -13,6 +13,7 @@ use super::problem::Problem;
 use super::solution::is_lower;
 use crate::distance::{Block, Packed, SquaredByProduct, fill};
 use crate::runtime::{Random, buffer, spans};
+use crate::simd::for_each_wanted;
 use crate::{Context, Result};
 
 /// The share of its error that a Lloyd step must remove: after splitting, and after merging.
@@ -121,12 +122,19 @@ fn split(
     order.sort_by(|&a, &b| merits[b].total_cmp(&merits[a]));
     let mut waits: Vec<f64> = from.weights.iter().map(|weight| weight * random.uniform()).collect();
     let mut members = vec![0; clusters];
-    for (row, &label) in from.labels.iter().enumerate() {
-        if waits[label as usize] >= 0.0 {
-            members[label as usize] = row as u32;
-        }
-        waits[label as usize] -= problem.weights.of(row);
-    }
+    let mut is_split = vec![false; clusters];
+    order[..count].iter().for_each(|&label| is_split[label] = true);
+    let label = |row: usize| from.labels[row] as usize;
+    for_each_wanted(
+        from.labels.len(),
+        |row| is_split[label(row)],
+        |row| {
+            if waits[label(row)] >= 0.0 {
+                members[label(row)] = row as u32;
+            }
+            waits[label(row)] -= problem.weights.of(row);
+        },
+    );
     let towards = problem
         .table
         .read(&order[..count].iter().map(|&label| members[label]).collect::<Vec<_>>())?;

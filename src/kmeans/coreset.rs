@@ -2,8 +2,10 @@
 
 use super::problem::Problem;
 use crate::data::OwnedTable;
-use crate::runtime::Random;
+use crate::runtime::{Random, buffer};
 use crate::{Context, Error, Result, Weights};
+
+const PIECE_ROWS: usize = 4096;
 
 impl Problem<'_> {
     /// `size` of the rows of positive weight, each as likely as any other.
@@ -26,7 +28,7 @@ impl Problem<'_> {
         context: &Context,
         size: usize,
         distances: &[f64],
-        share: impl Fn(usize) -> f64,
+        share: impl Fn(usize) -> f64 + Sync,
         random: &mut Random,
     ) -> Result<Coreset> {
         let error = self.weighted(distances).sum::<f64>();
@@ -36,13 +38,18 @@ impl Problem<'_> {
         let counted = self.weights.positive(0..self.table.rows())?;
         let (even, per_error) = (1.0 / counted.len() as f64, 1.0 / error.max(f64::MIN_POSITIVE));
         let (mut rows, mut weights) = (Vec::new(), Vec::new());
-        for &row in &counted {
-            let weight = self.weights.of(row as usize);
-            let chance = size as f64 / 3.0
-                * (even + share(row as usize) + weight * distances[row as usize] * per_error);
-            if random.uniform() < chance {
-                rows.push(row);
-                weights.push(weight / chance.min(1.0));
+        let chance = |&row: &u32| {
+            let (row, weight) = (row as usize, self.weights.of(row as usize));
+            size as f64 / 3.0 * (even + share(row) + weight * distances[row] * per_error)
+        };
+        let chances = context
+            .map(counted.chunks(PIECE_ROWS), |rows| buffer::collect(rows.iter().map(chance)))?;
+        for (counted, chances) in counted.chunks(PIECE_ROWS).zip(chances) {
+            for (&row, chance) in counted.iter().zip(chances) {
+                if random.uniform() < chance {
+                    rows.push(row);
+                    weights.push(self.weights.of(row as usize) / chance.min(1.0));
+                }
             }
         }
         self.sample(context, &rows, weights)

@@ -56,7 +56,7 @@ impl<'a> Problem<'a> {
         weights: Weights<'a>,
         metric: Metric,
     ) -> Result<Self> {
-        let frame = Frame::sampled(&table, weights)?;
+        let frame = Frame::sampled(context, &table, weights)?;
         Ok(Self::in_frame(context, table, weights, metric, frame))
     }
 
@@ -93,7 +93,7 @@ impl<'a> Problem<'a> {
         let frame = if table.is_sparse() || table.rows() <= FEW_ROWS {
             Frame::uniform(buffer::zeros(table.columns())?, unit_of(size))
         } else {
-            Frame::around(centres, table.precision())
+            Frame::around(context, centres, table.precision())?
         };
         let mut problem = Self::in_frame(context, table, weights, metric, frame);
         problem.plan(context, centres.nrows(), 1)?;

@@ -93,7 +93,7 @@ impl Lanczos {
             unchecked_work += block * (self.cost + 4 * size * end);
             let (complete, full) = (next.is_empty(), end >= capacity);
             let due =
-                end >= least_basis && forecast.is_due(step, unchecked_work >= 64 * end.pow(3));
+                end >= least_basis && forecast.is_due(step, unchecked_work >= 256 * end.pow(3));
             if complete || full || due {
                 unchecked_work = 0;
                 let ritz = eigh(context, buffer::copy(projected.slice(s![..end, ..end]))?)?;

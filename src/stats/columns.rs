@@ -177,7 +177,7 @@ fn reduce<const N: usize>(
     weights: Weights,
     start: impl Fn(usize) -> [f64; N] + Sync,
     step: impl Fn([f64; N], f64, f64) -> [f64; N] + Sync,
-    merge: impl Fn([f64; N], [f64; N]) -> [f64; N],
+    merge: impl Fn([f64; N], [f64; N]) -> [f64; N] + Sync,
 ) -> Result<[Vec<f64>; N]> {
     let (columns, size) = (table.columns(), table.piece_rows());
     let new_group = |group: usize| -> [[f64; GROUP]; N] {
@@ -198,13 +198,14 @@ fn reduce<const N: usize>(
         }
         Ok(groups)
     })?;
-    let merged = buffer::collect((0..columns).map(|column| {
-        let states = partials
-            .iter()
-            .map(|groups| groups[column / GROUP].each_ref().map(|lanes| lanes[column % GROUP]));
-        states.fold(start(column), &merge)
-    }))?;
-    Ok(from_fn(|field| merged.iter().map(|state| state[field]).collect()))
+    let merged = |column: usize| {
+        let state = |groups: &Vec<[[f64; GROUP]; N]>| {
+            groups[column / GROUP].each_ref().map(|lanes| lanes[column % GROUP])
+        };
+        partials.iter().map(state).fold(start(column), &merge)
+    };
+    let bands = context.map(spans(columns, 8 * GROUP), |band| buffer::collect(band.map(merged)))?;
+    Ok(from_fn(|field| bands.iter().flatten().map(|state| state[field]).collect()))
 }
 
 #[inline(always)]

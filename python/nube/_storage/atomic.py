@@ -20,6 +20,8 @@ def replacing(*paths: Path) -> Iterator[list[Path]]:
     drafts = [target.with_name(f".nube-{secrets.token_hex(8)}.part") for target in targets]
     try:
         yield drafts
+        for target in filter(Path.exists, targets):
+            _check_free(target)
         for draft, target in zip(drafts, targets, strict=True):
             with draft.open("r+b") as file:
                 os.fsync(file.fileno())
@@ -30,3 +32,13 @@ def replacing(*paths: Path) -> Iterator[list[Path]]:
     finally:
         for draft in drafts:
             draft.unlink(missing_ok=True)
+
+
+def _check_free(target: Path) -> None:
+    """Windows moves no file that is open, even onto itself, so this finds out before any moves."""
+    try:
+        target.replace(target)
+    except PermissionError as error:
+        raise PermissionError(
+            f"cannot replace {target}: close it in any program that has it open"
+        ) from error
