@@ -60,7 +60,7 @@ impl Lanczos {
         let mut projected = buffer::matrix::<f64>(basis.nrows(), basis.nrows())?;
         let mut newest = 0..block.min(size);
         let least_basis = self.least_basis.max(2 * wanted).min(capacity);
-        let mut touched = touch(context, &mut basis, 0..least_basis)?;
+        let mut touched = touch(context, &mut basis, 0..least_basis.max(block))?;
         basis
             .slice_mut(s![newest.clone(), ..])
             .map_inplace(|entry| *entry = random.uniform() - 0.5);
@@ -247,9 +247,13 @@ mod tests {
         let repeated: Vec<f64> =
             (0..500).map(|i| if i < 40 { 3.0 } else { 1.0 / f64::from(i) }).collect();
         let low_rank: Vec<f64> = (0..300).map(|i| f64::from(3 - i).max(0.0)).collect();
-        for (diagonal, wanted) in
-            [(&crowded[..], 5), (&repeated, 45), (&low_rank, 20), (&crowded[..21], 21)]
-        {
+        for (diagonal, wanted) in [
+            (&crowded[..], 5),
+            (&repeated, 45),
+            (&low_rank, 20),
+            (&crowded[..21], 21),
+            (&crowded[..12], 2),
+        ] {
             for (found, expected) in leading_of_diagonal(diagonal, wanted).iter().zip(diagonal) {
                 assert!((found - expected).abs() < 1e-12, "{found} is not {expected}");
             }
