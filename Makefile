@@ -3,15 +3,18 @@ VENV := .venv
 BIN := $(VENV)/bin
 SOURCES := Cargo.toml Cargo.lock $(shell find src -name '*.rs')
 DEVELOP := VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --release
+UNOPTIMISED := --config profile.release.package.nube.opt-level=0
 
 .PHONY: demo test test-cross lint wheel bench grid scaling
 
 demo: $(VENV)/.demo
 	$(BIN)/nube explore examples/penguins.csv --truth species --out results/
 
-# The kernels are too slow to test without optimisation.
+# The kernels are too slow to test without optimisation. The examples are not, which spares a build.
 test: $(VENV)/.nube
-	cargo test --release
+	cargo test --release --doc $(UNOPTIMISED)
+	cargo run --release --example cluster $(UNOPTIMISED)
+	cargo test --release --lib
 	NUBE_SIMD=avx2 cargo test --release --lib
 	NUBE_SIMD=scalar cargo test --release --lib
 	$(BIN)/python -m pytest -q
