@@ -182,9 +182,10 @@ def interrupt(job, after=0.1):
     model, work = LONG_JOBS[job]()
     before = pickle.dumps(model)
     # A Python thread sends the signal, so this passes only if the kernel has released the GIL.
-    threading.Timer(after, os.kill, (os.getpid(), signal.SIGINT)).start()
-    with threadpool_limits(1, user_api="nube"), pytest.raises(KeyboardInterrupt):
-        work()
+    with threadpool_limits(1, user_api="nube"):
+        threading.Timer(after, os.kill, (os.getpid(), signal.SIGINT)).start()
+        with pytest.raises(KeyboardInterrupt):
+            work()
     return pickle.dumps(model) == before and fitted(KMeans(2)).n_iter_ > 0
 
 

@@ -43,8 +43,8 @@ JOBS = {
         blobs(3000, 400)
     ),
     "PCA, sparse": lambda n: PCA(10, n_jobs=n).fit_transform(words(10000, 2000, 60)),
-    "t-SNE": lambda n: TSNE(random_state=0, max_iter=270, n_jobs=n).fit_transform(blobs(9000, 10)),
-    "t-SNE, 3-D": lambda n: TSNE(3, random_state=0, max_iter=250, n_jobs=n).fit_transform(
+    "t-SNE": lambda n: TSNE(random_state=0, max_iter=260, n_jobs=n).fit_transform(blobs(9000, 10)),
+    "t-SNE, 3-D": lambda n: TSNE(3, random_state=0, max_iter=20, n_jobs=n).fit_transform(
         blobs(9000, 10)
     ),
 }

@@ -63,9 +63,7 @@ impl Scatter {
         let counted = (0..table.rows() as u32).filter(|&row| weights.of(row as usize) > 0.0);
         let mut order = buffer::collect(counted)?;
         order.sort_unstable_by_key(|&row| (lengths[row as usize], row));
-        // A constant column would add only rounding.
-        let factors = standard.lengths().zip(&standard.factors);
-        let factors = buffer::collect(factors.map(|(length, &by)| by * f64::from(length > 0.0)))?;
+        let factors = standard.sparse_factors();
         let centred = if standard.centre { &standard.means[..] } else { &[] };
         let stored = lengths.iter().sum();
         let mut scatter = Self {

@@ -24,6 +24,7 @@ pub struct SparseScatter<'a> {
     table: &'a Table<'a>,
     weights: Weights<'a>,
     standard: &'a Standard,
+    factors: Vec<f64>,
     parts: Vec<Range<usize>>,
     /// Kept between products, since fresh pages would cost more than clearing these.
     spare: Mutex<Vec<Panel>>,
@@ -35,7 +36,14 @@ impl<'a> SparseScatter<'a> {
             .min(table.rows() / 2)
             .max(table.piece_rows());
         let parts = parts(table.rows(), least, 2 * WIDTH * table.columns()).collect();
-        Self { table, weights, standard, parts, spare: Mutex::default() }
+        Self {
+            table,
+            weights,
+            standard,
+            factors: standard.sparse_factors(),
+            parts,
+            spare: Mutex::default(),
+        }
     }
 
     pub fn apply(&self, context: &Context, vectors: ArrayView2<f64>) -> Result<Array2<f64>> {
@@ -63,7 +71,7 @@ impl<'a> SparseScatter<'a> {
             for (at, vector) in vectors.rows().into_iter().enumerate() {
                 let entries = vector.to_slice().expect("row-major");
                 for (line, column) in lines.iter_mut().zip(band.clone()) {
-                    line[at] = entries[column] * standard.factors[column];
+                    line[at] = entries[column] * self.factors[column];
                     offsets[at] -= line[at] * standard.origin(column);
                 }
             }
@@ -83,8 +91,7 @@ impl<'a> SparseScatter<'a> {
             });
             for (at, mut out) in out.rows_mut().into_iter().enumerate() {
                 for ((out, line), column) in out.iter_mut().zip(&lines).zip(band.clone()) {
-                    *out = (line[at] - standard.origin(column) * totals[at])
-                        * standard.factors[column];
+                    *out = (line[at] - standard.origin(column) * totals[at]) * self.factors[column];
                 }
             }
             Ok(())

@@ -78,6 +78,12 @@ impl Standard {
         })
     }
 
+    /// The factors, but zero for a column of no length, which would add only rounding to a product
+    /// that is centred implicitly.
+    pub fn sparse_factors(&self) -> Vec<f64> {
+        self.lengths().zip(&self.factors).map(|(length, by)| by * f64::from(length > 0.0)).collect()
+    }
+
     pub fn frame(&self, columns: Range<usize>) -> Frame {
         let origin = columns.clone().map(|column| self.origin(column)).collect();
         Frame::new(origin, self.factors[columns].to_vec())

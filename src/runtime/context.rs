@@ -1,13 +1,14 @@
 //! What every kernel is handed: where to run, whether to stop, and where to report.
 
 use std::ops::{Range, RangeInclusive};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use rayon::ThreadPool;
 
+use super::pool::lock;
 use super::queue::Queue;
 use super::{buffer, pool};
 use crate::tuning::Tuning;
@@ -49,10 +50,6 @@ pub struct Context {
 pub fn spans(count: usize, size: usize) -> impl ExactSizeIterator<Item = Range<usize>> + Send {
     let size = size.max(1);
     (0..count).step_by(size).map(move |start| start..count.min(start + size))
-}
-
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Lowers a flag when it is dropped.

@@ -5,8 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::Scope;
 
-use super::context::lock;
-use super::pool;
+use super::pool::{self, lock};
 use crate::{Error, Result};
 
 /// Threads that each one calls in. Two rounds reach 64, and no thread spends long on calling.

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
-use super::context::lock;
+use super::pool::lock;
 
 /// What has just ended.
 #[derive(Debug, Clone, Copy)]
