@@ -13,6 +13,11 @@ if TYPE_CHECKING:
     from . import onnx as onnx
     from ._choose_k import choose_k
     from ._choose_k.choice import KChoice as KChoice
+    from ._describe import describe_clusters
+    from ._describe.description import ClusterDescription as ClusterDescription
+    from ._describe.description import Descriptions as Descriptions
+    from ._describe.description import Trait as Trait
+    from ._estimators.famd import FAMD
     from ._estimators.kmeans import KMeans, MiniBatchKMeans, k_means, kmeans_plusplus
     from ._estimators.neighbors import KNeighborsTransformer
     from ._estimators.pca import PCA, IncrementalPCA
@@ -24,6 +29,7 @@ if TYPE_CHECKING:
     from ._storage import load, save
 
 __all__ = [
+    "FAMD",
     "PCA",
     "TSNE",
     "IncrementalPCA",
@@ -33,6 +39,7 @@ __all__ = [
     "TruncatedSVD",
     "__version__",
     "choose_k",
+    "describe_clusters",
     "explore",
     "k_means",
     "kmeans_plusplus",
@@ -56,13 +63,18 @@ _HOMES = {
     "KNeighborsTransformer": "_estimators.neighbors",
     "PCA": "_estimators.pca",
     "IncrementalPCA": "_estimators.pca",
+    "FAMD": "_estimators.famd",
     "TruncatedSVD": "_estimators.truncated_svd",
     "TSNE": "_estimators.tsne",
     "choose_k": "_choose_k",
+    "describe_clusters": "_describe",
     "explore": "_explore",
     "load": "_storage",
     "save": "_storage",
     # What those return, under the names that pickles know.
+    "ClusterDescription": "_describe.description",
+    "Descriptions": "_describe.description",
+    "Trait": "_describe.description",
     "ExploreModel": "_explore.model",
     "KChoice": "_choose_k.choice",
     "Summary": "_estimators.pca",

@@ -47,4 +47,5 @@ class DaskCollection(Protocol):
 Sparse: TypeAlias = SparseFormat | SparseMatrix
 DenseLike: TypeAlias = SupportsArray | Sequence[SupportsArray | Sequence[SupportsFloat | None]]
 TableLike: TypeAlias = DenseLike | Sparse | DaskCollection
+MixedLike: TypeAlias = SupportsArray | Sequence[SupportsArray | Sequence[object]]
 Weights: TypeAlias = ArrayLike | DaskCollection | None

@@ -143,7 +143,7 @@ def apply(
     from .._explore.model import ExploreModel, place
     from .._explore.options import ReadOptions
     from .._explore.table import write_csv
-    from .._explore.wording import count
+    from .._wording import count
     from .._storage import load
     from .._storage.atomic import replacing
 

@@ -9,7 +9,7 @@ from ..selection import CorrelationFilter, MissingFilter, VarianceFilter
 from .options import Options
 from .suspects import suspect_value
 from .table import Column, Table, present
-from .wording import count, listing
+from .._wording import count, listing
 
 FEWEST_ROWS = 5
 _MOST_CORRELATED_COLUMNS = 5_000

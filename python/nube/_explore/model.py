@@ -19,7 +19,7 @@ from .options import ReadOptions
 from .placement import Placement, gap_flags
 from .progress import Progress
 from .table import Column, Table, measured_columns, read_table
-from .wording import count, listing, quantity, row_listing
+from .._wording import count, listing, quantity, row_listing
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

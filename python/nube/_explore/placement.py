@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from .table import Column, is_pandas, unique_names
-from .wording import count
+from .._wording import count
 
 
 @dataclass

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from .table import present
-from .wording import quantity
+from .._wording import quantity
 
 _USUAL_CODES = (-99, -999, -9999)
 _FEWEST_VALUES = 20

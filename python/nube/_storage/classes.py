@@ -8,6 +8,7 @@ _HOMES = {
     "MiniBatchKMeans": "nube:MiniBatchKMeans",
     "PCA": "nube:PCA",
     "IncrementalPCA": "nube:IncrementalPCA",
+    "FAMD": "nube:FAMD",
     "TruncatedSVD": "nube:TruncatedSVD",
     "KNeighborsTransformer": "nube:KNeighborsTransformer",
     "TSNE": "nube:TSNE",

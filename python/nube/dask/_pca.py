@@ -10,7 +10,7 @@ import dask.array as da
 
 from .. import _kernels
 from .._estimators.pca import BasePCA
-from .._estimators.pca.schema import PCA_SCHEMA
+from .._estimators.pca.schema import DASK_SCHEMA
 from .._estimators.pca.solve import Request, solve_moments
 from .._estimators.pca.spectrum import Sample
 from .._input import all_or_nothing
@@ -37,7 +37,7 @@ class PCA(BasePCA, auto_wrap_output_keys=None):  # type: ignore[call-arg]
         Threads for each block. Dask already runs several blocks at once.
     """
 
-    _schema = PCA_SCHEMA
+    _schema = DASK_SCHEMA
 
     def __init__(
         self,

@@ -15,6 +15,8 @@ from ._nodes import Graph
 def projection(scope: Any, operator: Any, container: Any) -> None:
     """PCA's scores. The model's matrix already carries scaling, whitening and rotation."""
     graph, model = Graph(scope, operator, container), operator.raw_operator
+    if getattr(model, "_imputer", None) is not None:
+        raise TypeError("it fills gaps (missing='impute'), which the graph cannot do")
     centred = graph.node("Sub", graph.rows(), model._fit.means)
     graph.write(operator.outputs[0], graph.node("MatMul", centred, model._fit.to_scores.T))
 

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..._inherited import TypedEstimator
 from ..._input import as_matrix, check_choice, check_count, new_matrix
-from ..._kernels import Doubles, Floats
+from ..._kernels import Doubles, Floats, Matrix
 from ..._names import input_names
 from ..._runtime import Run
 from ..._schema import StoredEstimator
@@ -55,7 +55,7 @@ class BasePCA(TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         ndarray of shape (n_samples, n_components)
             float32 if X is, and otherwise float64.
         """
-        X = new_matrix(self, X, narrow=True)
+        X = self._new_rows(X)
         with self._run() as run:
             return self._fit.project(X, self._fit.to_scores, run)
 
@@ -114,7 +114,7 @@ class BasePCA(TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         -------
         ndarray of shape (n_samples, n_components)
         """
-        X = new_matrix(self, X, narrow=True)
+        X = self._new_rows(X)
         with self._run() as run:
             return readouts.row_cos2(self._fit, X, run)
 
@@ -131,7 +131,7 @@ class BasePCA(TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         -------
         ndarray of shape (n_samples, n_components)
         """
-        X = new_matrix(self, X, narrow=True)
+        X = self._new_rows(X)
         with self._run() as run:
             return readouts.row_contributions(self._fit, X, run)
 
@@ -151,7 +151,7 @@ class BasePCA(TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         Vt : ndarray of shape (n_components, n_features)
             `U * D @ Vt` is the best approximation of the table that has this rank.
         """
-        X = new_matrix(self, X, narrow=True)
+        X = self._new_rows(X)
         with self._run() as run:
             return readouts.svd(self._fit, X, run)
 
@@ -205,7 +205,7 @@ class BasePCA(TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         -------
         ndarray of shape (n_samples,)
         """
-        X = new_matrix(self, X, narrow=True)
+        X = self._new_rows(X)
         with self._run() as run:
             return density.score_samples(self._fit, X, run)
 
@@ -226,7 +226,7 @@ class BasePCA(TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         -------
         ndarray of shape (n_samples,)
         """
-        X = new_matrix(self, X, narrow=True)
+        X = self._new_rows(X)
         with self._run() as run:
             return density.hotelling_t2(self._fit, X, run)
 
@@ -243,7 +243,7 @@ class BasePCA(TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         -------
         ndarray of shape (n_samples,)
         """
-        X = new_matrix(self, X, narrow=True)
+        X = self._new_rows(X)
         with self._run() as run:
             return density.spe(self._fit, X, run)
 
@@ -284,6 +284,9 @@ class BasePCA(TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         self.noise_variance_ = float(variances_as(np.float64, np.array(fit.noise_deviation)))
         self.mean_ = fit.means.astype(fit.dtype)
         self.scale_ = fit.scales.astype(fit.dtype) if fit.scaled else None
+
+    def _new_rows(self, X: Any) -> Matrix:
+        return new_matrix(self, X, narrow=True)
 
     def _checked_fit(self) -> Fit:
         check_is_fitted(self)

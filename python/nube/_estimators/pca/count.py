@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from ... import _linalg
-from ..._kernels import Doubles
+from ..._kernels import Doubles, Floats
 from .spectrum import Spectrum
 
 _RULES = ("mle", "kaiser", "parallel")
@@ -99,13 +99,18 @@ def _kaiser(spectrum: Spectrum) -> int:
 def _horn(spectrum: Spectrum, seed: int) -> int:
     """Count the leading components that beat those of independent normal columns (Horn 1965)."""
     shares = spectrum.column_shares[spectrum.varying & (spectrum.column_shares > 0)]
-    if len(shares) < 2:
-        return len(shares)
+    return beating_chance(spectrum.shares[: spectrum.most], shares, spectrum.sample.weight, seed)
+
+
+def beating_chance(shares: Floats, column_shares: Doubles, rows: float, seed: int) -> int:
+    """Count the leading shares that beat those of independent columns with these variances."""
+    if len(column_shares) < 2:
+        return len(column_shares)
     random = np.random.default_rng(seed)
-    freedom = max(round(spectrum.sample.weight) - 1, 1)
-    draws = [_chance_shares(shares, freedom, random) for _ in range(_PARALLEL_DRAWS)]
-    chance = np.quantile(draws, _PARALLEL_QUANTILE, axis=0)[: spectrum.most]
-    return int(np.cumprod(spectrum.shares[: len(chance)] > chance).sum())
+    freedom = max(round(rows) - 1, 1)
+    draws = [_chance_shares(column_shares, freedom, random) for _ in range(_PARALLEL_DRAWS)]
+    chance = np.quantile(draws, _PARALLEL_QUANTILE, axis=0)[: len(shares)]
+    return int(np.cumprod(shares[: len(chance)] > chance).sum())
 
 
 def _chance_shares(column_shares: Doubles, freedom: int, random: np.random.Generator) -> Doubles:

@@ -2,9 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.utils import Tags
 
+from ... import _kernels
 from ..._inherited import TypedOutput
 from ..._input import (
     Seed,
@@ -15,13 +18,16 @@ from ..._input import (
     check_choice,
     check_count,
     column_names,
+    result_type,
     training_matrix,
 )
 from ..._kernels import Floats, Matrix, Solver
+from ..._names import input_names
 from ..._public import public
 from ..._runtime import Run
 from ..._types import Integer, Number, Self, TableLike
 from .base import BasePCA
+from .imputation import Imputer, fit_imputer
 from .schema import PCA_SCHEMA
 from .solve import Request, solve_rows
 
@@ -62,6 +68,8 @@ class PCA(TypedOutput, BasePCA):
         Divide each column by its standard deviation (with n - 1), as R's `prcomp` does.
     rotation : {"varimax"} or None, default=None
         Turn the kept components so that each loads on few columns. Scores stay uncorrelated.
+    missing : {"error", "impute"}, default="error"
+        With "impute", NaN is a gap, which `fit` and every method fill by regularised iterative PCA.
     n_jobs : int or None, default=None
         Threads. None uses all that are allowed.
     verbose : int, default=0
@@ -93,6 +101,7 @@ class PCA(TypedOutput, BasePCA):
     """
 
     _schema = PCA_SCHEMA
+    _imputer: Imputer | None = None
     if TYPE_CHECKING:
         _with_pandas: "PandasPCA"
         _with_polars: "PolarsPCA"
@@ -111,6 +120,7 @@ class PCA(TypedOutput, BasePCA):
         random_state: Seed = None,
         scale: bool = False,
         rotation: str | None = None,
+        missing: str = "error",
         n_jobs: Integer | None = None,
         verbose: int = 0,
     ) -> None:
@@ -125,6 +135,7 @@ class PCA(TypedOutput, BasePCA):
         self.random_state = random_state
         self.scale = scale
         self.rotation = rotation
+        self.missing = missing
         self.n_jobs = n_jobs
         self.verbose = verbose
 
@@ -157,6 +168,35 @@ class PCA(TypedOutput, BasePCA):
             with self._run() as run:
                 return self._fit.project(matrix, self._fit.to_scores, run)
 
+    def impute(self, X: TableLike) -> Floats:
+        """Return a copy of X with its gaps filled from the components. Needs `missing="impute"`.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The fitted rows or new ones, with NaN for a gap. An empty row gets the means.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_features)
+        """
+        self._checked_fit()
+        if self._imputer is None:
+            raise ValueError("impute needs a PCA that was fitted with missing='impute'")
+        rows = self._new_rows(X)
+        if sparse.issparse(rows):
+            raise TypeError("X is sparse, but impute fills only dense X")
+        with self._run() as run:
+            _kernels.check_finite(rows, run)
+        return np.array(rows, result_type(rows))
+
+    def _new_rows(self, X: Any) -> Matrix:
+        rows = super()._new_rows(X)
+        if self._imputer is None:
+            return rows
+        with self._run() as run:
+            return self._imputer.filled(rows, run)
+
     def _fit_rows(self, X: Any, sample_weight: ArrayLike | None) -> Matrix:
         self._check_arguments()
         matrix = training_matrix(self, X, narrow=True)
@@ -169,6 +209,11 @@ class PCA(TypedOutput, BasePCA):
             seed=0 if self.random_state is None else as_seed(self.random_state),
         )
         with Run(self.n_jobs, self.verbose, column_names(X)) as run:
+            vars(self).pop("_imputer", None)
+            if self.missing == "impute":
+                quiet = Run(self.n_jobs)
+                self._imputer = fit_imputer(matrix, weights, request, input_names(self), quiet)
+                matrix = self._imputer.filled(matrix, quiet)
             self._store(*solve_rows(matrix, weights, request, run))
         self.n_samples_ = matrix.shape[0]
         return matrix
@@ -176,6 +221,7 @@ class PCA(TypedOutput, BasePCA):
     def _check_arguments(self) -> None:
         super()._check_arguments()
         check_choice("svd_solver", self.svd_solver, _SOLVERS)
+        check_choice("missing", self.missing, ("error", "impute"))
         as_number("tol", self.tol)
         if not (isinstance(self.iterated_power, str) and self.iterated_power == "auto"):
             check_count("iterated_power", self.iterated_power, least=0)
@@ -186,6 +232,7 @@ class PCA(TypedOutput, BasePCA):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = self.svd_solver != "gram"
+        tags.input_tags.allow_nan = self.missing == "impute"
         return tags
 
 

@@ -3,6 +3,7 @@
 from ..._kernels import Moments
 from ..._schema import INPUT_FIELDS, Field, Schema, State, public_fields
 from .fit import Fit
+from .imputation import Imputer
 from .sketch import Sketch
 
 _FIT_FIELDS = (
@@ -43,7 +44,13 @@ def _fit(parts: State, state: State) -> Fit:
     return Fit(**parts | shared, dtype=state["mean_"].dtype, scaled=state["scale_"] is not None)
 
 
-PCA_SCHEMA = Schema((*INPUT_FIELDS, *_FIT_FIELDS), {"_fit": _fit})
+_IMPUTER = Field(
+    "_imputer", "_imputer", True, record=Imputer, parts=("means", "scales", "axes", "shrinkage")
+)
+PCA_SCHEMA = Schema(
+    (*INPUT_FIELDS, *_FIT_FIELDS, _IMPUTER), {"_fit": _fit}, later_arguments={"missing": "error"}
+)
+DASK_SCHEMA = Schema((*INPUT_FIELDS, *_FIT_FIELDS), {"_fit": _fit})
 
 INCREMENTAL_SCHEMA = Schema(
     (

@@ -6,7 +6,7 @@ from typing import Any
 import jinja2
 
 from ..._kernels import __version__
-from .. import wording
+from ... import _wording
 from ..pipeline import Analysis
 from . import figures, tables
 from .findings import Findings
@@ -25,7 +25,7 @@ def render(analysis: Analysis, findings: Findings) -> str:
         lstrip_blocks=True,
     )
     for name in ("count", "listing", "percent", "quantity"):
-        environment.filters[name] = getattr(wording, name)
+        environment.filters[name] = getattr(_wording, name)
     assets = files(__name__) / "page"
     context: dict[str, Any] = {
         "version": __version__,

@@ -1,7 +1,7 @@
 """The result in plain words."""
 
 from ..pipeline import Analysis
-from ..wording import count, listing, percent, quantity
+from ..._wording import count, listing, percent, quantity
 from .profile import Profile
 
 # The silhouette's steps follow Kaufman and Rousseeuw's rule of thumb.

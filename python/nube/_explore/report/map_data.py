@@ -10,7 +10,7 @@ from matplotlib.colors import to_hex
 
 from ..pipeline import Analysis
 from ..table import Column, as_text
-from ..wording import excerpt
+from ..._wording import excerpt
 from .profile import Profile, marker
 
 MOST_POINTS = 200_000

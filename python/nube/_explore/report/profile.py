@@ -7,7 +7,7 @@ import polars as pl
 
 from ...plot._style import PALETTE
 from ..pipeline import Analysis
-from ..wording import count, excerpt, listing, percent, quantity
+from ..._wording import count, excerpt, listing, percent, quantity
 
 _NOTABLE = 0.4  # Standard deviations from the overall mean.
 _TRAITS = 3

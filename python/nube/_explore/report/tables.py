@@ -8,7 +8,7 @@ import polars as pl
 from ...metrics._evaluate import LOWER_IS_BETTER, show_score
 from ..pipeline import MOST_SCORED_ROWS, Analysis
 from ..table import Column
-from ..wording import count, excerpt, quantity, row_listing
+from ..._wording import count, excerpt, quantity, row_listing
 from .profile import Profile
 
 _MOST_COLUMNS = 25

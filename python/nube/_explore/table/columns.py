@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from ..options import Options, ReadOptions
-from ..wording import count, excerpt, listing, percent
+from ..._wording import count, excerpt, listing, percent
 from .numbers import Numbers, as_text, read_numbers
 from .roles import is_yes_or_no, may_be_dates, role_of_numbers, role_of_text
 from .table import Table

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from ..options import ReadOptions
-from ..wording import count
+from ..._wording import count
 from .numbers import read_numbers
 
 HEAD_ROWS = 100

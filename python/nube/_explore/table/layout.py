@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from ..options import ReadOptions
-from ..wording import row_listing
+from ..._wording import row_listing
 from .header import HEAD_ROWS, NUMBER
 from .numbers import read_numbers
 from .table import Table, unique_names

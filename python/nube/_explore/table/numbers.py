@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ..wording import count
+from ..._wording import count
 
 _GAPS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "\\n")
 _GAPS_AMONG_NUMBERS = ("none", "missing", "-", "--", "–", "—", ".", "..", "?")

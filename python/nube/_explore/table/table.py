@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from ..wording import listing
+from ..._wording import listing
 
 MOST_ROWS = 5_000_000
 MOST_COLUMNS = 50_000

@@ -6,7 +6,7 @@ import fastexcel
 import polars as pl
 
 from ..options import ReadOptions
-from ..wording import listing
+from ..._wording import listing
 from .header import HEAD_ROWS, find_header
 from .layout import table_under_header
 from .numbers import read_numbers

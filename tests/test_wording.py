@@ -1,6 +1,6 @@
 import pytest
 
-from nube._explore.wording import listing, percent, quantity
+from nube._wording import listing, percent, quantity
 
 
 @pytest.mark.parametrize(

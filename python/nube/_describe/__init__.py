@@ -1,0 +1,145 @@
+"""What sets each cluster apart."""
+
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import ndtr
+
+from .._estimators.famd import Coding
+from .._input import as_matrix, check_count
+from .._mixed import Categories, Columns, MixedTable
+from .._public import public
+from .._runtime import Run
+from .._types import Integer, MixedLike, TableLike
+from ..metrics._labels import encode
+from . import contrasts, naming
+from .description import ClusterDescription, Descriptions, Trait
+from .typical import typical_rows
+
+_SIGNIFICANT = 0.05
+
+
+@public("nube")
+def describe_clusters(
+    X: MixedLike,
+    labels: ArrayLike,
+    *,
+    supplementary: Columns = None,
+    categorical_features: Columns = None,
+    names: ArrayLike | None = None,
+    points: TableLike | None = None,
+    n_typical: Integer = 5,
+) -> Descriptions:
+    """Say what sets each cluster apart, in the columns' own units, and find its typical rows.
+
+    Parameters
+    ----------
+    X : data frame or array-like of shape (n_samples, n_features)
+        Numbers and categories, unscaled. A missing number is skipped, and a missing category is
+        a category of its own.
+    labels : array-like of shape (n_samples,)
+        The clusters.
+    supplementary : list of str or int, optional
+        The columns that took no part in the clustering. They are described too, and marked so.
+    categorical_features : list of str or int, optional
+        Columns of numbers that are codes for categories.
+    names : array-like of shape (n_samples,), optional
+        What to call the rows; by default a pandas index of text.
+    points : {array-like, sparse matrix} of shape (n_samples, n_dimensions), optional
+        What was clustered, in which the typical rows are nearest their cluster's mean. By default
+        the columns that are not supplementary, weighted as in `FAMD`.
+    n_typical : int, default=5
+        How many typical rows to find in each cluster.
+
+    Returns
+    -------
+    Descriptions
+        A mapping from each label to its `name`, `sentence`, `size`, `traits` and `typical_rows`.
+        Its `table` has every figure. It prints as text.
+    """
+    table, run = MixedTable(X), Run()
+    codes, distinct = encode(labels, run, rows=table.rows)
+    clusters, k = codes.astype(np.intp), len(distinct)
+    categorical = table.categorical(categorical_features)
+    is_extra = np.isin(range(len(table.names)), table.positions(supplementary, "supplementary"))
+    row_names = _row_names(X, names, table.rows)
+    space = _space(table, categorical, is_extra, points, run)
+    typical = typical_rows(space, clusters, k, check_count("n_typical", n_typical, least=0), run)
+
+    figures = _figures(table, categorical, is_extra, clusters, k)
+    traits = [_traits({name: x[:, j] for name, x in figures.items()}) for j in range(k)]
+    titles, sizes = naming.names(traits, int((~is_extra).sum())), np.bincount(clusters).tolist()
+    described = [
+        ClusterDescription(
+            label=label,
+            size=sizes[j],
+            share=sizes[j] / table.rows,
+            name=titles[j],
+            sentence=naming.sentence(traits[j]),
+            traits=traits[j],
+            typical_rows=typical[j],
+            typical_names=[] if row_names is None else [*map(str, row_names[typical[j]])],
+        )
+        for j, label in enumerate(distinct.tolist())
+    ]
+    long = {name: values.T.ravel() for name, values in figures.items()}
+    return Descriptions(described, {"cluster": distinct.repeat(len(figures["column"]))} | long)
+
+
+def _row_names(X: Any, names: ArrayLike | None, rows: int) -> NDArray[Any] | None:
+    if names is None:
+        has_text_index = hasattr(X, "iloc") and X.index.dtype.kind == "O"
+        return X.index.to_numpy() if has_text_index else None
+    if np.shape(names) != (rows,):
+        raise ValueError(f"names has shape {np.shape(names)}, but X has {rows} rows")
+    return np.asarray(names)
+
+
+def _space(
+    table: MixedTable,
+    categorical: NDArray[np.bool_],
+    is_extra: NDArray[np.bool_],
+    points: TableLike | None,
+    run: Run,
+) -> Any:
+    if points is not None:
+        space = as_matrix(points, "points")
+        if space.shape[0] != table.rows:
+            raise ValueError(f"points has {space.shape[0]} rows, but X has {table.rows}")
+        return space
+    if is_extra.all():
+        raise ValueError("every column is supplementary, so typical rows need points")
+    pairs = zip(table.read(categorical), is_extra, strict=True)
+    columns = [column for column, extra in pairs if not extra]
+    return Coding.of(columns, 1, run).apply(columns, table.rows)
+
+
+def _figures(
+    table: MixedTable,
+    categorical: NDArray[np.bool_],
+    is_extra: NDArray[np.bool_],
+    clusters: NDArray[np.intp],
+    k: int,
+) -> dict[str, NDArray[Any]]:
+    """Return each field of a trait, with a row for each column or category."""
+    parts = []
+    for name, column, extra in zip(table.names, table.read(categorical), is_extra, strict=True):
+        levels: list[str | None] = [None]
+        if isinstance(column, Categories):
+            levels = ["(missing)" if level is None else level for level in column.levels]
+            found = contrasts.of_categories(column, clusters, k)
+        else:
+            found = contrasts.of_numbers(column, clusters, k)
+        labels = np.array(name, object), np.array(levels, object)[:, None]
+        parts.append(np.broadcast_arrays(*labels, *found, 2 * ndtr(-abs(found.test_value)), extra))
+    pairs = zip(fields(Trait), zip(*parts, strict=True), strict=True)
+    return {field.name: np.concatenate(blocks) for field, blocks in pairs}
+
+
+def _traits(figures: dict[str, NDArray[Any]]) -> list[Trait]:
+    kept = np.flatnonzero(figures["p_value"] < _SIGNIFICANT)
+    kept = kept[np.argsort(-abs(figures["rank_effect"][kept]).round(12), kind="stable")]
+    rows = zip(*(values[kept].tolist() for values in figures.values()), strict=True)
+    return [Trait(*row) for row in rows]

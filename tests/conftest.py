@@ -1,0 +1,19 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+TESTS = Path(__file__).parent
+
+
+@pytest.fixture(scope="session")
+def factominer():
+    return json.loads((TESTS / "data" / "factominer.json").read_text())
+
+
+@pytest.fixture
+def some_birds():
+    """The rows of the penguins that data/factominer.R takes. One lacks its sex."""
+    birds = pd.read_csv(TESTS.parent / "examples" / "penguins.csv").iloc[1::4, :7]
+    return birds.dropna(subset="body_mass_g").reset_index(drop=True)

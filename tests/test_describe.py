@@ -1,0 +1,122 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+from scipy.special import logsumexp, ndtri_exp
+
+import nube
+from nube import describe_clusters
+
+
+def shoppers():
+    """Two groups of 100: one spends much and goes by car, the other is young."""
+    random, first = np.random.default_rng(0), np.arange(200) < 100
+    return first.astype(int), pd.DataFrame(
+        {
+            "spend": random.lognormal(np.where(first, 7, 3)),
+            "age": random.normal(np.where(first, 50, 35), 10),
+            "noise": random.normal(size=200),
+            "car": np.where(first ^ (random.random(200) < 0.03), "yes", "no"),
+        }
+    )
+
+
+def test_the_figures_match_factominers_catdes(some_birds, factominer):
+    found = describe_clusters(some_birds.drop(columns="species"), some_birds["species"])
+    table = pd.DataFrame(found.table)
+    table["category"] = table["category"].replace("(missing)", "NA")
+    table["key"] = (table["column"] + "=" + table["category"]).fillna(table["column"])
+    table, expected = table.set_index(["cluster", "key"]), factominer["catdes"]
+    assert list(found) == list(expected["numbers"])
+    for species in found:
+        for key, (test, mean, overall, _, deviation, p) in expected["numbers"][species].items():
+            row = table.loc[species, key]["test_value value overall deviation p_value".split()]
+            assert_allclose(row.to_numpy(float), [test, mean, overall, deviation, p], rtol=1e-8)
+        for key, (_, share, overall, p, test) in expected["categories"][species].items():
+            row = table.loc[species, key][["value", "overall", "p_value", "test_value"]]
+            assert_allclose(row.to_numpy(float), [share / 100, overall / 100, p, test], rtol=1e-8)
+
+
+def test_a_test_value_outlives_its_p_value():
+    labels = np.arange(6000) % 2
+    answers = np.where(labels ^ (np.arange(6000) < 600), "a", "b")[:, None]
+    trait = next(t for t in describe_clusters(answers, labels)[1].traits if t.category == "a")
+    logs = stats.hypergeom.logpmf(np.arange(2700, 3001), 6000, 3000, 3000)
+    assert trait.p_value == 0
+    assert trait.test_value == pytest.approx(-ndtri_exp(logsumexp(logs, b=[0.5] + [1] * 300)))
+
+
+def test_effects_are_in_deviations_of_the_values_and_of_their_ranks():
+    labels, table = shoppers()
+    table.loc[::7, "spend"] = np.nan
+    trait = next(t for t in describe_clusters(table, labels)[0].traits if t.column == "spend")
+    for effect, x in (
+        (trait.effect_size, table["spend"]),
+        (trait.rank_effect, table["spend"].rank()),
+    ):
+        assert effect == pytest.approx((x[labels == 0].mean() - x.mean()) / x.std(ddof=0))
+
+
+def test_names_come_from_the_clustered_columns_and_the_others_are_marked():
+    labels, table = shoppers()
+    assert describe_clusters(table, labels)[0].name == "no car, low spend"
+    found = describe_clusters(table, labels, supplementary=["car"])
+    assert [each.name for each in found.values()] == ["Low spend and age", "High spend and age"]
+    assert {t.column: t.supplementary for t in found[1].traits} == {
+        "car": True,
+        "spend": False,
+        "age": False,
+    }
+    mean, overall = table["age"][:100].mean(), table["age"].mean()
+    assert f"high age ({mean:.1f} against {overall:.1f})" in found[1].sentence
+    assert "left out: car (" in found[1].sentence
+    assert str(pickle.loads(pickle.dumps(found))) == str(found)
+
+
+def test_a_cluster_that_is_low_in_skewed_amounts_is_called_low():
+    random, labels = np.random.default_rng(0), (np.arange(1000) < 300).astype(int)
+    amounts = random.lognormal(3 * labels[:, None], 2, size=(1000, 6))
+    low = describe_clusters(amounts, labels)[0]
+    assert max(abs(trait.effect_size) for trait in low.traits) < 0.3
+    assert low.name.startswith("Low overall")
+
+
+def test_typical_rows_are_nearest_their_clusters_mean():
+    labels, table = shoppers()
+    table.index = [f"shopper {i}" for i in range(200)]
+    scores = nube.FAMD().fit_transform(table)
+    for points, space in ((None, scores), (scores[:, 1:3], scores[:, 1:3])):
+        found = describe_clusters(table, labels, points=points, n_typical=3)[0]
+        nearest = 100 + np.linalg.norm(space[100:] - space[100:].mean(0), axis=1).argsort()[:3]
+        assert found.typical_rows == nearest.tolist()
+        assert found.typical_names == table.index[nearest].tolist()
+
+
+@pytest.mark.filterwarnings("error")
+def test_columns_that_say_nothing_give_no_traits():
+    table = pd.DataFrame(
+        {"same": [0.1] * 9, "empty": np.nan, "word": "a", "one": [1] + [np.nan] * 8}
+    )
+    for labels in (np.arange(9) % 2, np.zeros(9)):
+        cluster = describe_clusters(table, labels)[0]
+        assert (cluster.traits, cluster.name) == ([], "Near the average")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"labels": [0, 1]}, "labels has 2 entries"),
+        ({"supplementary": "cars"}, "supplementary lists 'cars'"),
+        ({"supplementary": range(4)}, "need points"),
+        ({"names": ["a"]}, "names has shape"),
+        ({"points": np.eye(3)}, "points has 3 rows"),
+        ({"n_typical": -1}, "n_typical"),
+    ],
+)
+def test_bad_input_is_named(options, message):
+    labels, table = shoppers()
+    with pytest.raises(ValueError, match=message):
+        describe_clusters(table, **{"labels": labels} | options)
