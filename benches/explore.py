@@ -1,4 +1,4 @@
-"""Times `nube explore` as a whole process: `python -m benches.explore [penguins] [fashion]`."""
+"""Times `nube explore` as a whole process: `python -m benches.explore [TABLE...]`."""
 
 import os
 import statistics
@@ -13,11 +13,11 @@ PENGUINS = Path(__file__).parents[1] / "examples" / "penguins.csv"
 MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
 
-def measure(table: Path, truth: str, folder: Path) -> tuple[float, float]:
+def measure(table: Path, truth: str, folder: Path, *flags: str) -> tuple[float, float]:
     """Return the seconds and the peak gigabytes of one run."""
     command = [sys.executable, "-m", "nube", "explore", table, "--truth", truth, "--out", folder]
     start = time.perf_counter()
-    process = subprocess.Popen([*map(str, command), "--quiet"])
+    process = subprocess.Popen([*map(str, command), "--quiet", *flags])
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"nube explore failed on {table}")
@@ -33,6 +33,26 @@ def write_fashion(path: Path) -> None:
     pixels.with_columns(garment=load("fashion_labels")).write_parquet(path)
 
 
+def write_mixed(path: Path, rows: int = 1_000_000) -> None:
+    """Five kinds of row, in 15 numbers (five of them skewed, with gaps) and 15 categories."""
+    import numpy as np
+    import polars as pl
+
+    random = np.random.default_rng(0)
+    kinds = random.integers(5, size=rows)
+    columns = {"kind": pl.Series(kinds)}
+    for j in range(15):
+        values = random.normal(random.normal(size=5)[kinds])
+        if j < 5:
+            values = np.where(random.random(rows) < 0.02, np.nan, np.exp(values))
+        columns[f"number_{j}"] = pl.Series(values, nan_to_null=True)
+        levels = pl.Series([f"answer {letter}" for letter in "abcdefghijklmnop"[: j + 2]])
+        usual, other = (random.integers(len(levels), size=size) for size in (5, rows))
+        codes = np.where(random.random(rows) < 0.5, usual[kinds], other)
+        columns[f"category_{j}"] = levels.gather(codes)
+    pl.DataFrame(columns).write_parquet(path)
+
+
 def penguins(folder: Path) -> list[tuple[float, float]]:
     return [measure(PENGUINS, "species", folder) for _ in range(3)]
 
@@ -44,8 +64,14 @@ def fashion(folder: Path) -> list[tuple[float, float]]:
     return [measure(folder / "fashion.parquet", "garment", folder)]
 
 
+def mixed(folder: Path) -> list[tuple[float, float]]:
+    with ProcessPoolExecutor(1) as pool:
+        pool.submit(write_mixed, folder / "mixed.parquet").result()
+    return [measure(folder / "mixed.parquet", "kind", folder, "--no-tsne")]
+
+
 def main() -> None:
-    benchmarks = {"penguins": penguins, "fashion": fashion}
+    benchmarks = {"penguins": penguins, "fashion": fashion, "mixed": mixed}
     for name in sys.argv[1:] or benchmarks:
         with tempfile.TemporaryDirectory() as folder:
             seconds, gigabytes = zip(*benchmarks[name](Path(folder)), strict=True)

@@ -95,6 +95,51 @@ def test_it_says_when_there_is_no_sign_of_clusters(shape):
     assert "no sign of clusters" in choice.notes[0]
 
 
+def answers(latent, random):
+    return np.digitize(latent + 0.5 * random.normal(size=latent.shape), [-1.2, -0.4, 0.4, 1.2])
+
+
+STEPPED_CLOUDS = {
+    "ratings": lambda random: random.binomial(4, 0.5, size=(300, 3)),
+    "finer ratings": lambda random: random.binomial(20, 0.5, size=(400, 2)),
+    "yes or no": lambda random: random.random((300, 6)) < np.linspace(0.2, 0.6, 6),
+    "one factor": lambda random: answers(random.normal(size=(300, 1)) * np.ones(6), random) > 1,
+    "indicators": lambda random: np.eye(3)[random.integers(3, size=(300, 3))].reshape(300, 9),
+    "a switch": lambda random: np.c_[random.normal(size=(300, 2)), 2 * (np.arange(300) % 2)],
+}
+
+
+@pytest.mark.parametrize("shape", STEPPED_CLOUDS)
+def test_steps_are_not_taken_for_gaps(shape):
+    X = STEPPED_CLOUDS[shape](np.random.default_rng(0))
+    choice = nube.choose_k(X, random_state=0, n_jobs=1)
+    assert choice.verdict != "groups"
+    assert choice.k <= 6
+
+
+@pytest.mark.parametrize("slips", [0, 0.03, 0.15])
+def test_groups_are_still_found_in_yes_or_no_answers(slips):
+    kinds = np.arange(300) % 2
+    X = kinds[:, None] ^ (np.random.default_rng(0).random((300, 10)) < slips)
+    choice = nube.choose_k(X, random_state=0, n_jobs=1)
+    assert (choice.verdict, choice.k) == ("groups", 2)
+
+
+def test_groups_in_ratings_are_not_split_into_their_distinct_rows():
+    centres = np.array([[-2, -2, 2], [2, -2, -2], [0, 2, 0]]).repeat(100, axis=0)
+    choice = nube.choose_k(answers(centres, np.random.default_rng(0)), random_state=0, n_jobs=1)
+    assert (choice.verdict, choice.k) == ("groups", 3)
+
+
+def test_a_long_cloud_slices_stably_and_a_round_one_does_not():
+    X = np.random.default_rng(0).normal(size=(400, 8))
+    assert nube.choose_k(X, random_state=0, n_jobs=1).verdict == "unstable"
+    choice = nube.choose_k(X * [9, *[1] * 7], random_state=0, n_jobs=1)
+    assert (choice.verdict, choice.has_clusters) == ("slices", False)
+    assert choice.k <= 4
+    assert "can serve as segments" in choice.notes[1]
+
+
 def test_it_says_when_the_criteria_disagree():
     X = np.vstack([grid(3, spread=0.05), grid(3, spread=0.05) + 30])
     choice = nube.choose_k(X, random_state=0)

@@ -44,6 +44,22 @@ def test_flags_reach_the_analysis(run):
     assert json.loads(Path("results/scores.json").read_text()).items() >= same.scores.items()
 
 
+def test_the_flags_for_real_tables_reach_the_analysis(run):
+    flags = ["--categories", "year,sex", "--transform", "body_mass_g", "--names", "island"]
+    flags += ["--rotation", "varimax", "--components", "parallel", "--keep-unusual", "--no-tsne"]
+    status, out, _ = run("explore", PENGUINS, *flags)
+    model = nube.load("results/model.nube")
+    assert (status, model.pca.rotation, list(model.logarithms)) == (0, "varimax", ["body_mass_g"])
+    assert model.categories["year"] == ["2007", "2008", "2009"]
+    assert "named by island (--names)" in " ".join(out.split())
+
+
+def test_messages_name_flags_here_and_keywords_in_python(run):
+    assert "--k must be below" in run("explore", PENGUINS, "--k", 999)[2]
+    with pytest.raises(ValueError, match=r"^k must be below"):
+        nube.explore(PENGUINS, k=999)
+
+
 def test_every_option_is_a_documented_flag_with_the_same_default():
     flags = inspect.signature(commands.explore).parameters
     manual = (PENGUINS.parents[1] / "docs" / "command-line.md").read_text(encoding="utf-8")
@@ -73,6 +89,7 @@ def test_apply_writes_csv_and_warns_of_kilograms(run, results):
         (["explore", PENGUINS, "--out", "pca.nube"], 1, "not a folder"),
         (["explore", PENGUINS, "--k", "many"], 2, "--k"),
         (["explore", PENGUINS, "--colour"], 2, "--colour"),
+        (["explore", PENGUINS, "--components", "few"], 2, "--components"),
         (["explore"], 2, "FILE"),
         (["apply", PENGUINS, PENGUINS], 1, "not a nube model"),
         (["apply", "pca.nube", PENGUINS], 1, "holds a PCA"),

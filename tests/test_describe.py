@@ -10,6 +10,8 @@ from scipy.special import logsumexp, ndtri_exp
 import nube
 from nube import describe_clusters
 
+FIGURES = ["test_value", "value", "overall", "deviation", "p_value"]
+
 
 def shoppers():
     """Two groups of 100: one spends much and goes by car, the other is young."""
@@ -33,7 +35,7 @@ def test_the_figures_match_factominers_catdes(some_birds, factominer):
     assert list(found) == list(expected["numbers"])
     for species in found:
         for key, (test, mean, overall, _, deviation, p) in expected["numbers"][species].items():
-            row = table.loc[species, key]["test_value value overall deviation p_value".split()]
+            row = table.loc[species, key][FIGURES]
             assert_allclose(row.to_numpy(float), [test, mean, overall, deviation, p], rtol=1e-8)
         for key, (_, share, overall, p, test) in expected["categories"][species].items():
             row = table.loc[species, key][["value", "overall", "p_value", "test_value"]]

@@ -23,6 +23,8 @@ FITS = {
     "KMeans": lambda: nube.KMeans(3).fit(FRAME),
     "MiniBatchKMeans": lambda: nube.MiniBatchKMeans(3).fit(X).partial_fit(X),
     "PCA": lambda: nube.PCA(2, rotation="varimax").fit(FRAME),
+    "imputing PCA": lambda: nube.PCA(2, missing="impute").fit(X),
+    "FAMD": lambda: nube.FAMD(2).fit(FRAME.assign(a=X[:, 0] > 0)),
     "IncrementalPCA": lambda: nube.IncrementalPCA(2).fit(X),
     "wide IncrementalPCA": lambda: nube.IncrementalPCA(2).fit(np.tile(X, 520)),
     "TruncatedSVD": lambda: nube.TruncatedSVD(2).fit(FRAME),
@@ -37,12 +39,19 @@ FITS = {
 }
 OTHERS = {
     "choose_k": lambda: nube.choose_k(X, [2, 3]),
+    "descriptions": lambda: nube.describe_clusters(X, X[:, 0] > 0),
     "summary": lambda: nube.PCA(2).fit(X).summary(),
     "evaluate": lambda: nube.metrics.evaluate(X, X[:, 0] > 0),
     "adequacy": lambda: [nube.metrics.kmo(X), nube.metrics.bartlett_sphericity(X)],
     "functions": lambda: [nube.choose_k, nube.save, nube.metrics.rand_score, nube.plot.scree],
-    "more functions": lambda: [nube.explore, nube.k_means, nube.kmeans_plusplus],
+    "more functions": lambda: [
+        nube.explore,
+        nube.k_means,
+        nube.kmeans_plusplus,
+        nube.describe_clusters,
+    ],
     "exploration's model": lambda: nube.explore(FRAME).model,
+    "mixed model": lambda: nube.explore(FRAME.round(), categories="a", tsne=False).model,
 }
 
 

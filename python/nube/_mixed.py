@@ -30,7 +30,7 @@ class MixedTable:
     def __init__(self, X: Any) -> None:
         if sparse.issparse(X):
             raise TypeError("X is sparse, but a table of numbers and categories must be dense")
-        self.source = X if _library(X, "DataFrame") else _as_array(X)
+        self.source: Any = X if _library(X, "DataFrame") else _as_array(X)
         self.rows, width = self.source.shape
         if not self.rows or not width:
             as_matrix(np.empty(self.source.shape))  # Raises in scikit-learn's words.
@@ -38,6 +38,7 @@ class MixedTable:
 
     def positions(self, columns: Columns, argument: str) -> list[int]:
         """Return where the columns that an argument lists are."""
+        given: list[Any]
         given = [] if columns is None else [columns] if isinstance(columns, str) else list(columns)
         if len(given) == len(self.names) and all(isinstance(x, bool | np.bool_) for x in given):
             return np.flatnonzero(given).tolist()
@@ -111,7 +112,7 @@ def _as_array(X: Any) -> NDArray[Any]:
             f"X must have rows and columns; got shape {array.shape}. Reshape your data if it is "
             "one row or one column."
         )
-    return np.where(X.mask, None, array) if np.ma.is_masked(X) else array
+    return np.where(X.mask, np.array(None), array) if np.ma.is_masked(X) else array
 
 
 def _holds_numbers(cells: Any) -> bool:

@@ -2,6 +2,8 @@ import zipfile
 from pathlib import Path
 from xml.sax.saxutils import escape
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import nube
@@ -58,3 +60,24 @@ def workbook(tmp_path):
         return tmp_path / "book.xlsx"
 
     return write
+
+
+@pytest.fixture(scope="session")
+def quickly():
+    return lambda table, **options: nube.explore(table, **{"tsne": False, "n_jobs": 1} | options)
+
+
+@pytest.fixture
+def survey():
+    """Three kinds of people, who differ in five habits and not in age."""
+    random, kinds = np.random.default_rng(0), np.arange(150) % 3
+    answers = np.where(random.random((5, 150)) < 0.85, kinds, random.integers(3, size=(5, 150)))
+    habits = {f"habit {j}": np.array(["tea", "coffee", "water"])[x] for j, x in enumerate(answers)}
+    return pd.DataFrame(habits).assign(age=random.integers(18, 80, 150), kind=kinds)
+
+
+@pytest.fixture
+def groups():
+    """Three round groups of 40 rows, in turn."""
+    noise = np.random.default_rng(0).normal(size=(120, 3))
+    return pd.DataFrame(noise + 8 * np.eye(3)[np.arange(120) % 3], columns=list("abc"))

@@ -107,7 +107,7 @@ def test_unscaled_grams_get_a_warning(penguins):
     assert "body_mass_g alone has over 99%" in quickly(penguins, scale=False).warnings[0]
 
 
-@pytest.mark.parametrize(("value", "words"), [(-999, "--missing=-999"), (4000, "4,000 in row 8")])
+@pytest.mark.parametrize(("value", "words"), [(-999, "missing='-999'"), (4000, "4,000 in row 8")])
 def test_a_wild_value_gets_a_warning(value, words):
     frame = blobs()
     frame.loc[7, "b"] = value
@@ -137,11 +137,11 @@ def test_the_smallest_tables_get_all_their_outputs(shape, tmp_path):
     ("table", "options", "message"),
     [
         (blobs(4), {}, "4 rows"),
-        (blobs(), {"k": 60}, "--k must be below"),
+        (blobs(), {"k": 60}, "^k must be below"),
         (blobs(), {"k": 1}, "k must be"),
         (blobs(), {"components": 4}, "at most 3"),
         (blobs(), {"components": 1.5}, "a count, or a share"),
-        (blobs(), {"perplexity": 60}, "--perplexity"),
+        (blobs(), {"perplexity": 60}, "^perplexity"),
         (blobs(), {"truth": "kind"}, "not a column"),
         (blobs(), {"show": "kind"}, "not a column"),
         (blobs(), {"fill": "zero"}, "fill must be"),

@@ -27,7 +27,7 @@ def warning(values):
     ],
 )
 def test_a_repeated_value_apart_from_the_rest_is_pointed_out(values, code):
-    assert warning([*values, *[float(code)] * 8]).endswith(f"--missing={code}.")
+    assert warning([*values, *[float(code)] * 8]).endswith(f"missing='{code}'.")
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Files of format version 1 must load and give the same results in every later release.
 
-`python tests/_storage/test_old_files.py` writes them. Run it only until that version is released:
-after that, a failure here means that the loader needs to learn the old layout.
+`python tests/_storage/test_old_files.py` adds those that are missing, and leaves the others alone:
+a failure here means that the loader needs to learn the old layout.
 """
 
 import json
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import dask.array
 import numpy as np
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.pipeline import make_pipeline
@@ -20,9 +21,19 @@ from nube.selection import CorrelationFilter, MissingFilter, SequentialSelector,
 FOLDER = Path(__file__).parent / "version_1"
 TRAINING = np.sin(np.arange(90.0).reshape(30, 3) ** 2) * [1, 2, 3]
 NEW = np.array([[0.5, -1.0, 2.0], [-0.25, 1.5, -2.5]])
+# A skewed amount, a category with a gap, and a number.
+MIXED = pl.DataFrame(
+    {"a": np.exp(3 * TRAINING[:, 0]), "b": ["x", "y", "y", "z", None] * 6, "c": TRAINING[:, 2]}
+)
 
 
 def results(model):
+    if isinstance(model, nube.FAMD):
+        return model.transform(MIXED[:5])
+    if getattr(model, "categories", None):
+        return model.apply(MIXED[:5]).drop("flag", "b").to_numpy()
+    if getattr(model, "missing", None) == "impute":
+        return model.transform(np.where(NEW > 1, np.nan, NEW))
     if hasattr(model, "apply"):
         return model.apply(NEW).drop("flag").to_numpy()
     if hasattr(model, "kneighbors"):
@@ -48,10 +59,17 @@ def write_files():
     models = [*(model.fit(TRAINING) for model in estimators), nube.explore(TRAINING, k=2).model]
     blocks = dask.array.from_array(TRAINING)
     models += [nube.dask.KMeans(3, random_state=0).fit(blocks), nube.dask.PCA(2).fit(blocks)]
-    FOLDER.mkdir(exist_ok=True)
-    for model in models:
-        nube.save(model, FOLDER / f"{name_of(type(model))}.nube")
-    expected = {name_of(type(model)): results(model).tolist() for model in models}
+    named = {name_of(type(model)): model for model in models} | {
+        "FAMD": nube.FAMD(2).fit(MIXED),
+        "PCA-impute": nube.PCA(1, missing="impute").fit(TRAINING),
+        "ExploreModel-mixed": nube.explore(
+            MIXED, k=2, categories="all", transform="a", tsne=False
+        ).model,
+    }
+    expected = json.loads((FOLDER / "expected.json").read_text())
+    for name in sorted(named.keys() - expected.keys()):
+        nube.save(named[name], FOLDER / f"{name}.nube")
+        expected[name] = results(named[name]).tolist()
     (FOLDER / "expected.json").write_text(f"{json.dumps(expected, indent=1)}\n")
 
 

@@ -199,6 +199,14 @@ def test_arguments_that_are_newer_than_a_model_have_their_defaults(case, later, 
     assert_array_equal(model.fit(ROWS).labels_, MODELS[case]().fit(ROWS).labels_)
 
 
+@pytest.mark.parametrize("suffix", ["nube", "pickle"])
+def test_an_old_pca_still_refuses_gaps(suffix):
+    model = read(f"PCA.plain.{suffix}")
+    assert model.get_params()["missing"] == "error"
+    with pytest.raises(ValueError, match="NaN"):
+        model.transform(ROWS * np.nan)
+
+
 def test_an_old_pickle_no_longer_shares_its_components_with_its_methods():
     model = read("PCA.plain.pickle")
     expected = model.transform(ROWS), model.spe(ROWS)

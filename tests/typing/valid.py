@@ -207,6 +207,15 @@ def on_dask() -> None:
     assert_type(TSNE(perplexity=5, max_iter=5).fit(X).transform(rows), da.Array)
 
 
+def mixed_tables() -> None:
+    rows = [[1.5, "a"], [2.5, "b"], [0.5, "a"], [4.0, "b"]]
+    famd = assert_type(nube.FAMD(1, categorical_features=[1]).fit(rows), nube.FAMD)
+    assert_type(famd.transform(rows), Doubles)
+    assert_type(PCA(1, missing="impute").fit(X).impute(X), Floats)
+    described = assert_type(nube.describe_clusters(rows, [0, 1, 0, 1]), nube.Descriptions)
+    assert_type(described[0].name, str)
+
+
 def explore() -> None:
     in_polars.write_csv("rows.csv")
     result = nube.explore(Path("rows.csv"), k=np.int64(2), exclude="c", tsne=False)

@@ -11,16 +11,17 @@ from .._input import Seed, as_matrix, as_seed, check_count, column_names
 from .._public import public
 from .._runtime import Run
 from .._types import Integer, TableLike
-from .choice import KChoice
+from .choice import STABLE, KChoice
+from .copula import Origin
 from .evidence import shows_clusters
-from .ranking import favourites, may_improve, ranked
+from .ranking import FEW_SLICES, favourites, may_improve, ranked, slicings
 from .sweep import Sweep, Trial
 
+MOST_COMPARED = 10_000
 _ALWAYS_TRIED = 12
 _MOST_TRIED = 100
 _ROWS_A_CLUSTER = 5
 _RUNNERS_UP = 3
-_STABLE = 0.75
 _COLUMNS = ("k", "error", "silhouette", "calinski_harabasz", "davies_bouldin", "stability")
 
 
@@ -30,7 +31,7 @@ def choose_k(
     ks: Iterable[Integer] | None = None,
     *,
     metric: str = "euclidean",
-    max_samples: Integer | None = 10_000,
+    max_samples: Integer | None = MOST_COMPARED,
     random_state: Seed = None,
     n_jobs: Integer | None = None,
     verbose: int = False,
@@ -61,8 +62,22 @@ def choose_k(
     -------
     KChoice
         With `k`, its fitted `model`, `runners_up`, the `table` of scores, `criteria_agree`,
-        `has_clusters` and `notes`. It prints as a table.
+        `verdict`, `has_clusters` and `notes`. It prints as a table.
     """
+    return choose(X, ks, metric, max_samples, random_state, n_jobs, verbose)
+
+
+def choose(
+    X: TableLike,
+    ks: Iterable[Integer] | None,
+    metric: str,
+    max_samples: Integer | None,
+    random_state: Seed,
+    n_jobs: Integer | None,
+    verbose: int,
+    origin: Origin | None = None,
+) -> KChoice:
+    """Do as `choose_k` does. `origin` is for component scores, in which steps do not show."""
     cosine, matrix, seed = is_cosine(metric), as_matrix(X, narrow=True), as_seed(random_state)
     size = matrix.shape[0]
     if size < 3:
@@ -74,7 +89,7 @@ def choose_k(
     with Run(n_jobs, verbose, column_names(X)) as shown:
         quiet = Run(n_jobs)
         _kernels.check_finite(matrix, quiet)
-        sweep = Sweep(matrix, size, cosine, np.random.default_rng(seed), quiet)
+        sweep = Sweep(matrix, size, cosine, np.random.default_rng(seed), quiet, origin)
         _try_in_turn(sweep, candidates, ks is None, shown)
     if not sweep.trials:
         raise ValueError(f"X has fewer than {candidates[0]} distinct rows, so no k can be tried")
@@ -83,7 +98,9 @@ def choose_k(
     if ks is None and not has_clusters:
         # Finer slices of one cloud are no better than a few, whatever they score.
         sweep.trials = [trial for trial in sweep.trials if trial.k <= _ALWAYS_TRIED]
-    best, *others = ranked(sweep.trials)[: 1 + _RUNNERS_UP]
+    if not has_clusters:
+        sweep.trials = [sweep.resampled_more(t) if t.k <= FEW_SLICES else t for t in sweep.trials]
+    best, *others = (ranked if has_clusters else slicings)(sweep.trials)[: 1 + _RUNNERS_UP]
     sampled = size < matrix.shape[0]
     model = KMeans(
         best.k, init=best.centres, metric=metric, refine=sampled, random_state=seed, n_jobs=n_jobs
@@ -138,11 +155,13 @@ def _notes(sweep: Sweep, best: Trial, has_clusters: bool) -> list[str]:
             "There is no sign of clusters: the groups are no more distinct than slices of a "
             "single cloud would be."
         )
+        if best.stability >= STABLE:
+            notes.append(f"Its {best.k} slices survive resampling, so they can serve as segments.")
     preferred = favourites(sweep.trials)
-    if set(preferred.values()) != {best.k}:
+    if has_clusters and set(preferred.values()) != {best.k}:
         votes = ", ".join(f"{name} prefers {k}" for name, k in preferred.items())
         notes.append(f"The criteria disagree: {votes}.")
-    if best.stability < _STABLE:
+    if best.stability < STABLE:
         notes.append(
             f"The {best.k} clusters change when the rows are resampled (stability "
             f"{best.stability:.2f}, where 1 is no change)."

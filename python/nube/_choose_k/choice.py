@@ -2,13 +2,15 @@
 
 import textwrap
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from numpy.typing import NDArray
 
 from .._estimators.kmeans import KMeans
 from .._public import public
 from ..metrics._evaluate import show_score
+
+STABLE = 0.75
 
 
 @public("nube")
@@ -30,6 +32,8 @@ class KChoice:
         Whether the silhouette, Calinski-Harabasz and Davies-Bouldin are all best at k.
     has_clusters : bool
         Whether the rows fall into groups more clearly than a single cloud would.
+    verdict : {"groups", "slices", "unstable"}
+        Separate groups; one cloud, whose k slices survive resampling; or nothing stable.
     notes : list of str
         What to know before relying on k, in plain sentences.
     """
@@ -41,6 +45,13 @@ class KChoice:
     criteria_agree: bool
     has_clusters: bool
     notes: list[str]
+
+    @property
+    def verdict(self) -> Literal["groups", "slices", "unstable"]:
+        if self.has_clusters:
+            return "groups"
+        stability = self.table["stability"][self.table["k"] == self.k]
+        return "slices" if stability[0] >= STABLE else "unstable"
 
     def __repr__(self) -> str:
         verdict = f"k = {self.k}"

@@ -16,13 +16,15 @@ _LEAST_DIP = 0.2
 
 
 def shows_clusters(sweep: Sweep, trials: list[Trial]) -> bool:
-    """Whether any of the trials passes both tests, on the leading principal components.
+    """Whether any of the trials passes all three tests.
 
-    Each test has a blind spot that the other covers. The tail of a skewed cloud has a high
-    silhouette, and the cells of an even cloud narrow where they meet.
+    Each test has a blind spot that another covers. The tail of a skewed cloud has a high
+    silhouette, the cells of an even cloud narrow where they meet, and steps pass for gaps.
     """
     return any(
-        _thins_out_between(sweep.scores, trial) and _beats_even_clouds(sweep, trial)
+        _thins_out_between(sweep.scores, trial)
+        and _beats_stepped_clouds(sweep, trial)
+        and _beats_even_clouds(sweep, trial)
         for trial in trials
     )
 
@@ -35,16 +37,56 @@ def _beats_even_clouds(sweep: Sweep, trial: Trial) -> bool:
         box = random.uniform(-math.sqrt(3), math.sqrt(3), scores.shape) * sweep.deviations
         return Partition(box, cluster(box, trial.k, random, run).labels, run).silhouette()
 
-    # Large boxes cost more and vary less.
-    boxes = np.clip(_REFERENCE_ROWS // len(scores), 3, 20)
-    chance = np.array([reference() for _ in range(boxes)])
-    lead = Partition(scores, trial.labels, run).silhouette() - chance.mean()
-    return bool(lead > max(_LEAST_LEAD, 3 * chance.std(ddof=1)))
+    chance = [reference() for _ in range(_references(len(scores)))]
+    return _leads(Partition(scores, trial.labels, run).silhouette(), chance)
+
+
+def _beats_stepped_clouds(sweep: Sweep, trial: Trial) -> bool:
+    """Whether it is clearly tighter, or emptier between, than the copula's clouds are."""
+    if sweep.copula is None:
+        return True
+    midway = _census(sweep.scores, trial.labels)[0]
+    silhouettes: list[float] = []
+    midways: list[int] = []
+    for _ in range(_references(len(sweep.scores))):
+        cloud = sweep.copula.draw()
+        # A start from the trial's centres cuts the same steps, where a fresh one may cut others.
+        cuts = [
+            Partition(cloud, cluster(cloud, trial.k, sweep.random, sweep.run, x).labels, sweep.run)
+            for x in (None, trial.centres)
+        ]
+        if not all(cut.is_proper for cut in cuts):
+            continue
+        silhouettes.append(cuts[0].silhouette(sweep.metric))
+        midways += [_census(np.asarray(cloud), cut.codes)[0] for cut in cuts]
+        if max(silhouettes) >= trial.silhouette and not _falls_short(midway, min(midways)):
+            return False  # More clouds would not mend this.
+    if len(silhouettes) < 2:
+        return False
+    return _leads(trial.silhouette, silhouettes) or _falls_short(midway, min(midways))
+
+
+def _references(rows: int) -> int:
+    """Large clouds cost more and vary less."""
+    return int(np.clip(_REFERENCE_ROWS // rows, 3, 20))
+
+
+def _leads(silhouette: float, chance: list[float]) -> bool:
+    return bool(silhouette - np.mean(chance) > max(_LEAST_LEAD, 3 * np.std(chance, ddof=1)))
+
+
+def _falls_short(count: int, expected: int) -> bool:
+    return bool(expected - count > max(_LEAST_DIP * expected, 2 * math.sqrt(count + expected)))
 
 
 def _thins_out_between(scores: NDArray[np.float64], trial: Trial) -> bool:
     """Whether fewer rows lie midway between neighbouring clusters than around their means."""
-    members = [scores[trial.labels == label] for label in range(trial.k)]
+    return _falls_short(*_census(scores, trial.labels))
+
+
+def _census(scores: NDArray[np.float64], labels: NDArray[np.uint32]) -> tuple[int, int]:
+    """Count the rows midway between neighbouring clusters, and those around their means."""
+    members = [scores[labels == label] for label in range(labels.max() + 1)]
     means = np.array([rows.mean(axis=0) for rows in members])
     gaps: Any = cdist(means, means, "sqeuclidean")
     gaps[gaps == 0] = np.inf
@@ -57,5 +99,4 @@ def _thins_out_between(scores: NDArray[np.float64], trial: Trial) -> bool:
         midway += middle
         # One row lies at its own mean whatever the data, as a lone outlier does.
         at_means += max(min(first, second) - 1, 0)
-    noise = math.sqrt(midway + at_means)
-    return bool(at_means - midway > max(_LEAST_DIP * at_means, 2 * noise))
+    return midway, at_means

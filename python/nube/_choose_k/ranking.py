@@ -2,8 +2,12 @@
 
 import numpy as np
 
+from .choice import STABLE
 from .sweep import Trial
 
+FEW_SLICES = 6
+_AS_STABLE = 0.07
+_THINNEST = 0.03  # The least share of the rows in a useful slice.
 _EDGE = 0.75
 _STILL_RISING = 1.05
 _NEAR_BEST = 0.85
@@ -22,8 +26,19 @@ def favourites(trials: list[Trial]) -> dict[str, int]:
 def ranked(trials: list[Trial]) -> list[Trial]:
     """Return the trials by merit, but with the silhouette's favourite second at worst."""
     best, *others = sorted(trials, key=lambda trial: -trial.merit)
-    favourite = favourites(trials)["silhouette"]
+    favourite = max(trials, key=lambda trial: trial.smooth_silhouette).k
     return [best, *sorted(others, key=lambda trial: trial.k != favourite)]
+
+
+def slicings(trials: list[Trial]) -> list[Trial]:
+    """Rank the cuts of one cloud: the fewest that are about as stable as any come first."""
+    few = [trial for trial in trials if trial.k <= FEW_SLICES] or trials[:1]
+    few = [t for t in few if np.bincount(t.labels).min() >= _THINNEST * len(t.labels)] or few
+    least = max(max(trial.stability for trial in few) - _AS_STABLE, STABLE)
+    # Two halves say little, so they are the choice only if nothing finer holds as well.
+    best = min([t for t in few if t.stability >= least] or few, key=lambda t: (t.k == 2, t.k))
+    others = [trial for trial in ranked(trials) if trial is not best]
+    return [best, *sorted(others, key=lambda t: (t.stability < STABLE, t.k > FEW_SLICES))]
 
 
 def may_improve(trials: list[Trial]) -> bool:
@@ -35,5 +50,5 @@ def may_improve(trials: list[Trial]) -> bool:
 
     # Through a few centres, many clusters look like an even cloud: level, with chance peaks.
     enough = _NEAR_BEST if trials[-1].k < _PATIENCE else _STILL_RISING
-    merits, silhouettes = [t.merit for t in trials], [t.silhouette for t in trials]
+    merits, silhouettes = [t.merit for t in trials], [t.smooth_silhouette for t in trials]
     return reaches(enough, merits) or reaches(_STILL_RISING, silhouettes)

@@ -13,8 +13,10 @@ from .._kernels import Matrix
 from .._runtime import Run
 from ..metrics._comparison import Comparison
 from ..metrics._geometry import Partition
+from .copula import Copula, Origin
 
 _RESAMPLES = 5
+_MORE_RESAMPLES = 15
 _MOST_RESAMPLED = 2000
 _COMPONENTS = 20
 
@@ -31,6 +33,7 @@ class Trial(NamedTuple):
     davies_bouldin: float
     stability: float
     merit: float
+    smooth_silhouette: float  # With the columns' steps smoothed away, as `merit` has them.
 
 
 def cluster(
@@ -59,12 +62,21 @@ class Sweep:
     """Trials of ascending k, each started from the centres of the one before."""
 
     def __init__(
-        self, X: Matrix, size: int, cosine: bool, random: np.random.Generator, run: Run
+        self,
+        X: Matrix,
+        size: int,
+        cosine: bool,
+        random: np.random.Generator,
+        run: Run,
+        origin: Origin | None = None,
     ) -> None:
         self.X, self.cosine, self.random, self.run = X, cosine, random, run
-        sample = X if size >= X.shape[0] else self._draw(X, size)
-        self.sample = unit_rows(as_matrix(sample)) if cosine else as_matrix(sample)
+        rows = np.arange(size) if size == X.shape[0] else self._draw(X.shape[0], size)
+        sample = X if size == X.shape[0] else X[rows]
+        self.sample = self._as_points(sample)
         self.scores, self.deviations = self._principal_components()
+        self.copula = Copula.of(origin or Origin(lambda _: sample, self._as_points), rows, random)
+        self._dithered = self.copula.dithered() if self.copula else None
         self.trials: list[Trial] = []
         self.too_many: int | None = None
 
@@ -77,8 +89,9 @@ class Sweep:
             self.too_many = k
             return False
         error = _kernels.kmeans_totals(self.X, None, found.centres, self.cosine, self.run).inertia
-        silhouette = partition.silhouette("cosine" if self.cosine else "euclidean")
-        variance_ratio = partition.calinski_harabasz()
+        silhouette, variance_ratio = smooth = self._criteria(partition)
+        if self._dithered is not None:
+            smooth = self._criteria(Partition(self._dithered, found.labels, self.run))
         trial = Trial(
             k,
             found.centres.astype(np.float64),
@@ -88,10 +101,28 @@ class Sweep:
             variance_ratio,
             partition.davies_bouldin(),
             float(np.mean([self._agreement_with_half(partition) for _ in range(_RESAMPLES)])),
-            self._merit(k, silhouette, variance_ratio),
+            self._merit(k, *smooth),
+            smooth[0],
         )
         self.trials.append(trial)
         return True
+
+    def resampled_more(self, trial: Trial) -> Trial:
+        """Return the trial with a stability that is sure enough to decide by."""
+        partition = Partition(self.sample, trial.labels, self.run)
+        more = sum(self._agreement_with_half(partition) for _ in range(_MORE_RESAMPLES))
+        total = more + _RESAMPLES * trial.stability
+        return trial._replace(stability=total / (_MORE_RESAMPLES + _RESAMPLES))
+
+    @property
+    def metric(self) -> str:
+        return "cosine" if self.cosine else "euclidean"
+
+    def _as_points(self, rows: Matrix) -> Matrix:
+        return unit_rows(as_matrix(rows)) if self.cosine else as_matrix(rows)
+
+    def _criteria(self, partition: Partition) -> tuple[float, float]:
+        return partition.silhouette(self.metric), partition.calinski_harabasz()
 
     def _principal_components(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Return the leading scores and deviations, in units of the first deviation."""
@@ -131,7 +162,7 @@ class Sweep:
     def _agreement_with_half(self, partition: Partition) -> float:
         """Cluster up to half of the rows from scratch, label all by that, and compare."""
         size = min(partition.rows // 2, _MOST_RESAMPLED)
-        half = self._draw(self.sample, max(size, partition.clusters))
+        half = self.sample[self._draw(partition.rows, max(size, partition.clusters))]
         centres = cluster(
             half, partition.clusters, self.random, self.run, None, self.cosine
         ).centres
@@ -140,5 +171,5 @@ class Sweep:
         cells = _kernels.contingency(partition.codes, other.codes, self.run)
         return Comparison(cells, self.run).adjusted_rand()
 
-    def _draw(self, X: Matrix, size: int) -> Matrix:
-        return X[np.sort(self.random.choice(X.shape[0], size, replace=False))]
+    def _draw(self, rows: int, size: int) -> NDArray[np.intp]:
+        return np.sort(self.random.choice(rows, size, replace=False))

@@ -17,8 +17,12 @@ _MOST_WARNINGS = 10
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="rich")
 
 
-def _option(panel: str, description: str, metavar: str | None = None, *names: str) -> Any:
-    return typer.Option(*names, help=description, metavar=metavar, rich_help_panel=panel)
+def _option(panel: str, text: str, metavar: str | None = None, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel, **more)
+
+
+def _number_or_rule(text: str) -> float | str:
+    return text if text in ("parallel", "kaiser") else float(text)
 
 
 File = Annotated[
@@ -35,22 +39,35 @@ Missing = Annotated[list[str] | None, _option("Reading", "Another spelling of a 
 KeepTotals = Annotated[
     bool, _option("Reading", "Keep a last row called Total, Mean...", None, "--keep-totals")
 ]
+Transpose = Annotated[bool | None, _option("Reading", "The samples are in columns.")]
 
 Columns = Annotated[list[str] | None, _option("Columns", "Measure exactly these.", "A,B")]
 Include = Annotated[list[str] | None, _option("Columns", "Measure these too.", "A,B")]
 Exclude = Annotated[list[str] | None, _option("Columns", "Do not measure these.", "A,B")]
 Show = Annotated[list[str] | None, _option("Columns", "Keep these on a huge map.", "A,B")]
+Names = Annotated[str | None, _option("Columns", "What names the rows, or none.", "COLUMN")]
+Categories = Annotated[
+    list[str] | None, _option("Columns", "Cluster on categories: auto, all, none, or these.", "A,B")
+]
+Transform = Annotated[
+    list[str] | None, _option("Columns", "Take logarithms: auto, log, none, or of these.", "A,B")
+]
 
 ColumnGaps = Annotated[float, _option("Cleaning", "Drop columns emptier than this.", "SHARE")]
 RowGaps = Annotated[float, _option("Cleaning", "Leave out rows emptier than this.", "SHARE")]
 Variance = Annotated[float, _option("Cleaning", "Drop columns that vary no more.", "NUMBER")]
 Correlation = Annotated[float, _option("Cleaning", "Drop one of a pair closer than this.", "R")]
 Fill = Annotated[str, _option("Cleaning", "What fills gaps: median or mean.", "NAME")]
+KeepUnusual = Annotated[
+    bool, _option("Cleaning", "Let a few far rows shape the clusters.", None, "--keep-unusual")
+]
 
 Scale = Annotated[bool, _option("Analysis", "Give all columns the same variance.")]
 Components = Annotated[
-    float | None, _option("Analysis", "A count (all, up to 50), or a share of variance.", "N")
+    str | None,
+    _option("Analysis", "A count, a share of variance, or parallel.", "N", parser=_number_or_rule),
 ]
+Rotation = Annotated[str | None, _option("Analysis", "varimax, for factors.", "NAME")]
 Tsne = Annotated[bool, _option("Analysis", "Make a t-SNE map.")]
 Perplexity = Annotated[float | None, _option("Analysis", "t-SNE's; usually 30.", "NUMBER")]
 Seed = Annotated[int, _option("Analysis", "The seed.", "N", "--random-state", "--seed")]
@@ -86,13 +103,18 @@ def explore(
     include: Include = None,
     exclude: Exclude = None,
     show: Show = None,
+    names: Names = None,
+    categories: Categories = None,
+    transform: Transform = None,
     max_column_gaps: ColumnGaps = 0.5,
     max_row_gaps: RowGaps = 0.5,
     min_variance: Variance = 0.0,
     max_correlation: Correlation = 0.99,
     fill: Fill = "median",
+    keep_unusual: KeepUnusual = False,
     scale: Scale = True,
     components: Components = None,
+    rotation: Rotation = None,
     tsne: Tsne = True,
     perplexity: Perplexity = None,
     random_state: Seed = 0,
@@ -104,12 +126,15 @@ def explore(
     header_row: HeaderRow = None,
     missing: Missing = None,
     keep_totals: KeepTotals = False,
+    transpose: Transpose = None,
 ) -> None:
     """Cluster and map a table's rows, and write a report."""
     from .. import _explore
     from .._explore.exploration import OUTPUTS, check_folder
     from .._explore.options import Options
+    from .._explore.spelling import as_flags
 
+    context.with_resource(as_flags())
     check_folder(out, file)
     result = _explore.explore(file, verbose=not quiet, **_fields_of(Options, context))
     result.write(out, model_map=model_map)
@@ -137,16 +162,19 @@ def apply(
     header_row: HeaderRow = None,
     missing: Missing = None,
     keep_totals: KeepTotals = False,
+    transpose: Transpose = None,
 ) -> None:
     """Place new rows in a model's clusters and on its map, and write them as CSV."""
     from .._explore.exploration import check_not_input
     from .._explore.model import ExploreModel, place
     from .._explore.options import ReadOptions
+    from .._explore.spelling import as_flags
     from .._explore.table import write_csv
-    from .._wording import count
     from .._storage import load
     from .._storage.atomic import replacing
+    from .._wording import count
 
+    context.with_resource(as_flags())
     fitted = load(model)
     if not isinstance(fitted, ExploreModel):
         raise ValueError(f"{model} holds a {type(fitted).__name__}, not a model from nube explore")

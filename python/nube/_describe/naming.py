@@ -1,24 +1,30 @@
 """A cluster's traits in words."""
 
+import math
+from collections.abc import Iterable
 from itertools import groupby
 
 from .._wording import excerpt, listing, percent, quantity
 from .description import Trait
 
 _NOTABLE = 0.3  # In standard deviations of the ranks.
-_NOTABLE_SUPPLEMENTARY = 0.25
+_NOTABLE_SUPPLEMENTARY = 0.15
 _IN_A_NAME = 2
 _IN_A_SENTENCE = 4
-_SUPPLEMENTARY_IN_A_SENTENCE = 2
-_SWEEPING_SHARE = 0.6
+_SUPPLEMENTARY_IN_A_SENTENCE = 3
+_SWEEPING_SHARE = 0.4  # Of the columns.
+_SWEEPING_ALIKE = 0.8  # Of the cluster's notable traits.
+_NEARLY_ALL = 0.8
 _FEWEST_FOR_SWEEPING = 5
+NO_AND_YES = ("no", "yes")
 _YES = {"y", "yes", "true", "oui", "ja", "si", "sí"}
 _NO = {"n", "no", "false", "non", "nein"}
 
 
-def leading(traits: list[Trait], supplementary: bool = False) -> list[Trait]:
+def _leading(
+    traits: list[Trait], supplementary: bool = False, least: float = _NOTABLE
+) -> list[Trait]:
     """Return the traits worth a word, strongest first, with one for each column at most."""
-    least = _NOTABLE_SUPPLEMENTARY if supplementary else _NOTABLE
     chosen: dict[str, Trait] = {}
     for trait in traits:
         # A cluster is known by what its rows are, and its mean must bear its ranks out.
@@ -30,40 +36,55 @@ def leading(traits: list[Trait], supplementary: bool = False) -> list[Trait]:
 
 def names(clusters: list[list[Trait]], columns: int) -> list[str]:
     """Name each cluster, with more words where two names would be the same."""
-    traits = [_defining(leading(each)) for each in clusters]
-    found = [_name(each, _IN_A_NAME, columns) for each in traits]
+    traits = [_defining(_leading(each)) for each in clusters]
+    # Only the highest and the lowest cluster can be high or low overall.
+    heights = [sum(t.rank_effect for t in each if t.category is None) for each in traits]
+    ends = min(heights), max(heights)
+    widths = [columns if height in ends else math.inf for height in heights]
+    found = [_name(each, _IN_A_NAME, width) for each, width in zip(traits, widths, strict=True)]
     for length in range(_IN_A_NAME + 1, _IN_A_SENTENCE + 1):
-        pairs = zip(found, traits, strict=True)
-        found = [_name(each, length, columns) if found.count(x) > 1 else x for x, each in pairs]
+        found = [
+            _name(each, length, width) if found.count(name) > 1 else name
+            for name, each, width in zip(found, traits, widths, strict=True)
+        ]
     return found
 
 
 def sentence(traits: list[Trait]) -> str:
-    main = [_with_figures(trait) for trait in leading(traits)[:_IN_A_SENTENCE]]
-    text = f"Has {listing(main)}." if main else "No clustered column sets it far apart."
-    others = leading(traits, supplementary=True)[:_SUPPLEMENTARY_IN_A_SENTENCE]
-    if others:
+    main = [_with_figures(trait) for trait in _leading(traits)[:_IN_A_SENTENCE]]
+    slight = [_with_figures(trait) for trait in _leading(traits, least=0)[:_IN_A_NAME]]
+    text = f"Has {listing(main)}." if main else "Nothing sets it far apart."
+    if slight and not main:
+        text += f" It leans to {listing(slight)}."
+    news = [trait for trait in traits if trait.category is None or trait.overall < _NEARLY_ALL]
+    if others := _leading(news, True, _NOTABLE_SUPPLEMENTARY)[:_SUPPLEMENTARY_IN_A_SENTENCE]:
         text += f" Among the columns left out: {listing([*map(_with_figures, others)])}."
     return text
 
 
-def phrase(trait: Trait) -> str:
+def _phrase(trait: Trait) -> str:
     """Return "high income", "region: north" or "no car"."""
     if trait.category is None:
         return f"{_direction(trait)} {excerpt(trait.column)}"
     column, category = excerpt(trait.column), excerpt(trait.category)
     if category.lower() in _YES | _NO:
-        return column if category.lower() in _YES else f"no {column}"
+        return f"no {column}" if is_no(category) else column
     # Many surveys repeat the question in the answer.
     says_it_all = len(column) > 2 and _letters(column) in _letters(category)
     return category if says_it_all else f"{column}: {category}"
 
 
-def figures(trait: Trait) -> tuple[str, str]:
-    """Return the cluster's mean or share, and that of all rows."""
-    if trait.category is None:
-        return quantity(trait.value, trait.deviation), quantity(trait.overall, trait.deviation)
-    return percent(trait.value), percent(trait.overall)
+def is_no(category: str) -> bool:
+    return category.lower() in _NO
+
+
+def figures(values: Iterable[float], overall: float, spread: float, category: object) -> list[str]:
+    """Write clusters' means, or their shares of a category, and last that of all rows."""
+    if category is not None:
+        return [percent(share) for share in (*values, overall)]
+    texts = [quantity(mean, spread) for mean in (*values, overall)]
+    are_years = 1800 < overall < 2100 and spread < 100
+    return [text.replace(",", "") for text in texts] if are_years else texts
 
 
 def _defining(traits: list[Trait]) -> list[Trait]:
@@ -71,18 +92,20 @@ def _defining(traits: list[Trait]) -> list[Trait]:
     return [trait for trait in traits if trait.category is None or trait.value >= 0.5] or traits
 
 
-def _name(traits: list[Trait], length: int, columns: int) -> str:
+def _name(traits: list[Trait], length: int, columns: float) -> str:
     if not traits:
         return "Near the average"
     first = traits[:length]
-    if len(directions := {_direction(trait) for trait in traits}) == 1 and None not in directions:
-        if len(traits) >= max(_FEWEST_FOR_SWEEPING, _SWEEPING_SHARE * columns):
-            named = listing([excerpt(trait.column) for trait in first])
-            return f"{str(directions.pop()).capitalize()} overall, most of all {named}"
-    parts = []
+    way = _direction(first[0])
+    alike = [trait for trait in traits if _direction(trait) == way]
+    least = max(_FEWEST_FOR_SWEEPING, _SWEEPING_SHARE * columns, _SWEEPING_ALIKE * len(traits))
+    if way is not None and len(alike) >= least:
+        named = listing([excerpt(trait.column) for trait in alike[:length]])
+        return f"{way.capitalize()} overall, most of all {named}"
+    parts: list[str] = []
     for direction, run in groupby(first, _direction):
         if direction is None:
-            parts += map(phrase, run)
+            parts += map(_phrase, run)
         else:
             parts.append(f"{direction} {listing([excerpt(trait.column) for trait in run])}")
     text = ", ".join(parts)
@@ -95,7 +118,9 @@ def _direction(trait: Trait) -> str | None:
 
 
 def _with_figures(trait: Trait) -> str:
-    return "{} ({} against {})".format(phrase(trait), *figures(trait))
+    return "{} ({} against {})".format(
+        _phrase(trait), *figures([trait.value], trait.overall, trait.deviation, trait.category)
+    )
 
 
 def _letters(text: str) -> str:

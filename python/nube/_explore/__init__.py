@@ -31,8 +31,7 @@ def explore(
 def explore(table: Any, *, verbose: int = False, **options: Any) -> Exploration[Any]:
     """Pick a table's measurements, clean and scale them, then cluster, score and map the rows.
 
-    Each option is also a flag of `nube explore`, and messages name it that way: `--header-row 3`
-    is `header_row=3` here.
+    Each option is also a flag of `nube explore`: `header_row=3` is `--header-row 3` there.
 
     Parameters
     ----------
@@ -48,6 +47,14 @@ def explore(table: Any, *, verbose: int = False, **options: Any) -> Exploration[
         Add these to the measurements that nube picks, or take them away.
     show : list of str, optional
         Columns that the report's map must carry when it has no room for all.
+    names : str, optional
+        The column that names the rows, or "none". By default an obvious one is taken.
+    categories : {"auto", "all", "none"} or list of str, default="auto"
+        Whether categories shape the clusters; "auto" uses them if they carry the table. Columns
+        that are listed are used as categories, even if they hold numbers.
+    transform : {"auto", "log", "none"} or list of str, default="auto"
+        Which measurements are compared by their logarithms: the skewed amounts, all that are never
+        negative, none, or those listed.
     max_column_gaps, max_row_gaps : float, default=0.5
         Leave out a column, or a row, with more than this share missing.
     min_variance : float, default=0
@@ -56,11 +63,15 @@ def explore(table: Any, *, verbose: int = False, **options: Any) -> Exploration[
         Leave out one of two columns that are more closely correlated than this.
     fill : {"median", "mean"}, default="median"
         What fills the remaining gaps.
+    keep_unusual : bool, default=False
+        Let a few far rows shape the components and the clusters.
     scale : bool, default=True
         Give every column the same variance. Turn it off only if they share a unit.
-    components : int or float, optional
-        How many principal components to keep, or below 1 what share of the variance. By default
-        all, up to 50.
+    components : int, float, "parallel" or "kaiser", optional
+        How many components to keep, below 1 what share of the variance, or one of `PCA`'s rules.
+        By default all, up to 50; with categories or a rotation, those that beat chance.
+    rotation : {"varimax"}, optional
+        Turn the components into factors that each load on few columns.
     tsne : bool, default=True
         Make a t-SNE map.
     perplexity : float, optional
@@ -75,6 +86,8 @@ def explore(table: Any, *, verbose: int = False, **options: Any) -> Exploration[
         More spellings of a gap, such as "-999".
     keep_totals : bool, default=False
         Keep last rows that start with a word such as "Total".
+    transpose : bool, default=False
+        The samples are in columns, and the first column names the measurements.
     random_state : int, default=0
     n_jobs : int, optional
         Threads to use; all cores by default.
@@ -84,7 +97,7 @@ def explore(table: Any, *, verbose: int = False, **options: Any) -> Exploration[
     Returns
     -------
     Exploration
-        With `rows`, `scores`, `k`, `model`, `measurements`, `findings`, `warnings` and
-        `write(folder)`. It prints its findings, and a notebook shows its report.
+        With `rows`, `scores`, `k`, `verdict`, `clusters`, `model`, `measurements`, `findings`,
+        `warnings` and `write(folder)`. It prints its findings, and a notebook shows its report.
     """
     return Exploration(analyse(table, Options(**options), bool(verbose)), table)

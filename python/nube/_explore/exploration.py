@@ -11,14 +11,18 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
+from .._describe.description import Descriptions
 from .._storage import save
 from .._storage.atomic import replacing
 from .cleaning import filled
 from .model import ExploreModel
 from .pipeline import Analysis
 from .report import Findings, render
+from .skew import with_logarithms
 from .table import write_csv
 
 OUTPUTS = ("report.html", "rows.csv", "scores.json", "model.nube")
@@ -35,6 +39,12 @@ class Exploration(Generic[_Frame]):
         It is pandas' if the table was, and otherwise polars'.
     k : int
         The number of clusters.
+    verdict : {"groups", "slices", "unstable"}
+        What `choose_k` makes of the table, whether or not k was given.
+    clusters : Descriptions
+        As from `describe_clusters`, by cluster number. Typical rows are positions in `rows`.
+    unusual : ndarray of shape (n_rows_used,)
+        Which rows of `measurements` were set aside while the clusters were found.
     scores : mapping of str to float
         As `nube.metrics.evaluate` names them, measured on the component scores.
     model : ExploreModel
@@ -48,8 +58,13 @@ class Exploration(Generic[_Frame]):
     def __init__(self, analysis: Analysis, source: Any) -> None:
         self._analysis, self._source = analysis, source
         self._found = Findings(analysis)
-        self.rows: _Frame = analysis.placement.beside_source(source, analysis.columns)
+        self.rows: _Frame = analysis.placement.beside_source(
+            source, analysis.table, analysis.columns
+        )
         self.k: int = analysis.k
+        self.verdict: str = analysis.choice.verdict
+        self.clusters: Descriptions = self._found.profile.descriptions
+        self.unusual: NDArray[np.bool_] = analysis.unusual
         self.scores: Mapping[str, float] = MappingProxyType(analysis.scores)
         self.model: ExploreModel = analysis.model
         self.findings: list[str] = [f"{self._found.headline}.", *self._found.sentences]
@@ -57,8 +72,13 @@ class Exploration(Generic[_Frame]):
 
     @property
     def measurements(self) -> pl.DataFrame:
-        """What went into PCA: the rows and columns used, with their gaps filled."""
+        """The rows and columns used, in their own units, with the numbers' gaps filled."""
         return filled(self._analysis.cleaned.observed, self._analysis.cleaned.fills)
+
+    @property
+    def prepared(self) -> pl.DataFrame:
+        """What went into the components: `measurements`, after any logarithms."""
+        return with_logarithms(self.measurements, self._analysis.cleaned.logarithms.shifts)
 
     def write(self, folder: str | os.PathLike[str], *, model_map: bool = True) -> None:
         """Write report.html, rows.csv, scores.json and model.nube.
@@ -88,10 +108,7 @@ class Exploration(Generic[_Frame]):
 
     def _summary(self) -> str:
         headline, *sentences = self.findings
-        clusters = (
-            f"Cluster {cluster.number} ({cluster.size_in_words}): {cluster.in_words}."
-            for cluster in self._found.clusters
-        )
+        clusters = (cluster.in_words for cluster in self._found.clusters)
         notes = self._analysis.table.notes
         lines = [*(_wrapped("  ", line) for line in clusters), ""]
         lines += [_wrapped("- ", line) for line in (*sentences, *notes)]
@@ -119,7 +136,7 @@ def check_folder(folder: Path, source: Any) -> None:
 def check_not_input(output: Path, source: Any) -> None:
     is_file = isinstance(source, str | os.PathLike) and os.path.exists(source)
     if is_file and output.exists() and output.samefile(source):
-        raise ValueError(f"writing {output} would replace the input; choose another --out")
+        raise ValueError(f"writing {output} would replace the input; write somewhere else")
 
 
 def _wrapped(lead: str, text: str) -> str:

@@ -31,6 +31,7 @@ class ReadKeywords(TypedDict, total=False):
     header_row: Integer | None
     missing: _Names
     keep_totals: bool
+    transpose: bool | None
 
 
 class Keywords(ReadKeywords, total=False):
@@ -40,13 +41,18 @@ class Keywords(ReadKeywords, total=False):
     include: _Names
     exclude: _Names
     show: _Names
+    names: str | bool | None
+    categories: _Names
+    transform: _Names
     max_column_gaps: Number
     max_row_gaps: Number
     min_variance: Number
     max_correlation: Number
     fill: str
+    keep_unusual: bool
     scale: bool
-    components: Number | None
+    components: Number | str | None
+    rotation: str | None
     tsne: bool
     perplexity: Number | None
     random_state: Integer

@@ -9,17 +9,19 @@ import numpy as np
 import polars as pl
 from sklearn import config_context
 
+from .._estimators.famd import FAMD
 from .._estimators.kmeans import KMeans
 from .._estimators.pca import PCA
 from .._estimators.tsne import TSNE
 from .._public import public
-from .cleaning import count_gaps, filled, has_enough
+from .._wording import count, excerpt, listing, quantity, row_listing
+from .cleaning import count_gaps, filled, has_enough, numbers_of
 from .keywords import Pandas, ReadKeywords, Source
 from .options import ReadOptions
-from .placement import Placement, gap_flags
+from .placement import Placement, gap_flags, with_flag
 from .progress import Progress
+from .skew import with_logarithms
 from .table import Column, Table, measured_columns, read_table
-from .._wording import count, listing, quantity, row_listing
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -48,7 +50,12 @@ class ExploreModel:
     ----------
     columns : list of str
         The measurements that new rows need.
-    pca : PCA
+    categories : dict of str to list of str, or None
+        Those of them that are categories, which come last, with the values seen in training.
+    logarithms : dict of str to float, or None
+        The columns that are taken as log(1 + x / shift), with their shifts.
+    pca : PCA or FAMD
+        A FAMD if there are categories.
     kmeans : KMeans
         Fitted to the component scores.
     cluster_numbers : ndarray of shape (k,)
@@ -66,10 +73,13 @@ class ExploreModel:
     highest: np.ndarray
     deviations: np.ndarray
     farthest: float  # The greatest distance from a training row to its centre.
-    pca: PCA
+    pca: PCA | FAMD
     kmeans: KMeans
     cluster_numbers: np.ndarray
     tsne: TSNE | None
+    categories: dict[str, list[str]] | None = None
+    logarithms: dict[str, float] | None = None
+    transpose: bool = False
 
     def __repr__(self) -> str:
         clusters = count(len(self.cluster_numbers), "cluster")
@@ -90,7 +100,8 @@ class ExploreModel:
         ----------
         table : path, pandas or polars DataFrame, or ndarray of shape (n_rows, n_columns)
         **options
-            `explore`'s sheet, encoding, separator, decimal, header_row, missing and keep_totals.
+            `explore`'s sheet, encoding, separator, decimal, header_row, missing, keep_totals and
+            transpose, which is by default as it was in training.
 
         Returns
         -------
@@ -101,16 +112,21 @@ class ExploreModel:
         Warns
         -----
         UserWarning
-            If rows are empty, far outside the training data, or have words for numbers.
+            If rows are empty, far outside the training data, or have words for numbers or new
+            categories.
         """
         applied = place(self, table, ReadOptions(**options))
         for warning in applied.warnings:
             warnings.warn(warning, stacklevel=2)
-        return applied.placement.beside_source(table, applied.columns)
+        return applied.placement.beside_source(table, applied.table, applied.columns)
+
+
+def component_prefix(model: ExploreModel) -> str:
+    return "PC" if model.pca.rotation is None else "RC"
 
 
 def distances_to_centres(
-    X: pl.DataFrame, points: np.ndarray, pca: PCA, kmeans: KMeans
+    X: pl.DataFrame, points: np.ndarray, pca: PCA | FAMD, kmeans: KMeans
 ) -> np.ndarray:
     """Return each row's distance to its centre, counting what the components leave out."""
     within = kmeans.transform(points).min(axis=1)
@@ -119,18 +135,24 @@ def distances_to_centres(
 
 @config_context(transform_output="default")
 def place(model: ExploreModel, source: Any, options: ReadOptions, verbose: bool = False) -> Applied:
-    options = dataclasses.replace(options, missing=[*model.missing, *options.missing])
+    options = dataclasses.replace(
+        options,
+        missing=[*model.missing, *options.missing],
+        transpose=model.transpose if options.transpose is None else options.transpose,
+    )
     progress = Progress(verbose, source)
     progress.step("Reading the table")
     table = read_table(source, options, keep_blank_rows=True)
     progress.expect(*table.cells.shape)
     progress.step("Placing the rows")
-    columns, measured = measured_columns(table, model.columns, options)
-    values = pl.DataFrame([column.numbers.values for column in measured])
+    columns, measured = measured_columns(
+        table, model.columns, list(model.categories or ()), options
+    )
+    values = pl.DataFrame([column.values for column in measured])
     values.columns = model.columns
     gaps = count_gaps(values)
     used = has_enough(gaps, values.width, model.max_row_gaps)
-    flags = gap_flags(gaps, used, values.width)
+    flags = gap_flags(gaps, used, values.width, bool(model.categories))
     told = [*table.warnings, *(warning for column in measured for warning in column.warnings)]
     if not used.all():
         rows = row_listing(table.row_numbers[~used].tolist())
@@ -141,22 +163,44 @@ def place(model: ExploreModel, source: Any, options: ReadOptions, verbose: bool 
     positions = np.empty((0, 2), np.float32) if model.tsne else None
     if used.any():
         X = filled(values.filter(used), model.fills)
-        tamed = _tamed(X, model).cast(pl.Float32 if dtype == np.float32 else pl.Float64)
+        tamed = prepared(X, model)
         points = model.pca.transform(tamed)
         clusters = model.cluster_numbers[model.kmeans.predict(points)]
         positions = model.tsne.transform(points) if model.tsne else None
         distances = distances_to_centres(tamed, points, model.pca, model.kmeans)
-        for rows_far, flag, warning in _far_rows(model, X, distances, table.row_numbers[used]):
-            where = np.flatnonzero(used)[rows_far]
-            flags = flags.scatter(where, (flag + "; " + flags.gather(where)).fill_null(flag))
+        numbers = table.row_numbers[used]
+        doubts = _far_rows(model, numbers_of(X), distances, numbers)
+        for which, flag, warning in doubts + _strange_categories(model, X, numbers):
+            flags = with_flag(flags, np.flatnonzero(used)[which], flag)
             told.append(warning)
-    return Applied(table, columns, Placement(used, clusters, points, positions, flags), told)
+    placement = Placement(used, clusters, points, positions, flags, component_prefix(model))
+    return Applied(table, columns, placement, told)
 
 
-def _tamed(X: pl.DataFrame, model: ExploreModel) -> pl.DataFrame:
+def prepared(X: pl.DataFrame, model: ExploreModel) -> pl.DataFrame:
+    """Return filled rows as the components take them."""
+    dtype = pl.Float32 if model.pca.components_.dtype == np.float32 else pl.Float64
     reach = _DEVIATIONS_KEPT * model.deviations
-    bounds = zip(X, model.lowest - reach, model.highest + reach, strict=True)
-    return pl.DataFrame([cells.cast(pl.Float64).clip(low, high) for cells, low, high in bounds])
+    bounds = zip(numbers_of(X), model.lowest - reach, model.highest + reach, strict=True)
+    tamed = [cells.cast(pl.Float64).clip(low, high).cast(dtype) for cells, low, high in bounds]
+    return with_logarithms(X.with_columns(tamed), model.logarithms or {})
+
+
+def _strange_categories(
+    model: ExploreModel, X: pl.DataFrame, row_numbers: np.ndarray
+) -> list[tuple[np.ndarray, str, str]]:
+    """Return, as `_far_rows` does, the rows with a category that training never saw."""
+    found = []
+    for name, seen in (model.categories or {}).items():
+        text = X[name].cast(pl.String)
+        if (new := (~text.is_in(seen)).fill_null(False).to_numpy()).any():
+            warning = (
+                f"{name} has a category that training did not see in "
+                f"{row_listing(row_numbers[new].tolist())}, starting with "
+                f"{excerpt(text.filter(new)[0])!r}. It counts for no cluster."
+            )
+            found.append((new, f"new category: {name}", warning))
+    return found
 
 
 def _far_rows(
@@ -164,7 +208,7 @@ def _far_rows(
 ) -> list[tuple[np.ndarray, str, str]]:
     """Return each kind of far row: which they are, their flag, and a warning."""
     margins = _DEVIATIONS_PAST_THE_RANGE * model.deviations
-    found, flagged = [], np.zeros(X.height, bool)
+    found, flagged = [], np.zeros(len(distances), bool)
     for cells, low, high, margin in zip(X, model.lowest, model.highest, margins, strict=True):
         values = cells.to_numpy()
         far = (values < low - margin) | (values > high + margin)

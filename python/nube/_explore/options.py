@@ -18,9 +18,11 @@ class ReadOptions:
     header_row: int | None = None
     missing: Sequence[str] = ()
     keep_totals: bool = False
+    transpose: bool | None = None
 
     def __post_init__(self) -> None:
         check_choice("decimal", self.decimal, (None, ".", ","))
+        check_choice("transpose", self.transpose, (None, False, True))
         if self.header_row is not None:
             check_count("header_row", self.header_row, least=0)
         for field in fields(self):
@@ -45,20 +47,29 @@ class Options(ReadOptions):
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()
     show: Sequence[str] = ()
+    names: str | None = None
+    categories: Sequence[str] = ()
+    transform: Sequence[str] = ()
     max_column_gaps: float = 0.5
     max_row_gaps: float = 0.5
     min_variance: float = 0.0
     max_correlation: float = 0.99
     fill: str = "median"
+    keep_unusual: bool = False
     scale: bool = True
-    components: float | None = None
+    components: float | str | None = None
+    rotation: str | None = None
     tsne: bool = True
     perplexity: float | None = None
     random_state: int = 0
     n_jobs: int | None = None
 
     def __post_init__(self) -> None:
+        for name, word in (("categories", "all"), ("transform", "log"), ("names", None)):
+            if isinstance(given := getattr(self, name), bool):
+                object.__setattr__(self, name, word if given else "none")
         super().__post_init__()
+        check_choice("rotation", self.rotation, (None, "varimax"))
         for name in ("max_column_gaps", "max_row_gaps"):
             check_number(name, getattr(self, name), 0, 1)
         check_number("max_correlation", self.max_correlation, 0, 1, above=True)
@@ -69,7 +80,9 @@ class Options(ReadOptions):
             check_count("k", self.k, least=2)
         if self.perplexity is not None:
             check_number("perplexity", self.perplexity, above=True)
-        if self.components is not None:
+        if isinstance(self.components, str):
+            check_choice("components", self.components, ("parallel", "kaiser"))
+        elif self.components is not None:
             amount = check_number("components", self.components, above=True)
             if amount > 1 and not amount.is_integer():
                 raise ValueError(f"components must be a count, or a share below 1; got {amount}")

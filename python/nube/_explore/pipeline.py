@@ -1,28 +1,28 @@
 """The steps of an exploration, each done by a public estimator."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 from sklearn import config_context
-from sklearn.exceptions import ConvergenceWarning
 
-from .._choose_k import choose_k
 from .._choose_k.choice import KChoice
-from .._estimators.kmeans import KMeans
-from .._estimators.pca import PCA
 from .._estimators.tsne import TSNE
 from ..metrics import evaluate
-from .cleaning import FEWEST_ROWS, Cleaned, clean, filled
-from .model import ExploreModel, distances_to_centres
+from .categories import use_categories
+from .cleaning import FEWEST_ROWS, Cleaned, clean, filled, numbers_of, rows_of, statistics
+from .clustering import Clustering, cluster
+from .model import ExploreModel, component_prefix, distances_to_centres, prepared
+from .names import name_column
 from .options import Options
-from .placement import Placement, gap_flags
+from .placement import Placement, gap_flags, with_flag
 from .progress import Progress
+from .questionnaire import find_items
+from .skew import with_logarithms
+from .spelling import option_name
 from .table import Column, Table, as_text, classify_columns, read_table
 
-_MOST_COMPONENTS = 50
 _PERPLEXITY = 30.0
 MOST_SCORED_ROWS = 100_000  # The silhouette's time grows with the square of this.
 
@@ -34,11 +34,14 @@ class Analysis:
     options: Options
     table: Table
     columns: list[Column]
+    names: Column | None
     cleaned: Cleaned
+    decisions: list[str]
     model: ExploreModel
     placement: Placement
-    choice: KChoice | None  # None if the user gave k.
-    truth: pl.Series | None  # For the rows used.
+    choice: KChoice
+    unusual: np.ndarray  # For the rows used, as `truth` is.
+    truth: pl.Series | None
     scores: dict[str, float]
 
     @property
@@ -53,110 +56,142 @@ def analyse(source: Any, options: Options, verbose: bool) -> Analysis:
     table = read_table(source, options, fewest_rows=FEWEST_ROWS)
     progress.expect(*table.cells.shape)
     progress.step(f"Choosing among {table.cells.width:,} columns of {table.cells.height:,} rows")
-    table.require_all(options.show, "--show")
+    table.require_all(options.show, "show")
     columns = classify_columns(table, options)
+    names = name_column(table, columns, options)
+    about_categories = use_categories(table, columns, options)
+    wanted = table.require_all([*options.columns, *options.include], "include")
+    about_items = find_items(columns, options, set(wanted))
     cleaned = clean(table, columns, options)
     truth = _known_classes(table, cleaned.used, options)
-    _check_against_shape(options, *cleaned.observed.shape)
-    shared: dict[str, Any] = {"random_state": options.random_state, "n_jobs": options.n_jobs}
+    _check_against_rows(options, cleaned.observed.height)
 
-    progress.step("Finding the principal components")
     X = filled(cleaned.observed, cleaned.fills)
-    pca = PCA(_components(options, *X.shape), scale=options.scale, **shared)
-    points = pca.fit_transform(X)
-
-    k, choice = options.k, None
-    if k is None:
-        progress.step("Choosing the number of clusters")
-        choice = choose_k(points, verbose=progress.bars, **shared)
-        k = choice.k
-    progress.step("Clustering and scoring")
-    # Fitted afresh, so that passing the chosen k repeats the result.
-    kmeans = KMeans(k, **shared)
-    numbers = _fit_and_number(kmeans, points)
-    scores = _scores(points, kmeans, truth, options)
-
-    tsne = None
+    found = cluster(with_logarithms(X, cleaned.logarithms.shifts), options, progress)
+    model = _model(X, found, table, cleaned, options)
     if options.tsne:
         progress.step("Drawing the t-SNE map")
-        perplexity = options.perplexity or min(_PERPLEXITY, (len(points) - 1) / 3)
-        tsne = TSNE(perplexity=perplexity, verbose=progress.bars, **shared).fit(points)
-        tsne.set_params(verbose=0)
-
-    model = ExploreModel(
-        columns=X.columns,
-        missing=list(options.missing),
-        max_row_gaps=options.max_row_gaps,
-        fills=cleaned.fills,
-        lowest=np.array(X.min().row(0)),
-        highest=np.array(X.max().row(0)),
-        deviations=cleaned.deviations,
-        farthest=float(distances_to_centres(X, points, pca, kmeans).max()),
-        pca=pca,
-        kmeans=kmeans,
-        cluster_numbers=numbers,
-        tsne=tsne,
+        model.tsne = _map(found.points, options, progress)
+    placement = _placement(X, found, model, cleaned)
+    progress.step("Scoring and describing")
+    decisions = about_categories, cleaned.logarithms.decision, about_items
+    return Analysis(
+        options=options,
+        table=table,
+        columns=columns,
+        names=names,
+        cleaned=cleaned,
+        decisions=[decision for decision in decisions if decision],
+        model=model,
+        placement=placement,
+        choice=found.choice,
+        unusual=found.unusual,
+        truth=truth,
+        scores=_scores(placement, found, truth, options),
     )
-    placement = Placement(
-        used=cleaned.used,
-        clusters=numbers[kmeans.labels_],
-        components=points,
-        positions=tsne.embedding_ if tsne else None,
-        flags=gap_flags(cleaned.gaps, cleaned.used, X.width),
-    )
-    return Analysis(options, table, columns, cleaned, model, placement, choice, truth, scores)
 
 
 def _known_classes(table: Table, used: np.ndarray, options: Options) -> pl.Series | None:
     if options.truth is None:
         return None
-    name = table.require(options.truth, "--truth")
+    name = table.require(options.truth, "truth")
     truth = as_text(table.cells[name], options.missing).filter(used)
     if not truth.count():
-        raise ValueError(f"--truth names {name!r}, which is empty")
+        raise ValueError(f"{option_name('truth')} names {name!r}, which is empty")
     return truth
 
 
-def _check_against_shape(options: Options, rows: int, columns: int) -> None:
-    for flag, value in (("--k", options.k), ("--perplexity", options.perplexity)):
+def _check_against_rows(options: Options, rows: int) -> None:
+    for name, value in (("k", options.k), ("perplexity", options.perplexity)):
         if value is not None and value >= rows:
-            raise ValueError(f"{flag} must be below the {rows:,} rows used; got {value:g}")
-    if options.components is not None and options.components > min(rows, columns):
-        raise ValueError(
-            f"--components can be at most {min(rows, columns)}, with {columns:,} measurements "
-            f"and {rows:,} rows; got {options.components:g}"
-        )
+            raise ValueError(
+                f"{option_name(name)} must be below the {rows:,} rows used; got {value:g}"
+            )
 
 
-def _components(options: Options, rows: int, columns: int) -> int | float:
-    if options.components is None:
-        return min(_MOST_COMPONENTS, rows - 1, columns)
-    return options.components if options.components < 1 else int(options.components)
+def _model(
+    X: pl.DataFrame,
+    found: Clustering,
+    table: Table,
+    cleaned: Cleaned,
+    options: Options,
+) -> ExploreModel:
+    usual = rows_of(X, ~found.unusual)
+    numbers, sizes = numbers_of(usual), np.bincount(found.kmeans.labels_)
+    distances = distances_to_centres(
+        with_logarithms(usual, cleaned.logarithms.shifts), found.points, found.pca, found.kmeans
+    )
+    return ExploreModel(
+        columns=X.columns,
+        missing=list(options.missing),
+        max_row_gaps=options.max_row_gaps,
+        fills=cleaned.fills,
+        lowest=np.array([column.min() for column in numbers]),
+        highest=np.array([column.max() for column in numbers]),
+        deviations=statistics(numbers)[2] if found.unusual.any() else cleaned.deviations,
+        farthest=float(distances.max()),
+        pca=found.pca,
+        kmeans=found.kmeans,
+        cluster_numbers=_numbers_by_size(sizes),
+        tsne=None,
+        categories={c.name: list(c.drop_nulls().unique().sort()) for c in X[:, numbers.width :]}
+        or None,
+        logarithms=cleaned.logarithms.shifts or None,
+        transpose=table.is_transposed,
+    )
 
 
-def _fit_and_number(kmeans: KMeans, points: np.ndarray) -> np.ndarray:
+def _numbers_by_size(sizes: np.ndarray) -> np.ndarray:
     """Return the number that people see for each label: 1 is the largest cluster."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # Empty clusters are an error below.
-        kmeans.fit(points)
-    sizes = np.bincount(kmeans.labels_, minlength=kmeans.n_clusters)
-    if not sizes.all():
-        raise ValueError(f"--k is {len(sizes)}, but only {np.count_nonzero(sizes)} rows differ")
     return np.argsort(np.argsort(-sizes, kind="stable")) + 1
 
 
+def _map(points: np.ndarray, options: Options, progress: Progress) -> TSNE:
+    tsne = TSNE(
+        perplexity=options.perplexity or min(_PERPLEXITY, (len(points) - 1) / 3),
+        verbose=progress.bars,
+        random_state=options.random_state,
+        n_jobs=options.n_jobs,
+    )
+    return tsne.fit(points).set_params(verbose=0)
+
+
+def _placement(
+    X: pl.DataFrame, found: Clustering, model: ExploreModel, cleaned: Cleaned
+) -> Placement:
+    """Put the unusual rows among the others, placed as new rows would be."""
+    points, kmeans = found.points, model.kmeans
+    positions = model.tsne.embedding_ if model.tsne else None
+    flags = gap_flags(cleaned.gaps, cleaned.used, X.width, bool(model.categories))
+    if len(rows := np.flatnonzero(found.unusual)):
+        before = rows - np.arange(len(rows))
+        added = model.pca.transform(prepared(X[rows], model))
+        points = np.insert(points, before, added, axis=0)
+        kmeans.labels_ = np.insert(kmeans.labels_, before, kmeans.predict(added))
+        model.cluster_numbers = _numbers_by_size(np.bincount(kmeans.labels_))
+        if model.tsne:
+            positions = np.insert(
+                model.tsne.embedding_, before, model.tsne.transform(added), axis=0
+            )
+        flags = with_flag(flags, np.flatnonzero(cleaned.used)[rows], "unusual")
+    clusters, prefix = model.cluster_numbers[kmeans.labels_], component_prefix(model)
+    return Placement(cleaned.used, clusters, points, positions, flags, prefix)
+
+
 def _scores(
-    points: np.ndarray, kmeans: KMeans, truth: pl.Series | None, options: Options
+    placement: Placement, found: Clustering, truth: pl.Series | None, options: Options
 ) -> dict[str, float]:
-    def scored(rows: np.ndarray, classes: pl.Series | None) -> dict[str, float]:
+    def scored(kept: np.ndarray, classes: pl.Series | None) -> dict[str, float]:
+        rows = np.flatnonzero(kept)
         if len(rows) > MOST_SCORED_ROWS:
             rows = np.random.default_rng(options.random_state).choice(rows, MOST_SCORED_ROWS, False)
         codes = None if classes is None else classes.gather(rows).rank("dense").to_numpy()
-        return dict(evaluate(points[rows], kmeans.labels_[rows], codes, n_jobs=options.n_jobs))
+        points, labels = placement.components[rows], found.kmeans.labels_[rows]
+        return dict(evaluate(points, labels, codes, n_jobs=options.n_jobs))
 
-    everyone = np.arange(len(points))
-    if truth is not None and truth.has_nulls():
-        scores = scored(truth.is_not_null().arg_true().to_numpy(), truth) | scored(everyone, None)
+    usual = ~found.unusual
+    if truth is not None and (truth.has_nulls() or not usual.all()):
+        scores = scored(truth.is_not_null().to_numpy(), truth) | scored(usual, None)
     else:
-        scores = scored(everyone, truth)
-    return scores | {"squared_error": float(kmeans.inertia_)}
+        scores = scored(usual, truth)
+    return scores | {"squared_error": float(found.kmeans.inertia_)}

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from .table import Column, is_pandas, unique_names
 from .._wording import count
+from .table import Column, Table, is_pandas, unique_names
 
 
 @dataclass
@@ -20,14 +20,21 @@ class Placement:
     components: np.ndarray
     positions: np.ndarray | None
     flags: pl.Series
+    prefix: str  # Of the components' names.
 
     def beside(self, columns: list[Column]) -> pl.DataFrame:
         """Return the table's columns, and then ours."""
         written = {column.name: column.written for column in columns}
         return pl.DataFrame(written | self._added(list(written)))
 
-    def beside_source(self, source: Any, columns: list[Column]) -> Any:
+    def beside_source(self, source: Any, table: Table, columns: list[Column]) -> Any:
         """Add our columns to the user's own data frame, if that is what they gave."""
+        if table.is_transposed:
+            written = {column.name: column.written for column in columns}
+            if not is_pandas(source):
+                return self.beside(columns)
+            frame = import_module("pandas").DataFrame({k: v.to_numpy() for k, v in written.items()})
+            source = frame.drop(columns=table.index).set_axis(source.columns[-len(frame) :])
         if isinstance(source, pl.DataFrame):
             return source.with_columns(**self._added(source.columns))
         if not is_pandas(source):
@@ -40,7 +47,7 @@ class Placement:
 
     def _added(self, taken: list[str]) -> dict[str, pl.Series]:
         values = {"cluster": self.clusters}
-        values |= {f"PC{j}": scores for j, scores in enumerate(self.components.T, 1)}
+        values |= {f"{self.prefix}{j}": scores for j, scores in enumerate(self.components.T, 1)}
         if self.positions is not None:
             values |= {"tsne_x": self.positions[:, 0], "tsne_y": self.positions[:, 1]}
         # Each row's place among those used, and null for the others.
@@ -49,8 +56,13 @@ class Placement:
         return dict(zip(unique_names([*values, "flag"], taken), added, strict=True))
 
 
-def gap_flags(gaps: np.ndarray, used: np.ndarray, width: int) -> pl.Series:
+def gap_flags(gaps: np.ndarray, used: np.ndarray, width: int, has_categories: bool) -> pl.Series:
     """Return a few words for each row that had gaps, and null for the others."""
-    words = pl.Series([None, *(f"{count(n, 'gap')} filled" for n in range(1, width + 1))])
+    fate = "" if has_categories else " filled"
+    words = pl.Series([None, *(count(n, "gap") + fate for n in range(1, width + 1))])
     flags = words.gather(gaps).scatter(np.flatnonzero(~used), "too many gaps")
     return flags.scatter(np.flatnonzero(gaps == width), "empty")
+
+
+def with_flag(flags: pl.Series, rows: np.ndarray, flag: str) -> pl.Series:
+    return flags.scatter(rows, (flag + "; " + flags.gather(rows)).fill_null(flag))

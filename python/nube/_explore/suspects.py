@@ -3,8 +3,9 @@
 import numpy as np
 import polars as pl
 
-from .table import present
 from .._wording import quantity
+from .spelling import option
+from .table import present
 
 _USUAL_CODES = (-99, -999, -9999)
 _FEWEST_VALUES = 20
@@ -19,7 +20,7 @@ def suspect_value(
         return None
     if (code := _code_for_a_gap(present(column))) is not None:
         text = str(code).removesuffix(".0")
-        return f"{column.name} holds {text}. If that marks a gap, pass --missing={text}."
+        return f"{column.name} holds {text}. If that marks a gap, pass {option('missing', text)}."
     values = column.to_numpy()
     row = np.nanargmax(abs(values - mean))
     if abs(values[row] - mean) > deviation * np.sqrt((column.count() - 1) / 2):

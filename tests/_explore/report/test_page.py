@@ -15,6 +15,7 @@ from nube._explore.report import map_data
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 HOSTILE = "</script><img src=x onerror=\"document.title='run'\">"
+NAMES = [f"<b>{number}" for number in range(60)]
 WATCH = "<script>const errors = []; onerror = (message) => errors.push(message);</script>"
 READER = """<script>
 const seen = { errors };
@@ -59,6 +60,14 @@ choose("size");
 seen.ramp = texts("legend");
 byId("views").lastChild.click();
 seen.axes = plot.view.axes;
+const writtenOnMap = [];
+plot.context.fillText = (text) => writtenOnMap.push(text);
+plot.draw();
+seen.named = [...writtenOnMap];
+byId("show-names").click();
+writtenOnMap.length = 0;
+plot.draw();
+seen.unnamed = writtenOnMap;
 seen.title = document.title;
 seen.images = document.querySelectorAll("img:not([src^='data:'])").length;
 document.body.replaceChildren(JSON.stringify(seen));
@@ -76,7 +85,7 @@ def seen(tmp_path_factory):
     if CHROMIUM is None:
         pytest.skip("needs Chromium")
     folder = tmp_path_factory.mktemp("page")
-    nube.explore(table(), k=2, truth="note").write(folder)
+    nube.explore(table().assign(who=NAMES), k=2, truth="note").write(folder)
     page = (folder / "report.html").read_text(encoding="utf-8")
     worked = page.replace("<body>", f"<body>{WATCH}").replace("</body>", f"{READER}</body>")
     (folder / "worked.html").write_text(worked, encoding="utf-8")
@@ -103,7 +112,12 @@ def test_the_map_zooms_about_the_pointer_moves_and_resets(seen):
 
 def test_pointing_shows_the_row(seen):
     row = [text for name, value in table().iloc[0].items() for text in (name, str(value))]
-    assert seen["tip"] == ["Row 1", "Cluster 2", *row]
+    assert seen["tip"] == ["<b>0 (row 1)", "Cluster 2", *row, "who", "<b>0"]
+
+
+def test_rows_are_named_on_the_map_until_that_is_turned_off(seen):
+    assert len(set(seen["named"]) & set(NAMES)) > 10
+    assert not set(seen["unnamed"]) & set(NAMES)
 
 
 def test_any_column_colours_either_view(seen):

@@ -44,7 +44,7 @@ def test_a_cell_that_reads_two_ways_is_settled_by_other_columns_or_the_flag(text
     assert classify({"m": mass}, decimal=",")["m"].numbers.values[0] == 3.75
     assert classify({"m": ["3.750", "39.1"]}, decimal=",")["m"].numbers.values[1] == 39.1
     for source in ({"m": mass}, text_file("m;n\n3.750;4\n4.100;5\n")):
-        with pytest.raises(ValueError, match=r"750' in 'm', row \d.*--decimal"):
+        with pytest.raises(ValueError, match=r"750' in 'm', row \d.*decimal="):
             classify(source)
 
 
@@ -60,7 +60,7 @@ def test_a_stray_cell_is_a_gap_and_a_warning(stray):
 
 def test_a_column_with_many_words_goes_with_a_warning_and_can_be_had_back():
     table = {"x": [*map(str, SIZES), *["low"] * 8]}
-    assert "--include 'x'" in classify(table)["x"].warnings[0]
+    assert "include='x'" in classify(table)["x"].warnings[0]
     assert classify(table, include="x")["x"].numbers.values.count() == len(SIZES)
 
 
@@ -119,7 +119,7 @@ def test_measurements_that_resemble_other_things_are_kept(name, cells):
 
 def test_numbers_that_may_be_a_spreadsheets_dates_get_a_warning():
     column = classify({"joined": [44000 + 20 * count for count in COUNTS]})["joined"]
-    assert "--exclude 'joined'" in column.warnings[0]
+    assert "exclude='joined'" in column.warnings[0]
 
 
 def test_a_table_of_yes_or_no_columns_is_measured():

@@ -79,14 +79,14 @@ def test_a_total_can_be_kept_and_a_class_called_average_is_no_total(text_file):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_another_encoding_is_named_in_the_message_and_read_with_the_flag(text_file, encoding):
     path = text_file(CLEAN.replace("mass", "größe"), encoding=encoding)
-    with pytest.raises(ValueError, match=f"--encoding {encoding}"):
+    with pytest.raises(ValueError, match=f"encoding='{encoding}'"):
         measure(path)
     assert measure(path, encoding=encoding)["größe"] == VALUES["mass"]
 
 
 def test_a_table_without_a_header_needs_the_flag(text_file):
     path = text_file(CLEAN.partition("\n")[2])
-    with pytest.raises(ValueError, match="--header-row 0"):
+    with pytest.raises(ValueError, match="header_row=0"):
         measure(path)
     assert list(measure(path, header_row=0).values()) == list(VALUES.values())
 
@@ -159,7 +159,7 @@ def test_blank_repeated_and_pattern_like_names_stay_apart(text_file):
         ("a,b\n1.5,2,x\n2.5,3,y\n", {}, "one name short"),
         (CLEAN.replace("Bo", '"Bo'), {}, "row 3 has a quotation mark"),
         (CLEAN, {"header_row": 9}, "past the last row"),
-        (CLEAN, {"separator": "::"}, "--separator"),
+        (CLEAN, {"separator": "::"}, "separator must"),
         (CLEAN, {"encoding": "klingon"}, "not a known encoding"),
         (CLEAN, {"sheet": "1"}, "for workbooks"),
     ],
@@ -179,7 +179,7 @@ def test_a_file_that_is_not_what_its_name_says_is_refused(text_file, name, text)
 def test_a_workbook_is_read_by_sheet(workbook):
     path = workbook(notes=[["x", "y"], [1.5, 2.5]], birds=[[], ["Field notes"], [], *ROWS])
     assert measure(path) == {"x": [1.5], "y": [2.5]}
-    assert "--sheet" in read_table(path, Options()).notes[0]
+    assert "sheet=" in read_table(path, Options()).notes[0]
     assert measure(path, sheet="birds") == measure(path, sheet=2) == VALUES
     assert read_table(path, Options(sheet="birds")).row_numbers[0] == 5
     with pytest.raises(ValueError, match="notes and birds"):

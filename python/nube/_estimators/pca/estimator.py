@@ -209,7 +209,7 @@ class PCA(TypedOutput, BasePCA):
             seed=0 if self.random_state is None else as_seed(self.random_state),
         )
         with Run(self.n_jobs, self.verbose, column_names(X)) as run:
-            vars(self).pop("_imputer", None)
+            self.__dict__.pop("_imputer", None)
             if self.missing == "impute":
                 quiet = Run(self.n_jobs)
                 self._imputer = fit_imputer(matrix, weights, request, input_names(self), quiet)

@@ -96,7 +96,7 @@ def fit_imputer(
     rows, columns = np.nonzero(np.isnan(table))
     present = _kernels.column_statistics(table, weights, run)
     if not present.counts.all():
-        raise ValueError(f"column {names[present.counts.argmin()]!r} of X has no values")
+        raise ValueError(f"column {names[int(present.counts.argmin())]!r} of X has no values")
     table[rows, columns] = np.nan_to_num(present.means, posinf=0, neginf=0)[columns]
     rank = _rank(table, weights, request, run)
     for _ in range(_MOST_STEPS):

@@ -5,12 +5,14 @@ from typing import Any
 
 import jinja2
 
-from ..._kernels import __version__
 from ... import _wording
+from ..._kernels import __version__
 from ..pipeline import Analysis
 from . import figures, tables
+from .component_tables import components
 from .findings import Findings
 from .map_data import pack_map
+from .profile_table import profile_table
 from .recipe import python_for
 
 __all__ = ["Findings", "render"]
@@ -35,8 +37,8 @@ def render(analysis: Analysis, findings: Findings) -> str:
         "findings": findings,
         "map": pack_map(analysis, findings.profile),
         "figures": figures.draw(analysis),
-        "profile": tables.profile(findings.profile),
-        "components": tables.components(analysis),
+        "profile": profile_table(findings.profile),
+        "components": components(analysis),
         "sweep": tables.sweep(analysis),
         "scores": tables.scores(analysis),
         "classes": tables.classes(analysis),

@@ -6,12 +6,19 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from matplotlib import rc_context, rcParamsDefault
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ... import plot
+from ..._estimators.famd import FAMD
+from ...plot._components import draw_plane
+from ...plot._placement import name_points
+from ...plot._style import BLUE, greatest, prepare
 from ..pipeline import Analysis
 
+_MOST_NAMED = 15
 # The browser sets the text, so names in any script show.
 _STYLE: Any = {
     **{key: value for key, value in rcParamsDefault.items() if key != "backend"},
@@ -29,10 +36,23 @@ def draw(analysis: Analysis) -> dict[str, str]:
     pictures = {}
     if pca.n_components_ > 1:
         pictures["scree"] = _picture(plot.scree, pca, (5.2, 4.0))
-        pictures["circle"] = _picture(plot.correlation_circle, pca, (5.2, 4.0))
-    if analysis.choice and len(analysis.choice.table["k"]) > 1:
+        columns = _category_map if isinstance(pca, FAMD) else plot.correlation_circle
+        pictures["circle"] = _picture(columns, pca, (5.2, 4.0))
+    if len(analysis.choice.table["k"]) > 1:
         pictures["sweep"] = _picture(plot.k_sweep, analysis.choice, (5.2, 4.6))
     return pictures
+
+
+def _category_map(famd: FAMD, ax: Axes) -> None:
+    """Draw each category at the mean of its rows, and name those that weigh most in the plane."""
+    is_category = famd.is_categorical_[famd._coding.owners]
+    places, names = famd.coordinates_[is_category, :2], np.array(famd.coded_names_)[is_category]
+    weights = famd.explained_variance_[:2] @ famd.components_[:2, is_category] ** 2
+    named = greatest(weights, _MOST_NAMED)
+    draw_plane(prepare(ax), famd._pca, [0, 1])
+    ax.scatter(places[:, 0], places[:, 1], s=10, color=BLUE, linewidths=0)
+    ax.margins(0.2)
+    name_points(ax, places[named], names[named], away_from=(0, 0))
 
 
 def _picture(function: Callable[..., Any], subject: Any, inches: tuple[float, float]) -> str:

@@ -1,7 +1,12 @@
 """The result in plain words."""
 
+from ..._choose_k.choice import STABLE
+from ..._wording import count, listing, percent
+from ..cleaning import BANDS, numbers_of
 from ..pipeline import Analysis
-from ..._wording import count, listing, percent, quantity
+from ..spelling import option
+from .cautions import cautions, unusual_rows
+from .component_tables import factors
 from .profile import Profile
 
 # The silhouette's steps follow Kaufman and Rousseeuw's rule of thumb.
@@ -11,6 +16,7 @@ _SEPARATION = (
     (0.25, "can be told apart, with some overlap"),
     (-1.0, "overlap a good deal"),
 )
+_NAMED_FACTORS = 8
 _AGREEMENT = ((0.9, "closely match"), (0.6, "largely match"), (0.2, "partly match"))
 
 
@@ -23,41 +29,63 @@ class Findings:
         self.headline = _headline(analysis)
         sentences = (
             _basis(analysis, self.profile),
+            _verdict(analysis),
             _separation(analysis),
             _agreement(analysis),
             _alternatives(analysis),
             _components(analysis),
+            *analysis.decisions,
             _cleaning(analysis),
         )
         self.sentences = [sentence for sentence in sentences if sentence]
         self.warnings = list(analysis.table.warnings)
         self.warnings += [warning for column in analysis.columns for warning in column.warnings]
-        if not analysis.options.scale and (warning := _lopsided(analysis)):
-            self.warnings.append(warning)
+        self.unusual = unusual_rows(analysis, self.profile)
+        self.warnings += cautions(analysis, self.unusual)
 
 
 def _headline(analysis: Analysis) -> str:
-    rows = count(analysis.cleaned.observed.height, "row")
-    if analysis.choice is None:
+    rows, verdict = count(analysis.cleaned.observed.height, "row"), analysis.choice.verdict
+    if analysis.options.k is not None:
         return f"{rows}, divided into {analysis.k} clusters as asked"
-    if not analysis.choice.has_clusters:
-        return f"{rows} show no clear clusters"
-    return f"{rows} fall into {analysis.k} clusters"
+    if verdict == "groups":
+        return f"{rows} fall into {analysis.k} clusters"
+    if verdict == "slices":
+        return f"{rows} show no clear clusters, but slice into {analysis.k} stable segments"
+    return f"{rows} show no clear clusters"
 
 
 def _basis(analysis: Analysis, profile: Profile) -> str:
-    names = profile.names
-    sentence = f"The rows were compared on {count(len(names), 'measurement')}"
+    names = analysis.model.columns
+    noun = "column" if analysis.model.categories else "measurement"
+    sentence = f"The rows were compared on {count(len(names), noun)}"
     if len(names) <= 6:
         return f"{sentence}: {listing(names)}."
-    leading = listing([names[column] for column in profile.ranking[:3]])
-    return f"{sentence}. The clusters differ most in {leading}."
+    return f"{sentence}. The clusters differ most in {listing(profile.ranking[:3])}."
+
+
+def _verdict(analysis: Analysis) -> str | None:
+    """Say what the table is, which a k that was asked for does not change."""
+    choice, k = analysis.choice, analysis.k
+    if choice.verdict == "groups":
+        own = f"The table has separate groups; left to choose, nube finds {choice.k}."
+        return None if analysis.options.k is None else own
+    text = f"The {k} groups shown are slices of one cloud, not natural kinds."
+    tried = dict(zip(choice.table["k"].tolist(), choice.table["stability"], strict=True))
+    if k in tried:
+        fate = "come back" if tried[k] >= STABLE else "change"
+        text += (
+            f" They {fate} when the rows are resampled (stability {tried[k]:.2f}, where 1 is best)"
+        )
+        text += ", so they can serve as segments." if tried[k] >= STABLE else "."
+    if choice.verdict == "unstable":
+        return f"{text} No useful slicing is stable, so take this one as a rough guide."
+    return text if k == choice.k else f"{text} Left to choose, nube cuts {choice.k} stable slices."
 
 
 def _separation(analysis: Analysis) -> str | None:
-    if analysis.choice and not analysis.choice.has_clusters:
-        return f"The {analysis.k} groups shown are slices of one cloud, not natural kinds."
-    if (silhouette := analysis.scores.get("silhouette")) is None:
+    silhouette = analysis.scores.get("silhouette")
+    if silhouette is None or not analysis.choice.has_clusters:
         return None
     verdict = next(words for least, words in _SEPARATION if silhouette >= least)
     return f"The clusters {verdict} (silhouette {silhouette:.2f}, where 1 is best)."
@@ -77,8 +105,12 @@ def _agreement(analysis: Analysis) -> str | None:
 
 def _alternatives(analysis: Analysis) -> str | None:
     choice = analysis.choice
-    if not choice or not choice.runners_up or not choice.has_clusters:
+    if analysis.options.k is not None or not choice.runners_up:
         return None
+    if not choice.has_clusters:
+        ks = choice.table["k"][choice.table["stability"] >= STABLE].tolist()
+        others = [k for k in ks if k != choice.k]
+        return f"Other stable slicings: {listing(others)} ({option('k')})." if others else None
     if choice.criteria_agree:
         return f"The criteria agree on {choice.k} clusters; {choice.runners_up[0]} is next best."
     return (
@@ -89,6 +121,14 @@ def _alternatives(analysis: Analysis) -> str | None:
 
 def _components(analysis: Analysis) -> str | None:
     shares = analysis.model.pca.explained_variance_ratio_
+    if found := factors(analysis):
+        each = [
+            listing(items, 5) if items else "no clear column" for items in found[:_NAMED_FACTORS]
+        ]
+        return (
+            f"After varimax, {count(len(found), 'factor')} carry {percent(shares.sum())} of the "
+            f"variation: {'; '.join(each)}{'; and so on' * (len(found) > len(each))}."
+        )
     if len(shares) < 2 or analysis.cleaned.observed.width <= 2:
         return None
     return f"Two principal components carry {percent(shares[:2].sum())} of the variation."
@@ -97,8 +137,17 @@ def _components(analysis: Analysis) -> str | None:
 def _cleaning(analysis: Analysis) -> str | None:
     cleaned = analysis.cleaned
     columns = [column.name for column in analysis.columns if column.left_out]
-    rows, gaps = int((~cleaned.used).sum()), int(cleaned.gaps[cleaned.used].sum())
+    columns = [name for name in columns if name != getattr(analysis.names, "name", None)]
+    rows, gaps = (
+        int((~cleaned.used).sum()),
+        sum(c.null_count() for c in numbers_of(cleaned.observed)),
+    )
     parts = []
+    if analysis.names:
+        parts.append(f"The rows are named by {analysis.names.name} ({option('names')}).")
+    for column in analysis.columns:
+        if (column.left_out or "").startswith(BANDS):
+            parts.append(f"{column.name} is derived: {column.left_out}.")
     if columns:
         parts.append(f"Not used as measurements: {listing(columns)}.")
     if rows:
@@ -106,15 +155,3 @@ def _cleaning(analysis: Analysis) -> str | None:
     if gaps:
         parts.append(f"Filled with the column's {analysis.options.fill}: {count(gaps, 'gap')}.")
     return " ".join(parts)
-
-
-def _lopsided(analysis: Analysis) -> str | None:
-    deviations = analysis.cleaned.deviations
-    share = 1 / ((deviations / deviations.max()) ** 2).sum()
-    if len(deviations) < 2 or share < 0.9:
-        return None
-    return (
-        f"Without scaling, {analysis.model.columns[deviations.argmax()]} alone has "
-        f"{percent(share)} of the variance (its deviation is {quantity(deviations.max())}), so "
-        "the other columns hardly count."
-    )

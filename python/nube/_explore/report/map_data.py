@@ -8,15 +8,16 @@ import polars as pl
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
+from ..._wording import excerpt
 from ..pipeline import Analysis
 from ..table import Column, as_text
-from ..._wording import excerpt
 from .profile import Profile, marker
 
 MOST_POINTS = 200_000
 MOST_CELLS = 2_000_000
 _MOST_GROUPS = 20
 _LONGEST_CELL = 80
+_REACH = 1.5
 
 
 def pack_map(analysis: Analysis, profile: Profile) -> dict[str, Any]:
@@ -36,6 +37,10 @@ def pack_map(analysis: Analysis, profile: Profile) -> dict[str, Any]:
         "rows": _packed(analysis.table.row_numbers[rows], "uint32"),
         "views": _views(analysis, chosen),
         "columns": [clusters, *(_column(column, rows, analysis) for column in columns)],
+        "titles": [cluster.described.name for cluster in profile.clusters],
+        # Which of the columns names the rows, and whether its names are worth writing on the map.
+        "names": columns.index(analysis.names) + 1 if analysis.names in columns else None,
+        "labelled": profile.has_words_for_names(analysis),
         "markers": [marker(position) for position in range(max(analysis.k, _MOST_GROUPS))],
         "ramp": [to_hex(colour) for colour in colormaps["viridis"](np.linspace(0, 0.95, 32))],
     }
@@ -45,7 +50,11 @@ def _views(analysis: Analysis, chosen: np.ndarray) -> list[dict[str, Any]]:
     placement, shares = analysis.placement, analysis.model.pca.explained_variance_ratio_
     plane = np.zeros((len(chosen), 2))
     plane[:, : len(shares)] = placement.components[chosen, :2]
-    axes = [f"PC{j + 1} ({share:.0%} of the variance)" for j, share in enumerate(shares[:2])]
+    # An unusual row is drawn at the edge, so that it does not shrink the rest to a dot.
+    reach = _REACH * abs(placement.components[~analysis.unusual, :2]).max()
+    plane = plane.clip(-reach, reach)
+    name = placement.prefix
+    axes = [f"{name}{j + 1} ({share:.0%} of the variance)" for j, share in enumerate(shares[:2])]
     views = [_view("PCA", plane, axes)]
     if placement.positions is not None:
         views.insert(0, _view("t-SNE", placement.positions[chosen], []))
@@ -62,17 +71,17 @@ def _columns_that_fit(analysis: Analysis, profile: Profile, points: int) -> list
     room = MOST_CELLS // points
     if len(analysis.columns) <= room:
         return analysis.columns
-    asked = analysis.table.require_all(analysis.options.show, "--show")
+    asked = analysis.table.require_all(analysis.options.show, "show")
     truth = [] if analysis.truth is None else [analysis.truth.name]
     others = [column.name for column in analysis.columns if column.left_out]
-    telling = [profile.names[j] for j in profile.ranking]
-    names = list(dict.fromkeys([*asked, *truth, *others[: room // 3], *telling]))
+    named = [analysis.names.name] if analysis.names else []
+    names = list(dict.fromkeys([*asked, *truth, *named, *others[: room // 3], *profile.ranking]))
     kept = set(names[: max(room, len(asked))])
     return [column for column in analysis.columns if column.name in kept]
 
 
 def _column(column: Column, rows: np.ndarray, analysis: Analysis) -> dict[str, Any]:
-    if not column.left_out or _reads_as_amounts(column, analysis):
+    if column.is_measured or _reads_as_amounts(column, analysis):
         wide = column.numbers.values.to_numpy()[rows]
         with np.errstate(over="ignore"):
             exact = np.array_equal(wide.astype(np.float32), wide, equal_nan=True)
@@ -97,7 +106,9 @@ def _reads_as_amounts(column: Column, analysis: Analysis) -> bool:
     """Say whether it has many numbers, none a code whose zeros or last digits would be lost."""
     numbers = column.numbers
     is_truth = analysis.truth is not None and column.name == analysis.truth.name
-    if is_truth or len(numbers.strays) or numbers.values.n_unique() <= _MOST_GROUPS:
+    if is_truth or column.categories is not None:
+        return False
+    if len(numbers.strays) or numbers.values.n_unique() <= _MOST_GROUPS:
         return False
     if (numbers.values.abs() >= 1e15).any():
         return False

@@ -1,18 +1,16 @@
 """The report's tables, as rows of text that are ready for the page."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
 import polars as pl
 
+from ..._estimators.famd import FAMD
+from ..._wording import count, excerpt, listing, quantity, row_listing
 from ...metrics._evaluate import LOWER_IS_BETTER, show_score
 from ..pipeline import MOST_SCORED_ROWS, Analysis
 from ..table import Column
-from ..._wording import count, excerpt, quantity, row_listing
-from .profile import Profile
+from .grid import Cell, Grid
 
 _MOST_COLUMNS = 25
-_MOST_COMPONENTS = 6
 _MOST_CLASSES = 15
 _MOST_ROW_NUMBERS = 50
 _SCORES = {
@@ -30,67 +28,7 @@ _SCORES = {
 }
 
 
-@dataclass
-class Cell:
-    text: str
-    tint: float = 0  # From -1, which is purple, to 1, which is green.
-    is_words: bool = False
-
-
-@dataclass
-class Grid:
-    """The first cell of each row is its heading."""
-
-    headings: list[str]
-    rows: list[list[Cell]]
-    caption: str = ""
-    marked: list[int] = field(default_factory=list)
-
-
-def profile(found: Profile) -> Grid:
-    rows = [[Cell("Rows"), *(Cell(f"{n:,}") for n in (*found.sizes, found.sizes.sum()))]]
-    for j in found.ranking[:_MOST_COLUMNS]:
-        pairs = zip(found.means[:, j], found.departures[:, j], strict=True)
-        means = [Cell(found.written(mean, j), np.clip(away / 2, -1, 1)) for mean, away in pairs]
-        rows.append([Cell(found.names[j]), *means, Cell(found.written(found.overall[j], j))])
-    headings = ["", *(f"Cluster {cluster.number}" for cluster in found.clusters), "All"]
-    return Grid(headings, rows, _some_of(len(found.names), "that differ most between clusters"))
-
-
-def components(analysis: Analysis) -> dict[str, Grid | list[str]]:
-    pca, names = analysis.model.pca, analysis.model.columns
-    shown = min(pca.n_components_, _MOST_COMPONENTS)
-    headings = ["", *(f"PC{j + 1}" for j in range(shown))]
-    shares = pca.explained_variance_ratio_[:shown]
-    variance = [
-        [Cell("Variance"), *(Cell(quantity(value)) for value in pca.explained_variance_[:shown])],
-        [Cell("Share"), *(Cell(f"{share:.1%}") for share in shares)],
-        [Cell("Running total"), *(Cell(f"{share:.1%}") for share in shares.cumsum())],
-    ]
-    correlations = pca.column_correlations_[:, :shown]
-    leading = np.sort(np.argsort(-pca.column_cos2_[:, :2].sum(axis=1))[:_MOST_COLUMNS])
-    caption = _some_of(len(names), "closest to the first two components")
-
-    def by_column(values: np.ndarray, form: str, tints: np.ndarray) -> Grid:
-        rows = [
-            [Cell(names[j]), *map(Cell, map(form.format, values[j, :shown]), tints[j])]
-            for j in leading
-        ]
-        return Grid(headings, rows, caption)
-
-    parts, cos2 = pca.column_contributions_, pca.column_cos2_
-    return {
-        "variance": Grid(headings, variance),
-        "correlations": by_column(correlations, "{:.2f}", correlations),
-        "contributions": by_column(parts, "{:.1f}%", parts / parts.max()),
-        "cos2": by_column(cos2, "{:.2f}", cos2),
-        "formulas": [pca.formula(j) for j in range(shown) if len(names) <= _MOST_COLUMNS],
-    }
-
-
-def sweep(analysis: Analysis) -> Grid | None:
-    if analysis.choice is None:
-        return None
+def sweep(analysis: Analysis) -> Grid:
     table = analysis.choice.table
     names = ("silhouette", "calinski_harabasz", "davies_bouldin", "stability", "error")
     rows = [
@@ -98,7 +36,7 @@ def sweep(analysis: Analysis) -> Grid | None:
         for i, k in enumerate(table["k"])
     ]
     headings = ["k", "Silhouette", "Calinski-Harabasz", "Davies-Bouldin", "Stability", "Error"]
-    return Grid(headings, rows, marked=[table["k"].tolist().index(analysis.k)])
+    return Grid(headings, rows, marked=[table["k"].tolist().index(analysis.choice.k)])
 
 
 def scores(analysis: Analysis) -> Grid:
@@ -115,6 +53,8 @@ def scores(analysis: Analysis) -> Grid:
     notes = []
     if analysis.cleaned.observed.height > MOST_SCORED_ROWS:
         notes.append(f"All but the squared error are from {MOST_SCORED_ROWS:,} random rows.")
+    if analysis.unusual.any():
+        notes.append("Those that measure distances leave out the unusual rows.")
     if analysis.truth is not None and analysis.truth.has_nulls():
         unknown = count(analysis.truth.null_count(), "row")
         notes.append(f"The comparison with {analysis.truth.name} leaves out {unknown} with none.")
@@ -139,12 +79,13 @@ def classes(analysis: Analysis) -> Grid | None:
 def columns(analysis: Analysis) -> Grid:
     """List every column; in a wide table, those that were simply used are only counted."""
     cleaned = analysis.cleaned
-    fills = dict(zip(cleaned.observed.columns, cleaned.fills, strict=True))
+    fills = dict(zip(cleaned.observed.columns, cleaned.fills, strict=False))
     rows, unlisted = [], 0
     for column in analysis.columns:
-        remark = column.left_out or _treatment(column, fills[column.name], analysis)
-        if remark or len(fills) <= _MOST_COLUMNS:
-            use = Cell("Left out" if column.left_out else "Measurement", is_words=True)
+        remark = column.left_out or _treatment(column, fills.get(column.name), analysis)
+        if remark or cleaned.observed.width <= _MOST_COLUMNS:
+            kind = "Measurement" if column.categories is None else "Categories"
+            use = Cell("Left out" if column.left_out else kind, is_words=True)
             rows.append([Cell(column.name), use, Cell(remark, is_words=True)])
         else:
             unlisted += 1
@@ -163,14 +104,28 @@ def rows(analysis: Analysis) -> list[str]:
     ]
 
 
-def _treatment(column: Column, fill: float, analysis: Analysis) -> str:
+def _treatment(column: Column, fill: float | None, analysis: Analysis) -> str:
+    if column.categories is not None:
+        return _treatment_of_categories(column.categories.filter(analysis.cleaned.used), analysis)
     remarks = [f"read as amounts in {column.numbers.unit}"] if column.numbers.unit else []
     gaps = np.isnan(column.numbers.values.to_numpy()) & analysis.cleaned.used
     if gaps.any():
         where = row_listing(analysis.table.row_numbers[gaps].tolist(), 12)
         remarks.append(f"filled with its {analysis.options.fill}, {fill:.6g}, in {where}")
+    if shift := analysis.cleaned.logarithms.shifts.get(column.name):
+        reason = analysis.cleaned.logarithms.reasons[column.name]
+        remarks.append(f"taken as log(1 + x / {shift:.6g}), {reason}")
     return "; ".join(remarks)
 
 
-def _some_of(total: int, which: str) -> str:
-    return f"The {_MOST_COLUMNS} of {total:,} columns {which}." if total > _MOST_COLUMNS else ""
+def _treatment_of_categories(cells: pl.Series, analysis: Analysis) -> str:
+    assert isinstance(analysis.model.pca, FAMD)
+    kept = analysis.model.pca.categories_[cells.name]
+    rare = sorted(set(cells.drop_nulls().unique()) - set(kept))
+    remarks = [f"{cells.drop_nulls().n_unique():,} categories"]
+    if rare:
+        remarks.append(f"too rare to count: {listing([excerpt(level) for level in rare])}")
+    if gaps := cells.null_count():
+        fate = "taken as one more category" if None in kept else "too few to count"
+        remarks.append(f"{count(gaps, 'gap')}, {fate}")
+    return "; ".join(remarks)

@@ -1,26 +1,34 @@
 """Decides which columns are measurements, and keeps the reason for each one that is not."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
 
-from ..options import Options, ReadOptions
 from ..._wording import count, excerpt, listing, percent
-from .numbers import Numbers, as_text, read_numbers
-from .roles import is_yes_or_no, may_be_dates, role_of_numbers, role_of_text
+from ..options import Options, ReadOptions
+from ..spelling import option
+from . import roles
+from .numbers import Numbers, as_categories, as_text, read_numbers
 from .table import Table
 
+CATEGORY_MODES = ("auto", "all", "none")
+EXCLUDED = "excluded on request"
+NOT_ASKED = "not among the columns asked for"
+_JUDGED_CELLS = 100_000
 _MOSTLY_NUMBERS = 0.8
 _PARTLY_NUMBERS = 0.2
 _FAILED = r"^(#[A-Z/0]+[!?]$|=)"
 
 
-@dataclass
+@dataclass(eq=False)
 class Column:
     """A column, and what became of it."""
 
     cells: pl.Series
     numbers: Numbers
+    role: str | None = None  # What it is, if it is not amounts.
+    categories: pl.Series | None = None  # Its cells, if they are read as categories.
     left_out: str | None = None  # Why it takes no part.
     warnings: list[str] = field(default_factory=list)
 
@@ -29,50 +37,66 @@ class Column:
         return self.cells.name
 
     @property
+    def values(self) -> pl.Series:
+        return self.numbers.values if self.categories is None else self.categories
+
+    @property
+    def is_measured(self) -> bool:
+        return not self.left_out and self.categories is None
+
+    @property
     def written(self) -> pl.Series:
         """The cells for the output, where a measurement has a point and no thousands marks."""
-        return self.cells if self.left_out or self.numbers.plain is None else self.numbers.plain
+        plain = self.numbers.plain
+        return plain if self.is_measured and plain is not None else self.cells
 
 
 def classify_columns(table: Table, options: Options) -> list[Column]:
-    """Return every column; those not `left_out` are the measurements."""
-    only = set(table.require_all(options.columns, "--columns"))
-    wanted = only | set(table.require_all(options.include, "--include"))
-    barred = dict.fromkeys(table.require_all(options.exclude, "--exclude"), "excluded on request")
+    """Return every column. Categories are `left_out`, unless an option names them."""
+    only = set(table.require_all(options.columns, "columns"))
+    wanted = only | set(table.require_all(options.include, "include"))
+    named = set(table.mode_and_names(options.categories, "categories", CATEGORY_MODES)[1])
+    barred = dict.fromkeys(table.require_all(options.exclude, "exclude"), EXCLUDED)
     if options.truth is not None:
-        barred[table.require(options.truth, "--truth")] = "the known classes, kept for scoring"
+        barred[table.require(options.truth, "truth")] = "the known classes, kept for scoring"
     if both := wanted & barred.keys():
         raise ValueError(f"{min(both)!r} cannot be both a measurement and {barred[min(both)]}")
+    row_names = None
+    if options.names is not None and (options.names != "none" or table.find("none")):
+        row_names = table.require(options.names, "names")
 
     columns = [_read(cells, table, options) for cells in table.cells]
     for column in columns:
-        if column.name in barred:
-            column.left_out = barred[column.name]
-        elif column.name in wanted:
-            if not column.numbers.values.count():
-                raise ValueError(f"{column.name!r} cannot be a measurement: it has no numbers")
-        elif only:
-            column.left_out = "not among the columns asked for"
-        elif column.name == table.index:
-            column.left_out = "the rows' names"
-        else:
-            _guess_role(column, table, options)
+        if column.name in named or (column.name in wanted and not column.numbers.values.count()):
+            column.role = roles.CATEGORIES
+            column.categories = as_categories(column.cells, options.missing)
+            if not column.categories.count():
+                raise ValueError(f"{column.name!r} cannot be a measurement: it is empty")
+        elif column.name not in wanted:
+            is_index = column.name in (table.index, row_names)
+            column.role = roles.ROW_NAMES if is_index else _guess_role(column, table, options)
+            column.left_out = column.role
+        if column.name in barred or (only and column.name not in wanted | named):
+            column.left_out, column.warnings = barred.get(column.name, NOT_ASKED), []
 
     # Once scaled, a two-way split outweighs real measurements, unless the table is made of them.
-    measured = [column for column in columns if not column.left_out]
-    switches = [column for column in measured if is_yes_or_no(column.numbers.values)]
+    measured = [column for column in columns if column.is_measured]
+    switches = [column for column in measured if roles.is_yes_or_no(column.numbers.values)]
     if 2 * len(switches) < len(measured):
         for column in switches:
             if column.name not in wanted:
-                column.left_out = "a yes-or-no code"
-    _finish([column for column in columns if not column.left_out], table, options)
+                column.role = column.left_out = roles.SWITCH
+    for column in columns:
+        if column.categories is None and roles.reads_as_categories(column.role, column.cells):
+            column.categories = as_categories(column.cells, options.missing)
+    _finish([column for column in columns if column.is_measured], table, options)
     return columns
 
 
 def measured_columns(
-    table: Table, names: list[str], options: ReadOptions
+    table: Table, names: list[str], categories: Sequence[str], options: ReadOptions
 ) -> tuple[list[Column], list[Column]]:
-    """Return every column, and the named ones, which are measurements however they look."""
+    """Return every column, and the named ones, which are read as told however they look."""
     found = [table.find(name) for name in names]
     if absent := [repr(name) for name, match in zip(names, found, strict=True) if not match]:
         raise ValueError(
@@ -81,9 +105,12 @@ def measured_columns(
         )
     columns = {cells.name: _read(cells, table, options) for cells in table.cells}
     measured = [columns[name] for name in found if name]
+    for name, column in zip(names, measured, strict=True):
+        if name in categories:
+            column.categories = as_categories(column.cells, options.missing)
     for name in columns.keys() - set(found):
         columns[name].left_out = "not in the model"
-    _finish(measured, table, options)
+    _finish([column for column in measured if column.is_measured], table, options)
     return list(columns.values()), measured
 
 
@@ -92,34 +119,35 @@ def _read(cells: pl.Series, table: Table, options: ReadOptions) -> Column:
     return Column(cells, numbers)
 
 
-def _guess_role(column: Column, table: Table, options: Options) -> None:
+def _guess_role(column: Column, table: Table, options: Options) -> str | None:
     numbers = column.numbers
     if not numbers.filled:
-        column.left_out = "empty"
-    elif numbers.bounds and numbers.bounds == numbers.values.count():
-        column.left_out = "text"  # Bands, such as <18 and >65.
-    elif numbers.share >= _MOSTLY_NUMBERS:
-        column.left_out = role_of_numbers(column.cells, numbers.values)
-        if not column.left_out and may_be_dates(numbers.values):
+        return "empty"
+    if numbers.bounds and numbers.bounds == numbers.values.count():
+        return roles.TEXT  # Bands, such as <18 and >65.
+    if numbers.share >= _MOSTLY_NUMBERS:
+        role = roles.role_of_numbers(column.cells, numbers.values)
+        if not role and roles.may_be_dates(numbers.values):
             column.warnings.append(
                 f"{column.name} was measured, but its numbers could be a spreadsheet's dates. "
-                f"If they are, pass --exclude {column.name!r}."
+                f"If they are, pass {option('exclude', column.name)}."
             )
-    else:
-        text = as_text(column.cells, options.missing)
-        column.left_out = role_of_text(text)
-        if numbers.values.count() + numbers.other_units >= _PARTLY_NUMBERS * numbers.filled:
-            column.left_out = "a mix of numbers and text"
-            column.warnings.append(
-                f"{column.name} was left out: only {percent(numbers.share)} of its cells are "
-                f"numbers, and others hold {_strays(column, table)}. To use it with those as "
-                f"gaps, pass --include {column.name!r}."
-            )
-        elif 2 * text.str.contains(_FAILED).sum() > text.count():
-            column.warnings.append(
-                f"{column.name} was left out: it holds errors or formulas with no result, such as "
-                f"{_strays(column, table)}."
-            )
+        return role
+    if numbers.values.count() + numbers.other_units >= _PARTLY_NUMBERS * numbers.filled:
+        column.warnings.append(
+            f"{column.name} was left out: only {percent(numbers.share)} of its cells are "
+            f"numbers, and others hold {_strays(column, table)}. To use it with those as "
+            f"gaps, pass {option('include', column.name)}."
+        )
+        return roles.MIXED
+    text = as_text(column.cells.head(_JUDGED_CELLS), options.missing)
+    if 2 * text.str.contains(_FAILED).sum() > text.count():
+        column.warnings.append(
+            f"{column.name} was left out: it holds errors or formulas with no result, such as "
+            f"{_strays(column, table)}."
+        )
+        return "errors or formulas"
+    return roles.role_of_text(text)
 
 
 def _finish(measurements: list[Column], table: Table, options: ReadOptions) -> None:
@@ -133,7 +161,8 @@ def _finish(measurements: list[Column], table: Table, options: ReadOptions) -> N
             if len(marks) != 1 and not natural:
                 raise ValueError(
                     f"{cell!r} in {column.name!r}, row {table.row_numbers[row]}, can be read two "
-                    "ways. Say which mark comes before decimals: --decimal . or --decimal ,"
+                    f"ways. Say which mark comes before decimals: {option('decimal', '.')} or "
+                    f"{option('decimal', ',')}"
                 )
             mark = "," if "," in marks else "."
             column.numbers = read_numbers(
@@ -152,7 +181,8 @@ def _finish(measurements: list[Column], table: Table, options: ReadOptions) -> N
             )
     if "," in marks and not options.decimal:
         commas = [column.name for column in measurements if column.numbers.decimal == ","]
-        table.notes.append(f"Read commas as decimal marks in {listing(commas)} (--decimal).")
+        note = f"Read commas as decimal marks in {listing(commas)} ({option('decimal')})."
+        table.notes.append(note)
 
 
 def _strays(column: Column, table: Table, most: int = 3) -> str:

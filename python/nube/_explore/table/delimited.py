@@ -12,6 +12,7 @@ import clevercsv
 import polars as pl
 
 from ..options import ReadOptions
+from ..spelling import option, option_name
 from .header import HEAD_ROWS, find_header, lacks_first_name
 from .layout import table_under_header
 from .table import MOST_CELLS, Table, check_size
@@ -56,8 +57,8 @@ def read_delimited(path: Path, options: ReadOptions, keep_blank_rows: bool) -> T
     if len(overflowing):
         raise ValueError(
             f"row {header + overflowing[0] + 1} has more cells than the header's {names}. Put "
-            f"quotes around cells that hold {separator!r}, or set --separator or --header-row. If "
-            "the header is one name short, give every column a name."
+            f"quotes around cells that hold {separator!r}, or set {option('separator')} or "
+            f"{option('header_row')}. If the header is one name short, give every column a name."
         )
     grid = grid[:, :width]
     if has_row_names:
@@ -78,14 +79,16 @@ def _opened(path: Path, options: ReadOptions) -> Iterator[TextIO]:
     try:
         file = path.open(encoding=options.encoding or "utf-8")
     except LookupError:
-        raise ValueError(f"--encoding {options.encoding} is not a known encoding") from None
+        given = option("encoding", options.encoding)
+        raise ValueError(f"{given} is not a known encoding") from None
     try:
         with file:
             yield file
     except UnicodeError:
         raise ValueError(
-            f"{path.name} is not {options.encoding or 'UTF-8'} text. Give its encoding: --encoding "
-            'cp1252 for a CSV from Excel on Windows, or --encoding utf-16 for its "Unicode Text".'
+            f"{path.name} is not {options.encoding or 'UTF-8'} text. Give its encoding: "
+            f"{option('encoding', 'cp1252')} for a CSV from Excel on Windows, or "
+            f'{option("encoding", "utf-16")} for its "Unicode Text".'
         ) from None
 
 
@@ -103,14 +106,17 @@ def _separator(start: str, options: ReadOptions) -> str:
     if options.separator is not None:
         separator = {"tab": "\t", "\\t": "\t"}.get(options.separator, options.separator)
         if len(separator.encode()) != 1 or separator.isalnum() or separator in '"\r\n':
-            raise ValueError(f"--separator must be one mark, or the word tab; got {separator!r}")
+            raise ValueError(
+                f"{option_name('separator')} must be one mark, or the word tab; got {separator!r}"
+            )
         return separator
     if declared := re.match(f'"?sep=([{_SEPARATORS}])', start):  # A line meant for Excel.
         return declared[1]
     dialect = clevercsv.Detector().detect(start[:_SAMPLE_CHARACTERS], delimiters=_SEPARATORS)
     if dialect is None:
         raise ValueError(
-            "cannot tell what separates the columns. Give it: --separator ',' or ';' or tab."
+            f"cannot tell what separates the columns. Give it: {option('separator', ';')}, or a "
+            "comma, or tab."
         )
     return dialect.delimiter or ","  # A lone column has none.
 

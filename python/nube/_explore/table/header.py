@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from ..options import ReadOptions
 from ..._wording import count
+from ..options import ReadOptions
+from ..spelling import option
 from .numbers import read_numbers
 
 HEAD_ROWS = 100
@@ -21,7 +22,7 @@ def find_header(head: Sequence[Sequence[str]], options: ReadOptions) -> int:
     """Return the header's row number, from 1; or 0 if the user says that there is none."""
     if options.header_row is not None:
         if options.header_row > len(head):
-            raise ValueError(f"--header-row {options.header_row} is past the last row")
+            raise ValueError(f"{option('header_row', options.header_row)} is past the last row")
         return options.header_row
     filled = {
         number: positions
@@ -29,7 +30,9 @@ def find_header(head: Sequence[Sequence[str]], options: ReadOptions) -> int:
         if (positions := [position for position, cell in enumerate(row) if cell.strip()])
     }
     if not filled:
-        raise ValueError(f"the first {count(len(head), 'row')} are blank: set --header-row")
+        raise ValueError(
+            f"the first {count(len(head), 'row')} are blank: set {option('header_row')}"
+        )
     # A title is shorter than the rows of data and has fewer cells; a header may lack a few names.
     usual_end = statistics.median_high(positions[-1] for positions in filled.values())
     usual_cells = statistics.median_high(map(len, filled.values()))
@@ -46,8 +49,9 @@ def find_header(head: Sequence[Sequence[str]], options: ReadOptions) -> int:
             return header - 1  # One name short, which is no title.
     if _looks_like_data(head[header - 1]):
         raise ValueError(
-            f"row {header} has numbers where column names should be. Pass --header-row 0 if the "
-            "table has no header, or else the number of the row that holds the names."
+            f"row {header} has numbers where column names should be. Pass "
+            f"{option('header_row', 0)} if the table has no header, or else the number of the row "
+            "that holds the names."
         )
     return header
 

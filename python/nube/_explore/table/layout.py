@@ -5,8 +5,9 @@ import re
 import numpy as np
 import polars as pl
 
-from ..options import ReadOptions
 from ..._wording import row_listing
+from ..options import ReadOptions
+from ..spelling import option
 from .header import HEAD_ROWS, NUMBER
 from .numbers import read_numbers
 from .table import Table, unique_names
@@ -33,7 +34,7 @@ def table_under_header(
     names = unique_names(titles)
     body = grid[header:].rename(dict(zip(grid.columns, names, strict=True)))
     numbers = np.arange(header + 1, grid.height + 1)
-    notes = [f"Took row {header} for the header (--header-row)."] if header > 1 else []
+    notes = [f"Took row {header} for the header ({option('header_row')})."] if header > 1 else []
 
     blank, repeated = np.ones((2, body.height), bool)
     for title, column in zip(titles, body.get_columns(), strict=True):
@@ -50,7 +51,10 @@ def table_under_header(
         (blank & (not keep_blank_rows), "blank"),
         (repeated & ~blank, "the header again"),
         ((numbers == header + 1) & ~repeated & (header > 0 and _starts_with_units(body)), "units"),
-        (totals & (not options.keep_totals), "a summary of others (--keep-totals)"),
+        (
+            totals & (not options.keep_totals),
+            f"a summary of others ({option('keep_totals', True)})",
+        ),
         (footnotes, "a note under the table"),
     ):
         if rows.any():

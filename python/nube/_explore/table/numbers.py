@@ -9,7 +9,8 @@ import polars as pl
 from ..._wording import count
 
 _GAPS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "\\n")
-_GAPS_AMONG_NUMBERS = ("none", "missing", "-", "--", "–", "—", ".", "..", "?")
+_BLANK_MARKS = ("-", "--", "–", "—", ".", "..", "?")
+_GAPS_AMONG_NUMBERS = ("none", "missing", *_BLANK_MARKS)
 _MINUS = "[-−–]"
 _CURRENCY = "[$€£¥₹]"
 _AMOUNT = (
@@ -57,6 +58,18 @@ def as_text(cells: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
     text = cells.cast(pl.String).str.strip_chars()
     gaps = [*_GAPS, *(word.lower() for word in missing)]
     return text.set(text.str.to_lowercase().is_in(gaps).fill_null(False), None)
+
+
+def as_categories(cells: pl.Series, missing: Sequence[str]) -> pl.Series:
+    """Return text in which a code or a boolean reads the same, however its column was typed."""
+    cells = cells.cast(pl.String)
+    distinct = cells.unique()
+    text = as_text(distinct, missing).str.replace(r"^(-?\d+)[.,]0+$", "${1}")
+    text = text.str.to_lowercase().zip_with(text.str.contains("(?i)^(true|false)$"), text)
+    text = text.set(text.is_in([*missing, *_BLANK_MARKS]).fill_null(False), None)
+    levels = pl.Enum(text.drop_nulls().unique().sort())
+    codes = cells.replace_strict(distinct, range(len(distinct)))
+    return text.cast(levels).gather(codes).alias(cells.name)
 
 
 def read_numbers(
@@ -109,12 +122,23 @@ def _parse(text: pl.Series, decimal: str | None, typed: pl.Series | None = None)
     if typed is None and _are_booleans(text):
         values = (text.str.to_lowercase() == "true").cast(pl.Float64)
         return Numbers(values, _strays(text, values))
+    if typed is None and not values.count() and _are_words(text, decimal):
+        return Numbers(values, _strays(text, values))
     if values.count() < text.count() or decimal == ",":
         return _parse_amounts(text, decimal, typed)
     either_way = text.str.contains(_EITHER_WAY)
     proven = (text.str.contains(".", literal=True) & ~either_way).any()
     doubtful = None if proven or decimal else _first(either_way)
     return Numbers(values, _strays(text, values), "." if proven else None, doubtful)
+
+
+def _are_words(text: pl.Series, decimal: str | None) -> bool:
+    """Say whether no cell is an amount, which a long column of categories shows in a few cells."""
+    distinct = text.unique()
+    if 2 * len(distinct) > len(text):
+        return False
+    found = _parse_amounts(distinct, decimal, None)
+    return not (found.values.count() or found.other_units)
 
 
 def _are_booleans(text: pl.Series) -> bool:

@@ -7,26 +7,45 @@ import polars as pl
 
 from .numbers import present
 
+# The roles that other steps act on.
+CATEGORIES = "categories"
+IDENTIFIER = "an identifier"
+MIXED = "a mix of numbers and text"
+ROW_NAMES = "the rows' names"
+SWITCH = "a yes-or-no code"
+TEXT = "text"
+YEAR = "a year"
+_CALENDAR = "a part of a date"
+_CODE = "a code for categories, by its name"
+_LABEL = "a label, by its name"
+
 _IDENTIFIER_ENDINGS = {
     *("id", "uid", "uuid", "key", "code", "sku", "isbn", "ean", "ssn", "serial", "no", "nr", "#"),
     *("zip", "zipcode", "postcode", "plz", "fips", "phone", "telephone", "tel", "fax"),
 }
 _IDENTIFIER_NAMES = {"index", "idx", "row", "number"}
-_LABEL_ENDINGS = {"class", "label", "target", "cluster", "group", "category", "type"}
+_OUTCOME_ENDINGS = {"class", "label", "target", "cluster"}
+_LABEL_ENDINGS = {*_OUTCOME_ENDINGS, "group", "category", "type"}
+_NOMINAL_ENDINGS = {
+    *("region", "country", "state", "province", "county", "city", "district", "zone", "site"),
+    *("channel", "branch", "department", "dept", "segment", "sector", "industry", "brand"),
+    *("sex", "gender", "race", "ethnicity", "religion", "nationality", "language", "species"),
+    *("occupation", "profession", "job", "marital", "status", "colour", "color"),
+}
 _YEAR_WORDS = {"year", "yr", "año", "ano", "anno", "année", "annee", "jahr", "jaar", "rok", "år"}
 _CALENDAR_NAMES = {"month", "day", "weekday", "week", "quarter"}
 _DATE_WORDS = {"date", "datetime", "timestamp", "fecha", "datum", "dob"}
 _TIME_WORDS = {"time", "ts", "epoch", "created", "updated", "at"}
 _DATE = r"^\d{1,4}[-/.](\d{1,2}|\p{L}{3,9})[-/.]\d{1,4}|^\d{4}-\d\d$|^\d{1,2}:\d\d"
 _FEWEST_FOR_A_PATTERN = 10
+_MOST_CATEGORIES = 100
+_MOST_MIXED_CATEGORIES = 12
+_ROWS_A_CODE = 5
 
 
 def role_of_numbers(cells: pl.Series, values: pl.Series) -> str | None:
     """Return what a column of numbers is, if it is not a measurement."""
-    # Splits snake_case, camelCase and words.
-    words = re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cells.name).lower())
-    words = words or [""]
-    numbers = present(values)
+    words, numbers = _words(cells.name), present(values)
     lowest, highest = numbers.min(), numbers.max()
     # Spreadsheets count days from 1900, and clocks count seconds from 1970.
     if (_DATE_WORDS & {*words} and lowest > 10_000) or (_TIME_WORDS & {*words} and lowest > 5e8):
@@ -37,14 +56,18 @@ def role_of_numbers(cells: pl.Series, values: pl.Series) -> str | None:
     enough = len(numbers) >= _FEWEST_FOR_A_PATTERN
     named_year = _YEAR_WORDS & {*words} and lowest >= 1000
     if highest <= 2100 and (named_year or (enough and lowest >= 1900)):
-        return "a year"
+        return YEAR
     name = " ".join(words)
     if name in _CALENDAR_NAMES:
-        return "a part of a date"
+        return _CALENDAR
     if name == "unnamed 0":  # What pandas calls the row names in a file.
         return "an identifier: the rows' names"
     if words[-1] in _LABEL_ENDINGS:
-        return "a label, by its name"
+        return _LABEL
+    # "Sales by region" is an amount.
+    is_named = words[-1] in _NOMINAL_ENDINGS and not {"by", "per", "in", "at", "of"} & {*words}
+    if is_named and values.n_unique() <= min(_MOST_CATEGORIES, len(numbers) / _ROWS_A_CODE):
+        return _CODE
     if words[-1] in _IDENTIFIER_ENDINGS or words[0] == "id" or name in _IDENTIFIER_NAMES:
         return "an identifier, by its name"
     if cells.dtype == pl.String and cells.str.contains(r"^0\d+$").any():
@@ -69,7 +92,28 @@ def role_of_text(text: pl.Series) -> str:
     """Return what a column that is not numbers is."""
     if 2 * text.str.contains(_DATE).sum() > text.count():
         return "a date or time"
-    return "text"
+    return TEXT
+
+
+def reads_as_categories(role: str | None, cells: pl.Series) -> bool:
+    """Say whether a column that is no measurement repeats a few values."""
+    is_code = role in (SWITCH, _CALENDAR, _CODE, _LABEL) or (role or "").startswith(IDENTIFIER)
+    if not is_code and role not in (TEXT, MIXED):
+        return False
+    most = _MOST_MIXED_CATEGORIES if role == MIXED else _MOST_CATEGORIES
+    return 1 < cells.drop_nulls().n_unique() <= min(most, cells.count() / 2)
+
+
+def may_shape_clusters(role: str | None, name: str) -> bool:
+    """Say whether categories are traits of the rows, and not their answer, origin or date."""
+    last = _words(name)[-1]
+    is_trait = role in (SWITCH, TEXT, MIXED, _CODE, _LABEL) or last == "code"
+    return is_trait and last not in _OUTCOME_ENDINGS
+
+
+def _words(name: str) -> list[str]:
+    """Split snake_case, camelCase and words."""
+    return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""]
 
 
 def may_be_dates(values: pl.Series) -> bool:

@@ -9,9 +9,11 @@ import numpy as np
 import polars as pl
 
 from ..options import ReadOptions
+from ..spelling import option_name
 from .delimited import read_delimited
 from .frames import from_array, from_pandas, from_polars, is_pandas
 from .table import Table
+from .transposing import transposed
 from .workbooks import WORKBOOKS, read_workbook
 
 
@@ -37,7 +39,7 @@ def read_table(
         )
     if table.cells.is_empty():
         raise ValueError(f"{table.file_name or 'the table'} has no rows of data")
-    return table
+    return transposed(table, options) if options.transpose else table
 
 
 def _read_file(path: Path, options: ReadOptions, keep_blank_rows: bool, fewest_rows: int) -> Table:
@@ -45,7 +47,7 @@ def _read_file(path: Path, options: ReadOptions, keep_blank_rows: bool, fewest_r
         raise FileNotFoundError(f"there is no file {path}")
     suffix = path.suffix.lower()
     if options.sheet is not None and suffix not in WORKBOOKS:
-        raise ValueError(f"--sheet is for workbooks, and {path.name} is not one")
+        raise ValueError(f"{option_name('sheet')} is for workbooks, and {path.name} is not one")
     try:
         if suffix in (".parquet", ".pq"):
             table = from_polars(pl.scan_parquet(path, glob=False))

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from ..._wording import listing
+from ..spelling import option_name
 
 MOST_ROWS = 5_000_000
 MOST_COLUMNS = 50_000
@@ -30,6 +31,7 @@ class Table:
     # The cells that came as numbers in columns of text, with null for the others.
     typed: dict[str, pl.Series] | None = None
     warnings: tuple[str, ...] = ()
+    is_transposed: bool = False
 
     def typed_in(self, cells: pl.Series) -> pl.Series | None:
         return (self.typed or {}).get(cells.name) if cells.dtype == pl.String else None
@@ -40,7 +42,7 @@ class Table:
         similar = self._by_folded_name.get(_folded(wanted), [])
         return wanted if wanted in similar else similar[0] if len(similar) == 1 else None
 
-    def require(self, name: object, flag: str) -> str:
+    def require(self, name: object, argument: str) -> str:
         """Return the column that an option names, or raise an error with suggestions."""
         if found := self.find(name):
             return found
@@ -50,12 +52,26 @@ class Table:
             if close
             else f"The columns are {listing(self.cells.columns, 12)}."
         )
-        raise ValueError(f"{flag} names {name!r}, which is not a column. {hint}")
+        raise ValueError(f"{option_name(argument)} names {name!r}, which is not a column. {hint}")
 
-    def require_all(self, names: Sequence[str], flag: str) -> list[str]:
+    def require_all(self, names: Sequence[str], argument: str) -> list[str]:
         """Return the columns that an option lists, one an item or separated by commas."""
         groups = ([name] if self.find(name) else name.split(",") for name in names)
-        return [self.require(name, flag) for group in groups for name in group]
+        return [self.require(name, argument) for group in groups for name in group]
+
+    def mode_and_names(
+        self, given: Sequence[str], argument: str, modes: Sequence[str]
+    ) -> tuple[str | None, list[str]]:
+        """Split an option that takes columns, one of a few words, or both."""
+        items = [x for item in given for x in ([item] if self.find(item) else item.split(","))]
+        words = {item for item in items if item in modes and item not in self.cells.columns}
+        if len(words) > 1:
+            raise ValueError(f"{option_name(argument)} cannot be both {listing(sorted(words))}")
+        try:
+            names = [self.require(item, argument) for item in items if item not in words]
+        except ValueError as error:
+            raise ValueError(f"{error} It also takes one of: {', '.join(modes)}.") from None
+        return words.pop() if words else None, names
 
     @cached_property
     def _by_folded_name(self) -> dict[str, list[str]]:

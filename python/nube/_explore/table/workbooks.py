@@ -5,8 +5,9 @@ from pathlib import Path
 import fastexcel
 import polars as pl
 
-from ..options import ReadOptions
 from ..._wording import listing
+from ..options import ReadOptions
+from ..spelling import option
 from .header import HEAD_ROWS, find_header
 from .layout import table_under_header
 from .numbers import read_numbers
@@ -33,12 +34,14 @@ def read_workbook(
             raise ValueError(f"{path.name} has no sheet {name!r}; it has {listing(names, 12)}")
         text, numbers = _grids(path, book, name, even_hidden=True)
     if text.is_empty():
-        raise ValueError(f"sheet {name!r} is empty. Choose one with --sheet: {listing(names, 12)}")
+        raise ValueError(
+            f"sheet {name!r} is empty. Choose one with {option('sheet')}: {listing(names, 12)}"
+        )
     head = text.head(HEAD_ROWS + (options.header_row or 0)).fill_null("").rows()
     table = table_under_header(text, find_header(head, options), options, keep_blank_rows, numbers)
     table.cells = pl.DataFrame([_retyped(cells, table.typed_in(cells)) for cells in table.cells])
     if len(names) > 1 and options.sheet is None:
-        table.notes.insert(0, f"Read sheet {name!r}, one of {listing(names)} (--sheet).")
+        table.notes.insert(0, f"Read sheet {name!r}, one of {listing(names)} ({option('sheet')}).")
     return table
 
 
@@ -56,7 +59,7 @@ def _first_table(
                 return name, grids
             sheets.append(((rows > 0, not grids[0].is_empty()), name, grids))
     if not sheets:
-        raise ValueError(f"{path.name} shows no sheet. Name a hidden one with --sheet.")
+        raise ValueError(f"{path.name} shows no sheet. Name a hidden one with {option('sheet')}.")
     return max(sheets, key=lambda sheet: sheet[0])[1:]
 
 

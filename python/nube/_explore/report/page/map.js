@@ -12,6 +12,7 @@ const TOOLTIP_LINES = 16;
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("map-data").textContent, (_, value) => (value?.bytes ? unpack(value) : value));
 const [clusters] = data.columns;
+const names = data.columns[data.names];
 const plot = new Plot(byId("points"), data.count);
 let colouredBy = clusters;
 let frameIsDue = false;
@@ -76,7 +77,7 @@ function colourGroups({ levels, codes, groups }, only = null) {
 
   const sizes = marks.map(() => 0);
   for (const style of styleOf) sizes[style]++;
-  const names = [...levels.slice(0, groups), `${(levels.length - groups).toLocaleString("en")} others`, "missing"];
+  const labels = [...levels.slice(0, groups), `${(levels.length - groups).toLocaleString("en")} others`, "missing"];
   const entries = marks.map(({ colour, shape }, i) => {
     const onclick = () => {
       colourGroups({ levels, codes, groups }, i === only ? null : i);
@@ -84,7 +85,8 @@ function colourGroups({ levels, codes, groups }, only = null) {
     };
     const size = element("span", { className: "note" }, `(${sizes[i].toLocaleString("en")})`);
     const mark = element("span", { style: `color: ${colour}` }, shape);
-    return element("button", { onclick, ariaPressed: i === only }, mark, ` ${names[i]} `, size);
+    const title = levels === clusters.levels ? (data.titles[i] ?? "") : "";
+    return element("button", { onclick, title, ariaPressed: i === only }, mark, ` ${labels[i]} `, size);
   });
   byId("legend").replaceChildren(...entries.filter((_, i) => sizes[i] > 0));
 }
@@ -112,16 +114,22 @@ function written(value, values) {
   return String(Number(value.toPrecision(values instanceof Float32Array ? 7 : 12)));
 }
 
+function cell({ levels, codes, values }, i) {
+  return levels ? (levels[codes[i]] ?? "missing") : written(values[i], values);
+}
+
+function showNames() {
+  plot.nameOf = byId("naming").hidden || !byId("show-names").checked ? null : (i) => cell(names, i);
+}
+
 function showTooltip(left, top) {
   const i = plot.nearest(left, top);
   if (i < 0) return hideTooltip();
   const shown = data.columns.slice(1).filter((column, j) => j < TOOLTIP_LINES || column === colouredBy);
-  const lines = shown.flatMap(({ name, levels, codes, values }) => [
-    element("span", {}, name),
-    element("span", {}, levels ? (levels[codes[i]] ?? "missing") : written(values[i], values)),
-  ]);
+  const lines = shown.flatMap((column) => [element("span", {}, column.name), element("span", {}, cell(column, i))]);
   const [tip, ring] = [byId("tip"), byId("ring")];
-  const title = [element("b", {}, `Row ${data.rows[i]}`), element("b", {}, clusters.levels[clusters.codes[i]])];
+  const called = byId("naming").hidden ? `Row ${data.rows[i]}` : `${cell(names, i)} (row ${data.rows[i]})`;
+  const title = [element("b", {}, called), element("b", {}, clusters.levels[clusters.codes[i]])];
   tip.replaceChildren(...title, ...lines);
   tip.hidden = ring.hidden = false;
   const [x, y] = plot.toScreen(plot.view.x[i], plot.view.y[i]);
@@ -168,7 +176,13 @@ byId("zoom-reset").onclick = () => showView(plot.view);
 byId("views").append(...data.views.map((view) => element("button", { onclick: () => showView(view) }, view.name)));
 byId("colour-by").append(...data.columns.map(({ name }) => element("option", {}, name)));
 byId("colour-by").onchange = ({ target }) => colourBy(data.columns[target.selectedIndex]);
+byId("naming").hidden = !(names && data.labelled);
+byId("show-names").onchange = () => {
+  showNames();
+  redraw();
+};
 
+showNames();
 showView(data.views[0]);
 colourBy(clusters);
 plot.draw();

@@ -10,6 +10,7 @@ const SHAPES = {
 const MARGIN = 34;
 const MOST_ZOOM = 2000;
 const REACH = 12;
+const MOST_NAMED = 400;
 
 /** A scatter plot that stamps points straight into pixels, many times quicker than paths. */
 class Plot {
@@ -18,6 +19,7 @@ class Plot {
     this.count = count;
     this.context = canvas.getContext("2d");
     this.labels = [];
+    this.nameOf = null;
     this.resize();
   }
 
@@ -97,6 +99,7 @@ class Plot {
     this.context.setTransform(this.ratio, 0, 0, this.ratio, 0, 0);
     Object.assign(this.context, { textAlign: "center", textBaseline: "middle", lineJoin: "round" });
     this.#writeAxes();
+    if (this.nameOf) this.#writeNames();
     for (const { text, x, y } of this.labels) this.#write(text, ...this.toScreen(x, y), "bold 17px");
   }
 
@@ -119,6 +122,27 @@ class Plot {
     }
   }
 
+  /** Names the points in view once they are few enough, each where it covers no other name. */
+  #writeNames() {
+    const inView = [];
+    for (let i = 0; i < this.count && inView.length <= MOST_NAMED; i++) {
+      const [left, top] = this.toScreen(this.view.x[i], this.view.y[i]);
+      if (left >= 0 && top >= 0 && left <= this.width && top <= this.height) inView.push({ i, left, top });
+    }
+    if (inView.length > MOST_NAMED) return;
+    const taken = [];
+    this.context.font = "11px sans-serif";
+    for (const { i, left, top } of inView) {
+      const text = this.nameOf(i);
+      const half = this.context.measureText(text).width / 2 + 2;
+      const isFree = (y) => taken.every((box) => Math.abs(box.y - y) >= 12 || Math.abs(box.left - left) >= box.half + half);
+      const y = [top - 12, top + 13].find(isFree);
+      if (y === undefined) continue;
+      taken.push({ left, y, half });
+      this.#write(text, left, y, "11px", 3);
+    }
+  }
+
   #writeAxes() {
     const [across, up] = this.view.axes;
     if (across) this.#write(`${across} →`, this.width / 2, this.height - 14, "13px");
@@ -129,8 +153,8 @@ class Plot {
     this.context.restore();
   }
 
-  #write(text, left, top, font) {
-    const style = { font: `${font} sans-serif`, lineWidth: 5, strokeStyle: "#fff", fillStyle: "#1c2530" };
+  #write(text, left, top, font, lineWidth = 5) {
+    const style = { font: `${font} sans-serif`, lineWidth, strokeStyle: "#fff", fillStyle: "#1c2530" };
     Object.assign(this.context, style);
     this.context.strokeText(text, left, top);
     this.context.fillText(text, left, top);

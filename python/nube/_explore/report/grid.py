@@ -1,0 +1,20 @@
+"""A table of the report, as text that is ready for the page."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Cell:
+    text: str
+    tint: float = 0  # From -1, which is purple, to 1, which is green.
+    is_words: bool = False
+
+
+@dataclass
+class Grid:
+    """The first cell of each row is its heading."""
+
+    headings: list[str]
+    rows: list[list[Cell]]
+    caption: str = ""
+    marked: list[int] = field(default_factory=list)
