@@ -78,6 +78,12 @@ def test_names_come_from_the_clustered_columns_and_the_others_are_marked():
     assert str(pickle.loads(pickle.dumps(found))) == str(found)
 
 
+def test_n_means_no_only_beside_yes():
+    labels = np.arange(60) % 2
+    for other, name in (("Y", "no x0"), ("S", "x0: N")):
+        assert describe_clusters(np.where(labels, other, "N")[:, None], labels)[0].name == name
+
+
 def test_a_cluster_that_is_low_in_skewed_amounts_is_called_low():
     random, labels = np.random.default_rng(0), (np.arange(1000) < 300).astype(int)
     amounts = random.lognormal(3 * labels[:, None], 2, size=(1000, 6))

@@ -70,14 +70,16 @@ def describe_clusters(
 
     figures = _figures(table, categorical, is_extra, clusters, k)
     traits = [_traits({name: x[:, j] for name, x in figures.items()}) for j in range(k)]
-    titles, sizes = naming.names(traits, int((~is_extra).sum())), np.bincount(clusters).tolist()
+    switches = naming.yes_or_no_columns(figures["column"][:, 0], figures["category"][:, 0])
+    titles = naming.names(traits, int((~is_extra).sum()), switches)
+    sizes = np.bincount(clusters).tolist()
     described = [
         ClusterDescription(
             label=label,
             size=sizes[j],
             share=sizes[j] / table.rows,
             name=titles[j],
-            sentence=naming.sentence(traits[j]),
+            sentence=naming.sentence(traits[j], switches),
             traits=traits[j],
             typical_rows=typical[j],
             typical_names=[] if row_names is None else [*map(str, row_names[typical[j]])],
@@ -128,7 +130,7 @@ def _figures(
     for name, column, extra in zip(table.names, table.read(categorical), is_extra, strict=True):
         levels: list[str | None] = [None]
         if isinstance(column, Categories):
-            levels = ["(missing)" if level is None else level for level in column.levels]
+            levels = [naming.MISSING if level is None else level for level in column.levels]
             found = contrasts.of_categories(column, clusters, k)
         else:
             found = contrasts.of_numbers(column, clusters, k)

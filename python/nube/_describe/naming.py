@@ -16,6 +16,7 @@ _SWEEPING_SHARE = 0.4  # Of the columns.
 _SWEEPING_ALIKE = 0.8  # Of the cluster's notable traits.
 _NEARLY_ALL = 0.8
 _FEWEST_FOR_SWEEPING = 5
+MISSING = "(missing)"
 NO_AND_YES = ("no", "yes")
 _YES = {"y", "yes", "true", "oui", "ja", "si", "sí"}
 _NO = {"n", "no", "false", "non", "nein"}
@@ -34,44 +35,55 @@ def _leading(
     return list(chosen.values())
 
 
-def names(clusters: list[list[Trait]], columns: int) -> list[str]:
+def names(clusters: list[list[Trait]], columns: int, switches: set[str]) -> list[str]:
     """Name each cluster, with more words where two names would be the same."""
     traits = [_defining(_leading(each)) for each in clusters]
     # Only the highest and the lowest cluster can be high or low overall.
     heights = [sum(t.rank_effect for t in each if t.category is None) for each in traits]
     ends = min(heights), max(heights)
     widths = [columns if height in ends else math.inf for height in heights]
-    found = [_name(each, _IN_A_NAME, width) for each, width in zip(traits, widths, strict=True)]
+    found = [
+        _name(each, _IN_A_NAME, width, switches) for each, width in zip(traits, widths, strict=True)
+    ]
     for length in range(_IN_A_NAME + 1, _IN_A_SENTENCE + 1):
         found = [
-            _name(each, length, width) if found.count(name) > 1 else name
+            _name(each, length, width, switches) if found.count(name) > 1 else name
             for name, each, width in zip(found, traits, widths, strict=True)
         ]
     return found
 
 
-def sentence(traits: list[Trait]) -> str:
-    main = [_with_figures(trait) for trait in _leading(traits)[:_IN_A_SENTENCE]]
-    slight = [_with_figures(trait) for trait in _leading(traits, least=0)[:_IN_A_NAME]]
+def sentence(traits: list[Trait], switches: set[str]) -> str:
+    main = [_with_figures(trait, switches) for trait in _leading(traits)[:_IN_A_SENTENCE]]
+    slight = [_with_figures(trait, switches) for trait in _leading(traits, least=0)[:_IN_A_NAME]]
     text = f"Has {listing(main)}." if main else "Nothing sets it far apart."
     if slight and not main:
         text += f" It leans to {listing(slight)}."
     news = [trait for trait in traits if trait.category is None or trait.overall < _NEARLY_ALL]
     if others := _leading(news, True, _NOTABLE_SUPPLEMENTARY)[:_SUPPLEMENTARY_IN_A_SENTENCE]:
-        text += f" Among the columns left out: {listing([*map(_with_figures, others)])}."
+        text += (
+            f" Among the columns left out: {listing([_with_figures(t, switches) for t in others])}."
+        )
     return text
 
 
-def _phrase(trait: Trait) -> str:
+def _phrase(trait: Trait, switches: set[str]) -> str:
     """Return "high income", "region: north" or "no car"."""
     if trait.category is None:
         return f"{_direction(trait)} {excerpt(trait.column)}"
     column, category = excerpt(trait.column), excerpt(trait.category)
-    if category.lower() in _YES | _NO:
+    if trait.column in switches and category != MISSING:
         return f"no {column}" if is_no(category) else column
     # Many surveys repeat the question in the answer.
     says_it_all = len(column) > 2 and _letters(column) in _letters(category)
     return category if says_it_all else f"{column}: {category}"
+
+
+def yes_or_no_columns(columns: Iterable[str], categories: Iterable[str | None]) -> set[str]:
+    """Return the columns that have no other category: elsewhere, N may be north."""
+    pairs, words = list(zip(columns, categories, strict=True)), {*_YES, *_NO, MISSING}
+    others = {column for column, category in pairs if str(category).lower() not in words}
+    return {column for column, _ in pairs} - others
 
 
 def is_no(category: str) -> bool:
@@ -92,7 +104,7 @@ def _defining(traits: list[Trait]) -> list[Trait]:
     return [trait for trait in traits if trait.category is None or trait.value >= 0.5] or traits
 
 
-def _name(traits: list[Trait], length: int, columns: float) -> str:
+def _name(traits: list[Trait], length: int, columns: float, switches: set[str]) -> str:
     if not traits:
         return "Near the average"
     first = traits[:length]
@@ -105,7 +117,7 @@ def _name(traits: list[Trait], length: int, columns: float) -> str:
     parts: list[str] = []
     for direction, run in groupby(first, _direction):
         if direction is None:
-            parts += map(_phrase, run)
+            parts += (_phrase(trait, switches) for trait in run)
         else:
             parts.append(f"{direction} {listing([excerpt(trait.column) for trait in run])}")
     text = ", ".join(parts)
@@ -117,9 +129,10 @@ def _direction(trait: Trait) -> str | None:
     return None if trait.category is not None else "high" if trait.rank_effect > 0 else "low"
 
 
-def _with_figures(trait: Trait) -> str:
+def _with_figures(trait: Trait, switches: set[str]) -> str:
     return "{} ({} against {})".format(
-        _phrase(trait), *figures([trait.value], trait.overall, trait.deviation, trait.category)
+        _phrase(trait, switches),
+        *figures([trait.value], trait.overall, trait.deviation, trait.category),
     )
 
 

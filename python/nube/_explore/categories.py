@@ -54,11 +54,12 @@ def use_categories(table: Table, columns: list[Column], options: Options) -> str
 
     if used:
         names = listing([column.name for column in columns if column in asked + spare], 4)
-        return f"Categories shape the clusters, {reason}: {names} ({option('categories', 'none')})."
+        undo = f"overrule with {option('categories', 'none')}"
+        return f"Categories shape the clusters, {reason}: {names} ({undo})."
     parts = [f"{listing([c.name for c in asked])} used as categories, on request."] * bool(asked)
     parts.append(
         f"Categories describe the clusters but do not shape them, {reason}: "
-        f"{listing([column.name for column in spare], 4)} ({option('categories', 'all')})."
+        f"{listing([column.name for column in spare], 4)} (overrule with {option('categories', 'all')})."
     )
     return " ".join(parts)
 

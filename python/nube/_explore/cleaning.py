@@ -13,7 +13,7 @@ from .options import Options
 from .skew import Logarithms, choose_logarithms
 from .spelling import option
 from .suspects import suspect_value
-from .table import Column, Table, present
+from .table import Column, Table, present, roles
 
 FEWEST_ROWS = 5
 BANDS = "it only cuts into bands the values of"
@@ -48,7 +48,10 @@ def clean(table: Table, columns: list[Column], options: Options) -> Cleaned:
     if (numbers := numbers_of(values)).width < values.width:
         numbers = rows_of(numbers, any_value)
         for cells in rows_of(values[:, numbers.width :], any_value):
-            by_name[cells.name].left_out = _fault_of_categories(cells, numbers, options)
+            column = by_name[cells.name]
+            # Bands that the user has named stay.
+            sources = numbers[:, :0] if column.role == roles.CATEGORIES else numbers
+            column.left_out = _fault_of_categories(cells, sources, options)
         values = _measurements(columns)
 
     gaps = count_gaps(values)
@@ -59,11 +62,11 @@ def clean(table: Table, columns: list[Column], options: Options) -> Cleaned:
     logarithms = choose_logarithms(table, numbers_of(observed), options)
     for name, derivation in derived_columns(observed).items():
         by_name[name].warnings.append(derivation)
-    for column, mean, deviation in zip(numbers_of(observed), means, deviations, strict=True):
+    for cells, mean, deviation in zip(numbers_of(observed), means, deviations, strict=True):
         # A large amount no longer weighs much once its logarithm is taken.
-        spread = np.inf if column.name in logarithms.shifts else deviation
-        if warning := suspect_value(column, mean, spread, table.row_numbers[used]):
-            by_name[column.name].warnings.append(warning)
+        spread = np.inf if cells.name in logarithms.shifts else deviation
+        if warning := suspect_value(cells, mean, spread, table.row_numbers[used]):
+            by_name[cells.name].warnings.append(warning)
     fills = medians if options.fill == "median" else means
     return Cleaned(observed, gaps, used, fills, means, deviations, logarithms)
 

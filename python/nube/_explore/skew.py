@@ -16,8 +16,9 @@ _FEWEST_VALUES = 20
 _FEWEST_LEVELS = 13  # Fewer are a rating or a small count.
 _TRIMMED = 0.01
 _SEVERE = 2.0
+_MARKED = 1.5
 _MILD = 1.0
-_SHARE_OF_AMOUNTS = 0.25
+_SHARE_OF_AMOUNTS = 1 / 3
 _LEAST_TAIL = 3.0  # The largest amounts over the median.
 _MOST_LEFT = 0.6  # Of the skewness, after the logarithm.
 _SHIFT_QUANTILE = 0.1
@@ -44,8 +45,8 @@ def choose_logarithms(table: Table, numbers: pl.DataFrame, options: Options) -> 
 
     skews = {name: _skews(sample(name)) for name in numbers.columns} if is_guessed else {}
     # Mild skew is left alone, unless the table is one of amounts, which should be treated alike.
-    severe = sum(before >= _SEVERE for before, _ in skews.values())
-    least = _MILD if severe >= _SHARE_OF_AMOUNTS * numbers.width else _SEVERE
+    marked = sum(before >= _MARKED for before, _ in skews.values())
+    least = _MILD if marked > _SHARE_OF_AMOUNTS * numbers.width else _SEVERE
     for column in numbers:
         before, after = skews.get(column.name, (0, 0))
         if column.name in named or (mode == "log" and not (column < 0).any()):
@@ -57,7 +58,7 @@ def choose_logarithms(table: Table, numbers: pl.DataFrame, options: Options) -> 
         why = "on request" if not is_guessed else "being skewed" + " or on request" * bool(named)
         found.decision = (
             f"Compared by their logarithms, {why}: {listing(list(found.shifts), 4)} "
-            f"({option('transform', 'none')}). The profiles keep their own units."
+            f"(overrule with {option('transform', 'none')}). The profiles keep their own units."
         )
     return found
 

@@ -95,7 +95,7 @@ def _few_rows(analysis: Analysis) -> str | None:
 
 
 def _lopsided(analysis: Analysis) -> str | None:
-    deviations = analysis.cleaned.deviations
+    deviations = analysis.model.deviations
     if analysis.options.scale or len(deviations) < 2 or analysis.cleaned.logarithms.shifts:
         return None
     share = 1 / ((deviations / deviations.max()) ** 2).sum()

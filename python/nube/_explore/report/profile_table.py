@@ -52,5 +52,5 @@ def _telling(lines: list[int], found: Profile) -> list[int]:
                 key=lambda i: (naming.is_no(figures["category"][i, 0]), figures["overall"][i, 0]),
             )
         ]
-    strengths = figures["rank_effect"][lines] ** 2 @ found.sizes
+    strengths = (figures["value"][lines] - figures["overall"][lines]) ** 2 @ found.sizes
     return sorted(lines[i] for i in np.argsort(-strengths, kind="stable")[:_MOST_CATEGORIES])
