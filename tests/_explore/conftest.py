@@ -81,3 +81,10 @@ def groups():
     """Three round groups of 40 rows, in turn."""
     noise = np.random.default_rng(0).normal(size=(120, 3))
     return pd.DataFrame(noise + 8 * np.eye(3)[np.arange(120) % 3], columns=list("abc"))
+
+
+@pytest.fixture(autouse=True)
+def short_sweep(monkeypatch):
+    """Every exploration runs `choose_k`, whose full sweep has its own tests."""
+    monkeypatch.setattr("nube._choose_k._ALWAYS_TRIED", 4)
+    monkeypatch.setattr("nube._choose_k._MOST_TRIED", 4)

@@ -3,8 +3,6 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-import nube
-
 
 @pytest.mark.parametrize("value", [400, 1e200])
 def test_wild_rows_are_listed_and_leave_the_clusters_as_they_were(quickly, groups, value):
@@ -53,6 +51,7 @@ def test_the_verdict_does_not_depend_on_k(quickly, groups):
     assert "separated" not in str(asked)
 
 
-def test_steps_are_seen_behind_the_components():
-    ratings = np.random.default_rng(0).binomial(4, 0.5, size=(300, 3))
-    assert nube.explore(ratings, tsne=False, n_jobs=1).verdict != "groups"
+def test_steps_are_seen_behind_the_components(quickly):
+    answers = np.random.default_rng(0).random((200, 3)) < 0.5
+    result = quickly(answers)
+    assert result.verdict != "groups"

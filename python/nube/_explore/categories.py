@@ -59,7 +59,8 @@ def use_categories(table: Table, columns: list[Column], options: Options) -> str
     parts = [f"{listing([c.name for c in asked])} used as categories, on request."] * bool(asked)
     parts.append(
         f"Categories describe the clusters but do not shape them, {reason}: "
-        f"{listing([column.name for column in spare], 4)} (overrule with {option('categories', 'all')})."
+        f"{listing([column.name for column in spare], 4)} (overrule with "
+        f"{option('categories', 'all')})."
     )
     return " ".join(parts)
 
