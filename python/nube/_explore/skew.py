@@ -19,7 +19,7 @@ _SEVERE = 2.0
 _MARKED = 1.5
 _MILD = 1.0
 _SHARE_OF_AMOUNTS = 1 / 3
-_LEAST_TAIL = 3.0  # The largest amounts over the median.
+_LEAST_TAIL = 4.0  # The largest amounts over the median.
 _MOST_LEFT = 0.6  # Of the skewness, after the logarithm.
 _SHIFT_QUANTILE = 0.1
 
