@@ -49,7 +49,11 @@ fn at_this_level<P: Real>() -> P {
 fn rate(context: &Context, work: usize, share: impl Fn(usize) + Sync) -> f64 {
     let attempt = |_| {
         let start = Instant::now();
-        context.map(0..context.threads(), |thread| Ok(share(thread))).unwrap();
+        let each = |thread| {
+            share(thread);
+            Ok(())
+        };
+        context.map(0..context.threads(), each).unwrap();
         work as f64 / start.elapsed().as_secs_f64()
     };
     (0..9).map(attempt).fold(0.0, f64::max)
