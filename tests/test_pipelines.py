@@ -26,6 +26,7 @@ SEARCHES = [
     (nube.MiniBatchKMeans(3, random_state=0), "n_clusters", [2, 4]),
     (nube.PCA(2, scale=True), "n_components", [1, 3]),
     (nube.IncrementalPCA(2), "n_components", [1, 3]),
+    (nube.FAMD(2), "n_components", [1, 3]),
     (nube.TruncatedSVD(2), "n_components", [1, 3]),
     (nube.TSNE(perplexity=10, max_iter=50, random_state=0), "perplexity", [5, 20]),
     (nube.KNeighborsTransformer(), "n_neighbors", [3, 8]),

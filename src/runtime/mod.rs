@@ -1,6 +1,8 @@
 //! Threads, cancellation, progress, seeded randomness and fallible buffers.
 
 #[allow(unsafe_code)]
+mod aligned;
+#[allow(unsafe_code)]
 pub mod buffer;
 mod context;
 mod pool;
@@ -9,7 +11,7 @@ mod random;
 #[cfg(feature = "scaling")]
 pub mod trace;
 
-pub use buffer::Aligned;
+pub use aligned::Aligned;
 pub use context::{Context, Progress, spans};
 pub use pool::{default_threads, set_thread_limit};
 pub use random::Random;
