@@ -1,10 +1,17 @@
 import json
+import signal
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 TESTS = Path(__file__).parent
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c_interrupts():
+    """A shell starts background jobs with SIGINT ignored, and the tests of Ctrl-C would never end."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
