@@ -10,7 +10,7 @@ TESTS = Path(__file__).parent
 
 @pytest.fixture(scope="session", autouse=True)
 def ctrl_c_interrupts():
-    """A shell starts background jobs with SIGINT ignored, and the tests of Ctrl-C would never end."""
+    """A shell starts background jobs with SIGINT ignored, which would hang the Ctrl-C tests."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
