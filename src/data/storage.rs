@@ -63,8 +63,10 @@ impl<'a, T: Real> Storage<'a, T> {
                 if width * size_of::<T>() >= 64 {
                     // A shift in place of a division, which would cost more than a short row.
                     let ahead = ((PREFETCH_BYTES / 2 / size_of::<T>()) >> width.ilog2()).max(1);
-                    if position + ahead < rows.count() {
-                        let coming = &values[rows.at(position + ahead) * width..];
+                    if let Some(row) = rows.foreseen(position + ahead)
+                        && row < view.nrows()
+                    {
+                        let coming = &values[row * width..];
                         buffer::prefetch(&coming[..width.min(PREFETCH_BYTES / size_of::<T>())]);
                     }
                 }

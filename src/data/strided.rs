@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::runtime::buffer::{CACHE_LINE, prefetch};
 use crate::runtime::spans;
 
 /// Rows gathered at once.
@@ -14,6 +15,8 @@ pub type View<'a, T> = ndarray::ArrayBase<ndarray::ViewRepr<&'a T>, ndarray::Ix2
 pub trait RowList {
     fn count(&self) -> usize;
     fn at(&self, position: usize) -> usize;
+    /// The row likely to be read at a position, which may lie past the list's end.
+    fn foreseen(&self, position: usize) -> Option<usize>;
 }
 
 impl RowList for Range<usize> {
@@ -25,6 +28,11 @@ impl RowList for Range<usize> {
     #[inline(always)]
     fn at(&self, position: usize) -> usize {
         self.start + position
+    }
+
+    #[inline(always)]
+    fn foreseen(&self, position: usize) -> Option<usize> {
+        Some(self.at(position))
     }
 }
 
@@ -38,6 +46,11 @@ impl RowList for [u32] {
     fn at(&self, position: usize) -> usize {
         self[position] as usize
     }
+
+    #[inline(always)]
+    fn foreseen(&self, position: usize) -> Option<usize> {
+        self.get(position).map(|&row| row as usize)
+    }
 }
 
 /// Reads down the columns, which for a column-major table touches each cache line once.
@@ -48,10 +61,17 @@ pub fn gather<S: Copy, T: bytemuck::Pod>(
     convert: impl Fn(S) -> T,
 ) {
     const GROUP: usize = 8;
+    const AHEAD: usize = 2 * GROUP;
     let columns = view.ncols();
     assert!(rows.iter().all(|&index| index < view.nrows()));
     gathered.resize(rows.len() * columns, T::zeroed());
     for group in spans(columns, GROUP) {
+        // The processor follows only so many streams by itself.
+        for column in (group.start + AHEAD..columns).take(GROUP) {
+            for &index in rows.iter().step_by(CACHE_LINE / size_of::<S>()).chain(rows.last()) {
+                prefetch(std::slice::from_ref(&view[(index, column)]));
+            }
+        }
         for (&index, row) in rows.iter().zip(gathered.chunks_exact_mut(columns)) {
             for (column, value) in group.clone().zip(&mut row[group.clone()]) {
                 // SAFETY: the assertion covers `index`, and `group` lies within the columns.

@@ -5,7 +5,7 @@ use ndarray::Array2;
 
 use crate::{Error, Result};
 
-pub(super) const CACHE_LINE: usize = 64;
+pub(crate) const CACHE_LINE: usize = 64;
 
 pub(crate) fn refusal<T>(len: usize) -> Error {
     Error::OutOfMemory(format!("{:.0} MB", len as f64 * size_of::<T>() as f64 / 1e6))
