@@ -65,6 +65,8 @@ pub struct Tuning {
     pub listing_cost: f64,
     /// What sorting a row by its label costs, for Exponion to search only the centres around it.
     pub sorting_cost: f64,
+    /// What Exponion's lists cost for each pair of centres. They are dropped once they save less.
+    pub centre_pair_cost: f64,
     /// What keeping a row's bound costs in Hamerly's method. It is kept only while it saves more.
     pub bound_cost: f64,
     /// Up to this many rows are labelled from the centres as they are stored, which is slower for
@@ -144,6 +146,7 @@ impl Default for Tuning {
             group_cost: 48.0,
             listing_cost: 8.0,
             sorting_cost: 75.0,
+            centre_pair_cost: 20.0,
             bound_cost: 30.0,
             streamed_rows: 24,
             least_listed: 16,

@@ -96,6 +96,7 @@ mod tests {
                 let context = tuned(3, |tuning| {
                     (tuning.route, tuning.screen_patience) = (Some(route), patience);
                     (tuning.sorting_cost, tuning.listing_cost) = ([0.0, 1e9][kind / 20], 0.0);
+                    tuning.centre_pair_cost = 0.0;
                     tuning.bound_cost = [-1e9, 0.0, 30.0][kind % 3];
                     tuning.group_cost = [0.0, 100.0, 1e4][kind % 3];
                 });

@@ -93,6 +93,7 @@ impl Assigner for Hamerly {
         if neighbours.is_some() {
             self.exponion = costs.scoring(Route::RowLanes, work.pairs)
                 + context.tuning.sorting_cost * work.rows
+                + context.tuning.centre_pair_cost * (centres.count() as f64).powi(2)
                 <= scoring * work.rows;
         }
         self.route = work.next_route(self.route);
