@@ -7,7 +7,7 @@ use super::init::{Effort, TRIALS, plus_plus_rows, seeder};
 use super::nearest::Centres;
 use super::options::{MOST_CLUSTERS, Options, Valid};
 use super::problem::{Problem, directed_weights};
-use super::search::solve;
+use super::search::{solve, solve_sample};
 use super::solution::{Fit, Solution};
 use super::used_columns::UsedColumns;
 use crate::error::ensure;
@@ -103,8 +103,8 @@ fn cluster(context: &Context, problem: &mut Problem, options: Valid) -> Result<S
         return solve(context, problem, options, &*seeder, &mut random);
     };
     let sample = problem.uniform_sample(context, most, &mut random)?;
-    let fitted =
-        solve(context, &mut sample.problem(context, problem), options, &*seeder, &mut random)?;
+    let drawn = (&mut sample.problem(context, problem), problem.table.rows() - most);
+    let fitted = solve_sample(context, drawn, options, &*seeder, &mut random)?;
     problem.plan(context, options.clusters, 1)?;
     Solution::around(context, problem, Centres::new(problem, fitted.centres), fitted.iterations)
 }

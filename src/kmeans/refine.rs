@@ -18,9 +18,10 @@ const PASS_COST: f64 = 3.0;
 const BREATH: f64 = 16.0;
 
 /// Centres from which Lloyd should reach less error than `found` has, if the search meets any.
+/// The step that will label the rows `left_out` of a sample counts towards the budget.
 pub fn better_start(
     context: &Context,
-    problem: &Problem,
+    (problem, left_out): (&Problem, usize),
     found: &Solution,
     options: Valid,
     random: &mut Random,
@@ -43,7 +44,7 @@ pub fn better_start(
         problem.table.rows(),
         (tuning.breathing_rows_per_centre * clusters).max(tuning.breathing_least_rows),
     );
-    let row_steps = tuning.refining_share * (found.iterations * rows) as f64;
+    let row_steps = tuning.refining_share * (found.iterations * rows + left_out) as f64;
     if rows <= 2 * size {
         return search(context, problem, &found.centres, options, row_steps, random);
     }

@@ -17,6 +17,17 @@ pub fn solve(
     seeder: &dyn Seeder,
     random: &mut Random,
 ) -> Result<Solution> {
+    solve_sample(context, (problem, 0), options, seeder, random)
+}
+
+/// The same for a sample that has `left_out` some rows, which will be labelled afterwards.
+pub fn solve_sample(
+    context: &Context,
+    (problem, left_out): (&mut Problem, usize),
+    options: Valid,
+    seeder: &dyn Seeder,
+    random: &mut Random,
+) -> Result<Solution> {
     problem.plan(context, options.clusters, options.expected_passes())?;
     let stop = Stop { max_iter: options.max_iter, tolerance: options.tolerance, least_gain: None };
     let descend = |start| {
@@ -34,7 +45,7 @@ pub fn solve(
         best = best.better(attempt(restart)?);
     }
     if options.refine
-        && let Some(start) = better_start(context, problem, &best, options, random)?
+        && let Some(start) = better_start(context, (problem, left_out), &best, options, random)?
     {
         // If the first run was cut short, the caller is in a hurry, and this start is nearly settled.
         let hurried = Stop { max_iter: options.max_iter.div_ceil(4), ..stop };
