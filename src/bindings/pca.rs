@@ -45,7 +45,8 @@ impl Options {
 pub struct Decomposition<'py> {
     means: NewVector<'py>,
     column_deviations: NewVector<'py>,
-    axes: NewGrid<'py>,
+    held_axes: NewGrid<'py>,
+    held_columns: Option<Bound<'py, numpy::PyArray1<u32>>>,
     deviations: NewVector<'py>,
     solver: &'static str,
 }
@@ -59,7 +60,8 @@ fn write(py: Python, model: Model) -> Decomposition {
     Decomposition {
         means,
         column_deviations,
-        axes: model.axes.into_pyarray(py),
+        held_axes: model.axes.into_pyarray(py),
+        held_columns: model.held_columns.map(|columns| columns.into_pyarray(py)),
         deviations,
         solver,
     }
@@ -78,8 +80,8 @@ pub fn pca_fit<'py>(
 ) -> PyResult<Decomposition<'py>> {
     let (table, options) = (&x.table(&run)?, options.read()?);
     let weights = input::weights(&weights, table)?;
-    let model =
-        run.call(fitting_work(table), |context| pca::fit(context, table, weights, &options))?;
+    let model = run
+        .call(fitting_work(table), |context| pca::fit_compact(context, table, weights, &options))?;
     Ok(write(run.py(), model))
 }
 

@@ -14,7 +14,7 @@ use super::row::Row;
 use super::storage::Storage;
 use super::strided::{GATHER_ROWS, RowList};
 use crate::error::ensure;
-use crate::runtime::{Context, buffer, spans};
+use crate::runtime::{Context, buffer, matrix_on, spans};
 use crate::simd::{Real, sum_pairs, with_simd};
 use crate::{Error, Result};
 
@@ -207,11 +207,21 @@ impl<'a> Table<'a> {
 
     /// The listed rows as a dense float64 matrix.
     pub fn read(&self, rows: &[u32]) -> Result<Array2<f64>> {
-        let mut matrix = buffer::matrix(rows.len(), self.columns)?;
-        let values = buffer::flat_mut(&mut matrix);
-        self.visit(rows, |position, row| {
-            row.for_each_stored(|column, value| values[position * self.columns + column] = value);
-        });
+        self.read_on(&Context::serial(), rows)
+    }
+
+    /// As [`read`](Self::read), on several threads.
+    pub fn read_on(&self, context: &Context, rows: &[u32]) -> Result<Array2<f64>> {
+        const PIECE_VALUES: usize = 1 << 13;
+        let (columns, size) = (self.columns, PIECE_VALUES.div_ceil(self.columns));
+        let mut matrix = matrix_on(context, rows.len(), columns)?;
+        let outs = buffer::flat_mut(&mut matrix).chunks_mut(size * columns);
+        context.for_each(rows.chunks(size).zip(outs), |(rows, values)| {
+            self.visit(rows, |position, row| {
+                row.for_each_stored(|column, value| values[position * columns + column] = value);
+            });
+            Ok(())
+        })?;
         Ok(matrix)
     }
 

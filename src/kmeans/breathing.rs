@@ -5,14 +5,14 @@
 
 use std::cell::Cell;
 
-use ndarray::{Array2, Axis, s};
+use ndarray::{Array2, s};
 
 use super::init::plus_plus;
 use super::lloyd::{Lloyd, Stop};
 use super::problem::Problem;
 use super::solution::is_lower;
 use crate::distance::{Block, Packed, SquaredByProduct, fill};
-use crate::runtime::{Random, buffer, spans};
+use crate::runtime::{Random, buffer, copy_on, spans};
 use crate::simd::for_each_wanted;
 use crate::{Context, Result};
 
@@ -27,6 +27,8 @@ const FRESH_START: f64 = 3.0;
 const LARGE_GAIN: f64 = 1e-2;
 const MOST_BREATHS: usize = 40;
 const MOST_FAILURES: usize = 5;
+/// Centres on each side of a block of pairs that might merge.
+const PARTNER_BLOCK: usize = 96;
 
 /// What a breath needs to know of a settled clustering.
 pub struct Settled {
@@ -64,7 +66,7 @@ pub fn breathe(
         let (centres, labels) = run.into_parts();
         Ok(Settled { centres, labels, weights, error: errors.iter().sum(), errors })
     };
-    let mut best = settle(buffer::copy(start.view())?, TIGHT)?;
+    let mut best = settle(copy_on(context, start.view(), 0)?, TIGHT)?;
     // More centres than rows could only stand empty.
     let deepest = (clusters / 5)
         .max(3)
@@ -83,8 +85,9 @@ pub fn breathe(
         let spent_before = spent.get();
         // Breaths tend to fall back into one minimum, so the spare tries start afresh.
         let start = if failures < MOST_FAILURES {
-            let grown = settle(split(problem, &best, depth, failures > 0, random)?, LOOSE)?;
-            merge(context, problem, &grown, clusters)?
+            let grown =
+                settle(split(context, problem, &best, depth, failures > 0, random)?, LOOSE)?;
+            merge(context, problem, grown, clusters)?
         } else {
             plus_plus(context, problem, clusters, random)?
         };
@@ -106,6 +109,7 @@ pub fn breathe(
 /// Adds a centre beside each of the `count` with most error, on the way to one of its rows.
 /// With `vary`, chance takes part in the choice, so that a failed breath is not repeated.
 fn split(
+    context: &Context,
     problem: &Problem,
     from: &Settled,
     count: usize,
@@ -138,8 +142,7 @@ fn split(
     let towards = problem
         .table
         .read(&order[..count].iter().map(|&label| members[label]).collect::<Vec<_>>())?;
-    let mut centres = buffer::matrix(clusters + count, problem.table.columns())?;
-    centres.slice_mut(s![..clusters, ..]).assign(&from.centres);
+    let mut centres = copy_on(context, from.centres.view(), count)?;
     for (added, (&label, member)) in order.iter().zip(towards.rows()).enumerate() {
         let step = (&member - &from.centres.row(label)) * 0.05;
         centres.row_mut(clusters + added).assign(&(&from.centres.row(label) + &step));
@@ -152,10 +155,9 @@ fn split(
 fn merge(
     context: &Context,
     problem: &Problem,
-    from: &Settled,
+    Settled { mut centres, mut weights, .. }: Settled,
     target: usize,
 ) -> Result<Array2<f64>> {
-    let (mut centres, mut weights) = (buffer::copy(from.centres.view())?, from.weights.clone());
     while weights.len() > target {
         let mut pairs = cheapest_partners(context, problem, &centres, &weights)?;
         pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -172,8 +174,12 @@ fn merge(
             }
         }
         let kept: Vec<usize> = (0..weights.len()).filter(|&label| kept[label]).collect();
-        (centres, weights) =
-            (centres.select(Axis(0), &kept), kept.iter().map(|&label| weights[label]).collect());
+        let (columns, values) = (centres.ncols(), buffer::flat_mut(&mut centres));
+        for (to, &from) in kept.iter().enumerate() {
+            values.copy_within(from * columns..(from + 1) * columns, to * columns);
+        }
+        centres.slice_collapse(s![..kept.len(), ..]);
+        weights = kept.iter().map(|&label| weights[label]).collect();
     }
     Ok(centres)
 }
@@ -186,19 +192,27 @@ fn cheapest_partners(
     weights: &[f64],
 ) -> Result<Vec<(f64, usize, usize)>> {
     let (count, table) = (weights.len(), centres.view().into());
-    let packed =
-        Packed::<f64>::from_rows(&table, &(0..count as u32).collect::<Vec<_>>(), &problem.frame)?;
-    let pieces = context.map(spans(count, Block::<f64>::cached_rows(centres.ncols())), |span| {
-        let mut squares = buffer::zeros(span.len() * packed.padded())?;
-        fill(SquaredByProduct, &Block::of(&table, &span, &problem.frame)?, &packed, &mut squares);
-        let partner = |(a, squares): (usize, &[f64])| {
-            let cost = |b: usize| squares[b] / (weights[a].recip() + weights[b].recip());
-            (0..count)
-                .filter(|&b| b != a)
-                .map(|b| (cost(b), a, b))
-                .min_by(|x, y| x.0.total_cmp(&y.0))
-        };
-        Ok(span.zip(squares.chunks_exact(packed.padded())).filter_map(partner).collect::<Vec<_>>())
+    let packs = context.map(spans(count, PARTNER_BLOCK), |span| {
+        let labels: Vec<u32> = span.clone().map(|label| label as u32).collect();
+        Ok((span, Packed::<f64>::from_rows(&table, &labels, &problem.frame)?))
     })?;
-    Ok(pieces.concat())
+    let size = context.share(count, 6..=Block::<f64>::cached_rows(centres.ncols()));
+    let pieces = context.map(spans(count, size.next_multiple_of(6)), |span| {
+        let block = Block::of(&table, &span, &problem.frame)?;
+        let mut squares = buffer::zeros(span.len() * packs[0].1.padded())?;
+        let mut best: Vec<Option<(f64, usize, usize)>> = vec![None; span.len()];
+        for (others, packed) in &packs {
+            fill(SquaredByProduct, &block, packed, &mut squares);
+            let rows = span.clone().zip(squares.chunks_exact(packed.padded()));
+            for (best, (a, squares)) in best.iter_mut().zip(rows) {
+                let offers =
+                    others.clone().zip(squares).filter(|&(b, _)| b != a).map(|(b, square)| {
+                        (square / (weights[a].recip() + weights[b].recip()), a, b)
+                    });
+                *best = best.iter().copied().chain(offers).min_by(|x, y| x.0.total_cmp(&y.0));
+            }
+        }
+        Ok(best)
+    })?;
+    Ok(pieces.into_iter().flatten().flatten().collect())
 }

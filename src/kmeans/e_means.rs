@@ -13,7 +13,7 @@ use super::problem::Problem;
 use super::sums::Sums;
 use crate::data::{Row, scatter_to, sorted_places, typed, unit_of};
 use crate::distance::Rounding;
-use crate::runtime::{Aligned, Random, buffer, spans};
+use crate::runtime::{Aligned, Random, buffer, matrix_on, spans};
 use crate::simd::{Isa, add_scaled, dot, lane_count, sum_pairs, with_simd};
 use crate::{Context, Real, Result};
 
@@ -74,7 +74,7 @@ pub fn anneal(
         problem,
         weight_unit: unit_of(problem.weights.total(problem.table.rows()) / rows.len() as f64),
         averages: vec![Averages::default(); clusters],
-        axes: buffer::matrix(clusters, columns)?,
+        axes: matrix_on(context, clusters, columns)?,
     };
     let (mut centres, mut labels) =
         (problem.admit_all(context, start.view())?, buffer::zeros::<u32>(problem.table.rows())?);
@@ -204,9 +204,10 @@ impl Trainer<'_> {
     fn revive(&mut self, centres: &mut Array2<f64>) {
         let (averages, problem) = (&mut self.averages, self.problem);
         let ranked = |key: &dyn Fn(&Averages) -> f64| {
-            let mut labels: Vec<usize> = (0..averages.len()).collect();
-            labels.sort_by(|&a, &b| key(&averages[a]).total_cmp(&key(&averages[b])));
-            labels
+            // No average is negative, so their bits are in their order.
+            let mut keys: Vec<_> = averages.iter().map(|a| key(a).to_bits()).zip(0..).collect();
+            keys.sort_unstable();
+            keys.into_iter().map(|(_, label)| label).collect::<Vec<usize>>()
         };
         let (weakest, mut donors) =
             (ranked(&|average| average.removal), ranked(&|average| average.gain));

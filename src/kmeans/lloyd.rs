@@ -64,11 +64,12 @@ impl<'a> Lloyd<'a> {
             labels: buffer::filled(problem.table.rows(), UNLABELLED)?,
             assigner,
             centres,
-            sums: Sums::empty(clusters, columns)?,
+            sums: Sums::empty(context, clusters, columns)?,
             iterations: 0,
         };
         run.assign(context)?;
-        let least_shift = stop.tolerance * run.sums.mean_variance();
+        let least_shift =
+            if stop.tolerance > 0.0 { stop.tolerance * run.sums.mean_variance() } else { 0.0 };
         let mut error = f64::INFINITY;
         while run.iterations < stop.max_iter {
             if stop.least_gain.is_none() {

@@ -12,15 +12,27 @@ const DOUBLE_RESOLUTION: f64 = 1e-9;
 
 /// Weights are frequencies: a row of weight three counts as three rows.
 pub fn fit(context: &Context, table: &Table, weights: Weights, options: &Options) -> Result<Model> {
-    fit_as(context, table, weights, options)
+    fit_as(context, table, weights, options, false)
 }
 
-/// As [`fit`], with axes of type `P`.
+/// As [`fit`], but the axes may leave out a sparse table's empty columns. Those of hashed features
+/// can take longer to write than the rest takes to find.
+pub fn fit_compact(
+    context: &Context,
+    table: &Table,
+    weights: Weights,
+    options: &Options,
+) -> Result<Model> {
+    fit_as(context, table, weights, options, true)
+}
+
+/// As either, with axes of type `P`.
 pub fn fit_as<P: Real>(
     context: &Context,
     table: &Table,
     weights: Weights,
     options: &Options,
+    compact: bool,
 ) -> Result<Model<P>> {
     table.check_shape()?;
     let weight = weights.total(table.rows());
@@ -34,7 +46,7 @@ pub fn fit_as<P: Real>(
             find(context, narrow, weights, options.check(weight, narrow.columns())?)
         })?,
     };
-    found.into_model(context, options.components, used.as_ref())
+    found.into_model(context, options.components, used.as_ref(), compact)
 }
 
 fn find(context: &Context, table: &Table, weights: Weights, options: Valid) -> Result<Found> {
@@ -71,6 +83,7 @@ pub fn fit_moments(context: &Context, moments: &Moments, options: &Options) -> R
         context,
         options.components,
         None,
+        false,
     )
 }
 
@@ -125,7 +138,10 @@ mod tests {
                 let single = solve::<f32>(&context, &table, weights, valid, solver).unwrap();
                 assert!(single.resolved_in_single());
                 let model = fit(&context, &table, weights, &options).unwrap();
-                assert_eq!(model.axes, single.into_model::<f64>(&context, 4, None).unwrap().axes);
+                assert_eq!(
+                    model.axes,
+                    single.into_model::<f64>(&context, 4, None, false).unwrap().axes
+                );
                 assert!(largest_gap(&full.axes, &model.axes) < 1e-4);
             }
         }

@@ -18,7 +18,7 @@ mod standard;
 mod truncated;
 mod used_columns;
 
-pub use fit::{fit, fit_moments};
+pub use fit::{fit, fit_compact, fit_moments};
 pub use model::Model;
 pub use options::{Options, Solver};
 pub use project::{project, project_uncentred, reconstruct};

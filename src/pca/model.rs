@@ -20,6 +20,9 @@ pub struct Model<P = f64> {
     pub column_deviations: Vec<f64>,
     /// Unit vectors as rows, each with its largest entry positive.
     pub axes: Array2<P>,
+    /// After [`fit_compact`](super::fit_compact), the only columns that the axes may hold. They are
+    /// zero in all others.
+    pub held_columns: Option<Vec<u32>>,
     /// The standard deviation along each axis; zero where it is within the solver's rounding.
     pub deviations: Vec<f64>,
     /// The solver that gave the result.
@@ -64,6 +67,7 @@ impl Found {
         context: &Context,
         components: usize,
         used: Option<&UsedColumns>,
+        compact: bool,
     ) -> Result<Model<P>> {
         let columns = used.map_or(self.standard.means.len(), UsedColumns::whole_width);
         let noise = 4.0 * f64::EPSILON * (columns as f64).sqrt();
@@ -71,9 +75,13 @@ impl Found {
             * if self.solver == Solver::Full { (4.0 * noise).powi(2) } else { noise };
         let rank =
             self.expected().iter().take_while(|&&value| value > floor).count().min(components);
-        let mut axes = buffer::matrix::<P>(components, columns)?;
+        let held_columns: Option<Vec<u32>> = used
+            .filter(|_| compact && rank == components && components > 0)
+            .map(|used| used.kept().map(|column| column as u32).collect());
+        let width = held_columns.as_ref().map_or(columns, Vec::len);
+        let mut axes = buffer::matrix::<P>(components, width)?;
         if rank == components {
-            self.write_axes(context, rank, used, &mut axes)?;
+            self.write_axes(context, rank, used.filter(|_| held_columns.is_none()), &mut axes)?;
         } else {
             // Any directions would do beyond the rank; fixed ones make every solver agree.
             let mut completed = buffer::matrix(components, columns)?;
@@ -97,6 +105,7 @@ impl Found {
             column_deviations: widen(self.standard.column_deviations())?,
             means: widen(self.standard.means)?,
             axes,
+            held_columns,
             solver: self.solver,
         })
     }

@@ -6,7 +6,7 @@ use super::used_columns::UsedColumns;
 use crate::data::{Frame, Typed, typed, unit_of};
 use crate::distance::{Block, Packed, Product, fill};
 use crate::error::ensure;
-use crate::runtime::{Aligned, buffer, spans};
+use crate::runtime::{Aligned, buffer, matrix_on, spans};
 use crate::simd::{lane_count, sum_pairs, with_simd};
 use crate::{Context, Real, Result, Table};
 
@@ -85,7 +85,7 @@ where
         "X has {} columns, but {columns} are expected",
         table.columns()
     );
-    let mut out = buffer::matrix::<P>(table.rows(), count)?;
+    let mut out = matrix_on::<P>(context, table.rows(), count)?;
     if count == 0 {
         return table.check_finite(context).map(|()| out);
     }
@@ -122,7 +122,7 @@ where
     let pieces = spans(table.rows(), size).zip(buffer::flat_mut(&mut out).chunks_mut(size * count));
     if table.is_sparse() {
         let width = count.next_multiple_of(2 * lane_count::<f64>());
-        let mut by_column = Aligned::zeros(columns * width)?;
+        let mut by_column = Aligned::zeros_on(context, columns * width)?;
         let bands = matrix.axis_chunks_iter(Axis(1), BAND_COLUMNS);
         context.for_each(
             by_column.chunks_mut(BAND_COLUMNS * width).zip(bands),

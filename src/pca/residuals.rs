@@ -1,6 +1,6 @@
 //! What the components leave of each row.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::ArrayView2;
 
 use super::project::PIECE_WORK;
 use super::used_columns::{UsedColumns, is_wide_and_sparse};
@@ -34,13 +34,23 @@ pub fn squared_residuals(
     };
     let shortcut = is_wide_and_sparse(table);
     match UsedColumns::of(table, needed)? {
-        None => measure(context, table, &frame(means, scales), &buffer::copy(axes)?, shortcut),
+        None => measure(
+            context,
+            table,
+            &frame(means, scales),
+            axes.as_standard_layout().view(),
+            shortcut,
+        ),
         Some(used) => {
             let (frame, axes) =
                 (frame(&used.pick(means, 0.0), &used.pick(scales, 1.0)), used.pick_columns(axes)?);
-            used.run(context, |narrow| measure(context, narrow, &frame, &axes, shortcut))
+            used.run(context, |narrow| measure(context, narrow, &frame, axes.view(), shortcut))
         }
     }
+}
+
+fn flat<'a>(axes: ArrayView2<'a, f64>) -> &'a [f64] {
+    axes.to_slice().expect("row-major")
 }
 
 fn frame(means: &[f64], scales: &[f64]) -> Frame {
@@ -51,12 +61,13 @@ fn measure(
     context: &Context,
     table: &Table,
     frame: &Frame,
-    axes: &Array2<f64>,
+    axes: ArrayView2<f64>,
     shortcut: bool,
 ) -> Result<Vec<f64>> {
     let (columns, empty) = (table.columns(), shortcut.then(|| EmptyRow::new(frame, axes)));
-    let (mut lengths, size) =
-        (buffer::zeros::<f64>(table.rows())?, PIECE_WORK.div_ceil(columns * (axes.nrows() + 4)));
+    let most = PIECE_WORK.div_ceil(columns * (axes.nrows() + 4));
+    let size = context.share(table.rows(), most.div_ceil(16)..=most);
+    let mut lengths = buffer::zeros::<f64>(table.rows())?;
     context.map_with(
         spans(table.rows(), size).zip(lengths.chunks_mut(size)),
         || buffer::zeros::<f64>(columns),
@@ -72,7 +83,7 @@ fn measure(
                         return;
                     }
                     row.stage(frame, residual);
-                    for axis in buffer::flat(axes).chunks_exact(columns) {
+                    for axis in flat(axes).chunks_exact(columns) {
                         let score = sum_pairs(residual, axis, |a, b| a * b);
                         add_scaled(residual, axis, -score);
                     }
@@ -97,16 +108,16 @@ struct EmptyRow {
 }
 
 impl EmptyRow {
-    fn new(frame: &Frame, axes: &Array2<f64>) -> Self {
+    fn new(frame: &Frame, axes: ArrayView2<f64>) -> Self {
         let values: Vec<f64> =
             frame.origin().iter().zip(frame.scales()).map(|(mean, scale)| -mean * scale).collect();
         let product = |other: &[f64]| sum_pairs(&values, other, |a, b| a * b);
-        let scores = buffer::flat(axes).chunks_exact(values.len()).map(product).collect();
+        let scores = flat(axes).chunks_exact(values.len()).map(product).collect();
         Self { squared_length: product(&values), scores, values }
     }
 
     /// By Pythagoras, from the row's stored values alone; `None` if that cancels.
-    fn residual_of(&self, row: Row, frame: &Frame, axes: &Array2<f64>) -> Option<f64> {
+    fn residual_of(&self, row: Row, frame: &Frame, axes: ArrayView2<f64>) -> Option<f64> {
         let (mut left, mut terms) = (self.squared_length, self.squared_length);
         row.for_each_stored(|column, value| {
             let step = value * frame.scales()[column];

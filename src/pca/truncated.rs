@@ -29,7 +29,7 @@ pub fn truncated_svd<P: Real>(
     options: &Options,
 ) -> Result<TruncatedSvd<P>> {
     let options = Options { centre: false, ..options.clone() };
-    let model = fit_as::<P>(context, table, Weights::default(), &options)?;
+    let model = fit_as::<P>(context, table, Weights::default(), &options, false)?;
     let root_rows = (table.rows() as f64).sqrt();
     let means = model.means.iter().copied().enumerate();
     let nonzero_means = buffer::collect(means.filter(|&(_, mean)| mean != 0.0))?;

@@ -66,7 +66,7 @@ impl<'a> UsedColumns<'a> {
         self.kept().zip(values).for_each(|(column, &value)| out[column] = P::of(value));
     }
 
-    fn kept(&self) -> impl Iterator<Item = usize> {
+    pub fn kept(&self) -> impl Iterator<Item = usize> {
         self.compacted.columns.iter().map(|&column| column as usize)
     }
 }

@@ -1,14 +1,12 @@
 //! Buffers for vector loads.
 
-use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
 
 use bytemuck::Pod;
 
-use super::buffer::{CACHE_LINE, with_capacity, zeros};
+use super::buffer::{CACHE_LINE, zeros};
+use super::cleared::zeros_on;
 use crate::{Context, Result};
-
-const CLEARED_BYTES: usize = 1 << 17;
 
 /// Zeros that start on a cache line, so that no vector load straddles two.
 pub struct Aligned<T> {
@@ -29,15 +27,7 @@ impl<T: Pod> Aligned<T> {
     where
         T: Send,
     {
-        let total = len.saturating_add(Self::SPARE);
-        let (mut storage, size) = (with_capacity::<T>(total)?, CLEARED_BYTES / size_of::<T>());
-        context.for_each(storage.spare_capacity_mut()[..total].chunks_mut(size), |piece| {
-            piece.fill(MaybeUninit::zeroed());
-            Ok(())
-        })?;
-        // SAFETY: every piece has been zeroed, or `for_each` would have failed, and `T` is `Pod`.
-        unsafe { storage.set_len(total) };
-        Ok(Self::within(storage))
+        zeros_on(context, len.saturating_add(Self::SPARE)).map(Self::within)
     }
 
     fn within(storage: Vec<T>) -> Self {

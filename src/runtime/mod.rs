@@ -1,9 +1,10 @@
 //! Threads, cancellation, progress, seeded randomness and fallible buffers.
 
-#[allow(unsafe_code)]
 mod aligned;
 #[allow(unsafe_code)]
 pub mod buffer;
+#[allow(unsafe_code)]
+mod cleared;
 mod context;
 mod pool;
 mod queue;
@@ -12,6 +13,7 @@ mod random;
 pub mod trace;
 
 pub use aligned::Aligned;
+pub use cleared::{copy_on, matrix_on};
 pub use context::{Context, Progress, spans};
 pub use pool::{default_threads, set_thread_limit};
 pub use random::Random;

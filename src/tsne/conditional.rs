@@ -21,6 +21,7 @@ pub struct Conditional<'a> {
 }
 
 pub(super) fn check_neighbours(
+    context: &Context,
     indices: ArrayView2<u32>,
     distances: ArrayView2<f32>,
     known: usize,
@@ -33,10 +34,11 @@ pub(super) fn check_neighbours(
         indices.is_standard_layout() && distances.is_standard_layout(),
         "the neighbours must be in row-major order"
     );
-    ensure!(
-        indices.fold(0, |most, &index| most.max(index as usize)) < known,
-        "a neighbour's index is out of range"
-    );
+    context.for_each(indices.to_slice().expect("row-major").chunks(PIECE_ENTRIES), |indices| {
+        let most = with_simd!(|_| indices.iter().fold(0, |most, &index| most.max(index)));
+        ensure!((most as usize) < known, "a neighbour's index is out of range");
+        Ok(())
+    })?;
     ensure!(
         distances.column(0).iter().all(|distance| distance.is_finite()),
         "every row needs a neighbour at a finite distance"
@@ -55,7 +57,7 @@ impl<'a> Conditional<'a> {
         perplexities: &[f32],
     ) -> Result<Self> {
         let (rows, count) = indices.dim();
-        check_neighbours(indices.view(), distances.view(), rows)?;
+        check_neighbours(context, indices.view(), distances.view(), rows)?;
         ensure!(
             !perplexities.is_empty() && perplexities.iter().all(|&value| value > 0.0),
             "perplexity must be positive"

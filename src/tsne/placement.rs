@@ -47,7 +47,7 @@ impl<const D: usize> Placer<D> {
         distances: ArrayView2<f32>,
     ) -> Result<Vec<Point<D>>> {
         let (Self { map, field, options }, (rows, count)) = (self, indices.dim());
-        check_neighbours(indices, distances, map.len())?;
+        check_neighbours(context, indices, distances, map.len())?;
         let mut placed = buffer::zeros(rows)?;
         context.map_with(
             spans(rows, PIECE_ROWS).zip(placed.chunks_mut(PIECE_ROWS)),

@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+import numpy as np
+from numpy.typing import DTypeLike
+
 from .. import _nube
-from .arrays import Doubles, Floats, Matrix
+from .arrays import Codes, Doubles, Floats, Matrix
 from .columns import Moments
 from .runtime import RunSettings
 
@@ -26,12 +29,44 @@ class PcaOptions:
 
 
 @dataclass(frozen=True, eq=False)
+class Support:
+    """The columns in which some axes are held, or None for all. The axes are zero in the others."""
+
+    columns: Codes | None
+    width: int
+
+    def pick(self, values: Doubles) -> Doubles:
+        return values if self.columns is None else values[self.columns]
+
+    def widen(self, held: Doubles) -> Doubles:
+        return held if self.columns is None else self.widen_as(held, held.dtype)
+
+    def widen_as(self, held: Doubles, dtype: DTypeLike) -> Floats:
+        """Always a new array."""
+        if self.columns is None:
+            return held.astype(dtype)
+        wide = np.zeros((len(held), self.width), dtype)
+        for row, values in zip(wide, held.astype(dtype), strict=True):
+            row[self.columns] = values
+        return wide
+
+
+@dataclass(frozen=True, eq=False)
 class Decomposition:
     means: Doubles
     column_deviations: Doubles
-    axes: Doubles  # As rows.
+    held_axes: Doubles  # As rows.
+    held_columns: Codes | None
     deviations: Doubles  # Along the axes.
     solver: Solver  # The one that gave the result.
+
+    @property
+    def support(self) -> Support:
+        return Support(self.held_columns, len(self.means))
+
+    @property
+    def axes(self) -> Doubles:
+        return self.support.widen(self.held_axes)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,7 @@
 """Tables with a few values in each row, on which Lanczos runs with a polynomial filter."""
 
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -75,3 +77,33 @@ def test_neither_threads_nor_units_change_a_bit():
     for unit in (1, 2.0**-400, 2.0**400):
         found = PCA(COUNT, svd_solver="arpack", n_jobs=2).fit(X * unit)
         assert_array_equal(found.components_, expected)
+
+
+def hashed():
+    """The words, spread over thirty times as many columns."""
+    X = sparse.csr_array(words())
+    return sparse.csr_array((X.data, 30 * X.indices + 7, X.indptr), (ROWS, 30 * COLUMNS))
+
+
+@pytest.mark.parametrize("options", [{}, {"whiten": True, "scale": True}, {"rotation": "varimax"}])
+def test_axes_held_without_the_empty_columns_act_as_whole_ones(options):
+    X = hashed()
+    model = PCA(5, random_state=0, **options).fit(X)
+    assert model._fit.held_axes.shape[1] <= COLUMNS
+    whole = pickle.loads(pickle.dumps(model))
+    assert whole._fit.held_axes.shape == model.components_.shape == (5, X.shape[1])
+    new = X + sparse.eye_array(*X.shape, format="csr")  # With words that the fit never saw.
+    for rows in (new[:1], new[:4], new[:5], new, new[:9].toarray()):
+        assert_array_equal(model.transform(rows), whole.transform(rows))
+    assert_array_equal(model.spe(new), whole.spe(new))
+    if "rotation" not in options:
+        dense = PCA(5, **options).fit(words())
+        assert_allclose(model.components_[:, 7::30], dense.components_, atol=1e-5)
+        assert_allclose(model.transform(X), dense.transform(words()), atol=1e-5)
+
+
+def test_a_gap_in_a_column_that_the_fit_never_saw_is_refused():
+    new = hashed().tolil()
+    new[3, 8] = np.nan
+    with pytest.raises(ValueError, match="row 3, column 8"):
+        PCA(5, random_state=0).fit(hashed()).transform(new.tocsr())

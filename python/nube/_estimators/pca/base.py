@@ -57,7 +57,7 @@ class BasePCA(TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         """
         X = self._new_rows(X)
         with self._run() as run:
-            return self._fit.project(X, self._fit.to_scores, run)
+            return self._fit.scores(X, run)
 
     def inverse_transform(self, X: TableLike) -> Floats:
         """Return the rows that scores stand for, in the original units.
@@ -275,9 +275,9 @@ class BasePCA(TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
 
     def _store(self, kept: Spectrum, rest: Rest) -> None:
         self._fit = fit = Fit.of(kept, rest, rotate=self.rotation is not None, whiten=self.whiten)
-        components, deviations = fit.components()
+        components, deviations = fit.held_components()
         self.n_components_ = fit.count
-        self.components_ = components.astype(fit.dtype)
+        self.components_ = fit.support.widen_as(components, fit.dtype)
         self.explained_variance_ = variances_as(fit.dtype, deviations, fit.resolved)
         self.explained_variance_ratio_ = readouts.variance_ratios(fit, deviations)
         self.singular_values_ = (deviations * np.sqrt(fit.weight - 1)).astype(fit.dtype)

@@ -74,7 +74,7 @@ def solve_for(
     wanted = min(most, _FIRST_REQUEST) if sparing or most > _MOST_AT_ONCE else most
     while True:
         spectrum = solve(wanted)
-        found = len(spectrum.axes)
+        found = spectrum.count
         count = _kaiser(spectrum) if isinstance(request, str) else _reaching(spectrum, request)
         if found == most or count < found:
             return spectrum, int(np.clip(count, 1, found))
@@ -85,7 +85,7 @@ def _reaching(spectrum: Spectrum, share: float) -> int:
     """The fewest components that pass the share; a lower bound if those found fall short."""
     shares = spectrum.shares[spectrum.shares > 0]
     reached = np.cumsum(shares)
-    if len(shares) == len(spectrum.axes) and reached[-1] <= share:
+    if len(shares) == spectrum.count and reached[-1] <= share:
         return len(shares) + int(min((share - reached[-1]) / shares[-1], spectrum.most)) + 1
     return min(int(np.searchsorted(reached, share, side="right")) + 1, len(shares))
 

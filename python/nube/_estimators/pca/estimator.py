@@ -166,7 +166,7 @@ class PCA(TypedOutput, BasePCA):
         with all_or_nothing(self):
             matrix = self._fit_rows(X, sample_weight)
             with self._run() as run:
-                return self._fit.project(matrix, self._fit.to_scores, run)
+                return self._fit.scores(matrix, run)
 
     def impute(self, X: TableLike) -> Floats:
         """Return a copy of X with its gaps filled from the components. Needs `missing="impute"`.

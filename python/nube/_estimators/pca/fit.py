@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+from scipy import sparse
 
 from ... import _kernels, _linalg
-from ..._kernels import Doubles, Floats, Matrix
+from ..._kernels import Doubles, Floats, Matrix, Support
 from ..._runtime import Run
 from .rest import Rest
 from .rotation import varimax
@@ -18,6 +20,8 @@ from .spectrum import Spectrum, total_deviation
 ROUNDING_MARGIN = 32
 # Keeps a square from overflowing when it is measured in margins.
 _LEAST_MARGIN = 1e-100
+# The kernels add up so few rows in an order that depends on the columns beside theirs.
+_FEW_ROWS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +37,8 @@ class Fit:
     scaled: bool
     scales: Doubles
     column_deviations: Doubles
-    axes: Doubles
+    support: Support  # Spares hashed features a matrix that is mostly zeros, until one is needed.
+    held_axes: Doubles
     axis_deviations: Doubles
     resolved: NDArray[np.bool_]  # Which axes stand clear of the input's rounding.
     solver: str
@@ -43,11 +48,11 @@ class Fit:
     rest_freedom: float
     noise_deviation: float
     score_units: Doubles  # The length along each component of a score of one.
-    to_scores: Doubles  # Scaling, whitening and rotation in one matrix.
+    held_to_scores: Doubles  # Scaling, whitening and rotation in one matrix.
 
     @classmethod
     def of(cls, kept: Spectrum, rest: Rest, *, rotate: bool, whiten: bool) -> Fit:
-        left_out = kept.most - len(kept.axes)
+        left_out = kept.most - kept.count
         share = 0.0 if left_out == 0 or kept.leaves_only_rounding(rest.share) else rest.share
         rest_deviation = kept.total_deviation * share**0.5
         plain = cls(
@@ -57,7 +62,8 @@ class Fit:
             scaled=kept.scaled,
             scales=kept.scales,
             column_deviations=kept.column_deviations,
-            axes=kept.axes,
+            support=kept.support,
+            held_axes=kept.held_axes,
             axis_deviations=kept.deviations,
             resolved=kept.resolved,
             solver=kept.solver,
@@ -66,19 +72,28 @@ class Fit:
             rest_spread=rest.spread,
             rest_freedom=rest.freedom,
             noise_deviation=rest_deviation / max(left_out, 1) ** 0.5,
-            score_units=np.ones(len(kept.axes)),
-            to_scores=kept.axes,
+            score_units=np.ones(kept.count),
+            held_to_scores=kept.held_axes,
         )
-        _, deviations = plain.components()
+        _, deviations = plain.held_components()
         # Deviations too extreme to divide by are refused later, when their squares are stored.
         with np.errstate(over="ignore", invalid="ignore"):
             to_scores = _score_matrix(plain, deviations, whiten)
         units = deviations if whiten else plain.score_units
-        return replace(plain, score_units=units, to_scores=to_scores)
+        return replace(plain, score_units=units, held_to_scores=to_scores)
 
     @property
     def count(self) -> int:
-        return len(self.axes)
+        return len(self.held_axes)
+
+    @cached_property
+    def axes(self) -> Doubles:
+        return self.support.widen(self.held_axes)
+
+    @cached_property
+    def to_scores(self) -> Doubles:
+        is_plain = self.held_to_scores is self.held_axes
+        return self.axes if is_plain else self.support.widen(self.held_to_scores)
 
     @property
     def total_deviation(self) -> float:
@@ -89,15 +104,28 @@ class Fit:
         """Return the components as unit rows, and the deviations of their scores."""
         if self.rotation is None:
             return self.axes, self.axis_deviations
+        components, deviations = self.held_components()
+        return self.support.widen(components), deviations
+
+    def held_components(self) -> tuple[Doubles, Doubles]:
+        if self.rotation is None:
+            return self.held_axes, self.axis_deviations
         mixture = self.rotation * self.axis_deviations
         deviations = np.hypot.reduce(mixture, axis=1)
         mixture = np.where(self.resolved[:, None], mixture, self.rotation)
         mixture /= np.where(self.resolved, deviations, 1)[:, None]
-        return _linalg.product(mixture, self.axes), deviations
+        return _linalg.product(mixture, self.held_axes), deviations
 
     def whitening(self) -> Doubles:
         """Return the rows that give each axis unit variance, or zeros for a null one."""
-        return self.axes * (1 / np.where(self.resolved, self.axis_deviations, np.inf))[:, None]
+        return self.support.widen(_held_whitening(self))
+
+    def scores(self, X: Matrix, run: Run) -> Floats:
+        columns = self.support.columns
+        if columns is None or not sparse.issparse(X) or X.shape[0] <= _FEW_ROWS:
+            return self.project(X, self.to_scores, run)
+        _kernels.check_finite(X, run)
+        return _kernels.project(X[:, columns], self.means[columns], self.held_to_scores, run)
 
     def project(self, X: Matrix, matrix: Doubles, run: Run) -> Floats:
         """Return the centred rows' products with the rows of `matrix`."""
@@ -124,11 +152,15 @@ class Fit:
         return np.where(strays <= constant.sum(), others, errors)
 
 
+def _held_whitening(fit: Fit) -> Doubles:
+    return fit.held_axes * (1 / np.where(fit.resolved, fit.axis_deviations, np.inf))[:, None]
+
+
 def _score_matrix(fit: Fit, deviations: Doubles, whiten: bool) -> Doubles:
-    matrix = fit.whitening() if whiten or fit.rotation is not None else fit.axes
+    matrix = _held_whitening(fit) if whiten or fit.rotation is not None else fit.held_axes
     if fit.rotation is not None:
         matrix = _linalg.product(fit.rotation, matrix) * (1.0 if whiten else deviations[:, None])
-    return matrix / fit.scales if fit.scaled else matrix
+    return matrix / fit.support.pick(fit.scales) if fit.scaled else matrix
 
 
 def variances_as(
@@ -149,7 +181,7 @@ def variances_as(
 
 def _rotation_of(kept: Spectrum) -> Doubles:
     """Null components stay out of the rotation, which would spread their noise over the rest."""
-    rotation, resolved = np.eye(len(kept.axes)), kept.resolved
+    rotation, resolved = np.eye(kept.count), kept.resolved
     if resolved.sum() > 1:
         loadings = kept.axes[resolved] * np.sqrt(kept.shares[resolved, None])
         rotation[np.ix_(resolved, resolved)] = varimax(loadings)

@@ -41,7 +41,7 @@ class Rest(NamedTuple):
 
 def rest_from_spectrum(spectrum: Spectrum, count: int) -> Rest:
     """Add up the components after `count`; those not found are taken to be equal."""
-    known, unknown = spectrum.shares[count:], spectrum.most - len(spectrum.axes)
+    known, unknown = spectrum.shares[count:], spectrum.most - spectrum.count
     unseen = max(spectrum.column_shares.sum() - spectrum.shares.sum(), 0.0) / max(unknown, 1)
     return Rest.of(*((known**power).sum() + unknown * unseen**power for power in (1, 2, 3)))
 
@@ -68,14 +68,18 @@ def rest_from_rows(kept: Spectrum, X: Matrix, weights: Doubles | None, run: Run)
     def errors(rows: Matrix) -> Doubles:
         # A constant column can add nothing but its rounding.
         units = np.where(kept.column_deviations > 0, kept.scales * kept.total_deviation, np.inf)
-        return _kernels.squared_residuals(rows, kept.means, units, kept.axes, run)
+        # The table has no value in a column that the axes do not hold.
+        support = kept.support
+        held = rows if support.columns is None else rows[:, support.columns]
+        means, units = support.pick(kept.means), support.pick(units)
+        return _kernels.squared_residuals(held, means, units, kept.held_axes, run)
 
     share = kept.column_shares.sum() - kept.shares.sum()
     if share < np.sqrt(np.finfo(result_type(X)).eps):
         # The subtraction has lost half its digits, so it is worth a pass to measure instead.
         weight = kept.sample.weight
         share = np.average(errors(X), weights=weights) * weight / (weight - 1)
-    size = int(np.clip(_SAMPLE_WORK // (kept.axes.size + X.shape[1]), *_SAMPLE_ROWS))
+    size = int(np.clip(_SAMPLE_WORK // ((kept.count + 1) * X.shape[1]), *_SAMPLE_ROWS))
     chances = None if weights is None else weights / weights.sum()
     sampled = errors(X[np.sort(np.random.default_rng(0).choice(X.shape[0], size, p=chances))])
     # For normal data, these moments of the errors are the sums of the eigenvalues' powers.

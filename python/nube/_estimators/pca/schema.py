@@ -1,6 +1,6 @@
 """What is stored of a fitted PCA."""
 
-from ..._kernels import Moments
+from ..._kernels import Moments, Support
 from ..._schema import INPUT_FIELDS, Field, Schema, State, public_fields
 from .fit import Fit
 from .imputation import Imputer
@@ -38,10 +38,18 @@ _FIT_FIELDS = (
 
 def _fit(parts: State, state: State) -> Fit:
     # Release 0.1 pickled one array under both names.
-    shared = {
-        name: value.copy("K") for name, value in parts.items() if value is state["components_"]
+    parts = {
+        name: value.copy("K") if value is state["components_"] else value
+        for name, value in parts.items()
     }
-    return Fit(**parts | shared, dtype=state["mean_"].dtype, scaled=state["scale_"] is not None)
+    return Fit(
+        support=Support(None, len(parts["means"])),
+        held_axes=parts.pop("axes"),
+        held_to_scores=parts.pop("to_scores"),
+        dtype=state["mean_"].dtype,
+        scaled=state["scale_"] is not None,
+        **parts,
+    )
 
 
 _IMPUTER = Field(

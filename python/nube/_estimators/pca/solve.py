@@ -49,7 +49,7 @@ def solve_rows(
     sparing = sparse.issparse(X) and most * columns > _SPARE_CELLS
     spectrum, count = solve_for(wanted, solve, most, request.seed, sparing=sparing)
     kept = spectrum.leading(count)
-    if len(spectrum.axes) == most:
+    if spectrum.count == most:
         return kept, rest_from_spectrum(spectrum, count)
     return kept, rest_from_rows(kept, X, weights, run)
 

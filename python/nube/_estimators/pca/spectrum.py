@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._input import result_type
-from ..._kernels import Decomposition, Doubles, Matrix
+from ..._kernels import Decomposition, Doubles, Matrix, Support
 from ..._rounding import is_constant
 
 
@@ -40,7 +40,8 @@ class Spectrum:
     scaled: bool
     means: Doubles
     column_deviations: Doubles
-    axes: Doubles
+    held_axes: Doubles
+    support: Support
     deviations: Doubles
     solver: str
 
@@ -51,10 +52,19 @@ class Spectrum:
             scaled,
             found.means,
             found.column_deviations,
-            found.axes,
+            found.held_axes,
+            found.support,
             found.deviations,
             found.solver,
         )
+
+    @cached_property
+    def axes(self) -> Doubles:
+        return self.support.widen(self.held_axes)
+
+    @property
+    def count(self) -> int:
+        return len(self.held_axes)
 
     @property
     def most(self) -> int:
@@ -98,12 +108,14 @@ class Spectrum:
     @cached_property
     def resolved(self) -> NDArray[np.bool_]:
         """Which components stand clear of the input's own rounding."""
-        return self.shares > np.einsum("ij,ij,j->i", self.axes, self.axes, self.rounding_shares)
+        axes, rounding = self.held_axes, self.support.pick(self.rounding_shares)
+        return self.shares > np.einsum("ij,ij,j->i", axes, axes, rounding)
 
     def leading(self, count: int) -> Spectrum:
-        if count == len(self.axes):
+        if count == self.count:
             return self
-        return replace(self, axes=self.axes[:count].copy(), deviations=self.deviations[:count])
+        axes = self.held_axes[:count].copy()
+        return replace(self, held_axes=axes, deviations=self.deviations[:count])
 
     def leaves_only_rounding(self, share: float) -> bool:
         """Whether the share that these components leave could be the input's rounding."""

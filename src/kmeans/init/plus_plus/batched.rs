@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 use crate::kmeans::nearest::{Centres, Close, Layout, Search, labels_in};
 use crate::kmeans::problem::Problem;
 use crate::kmeans::solution::is_lower;
-use crate::runtime::{Random, buffer};
+use crate::runtime::{Random, buffer, spans};
 use crate::tuning::Route;
 use crate::{Context, Error, Result};
 
@@ -111,19 +111,28 @@ fn reach(
     rows: &[u32],
     squares: &[f64],
 ) -> Result<Vec<Vec<Close>>> {
-    let centres = Centres::new(problem, problem.table.read(candidates)?);
+    let centres = Centres::new(problem, problem.table.read_on(context, candidates)?);
     let layout = Layout::new(context, problem, &centres, problem.route, None)?;
     let size = context.share(rows.len(), PIECE_ROWS);
     let pieces = context.map_with(
-        rows.chunks(size).zip(squares.chunks(size)),
+        (0..).step_by(size).zip(rows.chunks(size).zip(squares.chunks(size))),
         || Search::new(context, problem, &centres, &layout),
-        |search, (rows, squares)| search.within(problem, &centres, rows, squares),
+        |search, (first, (rows, squares))| {
+            let mut close = search.within(problem, &centres, rows, squares)?;
+            close.iter_mut().for_each(|close| close.position += first);
+            Ok(close)
+        },
     )?;
-    let mut reach = vec![Vec::new(); candidates.len()];
-    for (first, piece) in (0..).step_by(size).zip(pieces) {
-        piece.into_iter().for_each(|close| {
-            reach[close.label as usize].push(Close { position: first + close.position, ..close })
-        });
-    }
-    Ok(reach)
+    // Each share of the candidates reads all that was found, so a few threads do better with one.
+    let share = candidates.len().div_ceil((context.width() / 4).max(1));
+    let shares = context.map(spans(candidates.len(), share), |labels| {
+        let mut reach = vec![Vec::new(); labels.len()];
+        for close in pieces.iter().flatten() {
+            if let Some(own) = reach.get_mut((close.label as usize).wrapping_sub(labels.start)) {
+                own.push(*close);
+            }
+        }
+        Ok(reach)
+    })?;
+    Ok(shares.into_iter().flatten().collect())
 }

@@ -80,7 +80,8 @@ impl Convolver {
         let (lines, frequencies) = (values.len() / width, width + 1);
         for waves in [&mut self.by_line, &mut self.by_frequency] {
             if waves.len() < lines * frequencies {
-                *waves = buffer::filled(lines * frequencies, Wave::ZERO)?;
+                // With room to grow, since the map does.
+                *waves = buffer::filled(2 * lines * frequencies, Wave::ZERO)?;
             }
         }
         let (by_line, by_frequency) = (
@@ -139,61 +140,68 @@ impl Convolver {
     }
 
     fn filter(&mut self, context: &Context, grid: Grid, split: &Split) -> Result<Filter> {
-        let (lengths, spacing) = (grid.nodes.map(padded), f64::from(grid.spacing));
-        let level = split.smooth((spacing * grid.nodes[0] as f64 / 2.0).powi(2));
-        let shape = lengths.map(|length| length / 2 + 1);
-        let mut spectrum =
-            Array3::from_shape_vec(shape, buffer::zeros::<f64>(shape.iter().product())?)
-                .expect("the length is the product");
-        context.for_each(spectrum.outer_iter_mut().enumerate(), |(x, mut slab)| {
-            slab.indexed_iter_mut().for_each(|((y, z), value)| {
-                *value = split.smooth((x * x + y * y + z * z) as f64 * spacing * spacing) - level
-            });
+        let lengths = grid.nodes.map(padded);
+        let Self { real, complex, precise, .. } = self;
+        let along_x = || Ok((real.plan_fft_forward(lengths[0]), real.plan_fft_inverse(lengths[0])));
+        let across = || {
+            Ok([lengths[1], lengths[2]]
+                .map(|length| [complex.plan_fft_forward(length), complex.plan_fft_inverse(length)]))
+        };
+        let ((spectrum, level), ((forward_x, inverse_x), across)) = context
+            .join(|| spectrum(context, precise, grid, split), || context.join(along_x, across))?;
+        Ok(Filter { grid, forward_x, inverse_x, across, spectrum, level })
+    }
+}
+
+/// The spectrum and the level of a [`Filter`].
+fn spectrum(
+    context: &Context,
+    precise: &mut FftPlanner<f64>,
+    grid: Grid,
+    split: &Split,
+) -> Result<(Array3<f32>, f64)> {
+    let (lengths, spacing) = (grid.nodes.map(padded), f64::from(grid.spacing));
+    let level = split.smooth((spacing * grid.nodes[0] as f64 / 2.0).powi(2));
+    let shape = lengths.map(|length| length / 2 + 1);
+    let mut spectrum = Array3::from_shape_vec(shape, buffer::zeros::<f64>(shape.iter().product())?)
+        .expect("the length is the product");
+    context.for_each(spectrum.outer_iter_mut().enumerate(), |(x, mut slab)| {
+        slab.indexed_iter_mut().for_each(|((y, z), value)| {
+            *value = split.smooth((x * x + y * y + z * z) as f64 * spacing * spacing) - level
+        });
+        Ok(())
+    })?;
+    for (axis, &length) in lengths.iter().enumerate().filter(|&(_, &length)| length > 1) {
+        let transform = precise.plan_fft_forward(length);
+        // Spreading and gathering each blur by a cubic B-spline; this undoes both.
+        let blur = |frequency: usize| {
+            (2.0 + (std::f64::consts::TAU * frequency as f64 / length as f64).cos()) / 3.0
+        };
+        let gains: Vec<f64> =
+            (0..=length / 2).map(|frequency| blur(frequency).powi(-2) / length as f64).collect();
+        let mut lanes: Vec<_> = spectrum.lanes_mut(Axis(axis)).into_iter().collect();
+        context.for_each(lanes.chunks_mut(GROUP), |lanes| {
+            let (mut line, mut scratch) = (
+                vec![Complex::ZERO; length],
+                vec![Complex::ZERO; transform.get_inplace_scratch_len()],
+            );
+            // Even lines have real transforms, so two fit in one complex transform.
+            for pair in lanes.chunks_mut(2) {
+                for (at, value) in line.iter_mut().enumerate() {
+                    *value = Complex::new(
+                        pair[0][at.min(length - at)],
+                        pair[pair.len() - 1][at.min(length - at)],
+                    );
+                }
+                transform.process_with_scratch(&mut line, &mut scratch);
+                for (at, (value, gain)) in line.iter().zip(&gains).enumerate() {
+                    (pair[0][at], pair[pair.len() - 1][at]) = (value.re * gain, value.im * gain);
+                }
+            }
             Ok(())
         })?;
-        for (axis, &length) in lengths.iter().enumerate().filter(|&(_, &length)| length > 1) {
-            let transform = self.precise.plan_fft_forward(length);
-            // Spreading and gathering each blur by a cubic B-spline; this undoes both.
-            let blur = |frequency: usize| {
-                (2.0 + (std::f64::consts::TAU * frequency as f64 / length as f64).cos()) / 3.0
-            };
-            let gains: Vec<f64> = (0..=length / 2)
-                .map(|frequency| blur(frequency).powi(-2) / length as f64)
-                .collect();
-            let mut lanes: Vec<_> = spectrum.lanes_mut(Axis(axis)).into_iter().collect();
-            context.for_each(lanes.chunks_mut(GROUP), |lanes| {
-                let (mut line, mut scratch) = (
-                    vec![Complex::ZERO; length],
-                    vec![Complex::ZERO; transform.get_inplace_scratch_len()],
-                );
-                // Even lines have real transforms, so two fit in one complex transform.
-                for pair in lanes.chunks_mut(2) {
-                    for (at, value) in line.iter_mut().enumerate() {
-                        *value = Complex::new(
-                            pair[0][at.min(length - at)],
-                            pair[pair.len() - 1][at.min(length - at)],
-                        );
-                    }
-                    transform.process_with_scratch(&mut line, &mut scratch);
-                    for (at, (value, gain)) in line.iter().zip(&gains).enumerate() {
-                        (pair[0][at], pair[pair.len() - 1][at]) =
-                            (value.re * gain, value.im * gain);
-                    }
-                }
-                Ok(())
-            })?;
-        }
-        Ok(Filter {
-            grid,
-            forward_x: self.real.plan_fft_forward(lengths[0]),
-            inverse_x: self.real.plan_fft_inverse(lengths[0]),
-            across: [lengths[1], lengths[2]].map(|length| {
-                [self.complex.plan_fft_forward(length), self.complex.plan_fft_inverse(length)]
-            }),
-            spectrum: spectrum.mapv(|value| value as f32),
-            level,
-        })
     }
+    Ok((spectrum.mapv(|value| value as f32), level))
 }
 
 /// Fills the rows of `out`, each `out_width` apart, with consecutive columns of `source`.
