@@ -1,6 +1,6 @@
 import pytest
 
-from nube._wording import listing, percent, quantity
+from nube._wording import abridged, listing, percent, quantity
 
 
 @pytest.mark.parametrize(
@@ -30,3 +30,10 @@ def test_a_long_listing_counts_the_rest():
         "a, b and c",
         "a, b and 2 more",
     ]
+
+
+def test_long_names_that_differ_only_at_either_end_stay_apart():
+    names = [f"{a} {'how satisfied were you ' * 3}{b}" for a in "xy" for b in "12"]
+    assert len({abridged(name) for name in names}) == 4
+    assert {len(abridged(name)) for name in names} == {40}
+    assert abridged("income") == "income"

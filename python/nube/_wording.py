@@ -49,3 +49,9 @@ def percent(share: float) -> str:
 def excerpt(text: str, length: int = 40) -> str:
     """Return the start of a long cell."""
     return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
+def abridged(name: str, length: int = 40) -> str:
+    """Return a long name without its middle. Such names often differ only at the end."""
+    end = 2 * length // 5
+    return name if len(name) <= length else f"{name[: length - 1 - end]}…{name[-end:]}"

@@ -95,3 +95,14 @@ def test_bad_input_is_named(pca, arrests, ax):
         plot.principal_axes(pca, arrests, columns=("Murder", "Theft"), ax=ax)
     with pytest.raises(ValueError, match="row_names"):
         plot.outliers(pca, arrests, row_names=["one"], ax=ax)
+
+
+def test_one_far_row_does_not_squeeze_the_others_into_a_corner(ax):
+    X = np.random.default_rng(0).normal(size=(300, 4))
+    pca = nube.PCA(2).fit(X)
+    X[0] *= 1000
+    assert plot.outliers(pca, X, ax=ax).get_xscale() == ax.get_yscale() == "symlog"
+    for draw in (plot.biplot, plot.principal_axes):
+        ax = ax.figure.add_subplot()
+        draw(pca, X, ax=ax).figure.canvas.draw()
+        assert np.abs([*ax.get_xlim(), *ax.get_ylim()]).max() < 12

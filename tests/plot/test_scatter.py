@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from matplotlib.colors import to_rgb
 from numpy.testing import assert_array_equal
 
 from nube import plot
@@ -69,3 +70,33 @@ def test_bad_input_is_named(ax):
         plot.embedding([[0, 1], [np.nan, 2]], ax=ax)
     with pytest.raises(ValueError, match="size"):
         plot.embedding(np.eye(2), size=0, ax=ax)
+
+
+def test_a_far_row_is_marked_at_the_edge_and_does_not_shrink_the_rest(ax):
+    Y = np.random.default_rng(0).normal(size=(200, 2))
+    Y[3] = 1e4, 0.5
+    plot.embedding(Y, ax=ax).figure.canvas.draw()
+    cloud, marks = ax.collections
+    (x, y), right = marks.get_offsets()[0], ax.get_xlim()[1]
+    assert np.sort(Y[:, 0])[-2] < x < right < 10 and y == 0.5
+    assert cloud.get_offsets()[:, 0].max() == 1e4
+    assert "1 far row" in ax.get_title("left")
+    ax.clear()
+    assert plot.embedding(Y, trim=False, ax=ax).get_xlim()[1] > 1e4
+
+
+def test_a_far_value_does_not_wash_out_the_colours(ax):
+    values = np.r_[np.linspace(0.5, 9.5, 99), 1e6]
+    plot.embedding(np.arange(200.0).reshape(100, 2), values, ax=ax)
+    assert ax.figure.axes[1].get_ylim() == (0.5, 9.5)
+    assert len(np.unique(drawn(ax)[1], axis=0)) > 90
+
+
+def test_many_long_names_go_to_the_legend_and_leave_numbers_on_the_map(ax):
+    names = [f"a rather long name of group {group:02}" for group in range(25)]
+    plot.embedding(np.column_stack([np.arange(25), np.arange(25) % 5]), names, ax=ax)
+    assert [text.get_text() for text in ax.texts] == [str(n) for n in range(1, 26)]
+    legend = ax.get_legend()
+    assert legend.get_texts()[4].get_text() == f"5 {names[4]}"
+    colours = [to_rgb(handle.get_color()) for handle in legend.legend_handles]
+    assert_array_equal(drawn(ax)[1][:, :3], colours)

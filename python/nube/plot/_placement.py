@@ -1,5 +1,6 @@
 """Keeps text from piling up. It is arranged as the figure is drawn, when its size is known."""
 
+import textwrap
 from collections.abc import Iterable
 from typing import Any
 
@@ -22,7 +23,13 @@ _BACKING = {"boxstyle": "round,pad=0.15", "facecolor": "white", "alpha": 0.75, "
 
 
 def name_points(
-    ax: Axes, points: Any, names: Iterable[Any], *, away_from: Any = None, **style: Any
+    ax: Axes,
+    points: Any,
+    names: Iterable[Any],
+    *,
+    away_from: Any = None,
+    line_width: int = 100,
+    **style: Any,
 ) -> None:
     """Write names on their points, or beside them on the side away from `away_from`.
 
@@ -30,7 +37,7 @@ def name_points(
     """
     notes = [
         ax.annotate(
-            shorten(name),
+            textwrap.fill(shorten(name), line_width, break_long_words=False),
             tuple(point),
             (0, 0),
             textcoords="offset points",

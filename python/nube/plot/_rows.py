@@ -19,6 +19,7 @@ from ._scatter import MOST_VECTOR_POINTS, Cloud, dense_columns, marker_size
 from ._style import GUIDE, LITERAL, RED, greatest, prepare, shorten, some_of
 
 _ARROW_DEVIATIONS = 2
+_MOST_ON_EVEN_SCALE = 20  # Times the limit.
 
 
 def principal_axes(
@@ -27,6 +28,7 @@ def principal_axes(
     labels: ArrayLike | None = None,
     *,
     columns: Sequence[Integer | str] = (0, 1),
+    trim: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw two columns in their own units, under arrows along the first two components.
@@ -43,6 +45,8 @@ def principal_axes(
         Colours the rows.
     columns : pair of int or str, default=(0, 1)
         By position or name.
+    trim : bool, default=True
+        Leave the few rows that are far from all others out of view, and mark them at its edge.
     ax : matplotlib.axes.Axes, optional
         Where to draw; by default, a new figure.
     """
@@ -57,7 +61,7 @@ def principal_axes(
     tips = mean + _ARROW_DEVIATIONS * pca.loadings_[pair, :2].T * units
 
     ax = prepare(ax)
-    cloud.draw(ax)
+    cloud.draw(ax, trim, same_unit=False)
     draw_arrows(ax, tuple(mean), tips, [component_title(pca, i) for i in range(len(tips))])
     ax.set_xlabel(shorten(names[pair[0]]), **LITERAL)
     ax.set_ylabel(shorten(names[pair[1]]), **LITERAL)
@@ -73,6 +77,7 @@ def biplot(
     *,
     components: Sequence[Integer] = (0, 1),
     max_columns: Integer = 10,
+    trim: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw the rows' scores on two components, under the columns' loadings as arrows.
@@ -91,6 +96,8 @@ def biplot(
         Counted from 0.
     max_columns : int, default=10
         Only the longest arrows are drawn.
+    trim : bool, default=True
+        Leave the few rows that are far from all others out of view, and mark them at its edge.
     ax : matplotlib.axes.Axes, optional
         Where to draw; by default, a new figure.
     """
@@ -104,7 +111,7 @@ def biplot(
 
     ax = prepare(ax, (7.5, 5.6))
     draw_plane(ax, pca, plane)
-    cloud.draw(ax)
+    cloud.draw(ax, trim)
     draw_arrows(ax, (0, 0), tips, feature_names(pca)[shown])
     if len(shown) < len(lengths):
         ax.set_title(some_of("columns", len(shown), len(lengths)), loc="right", fontsize="small")
@@ -124,7 +131,7 @@ def outliers(
     """Draw each row's Hotelling's T² against its squared prediction error, with their limits.
 
     A row past the T² limit is extreme along the components. One past the other limit does not
-    follow them.
+    follow them. An axis turns logarithmic past its limit if a row is over 20 times as far out.
 
     Parameters
     ----------
@@ -158,6 +165,11 @@ def outliers(
     ax.axvline(limits[0], **GUIDE)
     ax.axhline(limits[1], **GUIDE)
     name_points(ax, points[named], names[named], away_from=(0, 0))
+    for set_scale, limit, values in zip(
+        (ax.set_xscale, ax.set_yscale), limits, points.T, strict=True
+    ):
+        if 0 < _MOST_ON_EVEN_SCALE * limit < values.max():
+            set_scale("symlog", linthresh=10 ** np.floor(np.log10(limit)))
     ax.margins(0.08)
     ax.set(xlabel="Hotelling's T²", ylabel="squared prediction error")
     title = f"{beyond.sum():,} of {len(points):,} rows past either {100 * confidence:g}% limit"

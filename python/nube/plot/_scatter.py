@@ -8,21 +8,25 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_rgba_array
 from matplotlib.lines import Line2D
+from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
-from scipy.spatial.distance import cdist
 
 from .. import _kernels
 from .._input import as_matrix, check_number, column_names
 from .._runtime import Run
 from .._types import Number, TableLike
+from .._wording import count
 from ..metrics._labels import encode
+from ._layout import drawn_in, heart, shades_kept_apart
 from ._placement import name_points
-from ._style import BLUE, GREY, PALETTE, add_legend, greatest, prepare, size_in_points
+from ._style import BLUE, GREY, INK, PALETTE, add_legend, greatest, prepare, shorten, size_in_points
 
 _MOST_NAMED = 100
+_MOST_NUMBERED = 30
+_LONGEST_ON_ONE_LINE = 18
+_EXTENDS = ("neither", "min", "max", "both")
 MOST_VECTOR_POINTS = 2000
-_ROWS_TO_FIND_HEART = 300
 
 
 def embedding(
@@ -31,6 +35,7 @@ def embedding(
     *,
     size: Number | None = None,
     annotate: bool = True,
+    trim: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw a map, such as t-SNE's, with each group coloured and named where it is densest.
@@ -45,6 +50,8 @@ def embedding(
         A marker's area in square points. By default it shrinks as the rows grow in number.
     annotate : bool, default=True
         Write the names of the groups, up to the 100 largest, on the map.
+    trim : bool, default=True
+        Leave the few rows that are far from all others out of view, and mark them at its edge.
     ax : matplotlib.axes.Axes, optional
         Where to draw; by default, a new figure.
     """
@@ -57,9 +64,9 @@ def embedding(
     cloud = Cloud(points, labels, size)
 
     ax = prepare(ax, (7.5, 3 if is_strip else 6.5))
-    cloud.draw(ax)
+    cloud.draw(ax, trim=trim, same_unit=not is_strip)
     if annotate:
-        name_points(ax, cloud.hearts, cloud.names[cloud.largest], fontweight="bold")
+        cloud.name_groups(ax)
     ax.set_aspect("auto" if is_strip else "equal", adjustable="datalim")
     # A map's coordinates mean nothing by themselves.
     ax.set(xticks=[], yticks=[])
@@ -88,8 +95,10 @@ class Cloud:
         self.size = None if size is None else check_number("size", size, above=True)
         self.colours = np.broadcast_to(to_rgba_array(BLUE), (len(points), 4))
         self.scale: ScalarMappable | None = None
+        self.extend = "neither"
         self.names: NDArray[Any] = np.empty(0)
-        self.largest, self.hearts = np.empty(0, np.intp), np.empty((0, 2))
+        self.largest = self.shades = np.empty(0, np.intp)
+        self.hearts = np.empty((0, 2))
         if labels is None:
             return
         if _is_quantity(labels, len(points)):
@@ -97,8 +106,9 @@ class Cloud:
         else:
             self._colour_by_group(labels)
 
-    def draw(self, ax: Axes) -> None:
+    def draw(self, ax: Axes, trim: bool = False, same_unit: bool = True) -> None:
         rows = len(self.points)
+        limits = ax.dataLim.frozen() if ax.has_data() else Bbox.null()
         # Shuffled, or the group that comes last in the table would bury the others.
         order = np.random.default_rng(0).permutation(rows)
         ax.scatter(
@@ -110,24 +120,54 @@ class Cloud:
             linewidths=0,
             rasterized=rows > MOST_VECTOR_POINTS,
         )
+        inside, far = drawn_in(self.points, same_unit)
+        if trim and far.any():
+            ax.dataLim.set(limits)
+            ax.update_datalim(inside)
+            self._mark_far_rows(ax, inside, far)
         if self.scale is not None:
-            ax.figure.colorbar(self.scale, ax=ax, shrink=0.7)
+            ax.figure.colorbar(self.scale, ax=ax, shrink=0.7, extend=self.extend)
         elif 0 < len(self.names) <= len(PALETTE):
-            dots = [Line2D([], [], color=colour, marker="o", linestyle="") for colour in PALETTE]
-            add_legend(ax, dots[: len(self.names)], self.names)
+            self._add_legend(ax, self.names)
+
+    def name_groups(self, ax: Axes) -> None:
+        """Many long names would bury the map, so they go to a legend and leave numbers on it."""
+        names = [shorten(name) for name in self.names]
+        is_long = max(map(len, names), default=0) > _LONGEST_ON_ONE_LINE
+        if is_long and len(PALETTE) < len(names) <= _MOST_NUMBERED:
+            numbered = [f"{number} {name}" for number, name in enumerate(self.names, 1)]
+            self._add_legend(ax, numbered)
+            names = [str(number) for number in range(1, len(names) + 1)]
+        shown = [names[group] for group in self.largest]
+        name_points(ax, self.hearts, shown, line_width=_LONGEST_ON_ONE_LINE, fontweight="bold")
+
+    def _add_legend(self, ax: Axes, names: Any) -> None:
+        dots = [Line2D([], [], color=PALETTE[i], marker="o", linestyle="") for i in self.shades]
+        add_legend(ax, dots, names)
+
+    def _mark_far_rows(self, ax: Axes, inside: NDArray[np.float64], far: NDArray[np.bool_]) -> None:
+        x, y = inside[far].T
+        ax.scatter(x, y, s=60, c=self.colours[far], marker="X", edgecolors=INK, linewidths=0.6)
+        text = f"× {count(int(far.sum()), 'far row')}, drawn at the edge"
+        ax.set_title(text, loc="left", fontsize="small")
 
     def _colour_by_quantity(self, values: Any) -> None:
+        """A few far values take the end's colour, lest all the others share one."""
+        known = values.compressed()
+        usual = known[~drawn_in(known[:, None])[1]]
+        low, high = usual.min(), usual.max()
+        self.extend = _EXTENDS[int(known.min() < low) + 2 * int(known.max() > high)]
         colour_map = colormaps["viridis"].with_extremes(bad=GREY)
-        self.scale = ScalarMappable(Normalize(values.min(), values.max()), colour_map)
+        self.scale = ScalarMappable(Normalize(low, high), colour_map)
         self.colours = self.scale.to_rgba(values)
 
     def _colour_by_group(self, labels: ArrayLike) -> None:
         codes, self.names = encode(labels, Run(), rows=len(self.points))
         self.largest = greatest(np.bincount(codes), _MOST_NAMED)
-        self.hearts = np.array([_heart(self.points[codes == code]) for code in self.largest])
-        shades = np.arange(len(self.names)) % len(PALETTE)
+        self.hearts = np.array([heart(self.points[codes == code]) for code in self.largest])
+        self.shades = shades = np.arange(len(self.names)) % len(PALETTE)
         if len(self.names) > len(PALETTE):
-            shades[self.largest] = _shades_kept_apart(self.hearts)
+            shades[self.largest] = shades_kept_apart(self.hearts)
         self.colours = to_rgba_array(PALETTE)[shades[codes]]
 
 
@@ -136,21 +176,3 @@ def _is_quantity(labels: ArrayLike, rows: int) -> bool:
     if values.dtype.kind != "f" or values.shape != (rows,):
         return False
     return bool((values[np.isfinite(values)] % 1).any())
-
-
-def _heart(points: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Return a point where a group is dense. Its mean may lie in the void between two parts."""
-    some = points[:: -(-len(points) // _ROWS_TO_FIND_HEART)]
-    nearer_half = np.sort(cdist(some, some), axis=1)[:, : len(some) // 2 + 1]
-    return some[nearer_half.sum(axis=1).argmin()]
-
-
-def _shades_kept_apart(hearts: NDArray[np.float64]) -> list[int]:
-    """Give each group in turn the colour whose nearest use so far is furthest away."""
-    nearest_use = np.full((len(hearts), len(PALETTE)), np.inf)
-    shades = []
-    for group, distances in enumerate(cdist(hearts, hearts)):
-        shade = int(nearest_use[group].argmax())
-        nearest_use[:, shade] = np.minimum(nearest_use[:, shade], distances)
-        shades.append(shade)
-    return shades

@@ -9,6 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from numpy.typing import NDArray
 
+from .._wording import abridged
+
 # Petroff's ten colours, which stay apart under colour-blindness (arXiv:2107.02270).
 PALETTE = (
     *("#3f90da", "#ffa90e", "#bd1f01", "#832db6", "#94a4a2"),
@@ -38,9 +40,7 @@ def prepare(ax: Axes | None, size: tuple[float, float] = (6.4, 4.8)) -> Axes:
 
 def shorten(name: Any) -> str:
     """Return a name on one line, with its middle cut out if it is long."""
-    text = " ".join(str(name).split())
-    half = _LONGEST_NAME // 2
-    return text if len(text) <= _LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}"
+    return abridged(" ".join(str(name).split()), _LONGEST_NAME)
 
 
 def size_in_points(ax: Axes) -> NDArray[np.float64]:
