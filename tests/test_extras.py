@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-CLI = ["clevercsv", "fastexcel", "jinja2", "matplotlib", "polars"]
+CLI = ["bokeh", "clevercsv", "fastexcel", "jinja2", "matplotlib", "polars"]
 OTHERS = ["dask", "onnx", "pandas", "pyarrow", "rich", "skl2onnx", "typer"]
 HIDE = """
 import sys

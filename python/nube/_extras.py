@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 # What must be installed for a name of `nube` to be imported.
 _NEEDS = {
-    "explore": ("clevercsv", "fastexcel", "jinja2", "matplotlib", "polars"),
+    "explore": ("bokeh", "clevercsv", "fastexcel", "jinja2", "matplotlib", "polars"),
     "plot": ("matplotlib",),
 }
 

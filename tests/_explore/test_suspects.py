@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from nube._explore.suspects import suspect_value
+from nube._explore.suspects import suspect_values
 
 RANDOM = np.random.default_rng(0)
 HEAT, LIGHT = RANDOM.normal(10, 9, 200), RANDOM.uniform(600, 2000, 200)
@@ -10,7 +10,8 @@ HEAT, LIGHT = RANDOM.normal(10, 9, 200), RANDOM.uniform(600, 2000, 200)
 
 def warning(values):
     values = np.array(values, float)
-    return suspect_value(pl.Series("x", values), values.mean(), values.std(), np.arange(999))
+    table = pl.DataFrame({"x": values})
+    return suspect_values(table, [values.mean()], [values.std()], np.arange(999)).get("x")
 
 
 @pytest.mark.parametrize(
@@ -43,3 +44,11 @@ def test_a_repeated_value_apart_from_the_rest_is_pointed_out(values, code):
 )
 def test_ordinary_columns_get_no_warning(values):
     assert warning(values) is None
+
+
+def test_a_row_that_is_wild_in_many_columns_gets_one_warning(quickly):
+    X = np.random.default_rng(0).normal(size=(100, 8))
+    X[6] = [900, -800, 700, 950, -990, 600, 850, 770]
+    found = [text for text in quickly(X, k=2, max_correlation=1).warnings if "variance" in text]
+    assert len(found) == 1
+    assert found[0].startswith("Row 7 makes up") and "and 5 more" in found[0]

@@ -1,5 +1,6 @@
 """What sets each cluster apart."""
 
+from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -15,6 +16,7 @@ from .._runtime import Run
 from .._types import Integer, MixedLike, TableLike
 from ..metrics._labels import encode
 from . import contrasts, naming
+from .contrasts import Partition
 from .description import ClusterDescription, Descriptions, Trait
 from .typical import typical_rows
 
@@ -59,25 +61,53 @@ def describe_clusters(
         A mapping from each label to its `name`, `sentence`, `size`, `traits` and `typical_rows`.
         Its `table` has every figure. It prints as text.
     """
+    return describe_each(
+        X, [labels], supplementary, categorical_features, names, points, n_typical
+    )[0]
+
+
+def describe_each(
+    X: MixedLike,
+    labellings: Sequence[ArrayLike],
+    supplementary: Columns = None,
+    categorical_features: Columns = None,
+    names: ArrayLike | None = None,
+    points: TableLike | None = None,
+    n_typical: Integer = 5,
+) -> list[Descriptions]:
+    """Do as `describe_clusters` does for several clusterings, in one reading of the table."""
     table, run = MixedTable(X), Run()
-    codes, distinct = encode(labels, run, rows=table.rows)
-    clusters, k = codes.astype(np.intp), len(distinct)
+    encoded = [encode(labels, run, rows=table.rows) for labels in labellings]
+    partitions = [Partition(codes.astype(np.intp), len(distinct)) for codes, distinct in encoded]
     categorical = table.categorical(categorical_features)
     is_extra = np.isin(range(len(table.names)), table.positions(supplementary, "supplementary"))
     row_names = _row_names(X, names, table.rows)
     space = _space(table, categorical, is_extra, points, run)
-    typical = typical_rows(space, clusters, k, check_count("n_typical", n_typical, least=0), run)
+    wanted = check_count("n_typical", n_typical, least=0)
+    typical = [typical_rows(space, *partition, wanted, run) for partition in partitions]
+    figures = _figures(table, categorical, is_extra, partitions)
+    return [
+        _described(*each, int((~is_extra).sum()), row_names)
+        for each in zip(encoded, figures, typical, strict=True)
+    ]
 
-    figures = _figures(table, categorical, is_extra, clusters, k)
-    traits = [_traits({name: x[:, j] for name, x in figures.items()}) for j in range(k)]
+
+def _described(
+    encoded: tuple[NDArray[Any], NDArray[Any]],
+    figures: dict[str, NDArray[Any]],
+    typical: list[list[int]],
+    columns: int,
+    row_names: NDArray[Any] | None,
+) -> Descriptions:
+    codes, distinct = encoded
+    traits = [_traits({name: x[:, j] for name, x in figures.items()}) for j in range(len(distinct))]
     switches = naming.yes_or_no_columns(figures["column"][:, 0], figures["category"][:, 0])
-    titles = naming.names(traits, int((~is_extra).sum()), switches)
-    sizes = np.bincount(clusters).tolist()
+    titles, sizes = naming.names(traits, columns, switches), np.bincount(codes).tolist()
     described = [
         ClusterDescription(
             label=label,
             size=sizes[j],
-            share=sizes[j] / table.rows,
+            share=sizes[j] / len(codes),
             name=titles[j],
             sentence=naming.sentence(traits[j], switches),
             traits=traits[j],
@@ -122,22 +152,26 @@ def _figures(
     table: MixedTable,
     categorical: NDArray[np.bool_],
     is_extra: NDArray[np.bool_],
-    clusters: NDArray[np.intp],
-    k: int,
-) -> dict[str, NDArray[Any]]:
-    """Return each field of a trait, with a row for each column or category."""
-    parts = []
+    partitions: list[Partition],
+) -> list[dict[str, NDArray[Any]]]:
+    """Return for each partition each field of a trait, with a row for each column or category."""
+    parts: list[list[Any]] = [[] for _ in partitions]
     for name, column, extra in zip(table.names, table.read(categorical), is_extra, strict=True):
         levels: list[str | None] = [None]
         if isinstance(column, Categories):
             levels = [naming.MISSING if level is None else level for level in column.levels]
-            found = contrasts.of_categories(column, clusters, k)
+            each = [contrasts.of_categories(column, *partition) for partition in partitions]
         else:
-            found = contrasts.of_numbers(column, clusters, k)
+            each = contrasts.of_numbers(column, partitions)
         labels = np.array(name, object), np.array(levels, object)[:, None]
-        parts.append(np.broadcast_arrays(*labels, *found, 2 * ndtr(-abs(found.test_value)), extra))
-    pairs = zip(fields(Trait), zip(*parts, strict=True), strict=True)
-    return {field.name: np.concatenate(blocks) for field, blocks in pairs}
+        for part, found in zip(parts, each, strict=True):
+            chance = 2 * ndtr(-abs(found.test_value))
+            part.append(np.broadcast_arrays(*labels, *found, chance, extra))
+    names = [field.name for field in fields(Trait)]
+    return [
+        dict(zip(names, map(np.concatenate, zip(*part, strict=True)), strict=True))
+        for part in parts
+    ]
 
 
 def _traits(figures: dict[str, NDArray[Any]]) -> list[Trait]:

@@ -23,31 +23,45 @@ class Contrast(NamedTuple):
     test_value: Doubles
 
 
-def of_numbers(values: Doubles, clusters: NDArray[np.intp], k: int) -> Contrast:
-    """Compare means, over the rows that have a value."""
+class Partition(NamedTuple):
+    """Each row's cluster, from 0 to k - 1."""
+
+    clusters: NDArray[np.intp]
+    k: int
+
+
+def of_numbers(values: Doubles, partitions: list[Partition]) -> list[Contrast]:
+    """Compare means, over the rows that have a value. The partitions share one ranking."""
     present = ~np.isnan(values)
     if not present.all():
-        values, clusters = values[present], clusters[present]
-    rows, sizes = len(values), np.bincount(clusters, minlength=k)[None]
-    if not rows:
-        return Contrast(*np.full((3, 1, k), np.nan), *np.zeros((3, 1, k)))
+        values = values[present]
+        partitions = [Partition(clusters[present], k) for clusters, k in partitions]
+    if not (rows := len(values)):
+        return [Contrast(*np.full((3, 1, k), np.nan), *np.zeros((3, 1, k))) for _, k in partitions]
 
-    def compared(x: Doubles) -> tuple[Doubles, Doubles, Doubles]:
+    def centred(x: Doubles) -> tuple[Doubles, Doubles, Doubles]:
         mean = x.mean(keepdims=True)
-        shifts = np.bincount(clusters, x - mean, k) / np.where(sizes > 0, sizes, np.nan)
-        return mean, x.std(keepdims=True), shifts
+        return mean, x.std(keepdims=True), x - mean
 
     levels, places, counts = np.unique(values, return_inverse=True, return_counts=True)
     unit = 2.0 ** (np.frexp(abs(levels[[0, -1]]).max())[1] - 1)  # Keeps the squares in range.
-    mean, deviation, shifts = compared(values / unit)
-    _, rank_deviation, rank_shifts = compared((counts.cumsum() - counts / 2)[places])
+    mean, deviation, offsets = centred(values / unit)
+    _, rank_deviation, rank_offsets = centred((counts.cumsum() - counts / 2)[places])
     varies = len(levels) > 1
-    effect = np.nan_to_num(shifts / (deviation if varies else np.inf))
-    rank_effect = np.nan_to_num(rank_shifts / (rank_deviation if varies else np.inf))
-    test = effect * np.sqrt(sizes * (rows - 1) / np.where(sizes < rows, rows - sizes, np.inf))
-    return Contrast(
-        (mean + shifts) * unit, mean * unit, deviation * varies * unit, effect, rank_effect, test
-    )
+
+    def compared(clusters: NDArray[np.intp], k: int) -> Contrast:
+        sizes = np.bincount(clusters, minlength=k)[None]
+        shifts, rank_shifts = (
+            np.bincount(clusters, x, k) / np.where(sizes > 0, sizes, np.nan)
+            for x in (offsets, rank_offsets)
+        )
+        effect = np.nan_to_num(shifts / (deviation if varies else np.inf))
+        rank_effect = np.nan_to_num(rank_shifts / (rank_deviation if varies else np.inf))
+        test = effect * np.sqrt(sizes * (rows - 1) / np.where(sizes < rows, rows - sizes, np.inf))
+        spread = deviation * varies * unit
+        return Contrast((mean + shifts) * unit, mean * unit, spread, effect, rank_effect, test)
+
+    return [compared(*partition) for partition in partitions]
 
 
 def of_categories(column: Categories, clusters: NDArray[np.intp], k: int) -> Contrast:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from itertools import groupby
 
-from .._wording import excerpt, listing, percent, quantity
+from .._wording import abridged, listing, percent, quantity
 from .description import Trait
 
 _NOTABLE = 0.3  # In standard deviations of the ranks.
@@ -70,8 +70,8 @@ def sentence(traits: list[Trait], switches: set[str]) -> str:
 def _phrase(trait: Trait, switches: set[str]) -> str:
     """Return "high income", "region: north" or "no car"."""
     if trait.category is None:
-        return f"{_direction(trait)} {excerpt(trait.column)}"
-    column, category = excerpt(trait.column), excerpt(trait.category)
+        return f"{_direction(trait)} {abridged(trait.column)}"
+    column, category = abridged(trait.column), abridged(trait.category)
     if trait.column in switches and category != MISSING:
         return f"no {column}" if is_no(category) else column
     # Many surveys repeat the question in the answer.
@@ -112,14 +112,14 @@ def _name(traits: list[Trait], length: int, columns: float, switches: set[str]) 
     alike = [trait for trait in traits if _direction(trait) == way]
     least = max(_FEWEST_FOR_SWEEPING, _SWEEPING_SHARE * columns, _SWEEPING_ALIKE * len(traits))
     if way is not None and len(alike) >= least:
-        named = listing([excerpt(trait.column) for trait in alike[:length]])
+        named = listing([abridged(trait.column) for trait in alike[:length]])
         return f"{way.capitalize()} overall, most of all {named}"
     parts: list[str] = []
     for direction, run in groupby(first, _direction):
         if direction is None:
             parts += (_phrase(trait, switches) for trait in run)
         else:
-            parts.append(f"{direction} {listing([excerpt(trait.column) for trait in run])}")
+            parts.append(f"{direction} {listing([abridged(trait.column) for trait in run])}")
     text = ", ".join(parts)
     # The table's own words keep their case.
     return text if first[0].category is not None else text[0].upper() + text[1:]

@@ -46,7 +46,7 @@ def explore(table: Any, *, verbose: int = False, **options: Any) -> Exploration[
     include, exclude : list of str, optional
         Add these to the measurements that nube picks, or take them away.
     show : list of str, optional
-        Columns that the report's map must carry when it has no room for all.
+        Columns that the report must carry when it has no room for all.
     names : str, optional
         The column that names the rows, or "none". By default an obvious one is taken.
     categories : {"auto", "all", "none"} or list of str, default="auto"

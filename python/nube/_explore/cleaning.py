@@ -12,7 +12,7 @@ from .derived import banded_number, derived_columns
 from .options import Options
 from .skew import Logarithms, choose_logarithms
 from .spelling import option
-from .suspects import suspect_value
+from .suspects import suspect_values
 from .table import Column, Table, present, roles
 
 FEWEST_ROWS = 5
@@ -62,11 +62,11 @@ def clean(table: Table, columns: list[Column], options: Options) -> Cleaned:
     logarithms = choose_logarithms(table, numbers_of(observed), options)
     for name, derivation in derived_columns(observed).items():
         by_name[name].warnings.append(derivation)
-    for cells, mean, deviation in zip(numbers_of(observed), means, deviations, strict=True):
-        # A large amount no longer weighs much once its logarithm is taken.
-        spread = np.inf if cells.name in logarithms.shifts else deviation
-        if warning := suspect_value(cells, mean, spread, table.row_numbers[used]):
-            by_name[cells.name].warnings.append(warning)
+    # A large amount no longer weighs much once its logarithm is taken.
+    numbers = numbers_of(observed)
+    spreads = np.where([name in logarithms.shifts for name in numbers.columns], np.inf, deviations)
+    for name, warning in suspect_values(numbers, means, spreads, table.row_numbers[used]).items():
+        by_name[name].warnings.append(warning)
     fills = medians if options.fill == "median" else means
     return Cleaned(observed, gaps, used, fills, means, deviations, logarithms)
 

@@ -25,6 +25,7 @@ _MOST_FITS = 4
 @dataclass
 class Clustering:
     unusual: np.ndarray  # The rows that were set aside.
+    narrowest: PCA | FAMD  # Before any components were added to make room for k.
     pca: PCA | FAMD
     points: np.ndarray  # Of the other rows.
     choice: KChoice  # Made whether or not the user gave k, so that the verdict is the table's.
@@ -40,7 +41,7 @@ def cluster(X: pl.DataFrame, options: Options, progress: Progress) -> Clustering
     for fits in range(1, _MOST_FITS + 1):
         progress.step("Finding the principal components")
         usual = rows_of(X, ~unusual)
-        pca = fit_components(usual, options)
+        pca = narrowest = fit_components(usual, options)
         points = pca.transform(usual)
         if choice is None:
             progress.step("Looking for clusters")
@@ -60,7 +61,9 @@ def cluster(X: pl.DataFrame, options: Options, progress: Progress) -> Clustering
         if (wider := with_room_for(k, pca, usual, options)) is not pca:
             pca, points = wider, wider.transform(usual)
         # Fitted afresh, so that passing the chosen k repeats the result.
-        kmeans = _kmeans(points, k, options)
+        kmeans = fit_clusters(points, k, options)
+        if (found := np.count_nonzero(np.bincount(kmeans.labels_))) < k:
+            raise ValueError(f"{option_name('k')} is {k}, but only {found} rows differ")
         more = unusual.copy()
         more[~unusual] = tiny = in_tiny_clusters(kmeans.labels_, k)
         is_last = options.keep_unusual or fits == _MOST_FITS
@@ -68,7 +71,7 @@ def cluster(X: pl.DataFrame, options: Options, progress: Progress) -> Clustering
             break
         unusual = more
     assert choice is not None
-    return Clustering(unusual, pca, points, choice, kmeans)
+    return Clustering(unusual, narrowest, pca, points, choice, kmeans)
 
 
 def _can_spare(X: pl.DataFrame, rows: np.ndarray, options: Options, k: int = 2) -> bool:
@@ -79,11 +82,14 @@ def _can_spare(X: pl.DataFrame, rows: np.ndarray, options: Options, k: int = 2) 
     return any(column.n_unique() > k for column in rest) or rest.n_unique() > k
 
 
-def _kmeans(points: np.ndarray, k: int, options: Options) -> KMeans:
+def fit_clusters(points: np.ndarray, k: int, options: Options) -> KMeans:
+    """The caller must look for empty clusters."""
     kmeans = KMeans(k, random_state=options.random_state, n_jobs=options.n_jobs)
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # Empty clusters are an error below.
-        kmeans.fit(points)
-    if (found := np.count_nonzero(np.bincount(kmeans.labels_))) < k:
-        raise ValueError(f"{option_name('k')} is {k}, but only {found} rows differ")
-    return kmeans
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        return kmeans.fit(points)
+
+
+def numbers_by_size(sizes: np.ndarray) -> np.ndarray:
+    """Return the number that people see for each label: 1 is the largest cluster."""
+    return np.argsort(np.argsort(-sizes, kind="stable")) + 1

@@ -117,7 +117,8 @@ class Exploration(Generic[_Frame]):
     def _repr_html_(self) -> str:
         return (
             '<iframe title="nube report" style="width: 100%; height: 900px; border: 0" '
-            f'sandbox="allow-scripts" srcdoc="{html.escape(self._report)}"></iframe>'
+            'sandbox="allow-scripts allow-downloads" '
+            f'srcdoc="{html.escape(self._report)}"></iframe>'
         )
 
     @cached_property

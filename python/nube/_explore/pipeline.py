@@ -8,11 +8,13 @@ import polars as pl
 from sklearn import config_context
 
 from .._choose_k.choice import KChoice
+from .._estimators.famd import FAMD
+from .._estimators.pca import PCA
 from .._estimators.tsne import TSNE
 from ..metrics import evaluate
 from .categories import use_categories
 from .cleaning import FEWEST_ROWS, Cleaned, clean, filled, numbers_of, rows_of, statistics
-from .clustering import Clustering, cluster
+from .clustering import Clustering, cluster, numbers_by_size
 from .model import ExploreModel, component_prefix, distances_to_centres, prepared
 from .names import name_column
 from .options import Options
@@ -40,6 +42,7 @@ class Analysis:
     model: ExploreModel
     placement: Placement
     choice: KChoice
+    narrowest: PCA | FAMD  # The components from which any other k starts.
     unusual: np.ndarray  # For the rows used, as `truth` is.
     truth: pl.Series | None
     scores: dict[str, float]
@@ -85,6 +88,7 @@ def analyse(source: Any, options: Options, verbose: bool) -> Analysis:
         model=model,
         placement=placement,
         choice=found.choice,
+        narrowest=found.narrowest,
         unusual=found.unusual,
         truth=truth,
         scores=_scores(placement, found, truth, options),
@@ -132,18 +136,13 @@ def _model(
         farthest=float(distances.max()),
         pca=found.pca,
         kmeans=found.kmeans,
-        cluster_numbers=_numbers_by_size(sizes),
+        cluster_numbers=numbers_by_size(sizes),
         tsne=None,
         categories={c.name: list(c.drop_nulls().unique().sort()) for c in X[:, numbers.width :]}
         or None,
         logarithms=cleaned.logarithms.shifts or None,
         transpose=table.is_transposed,
     )
-
-
-def _numbers_by_size(sizes: np.ndarray) -> np.ndarray:
-    """Return the number that people see for each label: 1 is the largest cluster."""
-    return np.argsort(np.argsort(-sizes, kind="stable")) + 1
 
 
 def _map(points: np.ndarray, options: Options, progress: Progress) -> TSNE:
@@ -168,7 +167,7 @@ def _placement(
         added = model.pca.transform(prepared(X[rows], model))
         points = np.insert(points, before, added, axis=0)
         kmeans.labels_ = np.insert(kmeans.labels_, before, kmeans.predict(added))
-        model.cluster_numbers = _numbers_by_size(np.bincount(kmeans.labels_))
+        model.cluster_numbers = numbers_by_size(np.bincount(kmeans.labels_))
         if model.tsne:
             positions = np.insert(
                 model.tsne.embedding_, before, model.tsne.transform(added), axis=0

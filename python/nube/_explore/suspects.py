@@ -1,34 +1,51 @@
 """Points out values that look like a code for a gap, or like a slip."""
 
+from collections import defaultdict
+
 import numpy as np
 import polars as pl
 
-from .._wording import quantity
+from .._wording import abridged, listing, quantity
 from .spelling import option
 from .table import present
 
 _USUAL_CODES = (-99, -999, -9999)
 _FEWEST_VALUES = 20
 _FEWEST_OTHER_LEVELS = 5
+_MOST_SLIPS_IN_A_ROW = 3
 
 
-def suspect_value(
-    column: pl.Series, mean: float, deviation: float, row_numbers: np.ndarray
-) -> str | None:
-    """Return a warning, if the column deserves one."""
-    if column.count() < _FEWEST_VALUES:
-        return None
-    if (code := _code_for_a_gap(present(column))) is not None:
-        text = str(code).removesuffix(".0")
-        return f"{column.name} holds {text}. If that marks a gap, pass {option('missing', text)}."
-    values = column.to_numpy()
-    row = np.nanargmax(abs(values - mean))
-    if abs(values[row] - mean) > deviation * np.sqrt((column.count() - 1) / 2):
-        return (
-            f"{quantity(values[row], deviation)} in row {row_numbers[row]} makes up most of the "
-            f"variance of {column.name}. Check that it is right."
-        )
-    return None
+def suspect_values(
+    numbers: pl.DataFrame, means: np.ndarray, deviations: np.ndarray, row_numbers: np.ndarray
+) -> dict[str, str]:
+    """Return a warning for each column that deserves one. A row that is wild in many gets one."""
+    warnings, slips = {}, defaultdict(list)
+    for column, mean, deviation in zip(numbers, means, deviations, strict=True):
+        if column.count() < _FEWEST_VALUES:
+            continue
+        name, values = column.name, column.to_numpy()
+        if (code := _code_for_a_gap(present(column))) is not None:
+            text = str(code).removesuffix(".0")
+            warnings[name] = (
+                f"{name} holds {text}. If that marks a gap, pass {option('missing', text)}."
+            )
+            continue
+        row = np.nanargmax(abs(values - mean))
+        if abs(values[row] - mean) > deviation * np.sqrt((column.count() - 1) / 2):
+            slips[row_numbers[row]].append((name, quantity(values[row], deviation)))
+    for number, cells in slips.items():
+        if len(cells) > _MOST_SLIPS_IN_A_ROW:
+            names = listing([abridged(name) for name, _ in cells], _MOST_SLIPS_IN_A_ROW)
+            warnings[cells[0][0]] = (
+                f"Row {number} makes up most of the variance of {names}. Check that it is right."
+            )
+            continue
+        for name, value in cells:
+            warnings[name] = (
+                f"{value} in row {number} makes up most of the variance of {name}. "
+                "Check that it is right."
+            )
+    return warnings
 
 
 def _code_for_a_gap(values: np.ndarray) -> np.floating | None:

@@ -39,7 +39,7 @@ class Support:
         return values if self.columns is None else values[self.columns]
 
     def widen(self, held: Doubles) -> Doubles:
-        return held if self.columns is None else self.widen_as(held, held.dtype)
+        return held if self.columns is None else np.asarray(self.widen_as(held, held.dtype))
 
     def widen_as(self, held: Doubles, dtype: DTypeLike) -> Floats:
         """Always a new array."""

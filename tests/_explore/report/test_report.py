@@ -64,8 +64,11 @@ def test_names_stay_text_in_the_pictures():
     assert set(names) <= table_rows(components).keys()
 
 
-def test_the_page_fetches_nothing_and_names_no_folder(explored, penguins, tmp_path):
+def test_the_page_is_small_links_to_nothing_and_names_no_folder(explored, penguins, tmp_path):
     explored.write(tmp_path)
+    assert (tmp_path / "report.html").stat().st_size < 3_000_000
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert not re.search(r'https?:|href=|url\(|src="(?!data:)', page)
+    assert "default-src 'none'" in page
+    markup = re.sub("<script>.*?</script>", "", page, flags=re.DOTALL)
+    assert not re.search(r'https?:|href=|url\(|src="(?!data:)', markup)
     assert str(penguins.parent) not in page

@@ -7,7 +7,7 @@ from ..pipeline import Analysis
 from ..spelling import option
 from .cautions import cautions, unusual_rows
 from .component_tables import factors
-from .profile import Profile
+from .profile import Profile, profiles
 
 # The silhouette's steps follow Kaufman and Rousseeuw's rule of thumb.
 _SEPARATION = (
@@ -24,9 +24,9 @@ class Findings:
     """The headline, the sentences under it, the clusters, and what needs a second look."""
 
     def __init__(self, analysis: Analysis) -> None:
-        self.profile = Profile(analysis)
+        (self.profile,) = profiles(analysis, [analysis.placement.clusters])
         self.clusters = self.profile.clusters
-        self.headline = _headline(analysis)
+        self.headline, self.gist = _headline(analysis), _gist(analysis)
         sentences = (
             _basis(analysis, self.profile),
             _verdict(analysis),
@@ -44,6 +44,18 @@ class Findings:
         self.warnings += cautions(analysis, self.unusual)
 
 
+def about_runner_up(analysis: Analysis, k: int) -> str:
+    """Say what a reader who has switched to this k is looking at."""
+    table = analysis.choice.table
+    (stability,) = table["stability"][table["k"] == k]
+    fate = "hold up" if stability >= STABLE else "change"
+    return (
+        f"You are looking at {k} clusters, which {fate} when the rows are resampled (stability "
+        f"{stability:.2f}, where 1 is best). The headline, the findings, the scores and the saved "
+        f"files are still those of {analysis.k}; to change them, run again with {option('k', k)}."
+    )
+
+
 def _headline(analysis: Analysis) -> str:
     rows, verdict = count(analysis.cleaned.observed.height, "row"), analysis.choice.verdict
     if analysis.options.k is not None:
@@ -53,6 +65,22 @@ def _headline(analysis: Analysis) -> str:
     if verdict == "slices":
         return f"{rows} show no clear clusters, but slice into {analysis.k} stable segments"
     return f"{rows} show no clear clusters"
+
+
+def _gist(analysis: Analysis) -> str:
+    """Say how far to trust the clusters, in words that need no statistics."""
+    choice, silhouette = analysis.choice, analysis.scores.get("silhouette")
+    if choice.has_clusters:
+        return "" if silhouette is None else f"The clusters {_how_separate(silhouette)}."
+    stability = choice.table["stability"][choice.table["k"] == analysis.k]
+    text = f"The {analysis.k} groups below are slices of one crowd, not natural kinds."
+    if len(stability) and stability[0] >= STABLE:
+        return f"{text} They are steady enough to use as segments."
+    return f"{text} Take them as a rough guide."
+
+
+def _how_separate(silhouette: float) -> str:
+    return next(words for least, words in _SEPARATION if silhouette >= least)
 
 
 def _basis(analysis: Analysis, profile: Profile) -> str:
@@ -87,8 +115,9 @@ def _separation(analysis: Analysis) -> str | None:
     silhouette = analysis.scores.get("silhouette")
     if silhouette is None or not analysis.choice.has_clusters:
         return None
-    verdict = next(words for least, words in _SEPARATION if silhouette >= least)
-    return f"The clusters {verdict} (silhouette {silhouette:.2f}, where 1 is best)."
+    return (
+        f"The clusters {_how_separate(silhouette)} (silhouette {silhouette:.2f}, where 1 is best)."
+    )
 
 
 def _agreement(analysis: Analysis) -> str | None:

@@ -18,3 +18,4 @@ class Grid:
     rows: list[list[Cell]]
     caption: str = ""
     marked: list[int] = field(default_factory=list)
+    clusters: int = 0  # How many of the columns, from the second on, stand for the clusters.

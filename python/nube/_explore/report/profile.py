@@ -1,21 +1,20 @@
 """What sets each cluster apart, in the columns' own units."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from ..._describe import describe_clusters, naming
+from ..._describe import describe_each, naming
 from ..._describe.description import ClusterDescription, Descriptions
-from ..._wording import count, excerpt, listing, percent
-from ...plot._style import PALETTE
+from ..._wording import abridged, count, excerpt, listing, percent
 from ..cleaning import rows_of
 from ..names import row_names
 from ..pipeline import Analysis
 from ..table import Column, is_yes_or_no, roles
 
 _MOST_LISTED = 300  # Rows in a table whose clusters list their members.
-_SHAPES = "●■▲◆"
 
 
 @dataclass
@@ -30,14 +29,6 @@ class Cluster:
         return int(self.described.label)
 
     @property
-    def colour(self) -> str:
-        return marker(self.number - 1)[0]
-
-    @property
-    def shape(self) -> str:
-        return marker(self.number - 1)[1]
-
-    @property
     def size_in_words(self) -> str:
         return f"{count(self.described.size, 'row')}, {percent(self.described.share)}"
 
@@ -48,28 +39,30 @@ class Cluster:
         return f"Cluster {self.number} ({self.size_in_words}): {name}. {sentence}{typical}"
 
 
-def marker(position: int) -> tuple[str, str]:
-    """Return a group's colour and shape. The shape changes when the colours run out."""
-    lap, place = divmod(position, len(PALETTE))
-    return PALETTE[place], _SHAPES[lap % len(_SHAPES)]
+def profiles(analysis: Analysis, clusterings: Sequence[np.ndarray]) -> list["Profile"]:
+    """Describe each clustering, from the values that were really there in the usual rows."""
+    if not clusterings:
+        return []
+    usual = ~analysis.unusual
+    counted = np.zeros(analysis.table.cells.height, bool)
+    counted[np.flatnonzero(analysis.placement.used)[usual]] = True
+    columns = [column for column in analysis.columns if is_described(column, analysis)]
+    found = describe_each(
+        rows_of(pl.DataFrame([readable(column) for column in columns]), counted),
+        [numbers[usual] for numbers in clusterings],
+        supplementary=[column.name for column in columns if column.left_out],
+        points=analysis.placement.components[usual if not usual.all() else slice(None)],
+    )
+    return [Profile(analysis, *each) for each in zip(clusterings, found, strict=True)]
 
 
 class Profile:
-    """The clusters' descriptions, from the values that were really there in the usual rows."""
+    """One clustering of the rows used, and its descriptions."""
 
-    def __init__(self, analysis: Analysis) -> None:
-        numbers, usual = analysis.placement.clusters, ~analysis.unusual
-        used = np.flatnonzero(analysis.placement.used)
-        counted = np.zeros(analysis.table.cells.height, bool)
-        counted[used[usual]] = True
-        columns = [column for column in analysis.columns if _is_described(column, analysis)]
-        found = describe_clusters(
-            rows_of(pl.DataFrame([_readable(column) for column in columns]), counted),
-            numbers[usual],
-            supplementary=[column.name for column in columns if column.left_out],
-            points=analysis.placement.components[usual if not usual.all() else slice(None)],
-        )
-        self.figures = {name: x.reshape(analysis.k, -1).T for name, x in found.table.items()}
+    def __init__(self, analysis: Analysis, numbers: np.ndarray, found: Descriptions) -> None:
+        usual, used = ~analysis.unusual, np.flatnonzero(analysis.placement.used)
+        self.numbers, self.k = numbers, len(found)
+        self.figures = {name: x.reshape(self.k, -1).T for name, x in found.table.items()}
         self.sizes = np.bincount(numbers)[1:]
         self.between = self._between()
         # The columns that were clustered, those that differ most between the clusters first.
@@ -91,7 +84,7 @@ class Profile:
                 typical_names=typical if self.row_names is not None else [],
             )
             listed = self.called(members) if is_listed and size > len(rows) else []
-            usual_class = _usual_class(analysis, described.label)
+            usual_class = _usual_class(analysis, numbers == described.label)
             self.clusters.append(Cluster(described, usual_class, typical, listed))
         self.descriptions = Descriptions([each.described for each in self.clusters], found.table)
 
@@ -104,7 +97,7 @@ class Profile:
         """Return the names of the table's rows at these positions, or else their numbers."""
         names = [None] * len(rows) if self.row_names is None else self.row_names.gather(rows)
         pairs = zip(names, self._row_numbers[rows], strict=True)
-        return [excerpt(name) if name else f"row {number}" for name, number in pairs]
+        return [abridged(name) if name else f"row {number}" for name, number in pairs]
 
     def _between(self) -> dict[str, float]:
         """Return the share of each column's variance that lies between clusters, largest first."""
@@ -115,7 +108,7 @@ class Profile:
         return greatest
 
 
-def _is_described(column: Column, analysis: Analysis) -> bool:
+def is_described(column: Column, analysis: Analysis) -> bool:
     if not column.left_out:
         return True
     if column is analysis.names or column.name == getattr(analysis.truth, "name", None):
@@ -124,7 +117,7 @@ def _is_described(column: Column, analysis: Analysis) -> bool:
     return column.categories is not None or is_amounts
 
 
-def _readable(column: Column) -> pl.Series:
+def readable(column: Column) -> pl.Series:
     """Return the column's values, with 0 and 1 as no and yes."""
     numbers = column.numbers.values
     if not column.numbers.strays.size and numbers.min() == 0 and is_yes_or_no(numbers):
@@ -132,10 +125,10 @@ def _readable(column: Column) -> pl.Series:
     return column.values
 
 
-def _usual_class(analysis: Analysis, number: int) -> str | None:
+def _usual_class(analysis: Analysis, members: np.ndarray) -> str | None:
     if analysis.truth is None:
         return None
-    classes = analysis.truth.filter(analysis.placement.clusters == number).drop_nulls()
+    classes = analysis.truth.filter(members).drop_nulls()
     if classes.is_empty():
         return None
     commonest = classes.mode().sort()[0]

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from ..._describe import naming
-from ..._wording import excerpt
+from ..._wording import abridged
 from .grid import Cell, Grid
 from .profile import Profile
 
@@ -34,12 +34,12 @@ def profile_table(found: Profile) -> Grid:
                 figures["value"][line], figures["overall"][line, 0], spread, category
             )
             tints = [*np.clip(figures["rank_effect"][line] / 1.5, -1, 1), 0]
-            title = name if category is None else f"{name}: {excerpt(category)}"
+            title = name if category is None else f"{name}: {abridged(category)}"
             rows.append([Cell(title + " †" * (name not in shaping)), *map(Cell, texts, tints)])
     if any(len(lines[name]) > _MOST_CATEGORIES for name in shown):
         notes.append(f"A column shows the {_MOST_CATEGORIES} categories that differ most.")
     headings = ["", *(f"Cluster {cluster.number}" for cluster in found.clusters), "All"]
-    return Grid(headings, rows, " ".join(notes))
+    return Grid(headings, rows, " ".join(notes), clusters=found.k)
 
 
 def _telling(lines: list[int], found: Profile) -> list[int]:

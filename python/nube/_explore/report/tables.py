@@ -9,6 +9,7 @@ from ...metrics._evaluate import LOWER_IS_BETTER, show_score
 from ..pipeline import MOST_SCORED_ROWS, Analysis
 from ..table import Column
 from .grid import Cell, Grid
+from .profile import Profile
 
 _MOST_COLUMNS = 25
 _MOST_CLASSES = 15
@@ -61,19 +62,19 @@ def scores(analysis: Analysis) -> Grid:
     return Grid(["", "Value", "Better is", "Meaning"], rows, " ".join(notes))
 
 
-def classes(analysis: Analysis) -> Grid | None:
+def classes(analysis: Analysis, profile: Profile) -> Grid | None:
     if analysis.truth is None:
         return None
     counts = analysis.truth.alias("class").drop_nulls().value_counts()
     largest = counts.sort(["count", "class"], descending=[True, False])["class"][:_MOST_CLASSES]
     rows = []
     for name in largest:
-        members = analysis.placement.clusters[(analysis.truth == name).fill_null(False).to_numpy()]
-        sizes = np.bincount(members, minlength=analysis.k + 1)[1:]
+        members = profile.numbers[(analysis.truth == name).fill_null(False).to_numpy()]
+        sizes = np.bincount(members, minlength=profile.k + 1)[1:]
         rows.append([Cell(excerpt(name)), *(Cell(f"{n:,}", n / len(members)) for n in sizes)])
-    headings = [analysis.truth.name, *(f"Cluster {j + 1}" for j in range(analysis.k))]
+    headings = [analysis.truth.name, *(f"Cluster {j + 1}" for j in range(profile.k))]
     caption = f"The {len(rows)} largest of {len(counts):,} classes." * (len(rows) < len(counts))
-    return Grid(headings, rows, caption)
+    return Grid(headings, rows, caption, clusters=profile.k)
 
 
 def columns(analysis: Analysis) -> Grid:

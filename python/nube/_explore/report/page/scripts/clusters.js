@@ -1,0 +1,95 @@
+"use strict";
+
+// Switching k, and renaming. Each k keeps its own names.
+
+const LONGEST_NAME = 120;
+
+function startClusters() {
+  for (const clustering of data.clusterings) {
+    const source = document.querySelector(`template[data-k="${clustering.k}"]`)?.content ?? document;
+    clustering.slots = [...source.querySelectorAll("[data-slot]")];
+    clustering.given = [...clustering.names];
+    recallNames(clustering);
+    clustering.slots.flatMap((slot) => [...slot.querySelectorAll(".card")]).forEach(wireCard);
+  }
+  const switches = [...document.querySelectorAll(".k-switch button")];
+  for (const button of switches) {
+    button.onclick = () => {
+      // The cards above may grow or shrink, and must not push the button from under the pointer.
+      const before = button.getBoundingClientRect().top;
+      update({ clustering: data.clusterings.find(({ k }) => k === Number(button.dataset.k)) });
+      scrollBy(0, button.getBoundingClientRect().top - before);
+    };
+  }
+  watch(["clustering"], () => {
+    const { k, slots, names } = state.clustering;
+    for (const slot of slots) {
+      const shown = document.querySelector(`[data-slot="${slot.dataset.slot}"]`);
+      if (shown !== slot) shown.replaceWith(slot);
+    }
+    for (const place of document.querySelectorAll("[data-name]")) {
+      const name = names[place.dataset.name];
+      place.textContent = place.tagName === "H3" ? name : abridged(name, k > 8 ? 24 : 60);
+    }
+    for (const button of switches) button.ariaPressed = Number(button.dataset.k) === k;
+  });
+}
+
+function wireCard(card) {
+  const code = Number(card.dataset.cluster);
+  card.querySelector(".rename").onclick = () => rename(card, code);
+  card.querySelector(".show").onclick = () => {
+    const { codes, k } = state.clustering;
+    select((row) => codes[row] === code, `cluster ${code + 1} of ${k}`);
+    byId("explorer").scrollIntoView();
+    byId("stage").focus({ preventScroll: true });
+  };
+}
+
+/** Enter or leaving the field keeps the name, Escape drops it, and an empty one brings back nube's. */
+function rename(card, code) {
+  const [{ clustering }, title] = [state, card.querySelector("h3")];
+  const field = element("input", {
+    value: clustering.names[code],
+    maxLength: Math.max(LONGEST_NAME, clustering.names[code].length),
+    ariaLabel: `Name of cluster ${code + 1}`,
+    onkeydown(event) {
+      if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
+      if (event.key === "Escape") field.value = clustering.names[code];
+      event.preventDefault();
+      card.querySelector(".rename").focus();
+    },
+    onblur() {
+      field.onblur = null;
+      clustering.names[code] = field.value.trim() || clustering.given[code];
+      field.replaceWith(title);
+      rememberNames(clustering);
+      update({ clustering: state.clustering });
+    },
+  });
+  title.replaceWith(field);
+  field.focus();
+  field.select();
+}
+
+/** The same for two reports only if they put every row in the same cluster, under the same name. */
+function storageKey({ codes, given }) {
+  let hash = 0;
+  for (const code of codes) hash = (Math.imul(hash, 31) + code) | 0;
+  for (const letter of document.title + given) hash = (Math.imul(hash, 31) + letter.codePointAt(0)) | 0;
+  return `nube cluster names ${hash}`;
+}
+
+// A notebook's frame has no storage, and there the names last only as long as the page.
+function rememberNames(clustering) {
+  try {
+    localStorage.setItem(storageKey(clustering), JSON.stringify(clustering.names));
+  } catch {}
+}
+
+function recallNames(clustering) {
+  try {
+    const names = JSON.parse(localStorage.getItem(storageKey(clustering)));
+    if (names?.length === clustering.k) clustering.names = names.map(String);
+  } catch {}
+}

@@ -1,0 +1,86 @@
+"use strict";
+
+// Finding a row, and showing it with its cluster and its nearest rows.
+
+const MOST_MATCHES = 6;
+const MOST_CELLS_SHOWN = 200;
+
+const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+
+/**
+ * Rates each row's best cell. Text may match in part, whatever its case and accents, and a number
+ * must match in full. A whole cell beats a part of one, and a name beats other columns.
+ */
+function matchesOf(query) {
+  const [wanted, number] = [folded(query), Number(query)];
+  const [ratings, sources] = [new Uint8Array(data.count), new Int32Array(data.count).fill(-1)];
+  data.columns.forEach((column, j) => {
+    const [ofCode, bonus, { codes, numbers }] = [new Uint8Array(column.levels), j === data.names ? 3 : 0, column];
+    (column.folded ??= column.texts.map((text) => folded(text).trim())).forEach((text, i) => {
+      if (text.includes(wanted)) ofCode[numbers.length + i] = bonus + (text === wanted ? 4 : text.startsWith(wanted) ? 3 : 2);
+    });
+    const equal = numbers.indexOf(numbers instanceof Float32Array ? Math.fround(number) : number);
+    if (equal >= 0) ofCode[equal] = bonus + 1;
+    if (!ofCode.some(Boolean)) return;
+    for (let row = 0; row < data.count; row++) {
+      if (ofCode[codes[row]] > ratings[row]) [ratings[row], sources[row]] = [ofCode[codes[row]], j];
+    }
+  });
+  const numbered = data.rows.indexOf(Number(wanted.match(/^(?:row )?(\d+)$/)?.[1]));
+  if (numbered >= 0) ratings[numbered] = Math.max(ratings[numbered], 5);
+  const best = [];
+  for (let rating = 7; rating > 0; rating--) {
+    for (let row = -1; best.length < MOST_MATCHES && (row = ratings.indexOf(rating, row + 1)) >= 0; ) best.push(row);
+  }
+  return { ratings, sources, best, size: rowsWhere((row) => ratings[row]).length };
+}
+
+function rowChoices(rows, remark) {
+  const choice = (row) => {
+    const onclick = () => (update({ focus: row }), byId("focus").focus({ preventScroll: true }));
+    const mark = markOf(state.clustering.marks[state.clustering.codes[row]]);
+    return element("li", {}, link(onclick, mark, rowTitle(row), note(` ${remark(row)}`, "span")));
+  };
+  return element("ul", { className: "choices" }, ...Array.from(rows, choice));
+}
+
+function showMatches() {
+  const query = byId("search").value.trim();
+  if (!query) return byId("matches").replaceChildren();
+  const { ratings, sources, best, size } = matchesOf(query);
+  if (!size) return byId("matches").replaceChildren(note(`No match among the ${count(data.count, "row")} on the map.`));
+  const remark = (row) => {
+    const column = data.columns[sources[row]];
+    return column && sources[row] !== data.names ? `${abridged(column.name, 24)}: ${column.cell(row)}` : "";
+  };
+  const selectAll = link(() => select((row) => ratings[row], `with “${abridged(query)}”`), `Select all ${whole(size)} matches`);
+  byId("matches").replaceChildren(rowChoices(best, remark), size > 1 ? selectAll : "");
+}
+
+function showFocus() {
+  const [panel, row, { codes, marks }] = [byId("focus"), state.focus, state.clustering];
+  panel.hidden = row === null;
+  if (row === null) return;
+  const close = link(() => (update({ focus: null }), byId("search").focus({ preventScroll: true })), "Close");
+  const cells = data.columns.slice(0, MOST_CELLS_SHOWN).map((column) => [abridged(column.name), column.cell(row, 500)]);
+  const values = element("div", { className: "scroll", tabIndex: 0 }, tableOf(["Column", "Value"], cells));
+  panel.replaceChildren(
+    element("div", { className: "top" }, element("h3", {}, rowTitle(row)), close),
+    element("p", {}, markOf(marks[codes[row]]), `Cluster ${clusterTitle(codes[row], LONGEST_NAME)}`),
+    data.unusual[row] ? note("An unusual row, far from all the others.") : "",
+    note("Nearest rows, by all that was compared:"),
+    rowChoices(nearestRows(row), (other) => `cluster ${codes[other] + 1}`),
+    element("details", {}, element("summary", {}, "Its values"), values),
+  );
+}
+
+function startSearch() {
+  byId("search").oninput = showMatches;
+  byId("search").onkeydown = (event) => {
+    if (event.key !== "Enter" || event.isComposing) return;
+    event.preventDefault();
+    byId("matches").querySelector("button")?.click();
+  };
+  watch(["clustering"], showMatches);
+  watch(["focus", "clustering"], showFocus);
+}

@@ -1,0 +1,121 @@
+"""The table's columns as the page holds them.
+
+A column is a code for each row. The codes count through its distinct `numbers`, in order, then its
+distinct `texts`, and last a gap. So the page finds ranks, ranges and matches without sorting.
+"""
+
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ..._mixed import MixedTable
+from ..pipeline import Analysis
+from ..table import Column, as_text
+from .packing import narrowed
+from .profile import Profile, is_described, readable
+
+MOST_BYTES = 24_000_000
+_MOST_CELLS = 8_000_000  # That a selection can be explained by without a wait.
+MOST_GROUPS = 25
+_COMMONEST = 10  # Get a colour, in a column that has more groups.
+
+
+def columns_that_fit(
+    analysis: Analysis, profile: Profile, rows: np.ndarray
+) -> list[dict[str, Any]]:
+    """Return all the columns or, if they would swell the page, the most telling."""
+    by_name = {column.name: column for column in analysis.columns}
+    asked = analysis.table.require_all(analysis.options.show, "show")
+    first = [x.name for x in (analysis.truth, analysis.names) if x is not None]
+    others = [column.name for column in analysis.columns if column.left_out]
+    turns = zip_longest(profile.ranking[::2], profile.ranking[1::2], others)
+    wanted = dict.fromkeys([*asked, *first, *(x for turn in turns for x in turn if x)])
+    kept: dict[str, dict[str, Any]] = {}
+    room = MOST_BYTES
+    for name in wanted:
+        if name not in asked and (room < len(rows) or len(kept) >= _MOST_CELLS // len(rows)):
+            break
+        packed = _packed(by_name[name], rows, analysis)
+        size = packed["codes"].nbytes + packed["numbers"].nbytes + sum(map(len, packed["texts"]))
+        if name in asked or size <= room:
+            kept[name], room = packed, room - size
+        elif not by_name[name].left_out:
+            break  # A long text makes way for others, but a measurement means that it is full.
+    return [kept[name] for name in by_name if name in kept]
+
+
+def _packed(column: Column, rows: np.ndarray, analysis: Analysis) -> dict[str, Any]:
+    described = readable(column) if is_described(column, analysis) else None
+    role = None if described is None else "supplementary" if column.left_out else "active"
+    cells = column.cells.gather(rows)
+    if described.dtype.is_numeric() if described is not None else _are_amounts(column, analysis):
+        return {"name": column.name, "role": role, **_amounts(column, rows, cells)}
+
+    texts, codes = _distinct(cells)
+    is_whole = described is not None
+    values = as_text(cells, analysis.options.missing) if described is None else described[rows]
+    categories, groups, coloured = _groups(values, is_whole)
+    group_of = np.zeros(len(texts) + 1, groups.dtype)
+    group_of[codes] = groups
+    return {
+        "name": column.name,
+        "role": role,
+        "numbers": np.empty(0),
+        "texts": texts,
+        "codes": narrowed(codes),
+        "categories": categories,
+        "categoryOf": narrowed(group_of),
+        "coloured": coloured,
+    }
+
+
+def _amounts(column: Column, rows: np.ndarray, cells: pl.Series) -> dict[str, Any]:
+    """Words among the numbers stay as they were typed."""
+    values = column.numbers.values.gather(rows).to_numpy()
+    present, is_stray = ~np.isnan(values), np.isin(rows, column.numbers.strays)
+    numbers, places = np.unique(values[present], return_inverse=True)
+    texts, words = _distinct(cells.filter(is_stray))
+    codes = np.full(len(rows), len(numbers) + len(texts))
+    codes[is_stray], codes[present] = len(numbers) + words, places
+    return {"numbers": numbers, "texts": texts, "codes": narrowed(codes)}
+
+
+def _distinct(cells: pl.Series) -> tuple[list[str], np.ndarray]:
+    """Return the cells as text, by size if they are numbers, and each row's place among them."""
+    text = cells.cast(pl.String).alias("text")
+    distinct = text.drop_nulls().unique().to_frame()
+    texts = distinct.sort(pl.col("text").cast(pl.Float64, strict=False), "text")["text"]
+    codes = text.cast(pl.Enum(texts)).to_physical().cast(pl.Int64).fill_null(len(texts))
+    return texts.to_list(), codes.to_numpy()
+
+
+def _groups(values: pl.Series, is_whole: bool) -> tuple[list[str | None], np.ndarray, list[int]]:
+    """Return the categories, with None for a gap, each row's, and those that get a colour.
+
+    Unless the list must be whole, it may hold just the commonest. The others count past its end.
+    """
+    counts = values.cast(pl.String).alias("text").drop_nulls().value_counts()
+    commonest = counts.sort(["count", "text"], descending=[True, False])["text"][:_COMMONEST]
+    are_many, is_listed = len(counts) > MOST_GROUPS, np.ones(len(values), bool)
+    if are_many and not is_whole:
+        is_listed = values.is_in(commonest.to_list()).fill_null(True).to_numpy()
+    levels, codes = MixedTable(values.filter(is_listed).to_frame()).categories(0)
+    groups = np.full(len(values), len(levels))
+    groups[is_listed] = codes
+    coloured = [levels.index(x) for x in commonest] if are_many else list(range(len(counts)))
+    return levels, groups, coloured
+
+
+def _are_amounts(column: Column, analysis: Analysis) -> bool:
+    """Say whether it has many numbers, none a code whose zeros or last digits would be lost."""
+    numbers = column.numbers
+    is_truth = analysis.truth is not None and column.name == analysis.truth.name
+    if is_truth or column.categories is not None or column is analysis.names:
+        return False
+    if len(numbers.strays) or numbers.values.n_unique() <= MOST_GROUPS:
+        return False
+    if (numbers.values.abs() >= 1e15).any():
+        return False
+    return column.cells.dtype != pl.String or not column.cells.str.contains(r"^0\d").any()

@@ -1,0 +1,103 @@
+"""What the page's scripts work on: the rows, their maps, and each clustering."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import to_hex
+from sklearn import config_context
+
+from ..._estimators.neighbors import KNeighborsTransformer
+from ...plot._layout import drawn_in, heart
+from ..pipeline import Analysis
+from ..table import unique_names
+from .marks import marks_in_turn, marks_on_map
+from .packing import narrowed
+from .page_columns import MOST_GROUPS, columns_that_fit
+from .profile import Profile
+
+MOST_POINTS = 200_000
+_NEAREST = 5
+_RAMP_STEPS = 32
+
+
+def gather(analysis: Analysis, profiles: list[Profile]) -> dict[str, Any]:
+    """The first of the profiles is that of the clusters in the other outputs."""
+    used, chosen = np.flatnonzero(analysis.placement.used), _sample(profiles)
+    rows, views = used[chosen], _views(analysis, chosen)
+    columns = columns_that_fit(analysis, profiles[0], rows)
+    names = [column["name"] for column in columns]
+    naming = analysis.names.name if analysis.names else None
+    ramp = colormaps["viridis"](np.linspace(0, 0.95, _RAMP_STEPS))
+    return {
+        "count": len(rows),
+        "rows": narrowed(analysis.table.row_numbers[rows]),
+        "unusual": analysis.unusual[chosen].astype(np.uint8),
+        "nearest": _nearest(analysis.placement.components[chosen], analysis),
+        "views": views,
+        "columns": columns,
+        "clusterings": [_clustering(profile, chosen, views) for profile in profiles],
+        # Which column names the rows, and whether its names are worth writing on the map.
+        "names": names.index(naming) if naming in names else None,
+        "hasWordsForNames": naming in names and Profile.has_words_for_names(analysis),
+        "mostTelling": next(iter(profiles[0].ranking), None),
+        "added": unique_names(["row", "cluster", "cluster_name"], analysis.table.cells.columns),
+        "marks": marks_in_turn(MOST_GROUPS),
+        "ramp": [to_hex(colour) for colour in ramp],
+    }
+
+
+def _sample(profiles: list[Profile]) -> np.ndarray:
+    """Return all the rows used, or a random part with at least one row of each cluster."""
+    rows = len(profiles[0].numbers)
+    if rows <= MOST_POINTS:
+        return np.arange(rows)
+    order = np.random.default_rng(0).permutation(rows)
+    firsts = [np.unique(each.numbers[order], return_index=True)[1] for each in profiles]
+    return np.sort(order[np.union1d(np.arange(MOST_POINTS), np.concatenate(firsts))])
+
+
+def _views(analysis: Analysis, chosen: np.ndarray) -> list[dict[str, Any]]:
+    placement, shares = analysis.placement, analysis.model.pca.explained_variance_ratio_
+    name = placement.prefix
+    axes = [f"{name}{j + 1} ({share:.0%} of the variance)" for j, share in enumerate(shares[:2])]
+    views = [_view("PCA", placement.components[chosen, :2], axes)]
+    if placement.positions is not None:
+        views.insert(0, _view("t-SNE", placement.positions[chosen], []))
+    return views
+
+
+def _view(name: str, points: np.ndarray, axes: list[str]) -> dict[str, Any]:
+    points, far = drawn_in(points.astype(np.float64))
+    points = points / (abs(points).max() or 1)
+    if points.shape[1] == 1:  # A strip, jittered so that its density shows.
+        points = np.column_stack([points, np.random.default_rng(0).random(len(points)) / 3])
+    x, y = points.astype(np.float32).T
+    return {"name": name, "x": x, "y": y, "axes": axes, "far": int(far.sum())}
+
+
+def _clustering(
+    profile: Profile, chosen: np.ndarray, views: list[dict[str, Any]]
+) -> dict[str, Any]:
+    codes = profile.numbers[chosen] - 1
+    members = [np.flatnonzero(codes == code) for code in range(profile.k)]
+    planes = (np.column_stack([view["x"], view["y"]]) for view in views)
+    hearts = [np.array([heart(plane[rows]) for rows in members]) for plane in planes]
+    return {
+        "k": profile.k,
+        "codes": narrowed(codes),
+        "names": [cluster.described.name for cluster in profile.clusters],
+        "hearts": [each.tolist() for each in hearts],
+        "marks": marks_on_map(hearts[0]),
+    }
+
+
+@config_context(transform_output="default")
+def _nearest(points: np.ndarray, analysis: Analysis) -> np.ndarray:
+    """Return each row's nearest by all the components, which a flat map may not show."""
+    search = KNeighborsTransformer(
+        mode="connectivity",
+        n_neighbors=min(_NEAREST, len(points) - 1),
+        n_jobs=analysis.options.n_jobs,
+    )
+    return narrowed(search.fit(points).kneighbors(return_distance=False))
