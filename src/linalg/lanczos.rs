@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2, s};
 
-use super::eigh::{Spectrum, eigh};
+use super::eigh::Spectrum;
 use super::gemm::{multiply, multiply_in_place, subtract_product};
 use super::gram_schmidt::orthonormalise;
+use super::partial_eigh::partial_eigh;
 use crate::runtime::{Random, buffer};
 use crate::{Context, Error, Real, Result};
 
@@ -96,7 +97,9 @@ impl Lanczos {
                 end >= least_basis && forecast.is_due(step, unchecked_work >= 256 * end.pow(3));
             if complete || full || due {
                 unchecked_work = 0;
-                let ritz = eigh(context, buffer::copy(projected.slice(s![..end, ..end]))?)?;
+                let (restarts, kept) = (full && basis.nrows() < size, 2 * wanted + block);
+                let pairs = if restarts { kept } else { wanted };
+                let ritz = partial_eigh(context, projected.slice(s![..end, ..end]), pairs)?;
                 let coupling =
                     multiply(context, images.view(), basis.slice(s![next.clone(), ..]).t())?;
                 let residuals = multiply(
@@ -122,9 +125,8 @@ impl Lanczos {
                     let values = ritz.values[..wanted].to_vec();
                     return Ok(Spectrum { vectors: first_rows(basis, wanted), values });
                 }
-                if full && basis.nrows() < size {
+                if restarts {
                     // Restart from the best vectors so far, followed by the block that was next.
-                    let kept = 2 * wanted + block;
                     combine(kept, &mut basis)?;
                     let following = next.start * size..next.end * size;
                     buffer::flat_mut(&mut basis).copy_within(following, kept * size);
@@ -203,7 +205,7 @@ pub fn leading_eigh<P: Real>(
     if size < context.tuning.lanczos_least_size
         || context.tuning.lanczos_size_per_pair * wanted > size
     {
-        return eigh(context, matrix)?.leading(wanted);
+        return partial_eigh(context, matrix.view(), wanted);
     }
     let tolerance = if P::IS_SINGLE { 1e-9 } else { 1e-12 };
     let lanczos =

@@ -7,6 +7,7 @@ mod gemm;
 mod gram_schmidt;
 mod lanczos;
 mod panels;
+mod partial_eigh;
 mod partials;
 mod streamed;
 mod syrk;
