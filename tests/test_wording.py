@@ -1,6 +1,6 @@
 import pytest
 
-from nube._wording import abridged, listing, percent, quantity
+from nube._wording import abridged_apart, listing, percent, quantity
 
 
 @pytest.mark.parametrize(
@@ -32,8 +32,15 @@ def test_a_long_listing_counts_the_rest():
     ]
 
 
-def test_long_names_that_differ_only_at_either_end_stay_apart():
-    names = [f"{a} {'how satisfied were you ' * 3}{b}" for a in "xy" for b in "12"]
-    assert len({abridged(name) for name in names}) == 4
-    assert {len(abridged(name)) for name in names} == {40}
-    assert abridged("income") == "income"
+@pytest.mark.parametrize("places", [[0], [3], [1], [1, 2]], ids=str)
+def test_long_names_stay_apart_wherever_they_differ(places):
+    filler = "how satisfied were you, on the whole, with"
+    marks = [["x"] * 4 for _ in range(12)]
+    for number, mark in enumerate(marks):
+        for place, digit in zip(places, divmod(number, 4), strict=False):
+            mark[place] = str(number if len(places) == 1 else digit)
+    names = [f" {filler} ".join(mark) for mark in marks]
+    short = abridged_apart([*names, "income"])
+    assert len(set(short.values())) == 13
+    assert short["income"] == "income"
+    assert len(places) > 1 or max(map(len, short.values())) == 40

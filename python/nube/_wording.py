@@ -1,7 +1,9 @@
 """Numbers and lists as they read in a sentence."""
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from typing import Any
 
 
@@ -55,3 +57,22 @@ def abridged(name: str, length: int = 40) -> str:
     """Return a long name without its middle. Such names often differ only at the end."""
     end = 2 * length // 5
     return name if len(name) <= length else f"{name[: length - 1 - end]}…{name[-end:]}"
+
+
+def abridged_apart(names: Iterable[str], length: int = 40) -> dict[str, str]:
+    """Abridge each name. Those that would then read alike keep the part where they differ."""
+    short = {name: abridged(name, length) for name in names}
+    for group in _alike(short):
+        shared = takewhile(lambda letters: len({*letters}) == 1, zip(*group, strict=False))
+        head = length // 4
+        start = max(head, len([*shared]) - length // 3)
+        for name in group:
+            short[name] = excerpt(f"{name[:head]}…{name[start:]}", length)
+    return short | {name: name for group in _alike(short) for name in group}
+
+
+def _alike(short: dict[str, str]) -> list[list[str]]:
+    groups = defaultdict(list)
+    for name, text in short.items():
+        groups[text].append(name)
+    return [group for group in groups.values() if len(group) > 1]

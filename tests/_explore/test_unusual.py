@@ -55,3 +55,11 @@ def test_steps_are_seen_behind_the_components(quickly):
     answers = np.random.default_rng(0).random((200, 3)) < 0.5
     result = quickly(answers)
     assert result.verdict != "groups"
+
+
+def test_one_far_row_does_not_make_the_columns_pass_for_copies(quickly, groups):
+    table = groups.assign(twin=2 * groups["a"])
+    table.loc[7] = 1e5
+    result = quickly(table, k=3)
+    assert result.model.columns == ["a", "b", "c"]
+    assert np.flatnonzero(result.unusual).tolist() == [7]

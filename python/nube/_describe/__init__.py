@@ -101,15 +101,15 @@ def _described(
 ) -> Descriptions:
     codes, distinct = encoded
     traits = [_traits({name: x[:, j] for name, x in figures.items()}) for j in range(len(distinct))]
-    switches = naming.yes_or_no_columns(figures["column"][:, 0], figures["category"][:, 0])
-    titles, sizes = naming.names(traits, columns, switches), np.bincount(codes).tolist()
+    words = naming.Vocabulary(figures["column"][:, 0], figures["category"][:, 0])
+    titles, sizes = naming.names(traits, columns, words), np.bincount(codes).tolist()
     described = [
         ClusterDescription(
             label=label,
             size=sizes[j],
             share=sizes[j] / len(codes),
             name=titles[j],
-            sentence=naming.sentence(traits[j], switches),
+            sentence=naming.sentence(traits[j], words),
             traits=traits[j],
             typical_rows=typical[j],
             typical_names=[] if row_names is None else [*map(str, row_names[typical[j]])],

@@ -14,6 +14,7 @@ from .skew import Logarithms, choose_logarithms
 from .spelling import option
 from .suspects import suspect_values
 from .table import Column, Table, present, roles
+from .unusual import far_rows
 
 FEWEST_ROWS = 5
 BANDS = "it only cuts into bands the values of"
@@ -41,7 +42,9 @@ def clean(table: Table, columns: list[Column], options: Options) -> Cleaned:
     _check_enough(int(any_value.sum()))
     for selector, argument in _filters(values.width, table, options):
         if (numbers := numbers_of(values)).width:
-            selector.fit(rows_of(numbers, any_value))
+            selector.fit(numbers := rows_of(numbers, any_value))
+            if isinstance(selector, CorrelationFilter) and selector.dropped_:
+                selector = _without_far_rows(selector, numbers, options)
             for name, reason in selector.dropped_.items():
                 by_name[name].left_out = f"{reason} ({option(argument)})"
             values = _measurements(columns)
@@ -128,6 +131,16 @@ def _fault_of_categories(cells: pl.Series, numbers: pl.DataFrame, options: Optio
     return (
         None if common > 1 else f"{'all but one' if common else 'all'} of its categories are rare"
     )
+
+
+def _without_far_rows(
+    selector: CorrelationFilter, numbers: pl.DataFrame, options: Options
+) -> CorrelationFilter:
+    """One far row, such as a total, makes any two columns look alike."""
+    if options.keep_unusual:
+        return selector
+    far = far_rows(filled(numbers, statistics(numbers)[0]), numbers.height, scale=True)
+    return selector.fit(numbers.filter(~far)) if far.any() else selector
 
 
 def _filters(

@@ -23,11 +23,14 @@ def heart(points: NDArray[np.float64]) -> NDArray[np.float64]:
 def shades_kept_apart(hearts: NDArray[np.float64]) -> list[int]:
     """Give each group in turn the colour whose nearest use so far is furthest away."""
     nearest_use = np.full((len(hearts), len(PALETTE)), np.inf)
-    shades = []
+    shades: list[int] = []
+    most_uses = len(hearts) // len(PALETTE) + 2
     for group, distances in enumerate(cdist(hearts, hearts)):
         shade = int(nearest_use[group].argmax())
         nearest_use[:, shade] = np.minimum(nearest_use[:, shade], distances)
         shades.append(shade)
+        if shades.count(shade) == most_uses:
+            nearest_use[:, shade] = -1
     return shades
 
 

@@ -1,6 +1,5 @@
 """Keeps text from piling up. It is arranged as the figure is drawn, when its size is known."""
 
-import textwrap
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,7 +10,7 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.text import Annotation, Text
 from numpy.typing import NDArray
 
-from ._style import INK, LITERAL, shorten
+from ._style import INK, LITERAL, shorten, wrapped
 
 # Lengths are in points.
 _MARGIN = 2.0
@@ -28,16 +27,17 @@ def name_points(
     names: Iterable[Any],
     *,
     away_from: Any = None,
-    line_width: int = 100,
+    line_width: int | None = None,
     **style: Any,
 ) -> None:
     """Write names on their points, or beside them on the side away from `away_from`.
 
     Earlier names get the better places. A name with no free place near its point is hidden.
     """
+    texts = wrapped(names, line_width) if line_width else shorten(names)
     notes = [
         ax.annotate(
-            textwrap.fill(shorten(name), line_width, break_long_words=False),
+            name,
             tuple(point),
             (0, 0),
             textcoords="offset points",
@@ -52,7 +52,7 @@ def name_points(
             **LITERAL,
             **style,
         )
-        for point, name in zip(points, names, strict=True)
+        for point, name in zip(points, texts, strict=True)
     ]
     ax.add_artist(_Spreader(notes, away_from))
 

@@ -14,6 +14,7 @@ from .._input import check_count, column_names, new_matrix
 from .._runtime import Run
 from .._types import Integer, Number, TableLike
 from ._components import check_plane, component_title, draw_arrows, draw_plane, feature_names
+from ._layout import drawn_in
 from ._placement import name_points
 from ._scatter import MOST_VECTOR_POINTS, Cloud, dense_columns, marker_size
 from ._style import GUIDE, LITERAL, RED, greatest, prepare, shorten, some_of
@@ -63,8 +64,9 @@ def principal_axes(
     ax = prepare(ax)
     cloud.draw(ax, trim, same_unit=False)
     draw_arrows(ax, tuple(mean), tips, [component_title(pca, i) for i in range(len(tips))])
-    ax.set_xlabel(shorten(names[pair[0]]), **LITERAL)
-    ax.set_ylabel(shorten(names[pair[1]]), **LITERAL)
+    across, up = shorten(names[pair])
+    ax.set_xlabel(across, **LITERAL)
+    ax.set_ylabel(up, **LITERAL)
     # In the units that the PCA worked in, so that right angles look like right angles.
     ax.set_aspect(float(units[0] / units[1]), adjustable="datalim")
     return ax
@@ -106,7 +108,8 @@ def biplot(
     loadings = pca.loadings_[:, plane].astype(np.float64)
     lengths = np.hypot(*loadings.T)
     shown = greatest(lengths, check_count("max_columns", max_columns))
-    reach = np.quantile(np.hypot(*cloud.points.T), 0.9)
+    radii = np.hypot(*drawn_in(cloud.points)[0].T)
+    reach = max(np.quantile(radii, 0.9), radii.max() / 2)  # A long tail must not dwarf the arrows.
     tips = loadings[shown] / (lengths.max() or 1) * (reach or 1)
 
     ax = prepare(ax, (7.5, 5.6))

@@ -20,7 +20,7 @@ from .._wording import count
 from ..metrics._labels import encode
 from ._layout import drawn_in, heart, shades_kept_apart
 from ._placement import name_points
-from ._style import BLUE, GREY, INK, PALETTE, add_legend, greatest, prepare, shorten, size_in_points
+from ._style import BLUE, GREY, INK, PALETTE, add_legend, greatest, prepare, size_in_points
 
 _MOST_NAMED = 100
 _MOST_NUMBERED = 30
@@ -132,7 +132,7 @@ class Cloud:
 
     def name_groups(self, ax: Axes) -> None:
         """Many long names would bury the map, so they go to a legend and leave numbers on it."""
-        names = [shorten(name) for name in self.names]
+        names = [str(name) for name in self.names]
         is_long = max(map(len, names), default=0) > _LONGEST_ON_ONE_LINE
         if is_long and len(PALETTE) < len(names) <= _MOST_NUMBERED:
             numbered = [f"{number} {name}" for number, name in enumerate(self.names, 1)]

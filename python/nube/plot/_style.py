@@ -1,5 +1,6 @@
 """The colours, axes and text that all the plots share."""
 
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from numpy.typing import NDArray
 
-from .._wording import abridged
+from .._wording import abridged_apart
 
 # Petroff's ten colours, which stay apart under colour-blindness (arXiv:2107.02270).
 PALETTE = (
@@ -38,9 +39,17 @@ def prepare(ax: Axes | None, size: tuple[float, float] = (6.4, 4.8)) -> Axes:
     return ax
 
 
-def shorten(name: Any) -> str:
-    """Return a name on one line, with its middle cut out if it is long."""
-    return abridged(" ".join(str(name).split()), _LONGEST_NAME)
+def shorten(names: Iterable[Any], length: int = _LONGEST_NAME) -> list[str]:
+    """Return each name on one line, and a long one without a part that it can spare."""
+    texts = [" ".join(str(name).split()) for name in names]
+    short = abridged_apart(texts, length)
+    return [short[text] for text in texts]
+
+
+def wrapped(names: Iterable[Any], width: int = _LONGEST_NAME) -> list[str]:
+    """Return names on a few lines each, where they may be twice as long."""
+    texts = shorten(names, 2 * _LONGEST_NAME)
+    return [textwrap.fill(text, width, break_long_words=False) for text in texts]
 
 
 def size_in_points(ax: Axes) -> NDArray[np.float64]:
@@ -50,7 +59,7 @@ def size_in_points(ax: Axes) -> NDArray[np.float64]:
 
 def name_ticks(axis: Axis, names: Iterable[Any], places: Any = None) -> None:
     """Name the categories along an axis, in type small enough, or turned, to keep them apart."""
-    texts = [shorten(name) for name in names]
+    texts = shorten(names)
     width, height = size_in_points(axis.axes)
     is_x = axis is axis.axes.xaxis
     # Titles and a colour bar have yet to take their share of the axes.
@@ -67,8 +76,9 @@ def add_legend(ax: Axes, handles: Sequence[Any], names: Iterable[Any]) -> None:
     # The names go in afterwards, because matplotlib may drop one that starts with an underscore.
     blanks = [" "] * len(handles)
     legend = ax.legend(handles, blanks, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-    for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set(text=shorten(name), fontsize="small", **LITERAL)
+    texts = wrapped(names) if len(handles) <= len(PALETTE) else shorten(names)
+    for text, name in zip(legend.get_texts(), texts, strict=True):
+        text.set(text=name, fontsize="small", **LITERAL)
 
 
 def greatest(values: Any, most: int) -> NDArray[np.intp]:

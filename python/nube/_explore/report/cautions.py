@@ -55,7 +55,7 @@ def _set_aside(analysis: Analysis, unusual: Grid | None) -> str | None:
     named += [f"and {total - len(named):,} more"] * (total > len(named))
     return (
         f"{count(total, 'unusual row')} did not shape the clusters, and joined the nearest "
-        f"afterwards ({option('keep_unusual', True)}): {'; '.join(named)}."
+        f"afterwards ({option('keep_unusual', True)} changes that): {'; '.join(named)}."
     )
 
 

@@ -1,18 +1,22 @@
 """The table's columns as the page holds them.
 
 A column is a code for each row. The codes count through its distinct `numbers`, in order, then its
-distinct `texts`, and last a gap. So the page finds ranks, ranges and matches without sorting.
+distinct `texts`, and last a gap. So the page finds ranks, ranges and matches without sorting. Texts
+such as dates have `places` on a scale, and other texts belong to `categories`.
 """
 
+import re
 from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from ..._describe import naming
 from ..._mixed import MixedTable
+from ..._wording import abridged_apart
 from ..pipeline import Analysis
-from ..table import Column, as_text
+from ..table import Column, as_text, roles
 from .packing import narrowed
 from .profile import Profile, is_described, readable
 
@@ -20,6 +24,10 @@ MOST_BYTES = 24_000_000
 _MOST_CELLS = 8_000_000  # That a selection can be explained by without a wait.
 MOST_GROUPS = 25
 _COMMONEST = 10  # Get a colour, in a column that has more groups.
+_DATE_FORMATS = (
+    *("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f"),
+    *(f"{start}%Y" for mark in "-/." for start in (f"%d{mark}%m{mark}", f"%m{mark}%d{mark}")),
+)
 
 
 def columns_that_fit(
@@ -38,34 +46,43 @@ def columns_that_fit(
         if name not in asked and (room < len(rows) or len(kept) >= _MOST_CELLS // len(rows)):
             break
         packed = _packed(by_name[name], rows, analysis)
-        size = packed["codes"].nbytes + packed["numbers"].nbytes + sum(map(len, packed["texts"]))
+        size = sum(x.nbytes for x in packed.values() if isinstance(x, np.ndarray))
+        size += sum(map(len, packed["texts"]))
         if name in asked or size <= room:
             kept[name], room = packed, room - size
         elif not by_name[name].left_out:
             break  # A long text makes way for others, but a measurement means that it is full.
-    return [kept[name] for name in by_name if name in kept]
+    # The described columns are called as in the clusters' sentences.
+    described = [column.name for column in analysis.columns if is_described(column, analysis)]
+    short = abridged_apart(by_name) | abridged_apart(described)
+    return [kept[name] | {"short": short[name]} for name in by_name if name in kept]
 
 
 def _packed(column: Column, rows: np.ndarray, analysis: Analysis) -> dict[str, Any]:
     described = readable(column) if is_described(column, analysis) else None
     role = None if described is None else "supplementary" if column.left_out else "active"
+    packed: dict[str, Any] = {"name": column.name, "role": role, "numbers": np.empty(0)}
     cells = column.cells.gather(rows)
     if described.dtype.is_numeric() if described is not None else _are_amounts(column, analysis):
-        return {"name": column.name, "role": role, **_amounts(column, rows, cells)}
+        return packed | _amounts(column, rows, cells)
 
-    texts, codes = _distinct(cells)
     is_whole = described is not None
+    order = None if is_whole else _order(cells, column)
+    texts, codes = _distinct(cells, order)
+    packed |= {"texts": texts, "codes": narrowed(codes)}
+    if order is not None:
+        places = np.full(len(texts) + 1, np.nan)
+        places[codes] = order.to_physical().cast(pl.Float64).to_numpy()
+        return packed | {"places": places[~np.isnan(places)], "isTime": order.dtype.is_temporal()}
+
     values = as_text(cells, analysis.options.missing) if described is None else described[rows]
     categories, groups, coloured = _groups(values, is_whole)
-    group_of = np.zeros(len(texts) + 1, groups.dtype)
+    titles = [naming.MISSING if category is None else category for category in categories]
+    short, group_of = abridged_apart(titles), np.zeros(len(texts) + 1, groups.dtype)
     group_of[codes] = groups
-    return {
-        "name": column.name,
-        "role": role,
-        "numbers": np.empty(0),
-        "texts": texts,
-        "codes": narrowed(codes),
+    return packed | {
         "categories": categories,
+        "shortCategories": [short[title] for title in titles],
         "categoryOf": narrowed(group_of),
         "coloured": coloured,
     }
@@ -82,13 +99,39 @@ def _amounts(column: Column, rows: np.ndarray, cells: pl.Series) -> dict[str, An
     return {"numbers": numbers, "texts": texts, "codes": narrowed(codes)}
 
 
-def _distinct(cells: pl.Series) -> tuple[list[str], np.ndarray]:
+def _distinct(cells: pl.Series, order: pl.Series | None = None) -> tuple[list[str], np.ndarray]:
     """Return the cells as text, by size if they are numbers, and each row's place among them."""
-    text = cells.cast(pl.String).alias("text")
-    distinct = text.drop_nulls().unique().to_frame()
-    texts = distinct.sort(pl.col("text").cast(pl.Float64, strict=False), "text")["text"]
+    text = cells.cast(pl.String)
+    order = text.cast(pl.Float64, strict=False) if order is None else order
+    distinct = pl.DataFrame({"text": text, "order": order}).drop_nulls("text").unique("text")
+    texts = distinct.sort("order", "text", nulls_last=True)["text"]
     codes = text.cast(pl.Enum(texts)).to_physical().cast(pl.Int64).fill_null(len(texts))
     return texts.to_list(), codes.to_numpy()
+
+
+def _order(cells: pl.Series, column: Column) -> pl.Series | None:
+    """Return times or numbers for a column of many dates or identifiers, and else None."""
+    if cells.n_unique() <= MOST_GROUPS:
+        return None
+    if (column.role or "").startswith(roles.IDENTIFIER):
+        numbers = cells.cast(pl.String).cast(pl.Float64, strict=False)
+        return numbers.set(~numbers.is_finite().fill_null(False), None) if numbers.count() else None
+    if cells.dtype in (pl.Date, pl.Datetime):
+        return cells.cast(pl.Datetime("ms"))
+    if column.role != roles.DATE:
+        return None
+    text = as_text(cells)
+    times = (text.str.to_datetime(form, time_unit="ms", strict=False) for form in _DATE_FORMATS)
+    whole = [each for each in times if each.count() == text.count()]
+    return whole[0] if len(whole) == 1 else None  # Two would leave days and months in doubt.
+
+
+def _in_order(levels: list[Any]) -> list[int]:
+    """Bands such as "[15,25]" and "(25,35]" go by their first numbers."""
+    firsts = [re.search(r"\d+(\.\d+)?", level) for level in levels]
+    starts = [float(first[0]) for first in firsts if first]
+    is_bands = len(starts) == len(levels)
+    return np.argsort(starts, kind="stable").tolist() if is_bands else list(range(len(levels)))
 
 
 def _groups(values: pl.Series, is_whole: bool) -> tuple[list[str | None], np.ndarray, list[int]]:
@@ -104,7 +147,9 @@ def _groups(values: pl.Series, is_whole: bool) -> tuple[list[str | None], np.nda
     levels, codes = MixedTable(values.filter(is_listed).to_frame()).categories(0)
     groups = np.full(len(values), len(levels))
     groups[is_listed] = codes
-    coloured = [levels.index(x) for x in commonest] if are_many else list(range(len(counts)))
+    coloured = (
+        [levels.index(x) for x in commonest] if are_many else _in_order(levels[: len(counts)])
+    )
     return levels, groups, coloured
 
 
@@ -116,6 +161,6 @@ def _are_amounts(column: Column, analysis: Analysis) -> bool:
         return False
     if len(numbers.strays) or numbers.values.n_unique() <= MOST_GROUPS:
         return False
-    if (numbers.values.abs() >= 1e15).any():
+    if (column.role or "").startswith(roles.IDENTIFIER) or (numbers.values.abs() >= 1e15).any():
         return False
-    return column.cells.dtype != pl.String or not column.cells.str.contains(r"^0\d").any()
+    return column.cells.dtype != pl.String or not column.cells.str.contains(r"^(0\d|\+)").any()

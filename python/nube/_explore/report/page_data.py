@@ -32,6 +32,7 @@ def gather(analysis: Analysis, profiles: list[Profile]) -> dict[str, Any]:
     return {
         "count": len(rows),
         "rows": narrowed(analysis.table.row_numbers[rows]),
+        "leftOut": int((~analysis.placement.used).sum()),
         "unusual": analysis.unusual[chosen].astype(np.uint8),
         "nearest": _nearest(analysis.placement.components[chosen], analysis),
         "views": views,
@@ -69,7 +70,8 @@ def _views(analysis: Analysis, chosen: np.ndarray) -> list[dict[str, Any]]:
 
 def _view(name: str, points: np.ndarray, axes: list[str]) -> dict[str, Any]:
     points, far = drawn_in(points.astype(np.float64))
-    points = points / (abs(points).max() or 1)
+    points = points - points.mean(axis=0)
+    points /= abs(points).max() or 1
     if points.shape[1] == 1:  # A strip, jittered so that its density shows.
         points = np.column_stack([points, np.random.default_rng(0).random(len(points)) / 3])
     x, y = points.astype(np.float32).T

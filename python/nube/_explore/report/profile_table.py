@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from ..._describe import naming
-from ..._wording import abridged
+from ..._wording import abridged_apart
 from .grid import Cell, Grid
 from .profile import Profile
 
@@ -28,13 +28,14 @@ def profile_table(found: Profile) -> Grid:
 
     rows = [[Cell("Rows"), *(Cell(f"{n:,}") for n in (*found.sizes, found.sizes.sum()))]]
     for name in shown:
+        short = abridged_apart(x for x in figures["category"][lines[name], 0] if x is not None)
         for line in _telling(lines[name], found):
             category, spread = figures["category"][line, 0], figures["deviation"][line, 0]
             texts = naming.figures(
                 figures["value"][line], figures["overall"][line, 0], spread, category
             )
             tints = [*np.clip(figures["rank_effect"][line] / 1.5, -1, 1), 0]
-            title = name if category is None else f"{name}: {abridged(category)}"
+            title = name if category is None else f"{name}: {short[category]}"
             rows.append([Cell(title + " †" * (name not in shaping)), *map(Cell, texts, tints)])
     if any(len(lines[name]) > _MOST_CATEGORIES for name in shown):
         notes.append(f"A column shows the {_MOST_CATEGORIES} categories that differ most.")

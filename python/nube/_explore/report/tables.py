@@ -37,7 +37,8 @@ def sweep(analysis: Analysis) -> Grid:
         for i, k in enumerate(table["k"])
     ]
     headings = ["k", "Silhouette", "Calinski-Harabasz", "Davies-Bouldin", "Stability", "Error"]
-    return Grid(headings, rows, marked=[table["k"].tolist().index(analysis.choice.k)])
+    caption = "These come from trial fits, and may differ a little from the scores below."
+    return Grid(headings, rows, caption, marked=[table["k"].tolist().index(analysis.choice.k)])
 
 
 def scores(analysis: Analysis) -> Grid:

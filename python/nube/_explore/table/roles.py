@@ -9,6 +9,7 @@ from .numbers import present
 
 # The roles that other steps act on.
 CATEGORIES = "categories"
+DATE = "a date or time"
 IDENTIFIER = "an identifier"
 MIXED = "a mix of numbers and text"
 ROW_NAMES = "the rows' names"
@@ -91,7 +92,7 @@ def role_of_numbers(cells: pl.Series, values: pl.Series) -> str | None:
 def role_of_text(text: pl.Series) -> str:
     """Return what a column that is not numbers is."""
     if 2 * text.str.contains(_DATE).sum() > text.count():
-        return "a date or time"
+        return DATE
     return TEXT
 
 

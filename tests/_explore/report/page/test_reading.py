@@ -20,7 +20,7 @@ def crowded():
     random = np.random.default_rng(0)
     X = 2 * random.normal(size=(25, 100))[np.arange(500) % 25] + random.normal(size=(500, 100))
     X[7] *= 300
-    names = [f"How_satisfied_were_you_on_the_whole_with_our_product_number_{j}" for j in range(100)]
+    names = [f"How_satisfied_were_you_with_product_{j}_on_the_whole_this_year" for j in range(100)]
     return nube.explore(pd.DataFrame(X, columns=names), k=25)
 
 
@@ -40,9 +40,12 @@ def test_the_first_screen_has_the_verdict_and_the_clusters_and_no_statistics(rea
     assert "silhouette" not in text and "silhouette" in reader["#method"].text_content()
 
 
-def test_a_finger_can_lasso_on_a_phone(read, shopped):
+def test_a_finger_opens_a_row_and_once_it_has_the_lasso_selects(read, shopped):
     reader = read(shopped, **PHONE)
     assert reader.ask(OVERFLOW) == 0
+    reader.page.touchscreen.tap(*reader.corner("#stage") + reader.places()[30])
+    assert reader["#focus h3"].text_content() == "shopper 30 (row 31)"
+    reader["#drag-lasso"].tap()
     places = reader.corner("#stage") + reader.places()[::3]
     (left, top), (right, bottom) = places.min(axis=0) - 8, places.max(axis=0) + 8
     touch = reader.page.context.new_cdp_session(reader.page)
@@ -52,6 +55,7 @@ def test_a_finger_can_lasso_on_a_phone(read, shopped):
         reader.ask("0")
     touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
     assert reader.selected() == [*range(0, 240, 3)]
+    assert reader["#brief"].inner_text().startswith("80 rows")
 
 
 def test_the_keyboard_reaches_every_control_and_selects_on_the_map(read, shopped):

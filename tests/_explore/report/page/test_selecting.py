@@ -7,7 +7,11 @@ from numpy.testing import assert_allclose
 import nube
 from nube import _wording
 
-EXPLAIN = """(selections) => selections.map((rows) => explain(Uint32Array.from(rows)))"""
+EXPLAIN = """(selections) => selections.map((rows) => {
+  const found = explain(Uint32Array.from(rows));
+  const named = (trait) => ({ ...trait, column: trait.column.name });
+  return { ...found, traits: found.traits.map(named) };
+})"""
 PIXEL = """(row) => {
   const [x, y] = map.frame.place(row);
   const copy = new OffscreenCanvas(1, 1).getContext("2d");
@@ -110,6 +114,20 @@ def test_a_range_is_brushed_or_typed(read, shopped, shoppers):
     reader["#range-from"].fill(str(shoppers["age"][4]))
     reader["#range-from"].press("Enter")
     assert reader.selected() == np.flatnonzero(shoppers["age"] >= shoppers["age"][4]).tolist()
+
+
+@pytest.mark.parametrize("form", ["%d-%m-%Y", "%m/%d/%Y", None])
+def test_dates_colour_sort_and_select_in_the_order_of_time(read, groups, form):
+    days = pd.Series(pd.date_range("2020-01-01", periods=120, freq="5D")[::-1])
+    table = groups.assign(joined=days.dt.strftime(form) if form else days)
+    reader = read(nube.explore(table, k=3, tsne=False, names="none"))
+    reader["#colour-by"].select_option("joined")
+    marks = reader.ask("[...state.colouring.markOfRow]")
+    assert marks == sorted(marks, reverse=True) and len(set(marks)) == 32
+    reader["#range-column"].select_option("joined")
+    reader.drag([(60, 50), (100, 50), (150, 50)], "#histogram")
+    low, high = (reader[f"#range-{end}"].input_value() for end in ("from", "to"))
+    assert reader.selected() == np.flatnonzero(days.between(low, high)).tolist() != []
 
 
 def test_shift_adds_to_a_selection_and_an_empty_lasso_says_so(read, shopped):

@@ -40,6 +40,17 @@ def test_search_shows_the_row_with_its_cluster_and_nearest_rows(read, shopped, s
         assert first in reader["#matches li, #matches p"].first.text_content()
 
 
+def test_search_finds_what_people_type(read, groups):
+    towns = ["Łódź", "Tromsø", "New\u00a0York", *["Paris"] * 117]
+    table = groups.assign(town=towns, price=2265.27 + np.arange(120), paid=np.arange(120) == 9)
+    reader = read(nube.explore(table, k=3, tsne=False))
+    queries = {"lodz": 1, "TROMSO": 2, "new york": 3, "$2,268.27": 4, "2269,27": 5, "yes": 10}
+    for query, row in queries.items():
+        reader["#search"].fill(query)
+        assert reader["#matches li"].count() == 1
+        assert f"Row {row} " in reader["#matches li"].text_content()
+
+
 def test_pointing_reads_a_row_and_a_click_opens_it(read, shopped):
     reader = read(shopped)
     place = reader.corner("#stage") + reader.places()[30]
@@ -91,6 +102,9 @@ def test_a_new_name_shows_everywhere_belongs_to_its_k_and_outlasts_a_reload(read
     reader.rename(2, "Big spenders")
     for place in (".cards", "#labels", "#legend", "#rows-table", "#profiles thead"):
         assert "Big spenders" in reader[place].text_content()
+    reader["#legend button"].nth(1).click()
+    assert reader["#explanation h3"].text_content() == "Big spenders"
+    reader["#explanation"].get_by_text("Clear").click()
     reader["#findings .k-switch [aria-pressed=false]"].first.click()
     assert "Big spenders" not in reader["main"].text_content()
     reader.page.reload()
@@ -107,6 +121,7 @@ def test_the_download_keeps_every_digit_and_every_word(read, text_file):
     table = pd.DataFrame(random.normal(size=(40, 2)), columns=["row", "cluster"]).map(repr)
     table.loc[3, "row"], table.loc[4, "row"] = "broken", ""
     table["zip"] = [f"{code:05}" for code in random.integers(9999, size=40)]
+    table["phone"] = [f"+4420{number}" for number in random.integers(10**7, 10**8, 40)]
     table["country"] = np.resize(["NA", "FR", " de "], 40)
     table["remark"] = [f"{'long é ' * 40}{row}" for row in range(40)]
     path = text_file(table.to_csv(index=False))

@@ -27,10 +27,7 @@ function startClusters() {
       const shown = document.querySelector(`[data-slot="${slot.dataset.slot}"]`);
       if (shown !== slot) shown.replaceWith(slot);
     }
-    for (const place of document.querySelectorAll("[data-name]")) {
-      const name = names[place.dataset.name];
-      place.textContent = place.tagName === "H3" ? name : abridged(name, k > 8 ? 24 : 60);
-    }
+    for (const place of document.querySelectorAll("[data-name]")) place.textContent = place.title = names[place.dataset.name];
     for (const button of switches) button.ariaPressed = Number(button.dataset.k) === k;
   });
 }
@@ -39,8 +36,7 @@ function wireCard(card) {
   const code = Number(card.dataset.cluster);
   card.querySelector(".rename").onclick = () => rename(card, code);
   card.querySelector(".show").onclick = () => {
-    const { codes, k } = state.clustering;
-    select((row) => codes[row] === code, `cluster ${code + 1} of ${k}`);
+    selectCluster(code);
     byId("explorer").scrollIntoView();
     byId("stage").focus({ preventScroll: true });
   };

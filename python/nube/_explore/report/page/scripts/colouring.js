@@ -7,8 +7,8 @@ const GAP = ["#d5d9de", "■"];
 
 function colouringOf(column) {
   if (column) return column.categories ? byCategory(column) : byAmount(column);
-  const { marks, codes, k } = state.clustering;
-  return { marks, markOfRow: codes, titles: marks.map((_, code) => clusterTitle(code, k > 8 ? 28 : 60)) };
+  const { marks, codes } = state.clustering;
+  return { marks, markOfRow: codes, titles: marks.map((_, code) => clusterTitle(code)) };
 }
 
 function byCategory(column) {
@@ -19,7 +19,7 @@ function byCategory(column) {
   return {
     marks: [...data.marks.slice(0, coloured.length), OTHERS, GAP],
     markOfRow: Uint8Array.from(codes, (code) => markOfCode[code]),
-    titles: [...coloured.map((category) => abridged(categories[category])), "(others)", MISSING],
+    titles: [...coloured.map((category) => column.shortCategories[category]), "(others)", MISSING],
   };
 }
 
@@ -28,10 +28,10 @@ function byAmount(column) {
   const trim = column.quantile(0.01) < column.quantile(0.99) ? 0.01 : 0;
   const [low, high, steps] = [column.quantile(trim), column.quantile(1 - trim), data.ramp.length];
   const step = (value) => Math.max(0, Math.min(steps - 1, Math.floor(steps * ((value - low) / (high - low || 1)))));
-  const { numbers, codes } = column;
+  const { scale, codes } = column;
   return {
     marks: [...data.ramp.map((colour) => [colour, "●"]), GAP],
-    markOfRow: Uint8Array.from(codes, (code) => (code < numbers.length ? step(numbers[code]) : steps)),
+    markOfRow: Uint8Array.from(codes, (code) => (code < scale.length ? step(scale[code]) : steps)),
     span: [low, high],
   };
 }

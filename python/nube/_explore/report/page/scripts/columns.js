@@ -28,6 +28,11 @@ class Column {
     return this.numbers.length + this.texts.length + 1;
   }
 
+  /** Where each of the first codes lies, if the column can be put on an axis. */
+  get scale() {
+    return this.places ?? this.numbers;
+  }
+
   /** What a code stands for, with every digit. A gap is empty. */
   level(code) {
     if (code >= this.numbers.length) return this.texts[code - this.numbers.length] ?? "";
@@ -58,9 +63,9 @@ class Column {
     return counts;
   }
 
-  /** The number that has this share of the rows' numbers below it. */
+  /** The place on the scale that has this share of the rows below it. */
   quantile(share) {
-    this.present ??= this.codes.filter((code) => code < this.numbers.length).sort();
-    return this.numbers[this.present[Math.round(share * (this.present.length - 1))]];
+    this.present ??= this.codes.filter((code) => code < this.scale.length).sort();
+    return this.scale[this.present[Math.round(share * (this.present.length - 1))]];
   }
 }

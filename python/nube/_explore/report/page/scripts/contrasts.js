@@ -30,7 +30,7 @@ class Population {
     return columns
       .flatMap((column) => {
         const found = column.categories ? this.#ofCategories(column, rows) : this.#ofNumbers(column, rows);
-        return found.map((trait) => ({ column: column.name, supplementary: column.role === "supplementary", ...trait }));
+        return found.map((trait) => ({ column, supplementary: column.role === "supplementary", ...trait }));
       })
       .sort((a, b) => strength(b) - strength(a));
   }
@@ -64,7 +64,7 @@ class Population {
       const deviation = Math.sqrt(overall * (1 - overall));
       const effectSize = (value - overall) / deviation;
       const rest = (totals[i] - counts[i]) / (all - size);
-      return [{ category: category ?? MISSING, value, rest, overall, deviation, effectSize, rankEffect: effectSize }];
+      return [{ category: category ?? MISSING, short: column.shortCategories[i], value, rest, overall, deviation, effectSize, rankEffect: effectSize }];
     });
   }
 

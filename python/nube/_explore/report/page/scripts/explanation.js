@@ -22,6 +22,9 @@ function startExplanation() {
     panel.classList.toggle("empty", !selection);
     const invitation = "Lasso rows on the map, drag across the histogram, or press a legend entry. What sets them apart will appear here.";
     panel.replaceChildren(...(selection ? explanationOf(selection) : [note(invitation)]));
+    // On a narrow screen the panel is out of sight of the map.
+    const brief = selection && element("span", {}, element("b", {}, count(selection.rows.length, "row")), ` ${nameOfSelection(selection)}`);
+    byId("brief").replaceChildren(...(brief ? [brief, clearLink()] : []));
   });
   // Ahead of the first selection, a column at a time so that the page stays responsive.
   const waiting = data.columns.filter(({ role }) => role);
@@ -31,17 +34,18 @@ function startExplanation() {
   });
 }
 
+const clearLink = () => link(() => (update({ selection: null }), byId("stage").focus({ preventScroll: true })), "Clear");
+
 function explanationOf(selection) {
   const { rows, origin } = selection;
-  const clear = link(() => (update({ selection: null }), byId("stage").focus({ preventScroll: true })), "Clear");
   const size = element("b", { id: "selection-size" }, `${count(rows.length, "row")}, ${percent(rows.length / data.count)}`);
-  const top = element("div", { className: "top" }, element("span", {}, size, note(` ${origin}`, "span")), clear);
+  const top = element("div", { className: "top" }, element("span", {}, size, note(` ${origin}`, "span")), clearLink());
   if (!rows.length) return [top, note("No row is selected.")];
   if (rows.length === data.count) return [top, note("Every row is selected, so there is nothing to compare them with.")];
-  const { name, sentence, traits, leftOut } = (selection.explained ??= explain(rows));
+  const { sentence, traits, leftOut } = (selection.explained ??= explain(rows));
   return [
     top,
-    element("h3", {}, name),
+    element("h3", {}, nameOfSelection(selection)),
     element("p", { id: "selection-sentence" }, sentence),
     leftOut ? note(`The figures leave out ${count(leftOut, "unusual row")}.`) : "",
     clusterMix(rows),
@@ -61,7 +65,7 @@ function clusterMix(rows) {
 
 function traitTable(traits) {
   const lines = traits.slice(0, MOST_TRAITS).map((trait) => [
-    `${abridged(trait.column)}${trait.category === null ? "" : `: ${abridged(trait.category)}`}${trait.supplementary ? " †" : ""}`,
+    `${trait.column.short}${trait.category === null ? "" : `: ${trait.short}`}${trait.supplementary ? " †" : ""}`,
     ...["value", "rest", "overall"].map((which) => figure(trait, which)),
   ]);
   const table = element("div", { className: "scroll", tabIndex: 0 }, tableOf(["", "These", "The rest", "All"], lines));

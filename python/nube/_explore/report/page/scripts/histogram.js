@@ -3,36 +3,43 @@
 // One column's histogram, with the selection inside it. Dragging across it selects a range.
 
 const BINS = 30;
+const DAY = 86_400_000;
 
 /** Equal bins. A far tail, which would squeeze the rest into one, joins the bin at its end. */
 function binsOf(column) {
-  const { numbers } = column;
+  const { scale } = column;
   const few = Math.max(0.005, 1 / (data.count - 1));
-  const [inner, outer] = [[column.quantile(few), column.quantile(1 - few)], [numbers[0], numbers.at(-1)]];
+  const [inner, outer] = [[column.quantile(few), column.quantile(1 - few)], [scale[0], scale.at(-1)]];
   const reach = inner[1] / 2 - inner[0] / 2 || Infinity;
   const [low, high] = outer.map((end, i) => (Math.abs(end - inner[i]) > reach ? inner[i] : end));
   if (low === high) return { start: low - (Math.abs(low) || 1) / 2, width: Math.abs(low) || 1, length: 1 };
-  if (!numbers.every(Number.isInteger)) return { start: low, width: (high - low) / BINS, length: BINS };
+  if (!scale.every(Number.isInteger)) return { start: low, width: (high - low) / BINS, length: BINS };
   const width = Math.ceil((high - low + 1) / BINS);
   return { start: low - 0.5, width, length: Math.ceil((high - low + 1) / width) };
 }
 
 function heightsOf(column, { start, width, length }, rows) {
   const [counts, heights] = [column.counts(rows), Array(length).fill(0)];
-  column.numbers.forEach((value, code) => {
+  column.scale.forEach((value, code) => {
     heights[Math.max(0, Math.min(length - 1, Math.floor((value - start) / width)))] += counts[code];
   });
   return heights;
 }
 
-/** Either end may be missing. Both count as inside. */
-function selectRange({ name, numbers, codes }, from, to) {
+/** Either end may be missing. Both count as inside, and a last day does so to its end. */
+function selectRange({ short, scale, codes, isTime }, from, to) {
   if (from === "" && to === "") return update({ selection: null });
-  if (from !== "" && to !== "" && Number(from) > Number(to)) [from, to] = [to, from];
-  const stored = numbers instanceof Float32Array ? Math.fround : Number;
-  const [low, high] = [from === "" ? -Infinity : stored(from), to === "" ? Infinity : stored(to)];
-  const words = [from === "" ? "" : `from ${from}`, to === "" ? "" : `up to ${to}`];
-  select((row) => numbers[codes[row]] >= low && numbers[codes[row]] <= high, [abridged(name), ...words].filter(Boolean).join(" "));
+  const place = isTime ? Date.parse : scale instanceof Float32Array ? Math.fround : Number;
+  if (from !== "" && to !== "" && place(from) > place(to)) [from, to] = [to, from];
+  const [low, high] = [from === "" ? -Infinity : place(from), to === "" ? Infinity : place(to) + (isTime ? DAY - 1 : 0)];
+  const origin = [short, from && `from ${from}`, to && `up to ${to}`].filter(Boolean).join(" ");
+  select((row) => scale[codes[row]] >= low && scale[codes[row]] <= high, origin, { isRange: true });
+}
+
+function ticksFor({ isTime }) {
+  const few = { desired_num_ticks: 4, num_minor_ticks: 0 };
+  if (isTime) return { ticker: new Bokeh.DatetimeTicker(few), formatter: new Bokeh.DatetimeTickFormatter() };
+  return { ticker: new Bokeh.BasicTicker(few), formatter: new Bokeh.BasicTickFormatter({ power_limit_high: 8 }) };
 }
 
 function histogramPlot(source) {
@@ -46,16 +53,12 @@ function histogramPlot(source) {
     const sides = { left: { field: "left" }, right: { field: "right" }, top: { field }, bottom: 0 };
     plot.add_glyph(new Bokeh.Quad({ ...sides, fill_color, line_color: null }), source);
   }
-  plot.add_layout(new Bokeh.LinearAxis({
-    ticker: new Bokeh.BasicTicker({ desired_num_ticks: 4, num_minor_ticks: 0 }),
-    formatter: new Bokeh.BasicTickFormatter({ power_limit_high: 8, precision: "auto" }),
-    axis_line_color: "#8f99a5", major_tick_line_color: "#8f99a5", major_tick_in: 0,
-  }), "below");
+  plot.add_layout(new Bokeh.LinearAxis({ axis_line_color: "#8f99a5", major_tick_line_color: "#8f99a5", major_tick_in: 0 }), "below");
   return plot;
 }
 
 async function startHistogram() {
-  const columns = data.columns.filter(({ numbers }) => numbers.length);
+  const columns = data.columns.filter(({ scale }) => scale.length);
   byId("range").hidden = !columns.length;
   if (!columns.length) return;
   const [menu, from, to] = ["range-column", "range-from", "range-to"].map(byId);
@@ -81,20 +84,26 @@ async function startHistogram() {
     bins = binsOf(column);
     all = heightsOf(column, bins, data.everyRow);
     from.value = to.value = "";
+    from.type = to.type = column.isTime ? "date" : "number";
+    plot.below[0].setv(ticksFor(column));
   }
   menu.append(...columns.map(({ name }) => element("option", {}, name)));
   menu.selectedIndex = Math.max(0, columns.findIndex(({ name }) => name === data.mostTelling));
   menu.onchange = () => (choose(), draw());
   choose();
-  watch(["selection"], draw);
+  watch(["selection"], () => {
+    if (!state.selection?.source.isRange) from.value = to.value = "";
+    draw();
+  });
 
   plot.on_event("selectiongeometry", ({ geometry: { x0, x1 }, final }) => {
     if (!final) return;
     // Round figures, and an open end where the drag reaches the edge.
     const places = Math.max(0, Math.min(100, 1 - Math.floor(Math.log10(bins.width))));
     const isAt = (x, edge) => Math.abs(x - edge) < 0.01 * bins.length * bins.width;
-    from.value = isAt(x0, plot.x_range.start) ? "" : Number(x0.toFixed(places));
-    to.value = isAt(x1, plot.x_range.end) ? "" : Number(x1.toFixed(places));
+    const written = (x) => (column.isTime ? new Date(x).toISOString().slice(0, 10) : Number(x.toFixed(places)));
+    from.value = isAt(x0, plot.x_range.start) ? "" : written(x0);
+    to.value = isAt(x1, plot.x_range.end) ? "" : written(x1);
     selectRange(column, from.value, to.value);
   });
   // Not a form, which a notebook's frame may not submit.

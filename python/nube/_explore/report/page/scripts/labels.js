@@ -4,22 +4,28 @@
 
 const MOST_NAMED_ROWS = 400;
 const BADGE = 22;
+// The place itself, then rings of eight around it.
+const DETOURS = [[0, 0], ...[16, 26, 38, 52, 68].flatMap((reach) => [...Array(8).keys()].map((turn) => [Math.sin, Math.cos].map((of) => reach * of((turn * Math.PI) / 4))))];
+const NEAR_DETOURS = 17;
 const ruler = document.createElement("canvas").getContext("2d");
 
 class Labels {
   boxes = [];
   made = [];
 
-  constructor(frame) {
+  /** Labels keep clear of the `rows` where they can. */
+  constructor(frame, rows) {
     this.frame = frame;
+    this.points = Array.from(rows, (row) => frame.place(row)).map(([x, y]) => ({ x, y, width: 5, height: 5 }));
   }
 
   /** Puts a label at the first free one of some centres, and returns that. */
-  place(className, text, [width, height], centres) {
+  place(className, text, [width, height], centres, others = []) {
+    const boxes = [...this.boxes, ...others];
     const isFree = ([x, y]) =>
       Math.min(x, this.frame.width - x) >= width / 2 &&
       Math.min(y, this.frame.height - y) >= height / 2 &&
-      this.boxes.every((box) => Math.abs(box.x - x) >= (box.width + width) / 2 || Math.abs(box.y - y) >= (box.height + height) / 2);
+      boxes.every((box) => Math.abs(box.x - x) >= (box.width + width) / 2 || Math.abs(box.y - y) >= (box.height + height) / 2);
     const [x, y] = centres.find(isFree) ?? [];
     if (x === undefined) return null;
     const style = `left: ${x - width / 2}px; top: ${y - height / 2}px; width: ${width}px; height: ${height}px`;
@@ -33,7 +39,8 @@ class Labels {
     ruler.font = font;
     const size = [Math.max(...lines.map((line) => ruler.measureText(line).width)) + 6, lines.length * lineHeight];
     const [across, down] = size.map((length) => length / 2 + gap);
-    return this.place(className, lines.join("\n"), size, [[x, y - down], [x, y + down], [x + across, y], [x - across, y]]);
+    const label = [className, lines.join("\n"), size, [[x, y - down], [x, y + down], [x + across, y], [x - across, y]]];
+    return this.place(...label, this.points) ?? (className === "row" ? null : this.place(...label));
   }
 
   addFocus(row) {
@@ -45,10 +52,12 @@ class Labels {
   /** Every cluster in view gets its number first, and then its name if there is room. */
   addClusters() {
     const { hearts, marks, names } = state.clustering;
-    const steps = [0, 1, -1].flatMap((across) => [0, 1, -1].map((down) => [across, down]));
     const badges = hearts[data.views.indexOf(state.view)].map(([x, y], code) => {
-      const centres = steps.map(([across, down]) => [this.frame.left(x) + across * (BADGE + 1), this.frame.top(y) + down * (BADGE + 1)]);
-      const centre = this.place("badge", code + 1, [code < 9 ? BADGE : BADGE + 4, BADGE], centres);
+      const [left, top] = [this.frame.left(x), this.frame.top(y)];
+      if (left < 0 || top < 0 || left > this.frame.width || top > this.frame.height) return null;
+      const [size, centres] = [[code < 9 ? BADGE : BADGE + 4, BADGE], DETOURS.map(([across, down]) => [left + across, top + down])];
+      const near = centres.slice(0, NEAR_DETOURS);
+      const centre = this.place("badge", code + 1, size, near, this.points) ?? this.place("badge", code + 1, size, centres);
       if (centre) this.made.at(-1).style.setProperty("--colour", state.column ? INK : marks[code][0]);
       return centre;
     });
@@ -61,8 +70,6 @@ class Labels {
   }
 
   addRows(rows) {
-    const places = rows.map((row) => this.frame.place(row));
-    this.boxes.push(...places.map(([x, y]) => ({ x, y, width: 4, height: 4 })));
     for (const row of rows) {
       const name = rowName(row, 24).replace(/\s+/g, " ");
       if (name && row !== state.focus) this.placeNear("row", [name], ["11px sans-serif", 13], this.frame.place(row), 5);
@@ -81,18 +88,17 @@ function wrapped(text, width, mostLines) {
 
 /** Rows are named once those in view, or those selected among them, are few enough. */
 function drawLabels(frame, inView) {
-  const [labels, { focus, selection }] = [new Labels(frame), state];
+  const { focus, selection } = state;
+  const lit = [];
+  for (let i = 0; i < inView.length && lit.length <= MOST_NAMED_ROWS; i++) {
+    if (!selection || selection.has[inView[i]]) lit.push(inView[i]);
+  }
+  const few = lit.length <= MOST_NAMED_ROWS ? lit : [];
+  const labels = new Labels(frame, few);
   if (focus !== null) labels.addFocus(focus);
   if (byId("show-labels").checked) {
     labels.addClusters();
-    if (data.hasWordsForNames) {
-      const nearest = focus === null ? [] : [...nearestRows(focus)];
-      const rows = [];
-      for (let i = 0; i < inView.length && rows.length <= MOST_NAMED_ROWS; i++) {
-        if ((!selection || selection.has[inView[i]]) && !nearest.includes(inView[i])) rows.push(inView[i]);
-      }
-      labels.addRows([...nearest, ...(rows.length <= MOST_NAMED_ROWS ? rows : [])]);
-    }
+    if (data.hasWordsForNames) labels.addRows(new Set([...(focus === null ? [] : nearestRows(focus)), ...few]));
   }
   byId("labels").replaceChildren(...labels.made);
 }

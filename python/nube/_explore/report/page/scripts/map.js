@@ -150,8 +150,8 @@ function selectedLast(rows, isSelected) {
   return sorted;
 }
 
-function aboutView({ axes, far }) {
-  const directions = axes.map((axis, i) => `${i ? "Up" : "Across"}: ${axis}.`);
+function aboutView({ name, axes, far }) {
+  const directions = axes.length ? [`${name}. Across: ${axes[0]}. Up: ${axes[1] ?? "random, to spread the rows"}.`] : [`${name}. The axes have no unit.`];
   return [...directions, far ? `Drawn at the edge, and really further out: ${count(far, "row")}.` : ""].join(" ");
 }
 

@@ -17,7 +17,7 @@ const NO = ["n", "no", "false", "non", "nein"];
 /** Returns a name, a sentence and the traits of some of a population's rows. */
 function describe(population, columns, rows) {
   const traits = population.traits(columns, rows);
-  const switches = new Set(columns.filter((column) => isYesOrNo(column, population)).map(({ name }) => name));
+  const switches = new Set(columns.filter((column) => isYesOrNo(column, population)));
   const active = columns.filter(({ role }) => role === "active").length;
   return {
     traits,
@@ -50,7 +50,7 @@ function defining(traits) {
 function nameOf(traits, columns, switches) {
   if (!traits.length) return "Near the average";
   const capital = (text) => text[0].toUpperCase() + text.slice(1);
-  const named = (some) => listing(some.slice(0, IN_A_NAME).map((trait) => abridged(trait.column)));
+  const named = (some) => listing(some.slice(0, IN_A_NAME).map((trait) => trait.column.short));
   const [first, way] = [traits.slice(0, IN_A_NAME), direction(traits[0])];
   const alike = traits.filter((trait) => direction(trait) === way);
   const least = Math.max(FEWEST_FOR_SWEEPING, SWEEPING_SHARE * columns, SWEEPING_ALIKE * traits.length);
@@ -75,9 +75,9 @@ function direction(trait) {
 }
 
 function phrase(trait, switches) {
-  const column = abridged(trait.column);
+  const column = trait.column.short;
   if (trait.category === null) return `${direction(trait)} ${column}`;
-  const category = abridged(trait.category);
+  const category = trait.short;
   if (switches.has(trait.column) && category !== MISSING) return NO.includes(category.toLowerCase()) ? `no ${column}` : column;
   const letters = (text) => text.toUpperCase().toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
   return [...column].length > 2 && letters(category).includes(letters(column)) ? category : `${column}: ${category}`;

@@ -3,6 +3,7 @@
 // What the pointer and the keyboard do on the map.
 
 const REACH = 14;
+const LEAST_LASSO = 4; // In pixels. Anything thinner is a slip.
 const TOOLTIP_LINES = 10;
 const ZOOM = 1.6;
 const STEP = 0.15;
@@ -12,7 +13,8 @@ function startPointing(map) {
   let isAdding = false;
   stage.addEventListener("pointerdown", (event) => (isAdding = event.shiftKey), { capture: true });
   map.plot.on_event("selectiongeometry", ({ geometry, final }) => {
-    if (!final) return;
+    const spans = [geometry.sx, geometry.sy].map(extent).map(([low, high]) => high - low);
+    if (!final || Math.min(...spans) < LEAST_LASSO) return;
     const [{ x, y, name }, isInside] = [state.view, polygonTest(geometry.x, geometry.y)];
     const had = isAdding && state.selection?.has;
     select((row) => had?.[row] || isInside(x[row], y[row]), had ? "in several parts" : `lassoed on the ${name} map`);
@@ -25,13 +27,17 @@ function startPointing(map) {
   };
   stage.onpointerleave = stage.onwheel = () => showTooltip(map.frame, null);
 
-  for (const [id, tool] of [["drag-lasso", map.lasso], ["drag-pan", map.pan]]) {
-    byId(id).onclick = () => {
-      tool.active = true;
-      stage.classList.toggle("moving", tool === map.pan);
-      for (const button of byId("drags").children) button.ariaPressed = button.id === id;
-    };
+  // A finger scrolls the page until it is given a tool, and again once that is put down.
+  const hasFinger = matchMedia("(pointer: coarse)").matches;
+  function take(id) {
+    if (id) (id === "drag-pan" ? map.pan : map.lasso).active = true;
+    stage.className = id ?? "idle";
+    for (const button of byId("drags").children) button.ariaPressed = button.id === id;
   }
+  for (const { id } of byId("drags").children) byId(id).onclick = () => take(hasFinger && stage.className === id ? null : id);
+  take(hasFinger ? null : "drag-lasso");
+  stage.onclick = ({ offsetX, offsetY }) => void (stage.className === "idle" && update({ focus: rowNear(map.frame, offsetX, offsetY) }));
+
   const keys = {
     "+": () => map.move(ZOOM),
     "=": () => map.move(ZOOM),
@@ -94,7 +100,7 @@ function showTooltip(frame, row) {
   tip.replaceChildren(
     element("b", {}, rowTitle(row)),
     element("b", {}, `Cluster ${clusterTitle(state.clustering.codes[row])}`),
-    ...shown.flatMap((column) => [abridged(column.name), column.cell(row)].map((text) => element("span", {}, text))),
+    ...shown.flatMap((column) => [column.short, column.cell(row)].map((text) => element("span", {}, text))),
   );
   const [x, y] = frame.place(row);
   const beside = x + 16 + tip.offsetWidth < frame.width ? x + 16 : x - 16 - tip.offsetWidth;

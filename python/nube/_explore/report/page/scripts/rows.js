@@ -23,15 +23,15 @@ function startRows() {
     { codes: state.clustering.codes, levels: state.clustering.k, hasGap: false },
     ...columns.map(({ codes, levels }) => ({ codes, levels, hasGap: true })),
   ];
-  const isWords = (j) => j < 2 || Boolean(columns[j - 2].categories);
+  const isWords = (j) => j < 2 || !columns[j - 2].numbers.length;
   let [rows, first, sorting, isDescending] = [data.everyRow, 0, 0, false];
 
-  const headings = ["Row", "Cluster", ...columns.map(({ name }) => name)].map((name, j) => {
+  const headings = [{ name: "Row" }, { name: "Cluster" }, ...columns].map(({ name, short = name }, j) => {
     const sort = () => {
       [sorting, isDescending] = [j, sorting === j && !isDescending];
       arrange();
     };
-    return element("th", { scope: "col", className: isWords(j) ? "words" : "", title: name }, link(sort, abridged(name, 28)));
+    return element("th", { scope: "col", className: isWords(j) ? "words" : "", title: name }, link(sort, short));
   });
   const body = element("tbody", {});
   byId("rows-table").append(element("thead", {}, element("tr", {}, ...headings)), body);
@@ -46,7 +46,7 @@ function startRows() {
       "tr",
       {},
       element("th", { scope: "row" }, link(show, data.rows[row])),
-      element("td", { className: "words" }, markOf(marks[codes[row]]), clusterTitle(codes[row], 28)),
+      element("td", { className: "words" }, markOf(marks[codes[row]]), element("span", { className: "cut" }, clusterTitle(codes[row]))),
       ...columns.map((column, j) => element("td", { className: isWords(j + 2) ? "words" : "" }, column.cell(row))),
     );
   }

@@ -36,11 +36,21 @@ function rowsWhere(isWanted) {
   return rows.subarray(0, size);
 }
 
-/** `origin` says in a few words how the rows were chosen. */
-function select(isWanted, origin) {
+/** `origin` says in a few words how the rows were chosen, and `source` is for the view that did. */
+function select(isWanted, origin, source = {}) {
   const [rows, has] = [rowsWhere(isWanted), new Uint8Array(data.count)];
   for (const row of rows) has[row] = 1;
-  update({ selection: { rows, has, origin } });
+  update({ selection: { rows, has, origin, source } });
+}
+
+function selectCluster(code) {
+  const { clustering } = state;
+  select((row) => clustering.codes[row] === code, `cluster ${code + 1} of ${clustering.k}`, { groups: clustering, group: code });
+}
+
+/** A cluster keeps its own name, though against the rest alone it might get another. */
+function nameOfSelection({ source, explained }) {
+  return source.groups?.names?.[source.group] ?? explained?.name ?? "";
 }
 
 function element(tag, properties, ...children) {
@@ -53,11 +63,11 @@ const note = (text, tag = "p") => element(tag, { className: "note" }, text);
 const link = (onclick, ...children) => element("button", { className: "link", onclick }, ...children);
 const markOf = ([colour, shape]) => element("span", { style: `color: ${colour}`, ariaHidden: true }, `${shape} `);
 const rowName = (row, length) => data.columns[data.names]?.cell(row, length).trim() ?? "";
-const clusterTitle = (code, length = 60) => `${code + 1} · ${abridged(state.clustering.names[code], length)}`;
+const clusterTitle = (code) => `${code + 1} · ${state.clustering.names[code]}`;
 
 function rowTitle(row) {
   if (!rowName(row)) return `Row ${data.rows[row]}`;
-  return `${data.hasWordsForNames ? "" : `${abridged(data.columns[data.names].name)} `}${rowName(row)} (row ${data.rows[row]})`;
+  return `${data.hasWordsForNames ? "" : `${data.columns[data.names].short} `}${rowName(row)} (row ${data.rows[row]})`;
 }
 
 /** A table whose lines each start with their heading. */
