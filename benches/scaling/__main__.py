@@ -28,6 +28,7 @@ JOBS = [
 TARGET_16 = 11
 # For jobs of more than so many core-seconds.
 TARGET_64, LONG_SECONDS = 32, 5
+MOST_RUNS, RUN_SECONDS = 8, 8
 
 
 def _traced(call: Callable[[], Any], cores: int) -> model.Task:
@@ -48,16 +49,18 @@ def _seconds(call: Callable[[], Any], threads: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benches.scaling", description=__doc__)
     parser.add_argument("jobs", nargs="*", default=JOBS, help="races, or patterns such as 'pca/*'")
-    parser.add_argument("--runs", type=int, default=2, help="of each job")
+    parser.add_argument("--runs", type=int, default=2, help="of each job, at least")
     parser.add_argument("--stretches", type=int, default=3, help="how many of the worst to list")
     arguments = parser.parse_args()
     print("| Job | Core-seconds | 2 cores, real | 2 | 16 | 64 | Target |\n" + "|---" * 7 + "|")
     notes, missed = [], False
     for race in (r for p in arguments.jobs for r in RACES if fnmatch.fnmatch(r.name, p)):
         call = getattr(contenders, race.job)("nube", datasets.load(race.data), race.k, 0)
-        runs = range(arguments.runs)
+        # Short jobs get more runs, and the cuts take turns, so that a slow spell hits all alike.
+        runs = range(max(arguments.runs, min(MOST_RUNS, int(RUN_SECONDS / _seconds(call, 2)))))
         on_two = min(_seconds(call, 2) for _ in runs)
-        tasks = {n: model.quickest([_traced(call, n) for _ in runs]) for n in (2, 16, 64)}
+        rounds = [{n: _traced(call, n) for n in (2, 16, 64)} for _ in runs]
+        tasks = {n: model.quickest([each[n] for each in rounds]) for n in rounds[0]}
         alone = min(model.duration(task, 1) for task in tasks.values())
         gains = {cores: alone / model.duration(task, cores) for cores, task in tasks.items()}
         met = gains[16] >= TARGET_16 and (alone <= LONG_SECONDS or gains[64] >= TARGET_64)

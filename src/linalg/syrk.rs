@@ -10,7 +10,7 @@ use ndarray::{Array2, ArrayViewMut2, Axis};
 use super::partials::{add_partials, parts};
 use super::streamed::Streamed;
 use crate::distance::TILE_ROWS;
-use crate::runtime::{Aligned, buffer, spans};
+use crate::runtime::{Aligned, buffer, matrix_on, spans};
 use crate::simd::{Isa, Lanes, MOST_LANES, lane_count, with_simd};
 use crate::{Context, Real, Result};
 
@@ -26,7 +26,7 @@ const MIRRORED_ROWS: usize = 32;
 /// `AᵀA`, with each block's products in `P` and their sum in float64.
 pub fn syrk<P: Real>(context: &Context, matrix: &dyn Streamed<P>) -> Result<Array2<f64>> {
     let ((rows, columns), width) = (matrix.shape(), 2 * lane_count::<P>());
-    let mut total = buffer::matrix::<f64>(columns, columns)?;
+    let mut total = matrix_on::<f64>(context, columns, columns)?;
     let (widest, row_parts): (_, Vec<_>) = match columns <= context.tuning.syrk_shared_columns {
         true => (columns, parts(rows, DEPTH, columns * columns / 2).collect()),
         false => (STRIP, spans(rows, rows).collect()),
@@ -44,7 +44,7 @@ pub fn syrk<P: Real>(context: &Context, matrix: &dyn Streamed<P>) -> Result<Arra
         let corners = corners(strip.clone(), width);
         // Few, large buffers get huge pages; page faults would otherwise cost a tenth of the time.
         let size = corners.len() * TILE_ROWS * width;
-        let mut partials = Aligned::zeros(row_parts.len() * size)?;
+        let mut partials = Aligned::zeros_on(context, row_parts.len() * size)?;
         context.map_with(
             row_parts.iter().zip(partials.chunks_mut(size)),
             || Packing::new(columns, strip.clone()),
