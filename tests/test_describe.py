@@ -131,7 +131,7 @@ def test_bad_input_is_named(options, message):
 
 
 def test_clusters_that_differ_only_in_degree_get_names_of_their_own():
-    labels = np.arange(400) % 8
+    labels = np.arange(4000) % 8
     found = describe_clusters(pd.DataFrame({"age": 20.0 + 10 * labels}), labels)
     assert [found[7].name, found[6].name] == ["High age (90.0)", "High age (80.0)"]
     assert len({cluster.name for cluster in found.values()}) == 8

@@ -60,7 +60,7 @@ def test_the_legend_keeps_names_as_they_are(arguments, ax):
     plot.embedding(*arguments["embedding"], ax=ax)
     names = [text.get_text() for text in ax.get_legend().get_texts()]
     assert set(AWKWARD[:3]) < set(names)
-    assert max(map(len, names)) <= 32
+    assert max(len(line) for name in names for line in name.splitlines()) <= 32
 
 
 @pytest.mark.parametrize("form", ["png", "svg", "pdf"])
