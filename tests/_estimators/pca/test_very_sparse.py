@@ -92,7 +92,7 @@ def test_axes_held_without_the_empty_columns_act_as_whole_ones(options):
     assert model._fit.held_axes.shape[1] <= COLUMNS
     whole = pickle.loads(pickle.dumps(model))
     assert whole._fit.held_axes.shape == model.components_.shape == (5, X.shape[1])
-    new = X + sparse.eye_array(*X.shape, format="csr")  # With words that the fit never saw.
+    new = X + sparse.csr_array(sparse.eye(*X.shape))  # With words that the fit never saw.
     for rows in (new[:1], new[:4], new[:5], new, new[:9].toarray()):
         assert_array_equal(model.transform(rows), whole.transform(rows))
     assert_array_equal(model.spe(new), whole.spe(new))
