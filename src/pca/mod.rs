@@ -3,6 +3,7 @@
 //! The quickest solver for the table's shape runs first. If the variances it finds are near its
 //! rounding, a more careful one takes over: float32 products, then float64, then QR and SVD.
 
+mod bands;
 mod covariance;
 mod filtered;
 mod fit;

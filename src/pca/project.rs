@@ -2,9 +2,10 @@
 
 use ndarray::{Array2, ArrayView2, Axis};
 
+use super::bands::Bands;
 use super::used_columns::UsedColumns;
-use crate::data::{Frame, Typed, typed, unit_of};
-use crate::distance::{Block, Packed, Product, fill};
+use crate::data::{Typed, typed};
+use crate::distance::Block;
 use crate::error::ensure;
 use crate::runtime::{Aligned, buffer, matrix_on, spans};
 use crate::simd::{lane_count, sum_pairs, with_simd};
@@ -150,28 +151,15 @@ where
         )?;
         return Ok(out);
     }
-    // Each column's scale moves from the matrix to the rows, so that neither leaves the range of
-    // `P`.
-    let units: Vec<f64> = matrix
-        .columns()
-        .into_iter()
-        .map(|column| unit_of(column.fold(0.0, |most, value| value.wide().abs().max(most))))
-        .collect();
-    let frame = Frame::new(origin, units.iter().map(|unit| unit.recip()).collect());
-    let packed = Packed::<P>::from_rows(
-        &matrix.into(),
-        &(0..count as u32).collect::<Vec<_>>(),
-        &Frame::new(vec![0.0; columns], units),
-    )?;
-    let scratch =
-        || Ok((Block::new(block_rows, columns)?, Aligned::zeros(block_rows * packed.padded())?));
-    context.map_with(pieces, scratch, |(block, products), (piece, out)| {
+    let bands = Bands::<P>::new(context, table, &origin, matrix)?;
+    let scratch = || bands.scratch(block_rows);
+    context.map_with(pieces, scratch, |scratch, (piece, out)| {
         for (span, out) in spans(piece.len(), block_rows).zip(out.chunks_mut(block_rows * count)) {
-            block.stage(table, &(piece.start + span.start..piece.start + span.end), &frame);
-            fill(Product, block, &packed, products);
+            let products =
+                bands.multiply(piece.start + span.start..piece.start + span.end, scratch);
             with_simd!(|_| {
                 for (out, products) in
-                    out.chunks_exact_mut(count).zip(products.chunks_exact(packed.padded()))
+                    out.chunks_exact_mut(count).zip(products.chunks_exact(bands.padded()))
                 {
                     shift(products, &offsets, out);
                 }
@@ -228,6 +216,24 @@ mod tests {
             let context = tuned(2, |tuning| tuning.unpacked_rows = rows);
             let found = project(&context, &table, means.as_slice().unwrap(), axes.view()).unwrap();
             assert!(largest_gap(&found, &expected) < 1e-12);
+        }
+    }
+
+    #[test]
+    fn a_wide_table_matches_the_plain_product_in_either_layout_and_type() {
+        for columns in [4096, 4097, 9216, 9500] {
+            let (data, axes) = (cloud(53, columns, 3), cloud(9, columns, 5));
+            let (means, by_column) =
+                (data.row(7).to_vec(), data.t().as_standard_layout().to_owned());
+            let expected = (&data - &data.row(7)).dot(&axes.t());
+            let largest = expected.fold(0.0, |most, value| value.abs().max(most));
+            let context = tuned(2, |tuning| tuning.unpacked_rows = 0);
+            for table in [data.view(), by_column.t()].map(Table::from) {
+                let doubles = project(&context, &table, &means, axes.view()).unwrap();
+                let singles = project::<f32>(&context, &table, &means, axes.view()).unwrap();
+                assert!(largest_gap(&doubles, &expected) < 1e-13 * largest);
+                assert!(largest_gap(&singles.mapv(f64::from), &expected) < 1e-5 * largest);
+            }
         }
     }
 }

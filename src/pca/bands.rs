@@ -1,0 +1,96 @@
+//! A dense table's product with a packed matrix, in bands of columns that fit the cache.
+
+use std::ops::Range;
+
+use ndarray::{ArrayView2, Axis, s};
+
+use crate::data::{Frame, unit_of};
+use crate::distance::{Block, Packed, Product, fill};
+use crate::runtime::{Aligned, spans};
+use crate::simd::with_simd;
+use crate::{Context, Real, Result, Table};
+
+/// The bytes of a row in one band.
+const BAND_BYTES: usize = 4096;
+/// A row of up to this many bands is left whole, since it is then read from memory in one stream.
+const WHOLE_BANDS: usize = 8;
+
+pub struct Bands<'a, P>(Vec<Band<'a, P>>);
+
+struct Band<'a, P> {
+    table: Table<'a>,
+    frame: Frame,
+    packed: Packed<P>,
+}
+
+pub struct Scratch<P> {
+    /// For the first band, and for the last if that is narrower.
+    blocks: Vec<Block<P>>,
+    totals: Aligned<P>,
+    products: Aligned<P>,
+}
+
+impl<'a, P: Real> Bands<'a, P> {
+    /// Prepares `(table - origin) matrixᵀ`.
+    pub fn new<A: Real>(
+        context: &Context,
+        table: &Table<'a>,
+        origin: &[f64],
+        matrix: ArrayView2<A>,
+    ) -> Result<Self>
+    where
+        for<'b> ArrayView2<'b, A>: Into<Table<'b>>,
+    {
+        let (columns, usual) = (table.columns(), BAND_BYTES / size_of::<P>());
+        let width = if columns > WHOLE_BANDS * usual { usual } else { columns };
+        let points: Vec<u32> = (0..matrix.nrows() as u32).collect();
+        let band = |span: Range<usize>| {
+            let matrix = matrix.slice(s![.., span.clone()]);
+            // Each column's scale moves from the matrix to the rows, so that neither leaves the
+            // range of `P`.
+            let units = matrix
+                .fold_axis(Axis(0), 0.0, |&most, value| value.wide().abs().max(most))
+                .mapv_into(unit_of);
+            let frame = Frame::new(origin[span.clone()].to_vec(), units.recip().to_vec());
+            let scaled = Frame::new(vec![0.0; span.len()], units.to_vec());
+            let packed = Packed::from_rows(&matrix.into(), &points, &scaled)?;
+            Ok(Band { table: table.slice_columns(span).expect("dense"), frame, packed })
+        };
+        context.map(spans(columns, width), band).map(Self)
+    }
+
+    /// The length of a row of products.
+    #[inline(always)]
+    pub fn padded(&self) -> usize {
+        self.0[0].packed.padded()
+    }
+
+    pub fn scratch(&self, rows: usize) -> Result<Scratch<P>> {
+        let mut widths: Vec<_> = self.0.iter().map(|band| band.table.columns()).collect();
+        widths.dedup();
+        let size = rows * self.padded();
+        Ok(Scratch {
+            blocks: widths.iter().map(|&width| Block::new(rows, width)).collect::<Result<_>>()?,
+            totals: Aligned::zeros(size)?,
+            products: Aligned::zeros(if self.0.len() > 1 { size } else { 0 })?,
+        })
+    }
+
+    /// Some rows' products, [`padded`](Self::padded) for each.
+    pub fn multiply<'s>(&self, rows: Range<usize>, scratch: &'s mut Scratch<P>) -> &'s [P] {
+        let Scratch { blocks, totals, products } = scratch;
+        for (index, band) in self.0.iter().enumerate() {
+            let block = &mut blocks[usize::from(band.table.columns() < self.0[0].table.columns())];
+            block.stage(&band.table, &rows, &band.frame);
+            if index == 0 {
+                fill(Product, block, &band.packed, totals);
+            } else {
+                fill(Product, block, &band.packed, products);
+                with_simd!(|_| for (total, &product) in totals.iter_mut().zip(products.iter()) {
+                    *total += product;
+                });
+            }
+        }
+        totals
+    }
+}
