@@ -7,7 +7,7 @@ use ndarray::{ArrayView2, Axis, s};
 use crate::data::{Frame, unit_of};
 use crate::distance::{Block, Packed, Product, fill};
 use crate::runtime::{Aligned, spans};
-use crate::simd::with_simd;
+use crate::simd::{add_scaled, with_simd};
 use crate::{Context, Real, Result, Table};
 
 /// The bytes of a row in one band.
@@ -86,9 +86,7 @@ impl<'a, P: Real> Bands<'a, P> {
                 fill(Product, block, &band.packed, totals);
             } else {
                 fill(Product, block, &band.packed, products);
-                with_simd!(|_| for (total, &product) in totals.iter_mut().zip(products.iter()) {
-                    *total += product;
-                });
+                with_simd!(|_| add_scaled(totals, products, P::one()));
             }
         }
         totals
