@@ -4,13 +4,14 @@
 //! pay: the polynomial stays small below a cutoff and climbs steeply above it, so the same
 //! eigenvectors emerge from a much shorter basis.
 
-use ndarray::{Array2, ArrayView2};
+use std::cell::RefCell;
+
+use ndarray::{Array2, ArrayView2, Axis};
 
 use super::eigh::Spectrum;
 use super::lanczos::Lanczos;
-use super::panels::{Panel, PanelOperator, for_each_panel};
-use crate::runtime::{Random, buffer};
-use crate::simd::{sum_pairs, with_simd};
+use super::panels::{Panel, PanelOperator, WIDTH};
+use crate::runtime::{Random, copy_on};
 use crate::{Context, Result};
 
 /// The cutoff's share of the bound, which lifts even an eigenvalue at the bound clear of the rest.
@@ -33,11 +34,15 @@ impl Filter<'_> {
         let filtered = Lanczos {
             tolerance: lanczos.tolerance / 2.0,
             cost: lanczos.cost * degree,
-            least_basis: 2 * lanczos.wanted + 16,
+            least_basis: 3 * lanczos.wanted / 2 + 3 * WIDTH,
             ..lanczos
         };
-        let found = filtered.solve(context, &|vectors| self.apply(context, degree, vectors))?;
-        self.verified(context, found.vectors, lanczos.tolerance)
+        let panels = RefCell::new([Panel::zeros(lanczos.size)?, Panel::zeros(lanczos.size)?]);
+        let apply = |vectors: ArrayView2<f64>| {
+            self.apply(context, degree, vectors, &mut panels.borrow_mut())
+        };
+        let found = filtered.solve(context, &apply)?;
+        self.verified(context, found.vectors, lanczos.tolerance, panels.into_inner())
     }
 
     /// The highest degree at which the rounding of the polynomial's peak is within the tolerance.
@@ -53,24 +58,18 @@ impl Filter<'_> {
         context: &Context,
         degree: usize,
         vectors: ArrayView2<f64>,
+        [current, previous]: &mut [Panel; 2],
     ) -> Result<Array2<f64>> {
-        let mut images = buffer::matrix(vectors.nrows(), vectors.ncols())?;
-        for_each_panel(context, vectors, &mut images, |vectors, mut out| {
-            let mut current = Panel::of(vectors)?;
-            let mut previous = Panel::zeros(vectors.ncols())?;
+        let (mut images, scale) = (copy_on(context, vectors, 0)?, 2.0 / (CUTOFF * self.bound));
+        for rows in images.axis_chunks_iter_mut(Axis(0), WIDTH) {
+            current.load(context, rows.view())?;
             for step in 0..degree {
-                let twice = if step == 0 { 1.0 } else { 2.0 };
-                with_simd!(|_| for (old, new) in previous.iter_mut().zip(current.iter()) {
-                    *old = -*old - twice * new;
-                });
-                let scale = twice * 2.0 / (CUTOFF * self.bound);
-                self.operator.add_product(context, &current, scale, &mut previous)?;
-                std::mem::swap(&mut current, &mut previous);
+                let by = if step == 0 { [scale, -1.0, 0.0] } else { [2.0 * scale, -2.0, -1.0] };
+                self.operator.apply(context, current, by, previous)?;
+                std::mem::swap(current, previous);
             }
-            current.write(out.view_mut());
-            out += &vectors;
-            Ok(())
-        })?;
+            current.add_to(context, rows)?;
+        }
         Ok(images)
     }
 
@@ -80,22 +79,20 @@ impl Filter<'_> {
         context: &Context,
         mut vectors: Array2<f64>,
         tolerance: f64,
+        [mut given, mut images]: [Panel; 2],
     ) -> Result<Option<Spectrum>> {
-        let mut quotients = buffer::matrix(vectors.nrows(), 2)?;
-        for_each_panel(context, vectors.view(), &mut quotients, |vectors, mut out| {
-            let (given, mut images) = (Panel::of(vectors)?, Panel::zeros(vectors.ncols())?);
-            self.operator.add_product(context, &given, 1.0, &mut images)?;
-            let values = given.sums(&images, |_, entry, image| entry * image);
-            let squares =
-                given.sums(&images, |at, entry, image| (image - values[at] * entry).powi(2));
-            for (at, mut out) in out.rows_mut().into_iter().enumerate() {
-                (out[0], out[1]) = (values[at], squares[at].sqrt());
+        let mut values = Vec::<f64>::new();
+        for rows in vectors.axis_chunks_iter(Axis(0), WIDTH) {
+            given.load(context, rows)?;
+            self.operator.apply(context, &given, [1.0, 0.0, 0.0], &mut images)?;
+            let quotients = given.sums(context, images.lines(), |at, x, image| x * image[at])?;
+            let squares = given.sums(context, images.lines(), |at, x, image| {
+                (image[at] - quotients[at] * x).powi(2)
+            })?;
+            if !(0..rows.nrows()).all(|at| squares[at].sqrt() <= tolerance * quotients[at]) {
+                return Ok(None);
             }
-            Ok(())
-        })?;
-        let mut values = quotients.column(0).to_vec();
-        if !values.iter().zip(quotients.column(1)).all(|(value, &left)| left <= tolerance * value) {
-            return Ok(None);
+            values.extend(&quotients[..rows.nrows()]);
         }
         // Only values that tie to within the tolerance can be out of order, so few rows move.
         for mut at in 1..values.len() {
@@ -115,27 +112,30 @@ pub fn largest_eigenvalue(
     operator: &dyn PanelOperator,
     size: usize,
 ) -> Result<f64> {
-    let (mut current, mut random) = (Panel::zeros(size)?, Random::new(0));
+    let (mut current, mut next) = (Panel::zeros(size)?, Panel::zeros(size)?);
+    let mut random = Random::new(0);
     current.fill_with(|| random.uniform() - 0.5);
-    let length = |values: &[f64]| with_simd!(|_| sum_pairs(values, values, |a, b| a * b).sqrt());
-    let mut growth = length(&current);
+    let length = |panel: &Panel| {
+        let squares = panel.sums(context, panel.lines(), |_, entry, _| entry * entry);
+        squares.map(|squares| squares.iter().sum::<f64>().sqrt())
+    };
+    let mut growth = length(&current)?;
     for _ in 0..POWER_STEPS {
-        let mut next = Panel::zeros(size)?;
-        operator.add_product(context, &current, growth.recip(), &mut next)?;
-        (growth, current) = (length(&next), next);
+        operator.apply(context, &current, [growth.recip(), 0.0, 0.0], &mut next)?;
+        std::mem::swap(&mut current, &mut next);
+        growth = length(&current)?;
     }
     Ok(growth)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::panels::WIDTH;
     use super::*;
 
     impl PanelOperator for Vec<f64> {
-        fn add_product(&self, _: &Context, of: &Panel, by: f64, out: &mut Panel) -> Result<()> {
+        fn apply(&self, _: &Context, of: &Panel, by: [f64; 3], out: &mut Panel) -> Result<()> {
             for (at, (out, entry)) in out.iter_mut().zip(of.iter()).enumerate() {
-                *out += by * self[at / WIDTH] * entry;
+                *out = (by[0] * self[at / WIDTH] + by[1]) * entry + by[2] * *out;
             }
             Ok(())
         }
@@ -147,8 +147,15 @@ mod tests {
             largest.unwrap_or_else(|| largest_eigenvalue(&context, diagonal, size).unwrap());
         let filter =
             Filter { operator: diagonal, bound: diagonal[wanted - 1], largest, most_degree: 5 };
-        let lanczos =
-            Lanczos { size, wanted, block: 16, tolerance: 1e-8, cost: 1, least_basis: 0, seed: 1 };
+        let lanczos = Lanczos {
+            size,
+            wanted,
+            block: WIDTH,
+            tolerance: 1e-8,
+            cost: 1,
+            least_basis: 0,
+            seed: 1,
+        };
         filter.solve(&context, lanczos).unwrap().map(|found| found.values)
     }
 

@@ -5,6 +5,7 @@ use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 
 use super::faer_calls::{to_faer, to_faer_mut};
 use super::partials::{add_partials, parts};
+use super::skinny::{Mixture, add_inner_products};
 use crate::runtime::buffer;
 use crate::{Context, Real, Result};
 
@@ -13,6 +14,8 @@ const PIECE_WORK: usize = 1 << 21;
 /// A product with fewer pieces than this has smaller ones, down to this much work.
 const ENOUGH_PIECES: usize = 32;
 const LEAST_PIECE_WORK: usize = 1 << 17;
+/// Up to this many rows, packing the other side for a product with them does not pay.
+const SKINNY_ROWS: usize = 32;
 
 /// `out = a b` or `out += a b`, on the calling thread.
 pub fn multiply_into<P: Real>(
@@ -31,13 +34,17 @@ pub fn multiply(context: &Context, a: ArrayView2<f64>, b: ArrayView2<f64>) -> Re
     let mut out = buffer::matrix(rows, columns)?;
     if inner > 4 * rows.max(columns) {
         let size = piece_size(inner, rows * columns);
+        let is_skinny = rows <= SKINNY_ROWS && a.strides()[1] == 1 && b.strides()[0] == 1;
         let partials = context.map(parts(inner, size, rows * columns), |part| {
             let mut partial = buffer::matrix(rows, columns)?;
             for start in part.clone().step_by(8 * size) {
                 context.check()?;
                 let span = start..part.end.min(start + 8 * size);
                 let (a, b) = (a.slice(s![.., span.clone()]), b.slice(s![span, ..]));
-                multiply_into(partial.view_mut(), Accum::Add, a, b);
+                match is_skinny {
+                    true => add_inner_products(partial.view_mut(), a, b.t()),
+                    false => multiply_into(partial.view_mut(), Accum::Add, a, b),
+                }
             }
             Ok(partial.into_raw_vec_and_offset().0)
         })?;
@@ -60,18 +67,18 @@ pub fn multiply(context: &Context, a: ArrayView2<f64>, b: ArrayView2<f64>) -> Re
     Ok(out)
 }
 
-/// `out -= a b`, where `a` is small and the others are wide.
+/// `out -= a b`, where `a` is small and the others are wide and row-major.
 pub fn subtract_product(
     context: &Context,
     mut out: ArrayViewMut2<f64>,
     a: ArrayView2<f64>,
     b: ArrayView2<f64>,
 ) -> Result<()> {
-    let (negated, size) = (-&a, piece_size(b.ncols(), a.len()));
+    let (negated, size) = (Mixture::new(a, -1.0), piece_size(b.ncols(), a.len()));
     context.for_each(
         out.axis_chunks_iter_mut(Axis(1), size).zip(b.axis_chunks_iter(Axis(1), size)),
         |(out, b)| {
-            multiply_into(out, Accum::Add, negated.view(), b);
+            negated.add_to(out, b);
             Ok(())
         },
     )
@@ -83,7 +90,8 @@ pub fn multiply_in_place(
     a: ArrayView2<f64>,
     mut wide: ArrayViewMut2<f64>,
 ) -> Result<()> {
-    let (rows, size) = (a.nrows(), piece_size(wide.ncols(), 8 * a.len()).min(wide.ncols()));
+    let (rows, size) =
+        (a.nrows(), piece_size(wide.ncols(), a.len().min(1 << 13)).min(wide.ncols()));
     let scratch = || buffer::matrix(rows, size);
     context.map_with(wide.axis_chunks_iter_mut(Axis(1), size), scratch, |product, mut piece| {
         let mut product = product.slice_mut(s![.., ..piece.ncols()]);
@@ -98,7 +106,7 @@ pub fn multiply_in_place(
 fn piece_size(length: usize, across: usize) -> usize {
     let usual = (PIECE_WORK / across.max(1)).next_multiple_of(48).max(96);
     let finer = length.div_ceil(ENOUGH_PIECES).max(LEAST_PIECE_WORK / across.max(1));
-    usual.min(finer.max(1).next_multiple_of(24))
+    usual.min(finer.max(1).next_multiple_of(48))
 }
 
 #[cfg(test)]

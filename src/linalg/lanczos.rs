@@ -30,7 +30,7 @@ pub struct Lanczos {
     pub tolerance: f64,
     /// Multiply-adds in one application to one vector: sets how often convergence is worth testing.
     pub cost: usize,
-    /// Convergence is not tested on fewer vectors than this, nor than twice those wanted.
+    /// Convergence is not tested on fewer vectors than this, nor than those wanted.
     pub least_basis: usize,
     pub seed: u64,
 }
@@ -60,7 +60,7 @@ impl Lanczos {
         let mut basis = buffer::matrix::<f64>((capacity + 2 * block).min(size), size)?;
         let mut projected = buffer::matrix::<f64>(basis.nrows(), basis.nrows())?;
         let mut newest = 0..block.min(size);
-        let least_basis = self.least_basis.max(2 * wanted).min(capacity);
+        let least_basis = self.least_basis.max(wanted).min(capacity);
         let mut touched = touch(context, &mut basis, 0..least_basis.max(block))?;
         basis
             .slice_mut(s![newest.clone(), ..])
@@ -69,7 +69,8 @@ impl Lanczos {
         // The first vector that images overlap: the previous block's, except after a restart.
         // `orthonormalise` removes the rounding that lies along earlier ones.
         let mut coupled = 0;
-        let (mut unchecked_work, mut forecast) = (0, Forecast::default());
+        let (mut unchecked_work, mut forecast) =
+            (0, Forecast::new(3 * wanted / 2 / block, self.tolerance));
         for step in 0..MOST_STEPS {
             let end = newest.end;
             let mut images = operator(basis.slice(s![newest.clone(), ..]))?;
@@ -143,7 +144,6 @@ impl Lanczos {
 }
 
 /// When convergence is next worth testing. One thread does that, while all share a step.
-#[derive(Default)]
 struct Forecast {
     /// The step for a test that costs little beside the steps since the last, and for any test.
     early: usize,
@@ -153,12 +153,18 @@ struct Forecast {
 }
 
 impl Forecast {
+    /// Supposes that the worst residual is as large as its value until this many steps are done.
+    fn new(steps: usize, tolerance: f64) -> Self {
+        Self { early: 0, late: 0, last: (steps.saturating_sub(1), -tolerance.max(FLOOR).ln()) }
+    }
+
     fn is_due(&self, step: usize, is_cheap: bool) -> bool {
         step >= if is_cheap { self.early } else { self.late }
     }
 
     fn learn(&mut self, step: usize, excess: f64) {
-        let left = excess * (step - self.last.0) as f64 / (self.last.1 - excess).max(0.0);
+        let left =
+            excess * step.saturating_sub(self.last.0) as f64 / (self.last.1 - excess).max(0.0);
         // Lanczos gathers pace, so the steps that seem to be left are too many if they are many.
         let early = step + ((0.85 * left) as usize).min(step / 3);
         let late = step + (left.ceil() as usize).min(step / 2);
@@ -208,8 +214,8 @@ pub fn leading_eigh<P: Real>(
         return partial_eigh(context, matrix.view(), wanted);
     }
     let tolerance = if P::IS_SINGLE { 1e-9 } else { 1e-12 };
-    let lanczos =
-        Lanczos { size, wanted, block: 8, tolerance, cost: size * size, least_basis: 0, seed: 0 };
+    let (cost, least_basis) = (size * size, 2 * wanted);
+    let lanczos = Lanczos { size, wanted, block: 8, tolerance, cost, least_basis, seed: 0 };
     lanczos.solve(context, &|vectors| multiply(context, vectors, matrix.view()))
 }
 

@@ -2,24 +2,23 @@
 
 use std::ops::{Deref, DerefMut};
 
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
+use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 
-use crate::runtime::{Aligned, spans};
-use crate::simd::{Isa, Lanes};
+use crate::runtime::Aligned;
+use crate::simd::{Isa, Lanes, with_simd};
 use crate::{Context, Result};
 
 pub const WIDTH: usize = 8;
-/// Lines that stay in the first-level cache while they are transposed.
-const TRANSPOSED_LINES: usize = 256;
+/// Lines in one piece: they stay in the first-level cache while they are transposed.
+const PIECE_LINES: usize = 256;
 
 /// The same entry of each vector.
 pub type Line = [f64; WIDTH];
 
-/// A positive semi-definite operator that one thread applies to one panel.
+/// A positive semi-definite operator `A` on panels.
 pub trait PanelOperator: Sync {
-    /// `out += scale A of`.
-    fn add_product(&self, context: &Context, of: &Panel, scale: f64, out: &mut Panel)
-    -> Result<()>;
+    /// `out = a A of + b of + c out`, given `[a, b, c]`.
+    fn apply(&self, context: &Context, of: &Panel, by: [f64; 3], out: &mut Panel) -> Result<()>;
 }
 
 pub struct Panel(Aligned<f64>);
@@ -29,37 +28,49 @@ impl Panel {
         Aligned::zeros(size * WIDTH).map(Self)
     }
 
-    /// From at most [`WIDTH`] rows. Any other vectors are zero.
-    pub fn of(vectors: ArrayView2<f64>) -> Result<Self> {
-        let mut panel = Self::zeros(vectors.ncols())?;
-        for span in spans(vectors.ncols(), TRANSPOSED_LINES) {
-            let lines = &mut panel.lines_mut()[span.clone()];
-            for (at, vector) in vectors.rows().into_iter().enumerate() {
-                let entries = &vector.to_slice().expect("row-major")[span.clone()];
+    /// Takes at most [`WIDTH`] rows. Any other vectors become zero.
+    pub fn load(&mut self, context: &Context, vectors: ArrayView2<f64>) -> Result<()> {
+        let bands = vectors.axis_chunks_iter(Axis(1), PIECE_LINES);
+        context.for_each(self.lines_mut().chunks_mut(PIECE_LINES).zip(bands), |(lines, band)| {
+            lines.fill(Line::default());
+            for (at, vector) in band.rows().into_iter().enumerate().take(WIDTH) {
+                let entries = vector.to_slice().expect("row-major");
                 lines.iter_mut().zip(entries).for_each(|(line, &entry)| line[at] = entry);
             }
-        }
-        Ok(panel)
+            Ok(())
+        })
     }
 
-    /// The reverse of [`of`](Self::of).
-    pub fn write(&self, mut vectors: ArrayViewMut2<f64>) {
-        for span in spans(vectors.ncols(), TRANSPOSED_LINES) {
-            let lines = &self.lines()[span.clone()];
-            for (at, vector) in vectors.rows_mut().into_iter().enumerate() {
-                let entries = &mut vector.into_slice().expect("row-major")[span.clone()];
-                entries.iter_mut().zip(lines).for_each(|(entry, line)| *entry = line[at]);
+    /// Adds each of the first vectors to a row.
+    pub fn add_to(&self, context: &Context, mut rows: ArrayViewMut2<f64>) -> Result<()> {
+        let bands = rows.axis_chunks_iter_mut(Axis(1), PIECE_LINES);
+        context.for_each(self.lines().chunks(PIECE_LINES).zip(bands), |(lines, mut band)| {
+            for (at, row) in band.rows_mut().into_iter().enumerate().take(WIDTH) {
+                let entries = row.into_slice().expect("row-major");
+                entries.iter_mut().zip(lines).for_each(|(entry, line)| *entry += line[at]);
             }
-        }
+            Ok(())
+        })
     }
 
-    /// For each vector, the sum of `term(its place, its entry, the other panel's entry)`.
-    pub fn sums(&self, other: &Self, term: impl Fn(usize, f64, f64) -> f64) -> Line {
-        let mut totals = [0.0; WIDTH];
-        for (ours, theirs) in self.lines().iter().zip(other.lines()) {
-            (0..WIDTH).for_each(|at| totals[at] += term(at, ours[at], theirs[at]));
-        }
-        totals
+    /// For each vector, the sum of `term(its place, an entry, what is beside that entry's line)`.
+    pub fn sums<B: Sync>(
+        &self,
+        context: &Context,
+        beside: &[B],
+        term: impl Fn(usize, f64, &B) -> f64 + Sync,
+    ) -> Result<Line> {
+        let pieces = self.lines().chunks(4 * PIECE_LINES).zip(beside.chunks(4 * PIECE_LINES));
+        let totals = context.map(pieces, |(lines, beside)| {
+            Ok(with_simd!(|_| {
+                let mut totals = Line::default();
+                for (line, beside) in lines.iter().zip(beside) {
+                    (0..WIDTH).for_each(|at| totals[at] += term(at, line[at], beside));
+                }
+                totals
+            }))
+        })?;
+        Ok(sum_lines(&totals))
     }
 
     #[inline(always)]
@@ -99,15 +110,7 @@ pub fn add_line<S: Isa>(simd: S, total: &mut Line, line: &Line, factor: f64) {
     }
 }
 
-/// Hands out the vectors a panel's worth at a time, each with its rows of `out`.
-pub fn for_each_panel(
-    context: &Context,
-    vectors: ArrayView2<f64>,
-    out: &mut Array2<f64>,
-    work: impl Fn(ArrayView2<f64>, ArrayViewMut2<f64>) -> Result<()> + Sync,
-) -> Result<()> {
-    context.for_each(
-        vectors.axis_chunks_iter(Axis(0), WIDTH).zip(out.axis_chunks_iter_mut(Axis(0), WIDTH)),
-        |(vectors, out)| work(vectors, out),
-    )
+pub fn sum_lines<'a>(lines: impl IntoIterator<Item = &'a Line>) -> Line {
+    let add = |total: Line, line: &Line| std::array::from_fn(|at| total[at] + line[at]);
+    lines.into_iter().fold(Line::default(), add)
 }

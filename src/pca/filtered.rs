@@ -1,21 +1,20 @@
 //! The scatter matrix of a very sparse table, for Lanczos with a polynomial filter.
 
-use std::ops::Range;
+use std::array::from_fn;
+use std::sync::Mutex;
 
 use ndarray::s;
 
 use super::standard::Standard;
 use crate::linalg::{
-    Filter, Lanczos, Line, Panel, PanelOperator, Spectrum, add_line, eigh, largest_eigenvalue,
+    Filter, Lanczos, Panel, PanelOperator, SortedRows, Spectrum, eigh, largest_eigenvalue,
 };
 use crate::runtime::buffer;
-use crate::simd::with_simd;
 use crate::{Context, Result, Table, Weights};
 
 const MOST_DEGREE: usize = 6;
 /// In stored values. It leaves a small table to plain Lanczos, and so to the dense table's digits.
 const SETTING_UP: usize = 10_000;
-const PIECE_ROWS: usize = 4096;
 
 /// What `lanczos` would find, or `None` if a filter would not pay or not be accurate.
 pub fn solve(
@@ -33,126 +32,121 @@ pub fn solve(
     if extra < 1.0 || size < 8 * wanted + 200 {
         return Ok(None);
     }
-    let scatter = &Scatter::new(table, weights, standard)?;
-    let (bound, largest) = context.join(
-        || scatter.lower_bound(context, standard, wanted),
-        || largest_eigenvalue(context, scatter, size),
+    let (bound, (largest, scatter)) = context.join(
+        || lower_bound(context, table, weights, standard, wanted),
+        || {
+            let scatter = Scatter::new(context, table, weights, standard)?;
+            Ok((largest_eigenvalue(context, &scatter, size)?, scatter))
+        },
     )?;
     if !(bound > 0.0) {
         return Ok(None);
     }
     let most_degree = (1.0 + extra).min(MOST_DEGREE as f64) as usize;
-    Filter { operator: scatter, bound, largest, most_degree }.solve(context, lanczos)
+    Filter { operator: &scatter, bound, largest, most_degree }.solve(context, lanczos)
 }
 
-/// A scaled copy of the stored values, which is smaller than the basis that it spares. Rows are in
-/// order of length, so that the processor foresees where each ends.
-struct Scatter {
-    /// Where each row's values are, and its weight.
-    rows: Vec<(Range<usize>, f64)>,
-    columns: Vec<u32>,
-    values: Vec<f64>,
-    /// The scaled origin; empty if nothing is centred.
-    means: Vec<f64>,
-}
-
-impl Scatter {
-    fn new(table: &Table, weights: Weights, standard: &Standard) -> Result<Self> {
-        let mut lengths = buffer::zeros::<usize>(table.rows())?;
-        table.visit(&(0..table.rows()), |position, row| lengths[position] = row.stored());
-        let counted = (0..table.rows() as u32).filter(|&row| weights.of(row as usize) > 0.0);
-        let mut order = buffer::collect(counted)?;
-        order.sort_unstable_by_key(|&row| (lengths[row as usize], row));
-        let factors = standard.sparse_factors();
-        let centred = if standard.centre { &standard.means[..] } else { &[] };
-        let stored = lengths.iter().sum();
-        let mut scatter = Self {
-            rows: buffer::with_capacity(order.len())?,
-            columns: buffer::with_capacity(stored)?,
-            values: buffer::with_capacity(stored)?,
-            means: buffer::collect(centred.iter().zip(&factors).map(|(mean, by)| mean * by))?,
-        };
-        table.visit(&order[..], |position, row| {
-            let start = scatter.values.len();
-            row.for_each_stored(|column, value| {
-                scatter.columns.push(column as u32);
-                scatter.values.push(value * factors[column]);
-            });
-            scatter.rows.push((start..scatter.values.len(), weights.of(order[position] as usize)));
-        });
-        Ok(scatter)
-    }
-
-    #[inline(always)]
-    fn entries(&self, span: &Range<usize>) -> impl Iterator<Item = (&u32, &f64)> {
-        self.columns[span.clone()].iter().zip(&self.values[span.clone()])
-    }
-
-    /// At most the `wanted`-th eigenvalue: that of the longest columns alone, by Cauchy's
-    /// interlacing theorem.
-    fn lower_bound(&self, context: &Context, standard: &Standard, wanted: usize) -> Result<f64> {
-        let (diagonal, count) = (standard.diagonal(), wanted + wanted / 2 + 16);
-        let mut longest = buffer::collect(0..diagonal.len())?;
-        longest.select_nth_unstable_by(count, |&a, &b| diagonal[b].total_cmp(&diagonal[a]));
-        let mut places = buffer::filled(diagonal.len(), None)?;
-        (0..count).for_each(|place| places[longest[place]] = Some(place));
-        let (mut corner, mut held) = (buffer::matrix::<f64>(count, count)?, Vec::new());
-        for (span, weight) in &self.rows {
-            context.check()?;
+/// At most the `wanted`-th eigenvalue: that of the longest columns alone, by Cauchy's interlacing
+/// theorem.
+fn lower_bound(
+    context: &Context,
+    table: &Table,
+    weights: Weights,
+    standard: &Standard,
+    wanted: usize,
+) -> Result<f64> {
+    let (diagonal, count) = (standard.diagonal(), wanted + wanted / 2 + 16);
+    let (factors, mut longest) = (standard.sparse_factors(), buffer::collect(0..diagonal.len())?);
+    longest.select_nth_unstable_by(count, |&a, &b| diagonal[b].total_cmp(&diagonal[a]));
+    let mut places = buffer::filled(diagonal.len(), None)?;
+    (0..count).for_each(|place| places[longest[place]] = Some(place));
+    let (mut corner, mut held) = (buffer::matrix::<f64>(count, count)?, Vec::new());
+    for rows in weights.positive(0..table.rows())?.chunks(table.piece_rows()) {
+        context.check()?;
+        table.visit(rows, |position, row| {
             held.clear();
-            held.extend(self.entries(span).filter_map(|(&at, x)| Some((places[at as usize]?, x))));
+            row.for_each_stored(|at, x| held.extend(places[at].map(|to| (to, x * factors[at]))));
+            let weight = weights.of(rows[position] as usize);
             for &(row, x) in &held {
                 held.iter().for_each(|&(column, y)| corner[(row, column)] += weight * x * y);
             }
-        }
-        let rounding = f64::EPSILON * (self.rows.len() + count) as f64 * corner.diag().sum();
-        if standard.centre {
-            let means = ndarray::Array1::from_shape_fn(count, |place| self.means[longest[place]]);
-            for (place, mean) in means.iter().enumerate() {
-                corner.slice_mut(s![place, ..]).scaled_add(-standard.weight * mean, &means);
-            }
-        }
-        if !rounding.is_finite() {
-            return Ok(0.0);
-        }
-        Ok(eigh(context, corner)?.values[wanted - 1] - rounding)
+        });
+    }
+    let rounding = f64::EPSILON * (table.rows() + count) as f64 * corner.diag().sum();
+    let mean = |place: usize| standard.origin(longest[place]) * factors[longest[place]];
+    let means = ndarray::Array1::from_shape_fn(count, mean);
+    for (place, mean) in means.iter().enumerate() {
+        corner.slice_mut(s![place, ..]).scaled_add(-standard.weight * mean, &means);
+    }
+    if !rounding.is_finite() {
+        return Ok(0.0);
+    }
+    Ok(eigh(context, corner)?.values[wanted - 1] - rounding)
+}
+
+/// The scaled values by row and by column, so that threads share a product and none writes at
+/// random. The two copies are smaller than the basis that they spare.
+struct Scatter {
+    by_row: SortedRows,
+    by_column: SortedRows,
+    root_weights: Vec<f64>,
+    /// The scaled origin; zero if nothing is centred.
+    means: Vec<f64>,
+    scores: Mutex<Panel>,
+}
+
+impl Scatter {
+    fn new(
+        context: &Context,
+        table: &Table,
+        weights: Weights,
+        standard: &Standard,
+    ) -> Result<Self> {
+        let factors = standard.sparse_factors();
+        let root_weights = buffer::collect((0..table.rows()).map(|row| weights.of(row).sqrt()))?;
+        // A row that does not count may overflow when it is scaled.
+        let entry = |row: usize, column: usize, value: f64| match root_weights[row] {
+            0.0 => 0.0,
+            root => value * factors[column] * root,
+        };
+        let flipped = |column, row, value| entry(row, column, value * table.factor(row));
+        let (by_column, by_row) = context.join(
+            || SortedRows::new(context, &table.inverted(context)?.table(), flipped),
+            || SortedRows::new(context, table, entry),
+        )?;
+        let means = factors.iter().enumerate().map(|(at, by)| standard.origin(at) * by);
+        let (means, scores) = (buffer::collect(means)?, Panel::zeros(table.rows())?.into());
+        Ok(Self { by_row, by_column, root_weights, means, scores })
     }
 }
 
 impl PanelOperator for Scatter {
     /// The means' share is taken off each row's scores, and again off the result.
-    fn add_product(
-        &self,
-        context: &Context,
-        of: &Panel,
-        scale: f64,
-        out: &mut Panel,
-    ) -> Result<()> {
-        let (of, out) = (of.lines(), out.lines_mut());
-        with_simd!(|simd| {
-            let (mut offsets, mut totals) = (Line::default(), Line::default());
-            for (line, mean) in of.iter().zip(&self.means) {
-                add_line(simd, &mut offsets, line, -mean);
-            }
-            for rows in self.rows.chunks(PIECE_ROWS) {
-                context.check()?;
-                for (span, weight) in rows {
-                    let (mut scores, mut weighted) = (offsets, Line::default());
-                    for (&column, &value) in self.entries(span) {
-                        add_line(simd, &mut scores, &of[column as usize], value);
-                    }
-                    add_line(simd, &mut weighted, &scores, weight * scale);
-                    add_line(simd, &mut totals, &weighted, 1.0);
-                    for (&column, &value) in self.entries(span) {
-                        add_line(simd, &mut out[column as usize], &weighted, value);
-                    }
-                }
-            }
-            for (line, mean) in out.iter_mut().zip(&self.means) {
-                add_line(simd, line, &totals, -mean);
-            }
-            Ok(())
-        })
+    fn apply(&self, context: &Context, of: &Panel, by: [f64; 3], out: &mut Panel) -> Result<()> {
+        let scores = &mut *self.scores.lock().expect("no holder panics");
+        let offsets = of.sums(context, &self.means, |_, entry, mean| entry * mean)?;
+        let totals = self.by_row.multiply(
+            context,
+            (of, scores),
+            #[inline(always)]
+            |row, product, scores, totals| {
+                let root = self.root_weights[row];
+                *scores = from_fn(|at| product[at] - root * offsets[at]);
+                *totals = from_fn(|at| totals[at] + root * scores[at]);
+            },
+        )?;
+        self.by_column.multiply(
+            context,
+            (scores, out),
+            #[inline(always)]
+            |column, product, out, _| {
+                let (mean, of) = (self.means[column], &of.lines()[column]);
+                *out = from_fn(|at| {
+                    by[0] * (product[at] - mean * totals[at]) + by[1] * of[at] + by[2] * out[at]
+                });
+            },
+        )?;
+        Ok(())
     }
 }
 
@@ -176,7 +170,7 @@ mod tests {
             let lanczos = Lanczos {
                 size: 300,
                 wanted: 9,
-                block: 16,
+                block: 8,
                 tolerance: 1e-8,
                 cost: 1,
                 least_basis: 0,

@@ -26,10 +26,10 @@ pub fn solve<P: Real>(
     let lanczos = Lanczos {
         size: table.columns(),
         wanted: options.components.max(1),
-        block: 16,
+        block: if table.is_sparse() { WIDTH } else { 16 },
         tolerance: options.tolerance.unwrap_or(if table.is_single() { 1e-5 } else { 1e-8 }),
         cost: 2 * table.rows() * table.row_size() * if table.is_sparse() { 8 } else { 1 },
-        least_basis: 0,
+        least_basis: 2 * options.components,
         seed: options.seed,
     };
     let spectrum = if table.is_sparse() {
@@ -37,8 +37,7 @@ pub fn solve<P: Real>(
             Some(spectrum) => spectrum,
             None => {
                 let scatter = SparseScatter::new(table, weights, &standard);
-                Lanczos { block: WIDTH, ..lanczos }
-                    .solve(context, &|vectors| scatter.apply(context, vectors))?
+                lanczos.solve(context, &|vectors| scatter.apply(context, vectors))?
             }
         }
     } else {

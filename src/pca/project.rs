@@ -119,7 +119,8 @@ where
         }
     };
     let block_rows = Block::<P>::cached_rows(columns).max(48).min(table.rows());
-    let size = (PIECE_WORK / (table.row_size() * (count + 16))).max(1).next_multiple_of(block_rows);
+    let row_work = table.row_size() * (count + 16) * if table.is_sparse() { 8 } else { 1 };
+    let size = (PIECE_WORK / row_work).max(1).next_multiple_of(block_rows);
     let pieces = spans(table.rows(), size).zip(buffer::flat_mut(&mut out).chunks_mut(size * count));
     if table.is_sparse() {
         let width = count.next_multiple_of(2 * lane_count::<f64>());

@@ -10,8 +10,8 @@ use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 
 use super::standard::Standard;
 use crate::data::typed;
-use crate::linalg::{Line, Panel, WIDTH, add_line, parts};
-use crate::runtime::{buffer, spans};
+use crate::linalg::{Line, Panel, WIDTH, add_line, parts, sum_lines};
+use crate::runtime::{matrix_on, spans};
 use crate::simd::with_simd;
 use crate::{Context, Real, Result, Table, Weights};
 
@@ -47,7 +47,7 @@ impl<'a> SparseScatter<'a> {
     }
 
     pub fn apply(&self, context: &Context, vectors: ArrayView2<f64>) -> Result<Array2<f64>> {
-        let mut images = buffer::matrix(vectors.nrows(), vectors.ncols())?;
+        let mut images = matrix_on(context, vectors.nrows(), vectors.ncols())?;
         let panels = vectors.axis_chunks_iter(Axis(0), WIDTH);
         for (vectors, out) in panels.zip(images.axis_chunks_iter_mut(Axis(0), WIDTH)) {
             self.apply_panel(context, vectors, out)?;
@@ -77,10 +77,10 @@ impl<'a> SparseScatter<'a> {
             }
             Ok(offsets)
         })?;
-        let offsets = sum(offsets.iter());
+        let offsets = sum_lines(&offsets);
         let partials =
             context.map(&self.parts, |rows| self.product(context, rows, &scaled, offsets))?;
-        let totals = sum(partials.iter().map(|partial| &partial.1));
+        let totals = sum_lines(partials.iter().map(|partial| &partial.1));
         let outs = out.axis_chunks_iter_mut(Axis(1), BAND_COLUMNS);
         context.for_each(bands().zip(outs), |(band, mut out)| {
             let mut lines = [Line::default(); BAND_COLUMNS];
@@ -143,8 +143,4 @@ impl<'a> SparseScatter<'a> {
         let spare = self.spare.lock().expect("no holder panics").pop();
         spare.map_or_else(|| Panel::zeros(self.table.columns()), Ok)
     }
-}
-
-fn sum<'a>(lines: impl Iterator<Item = &'a Line>) -> Line {
-    lines.fold(Line::default(), |total, line| std::array::from_fn(|at| total[at] + line[at]))
 }
