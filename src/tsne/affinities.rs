@@ -17,11 +17,29 @@ pub struct Affinities {
     /// The original number of each row.
     pub(super) order: Vec<u32>,
     bands: Vec<Band>,
-    /// A band has two to this power of rows.
-    shift: u32,
+    banding: Banding,
+}
+
+/// Finds a row's band by a product, which takes less time than a quotient.
+#[derive(Clone, Copy)]
+struct Banding {
+    /// A row's share of a band, in units of 2^-32.
+    share: u64,
+}
+
+impl Banding {
+    #[inline(always)]
+    fn band_of(self, row: usize) -> usize {
+        ((row as u64 * self.share) >> 32) as usize
+    }
+
+    fn first_row(self, band: usize) -> usize {
+        ((band as u64) << 32).div_ceil(self.share) as usize
+    }
 }
 
 struct Band {
+    first: usize,
     /// All the edges, or those that are not among the heavy ones.
     light: Edges,
     heavy: Option<Edges>,
@@ -33,26 +51,29 @@ impl Affinities {
     /// If they are `split`, each row's heaviest edges are kept apart, and all are packed.
     pub fn new(context: &Context, forward: Conditional, split: bool) -> Result<Self> {
         let (rows, tuning) = (forward.rows(), &context.tuning);
-        let size = rows.div_ceil(MOST_BANDS).max(LEAST_BAND_ROWS).next_power_of_two();
-        let shift = size.trailing_zeros();
+        let count = rows.div_ceil(LEAST_BAND_ROWS).min(MOST_BANDS);
+        let (banding, size) =
+            (Banding { share: ((count as u64) << 32) / rows as u64 }, rows.div_ceil(count));
         let mut reaches = buffer::zeros::<u64>(rows)?;
         context.for_each(spans(rows, size).zip(reaches.chunks_mut(size)), |(span, reaches)| {
             for (row, reach) in span.zip(reaches) {
-                *reach = forward.row(row).0.iter().fold(0, |bits, to| bits | 1 << (to >> shift));
+                let bands = forward.row(row).0.iter().map(|&to| banding.band_of(to as usize));
+                *reach = bands.fold(0, |bits, band| bits | 1 << band);
             }
             Ok(())
         })?;
         let entries: usize = (0..rows).map(|row| forward.row(row).0.len()).sum();
         buffer::check_room(entries * if split { 6 } else { 12 })?;
-        let bands = context.map(spans(rows, size), |span| {
-            let sources = (0..rows).filter(|&row| reaches[row] >> (span.start >> shift) & 1 == 1);
+        let bands = context.map(0..=banding.band_of(rows - 1), |band| {
+            let span = banding.first_row(band)..banding.first_row(band + 1).min(rows);
+            let sources = (0..rows).filter(|&row| reaches[row] >> band & 1 == 1);
             let listed = symmetrised(&forward, span.clone(), sources)?;
             match split {
                 true => Band::split(&listed, span.start, rows, tuning.heavy_share),
                 false => Band::whole(&listed, span.start, rows),
             }
         })?;
-        Ok(Self { order: forward.order, bands, shift })
+        Ok(Self { order: forward.order, bands, banding })
     }
 
     pub fn rows(&self) -> usize {
@@ -71,7 +92,8 @@ impl Affinities {
 
     #[inline(always)]
     fn band(&self, row: usize) -> (&Band, usize) {
-        (&self.bands[row >> self.shift], row & ((1 << self.shift) - 1))
+        let band = &self.bands[self.banding.band_of(row)];
+        (band, row - band.first)
     }
 
     /// A row's edges, without the heavy ones if they are split.
@@ -91,7 +113,12 @@ impl Affinities {
 
 impl Band {
     fn whole(listed: &Listed, first: usize, rows: usize) -> Result<Self> {
-        Ok(Self { light: Edges::new(listed, first, rows, false)?, heavy: None, shares: Vec::new() })
+        Ok(Self {
+            first,
+            light: Edges::new(listed, first, rows, false)?,
+            heavy: None,
+            shares: Vec::new(),
+        })
     }
 
     fn split(listed: &Listed, first: usize, rows: usize, share: f64) -> Result<Self> {
@@ -121,7 +148,7 @@ impl Band {
             shares.push(totals[0] / totals[1]);
         }
         let [light, heavy] = tiers.map(|tier| Edges::new(&tier, first, rows, true));
-        Ok(Self { light: light?, heavy: Some(heavy?), shares })
+        Ok(Self { first, light: light?, heavy: Some(heavy?), shares })
     }
 }
 

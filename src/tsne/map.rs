@@ -12,9 +12,10 @@ const MOST_REACH: f32 = 1e12;
 
 pub fn check_map<const D: usize>(points: &[Point<D>]) -> Result<()> {
     ensure!(points.len() > 1, "a map needs at least two rows");
-    let values = points.as_flattened().iter();
+    // The bits of sizes are in their order, with NaN's above all, and integers vectorise well.
+    let sizes = points.as_flattened().iter().map(|value| value.abs().to_bits());
     ensure!(
-        with_simd!(|_| values.fold(true, |all, value| all & (value.abs() < MOST_REACH))),
+        with_simd!(|_| sizes.fold(0, u32::max)) < MOST_REACH.to_bits(),
         "the map holds NaN or values beyond {MOST_REACH:e}; check init, and lower \
          learning_rate or the exaggeration"
     );

@@ -10,10 +10,11 @@ use super::options::{EARLY_STEPS, Valid};
 use super::repulsion::Repulsion;
 use super::state::{State, reordered};
 use super::step::{recentre, step};
-use crate::runtime::buffer;
+use crate::runtime::{buffer, spans};
 use crate::{Context, Result};
 
 const STEPS_BETWEEN_CHECKS: usize = 50;
+const PIECE_ROWS: usize = 4096;
 /// The repulsion's accuracy for a divergence that is reported.
 const REPORTING_ANGLE: f32 = 0.15;
 
@@ -99,10 +100,12 @@ impl Optimiser {
         if divergence < state.least_divergence {
             (state.least_divergence, state.best_step) = (divergence, state.steps);
         }
-        let slopes = gradient.slopes(0..map.len(), self.options.exaggeration as f32);
-        let squares: f64 = slopes.map(|slope| f64::from(slope).powi(2)).sum();
+        let squares = context.map(spans(map.len(), PIECE_ROWS), |rows| {
+            let slopes = gradient.slopes(rows, self.options.exaggeration as f32);
+            Ok(slopes.map(|slope| f64::from(slope).powi(2)).sum::<f64>())
+        })?;
         Ok(state.steps.saturating_sub(state.best_step) > self.options.patience
-            || f64::from(self.options.gradient_factor()) * squares.sqrt()
+            || f64::from(self.options.gradient_factor()) * squares.iter().sum::<f64>().sqrt()
                 <= self.options.min_grad_norm)
     }
 

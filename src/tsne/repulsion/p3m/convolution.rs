@@ -180,7 +180,8 @@ fn spectrum(
         let gains: Vec<f64> =
             (0..=length / 2).map(|frequency| blur(frequency).powi(-2) / length as f64).collect();
         let mut lanes: Vec<_> = spectrum.lanes_mut(Axis(axis)).into_iter().collect();
-        context.for_each(lanes.chunks_mut(GROUP), |lanes| {
+        let size = context.share(lanes.len(), LEAST_GROUP..=GROUP).next_multiple_of(2);
+        context.for_each(lanes.chunks_mut(size), |lanes| {
             let (mut line, mut scratch) = (
                 vec![Complex::ZERO; length],
                 vec![Complex::ZERO; transform.get_inplace_scratch_len()],

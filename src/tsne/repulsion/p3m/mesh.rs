@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::convolution::Convolver;
 use super::plan::{Grid, Plan};
 use crate::runtime::{buffer, spans};
-use crate::simd::{add_scaled, for_each_wanted, with_simd};
+use crate::simd::{Isa, Lanes, add_scaled, set_bits, with_simd};
 use crate::tsne::kernel::Split;
 use crate::tsne::map::Point;
 use crate::tsne::repulsion::exact::Effect;
@@ -16,6 +16,8 @@ use crate::{Context, Result};
 const POINTS_PER_NODE: usize = 2;
 const MOST_PARTS: usize = 8;
 const LEAST_BAND_POINTS: usize = 1024;
+/// Points whose coordinates fill whole vectors, and have a bit each in one word.
+const RUN: usize = 16;
 
 /// The four splines that cover a cell, and their slopes, as polynomials with the constant first.
 const SPLINES: [[f32; 4]; 4] = [
@@ -103,23 +105,39 @@ impl<const D: usize> Mesh<D> {
             (self.grid.nodes[D - 1], self.grid.nodes[..D - 1].iter().product::<usize>());
         let (first, end) = (band.start.saturating_sub(3), layers.min(band.end + 3));
         let mut charges = buffer::zeros((end - first) * layer)?;
-        let reaches = |at: usize| {
-            let position = (points[at][D - 1] - self.low[D - 1]) * self.grid.spacing.recip();
-            (first as f32 <= position) & (position < band.end as f32)
-        };
-        with_simd!(|_| if band.len() == layers {
+        with_simd!(|simd| if band.len() == layers {
             for &point in points {
                 self.spread(point, &mut charges, 0);
             }
         } else {
-            for_each_wanted(
-                points.len(),
-                reaches,
-                #[inline(always)]
-                |at| self.spread(points[at], &mut charges, first * layer),
-            );
+            for run in points.chunks(RUN) {
+                for at in set_bits(self.in_layers(simd, run, first..band.end)) {
+                    self.spread(run[at / D], &mut charges, first * layer);
+                }
+            }
         });
         Ok(charges)
+    }
+
+    /// Of up to [`RUN`] points, those whose first node is in these layers: a bit at the place of
+    /// each one's last coordinate.
+    #[inline(always)]
+    fn in_layers<S: Isa>(&self, simd: S, run: &[Point<D>], layers: Range<usize>) -> u64 {
+        let mut padded = [[f32::MIN; D]; RUN];
+        let run: &[_; RUN] = run.try_into().unwrap_or_else(|_| {
+            padded[..run.len()].copy_from_slice(run);
+            &padded
+        });
+        let [start, end] = [layers.start, layers.end].map(|layer| layer as f32);
+        let (lanes, mut bits) = (Lanes::<S>::COUNT, 0);
+        for (at, values) in run.as_flattened().chunks_exact(lanes).enumerate() {
+            let position =
+                (Lanes::load(simd, values) - self.low[D - 1]) * self.grid.spacing.recip();
+            let within = position.constant(start).at_most(position)
+                & !position.constant(end).at_most(position);
+            bits |= u64::from(within) << (at * lanes);
+        }
+        bits & (0..RUN).fold(0, |last, point| last | 1 << (point * D + D - 1))
     }
 
     /// The first node that a point touches, and how far into its cell it lies along each axis.

@@ -1,6 +1,6 @@
 //! Chooses how to sum the repulsion, from the map alone: a run that is resumed chooses the same.
 
-use crate::simd::{MOST_LANES, with_simd};
+use crate::simd::{Lanes, MOST_LANES, with_simd};
 use crate::tsne::kernel::Kernel;
 use crate::tsne::map::Point;
 use crate::tuning::Tuning;
@@ -45,11 +45,24 @@ impl<const D: usize> Bounds<D> {
         let (runs, rest) = points.as_chunks::<MOST_LANES>();
         let Some(&first) = runs.first() else { return Self::of(rest.iter()) };
         let (mut lows, mut highs) = (first, first);
-        with_simd!(|_| for run in runs {
-            let ends = lows.as_flattened_mut().iter_mut().zip(highs.as_flattened_mut());
-            for ((low, high), &value) in ends.zip(run.as_flattened()) {
-                *low = if value < *low { value } else { *low };
-                *high = if value > *high { value } else { *high };
+        with_simd!(|simd| {
+            let zero = Lanes::splat(simd, 0f32);
+            let lanes = zero.values().len();
+            // So many vectors hold a run at any level.
+            let mut ends =
+                [[[zero.constant(f32::INFINITY), zero.constant(f32::NEG_INFINITY)]; D]; MOST_LANES];
+            let ends = &mut ends.as_flattened_mut()[..D * MOST_LANES / lanes];
+            for run in runs {
+                for ([low, high], values) in
+                    ends.iter_mut().zip(run.as_flattened().chunks_exact(lanes))
+                {
+                    let values = Lanes::load(simd, values);
+                    (*low, *high) = (low.min(values), high.max(values));
+                }
+            }
+            for (at, [low, high]) in ends.iter().enumerate() {
+                low.store(&mut lows.as_flattened_mut()[at * lanes..]);
+                high.store(&mut highs.as_flattened_mut()[at * lanes..]);
             }
         });
         Self::of(lows.iter().chain(&highs).chain(rest))
