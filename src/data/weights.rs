@@ -54,6 +54,9 @@ impl<'a> Weights<'a> {
 
     /// The rows of the range that count at all.
     pub fn positive(&self, rows: Range<usize>) -> Result<Vec<u32>> {
+        if self.are_uniform() {
+            return buffer::collect(rows.start as u32..rows.end as u32);
+        }
         buffer::collect(rows.filter(|&row| self.of(row) > 0.0).map(|row| row as u32))
     }
 }

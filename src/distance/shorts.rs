@@ -12,8 +12,7 @@ use super::rounding::Rounding;
 use crate::data::Frame;
 use crate::runtime::{Aligned, buffer, spans};
 use crate::simd::{
-    IntegerDot, IntegerKernel, IntegerTask, Isa, Lanes, MOST_LANES, ROUNDER, lane_count, sum_pairs,
-    with_simd,
+    IntegerDot, IntegerKernel, IntegerTask, Isa, Lanes, MOST_LANES, ROUNDER, lane_count, with_simd,
 };
 use crate::{Context, Result, Table};
 
@@ -53,7 +52,7 @@ impl ShortRows {
         if keep {
             let (width, size) = (2 * lane_count::<f32>(), rows.batch_size());
             let (mut kept, batches) = (
-                Aligned::zeros(table.rows().div_ceil(width) * size)?,
+                Aligned::zeros_on(context, table.rows().div_ceil(width) * size)?,
                 table.piece_rows().div_ceil(width),
             );
             context.map_with(
@@ -178,25 +177,28 @@ impl ShortPoints {
             (2.0 * row_step * step, (SPAN.start + ROW_RANGE * (range + rest)) as u32);
         let mut worst = 0f32;
         let mut quads = buffer::zeros::<[u32; QUAD]>(count.div_ceil(QUAD) * (depth + 1))?;
-        let (per_step, mut shorts) = ((-1.0 / step) as f32, vec![0u32; 2 * depth]);
-        with_simd!(|_| for (first, quad) in
+        let (per_step, mut shorts) =
+            ((-1.0 / step) as f32, vec![0u32; points.row(0).len().max(2 * depth)]);
+        with_simd!(|simd| for (first, quad) in
             (0..).step_by(QUAD).zip(quads.chunks_exact_mut(depth + 1))
         {
             quad[0] = [FAR_SCORE; QUAD];
             for (slot, point) in (first..count.min(first + QUAD)).enumerate() {
                 quad[0][slot] = level + (f64::from(points.norms[point]) / unit) as u32;
-                let values = &points.row(point)[..columns];
-                for (short, value) in shorts.iter_mut().zip(values) {
-                    *short = (value * per_step + ROUNDER).to_bits() & 0xffff;
+                let mut squares = Lanes::splat(simd, 0f32);
+                let lanes = squares.values().len();
+                let values = points.row(point).chunks_exact(lanes);
+                for (values, shorts) in values.zip(shorts.chunks_exact_mut(lanes)) {
+                    let scaled = Lanes::load(simd, values) * per_step;
+                    let rounded = scaled + ROUNDER;
+                    let rest = scaled - (rounded - ROUNDER);
+                    squares = rest.mul_add(rest, squares);
+                    rounded.store(bytemuck::cast_slice_mut(shorts));
                 }
                 for (word, pair) in quad[1..].iter_mut().zip(shorts.as_chunks::<2>().0) {
-                    word[slot] = pair[0] | pair[1] << 16;
+                    word[slot] = pair[0] & 0xffff | pair[1] << 16;
                 }
-                let squares = sum_pairs(values, values, |value, _| {
-                    let scaled = value * per_step;
-                    (scaled - (scaled + ROUNDER - ROUNDER)).powi(2).into()
-                });
-                worst = worst.max(squares as f32);
+                worst = worst.max(squares.sum());
             }
         });
         let tag = count.next_multiple_of(QUAD).next_power_of_two() as u32 - 1;

@@ -2,7 +2,7 @@
 
 use super::problem::Problem;
 use crate::data::OwnedTable;
-use crate::runtime::{Random, buffer};
+use crate::runtime::Random;
 use crate::{Context, Error, Result, Weights};
 
 const PIECE_ROWS: usize = 4096;
@@ -31,27 +31,26 @@ impl Problem<'_> {
         share: impl Fn(usize) -> f64 + Sync,
         random: &mut Random,
     ) -> Result<Coreset> {
-        let error = self.weighted(distances).sum::<f64>();
+        let error = self.total(distances);
         if !error.is_finite() {
             return Err(self.table.offending_row(context, "the distances"));
         }
         let counted = self.weights.positive(0..self.table.rows())?;
         let (even, per_error) = (1.0 / counted.len() as f64, 1.0 / error.max(f64::MIN_POSITIVE));
-        let (mut rows, mut weights) = (Vec::new(), Vec::new());
-        let chance = |&row: &u32| {
-            let (row, weight) = (row as usize, self.weights.of(row as usize));
-            size as f64 / 3.0 * (even + share(row) + weight * distances[row] * per_error)
-        };
-        let chances = context
-            .map(counted.chunks(PIECE_ROWS), |rows| buffer::collect(rows.iter().map(chance)))?;
-        for (counted, chances) in counted.chunks(PIECE_ROWS).zip(chances) {
-            for (&row, chance) in counted.iter().zip(chances) {
-                if random.uniform() < chance {
-                    rows.push(row);
-                    weights.push(self.weights.of(row as usize) / chance.min(1.0));
-                }
-            }
-        }
+        let pieces = counted.chunks(PIECE_ROWS).map(|rows| (rows, random.seed()));
+        let drawn = context.map(pieces, |(rows, seed)| {
+            let mut random = Random::new(seed);
+            Ok(rows
+                .iter()
+                .filter_map(|&row| {
+                    let (at, weight) = (row as usize, self.weights.of(row as usize));
+                    let chance =
+                        size as f64 / 3.0 * (even + share(at) + weight * distances[at] * per_error);
+                    (random.uniform() < chance).then(|| (row, weight / chance.min(1.0)))
+                })
+                .collect::<Vec<_>>())
+        })?;
+        let (rows, weights): (Vec<u32>, _) = drawn.into_iter().flatten().unzip();
         self.sample(context, &rows, weights)
     }
 

@@ -4,6 +4,7 @@
 //! passes end lower than Lloyd's iteration ever does. On the way, centres that would hardly be
 //! missed are moved to split the clusters that are longest.
 
+use std::collections::BinaryHeap;
 use std::f64::consts::{FRAC_2_PI, PI};
 
 use ndarray::Array2;
@@ -11,7 +12,7 @@ use ndarray::Array2;
 use super::nearest::{Centres, nearest};
 use super::problem::Problem;
 use super::sums::Sums;
-use crate::data::{Row, scatter_to, sorted_places, typed, unit_of};
+use crate::data::{Row, sorted_places, typed, unit_of};
 use crate::distance::Rounding;
 use crate::runtime::{Aligned, Random, buffer, matrix_on, spans};
 use crate::simd::{Isa, add_scaled, dot, lane_count, sum_pairs, with_simd};
@@ -23,11 +24,17 @@ const COOLING: f64 = 0.15;
 /// A batch has this many times the root of the rows times the centres. The average then starts by
 /// holding a little over the root of the rows that a cluster has.
 const BATCH: f64 = 0.4;
-const STEPS_BETWEEN_REVIVALS: usize = 3;
+/// A step of fewer multiply-adds than this is mostly overhead, so it takes the place of up to two,
+/// with their rows and their share of the average, unless that leaves a pass too few batches.
+const LEAST_STEP_WORK: f64 = 3e7;
+const MOST_STRIDE: f64 = 2.0;
+const LEAST_BATCHES: f64 = 8.0;
+const STEPS_BETWEEN_REVIVALS: f64 = 3.0;
 /// A centre may move if its removal would cost less than this share of the median.
 const WEAK: f64 = 0.22;
 /// Values of the centres that one piece updates.
 const PIECE_VALUES: usize = 1 << 14;
+const PIECE_ROWS: usize = 4096;
 
 /// A cluster's moving averages, in the frame's units.
 #[derive(Clone, Copy, Default)]
@@ -67,9 +74,13 @@ pub fn anneal(
     let (clusters, columns) = start.dim();
     let mut rows = problem.weights.positive(0..problem.table.rows())?;
 
-    let size = (BATCH * (rows.len() as f64 * clusters as f64).sqrt()).max(256.0);
-    let size = rows.len().div_ceil((rows.len() as f64 / size).ceil() as usize);
-    let (steps, mut step) = (passes * rows.len().div_ceil(size), 0);
+    let usual = (BATCH * (rows.len() as f64 * clusters as f64).sqrt()).max(256.0);
+    let step_work = usual * (columns + 32) as f64 * (clusters + 64) as f64;
+    let stride = (LEAST_STEP_WORK / step_work)
+        .min(rows.len() as f64 / usual / LEAST_BATCHES)
+        .clamp(1.0, MOST_STRIDE);
+    let batches = (rows.len() as f64 / (usual * stride)).ceil() as usize;
+    let (steps, mut step) = (passes * batches, 0);
     let mut trainer = Trainer {
         problem,
         weight_unit: unit_of(problem.weights.total(problem.table.rows()) / rows.len() as f64),
@@ -80,12 +91,9 @@ pub fn anneal(
         (problem.admit_all(context, start.view())?, buffer::zeros::<u32>(problem.table.rows())?);
     let mut route = problem.route;
     for pass in 1..=passes {
-        random.shuffle(&mut rows);
-        context.for_each(rows.chunks_mut(size), |batch| {
-            batch.sort_unstable();
-            Ok(())
-        })?;
-        for batch in rows.chunks(size) {
+        shuffle_runs(context, &mut rows, batches, random)?;
+        for first in 0..batches {
+            let batch = &buffer::collect(rows[first..].iter().step_by(batches).copied())?[..];
             context.report("annealing", step, steps);
             let fixed = Centres::new(problem, centres);
             let (found, work) =
@@ -104,18 +112,21 @@ pub fn anneal(
                 batch.iter().zip(&found).for_each(|(&row, found)| labels[row as usize] = found[0]);
             }
             let warmth = 0.5 + 0.5 * (PI * step as f64 / steps as f64).cos();
+            let rate = FIRST_STEP * (COOLING + (1.0 - COOLING) * warmth);
             centres = fixed.exact;
             trainer.update(
                 context,
                 &mut centres,
                 batch,
                 &found,
-                FIRST_STEP * (COOLING + (1.0 - COOLING) * warmth),
+                1.0 - (1.0 - rate).powf(stride),
                 pass < passes,
             )?;
             step += 1;
             // The last pass's labels must still hold at its end.
-            if pass < passes && step.is_multiple_of(STEPS_BETWEEN_REVIVALS) {
+            if pass < passes
+                && step.is_multiple_of((STEPS_BETWEEN_REVIVALS / stride).round() as usize)
+            {
                 trainer.revive(&mut centres);
             }
         }
@@ -128,6 +139,22 @@ pub fn anneal(
         error: sums.errors(context, problem, &centres)?.iter().sum(),
         centres,
         weights: sums.tallies.iter().map(|tally| tally.weight).collect(),
+    })
+}
+
+/// Shuffles each run of so many rows. A batch takes one row from every run, so its rows ascend.
+fn shuffle_runs(
+    context: &Context,
+    rows: &mut [u32],
+    run: usize,
+    random: &mut Random,
+) -> Result<()> {
+    let pieces =
+        rows.chunks_mut(PIECE_ROWS.next_multiple_of(run)).map(|rows| (rows, random.seed()));
+    context.for_each(pieces, |(rows, seed)| {
+        let mut random = Random::new(seed);
+        rows.chunks_mut(run).for_each(|run| random.shuffle(run));
+        Ok(())
     })
 }
 
@@ -145,9 +172,8 @@ impl Trainer<'_> {
         let (problem, unit, (clusters, columns)) = (self.problem, self.weight_unit, centres.dim());
         let (places, starts) =
             sorted_places(&buffer::collect(found.iter().map(|found| found[0]))?, clusters)?;
-        let (mut rows, mut sorted) = (buffer::zeros(batch.len())?, buffer::zeros(batch.len())?);
-        scatter_to(&mut rows, &places, batch);
-        scatter_to(&mut sorted, &places, found);
+        let mut order = buffer::zeros::<u32>(batch.len())?;
+        places.iter().zip(0..).for_each(|(&place, at)| order[place as usize] = at);
         let size =
             context.share(clusters, 1..=PIECE_VALUES.div_ceil(columns).min(clusters.div_ceil(8)));
         let values = buffer::flat_mut(centres)
@@ -158,6 +184,8 @@ impl Trainer<'_> {
             || Pulls::new(columns),
             |pulls, (span, (averages, (centres, axes)))| {
                 let (first, end) = (starts[span.start] as usize, starts[span.end] as usize);
+                let order = &order[first..end];
+                let rows = buffer::collect(order.iter().map(|&at| batch[at as usize]))?;
                 for average in averages.iter_mut() {
                     *average = Averages {
                         mass: average.mass * (1.0 - rate),
@@ -166,12 +194,12 @@ impl Trainer<'_> {
                     };
                 }
                 with_simd!(|simd| problem.table.visit(
-                    &rows[first..end],
+                    &rows[..],
                     #[inline(always)]
                     |at, row| {
                         let ([label, lead], weight) = (
-                            sorted[first + at],
-                            rate * (unit * problem.weights.of(rows[first + at] as usize)),
+                            found[order[at] as usize],
+                            rate * (unit * problem.weights.of(rows[at] as usize)),
                         );
                         let local = label as usize - span.start;
                         let (centre, axis) = (
@@ -203,27 +231,27 @@ impl Trainer<'_> {
     /// Pairs the cheapest centres to remove with the best clusters to split, while that gains.
     fn revive(&mut self, centres: &mut Array2<f64>) {
         let (averages, problem) = (&mut self.averages, self.problem);
-        let ranked = |key: &dyn Fn(&Averages) -> f64| {
-            // No average is negative, so their bits are in their order.
-            let mut keys: Vec<_> = averages.iter().map(|a| key(a).to_bits()).zip(0..).collect();
-            keys.sort_unstable();
-            keys.into_iter().map(|(_, label)| label).collect::<Vec<usize>>()
+        // No average is negative, so their bits are in their order.
+        let keyed = |key: fn(&Averages) -> f64| -> Vec<(u64, usize)> {
+            averages.iter().map(|average| key(average).to_bits()).zip(0..).collect()
         };
-        let (weakest, mut donors) =
-            (ranked(&|average| average.removal), ranked(&|average| average.gain));
-        let median = averages[weakest[weakest.len() / 2]].removal;
+        let mut weakest = keyed(|average| average.removal);
+        let median = f64::from_bits(weakest.select_nth_unstable(averages.len() / 2).1.0);
+        weakest.retain(|&(_, label)| averages[label].removal <= WEAK * median);
+        weakest.sort_unstable();
+        let mut donors = BinaryHeap::from(keyed(|average| average.gain));
         let mut touched = vec![false; averages.len()];
-        for weak in weakest {
+        for (_, weak) in weakest {
             if touched[weak] {
                 continue;
             }
-            let Some(donor) =
-                std::iter::from_fn(|| donors.pop()).find(|&donor| donor != weak && !touched[donor])
+            let Some(donor) = std::iter::from_fn(|| Some(donors.pop()?.1))
+                .find(|&donor| donor != weak && !touched[donor])
             else {
                 break;
             };
             let (removal, Averages { mass, gain, .. }) = (averages[weak].removal, averages[donor]);
-            if removal > WEAK * median || !(gain > removal) {
+            if !(gain > removal) {
                 break;
             }
             // Where the halves of a normal cluster have their means.

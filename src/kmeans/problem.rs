@@ -179,6 +179,18 @@ impl<'a> Problem<'a> {
         })
     }
 
+    /// The sum of [`weighted`](Self::weighted), on chains that do not wait for each other.
+    pub fn total(&self, values: &[f64]) -> f64 {
+        let mut chains = [0.0; 8];
+        for (first, run) in (0..).step_by(chains.len()).zip(values.chunks(chains.len())) {
+            for (row, (chain, value)) in (first..).zip(chains.iter_mut().zip(run)) {
+                let weight = self.weights.of(row);
+                *chain += if weight == 0.0 { 0.0 } else { weight * value };
+            }
+        }
+        chains.iter().sum()
+    }
+
     /// Turns a row's squared distance in the frame into its cost in the user's units.
     #[inline(always)]
     pub fn cost(&self, squared: f64) -> f64 {
@@ -196,7 +208,7 @@ impl<'a> Problem<'a> {
     }
 
     pub fn inertia(&self, distances: Vec<f64>) -> Result<f64> {
-        let inertia: f64 = self.weighted(&self.in_own_units(distances)).sum();
+        let inertia = self.total(&self.in_own_units(distances));
         if inertia.is_finite() { Ok(inertia) } else { Err(Error::Overflow("the inertia")) }
     }
 }

@@ -42,7 +42,7 @@ impl Solution {
         iterations: usize,
     ) -> Result<Self> {
         let distances = centres.distances(context, &problem.table, Some(&labels))?;
-        let error = problem.weighted(&distances).sum();
+        let error = problem.total(&distances);
         Ok(Self { centres: centres.exact, labels, distances, error, iterations })
     }
 

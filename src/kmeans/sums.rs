@@ -22,7 +22,8 @@ const PIECE_VALUES: usize = 1 << 14;
 /// once, and not once for each of its two clusters.
 const MOVES_PER_CLUSTER: usize = 8;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub struct Move {
     pub row: u32,
     pub from: u32,
@@ -110,8 +111,12 @@ impl Sums {
         let (clusters, columns) = self.offsets.dim();
         let work = moves.len() * (problem.table.row_size() + 16);
         // Clusters differ in size, which more shares than threads even out.
-        let shares = if threads > 2 { 2 * threads } else { threads };
-        let size = clusters.div_ceil(shares.min(work / LEAST_SHARE + 1));
+        let shares = match threads {
+            ..=2 => threads.min(work / LEAST_SHARE + 1),
+            _ if work < LEAST_SHARE => 1,
+            _ => (2 * threads).min(4 * work / LEAST_SHARE),
+        };
+        let size = clusters.div_ceil(shares);
         let offsets = buffer::flat_mut(&mut self.offsets).chunks_mut(size * columns);
         context.for_each(
             (0..).step_by(size).zip(self.tallies.chunks_mut(size).zip(offsets)),

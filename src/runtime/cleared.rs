@@ -51,10 +51,41 @@ pub fn copy_on(context: &Context, source: ArrayView2<f64>, spare: usize) -> Resu
     Ok(copy)
 }
 
+/// The parts' values, one after another.
+pub fn concat_on<T: Pod + Send>(context: &Context, parts: Vec<Vec<T>>) -> Result<Vec<T>> {
+    let len = parts.iter().map(Vec::len).sum();
+    let mut all = with_capacity::<T>(len)?;
+    if len * size_of::<T>() < PIECE_BYTES {
+        parts.into_iter().for_each(|part| all.extend(part));
+        return Ok(all);
+    }
+    let mut room = all.spare_capacity_mut();
+    let pieces = parts.into_iter().map(|part| (room.split_off_mut(..part.len()), part));
+    context.for_each(pieces, |(room, part)| {
+        let room = room.expect("there is room for all");
+        room.iter_mut().zip(part).for_each(|(slot, value)| _ = slot.write(value));
+        Ok(())
+    })?;
+    // SAFETY: the parts, whose lengths add up to `len`, have been written end to end, or `for_each`
+    // would have failed.
+    unsafe { all.set_len(len) };
+    Ok(all)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::testing::cloud;
+
+    #[test]
+    fn short_and_long_parts_are_joined_in_order() {
+        for size in [3, 9000] {
+            let parts: Vec<Vec<u32>> =
+                (0..9).map(|at| (at..at + at % 4 * size).collect()).collect();
+            let expected = parts.concat();
+            assert_eq!(concat_on(&Context::new(Some(3)).unwrap(), parts).unwrap(), expected);
+        }
+    }
 
     #[test]
     fn a_copy_of_any_size_and_layout_ends_in_zeros() {

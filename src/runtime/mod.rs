@@ -13,7 +13,7 @@ mod random;
 pub mod trace;
 
 pub use aligned::Aligned;
-pub use cleared::{copy_on, matrix_on};
+pub use cleared::{concat_on, copy_on, matrix_on};
 pub use context::{Context, Progress, spans};
 pub use pool::{default_threads, set_thread_limit};
 pub use random::Random;

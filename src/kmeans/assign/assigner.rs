@@ -25,7 +25,7 @@ pub trait Assigner {
 
 /// Gives consecutive rows, from row `first` on, their new labels, and lists those that changed.
 pub fn relabel(first: usize, labels: &mut [u32], new: &[u32]) -> Vec<Move> {
-    let (mut moves, new) = (Vec::with_capacity(labels.len() / 4), &new[..labels.len()]);
+    let (mut moves, new) = (Vec::new(), &new[..labels.len()]);
     with_simd!(|_| for ((top, labels), new) in
         (first..).step_by(64).zip(labels.chunks_mut(64)).zip(new.chunks(64))
     {
@@ -33,6 +33,7 @@ pub fn relabel(first: usize, labels: &mut [u32], new: &[u32]) -> Vec<Move> {
         for (at, (old, new)) in labels.iter().zip(new).enumerate() {
             changed |= u64::from(old != new) << at;
         }
+        moves.reserve(changed.count_ones() as usize);
         for at in set_bits(changed) {
             moves.push(Move { row: (top + at) as u32, from: labels[at], to: new[at] });
             labels[at] = new[at];

@@ -60,9 +60,10 @@ impl Assigner for Hamerly {
         let scoring = costs.scoring(self.route, centres.count() as f64);
         let (scan, listed) =
             (scoring + costs.handling(self.route), scoring + costs.handling(Route::RowLanes));
+        let size = shared_rows(context, problem, centres.count(), &layout, labels.len());
         let neighbours = match &layout {
             Layout::RowLanes(lanes) if self.valid && self.exponion => {
-                CentreNeighbours::if_worthwhile(context, lanes, scoring, labels.len())?
+                CentreNeighbours::if_worthwhile(context, lanes, scoring, (labels.len(), size))?
             }
             _ => None,
         };
@@ -80,7 +81,6 @@ impl Assigner for Hamerly {
                 1.0
             },
         };
-        let size = shared_rows(context, problem, centres.count(), &layout, labels.len());
         let bounds = self.expiries.chunks_mut(size).zip(self.uppers.chunks_mut(size));
         let pieces = context.map_with(
             (0..).step_by(size).zip(labels.chunks_mut(size).zip(bounds)),

@@ -24,16 +24,17 @@ pub struct CentreNeighbours {
 }
 
 impl CentreNeighbours {
-    /// Returns `None` where the lists would cost more than they save of a scan of all the centres.
+    /// Returns `None` where the lists would cost more than they save of a scan of all the centres,
+    /// or where a piece has too few rows of each label to fill the lanes.
     pub fn if_worthwhile(
         context: &Context,
         centres: &LaneCentres,
         scan_cost: f64,
-        rows: usize,
+        (rows, piece_rows): (usize, usize),
     ) -> Result<Option<Self>> {
         let count = centres.staged.rows();
         let cheap = scan_cost < context.tuning.sorting_cost;
-        if count <= 4 * QUAD || cheap || rows < 48 * count {
+        if count <= 4 * QUAD || cheap || rows < 48 * count || piece_rows < 24 * count {
             return Ok(None);
         }
         let listed = count.next_multiple_of(QUAD).min(MOST_LISTED).min(16 * centres.columns);

@@ -38,6 +38,7 @@ impl<'a> Ranker<'a> {
         if let Some(kept) = shorts.kept(first as usize / width).filter(|_| in_place) {
             points.rank(kept, rows.len(), &mut found.standing, 0);
         } else {
+            problem.table.prefetch(&rows[..rows.len().min(width)]);
             for (top, batch) in (0..).step_by(width).zip(rows.chunks(width)) {
                 problem.table.prefetch(&rows[top + batch.len()..rows.len().min(top + 2 * width)]);
                 problem.table.stage_columns(batch, &problem.frame, &mut self.staged);

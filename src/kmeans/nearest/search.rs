@@ -123,14 +123,17 @@ pub fn piece_rows(
         Layout::RowLanes(_) => {
             let ideal = (192 * clusters).max(8192);
             let is_long = problem.table.columns() >= LONG_ROW && context.width() > 2;
-            (if is_long { context.share(rows, 1..=ideal) } else { ideal }, context.width())
+            // Each piece ends in batches that are part empty, so a thread gets two at most.
+            let each = rows.div_ceil(context.width());
+            let share = if each > 4 * LEAST_ROWS { each.div_ceil(2) } else { each };
+            (if is_long { ideal.min(share) } else { ideal }, context.width())
         }
         _ => (((1 << 25) / work).clamp(512, 4096), 4),
     };
     let unit =
         if matches!(layout, Layout::RowLanes(_)) { 2 * lane_count::<f32>() } else { LEAST_ROWS };
     let most = ((1 << if matches!(layout, Layout::Unscreened) { 28 } else { 32 }) / work).max(1);
-    let pieces = rows.div_ceil(ideal.min(most)).next_multiple_of(multiple);
+    let pieces = rows.div_ceil(ideal.min(most).max(1)).next_multiple_of(multiple);
     rows.div_ceil(pieces.max(1)).next_multiple_of(unit).min(most.max(1)).max(1)
 }
 
