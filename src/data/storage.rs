@@ -104,6 +104,11 @@ fn read_strided<'b, T: Real>(
     gathered: &'b mut Vec<T>,
 ) -> &'b [T] {
     if view.strides()[1] == 1 {
+        // The processor cannot foresee the jump to the next row.
+        if let Some(next) = rows.foreseen(position + 1).filter(|&next| next < view.nrows()) {
+            let coming = view.row(next).to_slice().unwrap_or_default();
+            buffer::prefetch(&coming[..coming.len().min(PREFETCH_BYTES / size_of::<T>())]);
+        }
         return view.row(rows.at(position)).to_slice().unwrap_or_default();
     }
     if position.is_multiple_of(GATHER_ROWS) {

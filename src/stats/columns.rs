@@ -80,11 +80,8 @@ impl Columns {
             move |[stored, missing, sum, low, high], value, weight| {
                 let (lost, part) =
                     (if value.is_nan() { weight } else { 0.0 }, present(value) * (weight * share));
-                let (low, high) = (
-                    if value < low { value } else { low },
-                    if value > high { value } else { high },
-                );
-                [stored + 1.0, missing + lost, sum + part, low, high]
+                // Comparisons would compile to masked stores, which are slow on AMD.
+                [stored + 1.0, missing + lost, sum + part, low.min(value), high.max(value)]
             },
             |a, b| [a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3].min(b[3]), a[4].max(b[4])],
         )?;
