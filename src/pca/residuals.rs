@@ -1,17 +1,24 @@
 //! What the components leave of each row.
 
-use ndarray::ArrayView2;
+use ndarray::{Array2, ArrayView2, ArrayViewMut2};
 
 use super::project::PIECE_WORK;
 use super::used_columns::{UsedColumns, is_wide_and_sparse};
 use crate::data::{Frame, Row};
 use crate::error::ensure;
+use crate::linalg::{Mixture, add_inner_products};
 use crate::runtime::{buffer, spans};
 use crate::simd::{add_scaled, sum_pairs, with_simd};
 use crate::{Context, Result, Table};
 
 /// A difference below this share of its terms has lost too many digits.
 const CANCELLED: f64 = 1e-3;
+/// Rows share each reading of the axes, as far as memory allows.
+const BLOCK_ROWS: usize = 16;
+const BLOCK_VALUES: usize = 400_000;
+/// With fewer axes or columns, one row at a time is quicker.
+const LEAST_TILED_AXES: usize = 4;
+const LEAST_TILED_COLUMNS: usize = 32;
 
 /// The squared length of what the orthonormal `axes` leave of each row of `(X - means) / scales`.
 /// For a row near their plane it is taken from the residual itself, and so loses no digits.
@@ -66,12 +73,16 @@ fn measure(
 ) -> Result<Vec<f64>> {
     let (columns, empty) = (table.columns(), shortcut.then(|| EmptyRow::new(frame, axes)));
     let most = PIECE_WORK.div_ceil(columns * (axes.nrows() + 4));
-    let size = context.share(table.rows(), most.div_ceil(16)..=most);
+    let tiled = axes.nrows() >= LEAST_TILED_AXES && columns >= LEAST_TILED_COLUMNS;
+    let block_rows =
+        if tiled { (BLOCK_VALUES / columns).clamp(1, BLOCK_ROWS).min(table.rows()) } else { 1 };
+    let size = context.share(table.rows(), most.div_ceil(16)..=most).next_multiple_of(block_rows);
     let mut lengths = buffer::zeros::<f64>(table.rows())?;
     context.map_with(
         spans(table.rows(), size).zip(lengths.chunks_mut(size)),
-        || buffer::zeros::<f64>(columns),
-        |residual, (rows, lengths)| {
+        || buffer::zeros::<f64>(block_rows * columns),
+        |block, (rows, lengths)| {
+            let mut waiting = Vec::new();
             with_simd!(|_| table.visit(
                 &rows,
                 #[inline(always)]
@@ -82,7 +93,15 @@ fn measure(
                         lengths[position] = length;
                         return;
                     }
+                    let residual = &mut block[waiting.len() * columns..][..columns];
                     row.stage(frame, residual);
+                    if tiled {
+                        waiting.push(position);
+                        if waiting.len() == block_rows {
+                            measure_block(block, axes, &mut waiting, lengths);
+                        }
+                        return;
+                    }
                     for axis in flat(axes).chunks_exact(columns) {
                         let score = sum_pairs(residual, axis, |a, b| a * b);
                         add_scaled(residual, axis, -score);
@@ -90,6 +109,9 @@ fn measure(
                     lengths[position] = sum_pairs(residual, residual, |a, b| a * b);
                 }
             ));
+            if !waiting.is_empty() {
+                measure_block(block, axes, &mut waiting, lengths);
+            }
             Ok(())
         },
     )?;
@@ -98,6 +120,26 @@ fn measure(
     } else {
         Err(table.offending_row(context, "the residuals"))
     }
+}
+
+/// Takes the axes off the staged rows, and writes what is left of each at its position.
+#[inline(never)]
+fn measure_block(
+    block: &mut [f64],
+    axes: ArrayView2<f64>,
+    positions: &mut Vec<usize>,
+    lengths: &mut [f64],
+) {
+    let mut rows = ArrayViewMut2::from_shape((positions.len(), axes.ncols()), &mut *block)
+        .expect("the block holds them");
+    let mut scores = Array2::zeros((rows.nrows(), axes.nrows()));
+    add_inner_products(scores.view_mut(), rows.view(), axes);
+    Mixture::new(scores.view(), -1.0).add_to(rows.view_mut(), axes);
+    with_simd!(
+        |_| for (position, rest) in positions.drain(..).zip(block.chunks_exact(axes.ncols())) {
+            lengths[position] = sum_pairs(rest, rest, |a, b| a * b);
+        }
+    );
 }
 
 /// A row of zeros once it is centred and scaled. A sparse row differs from it in a few columns.

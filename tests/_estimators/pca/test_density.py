@@ -90,3 +90,15 @@ def test_confidence_is_a_probability(confidence):
     for limit in (pca.spe_limit, pca.hotelling_t2_limit):
         with pytest.raises(ValueError, match="confidence"):
             limit(confidence)
+
+
+@pytest.mark.parametrize(("count", "columns"), [(3, 40), (4, 31), (4, 32), (9, 77)])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_errors_of_rows_near_the_plane_keep_their_digits_in_any_batch(count, columns, order):
+    pca = PCA(count).fit(normal_rows(200, columns))
+    random = np.random.default_rng(1)
+    off = random.normal(size=(53, columns)) * 1e-6
+    off -= off @ pca.components_.T @ pca.components_
+    X = (pca.inverse_transform(random.normal(size=(53, count))) + off).copy(order)
+    assert_allclose(pca.spe(X), (off**2).sum(axis=1), rtol=1e-7)
+    assert (pca.spe(X[50:]) == pca.spe(X)[50:]).all()
