@@ -1,6 +1,6 @@
 //! A few rows, staged for the tile.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use crate::data::{Frame, RowList};
 use crate::runtime::{Aligned, buffer, spans};
@@ -59,6 +59,12 @@ impl<P: Real> Block<P> {
     pub fn stage(&mut self, table: &Table, rows: &(impl RowList + ?Sized), frame: &Frame) {
         self.norms.resize(rows.count(), P::zero());
         stage_rows(table, rows, frame, (&mut self.values, self.stride), &mut self.norms);
+    }
+
+    /// As [`stage`](Self::stage), for inner products alone: the lengths are not found.
+    pub fn stage_values(&mut self, table: &Table, rows: &Range<usize>, frame: &Frame) {
+        self.norms.resize(rows.len(), P::zero());
+        stage_rows(table, rows, frame, (&mut self.values, self.stride), &mut []);
     }
 
     pub fn clear(&mut self) {

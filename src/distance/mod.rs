@@ -4,6 +4,7 @@
 mod block;
 mod estimator;
 mod locality;
+mod nonzeros;
 mod panels;
 mod quantised;
 mod rounding;
@@ -15,6 +16,7 @@ mod tile;
 pub use block::{Block, TILE_ROWS};
 pub use estimator::Estimator;
 pub use locality::by_locality;
+pub use nonzeros::{PANEL_VECTORS, fill_by_nonzeros};
 pub use panels::Panels;
 pub use quantised::Quantised;
 pub use rounding::Rounding;

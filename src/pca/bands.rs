@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::{ArrayView2, Axis, s};
 
 use crate::data::{Frame, unit_of};
-use crate::distance::{Block, Packed, Product, fill};
+use crate::distance::{Block, PANEL_VECTORS, Packed, Product, fill, fill_by_nonzeros};
 use crate::runtime::{Aligned, spans};
 use crate::simd::{add_scaled, with_simd};
 use crate::{Context, Real, Result, Table};
@@ -21,6 +21,7 @@ struct Band<'a, P> {
     table: Table<'a>,
     frame: Frame,
     packed: Packed<P>,
+    skips_zeros: bool,
 }
 
 pub struct Scratch<P> {
@@ -37,6 +38,7 @@ impl<'a, P: Real> Bands<'a, P> {
         table: &Table<'a>,
         origin: &[f64],
         matrix: ArrayView2<A>,
+        skips_zeros: bool,
     ) -> Result<Self>
     where
         for<'b> ArrayView2<'b, A>: Into<Table<'b>>,
@@ -53,8 +55,12 @@ impl<'a, P: Real> Bands<'a, P> {
                 .mapv_into(unit_of);
             let frame = Frame::new(origin[span.clone()].to_vec(), units.recip().to_vec());
             let scaled = Frame::new(vec![0.0; span.len()], units.to_vec());
-            let packed = Packed::from_rows(&matrix.into(), &points, &scaled)?;
-            Ok(Band { table: table.slice_columns(span).expect("dense"), frame, packed })
+            let packed = match skips_zeros {
+                true => Packed::in_panels(&matrix.into(), &points, &scaled, PANEL_VECTORS)?,
+                false => Packed::from_rows(&matrix.into(), &points, &scaled)?,
+            };
+            let table = table.slice_columns(span).expect("dense");
+            Ok(Band { table, frame, packed, skips_zeros })
         };
         context.map(spans(columns, width), band).map(Self)
     }
@@ -81,11 +87,13 @@ impl<'a, P: Real> Bands<'a, P> {
         let Scratch { blocks, totals, products } = scratch;
         for (index, band) in self.0.iter().enumerate() {
             let block = &mut blocks[usize::from(band.table.columns() < self.0[0].table.columns())];
-            block.stage(&band.table, &rows, &band.frame);
-            if index == 0 {
-                fill(Product, block, &band.packed, totals);
-            } else {
-                fill(Product, block, &band.packed, products);
+            block.stage_values(&band.table, &rows, &band.frame);
+            let out = if index == 0 { &mut *totals } else { &mut *products };
+            match band.skips_zeros {
+                true => fill_by_nonzeros(block, &band.packed, out),
+                false => fill(Product, block, &band.packed, out),
+            }
+            if index > 0 {
                 with_simd!(|_| add_scaled(totals, products, P::one()));
             }
         }

@@ -3,6 +3,7 @@
 use ndarray::{Array2, ArrayView2, Axis};
 
 use super::bands::Bands;
+use super::origin::Origin;
 use super::used_columns::UsedColumns;
 use crate::data::{Typed, typed};
 use crate::distance::Block;
@@ -23,14 +24,27 @@ pub fn project<P: Real>(
     means: &[f64],
     axes: ArrayView2<f64>,
 ) -> Result<Array2<P>> {
+    project_with_deviations(context, table, means, &[], axes)
+}
+
+/// As [`project`], and quicker on a dense table with many zeros. The columns' standard deviations
+/// show which of them lose nothing by being centred after the product.
+pub fn project_with_deviations<P: Real>(
+    context: &Context,
+    table: &Table,
+    means: &[f64],
+    deviations: &[f64],
+    axes: ArrayView2<f64>,
+) -> Result<Array2<P>> {
     let (columns, zeros) = (table.columns(), vec![0.0; axes.nrows()]);
     if [means.len(), axes.ncols()] == [columns; 2]
         && let Some(used) = UsedColumns::of(table, |column| means[column] != 0.0)?
     {
         let (means, axes) = (used.pick(means, 0.0), used.pick_columns(axes)?);
-        return used.run(context, |narrow| affine(context, narrow, &means, axes.view(), &zeros));
+        return used
+            .run(context, |narrow| affine(context, narrow, &means, &[], axes.view(), &zeros));
     }
-    affine(context, table, means, axes, &zeros)
+    affine(context, table, means, deviations, axes, &zeros)
 }
 
 /// `X axesᵀ` in type `P`. A sparse table reads only its own columns of the axes.
@@ -47,9 +61,9 @@ pub fn project_uncentred<P: Real>(
         {
             let axes = used.pick_columns(axes)?;
             let before = zeros(axes.ncols())?;
-            used.run(context, |narrow| affine(context, narrow, &before, axes.view(), &after))
+            used.run(context, |narrow| affine(context, narrow, &before, &[], axes.view(), &after))
         } else {
-            affine(context, table, &zeros(axes.ncols())?, axes, &after)
+            affine(context, table, &zeros(axes.ncols())?, &[], axes, &after)
         }
     })
 }
@@ -65,7 +79,7 @@ pub fn reconstruct<P: Real>(
         means.len() == axes.ncols(),
         "there must be one mean for each column of the components"
     );
-    affine(context, scores, &vec![0.0; axes.nrows()], axes.t(), means)
+    affine(context, scores, &vec![0.0; axes.nrows()], &[], axes.t(), means)
 }
 
 /// `(X - before) matrixᵀ + after`.
@@ -73,6 +87,7 @@ fn affine<P: Real, A: Real>(
     context: &Context,
     table: &Table,
     before: &[f64],
+    deviations: &[f64],
     matrix: ArrayView2<A>,
     after: &[f64],
 ) -> Result<Array2<P>>
@@ -98,26 +113,8 @@ where
         one_by_one(table, before, matrix, after, buffer::flat_mut(&mut out));
         return check(buffer::flat(&out)).map(|()| out);
     }
-    // Rows are staged about a point that their own type can hold; the rest is taken off afterwards.
-    let held = |&mean: &f64| {
-        Some(table.precision().round(mean))
-            .filter(|held| held.is_finite() && !table.is_sparse())
-            .unwrap_or(0.0)
-    };
-    let origin: Vec<f64> = before.iter().map(held).collect();
-    let rest = |row: ndarray::ArrayView1<A>| {
-        row.iter()
-            .zip(&origin)
-            .zip(before)
-            .map(|((entry, held), mean)| entry.wide() * (held - mean))
-            .sum::<f64>()
-    };
-    let offsets: Vec<f64> = match origin == before {
-        true => after.to_vec(),
-        false => {
-            matrix.rows().into_iter().zip(after).map(|(row, after)| rest(row) + after).collect()
-        }
-    };
+    let origin = Origin::choose::<P>(context, table, before, deviations, count);
+    let offsets = origin.offsets(before, matrix, after);
     let block_rows = Block::<P>::cached_rows(columns).max(48).min(table.rows());
     let row_work = table.row_size() * (count + 16) * if table.is_sparse() { 8 } else { 1 };
     let size = (PIECE_WORK / row_work).max(1).next_multiple_of(block_rows);
@@ -152,7 +149,7 @@ where
         )?;
         return Ok(out);
     }
-    let bands = Bands::<P>::new(context, table, &origin, matrix)?;
+    let bands = Bands::<P>::new(context, table, &origin.point, matrix, origin.skips_zeros)?;
     let scratch = || bands.scratch(block_rows);
     context.map_with(pieces, scratch, |scratch, (piece, out)| {
         for (span, out) in spans(piece.len(), block_rows).zip(out.chunks_mut(block_rows * count)) {
@@ -217,6 +214,24 @@ mod tests {
             let context = tuned(2, |tuning| tuning.unpacked_rows = rows);
             let found = project(&context, &table, means.as_slice().unwrap(), axes.view()).unwrap();
             assert!(largest_gap(&found, &expected) < 1e-12);
+        }
+    }
+
+    #[test]
+    fn skipping_zeros_matches_the_plain_product_and_still_centres_far_columns() {
+        for columns in [70, 4200] {
+            let (mut data, axes) =
+                (Thinned::new(&cloud(53, columns, 3), 2.0).dense, cloud(101, columns, 5));
+            data.column_mut(9).mapv_inplace(|value| value + 1e12);
+            let (means, deviations) =
+                (data.mean_axis(Axis(0)).unwrap(), data.std_axis(Axis(0), 1.0).to_vec());
+            let expected = (&data - &means).dot(&axes.t());
+            let (table, means) = (data.view().into(), means.to_vec());
+            let context = tuned(2, |tuning| tuning.nonzero_cost = 0.0);
+            assert!(Origin::choose::<f64>(&context, &table, &means, &deviations, 101).skips_zeros);
+            let found = project_with_deviations(&context, &table, &means, &deviations, axes.view());
+            let largest = expected.fold(0.0, |most, value| value.abs().max(most));
+            assert!(largest_gap(&found.unwrap(), &expected) < 1e-13 * largest);
         }
     }
 

@@ -232,3 +232,34 @@ def test_a_gap_is_named_with_a_remedy_and_the_earlier_fit_survives(gap):
 def test_scores_of_the_wrong_width_are_refused():
     with pytest.raises(ValueError, match="3 columns, but there are 2 components"):
         PCA(2).fit(cloud(9, 3)).inverse_transform(np.ones((1, 3)))
+
+
+def largely_zeros(dtype):
+    """Counts with one column far from the origin, and one of a much larger unit."""
+    X = np.random.default_rng(0).poisson(0.3, (400, 230)).astype(dtype)
+    X[:, 3] += 1 / np.sqrt(np.finfo(dtype).eps)
+    X[:, 7] *= 100
+    return X
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("scale", [False, True])
+def test_many_scores_of_a_dense_table_of_counts(dtype, order, scale):
+    X = largely_zeros(dtype).copy(order)
+    exact = X.astype(np.float64)
+    pca = PCA(200, scale=scale).fit(exact)
+    matrix = pca.components_.T / (pca.scale_[:, None] if scale else 1)
+    centred = exact - pca.mean_
+    rounding = 20 * np.finfo(dtype).eps * (np.abs(centred) @ np.abs(matrix))
+    assert (np.abs(pca.transform(X) - centred @ matrix) <= rounding).all()
+
+
+@pytest.mark.parametrize(("value", "name"), [(np.nan, "NaN"), (-np.inf, "infinity")])
+def test_a_bad_value_among_zeros_is_found(value, name):
+    X = largely_zeros(np.float64)
+    pca = PCA(200).fit(X)
+    X[123, 229] = value
+    with pytest.raises(ValueError, match=name) as caught:
+        pca.transform(X)
+    assert "123" in str(caught.value)
