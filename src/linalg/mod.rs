@@ -24,6 +24,6 @@ pub use panels::{Line, Panel, PanelOperator, WIDTH, add_line, sum_lines};
 pub use partials::{add_partials, parts};
 pub use skinny::{Mixture, add_inner_products};
 pub use spmm::SortedRows;
-pub use streamed::{Streamed, for_each_block};
+pub use streamed::{ByColumns, Streamed, for_each_block};
 pub use syrk::syrk;
 pub use tsqr::singular;

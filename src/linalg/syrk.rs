@@ -8,7 +8,7 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayViewMut2, Axis};
 
 use super::partials::{add_partials, parts};
-use super::streamed::Streamed;
+use super::streamed::{ByColumns, Streamed};
 use crate::distance::TILE_ROWS;
 use crate::runtime::{Aligned, buffer, matrix_on, spans};
 use crate::simd::{Isa, Lanes, MOST_LANES, lane_count, with_simd};
@@ -20,6 +20,8 @@ const DEPTH: usize = 256;
 const BAND: usize = 16 * TILE_ROWS;
 /// Rows made at once, on their way to being packed.
 const FILL_ROWS: usize = 32;
+/// Columns are made this far apart, so that they do not share the cache's sets.
+const COLUMN_STRIDE: usize = DEPTH + 16;
 const STRIP: usize = 4 * BAND;
 const MIRRORED_ROWS: usize = 32;
 
@@ -111,17 +113,48 @@ struct Packing<P> {
     made: Aligned<P>,
     down: Aligned<P>,
     across: Aligned<P>,
-    first_down: usize,
+    strip: Range<usize>,
 }
 
 impl<P: Real> Packing<P> {
     fn new(columns: usize, strip: Range<usize>) -> Result<Self> {
+        let made = FILL_ROWS * columns + 2 * MOST_LANES;
         Ok(Self {
-            made: Aligned::zeros(FILL_ROWS * columns + 2 * MOST_LANES)?,
+            made: Aligned::zeros(made.max(TILE_ROWS * lane_count::<P>() * COLUMN_STRIDE))?,
             down: Aligned::zeros(strip.len().next_multiple_of(TILE_ROWS) * DEPTH)?,
             across: Aligned::zeros(strip.end.next_multiple_of(2 * lane_count::<P>()) * DEPTH)?,
-            first_down: strip.start,
+            strip,
         })
+    }
+
+    fn pack_by_rows(&mut self, matrix: &dyn Streamed<P>, block: Range<usize>) {
+        let (columns, first) = (matrix.shape().1, block.start);
+        let (made, down, across) = (&mut self.made[..], &mut self.down[..], &mut self.across[..]);
+        for span in spans(block.len(), FILL_ROWS) {
+            matrix.fill(first + span.start..first + span.end, &mut made[..span.len() * columns]);
+            with_simd!(|simd| {
+                // A panel's width, as a constant.
+                let pair = 2 * Lanes::splat(simd, P::zero()).values().len();
+                pack(&made[self.strip.start..], columns, span.clone(), TILE_ROWS, down);
+                pack(made, columns, span, pair, across);
+            });
+        }
+    }
+
+    fn pack_by_columns(&mut self, matrix: &dyn ByColumns<P>, block: Range<usize>) {
+        let (made, down, across) = (&mut self.made[..], &mut self.down[..], &mut self.across[..]);
+        // A group is whole panels of either kind, and a strip starts where one does.
+        for group in spans(self.strip.end, TILE_ROWS * lane_count::<P>()) {
+            matrix.fill_columns(block.clone(), group.clone(), made, COLUMN_STRIDE);
+            with_simd!(|simd| {
+                let lanes = Lanes::splat(simd, P::zero()).values().len();
+                let made = &made[..TILE_ROWS * lanes * COLUMN_STRIDE];
+                pack_columns(made, 2 * lanes, &mut across[group.start * DEPTH..]);
+                if let Some(top) = group.start.checked_sub(self.strip.start) {
+                    pack_columns(made, TILE_ROWS, &mut down[top * DEPTH..]);
+                }
+            });
+        }
     }
 
     /// Adds some rows' products to each tile's sums.
@@ -133,21 +166,15 @@ impl<P: Real> Packing<P> {
         corners: &[(usize, usize)],
         sums: &mut [f64],
     ) -> Result<()> {
-        let (columns, width) = (matrix.shape().1, 2 * lane_count::<P>());
-        let (made, down, across) = (&mut self.made[..], &mut self.down[..], &mut self.across[..]);
+        let width = 2 * lane_count::<P>();
         for first in rows.clone().step_by(DEPTH) {
             context.check()?;
             let depth = DEPTH.min(rows.end - first);
-            for span in spans(depth, FILL_ROWS) {
-                matrix
-                    .fill(first + span.start..first + span.end, &mut made[..span.len() * columns]);
-                with_simd!(|simd| {
-                    // The same as `width`, but a constant.
-                    let pair = 2 * Lanes::splat(simd, P::zero()).values().len();
-                    pack(&made[self.first_down..], columns, span.clone(), TILE_ROWS, down);
-                    pack(made, columns, span, pair, across);
-                });
+            match matrix.by_columns() {
+                Some(matrix) => self.pack_by_columns(matrix, first..first + depth),
+                None => self.pack_by_rows(matrix, first..first + depth),
             }
+            let (down, across) = (&self.down[..], &self.across[..]);
             with_simd!(|simd| for (&(top, left), sums) in
                 corners.iter().zip(sums.chunks_exact_mut(TILE_ROWS * width))
             {
@@ -172,6 +199,19 @@ fn pack<P: Real>(made: &[P], columns: usize, rows: Range<usize>, width: usize, p
             panel[rows.start * width..rows.end * width].chunks_exact_mut(width).enumerate()
         {
             out.copy_from_slice(&made[position * columns + index * width..][..width]);
+        }
+    }
+}
+
+/// As [`pack`], from columns. A short block's spare rows are never read either.
+#[inline(always)]
+fn pack_columns<P: Real>(made: &[P], width: usize, packed: &mut [P]) {
+    let panels = packed.chunks_exact_mut(DEPTH * width);
+    for (panel, columns) in panels.zip(made.chunks_exact(COLUMN_STRIDE * width)) {
+        for row in 0..DEPTH {
+            for column in 0..width {
+                panel[row * width + column] = columns[column * COLUMN_STRIDE + row];
+            }
         }
     }
 }

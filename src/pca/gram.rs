@@ -10,7 +10,8 @@ use super::options::{Solver, Valid};
 use super::standard::Standard;
 use crate::data::typed;
 use crate::linalg::{
-    Spectrum, Streamed, for_each_block, leading_eigh, multiply_into, orthonormalise, syrk,
+    ByColumns, Spectrum, Streamed, for_each_block, leading_eigh, multiply_into, orthonormalise,
+    syrk,
 };
 use crate::runtime::{Random, buffer, spans};
 use crate::simd::with_simd;
@@ -22,6 +23,8 @@ const PIECE_COLUMNS: usize = 504;
 /// The standardised table, transposed.
 pub struct Transposed<'a> {
     table: Table<'a>,
+    original: Table<'a>,
+    origin: Vec<f64>,
     standard: &'a Standard,
     root_weights: Vec<f64>,
 }
@@ -30,7 +33,14 @@ impl<'a> Transposed<'a> {
     /// Returns `None` for a sparse table.
     pub fn new(table: &Table<'a>, weights: Weights, standard: &'a Standard) -> Option<Self> {
         let root_weights = (0..table.rows()).map(|row| weights.of(row).sqrt()).collect();
-        Some(Self { table: table.transposed()?, standard, root_weights })
+        let origin = (0..table.columns()).map(|column| standard.origin(column)).collect();
+        Some(Self {
+            table: table.transposed()?,
+            original: table.clone(),
+            origin,
+            standard,
+            root_weights,
+        })
     }
 }
 
@@ -46,11 +56,35 @@ impl<P: Real> Streamed<P> for Transposed<'_> {
             #[inline(always)]
             |position, column| {
                 let (origin, factor) = (
-                    self.standard.origin(columns.start + position),
+                    self.origin[columns.start + position],
                     self.standard.factors[columns.start + position],
                 );
                 typed!(column.values, |values| for ((out, value), root) in
                     out[position * rows..][..rows].iter_mut().zip(values).zip(&self.root_weights)
+                {
+                    *out = P::of((value.wide() - origin) * root * factor);
+                })
+            }
+        ));
+    }
+
+    fn by_columns(&self) -> Option<&dyn ByColumns<P>> {
+        self.original.plain_rows().map(|_| self as _)
+    }
+}
+
+impl<P: Real> ByColumns<P> for Transposed<'_> {
+    fn fill_columns(&self, band: Range<usize>, rows: Range<usize>, out: &mut [P], stride: usize) {
+        let (origin, factors) = (&self.origin[band.clone()], &self.standard.factors[band.clone()]);
+        let table = self.original.slice_columns(band).expect("dense");
+        with_simd!(|_| table.visit(
+            &rows,
+            #[inline(always)]
+            |position, row| {
+                let (out, root) =
+                    (&mut out[position * stride..], self.root_weights[rows.start + position]);
+                typed!(row.values, |values| for (((out, value), origin), factor) in
+                    out.iter_mut().zip(values).zip(origin).zip(factors)
                 {
                     *out = P::of((value.wide() - origin) * root * factor);
                 })
@@ -106,4 +140,34 @@ pub fn solve<P: Real>(
     )?;
     let spectrum = axes(context, table, weights, &standard, left)?;
     Ok(Found { standard, spectrum, solver: Solver::Gram })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::pca::Options;
+    use crate::testing::{cloud, largest_gap, tuned};
+
+    #[test]
+    fn either_layout_and_any_strips_give_the_same_inner_products() {
+        for (rows, columns) in [(2, 3), (49, 257), (205, 600)] {
+            let data = cloud(rows, columns, 2);
+            let by_column = data.t().as_standard_layout().to_owned();
+            let options = Options { scale: true, ..Options::new(1) };
+            let options = options.check(rows as f64, columns).unwrap();
+            let products = |table: Table, threads| {
+                let (context, weights) = (&tuned(threads, |_| ()), Weights::default());
+                let standard = Standard::of(context, &table, weights, options).unwrap();
+                let matrix = &Transposed::new(&table, weights, &standard).unwrap();
+                [syrk::<f32>(context, matrix).unwrap(), syrk::<f64>(context, matrix).unwrap()]
+            };
+            let centred = &data - &data.mean_axis(Axis(0)).unwrap();
+            let scaled = &centred / centred.pow2().sum_axis(Axis(0)).sqrt();
+            let found = products(data.view().into(), 1);
+            assert!(largest_gap(&found[0], &scaled.dot(&scaled.t())) < 1e-4);
+            assert!(largest_gap(&found[1], &scaled.dot(&scaled.t())) < 1e-12);
+            assert_eq!(found, products(data.view().into(), 40));
+            assert_eq!(found, products(by_column.t().into(), 3));
+        }
+    }
 }

@@ -3,6 +3,8 @@
 use std::array::from_fn;
 use std::iter::repeat_n;
 
+use ndarray::{ArrayView2, Axis};
+
 use crate::data::{Compacted, Frame, Row, typed, unit_of};
 use crate::linalg::parts;
 use crate::runtime::{buffer, spans};
@@ -185,8 +187,16 @@ fn reduce<const N: usize>(
         for top in part.clone().step_by(size) {
             context.check()?;
             let rows = weights.positive(top..part.end.min(top + size))?;
+            let mut rows = &rows[..];
+            if let Some(view) = table.plain_rows() {
+                let bundles;
+                (bundles, rows) = rows.as_chunks();
+                typed!(view, |view| with_simd!(|_| for bundle in bundles {
+                    add_bundle(&mut groups, view, bundle, weights, &step);
+                }));
+            }
             with_simd!(|_| table.visit(
-                &rows[..],
+                rows,
                 #[inline(always)]
                 |position, row| {
                     add_row(&mut groups, row, weights.of(rows[position] as usize), &step);
@@ -203,6 +213,30 @@ fn reduce<const N: usize>(
     };
     let bands = context.map(spans(columns, 8 * GROUP), |band| buffer::collect(band.map(merged)))?;
     Ok(from_fn(|field| bands.iter().flatten().map(|state| state[field]).collect()))
+}
+
+/// As [`add_row`] for each of a few dense rows, with the states in registers in between.
+#[inline(always)]
+fn add_bundle<const N: usize, T: Real>(
+    groups: &mut [[[f64; GROUP]; N]],
+    table: ArrayView2<T>,
+    rows: &[u32; 4],
+    weights: Weights,
+    step: &impl Fn([f64; N], f64, f64) -> [f64; N],
+) {
+    let weights = rows.map(|row| weights.of(row as usize));
+    let [a, b, c, d] =
+        rows.map(|row| table.index_axis_move(Axis(0), row as usize).to_slice().expect("plain"));
+    for (group, span) in groups.iter_mut().zip(spans(table.ncols(), GROUP)) {
+        let (a, b, c, d) = (&a[span.clone()], &b[span.clone()], &c[span.clone()], &d[span.clone()]);
+        for lane in 0..(span.end - span.start).min(GROUP) {
+            let mut state = from_fn(|field| group[field][lane]);
+            for (value, weight) in [a[lane], b[lane], c[lane], d[lane]].into_iter().zip(weights) {
+                state = step(state, value.wide(), weight);
+            }
+            (0..N).for_each(|field| group[field][lane] = state[field]);
+        }
+    }
 }
 
 #[inline(always)]
@@ -236,11 +270,10 @@ fn add_row<const N: usize>(
 mod tests {
     use super::*;
     use crate::testing::{Thinned, cloud, tuned};
-    use ndarray::Axis;
 
     #[test]
     fn whole_banded_and_sparse_summaries_match_ndarray() {
-        let data = Thinned::new(&cloud(200, 70, 3), 2.0);
+        let data = Thinned::new(&cloud(203, 70, 3), 2.0);
         let (means, deviations) =
             (data.dense.mean_axis(Axis(0)).unwrap(), data.dense.std_axis(Axis(0), 0.0));
         for (table, widest) in
@@ -250,7 +283,7 @@ mod tests {
             let found = Columns::of(&context, &table, Weights::default()).unwrap();
             for column in 0..70 {
                 assert!((found.means[column] - means[column]).abs() < 1e-13);
-                assert!((found.spreads[column] / 200f64.sqrt() - deviations[column]).abs() < 1e-13);
+                assert!((found.spreads[column] / 203f64.sqrt() - deviations[column]).abs() < 1e-13);
             }
         }
     }
