@@ -176,7 +176,12 @@ def check_columns(estimator: Any, X: Any, *, reset: bool) -> None:
 def training_matrix(estimator: Any, X: Any, *, narrow: bool = False) -> Matrix:
     """Convert X for `fit`, and record its width and column names on the estimator."""
     matrix = as_matrix(X, estimator=estimator, narrow=narrow)
-    check_columns(estimator, X, reset=True)
+    if X is matrix:
+        # It has no names. To learn that, scikit-learn would scan every package for plug-ins.
+        vars(estimator).pop("feature_names_in_", None)
+        estimator.n_features_in_ = matrix.shape[1]
+    else:
+        check_columns(estimator, X, reset=True)
     return matrix
 
 
