@@ -36,12 +36,22 @@ def _is_ready(X: Any, narrow: bool) -> bool:
     )
 
 
+def _is_canonical_csr(X: Any) -> bool:
+    return (
+        type(X) in (sparse.csr_matrix, sparse.csr_array)
+        and X.ndim == 2
+        and X.dtype in _FLOATS
+        and min(X.shape) > 0
+        and X.has_canonical_format
+    )
+
+
 def as_matrix(X: Any, name: str = "X", estimator: Any = None, *, narrow: bool = False) -> Matrix:
     """Return a float32 or float64 array or canonical CSR matrix, copying only if it must.
 
     With `narrow`, a dense float16, int8 or uint8 table keeps its type. Only kernels may read it.
     """
-    if _is_ready(X, narrow):
+    if _is_ready(X, narrow) or _is_canonical_csr(X):
         return X
     if (column := vector_column(X)) is not None:
         return as_matrix(as_table(column, name), name, estimator, narrow=narrow)
