@@ -1,27 +1,37 @@
 //! A dense table's product with a packed matrix, in bands of columns that fit the cache.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use ndarray::{ArrayView2, Axis, s};
 
-use crate::data::{Frame, unit_of};
-use crate::distance::{Block, PANEL_VECTORS, Packed, Product, fill, fill_by_nonzeros};
+use crate::data::{Frame, typed, unit_of};
+use crate::distance::{
+    Block, PANEL_VECTORS, Packed, Product, fill, fill_by_nonzeros, fill_in_place,
+};
 use crate::runtime::{Aligned, spans};
-use crate::simd::{add_scaled, with_simd};
+use crate::simd::{add_scaled, lane_count, with_simd};
 use crate::{Context, Real, Result, Table};
 
 /// The bytes of a row in one band.
 const BAND_BYTES: usize = 4096;
 /// A row of up to this many bands is left whole, since it is then read from memory in one stream.
 const WHOLE_BANDS: usize = 8;
+/// A matrix whose columns have such units is well within float32's range as it is.
+const PLAIN_UNITS: RangeInclusive<f64> = 1e-12..=1e12;
 
 pub struct Bands<'a, P>(Vec<Band<'a, P>>);
 
 struct Band<'a, P> {
     table: Table<'a>,
-    frame: Frame,
     packed: Packed<P>,
-    skips_zeros: bool,
+    reading: Reading<'a, P>,
+}
+
+enum Reading<'a, P> {
+    Staged(Frame),
+    Nonzeros(Frame),
+    /// The table's values, and the origin.
+    InPlace(&'a [P], Vec<P>),
 }
 
 pub struct Scratch<P> {
@@ -53,14 +63,27 @@ impl<'a, P: Real> Bands<'a, P> {
             let units = matrix
                 .fold_axis(Axis(0), 0.0, |&most, value| value.wide().abs().max(most))
                 .mapv_into(unit_of);
-            let frame = Frame::new(origin[span.clone()].to_vec(), units.recip().to_vec());
-            let scaled = Frame::new(vec![0.0; span.len()], units.to_vec());
-            let packed = match skips_zeros {
-                true => Packed::in_panels(&matrix.into(), &points, &scaled, PANEL_VECTORS)?,
-                false => Packed::from_rows(&matrix.into(), &points, &scaled)?,
+            let table = table.slice_columns(span.clone()).expect("dense");
+            let (matrix, origin) = (&matrix.into(), &origin[span]);
+            let zeros = || vec![0.0; origin.len()];
+            if points.len() <= 2 * lane_count::<P>()
+                && units.iter().all(|unit| PLAIN_UNITS.contains(unit))
+                && let Some(values) = own_values(&table)
+            {
+                let packed = Packed::from_rows(matrix, &points, &Frame::uniform(zeros(), 1.0))?;
+                let reading = Reading::InPlace(values, origin.iter().map(|&x| P::of(x)).collect());
+                return Ok(Band { table, packed, reading });
+            }
+            let frame = Frame::new(origin.to_vec(), units.recip().to_vec());
+            let scaled = Frame::new(zeros(), units.to_vec());
+            let (packed, reading) = match skips_zeros {
+                true => (
+                    Packed::in_panels(matrix, &points, &scaled, PANEL_VECTORS)?,
+                    Reading::Nonzeros(frame),
+                ),
+                false => (Packed::from_rows(matrix, &points, &scaled)?, Reading::Staged(frame)),
             };
-            let table = table.slice_columns(span).expect("dense");
-            Ok(Band { table, frame, packed, skips_zeros })
+            Ok(Band { table, packed, reading })
         };
         context.map(spans(columns, width), band).map(Self)
     }
@@ -87,11 +110,20 @@ impl<'a, P: Real> Bands<'a, P> {
         let Scratch { blocks, totals, products } = scratch;
         for (index, band) in self.0.iter().enumerate() {
             let block = &mut blocks[usize::from(band.table.columns() < self.0[0].table.columns())];
-            block.stage_values(&band.table, &rows, &band.frame);
             let out = if index == 0 { &mut *totals } else { &mut *products };
-            match band.skips_zeros {
-                true => fill_by_nonzeros(block, &band.packed, out),
-                false => fill(Product, block, &band.packed, out),
+            match &band.reading {
+                Reading::Staged(frame) => {
+                    block.stage_values(&band.table, &rows, frame);
+                    fill(Product, block, &band.packed, out);
+                }
+                Reading::Nonzeros(frame) => {
+                    block.stage_values(&band.table, &rows, frame);
+                    fill_by_nonzeros(block, &band.packed, out);
+                }
+                Reading::InPlace(values, origin) => {
+                    let values = &values[rows.start * origin.len()..rows.end * origin.len()];
+                    fill_in_place(values, origin, &band.packed, out);
+                }
             }
             if index > 0 {
                 with_simd!(|_| add_scaled(totals, products, P::one()));
@@ -99,4 +131,12 @@ impl<'a, P: Real> Bands<'a, P> {
         }
         totals
     }
+}
+
+/// A table's values, if they lie row after row and are of type `P`.
+fn own_values<'a, P: Real>(table: &Table<'a>) -> Option<&'a [P]> {
+    let same_type = table.is_single() == P::IS_SINGLE;
+    typed!(table.plain_rows().filter(|_| same_type)?, |view| view
+        .to_slice()
+        .map(bytemuck::cast_slice))
 }

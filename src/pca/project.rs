@@ -218,6 +218,23 @@ mod tests {
     }
 
     #[test]
+    fn rows_read_in_place_give_the_bits_of_staged_ones() {
+        let context = &tuned(2, |tuning| tuning.unpacked_rows = 0);
+        for (rows, columns, count) in [(1, 2, 1), (101, 3, 2), (250, 77, 2 * lane_count::<f64>())] {
+            let (data, axes) = (cloud(rows, columns, 3) + 100.0, cloud(count, columns, 2));
+            let (means, by_column) =
+                (vec![100.1; columns], data.t().as_standard_layout().to_owned());
+            let doubles =
+                |table: Table| project::<f64>(context, &table, &means, axes.view()).unwrap();
+            assert_eq!(doubles(data.view().into()), doubles(by_column.t().into()));
+            let (data, by_column) = (data.mapv(|x| x as f32), by_column.mapv(|x| x as f32));
+            let singles =
+                |table: Table| project::<f32>(context, &table, &means, axes.view()).unwrap();
+            assert_eq!(singles(data.view().into()), singles(by_column.t().into()));
+        }
+    }
+
+    #[test]
     fn skipping_zeros_matches_the_plain_product_and_still_centres_far_columns() {
         for columns in [70, 4200] {
             let (mut data, axes) =
