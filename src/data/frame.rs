@@ -1,5 +1,7 @@
 //! The origin and unit in which rows enter a product, so that neither costs digits.
 
+use crate::simd::Real;
+
 /// A power of two that brings `magnitude` near one; one for zero, NaN and infinity.
 pub fn unit_of(magnitude: f64) -> f64 {
     if magnitude > 0.0 && magnitude.is_finite() {
@@ -49,6 +51,17 @@ impl Frame {
     #[inline(always)]
     pub fn scale(&self) -> f64 {
         self.scales[0]
+    }
+
+    /// The origin and scales in `P`, if that changes neither.
+    #[inline(always)]
+    pub fn held_as<P: Real>(&self) -> Option<[&[P]; 2]> {
+        match P::IS_SINGLE {
+            true => {
+                self.single().map(|(origin, scales)| [origin, scales].map(bytemuck::cast_slice))
+            }
+            false => Some([self.origin(), self.scales()].map(bytemuck::cast_slice)),
+        }
     }
 
     /// The origin and scales in float32, if that changes neither.

@@ -137,6 +137,12 @@ impl<'a> Table<'a> {
         (step == 1 && self.factors.is_none()).then_some(view)
     }
 
+    /// The values, if they are of type `P`, lie row after row, and are read as they are.
+    pub fn flat<P: Real>(&self) -> Option<&'a [P]> {
+        let plain = self.plain_rows().filter(|_| self.is_single() == P::IS_SINGLE)?;
+        typed!(plain, |view| view.to_slice().map(bytemuck::cast_slice))
+    }
+
     /// Stored values in an average row.
     pub fn row_size(&self) -> usize {
         let stored = typed!(&self.storage, |storage| storage.sparse().map(|csr| csr.values.len()));

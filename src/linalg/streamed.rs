@@ -11,6 +11,10 @@ pub trait Streamed<P>: Sync {
     fn shape(&self) -> (usize, usize);
     /// Writes `rows` to `out`, one after another.
     fn fill(&self, rows: Range<usize>, out: &mut [P]);
+    /// The memory from which `rows` are made, if it is in one piece and worth asking for early.
+    fn source(&self, _rows: Range<usize>) -> &[P] {
+        &[]
+    }
     /// The same matrix, if it is quicker to make a few columns at a time.
     fn by_columns(&self) -> Option<&dyn ByColumns<P>> {
         None

@@ -4,7 +4,7 @@ use std::ops::{Range, RangeInclusive};
 
 use ndarray::{ArrayView2, Axis, s};
 
-use crate::data::{Frame, typed, unit_of};
+use crate::data::{Frame, unit_of};
 use crate::distance::{
     Block, PANEL_VECTORS, Packed, Product, fill, fill_by_nonzeros, fill_in_place,
 };
@@ -68,7 +68,7 @@ impl<'a, P: Real> Bands<'a, P> {
             let zeros = || vec![0.0; origin.len()];
             if points.len() <= 2 * lane_count::<P>()
                 && units.iter().all(|unit| PLAIN_UNITS.contains(unit))
-                && let Some(values) = own_values(&table)
+                && let Some(values) = table.flat()
             {
                 let packed = Packed::from_rows(matrix, &points, &Frame::uniform(zeros(), 1.0))?;
                 let reading = Reading::InPlace(values, origin.iter().map(|&x| P::of(x)).collect());
@@ -131,12 +131,4 @@ impl<'a, P: Real> Bands<'a, P> {
         }
         totals
     }
-}
-
-/// A table's values, if they lie row after row and are of type `P`.
-fn own_values<'a, P: Real>(table: &Table<'a>) -> Option<&'a [P]> {
-    let same_type = table.is_single() == P::IS_SINGLE;
-    typed!(table.plain_rows().filter(|_| same_type)?, |view| view
-        .to_slice()
-        .map(bytemuck::cast_slice))
 }
