@@ -77,7 +77,7 @@ def as_matrix(X: Any, name: str = "X", estimator: Any = None, *, narrow: bool = 
         _blame_time_column(frame, name)
         raise
     if not sparse.issparse(X):
-        return np.require(_nat_as_nan(X, frame), requirements="A")
+        return np.require(_nat_as_nan(X, frame), requirements=("A",))
     if not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()

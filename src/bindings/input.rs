@@ -70,7 +70,7 @@ impl<'py> FromPyObject<'_, 'py> for Matrix<'py> {
         }
         let numpy = object.py().import("numpy")?;
         let part = |name: &str, dtype: Option<&str>| {
-            numpy.call_method1("require", (object.getattr(name)?, dtype, "CA"))
+            numpy.call_method1("require", (object.getattr(name)?, dtype, ("C", "A")))
         };
         let (starts, indices) =
             (part("indptr", Some("int64"))?.extract()?, part("indices", Some("int32"))?.extract()?);

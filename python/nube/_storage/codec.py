@@ -96,7 +96,7 @@ class Encoder:
             return {"type": "object_array", "shape": shape, "items": items}
         if array.dtype.name not in _DTYPES:
             raise TypeError(f"cannot save an array of {array.dtype}")
-        order: Any = "F" if np.isfortran(array) else "C"
+        order: Any = "F" if array.flags.fnc else "C"
         flat = array.astype(_DTYPES[array.dtype.name], copy=False).ravel(order)
         member = f"arrays/{len(self.buffers)}"
         self.buffers[member] = flat.view(np.uint8).data
