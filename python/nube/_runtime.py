@@ -1,11 +1,15 @@
-"""Threads, progress and error messages around a call into Rust."""
+"""Threads, progress, error messages and Ctrl-C around a call into compiled code."""
 
 import sys
+import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from numbers import Integral
-from typing import Any, Literal, overload
+from typing import Any, Literal, TypeVar, overload
 
+import numpy as np
 import threadpoolctl
+from scipy import sparse
 
 from . import _kernels
 from ._public import public
@@ -13,6 +17,11 @@ from ._types import Integer
 
 _BAR_WIDTH = 30
 _MOST_THREADS = 1024
+# Any call on so few values is over long before a second is, and a thread would only slow it.
+_PROMPT_VALUES = 2**14
+_SECONDS_BETWEEN_LOOKS = 0.05
+
+_Result = TypeVar("_Result")
 
 
 class Run:
@@ -60,6 +69,35 @@ def _thread_count(n_jobs: Integer) -> int:
             f"n_jobs must be None, negative, or from 1 to {_MOST_THREADS}; got {n_jobs!r}"
         )
     return int(n_jobs if n_jobs > 0 else max(1, _kernels.default_threads() + 1 + n_jobs))
+
+
+def interruptible(call: Callable[..., _Result], *arguments: Any, **options: Any) -> _Result:
+    """Make one call to NumPy or SciPy, such as a sort, so that Ctrl-C need not wait for its end.
+
+    An interrupted call is abandoned, and finishes on its own thread. So it must release the GIL,
+    and write to nothing that is kept. Dense algebra belongs in `_linalg`, since BLAS must be idle
+    at a fork. The arrays among the positional arguments tell whether the call may be long.
+    """
+    values = sum(x.size for x in arguments if isinstance(x, np.ndarray) or sparse.issparse(x))
+    if values <= _PROMPT_VALUES or threading.current_thread() is not threading.main_thread():
+        return call(*arguments, **options)
+    outcome: Future[_Result] = Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(call(*arguments, **options))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    worker = threading.Thread(target=work, name="nube", daemon=True)
+    try:
+        worker.start()
+    except RuntimeError as error:
+        raise MemoryError(f"the system refused a thread: {error}") from None
+    # A wait without end is deaf on Windows, and to a signal that another thread received.
+    while not outcome.done():
+        worker.join(_SECONDS_BETWEEN_LOOKS)
+    return outcome.result()
 
 
 class _Controller(threadpoolctl.LibController):

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from .._kernels import Doubles, Matrix
+from .._runtime import interruptible
 
 MOST_COLUMNS = 200  # In more columns than this, the steps of any one are lost.
 _MOST_RATINGS = 12
@@ -38,7 +39,7 @@ class Origin(NamedTuple):
 class Copula:
     def __init__(self, X: Doubles, origin: Origin, random: np.random.Generator) -> None:
         self.X, self.to_points, self.random = X, origin.to_points, random
-        self.ordered = np.sort(X, axis=0)
+        self.ordered = interruptible(np.sort, X, axis=0)
         rises = np.diff(self.ordered, axis=0)
         levels = 1 + np.count_nonzero(rises, axis=0)
         self.is_rating = levels <= min(_MOST_RATINGS, len(X) / _ROWS_A_RATING)
@@ -115,7 +116,7 @@ class Copula:
                 count = np.count_nonzero(self.ordered[:, j] > self.ordered[0, j])
                 taken[np.argpartition(latent[:, j], -count)[-count:]] = True
         drawn = np.empty_like(latent)
-        np.put_along_axis(drawn, latent.argsort(axis=0), self._margins, axis=0)
+        np.put_along_axis(drawn, interruptible(np.argsort, latent, axis=0), self._margins, axis=0)
         return drawn
 
 

@@ -8,6 +8,7 @@ from scipy.special import gammaln, ndtri_exp
 
 from .._kernels import Doubles
 from .._mixed import Categories
+from .._runtime import interruptible
 
 _NEGLIGIBLE = 1e-17
 
@@ -43,7 +44,9 @@ def of_numbers(values: Doubles, partitions: list[Partition]) -> list[Contrast]:
         mean = x.mean(keepdims=True)
         return mean, x.std(keepdims=True), x - mean
 
-    levels, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    levels, places, counts = interruptible(
+        np.unique, values, return_inverse=True, return_counts=True
+    )
     unit = 2.0 ** (np.frexp(abs(levels[[0, -1]]).max())[1] - 1)  # Keeps the squares in range.
     mean, deviation, offsets = centred(values / unit)
     _, rank_deviation, rank_offsets = centred((counts.cumsum() - counts / 2)[places])

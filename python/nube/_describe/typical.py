@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from .. import _kernels
 from .._kernels import Matrix
-from .._runtime import Run
+from .._runtime import Run, interruptible
 
 
 def typical_rows(
@@ -20,5 +20,5 @@ def typical_rows(
         members = points[rows]
         mean = _kernels.column_statistics(members, None, run).means
         costs = _kernels.kmeans_costs(members, mean[None], False, run).costs
-        found.append(rows[np.argsort(costs, kind="stable")[:count]].tolist())
+        found.append(rows[interruptible(np.argsort, costs, kind="stable")[:count]].tolist())
     return found

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from .. import _kernels
 from .._input import as_matrix, check_count, check_square, column_names
 from .._kernels import Matrix
-from .._runtime import Run
+from .._runtime import Run, interruptible
 from .._types import Integer, TableLike
 from ._geometry import kernel_distance
 
@@ -81,7 +81,7 @@ def neighbor_recall(
     with Run(n_jobs, names=column_names(X)) as run:
         in_table = _exact_neighbours(table, k, distance, run)
     # Neither list repeats a row, so a repeat among the two is a neighbour kept.
-    merged = np.sort(np.hstack([in_table, in_map]), axis=1)
+    merged = interruptible(np.sort, np.hstack([in_table, in_map]), axis=1)
     return int(np.count_nonzero(merged[:, 1:] == merged[:, :-1])) / (n * k)
 
 

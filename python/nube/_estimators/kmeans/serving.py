@@ -18,6 +18,7 @@ from ..._input import (
     new_matrix,
 )
 from ..._kernels import Floats, Integers, Labels
+from ..._runtime import interruptible
 from ..._types import Integer, Self, TableLike
 from .base import CentresModel, is_cosine
 
@@ -110,7 +111,7 @@ class ServedModel(TypedOutput, CentresModel):
         if not self._cosine:
             costs /= costs.max() or 1
             costs **= 2
-        paired, partners = linear_sum_assignment(costs)
+        paired, partners = interruptible(linear_sum_assignment, costs)
         labels = np.full(len(new), len(new))
         labels[paired] = partners
         labels[labels >= len(new)] = np.setdiff1d(np.arange(len(new)), partners)
