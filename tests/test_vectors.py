@@ -217,3 +217,24 @@ def test_no_frame_library_is_needed():
         "print(as_table(vector_column(np.fromiter([[1, 2], [3, 4]], object))).tolist())"
     )
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"[[1, 2], [3, 4]]"
+
+
+@pytest.mark.skipif(int(pa.__version__.split(".")[0]) < 17, reason="this Arrow cannot read them")
+@pytest.mark.parametrize("kind", ["ListViewArray", "LargeListViewArray"])
+@pytest.mark.parametrize("holder", [lambda x: x, lambda x: pa.chunked_array([x, x[:0]]), in_pandas])
+def test_list_views_may_overlap_and_be_in_any_order(kind, holder):
+    def views(starts, sizes=(3, 3, 3, 3), values=range(9), **options):
+        values = pa.array(values, pa.float32())
+        return getattr(pa, kind).from_arrays(starts, list(sizes), values, **options)
+
+    starts = [6, 0, 1, 0]
+    expected = np.add.outer(starts, range(3)).astype(np.float32)
+    assert_array_equal(as_matrix(holder(views(starts))), expected, strict=True)
+    assert_array_equal(as_matrix(holder(views(starts)[1:3])), expected[1:3])
+    for column, message in [
+        (views(starts, mask=pa.array([False, False, True, False])), "row 2 of X is null"),
+        (views(starts, values=[0, 1, 2, None, 4, 5, 6, 7, 8]), "null at row 2, column 2"),
+        (views(starts, sizes=[3, 2, 3, 3]), "row 1 has 2 elements"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            as_matrix(holder(column))

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._kernels import Matrix
 from ._types import Integer
-from ._vectors import as_table, vector_column
+from ._vectors import as_table, vector_column, with_true_nulls
 
 Seed: TypeAlias = Integer | np.random.RandomState | np.random.Generator | None
 
@@ -55,7 +55,7 @@ def as_matrix(X: Any, name: str = "X", estimator: Any = None, *, narrow: bool = 
         return X
     if (column := vector_column(X)) is not None:
         return as_matrix(as_table(column, name), name, estimator, narrow=narrow)
-    frame = X
+    frame = X = with_true_nulls(X)
     if isinstance(X, np.ma.MaskedArray):
         X = np.ma.filled(X if X.dtype in _FLOATS else X.astype(np.float64), np.nan)
     if "pandas" in sys.modules and np.any(getattr(X, "dtypes", getattr(X, "dtype", 0)) == "O"):
@@ -229,13 +229,18 @@ def check_square(X: Matrix, metric: str = "precomputed") -> None:
         raise ValueError(f"with metric={metric!r}, X must be square; it is {rows} x {columns}")
 
 
+def as_doubles(column: Any) -> NDArray[np.float64]:
+    """Return numbers as float64, with NaN for whatever marks a missing one."""
+    values = _nat_as_nan(np.asarray(with_true_nulls(column), dtype=np.float64), column)
+    is_masked = isinstance(column, np.ma.MaskedArray)
+    return np.where(column.mask, np.nan, values) if is_masked else values
+
+
 def as_weights(sample_weight: ArrayLike | None, rows: int) -> NDArray[np.float64] | None:
     """Return one weight a row. The kernels refuse negative, infinite and all-zero weights."""
     if sample_weight is None:
         return None
-    weights = _nat_as_nan(np.asarray(sample_weight, dtype=np.float64), sample_weight)
-    if isinstance(sample_weight, np.ma.MaskedArray):
-        weights = np.where(sample_weight.mask, np.nan, weights)
+    weights = as_doubles(sample_weight)
     if weights.shape not in ((), (rows,)):
         raise ValueError(f"sample_weight has shape {weights.shape}, but X has {rows} rows")
     return np.require(np.broadcast_to(weights, rows), requirements=("C", "A"))

@@ -11,7 +11,9 @@ from scipy import sparse
 
 from ._input import as_matrix, column_names
 from ._kernels import Doubles
+from ._runtime import interruptible
 from ._types import Integer
+from ._vectors import is_decimal, with_true_nulls
 
 Columns: TypeAlias = Iterable[str | Integer] | str | None
 """Columns by name or position, or a mask."""
@@ -57,7 +59,7 @@ class MixedTable:
 
     def numbers(self, column: int) -> Doubles:
         """Return a column as float64, with NaN for a gap."""
-        cells, name = self._cells(column), self.names[column]
+        cells, name = with_true_nulls(self._cells(column)), self.names[column]
         try:
             if _library(cells, "Series") == "pandas":
                 cells = cells.to_numpy(np.float64, na_value=np.nan)
@@ -75,7 +77,7 @@ class MixedTable:
         return values
 
     def categories(self, column: int) -> Categories:
-        distinct, codes = _factorised(self._cells(column))
+        distinct, codes = _factorised(with_true_nulls(self._cells(column)))
         labels = [_label(value) for value in distinct]
         levels: list[str | None] = [*sorted({x for x in labels if x is not None}, key=_order)]
         levels += [None] * (None in labels)
@@ -104,7 +106,7 @@ def _library(value: Any, kind: str) -> str | None:
 
 def _as_array(X: Any) -> NDArray[Any]:
     # Left to guess a list's type, NumPy turns the numbers beside text into text.
-    array = np.asarray(X, dtype=None if hasattr(X, "__array__") else object)
+    array = np.asarray(with_true_nulls(X), dtype=None if hasattr(X, "__array__") else object)
     if array.dtype.kind == "c":
         raise ValueError("Complex data not supported")
     if array.ndim != 2:
@@ -120,7 +122,7 @@ def _holds_numbers(cells: Any) -> bool:
         return bool(cells.dtype.is_numeric())
     if cells.dtype == object:
         return not any(isinstance(cell, str | bytes | bool | np.bool_) for cell in cells)
-    return cells.dtype.kind in "iuf"
+    return cells.dtype.kind in "iuf" or is_decimal(cells.dtype)
 
 
 def _factorised(cells: Any) -> tuple[list[Any], NDArray[np.integer[Any]]]:
@@ -132,7 +134,7 @@ def _factorised(cells: Any) -> tuple[list[Any], NDArray[np.integer[Any]]]:
         distinct = cells.unique()
         return distinct.to_list(), cells.replace_strict(distinct, range(len(distinct))).to_numpy()
     if cells.dtype != object:
-        distinct, codes = np.unique(cells, return_inverse=True)
+        distinct, codes = interruptible(np.unique, cells, return_inverse=True)
         return distinct.tolist(), codes
     places: dict[Any, int] = {}
     codes = np.fromiter((places.setdefault(cell, len(places)) for cell in cells), np.int32)

@@ -1,14 +1,20 @@
-"""Reads a pandas, polars or Arrow column of vectors as a table, in place where it can.
+"""Reads the pandas, polars and Arrow columns that NumPy cannot, or would misread.
+
+A column of vectors becomes a table, in place where it can.
 
 A library is looked up in `sys.modules`: until it is imported, X cannot be one of its objects.
 """
 
 import sys
+from decimal import Decimal
+from inspect import signature
 from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
+
+_ARROW_LISTS = "FixedSizeListType", "ListType", "LargeListType", "ListViewType", "LargeListViewType"
 
 
 def vector_column(X: Any) -> Any:
@@ -48,6 +54,42 @@ def as_table(column: Any, name: str = "X") -> NDArray[Any]:
     return (_from_polars if _is(column, "polars", "Series") else _from_arrow)(column, name)
 
 
+def with_true_nulls(X: Any) -> Any:
+    """Return a column or a table, with each Arrow dictionary that has a null decoded.
+
+    Arrow and older pandas give NumPy one of the dictionary's values in place of such a null.
+    """
+    if _is(X, "pyarrow", "Table", "RecordBatch"):
+        return type(X).from_arrays(list(map(with_true_nulls, X.columns)), X.column_names)
+    if _is(X, "pyarrow", "ChunkedArray") and _is(X.type, "pyarrow", "DictionaryType"):
+        for kind in _steps_to_values(X.type) if X.null_count else ():
+            X = X.cast(kind)
+    elif _is(X, "pandas", "DataFrame"):
+        for position in [j for j, dtype in enumerate(X.dtypes) if _is_dictionary(dtype)]:
+            X = X.copy(deep=False)
+            X.isetitem(position, with_true_nulls(X.iloc[:, position]))
+    elif _is_dictionary(getattr(X, "dtype", None)) and X.isna().any():
+        for kind in _steps_to_values(X.dtype.pyarrow_dtype):
+            X = X.astype(sys.modules["pandas"].ArrowDtype(kind))
+    return X
+
+
+def is_decimal(dtype: Any) -> bool:
+    """Return whether a pandas type holds Arrow's decimals, whose kind is that of objects."""
+    return _is(dtype, "pandas", "ArrowDtype") and dtype.type is Decimal
+
+
+def _is_dictionary(dtype: Any) -> bool:
+    return _is(getattr(dtype, "pyarrow_dtype", None), "pyarrow", "DictionaryType")
+
+
+def _steps_to_values(dictionary: Any) -> tuple[Any, Any]:
+    """Return the casts that decode a dictionary. Arrow cannot decode polars' string views."""
+    arrow, values = sys.modules["pyarrow"], dictionary.value_type
+    values = arrow.large_string() if str(values) == "string_view" else values
+    return arrow.dictionary(dictionary.index_type, values), values
+
+
 def _is(value: Any, library: str, *classes: str) -> bool:
     module = sys.modules.get(library)
     return module is not None and any(
@@ -64,7 +106,7 @@ def _arrow_lists(column: Any) -> Any:
     # A tensor of more dimensions is stored flat too, but is no vector.
     if _is(kind, "pyarrow", "FixedShapeTensorType") and len(kind.shape) == 1:
         kind, chunks = kind.storage_type, [chunk.storage for chunk in chunks]
-    if not _is(kind, "pyarrow", "FixedSizeListType", "ListType", "LargeListType"):
+    if not _is(kind, "pyarrow", *_ARROW_LISTS):
         return None
     # Two chunks are copied into one, even if one of them is empty.
     return sys.modules["pyarrow"].chunked_array([chunk for chunk in chunks if len(chunk)], kind)
@@ -90,7 +132,9 @@ def _from_polars(column: Any, name: str) -> NDArray[Any]:
     if _is(column.dtype, "polars", "List"):
         # polars 2.0 copies a List to explode it, but not an Array.
         column = column.list.to_array(_common_length(column.list.len().to_numpy(), name))
-    width, values = column.dtype.size, column.explode(empty_as_null=False)
+    # The last releases of polars 1 warn unless they are given this option, which earlier ones lack.
+    options = dict.fromkeys(signature(column.explode).parameters.keys() & {"empty_as_null"}, False)
+    width, values = column.dtype.size, column.explode(**options)
     if values.has_nulls():
         raise _null_element(name, values.is_null().arg_max(), width)
     values = values.to_numpy()

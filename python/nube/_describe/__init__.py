@@ -14,6 +14,7 @@ from .._mixed import Categories, Columns, MixedTable
 from .._public import public
 from .._runtime import Run
 from .._types import Integer, MixedLike, TableLike
+from .._vectors import with_true_nulls
 from ..metrics._labels import encode
 from . import contrasts, naming
 from .contrasts import Partition
@@ -123,10 +124,10 @@ def _described(
 def _row_names(X: Any, names: ArrayLike | None, rows: int) -> NDArray[Any] | None:
     if names is None:
         has_text_index = hasattr(X, "iloc") and X.index.dtype.kind == "O"
-        return X.index.to_numpy() if has_text_index else None
+        return with_true_nulls(X.index).to_numpy() if has_text_index else None
     if np.shape(names) != (rows,):
         raise ValueError(f"names has shape {np.shape(names)}, but X has {rows} rows")
-    return np.asarray(names)
+    return np.asarray(with_true_nulls(names))
 
 
 def _space(

@@ -10,8 +10,9 @@ from sklearn.utils import check_array
 
 from .. import _kernels
 from .._input import check_number
-from .._runtime import Run
+from .._runtime import Run, interruptible
 from .._types import Number
+from .._vectors import with_true_nulls
 from ._labels import Encoded, encode
 
 _MOST_ROWS = 2**53
@@ -33,9 +34,10 @@ def encode_both(
 
 def cells_of(contingency: Any) -> _kernels.Cells:
     """Return the cells above zero of a user's dense or sparse table."""
+    contingency = with_true_nulls(contingency)
     table = check_array(contingency, accept_sparse=True, dtype=np.float64, input_name="contingency")
     cells = coo_array(table, copy=True)
-    cells.sum_duplicates()
+    interruptible(coo_array.sum_duplicates, cells)
     cells.eliminate_zeros()
     if (cells.data < 0).any() or (cells.data % 1).any() or cells.data.sum() > _MOST_ROWS:
         raise ValueError("contingency must hold counts of rows: whole numbers from 0 to 2**53")

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _kernels
-from .._runtime import Run
+from .._runtime import Run, interruptible
+from .._vectors import with_true_nulls
 
 
 class Encoded(NamedTuple):
@@ -19,7 +20,7 @@ class Encoded(NamedTuple):
 
 def encode(labels: ArrayLike, run: Run, name: str = "labels", rows: int | None = None) -> Encoded:
     """Encode one label a row. Errors call the argument `name`."""
-    values = _as_vector(labels, name)
+    values = _as_vector(with_true_nulls(labels), name)
     if rows is not None and len(values) != rows:
         raise ValueError(f"{name} has {len(values)} entries, but the data have {rows} rows")
     if np.can_cast(values.dtype, np.int64):
@@ -30,8 +31,8 @@ def encode(labels: ArrayLike, run: Run, name: str = "labels", rows: int | None =
     _refuse_missing(values != values, name)
     if values.dtype.kind in "fc":
         _refuse_infinite(np.isinf(values), name)
-    names = np.unique(values)
-    return Encoded(np.searchsorted(names, values).astype(np.uint32), names)
+    names = interruptible(np.unique, values)
+    return Encoded(np.asarray(interruptible(np.searchsorted, names, values), np.uint32), names)
 
 
 def _as_vector(labels: Any, name: str) -> NDArray[Any]:

@@ -13,6 +13,7 @@ from .._estimators.pca import BasePCA
 from .._input import check_count, column_names, new_matrix
 from .._runtime import Run
 from .._types import Integer, Number, TableLike
+from .._vectors import with_true_nulls
 from ._components import check_plane, component_title, draw_arrows, draw_plane, feature_names
 from ._layout import drawn_in
 from ._placement import name_points
@@ -196,8 +197,8 @@ def _column_pair(columns: Any, names: list[str]) -> list[int]:
 
 def _row_names(X: Any, row_names: ArrayLike | None, rows: int) -> NDArray[Any]:
     if row_names is None:
-        return np.asarray(X.index) if hasattr(X, "iloc") else np.arange(rows)
-    names = np.asarray(row_names)
+        row_names = X.index if hasattr(X, "iloc") else np.arange(rows)
+    names = np.asarray(with_true_nulls(row_names))
     if names.shape != (rows,):
         raise ValueError(f"row_names has shape {names.shape}, but X has {rows} rows")
     return names

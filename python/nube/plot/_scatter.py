@@ -16,6 +16,7 @@ from .. import _kernels
 from .._input import as_matrix, check_number, column_names
 from .._runtime import Run
 from .._types import Number, TableLike
+from .._vectors import with_true_nulls
 from .._wording import count
 from ..metrics._labels import encode
 from ._layout import drawn_in, heart, shades_kept_apart
@@ -101,6 +102,7 @@ class Cloud:
         self.hearts = np.empty((0, 2))
         if labels is None:
             return
+        labels = with_true_nulls(labels)
         if _is_quantity(labels, len(points)):
             self._colour_by_quantity(np.ma.masked_invalid(labels))
         else:

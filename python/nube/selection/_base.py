@@ -14,7 +14,7 @@ from .._input import check_columns, hides_its_names
 from .._names import input_names
 from .._schema import StoredEstimator
 from .._types import DenseLike, Sparse, TableLike
-from .._vectors import as_table, vector_column
+from .._vectors import as_table, vector_column, with_true_nulls
 
 
 class Selector(TypedOutput, TypedEstimator, SelectorMixin, StoredEstimator):
@@ -60,6 +60,7 @@ class Selector(TypedOutput, TypedEstimator, SelectorMixin, StoredEstimator):
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
         """
+        X = with_true_nulls(X)
         column = vector_column(X)
         if column is None and not hides_its_names(X):
             return super().transform(X)

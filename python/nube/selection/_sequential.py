@@ -20,6 +20,7 @@ from .._rounding import without_rounding
 from .._runtime import Run
 from .._schema import INPUT_FIELDS, Schema, public_fields
 from .._types import Integer, Number, Self, TableLike
+from .._vectors import with_true_nulls
 from ._base import Selector
 from ._searches import Steps, adding_variance, by_model, removing_variance
 
@@ -152,6 +153,7 @@ class SequentialSelector(Selector):
     def _model_steps(self, X: Matrix, y: Any, groups: ArrayLike | None, forward: bool) -> Steps:
         if y is None and get_tags(self).target_tags.required:
             raise ValueError("the estimator requires y to be passed, but the target y is None")
+        y, groups = with_true_nulls(y), with_true_nulls(groups)
         # Every candidate meets the same folds, even if the splitter shuffles.
         splitter = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
         folds = list(splitter.split(X, y, groups))
