@@ -12,6 +12,8 @@ from typing import Any
 import dask.array as da
 import numpy as np
 
+_NEW_COLUMN = "__nube_result__"
+
 
 class FrameResult(da.Array):
     """An array with a row for each row of a data frame, which can also be had as an expression."""
@@ -52,12 +54,18 @@ class FrameResult(da.Array):
                 f"but the data frame has {frame.npartitions}"
             )
         values = as_frame(self)
-        return frame.map_partitions(
-            _as_column,
-            self.to_dask_dataframe() if values is None else values,
-            meta=(None, self.dtype),
-            align_dataframes=False,
-        )
+        if values is None or not _sources(values) & _sources(frame):
+            if frame.optimize().npartitions != frame.npartitions:
+                raise ValueError(
+                    "Dask merges this data frame's partitions, so it takes only a result that was "
+                    "computed from it. Read the files once, and take X's columns from that frame."
+                )
+            values = self.to_dask_dataframe()
+        # Dask takes a step to need only the columns that it gives. If this one gave just the new
+        # column, the frame would be read twice, and each reading merged into other partitions.
+        meta = frame._meta.assign(**{_NEW_COLUMN: np.empty(0, self.dtype)})
+        both = frame.map_partitions(_with_column, values, meta=meta, align_dataframes=False)
+        return both[_NEW_COLUMN]
 
 
 def is_frame(X: Any) -> bool:
@@ -88,7 +96,14 @@ def _pick(partition: Any, columns: Any) -> Any:
     return partition.iloc[:, columns]
 
 
-def _as_column(partition: Any, values: Any) -> Any:
-    import pandas
+def _sources(frame: Any) -> set[str]:
+    return {step._name for step in frame.expr.walk() if not step.dependencies()}
 
-    return pandas.Series(values.to_numpy(), index=partition.index)
+
+def _with_column(partition: Any, values: Any) -> Any:
+    if len(values) != len(partition):
+        raise ValueError(
+            f"a partition of {len(partition)} rows was given {len(values)} results. Assign them "
+            "to the data frame that they were computed from."
+        )
+    return partition.assign(**{_NEW_COLUMN: values.to_numpy()})

@@ -128,3 +128,55 @@ def test_the_labels_of_a_data_frame_are_an_array(frame):
     labels[labels == 0] = 7
     found = spread.assign(cluster=labels).compute()
     assert_array_equal(found["cluster"], np.where(expected == 0, 7, expected))
+
+
+READINGS = {
+    "whole": lambda spread: spread,
+    "filtered by the reader": lambda spread: spread[spread["c"] > 0],
+    "filtered later": lambda spread: spread[2 * spread["c"] > 0].fillna(0),
+    "repartitioned": lambda spread: spread.repartition(npartitions=4),
+}
+
+
+@pytest.fixture
+def files(frame, tmp_path):
+    """Nine files that each count their rows from zero, so that the index cannot pair them."""
+    for number, rows in enumerate(np.array_split(np.arange(len(frame)), 9)):
+        frame.iloc[rows].to_parquet(tmp_path / f"{number}.parquet", index=False)
+    return tmp_path
+
+
+@pytest.mark.parametrize("reading", READINGS)
+def test_results_are_assigned_to_rows_from_parquet(files, table, reading):
+    spread = READINGS[reading](dd.read_parquet(files))
+    X = spread[["a", "b"]]
+    model = KMeans(6, init=table[:6, :2], max_iter=1).fit(X)
+    rows = spread.compute()
+    expected = np.c_[
+        rows["id"], model.predict(rows[["a", "b"]]), model.transform(rows[["a", "b"]])[:, 1]
+    ]
+    results = {"cluster": model.labels_, "distance": model.transform(X)[:, 1]}
+    assert model.labels_.npartitions == spread.npartitions
+    assert_allclose(spread.assign(**results).compute()[["id", *results]], expected)
+    assert_allclose(spread.assign(**results)[["id", *results]].compute(), expected)
+    assert_allclose(spread[["id"]].assign(**results).compute(), expected)
+
+
+@pytest.mark.parametrize("reading", READINGS)
+def test_weights_stay_with_rows_from_parquet(files, reading):
+    spread = READINGS[reading](dd.read_parquet(files))
+    rows = spread.compute()
+    expected = np.average(rows[COLUMNS], axis=0, weights=rows["weight"])
+    for weights in (spread["weight"], spread["weight"].to_dask_array(), rows["weight"]):
+        assert_allclose(PCA(1).fit(spread[COLUMNS], sample_weight=weights).mean_, expected)
+
+
+def test_results_of_other_rows_are_assigned_rightly_or_refused(files, frame):
+    model = KMeans(3, max_iter=1).fit(dd.read_parquet(files, columns=["a", "b"]))
+    spread = dd.read_parquet(files)
+    found = spread.assign(cluster=model.labels_)[["id", "cluster"]].compute()
+    assert_array_equal(found, np.c_[frame["id"], model.predict(frame[["a", "b"]])])
+    with pytest.raises(ValueError, match="Read the files once"):
+        dd.read_parquet(files, columns=["id"]).assign(cluster=model.labels_)
+    with pytest.raises(ValueError, match=r"was given 13[34] results"):
+        spread[spread["c"] > 0].assign(cluster=model.predict(spread[["a", "b"]])).compute()

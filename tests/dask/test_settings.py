@@ -1,5 +1,9 @@
 """What `n_jobs` and scikit-learn's global settings do to the work on the blocks."""
 
+import os
+import subprocess
+import sys
+
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -53,3 +57,18 @@ def test_global_output_changes_no_placement(table):
         positions = model.transform(da.from_array(table[50:90], (20, 5)))
     assert isinstance(positions, da.Array)
     assert_array_equal(positions.compute(), model.transform(table[50:90]))
+
+
+WITH_ARRAY_EXPRESSIONS = """
+import dask.array as da, numpy as np, pytest, nube.dask
+rows = np.random.default_rng(0).normal(size=(20, 2))
+tsne = nube.TSNE(perplexity=3, max_iter=1).fit(rows)
+for call in nube.dask.KMeans(2).fit, nube.dask.PCA(1).fit, tsne.transform:
+    with pytest.raises(ValueError, match="array.query-planning"):
+        call(da.from_array(rows))
+"""
+
+
+def test_array_expressions_are_refused_by_the_name_of_their_setting():
+    environment = os.environ | {"DASK_ARRAY__QUERY_PLANNING": "True"}
+    subprocess.run([sys.executable, "-c", WITH_ARRAY_EXPRESSIONS], env=environment, check=True)

@@ -9,6 +9,7 @@ import numpy as np
 
 from .._dask_frames import as_frame, is_shuffled
 from .._dask_input import as_floats
+from .._input import as_doubles
 
 
 def weighted_blocks(X: Any, rows: da.Array, sample_weight: Any) -> list[Any]:
@@ -16,12 +17,12 @@ def weighted_blocks(X: Any, rows: da.Array, sample_weight: Any) -> list[Any]:
     if sample_weight is None or np.isscalar(sample_weight):
         return [dask.delayed(_pair)(block, sample_weight) for block in rows.to_delayed().ravel()]
     if not dask.is_dask_collection(sample_weight):
-        sample_weight = np.asarray(sample_weight)
+        sample_weight = as_doubles(sample_weight)
     if sample_weight.ndim != 1:
         raise ValueError(f"sample_weight must have one dimension; got {sample_weight.ndim}")
     frame, series = as_frame(X), as_frame(sample_weight)
     if frame is not None and series is not None and frame.npartitions == series.npartitions:
-        return _frame_pairs(as_floats(frame), series.astype(np.float64))
+        return _frame_pairs(as_floats(frame), series)
     if any(is_shuffled(side) for side in (frame, series) if side is not None):
         warnings.warn(
             "sample_weight is matched with X by position, but a shuffle may order the rows "
@@ -29,15 +30,18 @@ def weighted_blocks(X: Any, rows: da.Array, sample_weight: Any) -> list[Any]:
             "persist() the frame first.",
             stacklevel=4,
         )
-    return _array_pairs(rows, da.asarray(sample_weight))
+    weights = da.asarray(sample_weight)
+    # Dask may have merged the partitions behind an array, but a frame's rows keep theirs.
+    return _array_pairs(rows if frame is None else _counted(rows), weights)
 
 
 def _frame_pairs(frame: Any, series: Any) -> list[Any]:
     both = frame.map_partitions(
         _pair_values, series, meta=(None, object), align_dataframes=False, enforce_metadata=False
     )
-    # The optimiser may give each side a narrower shuffle of its own.
-    return both.to_delayed(optimize_graph=not is_shuffled(both))
+    # The optimiser may merge each side's partitions differently. Even its first step, which drops
+    # the unused columns, may give each side a narrower shuffle of its own.
+    return (both if is_shuffled(both) else both.simplify()).to_delayed(optimize_graph=False)
 
 
 def _array_pairs(rows: da.Array, weights: da.Array) -> list[Any]:
@@ -67,4 +71,4 @@ def _pair_blocks(row_of_blocks: list[Any], weights: Any) -> tuple[Any, Any]:
 
 
 def _pair_values(partition: Any, weights: Any) -> tuple[Any, Any]:
-    return partition.to_numpy(), np.asarray(weights)
+    return partition.to_numpy(), weights
