@@ -17,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .classes import class_named, name_of
 from .layouts import Layout
+from .requests import requests_of, set_requests
 from .scikit_learn import LAYOUTS
 
 _DTYPES = {
@@ -123,7 +124,8 @@ class Encoder:
                 state[key] = self._encode(value)
             except TypeError as error:
                 raise TypeError(f"{name}'s {key}: {error}") from None
-        return {"type": "model", "class": name, "parameters": parameters, "state": state}
+        node = {"type": "model", "class": name, "parameters": parameters, "state": state}
+        return node | {"requests": requests} if (requests := requests_of(model)) else node
 
 
 class Decoder:
@@ -146,6 +148,7 @@ class Decoder:
         # An argument that is newer than the file takes its default.
         model = kind(**parameters)
         layout.restore(model, state)
+        set_requests(model, node.get("requests", {}))
         return model
 
     def _decode(self, node: Any) -> Any:

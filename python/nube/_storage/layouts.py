@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from .._schema import Schema, State
+from . import requests
 
 
 class Layout:
@@ -21,14 +22,17 @@ class Layout:
             key: value
             for key, value in self.schema.state_of(vars(model)).items()
             # A Dask array, such as lazy labels, is a plan to compute and not data.
-            if key not in self.parameters and not hasattr(value, "__dask_graph__")
+            if key not in (*self.parameters, requests.ATTRIBUTE)
+            and not hasattr(value, "__dask_graph__")
         }
 
     def unexpected(self, names: Iterable[str]) -> set[str]:
         """Return those of a state's names that no file may set."""
         methods = (name for name, _ in inspect.getmembers(self.kind, callable))
         records = self.schema.attributes - self.schema.names
-        return {*methods, *self.parameters, *records, "_schema"}.intersection(names)
+        return {*methods, *self.parameters, *records, "_schema", requests.ATTRIBUTE}.intersection(
+            names
+        )
 
     def restore(self, model: Any, state: State) -> None:
         vars(model).update(self.schema.attributes_of(state))

@@ -1,0 +1,28 @@
+"""What a model asks scikit-learn to route to it, as with `set_fit_request`, in plain data."""
+
+from typing import Any, TypeAlias
+
+from sklearn import config_context
+
+Requests: TypeAlias = dict[str, dict[str, bool | str]]
+"""For each method, the arguments that are asked for, declined or asked for by another name."""
+
+ATTRIBUTE = "_metadata_request"
+
+
+def requests_of(model: Any) -> Requests:
+    """Return those that have been set, in a fixed order."""
+    requests: Requests = {}
+    methods = vars(getattr(model, ATTRIBUTE)) if hasattr(model, ATTRIBUTE) else {}
+    for method in sorted(methods.keys() - {"owner"}):
+        for name, alias in sorted(methods[method].requests.items()):
+            if alias is not None:
+                requests.setdefault(method, {})[name] = alias
+    return requests
+
+
+def set_requests(model: Any, requests: Requests) -> None:
+    # A model may be loaded before routing is turned on.
+    with config_context(enable_metadata_routing=True):
+        for method, aliases in requests.items():
+            getattr(model, f"set_{method}_request")(**aliases)
