@@ -438,3 +438,13 @@ def test_an_unfitted_step_no_columns_and_an_unknown_opset_are_refused():
         to_onnx(ColumnTransformer([]).fit(X), X)
     with pytest.raises(ValueError, match="target_opset is 999, but the installed onnx"):
         to_onnx(nube.PCA().fit(X), X, target_opset=999)
+
+
+@pytest.mark.filterwarnings("ignore:Parameter target_opset")
+def test_an_opset_that_skl2onnx_cannot_write_is_not_the_fault_of_a_step():
+    X, opset = table(), onnx.defs.onnx_opset_version()
+    with pytest.raises(ValueError, match=f"target_opset is {opset}, in which"):
+        to_onnx(make_pipeline(SimpleImputer(), nube.PCA(2)).fit(X), X, target_opset=opset)
+    with pytest.raises(TypeError, match="no ONNX form for FunctionTransformer"):
+        model = make_pipeline(SimpleImputer(), FunctionTransformer(np.sin), nube.PCA(2))
+        to_onnx(model.fit(X), X, target_opset=opset)

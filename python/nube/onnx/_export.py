@@ -1,7 +1,10 @@
 """Checks a model and an example, and names the step that cannot be exported."""
 
+from functools import partial
+
 import numpy as np
 from onnx import ModelProto, defs
+from skl2onnx import get_latest_tested_opset_version
 from skl2onnx.common.data_types import DoubleTensorType, FloatTensorType
 from skl2onnx.common.exceptions import MissingShapeCalculator
 from sklearn.base import BaseEstimator
@@ -64,11 +67,21 @@ def to_onnx(
         if type(step).__module__.startswith("sklearn.cluster") and step is not steps.last:
             raise _refusal(path, step, "skl2onnx would pass on its labels, not its distances")
     tensor = FloatTensorType if example.dtype == np.float32 else DoubleTensorType
+    export = partial(convert, steps, type(model).__name__, tensor, columns)
     try:
-        return convert(steps, type(model).__name__, tensor, columns, opset)
-    except _REFUSALS:
-        _blame_step(steps, tensor, opset)
-        raise
+        return export(opset)
+    except _REFUSALS as error:
+        # If the opset that skl2onnx knows best will do, the model is not at fault.
+        known = get_latest_tested_opset_version()
+        try:
+            export(known)
+        except _REFUSALS:
+            _blame_step(steps, tensor, known)
+            raise
+        raise _OpsetError(
+            f"target_opset is {opset}, in which the installed skl2onnx cannot write this model. "
+            f"It can in {known}."
+        ) from error
 
 
 def _checked_opset(target_opset: int) -> int:
