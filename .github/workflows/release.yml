@@ -45,15 +45,8 @@ jobs:
           manylinux: "2014"
           rust-toolchain: stable
           args: --release --locked --out dist
-      - name: Install the wheel and run the main job
-        run: |
-          wheels=(dist/*-abi3-*.whl)
-          python -m pip install --only-binary :all: "${wheels[0]}[plot]"
-          python examples/main_job.py
-      - name: Test the library
-        run: |
-          python -m pip install --only-binary :all: pytest pandas
-          python -m pytest -q tests/test_platforms.py tests/test_threads.py tests/_kernels tests/metrics
+      - name: Install the wheel, run the main job and test the library
+        run: .ci/check-wheel dist/*-abi3-*.whl
       # Not all that the command line needs has wheels for Windows on Arm.
       - name: Test the command line
         if: matrix.runner != 'windows-11-arm'
