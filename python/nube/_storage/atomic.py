@@ -3,9 +3,16 @@
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+
+if sys.platform != "win32":
+    import fcntl
+
+_DRAFT = ".nube-{}.part"
+_DIGITS = 16
 
 
 @contextmanager
@@ -17,21 +24,46 @@ def replacing(*paths: Path) -> Iterator[list[Path]]:
             raise FileNotFoundError(f"cannot write {path}: there is no folder {path.parent}")
         if target.exists() and not target.is_file():
             raise FileExistsError(f"cannot write {path}: it exists and is not a file")
-    drafts = [target.with_name(f".nube-{secrets.token_hex(8)}.part") for target in targets]
+    for folder in {target.parent for target in targets}:
+        _remove_abandoned_drafts(folder)
+    drafts = [t.with_name(_DRAFT.format(secrets.token_hex(_DIGITS // 2))) for t in targets]
     try:
-        yield drafts
-        for target in filter(Path.exists, targets):
-            _check_free(target)
-        for draft, target in zip(drafts, targets, strict=True):
-            with draft.open("r+b") as file:
-                os.fsync(file.fileno())
-            if target.exists():
-                shutil.copymode(target, draft)
-        for draft, target in zip(drafts, targets, strict=True):
-            draft.replace(target)
+        with ExitStack() as claims:
+            for draft in drafts:
+                _claim(draft, claims)
+            yield drafts
+            for target in filter(Path.exists, targets):
+                _check_free(target)
+            for draft, target in zip(drafts, targets, strict=True):
+                with draft.open("r+b") as file:
+                    os.fsync(file.fileno())
+                if target.exists():
+                    shutil.copymode(target, draft)
+            if sys.platform == "win32":
+                claims.close()  # Windows moves no file that is open.
+            for draft, target in zip(drafts, targets, strict=True):
+                draft.replace(target)
     finally:
         for draft in drafts:
             draft.unlink(missing_ok=True)
+
+
+def _claim(draft: Path, claims: ExitStack) -> None:
+    """Create a draft and mark it as in use. The system lifts the mark however the process ends."""
+    while not draft.exists():  # Another run may remove it in the instant before it is locked.
+        file = claims.enter_context(draft.open("xb"))
+        if sys.platform != "win32":
+            with suppress(OSError):  # Where locks do not work, no draft is removed either.
+                fcntl.flock(file, fcntl.LOCK_EX)
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """Remove what killed runs left. A live run's draft is locked, or on Windows open."""
+    for draft in folder.glob(_DRAFT.format("[0-9a-f]" * _DIGITS)):
+        with suppress(OSError), ExitStack() as claims:
+            if sys.platform != "win32":
+                fcntl.flock(claims.enter_context(draft.open("rb")), fcntl.LOCK_SH | fcntl.LOCK_NB)
+            draft.unlink()
 
 
 def _check_free(target: Path) -> None:
