@@ -88,7 +88,9 @@ def main() -> None:
         table, report = Path(folder, "table.parquet"), Path(folder, "report.html")
         for name in sys.argv[1:] or TABLES:
             TABLES[name](table)
-            result = nube.explore(table, tsne=name != "million")
+            result = nube.explore(
+                table, tsne=name != "million", names="name" if name == "numbers" else None
+            )
             result.write(folder)
             runs = [measure(browser, report, run) for run in range(RUNS)]
             medians = (statistics.median(run[action] for run in runs) for action in runs[0])

@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from signal import SIGTERM, raise_signal
 
 import pandas as pd
 import pytest
@@ -105,6 +106,37 @@ def test_an_error_is_one_line_and_writes_nothing(run, results, arguments, status
     assert err.startswith("error: ")
     assert cause in err
     assert len(list(Path().iterdir())) == 2
+
+
+def test_a_foreign_file_is_refused_before_the_work_and_replaced_on_request(run, monkeypatch):
+    Path("rows.csv").write_text("mine")
+    with monkeypatch.context() as patch:
+        patch.delattr("nube._explore.analyse")
+        status, _, err = run("explore", PENGUINS, "--out", ".")
+    assert (status, Path("rows.csv").read_text()) == (1, "mine")
+    assert "rows.csv" in err and "--overwrite" in err
+    flags = ["--overwrite", "--no-rows", "--model-rows", "--k", 2, "--no-tsne"]
+    assert run("explore", PENGUINS, "--out", ".", *flags)[0] == 0
+    assert "holds no rows" in Path("report.html").read_text(encoding="utf-8")
+    assert len(nube.load("model.nube").kmeans.labels_) == 342
+
+
+def test_apply_replaces_only_its_own_rows(run, results):
+    command = ["apply", results / "model.nube", PENGUINS, "--out"]
+    Path("placed.csv").write_text("a,cluster\n1,2\n")
+    for kept in (Path("placed.csv"), results / "rows.csv"):
+        before = kept.read_bytes()
+        assert (run(*command, kept)[0], kept.read_bytes()) == (1, before)
+    assert run(*command, "placed.csv", "--overwrite")[0] == 0
+    assert run(*command, "placed.csv")[0] == 0
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no gentle termination")
+def test_a_terminated_run_removes_its_drafts(run, monkeypatch):
+    monkeypatch.setattr("nube._explore.exploration.save", lambda *_: raise_signal(SIGTERM))
+    with pytest.raises(SystemExit, match="143"):
+        run("explore", PENGUINS, "--k", 2, "--no-tsne", "--no-rows")
+    assert list(Path("results").iterdir()) == []
 
 
 def test_an_interrupt_ends_quietly(run, monkeypatch):

@@ -13,7 +13,7 @@ def test_a_total_is_told_from_its_parts_however_it_is_weighted_and_rounded():
     )
     (warning,) = derived_columns(table).values()
     assert warning.startswith("points looks derived: a, b and d account for over 99%")
-    assert warning.endswith("exclude='points'.")
+    assert warning.endswith("describe='points'.")
 
 
 def test_a_count_of_answers_is_derived_from_categories():

@@ -15,15 +15,20 @@ def birds(penguins):
     return pd.read_csv(penguins).head(3)
 
 
-def test_the_training_rows_land_where_they_were(explored, penguins, tmp_path):
+def test_with_model_rows_the_training_rows_land_where_they_were(penguins, birds, tmp_path):
+    explored = nube.explore(penguins, truth="species", k=3, model_rows=True)
     explored.write(tmp_path)
     with pytest.warns(UserWarning, match="rows 5 and 273"):
         rows = nube.load(tmp_path / "model.nube").apply(penguins)
     assert rows.equals(explored.rows)
-
-
-def test_a_few_training_rows_land_where_they_were(explored, birds):
     assert_allclose(explored.model.apply(birds)["tsne_x"], explored.rows["tsne_x"][:3])
+
+
+def test_the_training_rows_get_their_clusters_and_scores_again(explored, penguins, tmp_path):
+    explored.write(tmp_path)
+    with pytest.warns(UserWarning, match="rows 5 and 273"):
+        rows = nube.load(tmp_path / "model.nube").apply(penguins)
+    assert rows.drop("tsne_x", "tsne_y").equals(explored.rows.drop("tsne_x", "tsne_y"))
 
 
 def test_columns_are_matched_by_name(explored, birds):
@@ -75,11 +80,8 @@ def test_the_training_code_for_a_gap_is_remembered(penguins, birds):
     assert (model.apply(birds.assign(body_mass_g=-999))["flag"] == "1 gap filled").all()
 
 
-def test_a_model_without_its_map_holds_no_rows_scores(explored, birds, tmp_path):
-    score = np.float64(explored.rows["PC1"][0]).tobytes()
-    for model_map in (True, False):
-        explored.write(tmp_path, model_map=model_map)
-        assert (score in (tmp_path / "model.nube").read_bytes()) == model_map
+def test_a_model_without_its_map_gives_no_positions(explored, birds, tmp_path):
+    explored.write(tmp_path, model_map=False)
     rows = nube.load(tmp_path / "model.nube").apply(birds)
     assert "tsne_x" not in rows
     assert rows["cluster"].tolist() == explored.rows["cluster"][:3].to_list()

@@ -8,23 +8,33 @@ import nube
 TOWNS = [f"town {i}" for i in range(120)]
 
 
-def test_typical_rows_are_called_by_the_obvious_column(quickly, groups):
+def test_typical_rows_are_called_by_the_column_asked_for(quickly, groups):
     table = groups.assign(id=np.arange(120) * 7, side=["east", "west"] * 60, town=TOWNS)
     table.loc[0, ["a", "b", "c"]] = np.nan
     for options, column in (
-        ({}, table["town"]),
+        ({"names": "town"}, table["town"]),
         ({"names": "id"}, "id " + table["id"].astype(str)),
     ):
         result = quickly(table, **options)
         cluster = result.clusters[1]
         assert cluster.typical_names == column[cluster.typical_rows].tolist()
         assert (result.rows["cluster"][cluster.typical_rows] == 1).all()
-    assert quickly(table, names="none").clusters[1].typical_names == []
+    unasked = quickly(table)
+    assert unasked.clusters[1].typical_names == []
+    assert "pass names='town'" in unasked.findings[-1]
+
+
+def test_a_tables_own_row_names_are_used_unless_refused(quickly, groups):
+    table = groups.set_axis(TOWNS)
+    cluster = quickly(table).clusters[1]
+    assert cluster.typical_names == table.index[cluster.typical_rows].tolist()
+    for options in ({"names": "none"}, {"exclude": "index"}):
+        assert "town 1" not in quickly(table, **options)._repr_html_()
 
 
 def test_names_and_categories_stay_text_in_the_page(quickly, survey, tmp_path):
     table = survey.replace("tea", "<i>$t^{$").assign(who=[f"<u>{i}" for i in range(150)])
-    quickly(table).write(tmp_path)
+    quickly(table, names="who").write(tmp_path)
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "&lt;i&gt;" in page and "&lt;u&gt;" in page
     assert "<i>" not in page and "<u>" not in page

@@ -8,7 +8,10 @@ from numpy.testing import assert_allclose
 def test_wild_rows_are_listed_and_leave_the_clusters_as_they_were(quickly, groups, value):
     wild = groups.assign(who=[f"client {i}" for i in range(120)])
     wild.loc[[4, 9], "b"] = value
-    result, without = quickly(wild, tsne=value < 1e3), quickly(groups.drop([4, 9]))
+    result, without = (
+        quickly(wild, tsne=value < 1e3, names="who", model_rows=True),
+        quickly(groups.drop([4, 9])),
+    )
     assert np.flatnonzero(result.unusual).tolist() == [4, 9]
     assert result.rows["flag"].dropna().to_dict() == {4: "unusual", 9: "unusual"}
     assert "client 9 (row 10), where b is" in result.warnings[-1]

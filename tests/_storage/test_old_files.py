@@ -56,12 +56,16 @@ def write_files():
         SequentialSelector(n_features_to_select=2),
         make_pipeline(VarianceFilter(), nube.PCA(2), nube.KMeans(2, random_state=0)),
     ]
-    models = [*(model.fit(TRAINING) for model in estimators), nube.explore(TRAINING, k=2).model]
+    models = [
+        *(model.fit(TRAINING) for model in estimators),
+        nube.explore(TRAINING, k=2, model_rows=True).model,
+    ]
     blocks = dask.array.from_array(TRAINING)
     models += [nube.dask.KMeans(3, random_state=0).fit(blocks), nube.dask.PCA(2).fit(blocks)]
     named = {name_of(type(model)): model for model in models} | {
         "FAMD": nube.FAMD(2).fit(MIXED),
         "PCA-impute": nube.PCA(1, missing="impute").fit(TRAINING),
+        "ExploreModel-landmarks": nube.explore(TRAINING, k=2).model,
         "ExploreModel-mixed": nube.explore(
             MIXED, k=2, categories="all", transform="a", tsne=False
         ).model,
@@ -79,6 +83,12 @@ def test_an_old_file_gives_its_old_results(name):
     # Placing rows on a map is a search in float32, whose last digits vary with the processor.
     tolerance = 1e-2 if name in ("TSNE", "ExploreModel") else 1e-10
     assert_allclose(results(nube.load(FOLDER / f"{name}.nube")), expected, rtol=0, atol=tolerance)
+
+
+def test_an_old_exploration_keeps_its_rows_when_saved_again(tmp_path):
+    nube.save(nube.load(FOLDER / "ExploreModel.nube"), tmp_path / "model.nube")
+    model = nube.load(tmp_path / "model.nube")
+    assert len(model.kmeans.labels_) == len(model.tsne.embedding_) == len(TRAINING)
 
 
 def test_every_class_has_a_kept_file():

@@ -3,7 +3,11 @@
 import dataclasses
 import io
 import shutil
+import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -29,6 +33,9 @@ File = Annotated[
     Path, typer.Argument(metavar="FILE", help="A CSV, TSV, xlsx, Parquet or .npy file.")
 ]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print only warnings and errors.")]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace files that nube did not write.")
+]
 
 Sheet = Annotated[str | None, _option("Reading", "A workbook's sheet: name or number.", "NAME")]
 Encoding = Annotated[str | None, _option("Reading", "If not UTF-8: cp1252, utf-16...", "NAME")]
@@ -43,15 +50,22 @@ Transpose = Annotated[bool | None, _option("Reading", "The samples are in column
 
 Columns = Annotated[list[str] | None, _option("Columns", "Measure exactly these.", "A,B")]
 Include = Annotated[list[str] | None, _option("Columns", "Measure these too.", "A,B")]
-Exclude = Annotated[list[str] | None, _option("Columns", "Do not measure these.", "A,B")]
-Show = Annotated[list[str] | None, _option("Columns", "Keep these on a huge map.", "A,B")]
-Names = Annotated[str | None, _option("Columns", "What names the rows, or none.", "COLUMN")]
+Describe = Annotated[list[str] | None, _option("Columns", "Only describe with these.", "A,B")]
 Categories = Annotated[
     list[str] | None, _option("Columns", "Cluster on categories: auto, all, none, or these.", "A,B")
 ]
 Transform = Annotated[
     list[str] | None, _option("Columns", "Take logarithms: auto, log, none, or of these.", "A,B")
 ]
+
+Exclude = Annotated[list[str] | None, _option("Sharing", "Keep these only in rows.csv.", "A,B")]
+Show = Annotated[list[str] | None, _option("Sharing", "Put these on the page too.", "A,B")]
+Names = Annotated[str | None, _option("Sharing", "What names the rows, or none.", "COLUMN")]
+Rows = Annotated[bool, _option("Sharing", "Put the rows on the page, or only summaries.")]
+ModelRows = Annotated[
+    bool, _option("Sharing", "Keep every row's scores in the model.", None, "--model-rows")
+]
+ModelMap = Annotated[bool, _option("Sharing", "Let the model place new rows on the map.")]
 
 ColumnGaps = Annotated[float, _option("Cleaning", "Drop columns emptier than this.", "SHARE")]
 RowGaps = Annotated[float, _option("Cleaning", "Leave out rows emptier than this.", "SHARE")]
@@ -95,17 +109,19 @@ def explore(
     k: Annotated[
         int | None, typer.Option("--k", "-k", metavar="N", help="The number of clusters.")
     ] = None,
-    model_map: Annotated[
-        bool, typer.Option(help="Keep the rows' scores in the model, for apply's map positions.")
-    ] = True,
+    overwrite: Overwrite = False,
     quiet: Quiet = False,
     columns: Columns = None,
     include: Include = None,
+    describe: Describe = None,
+    categories: Categories = None,
+    transform: Transform = None,
     exclude: Exclude = None,
     show: Show = None,
     names: Names = None,
-    categories: Categories = None,
-    transform: Transform = None,
+    rows: Rows = True,
+    model_rows: ModelRows = False,
+    model_map: ModelMap = True,
     max_column_gaps: ColumnGaps = 0.5,
     max_row_gaps: RowGaps = 0.5,
     min_variance: Variance = 0.0,
@@ -130,19 +146,20 @@ def explore(
 ) -> None:
     """Cluster and map a table's rows, and write a report."""
     from .. import _explore
-    from .._explore.exploration import OUTPUTS, check_folder
     from .._explore.options import Options
+    from .._explore.overwriting import OUTPUTS, check_folder
     from .._explore.spelling import as_flags
 
     context.with_resource(as_flags())
-    check_folder(out, file)
+    check_folder(out, file, overwrite)
     result = _explore.explore(file, verbose=not quiet, **_fields_of(Options, context))
-    result.write(out, model_map=model_map)
+    with _tidy_termination():
+        result.write(out, model_map=model_map, overwrite=overwrite)
     if not quiet:
         terminal.show(result._summary())
         terminal.show(f"\nWrote {', '.join(OUTPUTS)} in {out}")
-        if model_map and tsne:
-            terminal.show("model.nube holds every row's scores; --no-model-map leaves them out.")
+        if model_rows:
+            terminal.show("model.nube holds every row, as --model-rows asks.")
     _warn(result.warnings)
 
 
@@ -154,6 +171,7 @@ def apply(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write here, not to standard output.")
     ] = None,
+    overwrite: Overwrite = False,
     quiet: Quiet = False,
     sheet: Sheet = None,
     encoding: Encoding = None,
@@ -165,9 +183,9 @@ def apply(
     transpose: Transpose = None,
 ) -> None:
     """Place new rows in a model's clusters and on its map, and write them as CSV."""
-    from .._explore.exploration import check_not_input
     from .._explore.model import ExploreModel, place
     from .._explore.options import ReadOptions
+    from .._explore.overwriting import check_placed_rows
     from .._explore.spelling import as_flags
     from .._explore.table import write_csv
     from .._storage import load
@@ -179,12 +197,11 @@ def apply(
     if not isinstance(fitted, ExploreModel):
         raise ValueError(f"{model} holds a {type(fitted).__name__}, not a model from nube explore")
     if out:
-        check_not_input(out, model)
-        check_not_input(out, file)
+        check_placed_rows(out, [model, file], overwrite)
     applied = place(fitted, file, ReadOptions(**_fields_of(ReadOptions, context)), not quiet)
     rows = applied.placement.beside(applied.columns)
     if out:
-        with replacing(out) as (draft,):
+        with _tidy_termination(), replacing(out) as (draft,):
             write_csv(rows, draft)
     else:
         # Written from Python, so that a reader that stops early, as `head` does, ends it quietly.
@@ -197,6 +214,19 @@ def apply(
         placed = f"Placed {applied.placement.used.sum():,} of {count(rows.height, 'row')}."
         terminal.tell("\n".join([*applied.table.notes, placed]))
     _warn(applied.warnings)
+
+
+@contextmanager
+def _tidy_termination() -> Iterator[None]:
+    """Let SIGTERM unwind as Ctrl-C does, so that the drafts are removed."""
+    if threading.current_thread() is not threading.main_thread():  # Only it can handle signals.
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
 
 
 def _fields_of(options: Any, context: typer.Context) -> dict[str, Any]:

@@ -43,12 +43,16 @@ def explore(table: Any, *, verbose: int = False, **options: Any) -> Exploration[
         The number of clusters; by default `choose_k` decides.
     columns : list of str, optional
         Take exactly these for the measurements.
-    include, exclude : list of str, optional
-        Add these to the measurements that nube picks, or take them away.
+    include : list of str, optional
+        Add these to the measurements that nube picks.
+    describe : list of str, optional
+        Let these describe the clusters without shaping them.
+    exclude : list of str, optional
+        Keep these out of the analysis, the report and the model. Only the rows still have them.
     show : list of str, optional
-        Columns that the report must carry when it has no room for all.
+        Put these in the report whole, even identifiers and free text, which otherwise stay out.
     names : str, optional
-        The column that names the rows, or "none". By default an obvious one is taken.
+        The column that names the rows, or "none". By default the table's own row names, if any.
     categories : {"auto", "all", "none"} or list of str, default="auto"
         Whether categories shape the clusters; "auto" uses them if they carry the table. Columns
         that are listed are used as categories, even if they hold numbers.
@@ -76,6 +80,11 @@ def explore(table: Any, *, verbose: int = False, **options: Any) -> Exploration[
         Make a t-SNE map.
     perplexity : float, optional
         t-SNE's; 30 by default, and less for tables of under 91 rows.
+    rows : bool, default=True
+        Put the rows in the report. Without them, it has only summaries and pictures.
+    model_rows : bool, default=False
+        Keep every row's scores, label and map position in the model, which then places new rows
+        more finely. The measurements can be worked out from such a model.
     sheet : str, optional
         A workbook's sheet, by name or by position from 1.
     encoding, separator, decimal : str, optional

@@ -8,11 +8,10 @@ from .._wording import count, listing
 from .options import Options
 from .sampling import some_rows
 from .spelling import option
-from .table import Column, Table, is_yes_or_no, roles
+from .table import Column, Table, is_yes_or_no, privacy, roles
 from .table.columns import CATEGORY_MODES
 
 _RARE_SHARE = 0.01
-_FEWEST_IN_A_CATEGORY = 2
 _LEAST_SHARED = 0.15
 _CHANCE = 2.5  # Over the root of the rows: how far two shuffles can differ.
 _NEARLY = 0.75
@@ -22,7 +21,7 @@ _MANY = 0.2  # Of the columns.
 
 def fewest_rows(rows: int) -> int:
     """Return the size under which a category is rare, and would make a component of its own."""
-    return max(_FEWEST_IN_A_CATEGORY, int(_RARE_SHARE * rows))
+    return max(privacy.fewest_named(rows), int(_RARE_SHARE * rows))
 
 
 def use_categories(table: Table, columns: list[Column], options: Options) -> str | None:

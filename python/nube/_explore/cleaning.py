@@ -109,7 +109,8 @@ def _measurements(columns: list[Column]) -> pl.DataFrame:
     in_order = sorted(columns, key=lambda column: column.categories is not None)
     kept = {column.name: column.values for column in in_order if not column.left_out}
     if not kept:
-        reasons = listing([f"{column.name} ({column.left_out})" for column in columns])
+        each = [f"{column.name} ({column.left_out})" for column in columns]
+        reasons = listing(each) or "all are excluded"
         raise ValueError(
             f"no column is left to measure: {reasons}. Name some with {option('columns')}, or if "
             f"the table was misread, set {option('separator')}, {option('header_row')} or "

@@ -51,7 +51,7 @@ def derived_columns(observed: pl.DataFrame) -> dict[str, str]:
             found[names[j]] = (
                 f"{names[j]} looks derived: {listing(sources, 4)} account for "
                 f"{percent(1 - unexplained)} of it, so they count twice. To leave it out, pass "
-                f"{option('exclude', names[j])}."
+                f"{option('describe', names[j])}."
             )
     return found
 

@@ -20,12 +20,13 @@ from .._storage import save
 from .._storage.atomic import replacing
 from .cleaning import filled
 from .model import ExploreModel
+from .overwriting import OUTPUTS, check_folder, sealed
 from .pipeline import Analysis
 from .report import Findings, render
+from .sharing import without_rows
 from .skew import with_logarithms
 from .table import write_csv
 
-OUTPUTS = ("report.html", "rows.csv", "scores.json", "model.nube")
 _Frame = TypeVar("_Frame")
 
 
@@ -48,7 +49,8 @@ class Exploration(Generic[_Frame]):
     scores : mapping of str to float
         As `nube.metrics.evaluate` names them, measured on the component scores.
     model : ExploreModel
-        The fitted steps, which `nube.save` writes. Its `apply` places new rows.
+        The fitted steps, which `nube.save` writes. Its `apply` places new rows. It holds no row,
+        unless `model_rows` was set.
     findings : list of str
         The report's opening sentences.
     warnings : list of str
@@ -59,14 +61,16 @@ class Exploration(Generic[_Frame]):
         self._analysis, self._source = analysis, source
         self._found = Findings(analysis)
         self.rows: _Frame = analysis.placement.beside_source(
-            source, analysis.table, analysis.columns
+            source, analysis.table, analysis.all_columns
         )
         self.k: int = analysis.k
         self.verdict: str = analysis.choice.verdict
         self.clusters: Descriptions = self._found.profile.descriptions
         self.unusual: NDArray[np.bool_] = analysis.unusual
         self.scores: Mapping[str, float] = MappingProxyType(analysis.scores)
-        self.model: ExploreModel = analysis.model
+        self.model: ExploreModel = (
+            analysis.model if analysis.options.model_rows else without_rows(analysis)
+        )
         self.findings: list[str] = [f"{self._found.headline}.", *self._found.sentences]
         self.warnings: list[str] = self._found.warnings
 
@@ -80,28 +84,37 @@ class Exploration(Generic[_Frame]):
         """What went into the components: `measurements`, after any logarithms."""
         return with_logarithms(self.measurements, self._analysis.cleaned.logarithms.shifts)
 
-    def write(self, folder: str | os.PathLike[str], *, model_map: bool = True) -> None:
+    def write(
+        self, folder: str | os.PathLike[str], *, model_map: bool = True, overwrite: bool = False
+    ) -> None:
         """Write report.html, rows.csv, scores.json and model.nube.
 
-        Earlier files of these names are replaced only once all four are complete.
+        Earlier results are replaced only once all four are complete.
 
         Parameters
         ----------
         folder : str or path
             It is made if need be.
         model_map : bool, default=True
-            Keep the training rows' component scores in model.nube. It needs them to place new
-            rows on the map, and the measurements can be worked out from them.
+            Keep in model.nube what it needs to place new rows on the map.
+        overwrite : bool, default=False
+            Also replace files of these names that nube did not write, or that have been changed.
+
+        Raises
+        ------
+        FileExistsError
+            If the folder has such a file. Nothing is written then.
         """
-        check_folder(Path(folder), self._source)
+        page = self._report.encode()
+        check_folder(Path(folder), self._source, overwrite)
         Path(folder).mkdir(parents=True, exist_ok=True)
         finite = {name: x if math.isfinite(x) else None for name, x in self.scores.items()}
         summary = {"k": self.k, "rows_used": self._analysis.cleaned.observed.height, **finite}
         with replacing(*(Path(folder, name) for name in OUTPUTS)) as (report, rows, scores, model):
-            report.write_text(self._report, encoding="utf-8")
-            write_csv(self._analysis.placement.beside(self._analysis.columns), rows)
+            write_csv(self._analysis.placement.beside(self._analysis.all_columns), rows)
             scores.write_text(f"{json.dumps(summary, indent=2)}\n", encoding="utf-8")
             save(self.model if model_map else self.model.without_map(), model)
+            report.write_bytes(sealed(page, rows, scores, model))
 
     def __repr__(self) -> str:
         return "\n".join([self._summary(), *(_wrapped("Check: ", w) for w in self.warnings)])
@@ -124,20 +137,6 @@ class Exploration(Generic[_Frame]):
     @cached_property
     def _report(self) -> str:
         return render(self._analysis, self._found)
-
-
-def check_folder(folder: Path, source: Any) -> None:
-    """Refuse a folder that is a file, or where an output would replace the input."""
-    if folder.exists() and not folder.is_dir():
-        raise NotADirectoryError(f"cannot write into {folder}: it is not a folder")
-    for name in OUTPUTS:
-        check_not_input(folder / name, source)
-
-
-def check_not_input(output: Path, source: Any) -> None:
-    is_file = isinstance(source, str | os.PathLike) and os.path.exists(source)
-    if is_file and output.exists() and output.samefile(source):
-        raise ValueError(f"writing {output} would replace the input; write somewhere else")
 
 
 def _wrapped(lead: str, text: str) -> str:

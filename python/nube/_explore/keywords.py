@@ -39,6 +39,7 @@ class Keywords(ReadKeywords, total=False):
     k: Integer | None
     columns: _Names
     include: _Names
+    describe: _Names
     exclude: _Names
     show: _Names
     names: str | bool | None
@@ -55,5 +56,7 @@ class Keywords(ReadKeywords, total=False):
     rotation: str | None
     tsne: bool
     perplexity: Number | None
+    rows: bool
+    model_rows: bool
     random_state: Integer
     n_jobs: Integer | None

@@ -17,6 +17,7 @@ from .._public import public
 from .._wording import count, excerpt, listing, quantity, row_listing
 from .cleaning import count_gaps, filled, has_enough, numbers_of
 from .keywords import Pandas, ReadKeywords, Source
+from .landmarks import Landmarks, positions_among
 from .options import ReadOptions
 from .placement import Placement, gap_flags, with_flag
 from .progress import Progress
@@ -51,7 +52,7 @@ class ExploreModel:
     columns : list of str
         The measurements that new rows need.
     categories : dict of str to list of str, or None
-        Those of them that are categories, which come last, with the values seen in training.
+        Those of them that are categories, which come last, with their values that were not rare.
     logarithms : dict of str to float, or None
         The columns that are taken as log(1 + x / shift), with their shifts.
     pca : PCA or FAMD
@@ -61,7 +62,10 @@ class ExploreModel:
     cluster_numbers : ndarray of shape (k,)
         The number, from 1 for the largest cluster, that stands for each of `kmeans`' labels.
     tsne : TSNE or None
-        It holds the training rows' component scores.
+        Only with `model_rows`. It holds the training rows' component scores.
+    landmarks : tuple of three ndarrays, or None
+        The component scores, map positions and `kmeans` labels of averages of five rows or more.
+        They place new rows on the map where there is no `tsne`.
     """
 
     # These names are in saved files. A new field needs a default.
@@ -80,14 +84,15 @@ class ExploreModel:
     categories: dict[str, list[str]] | None = None
     logarithms: dict[str, float] | None = None
     transpose: bool = False
+    landmarks: Landmarks | None = None
 
     def __repr__(self) -> str:
         clusters = count(len(self.cluster_numbers), "cluster")
         return f"<nube model: {clusters} from {listing(self.columns)}>"
 
     def without_map(self) -> "ExploreModel":
-        """Return a model that holds no training row's scores, and so places no row on the map."""
-        return dataclasses.replace(self, tsne=None)
+        """Return a model that holds neither `tsne` nor `landmarks`, and so gives no positions."""
+        return dataclasses.replace(self, tsne=None, landmarks=None)
 
     @overload
     def apply(self, table: Source, **options: "Unpack[ReadKeywords]") -> pl.DataFrame: ...
@@ -160,13 +165,17 @@ def place(model: ExploreModel, source: Any, options: ReadOptions, verbose: bool 
 
     dtype = model.pca.components_.dtype
     clusters, points = np.empty(0, int), np.empty((0, model.pca.n_components_), dtype)
-    positions = np.empty((0, 2), np.float32) if model.tsne else None
+    positions = np.empty((0, 2), np.float32) if model.tsne or model.landmarks else None
     if used.any():
         X = filled(values.filter(used), model.fills)
         tamed = prepared(X, model)
         points = model.pca.transform(tamed)
-        clusters = model.cluster_numbers[model.kmeans.predict(points)]
-        positions = model.tsne.transform(points) if model.tsne else None
+        labels = model.kmeans.predict(points)
+        clusters = model.cluster_numbers[labels]
+        if model.tsne:
+            positions = model.tsne.transform(points)
+        elif model.landmarks:
+            positions = positions_among(model.landmarks, points, labels, model.kmeans.n_jobs)
         distances = distances_to_centres(tamed, points, model.pca, model.kmeans)
         numbers = table.row_numbers[used]
         doubts = _far_rows(model, numbers_of(X), distances, numbers)
@@ -189,13 +198,13 @@ def prepared(X: pl.DataFrame, model: ExploreModel) -> pl.DataFrame:
 def _strange_categories(
     model: ExploreModel, X: pl.DataFrame, row_numbers: np.ndarray
 ) -> list[tuple[np.ndarray, str, str]]:
-    """Return, as `_far_rows` does, the rows with a category that training never saw."""
+    """Return, as `_far_rows` does, the rows with a category that the model does not know."""
     found = []
     for name, seen in (model.categories or {}).items():
         text = X[name].cast(pl.String)
         if (new := (~text.is_in(seen)).fill_null(False).to_numpy()).any():
             warning = (
-                f"{name} has a category that training did not see in "
+                f"{name} has a category that was rare or absent in training, in "
                 f"{row_listing(row_numbers[new].tolist())}, starting with "
                 f"{excerpt(text.filter(new)[0])!r}. It counts for no cluster."
             )

@@ -11,13 +11,22 @@ _UNNAMED = ("column_1", "index", "Unnamed: 0")
 
 
 def name_column(table: Table, columns: list[Column], options: Options) -> Column | None:
-    """Return the one asked for; or the first of short texts that differ; or an identifier."""
-    if options.names is not None:
-        if options.names == "none" and not table.find("none"):
-            return None
-        name = table.require(options.names, "names")
-        return next(column for column in columns if column.name == name)
-    for wanted in (roles.ROW_NAMES, roles.TEXT, roles.IDENTIFIER):
+    """Return the one asked for, or else the table's own row names."""
+    if options.names is None:
+        return _first_to_suit(columns, options, [roles.ROW_NAMES])
+    if options.names == "none" and not table.find("none"):
+        return None
+    name = table.require(options.names, "names")
+    return next(column for column in columns if column.name == name)
+
+
+def suggested_names(columns: list[Column], options: Options) -> Column | None:
+    """Return the first column of short texts that differ, or else an identifier."""
+    return _first_to_suit(columns, options, [roles.TEXT, roles.IDENTIFIER])
+
+
+def _first_to_suit(columns: list[Column], options: Options, kinds: list[str]) -> Column | None:
+    for wanted in kinds:
         for column in columns:
             is_free = column.left_out and column.categories is None
             if is_free and (column.role or "").startswith(wanted) and _tells_apart(column, options):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from .._input import check_choice, check_count, check_number
+from .spelling import option, option_name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +46,7 @@ class Options(ReadOptions):
     k: int | None = None
     columns: Sequence[str] = ()
     include: Sequence[str] = ()
+    describe: Sequence[str] = ()
     exclude: Sequence[str] = ()
     show: Sequence[str] = ()
     names: str | None = None
@@ -61,6 +63,8 @@ class Options(ReadOptions):
     rotation: str | None = None
     tsne: bool = True
     perplexity: float | None = None
+    rows: bool = True
+    model_rows: bool = False
     random_state: int = 0
     n_jobs: int | None = None
 
@@ -69,6 +73,13 @@ class Options(ReadOptions):
             if isinstance(given := getattr(self, name), bool):
                 object.__setattr__(self, name, word if given else "none")
         super().__post_init__()
+        for name in ("rows", "model_rows"):
+            check_choice(name, getattr(self, name), (False, True))
+        if self.show and not self.rows:
+            raise ValueError(
+                f"{option_name('show')} puts each row's value on the page, so it cannot be used "
+                f"with {option('rows', False)}"
+            )
         check_choice("rotation", self.rotation, (None, "varimax"))
         for name in ("max_column_gaps", "max_row_gaps"):
             check_number(name, getattr(self, name), 0, 1)

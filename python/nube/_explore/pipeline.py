@@ -24,6 +24,7 @@ from .questionnaire import find_items
 from .skew import with_logarithms
 from .spelling import option_name
 from .table import Column, Table, as_text, classify_columns, read_table
+from .table.columns import EXCLUDED
 
 _PERPLEXITY = 30.0
 MOST_SCORED_ROWS = 100_000  # The silhouette's time grows with the square of this.
@@ -35,11 +36,12 @@ class Analysis:
 
     options: Options
     table: Table
-    columns: list[Column]
+    all_columns: list[Column]  # For the rows that are handed back, and nothing else.
+    columns: list[Column]  # Those that were not excluded.
     names: Column | None
     cleaned: Cleaned
     decisions: list[str]
-    model: ExploreModel
+    model: ExploreModel  # With the rows in it.
     placement: Placement
     choice: KChoice
     narrowest: PCA | FAMD  # The components from which any other k starts.
@@ -59,8 +61,8 @@ def analyse(source: Any, options: Options, verbose: bool) -> Analysis:
     table = read_table(source, options, fewest_rows=FEWEST_ROWS)
     progress.expect(*table.cells.shape)
     progress.step(f"Choosing among {table.cells.width:,} columns of {table.cells.height:,} rows")
-    table.require_all(options.show, "show")
-    columns = classify_columns(table, options)
+    all_columns = classify_columns(table, options)
+    columns = [column for column in all_columns if column.left_out != EXCLUDED]
     names = name_column(table, columns, options)
     about_categories = use_categories(table, columns, options)
     wanted = table.require_all([*options.columns, *options.include], "include")
@@ -81,6 +83,7 @@ def analyse(source: Any, options: Options, verbose: bool) -> Analysis:
     return Analysis(
         options=options,
         table=table,
+        all_columns=all_columns,
         columns=columns,
         names=names,
         cleaned=cleaned,

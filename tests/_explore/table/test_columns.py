@@ -83,6 +83,11 @@ def test_a_code_for_gaps_can_be_named(cells):
         ("Unnamed: 0", list(range(12)), "identifier"),
         ("x", [f"{count:05}" for count in COUNTS], "identifier"),
         ("x", [5_550_000_000 + 7919 * n * n for n in range(12)], "identifier"),
+        ("x", [5_550_000_000 + 7919 * (n % 9) ** 2 for n in range(12)], "identifier"),
+        ("account", [40_001 + 997 * count for count in COUNTS], "identifier"),
+        ("x", [1.7e9 + 1e5 * size for size in SIZES], "date"),
+        ("x", [1_700_000_000_000 + 10**8 * count for count in COUNTS], "date"),
+        ("x", [1950_03_14 + 10_000 * count for count in COUNTS], "date"),
         ("built", [1950 + count for count in COUNTS], "year"),
         ("Año", [1850 + count for count in COUNTS], "year"),
         ("month", [count % 12 for count in COUNTS], "date"),
@@ -109,6 +114,9 @@ def test_what_is_not_a_measurement_is_left_out_with_its_role(name, cells, role):
         ("reaction time", COUNTS),
         ("number of rooms", COUNTS),
         ("NO", SIZES),
+        ("customer", COUNTS),
+        ("sales per customer", [40_001 + 997 * count for count in COUNTS]),
+        ("budget", [10**8 + 10**6 * count for count in COUNTS]),
         ("mass_g", [1950 + 100 * count for count in COUNTS]),
         ("revenue", [10**8 + 7919 * count**3 * n for n, count in enumerate(COUNTS, 1)]),
     ],
@@ -119,7 +127,7 @@ def test_measurements_that_resemble_other_things_are_kept(name, cells):
 
 def test_numbers_that_may_be_a_spreadsheets_dates_get_a_warning():
     column = classify({"joined": [44000 + 20 * count for count in COUNTS]})["joined"]
-    assert "exclude='joined'" in column.warnings[0]
+    assert "describe='joined'" in column.warnings[0]
 
 
 def test_a_table_of_yes_or_no_columns_is_measured():

@@ -1,4 +1,4 @@
-"""What needs a second look, beyond the cells of single columns."""
+"""What needs a second look."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from ..pipeline import Analysis
 from ..skew import with_logarithms
 from ..spelling import option
 from ..table import Column, present, roles
-from ..table.columns import EXCLUDED, NOT_ASKED
+from ..table.columns import DESCRIBING, NOT_ASKED
 from ..unusual import strangest_columns
 from .grid import Cell, Grid
 from .profile import Profile
@@ -20,9 +20,22 @@ _MOST_UNUSUAL = 50
 _NAMED_UNUSUAL = 3
 
 
-def cautions(analysis: Analysis, unusual: Grid | None) -> list[str]:
+def warnings(analysis: Analysis, unusual: Grid | None) -> list[str]:
+    of_cells = [warning for column in analysis.columns for warning in column.warnings]
+    return _among_cautions(analysis, of_cells, unusual)
+
+
+def warnings_without_rows(analysis: Analysis) -> list[str]:
+    """The columns' warnings quote cells, so this only says which columns have any."""
+    names = [column.name for column in analysis.columns if column.warnings]
+    text = f"The run warned about {listing(names)}. The details stay off this page, as rows do."
+    return _among_cautions(analysis, [text] * bool(names), None)
+
+
+def _among_cautions(analysis: Analysis, of_cells: list[str], unusual: Grid | None) -> list[str]:
     found = _few_columns(analysis), _few_rows(analysis), _lopsided(analysis)
-    return [text for text in (*found, _set_aside(analysis, unusual)) if text]
+    texts = (*analysis.table.warnings, *of_cells, *found, _set_aside(analysis, unusual))
+    return [text for text in texts if text]
 
 
 def unusual_rows(analysis: Analysis, profile: Profile) -> Grid | None:
@@ -48,15 +61,17 @@ def unusual_rows(analysis: Analysis, profile: Profile) -> Grid | None:
 
 
 def _set_aside(analysis: Analysis, unusual: Grid | None) -> str | None:
-    if unusual is None:
+    if not (total := int(analysis.unusual.sum())):
         return None
-    total = int(analysis.unusual.sum())
+    text = (
+        f"{count(total, 'unusual row')} did not shape the clusters, and joined the nearest "
+        f"afterwards ({option('keep_unusual', True)} changes that)"
+    )
+    if unusual is None:
+        return f"{text}."
     named = [f"{title.text}, where {why.text}" for title, why, _ in unusual.rows[:_NAMED_UNUSUAL]]
     named += [f"and {total - len(named):,} more"] * (total > len(named))
-    return (
-        f"{count(total, 'unusual row')} did not shape the clusters, and joined the nearest "
-        f"afterwards ({option('keep_unusual', True)} changes that): {'; '.join(named)}."
-    )
+    return f"{text}: {'; '.join(named)}."
 
 
 def _few_columns(analysis: Analysis) -> str | None:
@@ -73,7 +88,11 @@ def _few_columns(analysis: Analysis) -> str | None:
 
 def _is_lost(column: Column, analysis: Analysis) -> bool:
     """Say whether it tells something that no column in use tells, and was not ruled out."""
-    if not column.left_out or column.left_out in (EXCLUDED, NOT_ASKED) or column is analysis.names:
+    if (
+        not column.left_out
+        or column.left_out in (DESCRIBING, NOT_ASKED)
+        or column is analysis.names
+    ):
         return False
     if column.name == getattr(analysis.truth, "name", None):
         return False

@@ -4,6 +4,7 @@ import base64
 import io
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,14 @@ from ... import plot
 from ..._estimators.famd import FAMD
 from ...plot._components import draw_plane
 from ...plot._placement import name_points
-from ...plot._style import BLUE, greatest, prepare
+from ...plot._scatter import Cloud
+from ...plot._style import BLUE, PALETTE, greatest, prepare
 from ..pipeline import Analysis
+from .marks import Mark
 
 _MOST_NAMED = 15
+# Each form's media type, and the metadata that it would otherwise carry.
+_FORMS = {"svg": ("svg+xml", {"Date": None, "Creator": None}), "png": ("png", {"Software": None})}
 # The browser sets the text, so names in any script show.
 _STYLE: Any = {
     **{key: value for key, value in rcParamsDefault.items() if key != "backend"},
@@ -26,6 +31,7 @@ _STYLE: Any = {
     "svg.hashsalt": "nube",
     "font.sans-serif": ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"],
     "font.size": 10,
+    "savefig.dpi": 150,
     "axes.edgecolor": "#8a939e",
 }
 
@@ -43,6 +49,16 @@ def draw(analysis: Analysis) -> dict[str, str]:
     return pictures
 
 
+def still_map(analysis: Analysis) -> tuple[str, list[Mark]]:
+    """Return the usual rows' map in pixels, which hold no coordinates, and its clusters' marks."""
+    placement, usual = analysis.placement, ~analysis.unusual
+    plane = placement.components if placement.positions is None else placement.positions
+    points, clusters = plane[usual, :2].astype(np.float64), placement.clusters[usual]
+    picture = _picture(partial(plot.embedding, labels=clusters), points, (9.0, 5.6), "png")
+    shades = Cloud(points, clusters).shades
+    return picture, [Mark(PALETTE[shade], "●") for shade in shades]
+
+
 def _category_map(famd: FAMD, ax: Axes) -> None:
     """Draw each category at the mean of its rows, and name those that weigh most in the plane."""
     is_category = famd.is_categorical_[famd._coding.owners]
@@ -55,11 +71,14 @@ def _category_map(famd: FAMD, ax: Axes) -> None:
     name_points(ax, places[named], names[named], away_from=(0, 0))
 
 
-def _picture(function: Callable[..., Any], subject: Any, inches: tuple[float, float]) -> str:
-    svg = io.BytesIO()
+def _picture(
+    function: Callable[..., Any], subject: Any, inches: tuple[float, float], form: str = "svg"
+) -> str:
+    kind, metadata = _FORMS[form]
+    content = io.BytesIO()
     with rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         figure = Figure(figsize=inches, layout="constrained")
         function(subject, ax=figure.add_subplot())
-        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-    return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+        figure.savefig(content, format=form, metadata=metadata)
+    return f"data:image/{kind};base64,{base64.b64encode(content.getvalue()).decode()}"

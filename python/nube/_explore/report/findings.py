@@ -3,10 +3,12 @@
 from ..._choose_k.choice import STABLE
 from ..._wording import count, listing, percent
 from ..cleaning import BANDS, numbers_of
+from ..names import suggested_names
 from ..pipeline import Analysis
 from ..spelling import option
-from .cautions import cautions, unusual_rows
+from .cautions import unusual_rows, warnings
 from .component_tables import factors
+from .contents import withheld
 from .profile import Profile, profiles
 
 # The silhouette's steps follow Kaufman and Rousseeuw's rule of thumb.
@@ -36,12 +38,11 @@ class Findings:
             _components(analysis),
             *analysis.decisions,
             _cleaning(analysis),
+            _names_and_withheld(analysis),
         )
         self.sentences = [sentence for sentence in sentences if sentence]
-        self.warnings = list(analysis.table.warnings)
-        self.warnings += [warning for column in analysis.columns for warning in column.warnings]
         self.unusual = unusual_rows(analysis, self.profile)
-        self.warnings += cautions(analysis, self.unusual)
+        self.warnings = warnings(analysis, self.unusual)
 
 
 def about_runner_up(analysis: Analysis, k: int) -> str:
@@ -163,6 +164,20 @@ def _components(analysis: Analysis) -> str | None:
     return f"Two principal components carry {percent(shares[:2].sum())} of the variation."
 
 
+def _names_and_withheld(analysis: Analysis) -> str:
+    options, parts = analysis.options, []
+    if not options.rows:
+        return ""
+    if analysis.names:
+        parts.append(f"The rows are named by {analysis.names.name} ({option('names')}).")
+    if names := [column.name for column in withheld(analysis)]:
+        parts.append(f"Kept out of the report: {listing(names)} ({option('show')} adds a column).")
+    is_open = options.names is None and not analysis.names
+    if is_open and (column := suggested_names(analysis.columns, options)):
+        parts.append(f"To name the rows in it, pass {option('names', column.name)}.")
+    return " ".join(parts)
+
+
 def _cleaning(analysis: Analysis) -> str | None:
     cleaned = analysis.cleaned
     columns = [column.name for column in analysis.columns if column.left_out]
@@ -172,8 +187,6 @@ def _cleaning(analysis: Analysis) -> str | None:
         sum(c.null_count() for c in numbers_of(cleaned.observed)),
     )
     parts = []
-    if analysis.names:
-        parts.append(f"The rows are named by {analysis.names.name} ({option('names')}).")
     for column in analysis.columns:
         if (column.left_out or "").startswith(BANDS):
             parts.append(f"{column.name} is derived: {column.left_out}.")

@@ -16,9 +16,10 @@ from ..._describe import naming
 from ..._mixed import MixedTable
 from ..._wording import abridged_apart
 from ..pipeline import Analysis
-from ..table import Column, as_text, roles
+from ..table import Column, as_text, privacy, roles
+from .contents import held, is_described, readable
 from .packing import narrowed
-from .profile import Profile, is_described, readable
+from .profile import Profile
 
 MOST_BYTES = 24_000_000
 _MOST_CELLS = 8_000_000  # That a selection can be explained by without a wait.
@@ -33,11 +34,11 @@ _DATE_FORMATS = (
 def columns_that_fit(
     analysis: Analysis, profile: Profile, rows: np.ndarray
 ) -> list[dict[str, Any]]:
-    """Return all the columns or, if they would swell the page, the most telling."""
-    by_name = {column.name: column for column in analysis.columns}
+    """Return the columns that the page may hold or, if they would swell it, the most telling."""
+    by_name = {column.name: column for column in held(analysis)}
     asked = analysis.table.require_all(analysis.options.show, "show")
     first = [x.name for x in (analysis.truth, analysis.names) if x is not None]
-    others = [column.name for column in analysis.columns if column.left_out]
+    others = [name for name, column in by_name.items() if column.left_out]
     turns = zip_longest(profile.ranking[::2], profile.ranking[1::2], others)
     wanted = dict.fromkeys([*asked, *first, *(x for turn in turns for x in turn if x)])
     kept: dict[str, dict[str, Any]] = {}
@@ -66,6 +67,10 @@ def _packed(column: Column, rows: np.ndarray, analysis: Analysis) -> dict[str, A
     if described.dtype.is_numeric() if described is not None else _are_amounts(column, analysis):
         return packed | _amounts(column, rows, cells)
 
+    if described is not None:
+        cells = cells.cast(pl.String).set(
+            described[rows].cast(pl.String).eq_missing(privacy.RARE), privacy.RARE
+        )
     is_whole = described is not None
     order = None if is_whole else _order(cells, column)
     texts, codes = _distinct(cells, order)
@@ -89,11 +94,12 @@ def _packed(column: Column, rows: np.ndarray, analysis: Analysis) -> dict[str, A
 
 
 def _amounts(column: Column, rows: np.ndarray, cells: pl.Series) -> dict[str, Any]:
-    """Words among the numbers stay as they were typed."""
+    """Short marks among the numbers stay as they were typed."""
     values = column.numbers.values.gather(rows).to_numpy()
     present, is_stray = ~np.isnan(values), np.isin(rows, column.numbers.strays)
     numbers, places = np.unique(values[present], return_inverse=True)
-    texts, words = _distinct(cells.filter(is_stray))
+    strays = cells.filter(is_stray)
+    texts, words = _distinct(strays if column.is_shown else privacy.quotable(strays))
     codes = np.full(len(rows), len(numbers) + len(texts))
     codes[is_stray], codes[present] = len(numbers) + words, places
     return {"numbers": numbers, "texts": texts, "codes": narrowed(codes)}

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from ..._describe import describe_each, naming
+from ..._describe import describe_each
 from ..._describe.description import ClusterDescription, Descriptions
 from ..._wording import abridged, count, excerpt, listing, percent
 from ..cleaning import rows_of
 from ..names import row_names
 from ..pipeline import Analysis
-from ..table import Column, is_yes_or_no, roles
+from ..table import privacy
+from .contents import is_described, readable
 
 _MOST_LISTED = 300  # Rows in a table whose clusters list their members.
 
@@ -23,6 +24,7 @@ class Cluster:
     usual_class: str | None
     typical: list[str]
     members: list[str]
+    is_hidden: bool  # On a page without rows, a few rows' averages would give them away.
 
     @property
     def number(self) -> int:
@@ -76,6 +78,7 @@ class Profile:
             rows = used[usual][described.typical_rows]
             typical, members = self.called(rows), used[numbers == described.label]
             is_listed = self.has_words_for_names(analysis) and len(numbers) <= _MOST_LISTED
+            is_hidden = not analysis.options.rows and described.size < privacy.FEWEST_TOGETHER
             described = replace(
                 described,
                 size=size,
@@ -85,7 +88,7 @@ class Profile:
             )
             listed = self.called(members) if is_listed and size > len(rows) else []
             usual_class = _usual_class(analysis, numbers == described.label)
-            self.clusters.append(Cluster(described, usual_class, typical, listed))
+            self.clusters.append(Cluster(described, usual_class, typical, listed, is_hidden))
         self.descriptions = Descriptions([each.described for each in self.clusters], found.table)
 
     @staticmethod
@@ -108,23 +111,6 @@ class Profile:
         return greatest
 
 
-def is_described(column: Column, analysis: Analysis) -> bool:
-    if not column.left_out:
-        return True
-    if column is analysis.names or column.name == getattr(analysis.truth, "name", None):
-        return False
-    is_amounts = column.role in (None, roles.YEAR) and column.numbers.doubtful is None
-    return column.categories is not None or is_amounts
-
-
-def readable(column: Column) -> pl.Series:
-    """Return the column's values, with 0 and 1 as no and yes."""
-    numbers = column.numbers.values
-    if not column.numbers.strays.size and numbers.min() == 0 and is_yes_or_no(numbers):
-        return pl.Series(column.name, naming.NO_AND_YES).gather(numbers.cast(pl.UInt8))
-    return column.values
-
-
 def _usual_class(analysis: Analysis, members: np.ndarray) -> str | None:
     if analysis.truth is None:
         return None
@@ -132,4 +118,6 @@ def _usual_class(analysis: Analysis, members: np.ndarray) -> str | None:
     if classes.is_empty():
         return None
     commonest = classes.mode().sort()[0]
+    if not analysis.options.rows and commonest not in privacy.common_levels(analysis.truth):
+        return None
     return f"{percent((classes == commonest).sum() / len(classes))} {excerpt(commonest)}"

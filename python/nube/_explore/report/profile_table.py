@@ -36,11 +36,18 @@ def profile_table(found: Profile) -> Grid:
             )
             tints = [*np.clip(figures["rank_effect"][line] / 1.5, -1, 1), 0]
             title = name if category is None else f"{name}: {short[category]}"
-            rows.append([Cell(title + " †" * (name not in shaping)), *map(Cell, texts, tints)])
+            cells = without_hidden([*map(Cell, texts, tints)], found)
+            rows.append([Cell(title + " †" * (name not in shaping)), *cells])
     if any(len(lines[name]) > _MOST_CATEGORIES for name in shown):
         notes.append(f"A column shows the {_MOST_CATEGORIES} categories that differ most.")
     headings = ["", *(f"Cluster {cluster.number}" for cluster in found.clusters), "All"]
     return Grid(headings, rows, " ".join(notes), clusters=found.k)
+
+
+def without_hidden(cells: list[Cell], found: Profile) -> list[Cell]:
+    """Blank the cells of the clusters that are too small to show. They come first, in order."""
+    hidden = {j for j, cluster in enumerate(found.clusters) if cluster.is_hidden}
+    return [Cell("–") if j in hidden else cell for j, cell in enumerate(cells)]
 
 
 def _telling(lines: list[int], found: Profile) -> list[int]:

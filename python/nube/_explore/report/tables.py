@@ -4,12 +4,13 @@ import numpy as np
 import polars as pl
 
 from ..._estimators.famd import FAMD
-from ..._wording import count, excerpt, listing, quantity, row_listing
+from ..._wording import count, excerpt, quantity, row_listing
 from ...metrics._evaluate import LOWER_IS_BETTER, show_score
 from ..pipeline import MOST_SCORED_ROWS, Analysis
-from ..table import Column
+from ..table import Column, privacy
 from .grid import Cell, Grid
 from .profile import Profile
+from .profile_table import without_hidden
 
 _MOST_COLUMNS = 25
 _MOST_CLASSES = 15
@@ -68,11 +69,14 @@ def classes(analysis: Analysis, profile: Profile) -> Grid | None:
         return None
     counts = analysis.truth.alias("class").drop_nulls().value_counts()
     largest = counts.sort(["count", "class"], descending=[True, False])["class"][:_MOST_CLASSES]
+    if not analysis.options.rows:
+        largest = largest.filter(largest.is_in(privacy.common_levels(analysis.truth).to_list()))
     rows = []
     for name in largest:
         members = profile.numbers[(analysis.truth == name).fill_null(False).to_numpy()]
         sizes = np.bincount(members, minlength=profile.k + 1)[1:]
-        rows.append([Cell(excerpt(name)), *(Cell(f"{n:,}", n / len(members)) for n in sizes)])
+        cells = without_hidden([Cell(f"{n:,}", n / len(members)) for n in sizes], profile)
+        rows.append([Cell(excerpt(name)), *cells])
     headings = [analysis.truth.name, *(f"Cluster {j + 1}" for j in range(profile.k))]
     caption = f"The {len(rows)} largest of {len(counts):,} classes." * (len(rows) < len(counts))
     return Grid(headings, rows, caption, clusters=profile.k)
@@ -100,10 +104,14 @@ def rows(analysis: Analysis) -> list[str]:
     share = f"{analysis.options.max_row_gaps:.0%}"
     reasons = {"empty": "no measurements", "too many gaps": f"over {share} of them missing"}
     return [
-        f"Left out {row_listing(which, _MOST_ROW_NUMBERS)}: {reason}."
+        f"Left out {_which(which, _MOST_ROW_NUMBERS, analysis)}: {reason}."
         for flag, reason in reasons.items()
         if (which := numbers.filter(flags == flag).to_list())
     ]
+
+
+def _which(numbers: list[int], most: int, analysis: Analysis) -> str:
+    return row_listing(numbers, most) if analysis.options.rows else count(len(numbers), "row")
 
 
 def _treatment(column: Column, fill: float | None, analysis: Analysis) -> str:
@@ -112,7 +120,7 @@ def _treatment(column: Column, fill: float | None, analysis: Analysis) -> str:
     remarks = [f"read as amounts in {column.numbers.unit}"] if column.numbers.unit else []
     gaps = np.isnan(column.numbers.values.to_numpy()) & analysis.cleaned.used
     if gaps.any():
-        where = row_listing(analysis.table.row_numbers[gaps].tolist(), 12)
+        where = _which(analysis.table.row_numbers[gaps].tolist(), 12, analysis)
         remarks.append(f"filled with its {analysis.options.fill}, {fill:.6g}, in {where}")
     if shift := analysis.cleaned.logarithms.shifts.get(column.name):
         reason = analysis.cleaned.logarithms.reasons[column.name]
@@ -123,10 +131,10 @@ def _treatment(column: Column, fill: float | None, analysis: Analysis) -> str:
 def _treatment_of_categories(cells: pl.Series, analysis: Analysis) -> str:
     assert isinstance(analysis.model.pca, FAMD)
     kept = analysis.model.pca.categories_[cells.name]
-    rare = sorted(set(cells.drop_nulls().unique()) - set(kept))
+    rare = set(cells.drop_nulls().unique()) - set(kept)
     remarks = [f"{cells.drop_nulls().n_unique():,} categories"]
     if rare:
-        remarks.append(f"too rare to count: {listing([excerpt(level) for level in rare])}")
+        remarks.append(f"{len(rare):,} of them too rare to count")
     if gaps := cells.null_count():
         fate = "taken as one more category" if None in kept else "too few to count"
         remarks.append(f"{count(gaps, 'gap')}, {fate}")

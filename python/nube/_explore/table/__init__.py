@@ -1,6 +1,6 @@
 """From a file or a data frame to named columns, and which of them are measurements."""
 
-from . import roles
+from . import privacy, roles
 from .columns import Column, classify_columns, measured_columns
 from .frames import is_pandas
 from .numbers import as_text, present
@@ -18,6 +18,7 @@ __all__ = [
     "is_yes_or_no",
     "measured_columns",
     "present",
+    "privacy",
     "read_table",
     "roles",
     "unique_names",

@@ -5,16 +5,18 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from ..._wording import count, excerpt, listing, percent
+from ..._wording import count, excerpt, listing, percent, row_listing
 from ..options import Options, ReadOptions
-from ..spelling import option
-from . import roles
+from ..spelling import option, option_name
+from . import privacy, roles
 from .numbers import Numbers, as_categories, as_text, read_numbers
 from .table import Table
 
 CATEGORY_MODES = ("auto", "all", "none")
+DESCRIBING = "kept from shaping the clusters, on request"
 EXCLUDED = "excluded on request"
 NOT_ASKED = "not among the columns asked for"
+_TRUTH = "the known classes, kept for scoring"
 _JUDGED_CELLS = 100_000
 _MOSTLY_NUMBERS = 0.8
 _PARTLY_NUMBERS = 0.2
@@ -31,6 +33,7 @@ class Column:
     categories: pl.Series | None = None  # Its cells, if they are read as categories.
     left_out: str | None = None  # Why it takes no part.
     warnings: list[str] = field(default_factory=list)
+    is_shown: bool = False  # The user wants every cell of it on the page.
 
     @property
     def name(self) -> str:
@@ -53,27 +56,22 @@ class Column:
 
 def classify_columns(table: Table, options: Options) -> list[Column]:
     """Return every column. Categories are `left_out`, unless an option names them."""
-    only = set(table.require_all(options.columns, "columns"))
-    wanted = only | set(table.require_all(options.include, "include"))
-    named = set(table.mode_and_names(options.categories, "categories", CATEGORY_MODES)[1])
-    barred = dict.fromkeys(table.require_all(options.exclude, "exclude"), EXCLUDED)
-    if options.truth is not None:
-        barred[table.require(options.truth, "truth")] = "the known classes, kept for scoring"
-    if both := wanted & barred.keys():
-        raise ValueError(f"{min(both)!r} cannot be both a measurement and {barred[min(both)]}")
-    row_names = None
-    if options.names is not None and (options.names != "none" or table.find("none")):
-        row_names = table.require(options.names, "names")
+    asked = _asked_for(table, options)
+    only, named = asked["columns"], asked["categories"]
+    wanted = only | asked["include"]
+    reasons = {"describe": DESCRIBING, "exclude": EXCLUDED, "truth": _TRUTH}
+    barred = {name: reason for argument, reason in reasons.items() for name in asked[argument]}
 
     columns = [_read(cells, table, options) for cells in table.cells]
     for column in columns:
+        column.is_shown = column.name in asked["show"] or column.name in asked["names"]
         if column.name in named or (column.name in wanted and not column.numbers.values.count()):
             column.role = roles.CATEGORIES
             column.categories = as_categories(column.cells, options.missing)
             if not column.categories.count():
                 raise ValueError(f"{column.name!r} cannot be a measurement: it is empty")
         elif column.name not in wanted:
-            is_index = column.name in (table.index, row_names)
+            is_index = column.name in (table.index, *asked["names"])
             column.role = roles.ROW_NAMES if is_index else _guess_role(column, table, options)
             column.left_out = column.role
         if column.name in barred or (only and column.name not in wanted | named):
@@ -87,7 +85,8 @@ def classify_columns(table: Table, options: Options) -> list[Column]:
             if column.name not in wanted:
                 column.role = column.left_out = roles.SWITCH
     for column in columns:
-        if column.categories is None and roles.reads_as_categories(column.role, column.cells):
+        is_asked_for = column.left_out == DESCRIBING
+        if roles.reads_as_categories(column.role, column.cells, is_asked_for):
             column.categories = as_categories(column.cells, options.missing)
     _finish([column for column in columns if column.is_measured], table, options)
     return columns
@@ -114,6 +113,28 @@ def measured_columns(
     return list(columns.values()), measured
 
 
+def _asked_for(table: Table, options: Options) -> dict[str, set[str]]:
+    """Return the columns that each option names, and refuse options that contradict each other."""
+    lists = ("columns", "include", "describe", "exclude", "show")
+    asked = {each: set(table.require_all(getattr(options, each), each)) for each in lists}
+    asked["categories"] = set(
+        table.mode_and_names(options.categories, "categories", CATEGORY_MODES)[1]
+    )
+    row_names = None if options.names == "none" and not table.find("none") else options.names
+    for argument, name in (("truth", options.truth), ("names", row_names)):
+        asked[argument] = set() if name is None else {table.require(name, argument)}
+    rivals = [("exclude", other) for other in asked if other != "exclude"]
+    rivals += [(a, b) for a in ("describe", "truth") for b in ("columns", "include")]
+    for first, second in rivals:
+        if both := asked[first] & asked[second]:
+            hint = f" {option_name('describe')} keeps a column without measuring it."
+            raise ValueError(
+                f"{min(both)!r} cannot be in both {option_name(first)} and {option_name(second)}."
+                + hint * (first == "exclude" and second in ("show", "categories"))
+            )
+    return asked
+
+
 def _read(cells: pl.Series, table: Table, options: ReadOptions) -> Column:
     numbers = read_numbers(cells, options.missing, options.decimal, table.typed_in(cells))
     return Column(cells, numbers)
@@ -130,14 +151,16 @@ def _guess_role(column: Column, table: Table, options: Options) -> str | None:
         if not role and roles.may_be_dates(numbers.values):
             column.warnings.append(
                 f"{column.name} was measured, but its numbers could be a spreadsheet's dates. "
-                f"If they are, pass {option('exclude', column.name)}."
+                f"If they are, pass {option('describe', column.name)}."
             )
         return role
     if numbers.values.count() + numbers.other_units >= _PARTLY_NUMBERS * numbers.filled:
+        # It may hold telephone numbers or serial numbers, so no cell is quoted.
+        rows = row_listing(table.row_numbers[numbers.strays].tolist(), 3)
         column.warnings.append(
             f"{column.name} was left out: only {percent(numbers.share)} of its cells are "
-            f"numbers, and others hold {_strays(column, table)}. To use it with those as "
-            f"gaps, pass {option('include', column.name)}."
+            f"numbers; see {rows}. To use it with the others as gaps, pass "
+            f"{option('include', column.name)}."
         )
         return roles.MIXED
     text = as_text(column.cells.head(_JUDGED_CELLS), options.missing)
@@ -187,8 +210,9 @@ def _finish(measurements: list[Column], table: Table, options: ReadOptions) -> N
 
 def _strays(column: Column, table: Table, most: int = 3) -> str:
     rows = column.numbers.strays
+    cells = privacy.quotable(column.cells.gather(rows[:most]))
     examples = [
-        f"{excerpt(str(column.cells[row]))!r} in row {table.row_numbers[row]}"
-        for row in rows[:most].tolist()
+        f"{'text' if cell == privacy.WORDS else repr(cell)} in row {number}"
+        for cell, number in zip(cells, table.row_numbers[rows[:most]], strict=True)
     ]
     return listing(examples + [f"{len(rows) - most:,} more"] * (len(rows) > most))

@@ -5,7 +5,8 @@ import re
 import numpy as np
 import polars as pl
 
-from .numbers import present
+from . import privacy
+from .numbers import as_text, present
 
 # The roles that other steps act on.
 CATEGORIES = "categories"
@@ -42,6 +43,13 @@ _FEWEST_FOR_A_PATTERN = 10
 _MOST_CATEGORIES = 100
 _MOST_MIXED_CATEGORIES = 12
 _ROWS_A_CODE = 5
+_NEARLY_ALL = 0.9
+_MOSTLY = 0.8
+_MOST_BUNCHING = 1.6
+_FEWEST_SERIALS = 25
+_SURELY_A_PATTERN = 50  # Among fewer numbers, a measurement's may nearly all differ by chance.
+_CLOCK_YEARS = 1e9, 2.2e9  # From 2001 to 2039, in seconds since 1970.
+_DAY = 86_400
 
 
 def role_of_numbers(cells: pl.Series, values: pl.Series) -> str | None:
@@ -50,6 +58,8 @@ def role_of_numbers(cells: pl.Series, values: pl.Series) -> str | None:
     lowest, highest = numbers.min(), numbers.max()
     # Spreadsheets count days from 1900, and clocks count seconds from 1970.
     if (_DATE_WORDS & {*words} and lowest > 10_000) or (_TIME_WORDS & {*words} and lowest > 5e8):
+        return "a date"
+    if _are_times(numbers):
         return "a date"
     if (numbers != numbers.round()).any():
         return None
@@ -66,7 +76,8 @@ def role_of_numbers(cells: pl.Series, values: pl.Series) -> str | None:
     if words[-1] in _LABEL_ENDINGS:
         return _LABEL
     # "Sales by region" is an amount.
-    is_named = words[-1] in _NOMINAL_ENDINGS and not {"by", "per", "in", "at", "of"} & {*words}
+    subject = None if {"by", "per", "in", "at", "of"} & {*words} else words[-1]
+    is_named = subject in _NOMINAL_ENDINGS
     if is_named and values.n_unique() <= min(_MOST_CATEGORIES, len(numbers) / _ROWS_A_CODE):
         return _CODE
     if words[-1] in _IDENTIFIER_ENDINGS or words[0] == "id" or name in _IDENTIFIER_NAMES:
@@ -79,14 +90,45 @@ def role_of_numbers(cells: pl.Series, values: pl.Series) -> str | None:
     )
     if is_exact and lowest >= 2**53:
         return "an identifier, by its length"
-    if enough and len(np.unique(numbers)) == len(numbers):
-        rising = (numbers[1:] > numbers[:-1]).all()
-        # A counter may have lost some rows.
-        if highest - lowest + 1 <= len(numbers) * (2 if rising else 1):
+    return _kind_of_identifier(numbers, subject in privacy.HOLDERS) if enough else None
+
+
+def _kind_of_identifier(numbers: np.ndarray, has_holder: bool) -> str | None:
+    """Know whole numbers by their pattern, even if some repeat. A name may tip the balance."""
+    levels = np.unique(numbers).astype(np.float64)
+    span = levels[-1] - levels[0]
+    is_long = len(numbers) >= _SURELY_A_PATTERN
+    all_differ = len(levels) >= len(numbers) * (_NEARLY_ALL if is_long else 1)
+    if all_differ:
+        # A counter may have lost some rows, or go in steps.
+        may_skip = is_long or (numbers[1:] > numbers[:-1]).all()
+        step = np.diff(levels).min() if is_long else 1
+        if span / step + 1 <= len(levels) * (2 if may_skip else 1):
             return "an identifier: it counts the rows"
-        if lowest >= 1e6 and len(f"{lowest:.0f}") == len(f"{highest:.0f}") > 8:
-            return "an identifier: long numbers of one length, all different"
-    return None
+    # Amounts that repeat are mostly round, and serial numbers are not.
+    if levels[0] < 0 or not span or not (all_differ or (levels % 100).any()):
+        return None
+    digits = len(f"{levels[-1]:.0f}")
+    # Amounts bunch. This is the Kolmogorov-Smirnov test against an even spread.
+    bunching = abs((levels - levels[0]) / span - np.linspace(0, 1, len(levels))).max()
+    is_even = len(levels) >= _SURELY_A_PATTERN and bunching * len(levels) ** 0.5 < _MOST_BUNCHING
+    if levels[0] >= 10.0 ** (digits - 1) and (digits > 8 or (digits > 6 and is_even)):
+        return "an identifier: long numbers of one length"
+    are_of_a_size = np.mean(levels > levels[-1] / 10) >= _MOSTLY
+    is_serial = (digits > 3 and are_of_a_size) or _FEWEST_SERIALS <= span < len(levels)
+    return "an identifier, by its name" if has_holder and is_serial else None
+
+
+def _are_times(numbers: np.ndarray) -> bool:
+    """Say whether they are a clock's seconds or their fractions, or dates such as 19850412."""
+    first, last = float(numbers.min()), float(numbers.max())
+    if first >= 1900_01_01 and last <= 2100_12_31:
+        months, days = np.divmod(numbers % 10_000, 100)
+        return bool(np.isin(months, range(1, 13)).all() and np.isin(days, range(1, 32)).all())
+    return any(
+        _CLOCK_YEARS[0] <= first / unit < last / unit - _DAY and last / unit <= _CLOCK_YEARS[1]
+        for unit in (1, 1e3, 1e6, 1e9)
+    )
 
 
 def role_of_text(text: pl.Series) -> str:
@@ -96,13 +138,18 @@ def role_of_text(text: pl.Series) -> str:
     return TEXT
 
 
-def reads_as_categories(role: str | None, cells: pl.Series) -> bool:
-    """Say whether a column that is no measurement repeats a few values."""
-    is_code = role in (SWITCH, _CALENDAR, _CODE, _LABEL) or (role or "").startswith(IDENTIFIER)
-    if not is_code and role not in (TEXT, MIXED):
+def reads_as_categories(role: str | None, cells: pl.Series, is_asked_for: bool) -> bool:
+    """Say whether a column that is no measurement repeats a few values, which point to nobody."""
+    is_identifier = (role or "").startswith(IDENTIFIER)
+    if not is_identifier and role not in (SWITCH, _CALENDAR, _CODE, _LABEL, TEXT, MIXED):
         return False
     most = _MOST_MIXED_CATEGORIES if role == MIXED else _MOST_CATEGORIES
-    return 1 < cells.drop_nulls().n_unique() <= min(most, cells.count() / 2)
+    if not 1 < cells.drop_nulls().n_unique() <= min(most, cells.count() / 2):
+        return False
+    text = as_text(cells)
+    if privacy.is_nearly_unique(text):
+        return False
+    return is_asked_for or not privacy.is_personal(text, _words(cells.name), is_identifier)
 
 
 def may_shape_clusters(role: str | None, name: str) -> bool:

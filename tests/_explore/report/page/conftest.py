@@ -130,4 +130,4 @@ def shoppers():
 
 @pytest.fixture(scope="session")
 def shopped(shoppers):
-    return nube.explore(shoppers, categories="none", transform="none")
+    return nube.explore(shoppers, names="name", categories="none", transform="none")

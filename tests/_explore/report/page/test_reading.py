@@ -33,10 +33,11 @@ def test_it_works_in_a_notebooks_frame(read, shopped):
 
 def test_the_first_screen_has_the_verdict_and_the_clusters_and_no_statistics(read, explored):
     reader = read(explored, viewport={"width": 1280, "height": 720})
-    assert all(box["bottom"] < 720 for box in reader["h1, .card"].evaluate_all(BOXES))
+    assert all(box["bottom"] < 720 for box in reader["h1, #contents, .card"].evaluate_all(BOXES))
     text = reader["#findings"].text_content()
     for cluster in explored.clusters.values():
         assert cluster.name in text and cluster.sentence in text and f"{cluster.size} rows" in text
+    assert "holds 342 rows, with their values in 8 columns: species, is" in " ".join(text.split())
     assert "silhouette" not in text and "silhouette" in reader["#method"].text_content()
 
 
@@ -107,10 +108,10 @@ def test_a_huge_table_says_that_it_is_thinned_and_keeps_the_columns_asked_for(
     monkeypatch.setattr(page_columns, "MOST_BYTES", 2500)
     reader = read(nube.explore(shoppers, k=3, tsne=False, show="year", categories="none"))
     found = reader.download()
-    assert "year" in found and len(found.columns) - 3 < 10
+    assert "year" in found and len(found.columns) - 3 < 9
     notice = " ".join(reader["#sample"].text_content().split())
     assert "a random sample: 100 of the 240 rows" in notice
-    assert f"{len(found.columns) - 3} of the 10 columns" in notice
+    assert f"{len(found.columns) - 3} of the 9 columns" in notice
     rows = found["row"].astype(int) - 1
     assert found["year"].astype(int).tolist() == shoppers["year"][rows].tolist()
 

@@ -120,7 +120,7 @@ def test_a_range_is_brushed_or_typed(read, shopped, shoppers):
 def test_dates_colour_sort_and_select_in_the_order_of_time(read, groups, form):
     days = pd.Series(pd.date_range("2020-01-01", periods=120, freq="5D")[::-1])
     table = groups.assign(joined=days.dt.strftime(form) if form else days)
-    reader = read(nube.explore(table, k=3, tsne=False, names="none"))
+    reader = read(nube.explore(table, k=3, tsne=False, show="joined"))
     reader["#colour-by"].select_option("joined")
     marks = reader.ask("[...state.colouring.markOfRow]")
     assert marks == sorted(marks, reverse=True) and len(set(marks)) == 32

@@ -43,7 +43,7 @@ def test_search_shows_the_row_with_its_cluster_and_nearest_rows(read, shopped, s
 def test_search_finds_what_people_type(read, groups):
     towns = ["Łódź", "Tromsø", "New\u00a0York", *["Paris"] * 117]
     table = groups.assign(town=towns, price=2265.27 + np.arange(120), paid=np.arange(120) == 9)
-    reader = read(nube.explore(table, k=3, tsne=False))
+    reader = read(nube.explore(table, k=3, tsne=False, show="town"))
     queries = {"lodz": 1, "TROMSO": 2, "new york": 3, "$2,268.27": 4, "2269,27": 5, "yes": 10}
     for query, row in queries.items():
         reader["#search"].fill(query)
@@ -125,7 +125,8 @@ def test_the_download_keeps_every_digit_and_every_word(read, text_file):
     table["country"] = np.resize(["NA", "FR", " de "], 40)
     table["remark"] = [f"{'long é ' * 40}{row}" for row in range(40)]
     path = text_file(table.to_csv(index=False))
-    found = read(nube.explore(path, k=2, tsne=False, columns=["row", "cluster"])).download()
+    result = nube.explore(path, k=2, tsne=False, columns=["row", "cluster"], show=table.columns)
+    found = read(result).download()
     assert found.columns.tolist() == ["row_2", *table.columns, "cluster_2", "cluster_name"]
     assert found["row_2"].tolist() == [str(number) for number in range(2, 42)]
     assert found[table.columns].to_numpy().tolist() == table.to_numpy().tolist()
