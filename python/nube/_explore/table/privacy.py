@@ -35,12 +35,14 @@ def fewest_named(rows: int) -> int:
 
 def common_levels(cells: pl.Series) -> pl.Series:
     """Return the categories that enough rows share to be named, as sorted text."""
-    counts = cells.cast(pl.String).alias("level").drop_nulls().value_counts()
-    return counts.filter(counts["count"] >= fewest_named(len(cells)))["level"].sort()
+    counts = cells.alias("level").drop_nulls().value_counts()
+    return (
+        counts.filter(counts["count"] >= fewest_named(len(cells)))["level"].cast(pl.String).sort()
+    )
 
 
 def are_rare(cells: pl.Series) -> pl.Series:
-    return ~cells.cast(pl.String).is_in(common_levels(cells).to_list()).fill_null(True)
+    return ~cells.is_in(common_levels(cells).to_list()).fill_null(True)
 
 
 def is_nearly_unique(text: pl.Series) -> bool:
