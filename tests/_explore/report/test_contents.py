@@ -85,7 +85,7 @@ def test_an_excluded_column_is_only_in_the_rows_and_a_describing_one_shapes_noth
 ):
     table = groups.assign(illness=np.resize(["gout", "mumps", "croup"], 120), dose=SHUFFLED**0.5)
     result = quickly(table, exclude=["illness", "dose"])
-    text = everything_but_rows(result).replace("exclude=[&#39;illness&#39;, &#39;dose&#39;]", "")
+    text = everything_but_rows(result)
     assert not re.search("illness|dose|mumps", text)
     result.write(tmp_path)
     assert pd.read_csv(tmp_path / "rows.csv")["illness"].tolist() == table["illness"].tolist()

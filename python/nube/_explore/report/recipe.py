@@ -8,10 +8,12 @@ _WIDTH = 88
 
 
 def python_for(analysis: Analysis) -> str:
-    options, model = analysis.options, analysis.model
-    source = repr(analysis.table.file_name) if analysis.table.file_name else "table"
+    options, model, table = analysis.options, analysis.model, analysis.table
+    source = repr(table.file_name) if table.file_name else "table"
     arguments = [source]
     for name, value in options.overruled().items():
+        if name == "exclude":  # The page must not even name them.
+            value = list(map(table.number_of, table.require_all(value, name)))
         arguments.append(f"{name}={(list(value) if isinstance(value, tuple) else value)!r}")
     call = f"result = nube.explore({', '.join(arguments)})"
     if len(call) > _WIDTH:

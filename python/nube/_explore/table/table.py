@@ -42,8 +42,15 @@ class Table:
         similar = self._by_folded_name.get(_folded(wanted), [])
         return wanted if wanted in similar else similar[0] if len(similar) == 1 else None
 
+    def number_of(self, name: str) -> str:
+        """Return what an option may call a column in place of its name."""
+        return f"column #{self.cells.get_column_index(name) + 1}"
+
     def require(self, name: object, argument: str) -> str:
         """Return the column that an option names, or raise an error with suggestions."""
+        numbered = re.fullmatch(r"column #([1-9]\d{0,8})", str(name))
+        if numbered and name not in self.cells.columns and int(numbered[1]) <= self.cells.width:
+            return self.cells.columns[int(numbered[1]) - 1]
         if found := self.find(name):
             return found
         close = difflib.get_close_matches(str(name), self.cells.columns, n=1)
