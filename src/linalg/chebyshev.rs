@@ -33,6 +33,7 @@ impl Filter<'_> {
         let Some(degree) = self.degree(lanczos.tolerance) else { return Ok(None) };
         let filtered = Lanczos {
             tolerance: lanczos.tolerance / 2.0,
+            resolution: 0.0,
             cost: lanczos.cost * degree,
             least_basis: 3 * lanczos.wanted / 2 + 3 * WIDTH,
             ..lanczos
@@ -152,6 +153,7 @@ mod tests {
             wanted,
             block: WIDTH,
             tolerance: 1e-8,
+            resolution: 0.0,
             cost: 1,
             least_basis: 0,
             seed: 1,

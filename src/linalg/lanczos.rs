@@ -28,6 +28,8 @@ pub struct Lanczos {
     pub block: usize,
     /// A pair has converged when its residual is at most this share of its eigenvalue.
     pub tolerance: f64,
+    /// A pair under this share of the largest eigenvalue need not converge: the caller finds it again.
+    pub resolution: f64,
     /// Multiply-adds in one application to one vector: sets how often convergence is worth testing.
     pub cost: usize,
     /// Convergence is not tested on fewer vectors than this, nor than those wanted.
@@ -40,7 +42,7 @@ impl Lanczos {
         let found = self.solve_in_blocks(context, operator, self.block)?;
         // A block finds no more copies of one eigenvalue than it has vectors.
         let repeats = |run: &[f64]| {
-            run[self.block - 1] > FLOOR * found.values[0]
+            run[self.block - 1] > self.resolution.max(FLOOR) * found.values[0]
                 && run[0] <= run[self.block - 1] * (1.0 + 100.0 * self.tolerance)
         };
         if self.wanted > self.block && found.values.windows(self.block).any(repeats) {
@@ -112,7 +114,8 @@ impl Lanczos {
                     residuals.rows().into_iter().zip(&ritz.values).map(|(row, value)| {
                         let allowed = (self.tolerance * value).max(FLOOR * ritz.values[0]);
                         let residual = row.dot(&row).sqrt();
-                        if residual <= allowed { 1.0 } else { residual / allowed }
+                        let is_faint = *value < self.resolution * ritz.values[0];
+                        if residual <= allowed || is_faint { 1.0 } else { residual / allowed }
                     });
                 let converged = excesses.clone().filter(|&excess| excess == 1.0).count();
                 forecast.learn(step, excesses.fold(1.0, f64::max).ln());
@@ -204,19 +207,20 @@ fn first_rows(matrix: Array2<f64>, count: usize) -> Array2<f64> {
 /// the products in `P` that it was made of.
 pub fn leading_eigh<P: Real>(
     context: &Context,
-    matrix: Array2<f64>,
+    matrix: ArrayView2<f64>,
     wanted: usize,
 ) -> Result<Spectrum> {
     let size = matrix.nrows();
     if size < context.tuning.lanczos_least_size
         || context.tuning.lanczos_size_per_pair * wanted > size
     {
-        return partial_eigh(context, matrix.view(), wanted);
+        return partial_eigh(context, matrix, wanted);
     }
     let tolerance = if P::IS_SINGLE { 1e-9 } else { 1e-12 };
     let (cost, least_basis) = (size * size, 2 * wanted);
-    let lanczos = Lanczos { size, wanted, block: 8, tolerance, cost, least_basis, seed: 0 };
-    lanczos.solve(context, &|vectors| multiply(context, vectors, matrix.view()))
+    let lanczos =
+        Lanczos { size, wanted, block: 8, tolerance, resolution: 0.0, cost, least_basis, seed: 0 };
+    lanczos.solve(context, &|vectors| multiply(context, vectors, matrix))
 }
 
 #[cfg(test)]
@@ -230,6 +234,7 @@ mod tests {
             wanted,
             block: 16,
             tolerance: 1e-9,
+            resolution: 0.0,
             cost: 1 << 30,
             least_basis: 0,
             seed: 1,
@@ -243,7 +248,7 @@ mod tests {
         let data = cloud(90, 60, 9);
         let [iterated, whole] = [0, usize::MAX].map(|size| {
             let context = tuned(2, |tuning| tuning.lanczos_least_size = size);
-            leading_eigh::<f64>(&context, data.t().dot(&data), 4).unwrap()
+            leading_eigh::<f64>(&context, data.t().dot(&data).view(), 4).unwrap()
         });
         let overlaps = iterated.vectors.dot(&whole.vectors.t()).abs();
         assert!(largest_gap(&overlaps, &Array2::eye(4)) < 1e-9);

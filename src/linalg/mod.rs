@@ -1,6 +1,8 @@
 //! Dense products and decompositions.
 
 mod chebyshev;
+mod cholesky;
+mod deflation;
 mod eigh;
 mod faer_calls;
 mod gemm;
@@ -16,10 +18,12 @@ mod syrk;
 mod tsqr;
 
 pub use chebyshev::{Filter, largest_eigenvalue};
+pub use cholesky::square_root;
+pub use deflation::Deflation;
 pub use eigh::{Spectrum, eigh};
 pub use gemm::{multiply, multiply_into};
 pub use gram_schmidt::orthonormalise;
-pub use lanczos::{Lanczos, leading_eigh};
+pub use lanczos::{Lanczos, Operator, leading_eigh};
 pub use panels::{Line, Panel, PanelOperator, WIDTH, add_line, sum_lines};
 pub use partials::{add_partials, parts};
 pub use skinny::{Mixture, add_inner_products};

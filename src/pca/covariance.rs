@@ -4,6 +4,7 @@ use ndarray::aview1;
 
 use super::model::Found;
 use super::options::{Solver, Valid};
+use super::second_pass;
 use super::standard::Standard;
 use crate::linalg::leading_eigh;
 use crate::stats::Moments;
@@ -41,6 +42,11 @@ fn decompose<P: Real>(
             row.scaled_add(mean * standard.weight, &means);
         }
     }
-    let spectrum = leading_eigh::<P>(context, scatter, options.components.max(1))?;
-    Ok(Found { standard, spectrum, solver: Solver::Covariance })
+    let spectrum = leading_eigh::<P>(context, scatter.view(), options.components.max(1))?;
+    let mut found = Found { standard, spectrum, solver: Solver::Covariance };
+    // After float32 products, a component that needs this is found again in float64 anyway.
+    if !P::IS_SINGLE {
+        second_pass::on_scatter(context, scatter, &mut found)?;
+    }
+    Ok(found)
 }

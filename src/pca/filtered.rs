@@ -172,6 +172,7 @@ mod tests {
                 wanted: 9,
                 block: 8,
                 tolerance: 1e-8,
+                resolution: 0.0,
                 cost: 1,
                 least_basis: 0,
                 seed: 0,

@@ -1,14 +1,11 @@
-//! The choice of solver, and the step to a more careful one.
+//! The choice of solver, and the steps to more careful arithmetic.
 
 use super::model::{Found, Model};
 use super::options::{Options, Solver, Valid};
 use super::used_columns::UsedColumns;
-use super::{covariance, full, gram, iterative};
+use super::{covariance, full, gram, iterative, second_pass};
 use crate::stats::Moments;
 use crate::{Context, Real, Result, Table, Weights};
-
-/// The least share of the first variance that one found from float64 products may have.
-const DOUBLE_RESOLUTION: f64 = 1e-9;
 
 /// Weights are frequencies: a row of weight three counts as three rows.
 pub fn fit(context: &Context, table: &Table, weights: Weights, options: &Options) -> Result<Model> {
@@ -56,22 +53,16 @@ fn find(context: &Context, table: &Table, weights: Weights, options: Valid) -> R
     } else {
         options.solver
     };
-    if solver == Solver::Full {
-        return full::solve(context, table, weights, options);
-    }
     let work = rows as f64 * table.row_size() as f64 * rows.min(columns) as f64;
-    if table.is_single() && work >= context.tuning.single_products_least_work && !table.is_sparse()
-    {
+    let is_large = work >= context.tuning.single_products_least_work;
+    if table.is_single() && is_large && !table.is_sparse() && solver != Solver::Full {
         let found = solve::<f32>(context, table, weights, options, solver)?;
         if found.resolved_in_single() {
             return Ok(found);
         }
     }
-    let found = solve::<f64>(context, table, weights, options, solver)?;
-    let affordable = solver != Solver::Iterative || !table.is_sparse();
-    if options.solver == Solver::Auto && affordable && !found.resolved(DOUBLE_RESOLUTION) {
-        return full::solve(context, table, weights, options);
-    }
+    let mut found = solve::<f64>(context, table, weights, options, solver)?;
+    second_pass::on_table(context, table, weights, options, &mut found)?;
     Ok(found)
 }
 
@@ -98,7 +89,8 @@ fn solve<P: Real>(
         Solver::Gram => gram::solve::<P>(context, table, weights, options),
         Solver::Iterative => iterative::solve::<P>(context, table, weights, options),
         Solver::Covariance => covariance::solve::<P>(context, table, weights, options),
-        Solver::Auto | Solver::Full => unreachable!("`find` deals with these"),
+        Solver::Full => full::solve(context, table, weights, options),
+        Solver::Auto => unreachable!("`find` has chosen one"),
     }
 }
 
@@ -145,16 +137,6 @@ mod tests {
                 assert!(largest_gap(&full.axes, &model.axes) < 1e-4);
             }
         }
-    }
-
-    #[test]
-    fn a_faint_component_is_handed_to_a_more_careful_solver() {
-        let mut data = cloud(400, 3, 1);
-        let nearly_a_copy = &data.column(0) + &data.column(2) * 1e-6;
-        data.column_mut(2).assign(&nearly_a_copy);
-        let model =
-            fit(&Context::serial(), &data.view().into(), Weights::default(), &Options::new(3));
-        assert_eq!(model.unwrap().solver, Solver::Full);
     }
 
     #[test]

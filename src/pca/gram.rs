@@ -135,7 +135,7 @@ pub fn solve<P: Real>(
     let transposed = Transposed::new(table, weights, &standard).ok_or_else(dense_only)?;
     let left = leading_eigh::<P>(
         context,
-        syrk::<P>(context, &transposed)?,
+        syrk::<P>(context, &transposed)?.view(),
         options.components.clamp(1, table.rows()),
     )?;
     let spectrum = axes(context, table, weights, &standard, left)?;

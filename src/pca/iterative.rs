@@ -8,13 +8,24 @@ use super::model::Found;
 use super::options::{Solver, Valid};
 use super::sparse_scatter::SparseScatter;
 use super::standard::Standard;
-use crate::data::Frame;
-use crate::linalg::{Lanczos, Streamed, WIDTH, add_partials, for_each_block, multiply_into, parts};
+use crate::linalg::{
+    Lanczos, Operator, Streamed, WIDTH, add_partials, for_each_block, multiply_into, parts,
+};
 use crate::runtime::buffer;
 use crate::stats::Centred;
 use crate::{Context, Real, Result, Table, Weights};
 
 const BLOCK_ROWS: usize = 48;
+
+/// Relative residuals at which the axes have about all the digits that the table's type can show.
+const SINGLE_TOLERANCE: f64 = 1e-5;
+pub const DOUBLE_TOLERANCE: f64 = 1e-13;
+
+/// The share of the first variance down to which one found from float64 products keeps nine digits,
+/// or the seven that a float32 result can show.
+pub fn resolution(is_single: bool) -> f64 {
+    if is_single { 1e-9 } else { 1e-7 }
+}
 
 pub fn solve<P: Real>(
     context: &Context,
@@ -23,29 +34,55 @@ pub fn solve<P: Real>(
     options: Valid,
 ) -> Result<Found> {
     let standard = Standard::of(context, table, weights, options)?;
-    let lanczos = Lanczos {
+    let lanczos = lanczos(table, options);
+    let filtered = match table.is_sparse() {
+        true => filtered::solve(context, table, weights, &standard, lanczos)?,
+        false => None,
+    };
+    let spectrum = match filtered {
+        Some(spectrum) => spectrum,
+        None => with_scatter::<P, _>(context, table, weights, &standard, |scatter| {
+            lanczos.solve(context, scatter)
+        })?,
+    };
+    Ok(Found { standard, spectrum, solver: Solver::Iterative })
+}
+
+/// The settings of Lanczos on this table's scatter matrix.
+pub fn lanczos(table: &Table, options: Valid) -> Lanczos {
+    let single = table.is_single();
+    Lanczos {
         size: table.columns(),
         wanted: options.components.max(1),
         block: if table.is_sparse() { WIDTH } else { 16 },
-        tolerance: options.tolerance.unwrap_or(if table.is_single() { 1e-5 } else { 1e-8 }),
+        tolerance: options.tolerance.unwrap_or(if single {
+            SINGLE_TOLERANCE
+        } else {
+            DOUBLE_TOLERANCE
+        }),
+        resolution: resolution(single),
         cost: 2 * table.rows() * table.row_size() * if table.is_sparse() { 8 } else { 1 },
         least_basis: 2 * options.components,
         seed: options.seed,
-    };
-    let spectrum = if table.is_sparse() {
-        match filtered::solve(context, table, weights, &standard, lanczos)? {
-            Some(spectrum) => spectrum,
-            None => {
-                let scatter = SparseScatter::new(table, weights, &standard);
-                lanczos.solve(context, &|vectors| scatter.apply(context, vectors))?
-            }
-        }
-    } else {
-        let frame: Frame = standard.frame(0..table.columns());
-        let centred = Centred { table, weights, frame: &frame, with_ones: false };
-        lanczos.solve(context, &|vectors| apply_dense::<P>(context, &centred, vectors))?
-    };
-    Ok(Found { standard, spectrum, solver: Solver::Iterative })
+    }
+}
+
+/// Hands `job` the scatter matrix of the standardised table, as an operator. A dense table's
+/// products are taken in `P`.
+pub fn with_scatter<P: Real, O>(
+    context: &Context,
+    table: &Table,
+    weights: Weights,
+    standard: &Standard,
+    job: impl FnOnce(Operator) -> Result<O>,
+) -> Result<O> {
+    if table.is_sparse() {
+        let scatter = SparseScatter::new(table, weights, standard);
+        return job(&|vectors| scatter.apply(context, vectors));
+    }
+    let frame = &standard.frame(0..table.columns());
+    let centred = Centred { table, weights, frame, with_ones: false };
+    job(&|vectors| apply_dense::<P>(context, &centred, vectors))
 }
 
 /// Both products use a block while it is in the cache, so the table is read once.

@@ -1,7 +1,8 @@
 //! Principal component analysis, and the truncated SVD, which is the same without centring.
 //!
-//! The quickest solver for the table's shape runs first. If the variances it finds are near its
-//! rounding, a more careful one takes over: float32 products, then float64, then QR and SVD.
+//! The quickest solver for the table's shape runs first: in float32 products if the table is large
+//! and float32, and in float64 if those prove too rough. Components that are too small beside the
+//! first even for float64 are then found by a second pass, without the large ones.
 
 mod bands;
 mod covariance;
@@ -15,6 +16,7 @@ mod options;
 mod origin;
 mod project;
 mod residuals;
+mod second_pass;
 mod sparse_scatter;
 mod standard;
 mod truncated;

@@ -1,6 +1,6 @@
 //! What a solver finds, how far it can be trusted, and the model made of it.
 
-use ndarray::{Array2, ArrayView1};
+use ndarray::Array2;
 
 use super::options::Solver;
 use super::standard::Standard;
@@ -23,7 +23,7 @@ pub struct Model<P = f64> {
     /// After [`fit_compact`](super::fit_compact), the only columns that the axes may hold. They are
     /// zero in all others.
     pub held_columns: Option<Vec<u32>>,
-    /// The standard deviation along each axis; zero where it is within the solver's rounding.
+    /// The standard deviation along each axis; zero where it is within the rounding of its columns.
     pub deviations: Vec<f64>,
     /// The solver that gave the result.
     pub solver: Solver,
@@ -38,27 +38,33 @@ pub struct Found {
 
 impl Found {
     /// The values that should be above zero, given the constant columns and the number of rows.
-    fn expected(&self) -> &[f64] {
+    pub fn expected(&self) -> &[f64] {
         &self.spectrum.values[..self.spectrum.values.len().min(self.standard.greatest_rank())]
     }
 
-    pub fn resolved(&self, share: f64) -> bool {
-        self.expected().iter().all(|&value| value >= share * self.spectrum.values[0])
+    /// How many of those are at least this share of the first.
+    pub fn count_above(&self, share: f64) -> usize {
+        self.expected()
+            .iter()
+            .take_while(|&&value| value >= share * self.spectrum.values[0])
+            .count()
     }
 
-    /// Rounding in a product is relative to the columns involved, not to the largest of all.
-    pub fn resolved_in_single(&self) -> bool {
+    /// Whether each component has at least this share of the variance of the columns that it is
+    /// made of. The rounding in a product of two columns is relative to those two.
+    pub fn stands_out(&self, share: f64) -> bool {
         let squares = self.standard.diagonal();
-        let clear = |(value, axis): (&f64, ArrayView1<f64>)| {
-            *value
-                >= SINGLE_RESOLUTION
-                    * axis
-                        .iter()
-                        .zip(&squares)
-                        .map(|(entry, square)| entry * entry * square)
-                        .sum::<f64>()
-        };
-        self.resolved(1e-5) && self.expected().iter().zip(self.spectrum.vectors.rows()).all(clear)
+        self.expected().iter().zip(self.spectrum.vectors.rows()).all(|(&value, axis)| {
+            let own = axis.iter().zip(&squares).map(|(entry, square)| entry * entry * square);
+            value > share * own.sum::<f64>()
+        })
+    }
+
+    /// Whether float32 products were fine enough for every component.
+    pub fn resolved_in_single(&self) -> bool {
+        // A product of two rows adds up all the columns, so the largest blurs the others.
+        let least = if self.solver == Solver::Gram { 1e-3 } else { 1e-5 };
+        self.count_above(least) == self.expected().len() && self.stands_out(SINGLE_RESOLUTION)
     }
 
     /// With `used`, this was found in the narrow table, and the model is of the whole one.
@@ -70,11 +76,7 @@ impl Found {
         compact: bool,
     ) -> Result<Model<P>> {
         let columns = used.map_or(self.standard.means.len(), UsedColumns::whole_width);
-        let noise = 4.0 * f64::EPSILON * (columns as f64).sqrt();
-        let floor = self.spectrum.values.first().unwrap_or(&0.0)
-            * if self.solver == Solver::Full { (4.0 * noise).powi(2) } else { noise };
-        let rank =
-            self.expected().iter().take_while(|&&value| value > floor).count().min(components);
+        let rank = self.expected().iter().take_while(|&&value| value > 0.0).count().min(components);
         let held_columns: Option<Vec<u32>> = used
             .filter(|_| compact && rank == components && components > 0)
             .map(|used| used.kept().map(|column| column as u32).collect());

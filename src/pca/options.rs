@@ -15,7 +15,7 @@ pub enum Solver {
     Covariance,
     /// Eigenvectors of the rows' inner products, for wide dense tables.
     Gram,
-    /// QR, then SVD: the slowest, and right for the smallest variances.
+    /// QR, then SVD: the slowest, and the one that squares nothing.
     Full,
     /// Block Lanczos, for a few components of a large or sparse table.
     Iterative,
@@ -29,7 +29,7 @@ pub struct Options {
     /// Divides each column by its standard deviation.
     pub scale: bool,
     pub solver: Solver,
-    /// The iterative solver's relative residual; by default 1e-5 for float32 and 1e-8 for float64.
+    /// The iterative solver's relative residual; by default 1e-5 for float32 and 1e-13 for float64.
     pub tolerance: Option<f64>,
     pub seed: u64,
 }

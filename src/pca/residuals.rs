@@ -102,11 +102,8 @@ fn measure(
                         }
                         return;
                     }
-                    for axis in flat(axes).chunks_exact(columns) {
-                        let score = sum_pairs(residual, axis, |a, b| a * b);
-                        add_scaled(residual, axis, -score);
-                    }
-                    lengths[position] = sum_pairs(residual, residual, |a, b| a * b);
+                    let whole = sum_pairs(residual, residual, |a, b| a * b);
+                    lengths[position] = take_off(residual, axes, whole);
                 }
             ));
             if !waiting.is_empty() {
@@ -119,6 +116,22 @@ fn measure(
         Ok(lengths)
     } else {
         Err(table.offending_row(context, "the residuals"))
+    }
+}
+
+/// Takes the axes off a row of this squared length, and returns that of the rest. Where nearly all
+/// goes, as beside a huge column, the rounding that is left along the axes is taken off again.
+#[inline(always)]
+fn take_off(row: &mut [f64], axes: ArrayView2<f64>, mut length: f64) -> f64 {
+    loop {
+        for axis in flat(axes).chunks_exact(row.len()) {
+            let score = sum_pairs(row, axis, |a, b| a * b);
+            add_scaled(row, axis, -score);
+        }
+        let before = std::mem::replace(&mut length, sum_pairs(row, row, |a, b| a * b));
+        if !(length < f64::EPSILON * before) {
+            return length;
+        }
     }
 }
 
@@ -135,11 +148,12 @@ fn measure_block(
     let mut scores = Array2::zeros((rows.nrows(), axes.nrows()));
     add_inner_products(scores.view_mut(), rows.view(), axes);
     Mixture::new(scores.view(), -1.0).add_to(rows.view_mut(), axes);
-    with_simd!(
-        |_| for (position, rest) in positions.drain(..).zip(block.chunks_exact(axes.ncols())) {
-            lengths[position] = sum_pairs(rest, rest, |a, b| a * b);
-        }
-    );
+    let rests = block.chunks_exact_mut(axes.ncols()).zip(scores.rows());
+    with_simd!(|_| for (position, (rest, scores)) in positions.drain(..).zip(rests) {
+        let length = sum_pairs(rest, rest, |a, b| a * b);
+        let is_rough = length < f64::EPSILON * scores.dot(&scores);
+        lengths[position] = if is_rough { take_off(rest, axes, length) } else { length };
+    });
 }
 
 /// A row of zeros once it is centred and scaled. A sparse row differs from it in a few columns.

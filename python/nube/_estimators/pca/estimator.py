@@ -56,10 +56,10 @@ class PCA(TypedOutput, BasePCA):
     whiten : bool, default=False
         Give the scores unit variance. A component within the input's rounding scores zero.
     svd_solver : {"auto", "covariance_eigh", "gram", "full", "arpack", "randomized"}, default="auto"
-        "auto" runs the quickest for the table's shape, then a more careful one if the variances
-        are near its rounding. "arpack" and "randomized" both name block Lanczos.
+        "auto" runs the quickest for the table's shape. "arpack" and "randomized" both name block
+        Lanczos. Each makes a second pass for variances that are tiny beside the first.
     tol : float, default=0.0
-        The relative residual at which Lanczos stops. Zero means 1e-8, or 1e-5 for float32.
+        The relative residual at which Lanczos stops. Zero means 1e-13, or 1e-5 for float32.
     iterated_power, n_oversamples, power_iteration_normalizer
         Accepted as in scikit-learn. They have no effect, since Lanczos stops on its residual.
     random_state : int, RandomState, Generator or None, default=None

@@ -53,6 +53,10 @@ def rest_from_moments(kept: Spectrum, moments: Moments) -> Rest:
     factors = np.sqrt(kept.column_shares / np.where(squares > 0, squares, np.inf))
     explained = _linalg.product(kept.axes.T * kept.shares, kept.axes)
     residual = scatter * factors * factors[:, None] - explained
+    # The subtraction leaves rounding in a huge column's row and column, which lie along the axes.
+    for _side in range(2):
+        along = _linalg.product(kept.axes.T, _linalg.product(kept.axes, residual))
+        residual = (residual - along).T
     probed = residual
     if len(residual) > _PROBES:
         # Random signs estimate the trace of the cube, without a product of whole matrices.

@@ -19,6 +19,7 @@ from ..._input import (
     check_number,
     column_names,
     new_matrix,
+    result_type,
     training_matrix,
 )
 from ..._kernels import Floats, Matrix, PcaOptions, SingularAxes
@@ -28,6 +29,9 @@ from ..._schema import StoredEstimator
 from ..._types import Integer, Number, Self, TableLike
 from ..pca.fit import variances_as
 from .schema import SCHEMA
+
+# scikit-learn's "randomized" is far rougher than this. The last digits would take twice the time.
+_RANDOMIZED_TOLERANCE = 1e-8
 
 
 @public("nube")
@@ -47,7 +51,8 @@ class TruncatedSVD(
     random_state : int, RandomState, Generator or None, default=None
         Seeds Lanczos. None acts as 0, so that a fit is repeatable.
     tol : float, default=0.0
-        The relative residual at which Lanczos stops. Zero means 1e-8, or 1e-5 for float32.
+        The relative residual at which Lanczos stops. Zero means 1e-8, or 1e-13 with "arpack", or
+        1e-5 for float32.
     n_jobs : int or None, default=None
         Threads. None uses all that are allowed.
     verbose : int, default=0
@@ -182,6 +187,8 @@ class TruncatedSVD(
         if wanted > columns:
             raise ValueError(f"n_components={wanted} is more than X has: n_features={columns}")
         seed = 0 if self.random_state is None else as_seed(self.random_state)
+        if not tolerance and self.algorithm == "randomized" and result_type(matrix) == np.float64:
+            tolerance = _RANDOMIZED_TOLERANCE
         options = PcaOptions(min(wanted, rows), tolerance=tolerance or None, seed=seed)
         with Run(self.n_jobs, self.verbose, column_names(X)) as run:
             self._store(_kernels.truncated_svd(matrix, options, run))
