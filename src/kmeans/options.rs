@@ -148,9 +148,10 @@ impl Valid<'_> {
         (least > 0 || most < rows).then_some(Sizes { least, most })
     }
 
-    /// About how often each row is searched, for whatever is kept from one pass to the next.
+    /// About how often each row is searched, for whatever is kept from one pass to the next. The
+    /// route follows from this, and e-means reads the route's bounds, so `accelerate` must not count.
     pub fn expected_passes(self) -> usize {
-        if self.accelerate { self.max_iter.min(20) + 1 } else { 1 }
+        self.max_iter.min(20) + 1
     }
 }
 

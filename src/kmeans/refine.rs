@@ -27,12 +27,7 @@ pub fn better_start(
     random: &mut Random,
 ) -> Result<Option<Array2<f64>>> {
     let (clusters, tuning) = (options.clusters, &context.tuning);
-    let mut weights = vec![0.0; clusters];
-    found
-        .labels
-        .iter()
-        .enumerate()
-        .for_each(|(row, &label)| weights[label as usize] += problem.weights.of(row));
+    let weights = found.sizes(problem);
     // A run that came to rest with an empty cluster has a centre on every distinct row.
     if clusters < 2
         || found.error == 0.0

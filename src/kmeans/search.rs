@@ -1,6 +1,6 @@
 //! The search for a good minimum: the best of some starts, then refining.
 
-use super::init::Seeder;
+use super::init::{Seeder, noise_may_hide_clusters};
 use super::lloyd::{Lloyd, Stop};
 use super::one_column::optimum;
 use super::options::Valid;
@@ -43,6 +43,17 @@ pub fn solve_sample(
     let mut best = attempt(0)?;
     for restart in 1..options.restarts {
         best = best.better(attempt(restart)?);
+    }
+    if let Some(fallback) = seeder.fallback().filter(|_| options.refine)
+        && noise_may_hide_clusters(
+            context,
+            problem,
+            (&best.centres, &best.sizes(problem)),
+            best.error,
+        )?
+    {
+        best =
+            best.better(descend(fallback.start(context, problem, options.clusters, 0, random)?)?);
     }
     if options.refine
         && let Some(start) = better_start(context, (problem, left_out), &best, options, random)?

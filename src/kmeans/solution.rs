@@ -57,6 +57,15 @@ impl Solution {
         Self::new(context, problem, centres, labels, iterations)
     }
 
+    /// The weight of each cluster's rows.
+    pub fn sizes(&self, problem: &Problem) -> Vec<f64> {
+        let mut sizes = vec![0.0; self.centres.nrows()];
+        for (row, &label) in self.labels.iter().enumerate() {
+            sizes[label as usize] += problem.weights.of(row);
+        }
+        sizes
+    }
+
     pub fn better(self, other: Self) -> Self {
         if is_lower(other.error, self.error) { other } else { self }
     }

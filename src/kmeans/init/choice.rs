@@ -1,19 +1,44 @@
 //! The seeder that the options name.
 
+use ndarray::Array2;
+
 use super::given::Given;
 use super::kumar_kannan::KumarKannan;
 use super::plus_plus::PlusPlus;
 use super::random::RandomRows;
 use super::seeder::Seeder;
 use crate::kmeans::options::Seeding;
+use crate::kmeans::problem::Problem;
+use crate::runtime::Random;
+use crate::{Context, Result};
 
 /// k-means++ keeps to the work of so many `passes` over the rows.
 pub fn seeder(seeding: &Seeding, passes: f64) -> Box<dyn Seeder + '_> {
     match seeding {
         Seeding::Given(starts) => Box::new(Given(starts)),
         Seeding::Random => Box::new(RandomRows),
-        Seeding::PlusPlus => Box::new(PlusPlus { passes }),
-        Seeding::Spectral => Box::new(KumarKannan),
+        Seeding::PlusPlus => Box::new(WithSpectral(PlusPlus { passes })),
+        Seeding::Spectral => Box::new(KumarKannan { most_components: usize::MAX }),
+    }
+}
+
+/// k-means++, with the spectral start to fall back on.
+struct WithSpectral(PlusPlus);
+
+impl Seeder for WithSpectral {
+    fn start(
+        &self,
+        context: &Context,
+        problem: &Problem,
+        clusters: usize,
+        restart: usize,
+        random: &mut Random,
+    ) -> Result<Array2<f64>> {
+        self.0.start(context, problem, clusters, restart, random)
+    }
+
+    fn fallback(&self) -> Option<&dyn Seeder> {
+        Some(&KumarKannan { most_components: 200 })
     }
 }
 
@@ -22,8 +47,6 @@ mod tests {
     use super::*;
     use crate::Weights;
     use crate::kmeans::options::Metric;
-    use crate::kmeans::problem::Problem;
-    use crate::runtime::Random;
     use crate::testing::{Thinned, cloud, tuned};
     use ndarray::Axis;
 

@@ -20,7 +20,10 @@ use crate::{Table, pca};
 /// A centre's core is the rows that are at least this many times as far from any other centre.
 const CORE_RATIO: f32 = 3.0;
 
-pub struct KumarKannan;
+pub struct KumarKannan {
+    /// It takes a component for each cluster, up to this many. The time grows as their square.
+    pub most_components: usize,
+}
 
 impl Seeder for KumarKannan {
     fn start(
@@ -35,7 +38,7 @@ impl Seeder for KumarKannan {
         if rows < 2 {
             return plus_plus(context, problem, clusters, random);
         }
-        let components = clusters.min(table.columns()).min(rows);
+        let components = clusters.min(self.most_components).min(table.columns()).min(rows);
         // A start needs the subspace only roughly. Weights are scaled so that they count as rows.
         let per_row = rows as f64 / problem.weights.total(rows);
         let scaled = buffer::collect((0..rows).map(|row| problem.weights.of(row) * per_row))?;
@@ -53,10 +56,17 @@ impl Seeder for KumarKannan {
             ..pca::Options::new(components)
         };
         let model = pca::fit(context, table, weights, &rough)?;
-        let scores = pca::project::<f64>(context, table, &model.means, model.axes.view())?;
+        let (singles, doubles);
+        let (means, axes) = (&model.means, model.axes.view());
+        let low_table = if table.is_single() {
+            singles = pca::project::<f32>(context, table, means, axes)?;
+            Table::from(singles.view())
+        } else {
+            doubles = pca::project::<f64>(context, table, means, axes)?;
+            Table::from(doubles.view())
+        };
 
         let options = Options { seed: random.seed(), ..Options::new(clusters) };
-        let low_table = Table::from(scores.view());
         let mut low = Problem::new(context, low_table.clone(), problem.weights, Metric::Euclidean)?;
         let solution = solve(
             context,

@@ -16,4 +16,10 @@ pub trait Seeder {
         restart: usize,
         random: &mut Random,
     ) -> Result<Array2<f64>>;
+
+    /// What to try as well, where [noise may hide the clusters](super::noise_may_hide_clusters)
+    /// from this seeder.
+    fn fallback(&self) -> Option<&dyn Seeder> {
+        None
+    }
 }

@@ -3,7 +3,7 @@
 use super::state::State;
 use crate::kmeans::breathing::{Budget, Settled, breathe};
 use crate::kmeans::e_means::{Annealed, anneal};
-use crate::kmeans::init::seeder;
+use crate::kmeans::init::{Seeder, noise_may_hide_clusters, seeder};
 use crate::kmeans::nearest::Centres;
 use crate::kmeans::options::Valid;
 use crate::kmeans::problem::Problem;
@@ -57,7 +57,7 @@ fn best_start(
     let annealing = anneals(&context.tuning, &problem.table, clusters);
     problem.plan(context, clusters, if given { options.restarts } else { PASSES + 1 })?;
     let seeder = seeder(&options.seeding, if annealing { SEEDING_PASSES } else { f64::INFINITY });
-    let mut attempt = |restart| -> Result<(State, f64)> {
+    let mut attempt = |seeder: &dyn Seeder, annealing: bool, restart| -> Result<(State, f64)> {
         let start = seeder.start(context, problem, clusters, restart, random)?;
         // Rows that shaped the start count as won, or the first batch would overwrite it.
         let (centres, counts, error) = if given {
@@ -80,10 +80,17 @@ fn best_start(
         };
         Ok((State { centres, counts, rows_since_reassignment: 0 }, error))
     };
-    let mut best = attempt(0)?;
+    let lower =
+        |best: (State, f64), next: (State, f64)| if is_lower(next.1, best.1) { next } else { best };
+    let mut best = attempt(&*seeder, annealing, 0)?;
     for restart in 1..options.restarts {
-        let next = attempt(restart)?;
-        best = if is_lower(next.1, best.1) { next } else { best };
+        best = lower(best, attempt(&*seeder, annealing, restart)?);
+    }
+    if let Some(fallback) = seeder.fallback()
+        && noise_may_hide_clusters(context, problem, (&best.0.centres, &best.0.counts), best.1)?
+    {
+        // e-means would forget this start in its first batches, and keep only their noise.
+        best = lower(best, attempt(fallback, false, 0)?);
     }
     Ok(best)
 }

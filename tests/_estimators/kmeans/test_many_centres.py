@@ -168,3 +168,10 @@ def test_tiny_weights_give_as_good_a_fit(estimator, size, weight):
     light = estimator(40, random_state=0).fit(X * size, sample_weight=np.full(2000, weight))
     error = cdist(X, light.cluster_centers_ / size, "sqeuclidean").min(axis=1).sum()
     assert_allclose(error, plain.inertia_, rtol=0.01)
+
+
+@pytest.mark.parametrize(("columns", "clusters"), [(300, 200), (24, 60), (700, 12)])
+def test_every_algorithm_refines_to_the_same_bits(columns, clusters):
+    X = np.random.default_rng(0).normal(size=(2500, columns))
+    auto, lloyd = (KMeans(clusters, algorithm=a, random_state=0).fit(X) for a in ("auto", "lloyd"))
+    assert_array_equal(auto.cluster_centers_, lloyd.cluster_centers_)

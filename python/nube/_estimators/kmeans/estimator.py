@@ -46,12 +46,13 @@ class KMeans(ServedModel):
     copy_x : bool, default=True
         Accepted for scikit-learn's sake. X is neither copied nor changed.
     algorithm : {"auto", "lloyd", "elkan"}, default="auto"
-        "lloyd" measures every distance in every step, and needs least memory. The other two skip
-        what bounds rule out. All give the same result.
+        "lloyd" scores every distance in every step, and keeps no bounds. The other two skip what
+        bounds rule out. All give the same result.
     metric : {"euclidean", "cosine"}, default="euclidean"
         With "cosine", only a row's direction counts, and centres have length one.
     refine : "auto" or bool, default="auto"
         Split and merge clusters while that lowers the error; a single column is solved exactly.
+        Where noisy columns may hide clusters from "k-means++", try "kumar-kannan" too.
         "auto" refines unless `init` is an array or a callable.
     max_samples : int, float or None, default=None
         Fit on this many rows, or this share of them, and then label every row.
