@@ -4,7 +4,7 @@ use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use ndarray::Array2;
 use nube::data::Frame;
 use nube::distance::{Block, Panels, Screen};
-use nube::neighbors::{Aim, Index, Metric, Search, Ties};
+use nube::neighbors::{Aim, Index, Metric, Search};
 use nube::runtime::Random;
 use nube::simd::IntegerKernel;
 use nube::stats::Moments;
@@ -61,10 +61,9 @@ fn passes(criterion: &mut Criterion) {
         bencher.iter(|| Moments::of::<f32>(&context, &table, weights))
     });
     criterion.bench_function("neighbours", |bencher| {
-        let search = Search::Approximate(Aim { neighbours: 90, recall: Some(0.98), seed: 0 });
+        let search = Search::Approximate(Aim { neighbours: 90, recall: 0.98, seed: 0 });
         bencher.iter(|| {
-            Index::build(&context, &table, (Metric::Euclidean, Ties::Spread), search)?
-                .graph(&context, &table, 90)
+            Index::build(&context, &table, Metric::Euclidean, search)?.graph(&context, &table, 90)
         })
     });
 }

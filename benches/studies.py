@@ -31,24 +31,19 @@ def repulsion_error() -> None:
 
 
 def shortcuts() -> None:
-    """Each of t-SNE's shortcuts alone, and all together."""
-    print(
-        "| Data | None | Neighbours | Early steps | Later steps | All | Packing |\n"
-        + "|---" * 7
-        + "|"
-    )
+    """Each of t-SNE's shortcuts alone, and both together."""
+    print("| Data | None | Neighbours | Pace | Both | Packing |\n" + "|---" * 6 + "|")
     # A rate this high is held down to the default, and takes the even pace.
     even, brisk = {"learning_rate": 1e9}, {"learning_rate": "auto"}
     for data in ("fashion50:20000", "glosses:20000", "normal384:10000x100"):
         X = datasets.load(data)
         start = nube.TSNE(max_iter=1, random_state=0).fit_transform(X)
-        graph = nube.KNeighborsTransformer(n_neighbors=90, recall=1).fit_transform(X)
+        graph = nube.KNeighborsTransformer(n_neighbors=90).fit_transform(X)
         exact = partial(nube.TSNE, metric="precomputed", init=start)
         models = [
             exact(**even).fit(graph),
             nube.TSNE(init=start, **even, random_state=0).fit(X),
-            exact(max_iter=250).fit(graph).set_params(**even).resume(350),
-            exact(max_iter=250, **even).fit(graph).set_params(**brisk).resume(110),
+            exact().fit(graph),
             nube.TSNE(init=start, random_state=0).fit(X),
         ]
         scores = (judges.map_quality(data, 0, model.embedding_) for model in models)

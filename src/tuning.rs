@@ -120,11 +120,6 @@ pub struct Tuning {
     pub mesh_cost: f32,
     /// From this many rows, t-SNE may go at a brisk pace. A smaller map has little time to save.
     pub brisk_least_rows: usize,
-    /// The share of each row's edges that its early steps then follow. Less is quicker, and leaves
-    /// more of the force to lag, which can shake the map.
-    pub heavy_share: f64,
-    /// The steps for which they hold the other forces.
-    pub held_steps: usize,
 
     /// With so few columns, a silhouette's differences cost no more than products, and lose less.
     pub difference_columns: usize,
@@ -170,8 +165,6 @@ impl Default for Tuning {
             listed_share: 0.08,
             mesh_cost: 3e5,
             brisk_least_rows: 5000,
-            heavy_share: 0.25,
-            held_steps: 4,
             difference_columns: 6,
             cells_per_label: 2,
         }

@@ -8,10 +8,10 @@ import matplotlib.pyplot as plt
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 CODE = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
-# onnxruntime has no release for Python 3.15, and the tests install neither of the others.
-OPTIONAL = ("onnxruntime", "faiss", "scanpy")
+# onnxruntime has no release for Python 3.15, and the tests install none of the others.
+OPTIONAL = ("onnxruntime", "faiss", "scanpy", "umap")
 
 
 @pytest.fixture

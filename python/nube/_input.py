@@ -15,6 +15,7 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._kernels import Matrix
+from ._runtime import interruptible
 from ._types import Integer
 from ._vectors import as_table, vector_column, with_true_nulls
 
@@ -62,7 +63,8 @@ def as_matrix(X: Any, name: str = "X", estimator: Any = None, *, narrow: bool = 
         # pandas' own missing marker does not convert to a float.
         X = np.where(sys.modules["pandas"].isna(X), np.nan, X)
     try:
-        X = check_array(
+        X = interruptible(
+            check_array,
             X,
             accept_sparse="csr",
             dtype=list(_FLOATS + _NARROW if narrow and not sparse.issparse(X) else _FLOATS),
@@ -80,7 +82,7 @@ def as_matrix(X: Any, name: str = "X", estimator: Any = None, *, narrow: bool = 
         return np.require(_nat_as_nan(X, frame), requirements=("A",))
     if not X.has_canonical_format:
         X = X.copy()
-        X.sum_duplicates()
+        interruptible(type(X).sum_duplicates, X)
     return X
 
 

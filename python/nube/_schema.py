@@ -33,8 +33,8 @@ class Field:
         # A subclass's own __getstate__ may have kept the record as it was.
         if self.record is None or value is None or isinstance(value, self.record):
             return value
-        # Parts that an older state lacks come last, and take their defaults.
-        return self.record(**dict(zip(self.parts[: len(value)], value, strict=True)))
+        # Parts that have been added or retired since the state was stored come last.
+        return self.record(**dict(zip(self.parts, value, strict=False)))
 
 
 def public_fields(*names: str, optional: bool = False) -> tuple[Field, ...]:
@@ -59,6 +59,8 @@ class Schema:
     sufficient: str | None = None
     # Arguments that older states lack, with the values that they then stood at.
     later_arguments: Mapping[str, Any] = field(default_factory=dict)
+    # Fields that older states have, and that nothing reads any more.
+    retired: tuple[str, ...] = ()
 
     @property
     def attributes(self) -> set[str]:
@@ -81,7 +83,7 @@ class Schema:
 
     def attributes_of(self, state: State) -> State:
         """Return the attributes that a stored state stands for."""
-        known = self.names
+        known = {*self.names, *self.retired}
         attributes = {name: value for name, value in state.items() if name not in known}
         records: dict[str, State] = {}
         for each in self.fields:

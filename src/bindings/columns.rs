@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 
 use super::input::{self, Grid, Matrix, NewGrid, NewVector, Vector, size};
 use super::run::Run;
+use crate::data::Fingerprints;
 use crate::stats::{self, Columns, Moments};
 
 #[derive(FromPyObject)]
@@ -60,6 +61,21 @@ pub struct ColumnStatistics<'py> {
 pub fn check_finite(x: Matrix, run: Run) -> PyResult<()> {
     let table = &x.table(&run)?;
     run.call(size(table), |context| table.check_finite(context))
+}
+
+#[pyfunction]
+pub fn fingerprints<'py>(x: Matrix, run: Run<'py>) -> PyResult<NewVector<'py, u32>> {
+    let table = &x.table(&run)?;
+    Ok(run
+        .call(size(table), |context| Fingerprints::of(context, table))?
+        .of_rows
+        .into_pyarray(run.py()))
+}
+
+#[pyfunction]
+pub fn check_unchanged(x: Matrix, fingerprints: Vector<u32>, run: Run) -> PyResult<()> {
+    let (table, before) = (&x.table(&run)?, fingerprints.as_slice()?);
+    run.call(size(table), |context| Fingerprints::of(context, table)?.check(before))
 }
 
 #[pyfunction]

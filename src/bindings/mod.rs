@@ -22,7 +22,10 @@ mod _nube {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use super::columns::{check_finite, column_statistics, correlations, merge_moments, moments};
+    use super::columns::{
+        check_finite, check_unchanged, column_statistics, correlations, fingerprints,
+        merge_moments, moments,
+    };
     #[pymodule_export]
     use super::kmeans::{
         kmeans_costs, kmeans_distances, kmeans_fit, kmeans_labels, kmeans_nearest, kmeans_plusplus,

@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 
 use super::input::{Grid, Matrix, NewGrid, NewVector, named, size};
 use super::run::Run;
-use crate::neighbors::{self, Aim, Graph, Metric, Neighbours, Search, Ties};
+use crate::neighbors::{self, Aim, Graph, Metric, Neighbours, Search};
 
 #[derive(FromPyObject)]
 pub struct GivenNeighbours<'py> {
@@ -38,10 +38,6 @@ pub fn read_metric(name: &str) -> crate::Result<Option<Metric>> {
     named("metric", name, &choices)
 }
 
-fn read_ties(spread: bool) -> Ties {
-    if spread { Ties::Spread } else { Ties::Lowest }
-}
-
 fn write(py: Python, found: Neighbours) -> NewNeighbours {
     NewNeighbours {
         indices: found.indices.into_pyarray(py),
@@ -52,7 +48,7 @@ fn write(py: Python, found: Neighbours) -> NewNeighbours {
 #[derive(FromPyObject)]
 pub struct GivenAim {
     neighbours: usize,
-    recall: Option<f64>,
+    recall: f64,
     seed: u64,
 }
 
@@ -64,20 +60,14 @@ pub struct Index(neighbors::Index);
 impl Index {
     /// Without an aim, it is exact.
     #[new]
-    fn new(
-        x: Matrix,
-        metric: &str,
-        aim: Option<GivenAim>,
-        spread_ties: bool,
-        run: Run,
-    ) -> PyResult<Self> {
-        let (table, ties) = (&x.table(&run)?, read_ties(spread_ties));
+    fn new(x: Matrix, metric: &str, aim: Option<GivenAim>, run: Run) -> PyResult<Self> {
+        let table = &x.table(&run)?;
         let metric = read_metric(metric)?
             .ok_or_else(|| PyValueError::new_err("precomputed distances need no index"))?;
         let search = aim.map_or(Search::Exact, |GivenAim { neighbours, recall, seed }| {
             Search::Approximate(Aim { neighbours, recall, seed })
         });
-        let build = |context: &_| neighbors::Index::build(context, table, (metric, ties), search);
+        let build = |context: &_| neighbors::Index::build(context, table, metric, search);
         run.call(8.0 * size(table), build).map(Self)
     }
 
@@ -127,12 +117,10 @@ pub fn least_distances<'py>(
     x: Matrix,
     count: usize,
     first: Option<usize>,
-    spread_ties: bool,
     run: Run<'py>,
 ) -> PyResult<NewNeighbours<'py>> {
-    let (table, ties) = (&x.table(&run)?, read_ties(spread_ties));
-    let found = run.call(size(table), |context| {
-        neighbors::from_distances(context, table, count, first, ties)
-    })?;
+    let table = &x.table(&run)?;
+    let found =
+        run.call(size(table), |context| neighbors::from_distances(context, table, count, first))?;
     Ok(write(run.py(), found))
 }

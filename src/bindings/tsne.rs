@@ -102,7 +102,6 @@ struct GivenState<'py> {
     steps: usize,
     least_divergence: f64,
     best_step: usize,
-    anchors: Option<Map<'py>>,
 }
 
 impl GivenState<'_> {
@@ -114,7 +113,6 @@ impl GivenState<'_> {
             steps: self.steps,
             least_divergence: self.least_divergence,
             best_step: self.best_step,
-            anchors: self.anchors.as_ref().map(read).transpose()?.unwrap_or_default(),
         })
     }
 }
@@ -127,7 +125,6 @@ struct NewState<'py> {
     steps: usize,
     least_divergence: f64,
     best_step: usize,
-    anchors: Option<NewMap<'py>>,
 }
 
 impl<'py> NewState<'py> {
@@ -139,7 +136,6 @@ impl<'py> NewState<'py> {
             steps: state.steps,
             least_divergence: state.least_divergence,
             best_step: state.best_step,
-            anchors: (!state.anchors.is_empty()).then(|| write(py, state.anchors)),
         }
     }
 }

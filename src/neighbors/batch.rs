@@ -90,7 +90,12 @@ impl<'a> Batch<'a> {
         match points {
             Points::Floats(packed) => {
                 self.choose(positions);
-                fill(SquaredByProduct, &self.chosen, packed, out);
+                if self.measure.metric == Metric::Manhattan {
+                    fill(Manhattan, &self.chosen, packed, out);
+                    out[..positions.len() * packed.padded()].iter_mut().for_each(|x| *x *= *x);
+                } else {
+                    fill(SquaredByProduct, &self.chosen, packed, out);
+                }
             }
             Points::Bytes(panels) => {
                 let estimator = self.estimator.as_mut().expect("the batch is for eight bits");
@@ -109,6 +114,11 @@ impl<'a> Batch<'a> {
                 }
             }
         }
+    }
+
+    /// How far a query's last neighbour is so far. It must have met enough rows.
+    pub fn radius(&mut self, position: usize) -> f32 {
+        self.measure.metric.length(self.lists[position].last_score())
     }
 
     fn choose(&mut self, positions: &[u16]) {

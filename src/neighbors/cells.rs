@@ -1,4 +1,8 @@
 //! An inverted file (IVF): rows are listed by k-means cell, and a query probes the nearest cells.
+//!
+//! A row outside the clusters has its neighbours in many more cells than a usual row does. So each
+//! query then searches on, in every cell that could plausibly hold a row nearer than its last
+//! neighbour.
 
 use super::batch::Batch;
 use super::graph::{Neighbours, counter};
@@ -6,6 +10,7 @@ use super::measure::{HEADROOM, Measure};
 use super::pack::{Pack, Points, check_room, packs};
 use super::queries::Queries;
 use super::ranking::Ranking;
+use super::shell::Shell;
 use crate::data::{Frame, scatter_to, sorted_places};
 use crate::distance::{Block, MOST_ROWS, by_locality};
 use crate::runtime::buffer;
@@ -15,16 +20,9 @@ use crate::{Context, Result, kmeans};
 /// About what k-means and sorting take for each row.
 const SORTING_BYTES: usize = 40;
 
-/// How the rows are put into cells.
-pub struct Layout {
-    pub cells: usize,
-    /// Lloyd's steps, and the rows a cell that they run on.
-    pub steps: usize,
-    pub sample: usize,
-    /// Whether near cells get near numbers.
-    pub ordered: bool,
-    pub seed: u64,
-}
+/// Lloyd's steps that place the centres, and the rows a cell that they run on.
+const STEPS: usize = 3;
+const SAMPLE_ROWS: usize = 32;
 
 /// Rows, each in the cell of its nearest centre.
 pub struct Cells {
@@ -33,40 +31,59 @@ pub struct Cells {
     /// The rows, cell by cell.
     pub order: Vec<u32>,
     starts: Vec<u32>,
+    pub shells: Vec<Shell>,
 }
 
 impl Cells {
-    pub fn new(context: &Context, measure: &Measure, layout: Layout) -> Result<Self> {
+    /// Also returns each row's distance from its centre.
+    pub fn new(
+        context: &Context,
+        measure: &Measure,
+        count: usize,
+        seed: u64,
+    ) -> Result<(Self, Vec<f32>)> {
         buffer::check_room(measure.table.rows() * SORTING_BYTES)?;
         let options = kmeans::Options {
             seeding: kmeans::Seeding::Random,
-            max_iter: layout.steps,
+            max_iter: STEPS,
             refine: false,
-            max_samples: Some(layout.sample * layout.cells),
-            seed: layout.seed,
-            ..kmeans::Options::new(layout.cells)
+            max_samples: Some(SAMPLE_ROWS * count),
+            seed,
+            ..kmeans::Options::new(count)
         };
         let (centres, mut labels) = kmeans::partition(context, &measure.table, &options)?;
         let stage = |cells: &[u32], frame| Block::of(&centres.view().into(), cells, frame);
-        // Without the headroom, which would overflow the products of lengths.
+        // Near cells get near numbers. The headroom would overflow the products of lengths here.
         let modest =
             Frame::uniform(measure.frame.origin().to_vec(), measure.frame.scale() / HEADROOM);
-        let mut cells = buffer::collect(0..layout.cells as u32)?;
-        if layout.ordered {
-            let (numbers, mut renumbered) = (cells.clone(), cells);
-            cells = by_locality(context, &stage(&numbers, &modest)?, 1)?;
-            scatter_to(&mut renumbered, &cells, &numbers);
-            labels.iter_mut().for_each(|label| *label = renumbered[*label as usize]);
+        let numbers = buffer::collect(0..count as u32)?;
+        let (cells, mut renumbered) =
+            (by_locality(context, &stage(&numbers, &modest)?, 1)?, numbers.clone());
+        scatter_to(&mut renumbered, &cells, &numbers);
+        let radii = measure.table.measure_rows(
+            context,
+            #[inline(always)]
+            |at, row| {
+                let centre = centres.row(labels[at] as usize).to_slice().expect("row-major");
+                measure.exact_score(centre, row)
+            },
+        )?;
+        let radii =
+            buffer::collect(radii.iter().map(|&score| measure.metric.length(score as f32)))?;
+        let mut shells = buffer::filled(count, Shell::EMPTY)?;
+        for (label, &radius) in labels.iter_mut().zip(&radii) {
+            *label = renumbered[*label as usize];
+            shells[*label as usize].include(radius);
         }
-        let (order, starts) = by_label(&labels, layout.cells)?;
-        Ok(Self { centres: stage(&cells, &measure.frame)?, labels, order, starts })
+        let (order, starts) = by_label(&labels, count)?;
+        Ok((Self { centres: stage(&cells, &measure.frame)?, labels, order, starts, shells }, radii))
     }
 
     pub fn count(&self) -> usize {
         self.starts.len() - 1
     }
 
-    fn list(&self, cell: usize) -> &[u32] {
+    pub fn list(&self, cell: usize) -> &[u32] {
         &self.order[self.starts[cell] as usize..self.starts[cell + 1] as usize]
     }
 }
@@ -89,6 +106,8 @@ pub struct InvertedFile {
     pub kernel: Option<IntegerKernel>,
     /// The cells that each query searches, unless they hold too few rows.
     pub probes: usize,
+    /// How far it then searches on: see [`Shell`]. At one, it misses nothing.
+    pub cosine: f32,
 }
 
 impl InvertedFile {
@@ -108,6 +127,7 @@ impl InvertedFile {
         Ok(Self {
             centres: Points::new(&cells.centres, kernel)?,
             probes: cells.count(),
+            cosine: -1.0,
             cells,
             packs: lists.into_iter().flatten().collect(),
             pack_starts,
@@ -137,7 +157,10 @@ impl InvertedFile {
             || self.scratch(measure, queries, MOST_ROWS),
             |(batch, ranking), (rows, labels)| {
                 batch.begin(rows);
-                ranking.for_each(batch, |position, cells| labels[position] = cells.nearest(1)[0]);
+                ranking.for_each(batch, |position, cells| {
+                    labels[position] = cells.nearest(1)[0];
+                    0
+                });
                 Ok(())
             },
         )?;
@@ -151,8 +174,7 @@ impl InvertedFile {
         capacity: usize,
     ) -> Result<(Batch<'a>, Ranking<'a>)> {
         let batch = Batch::new(measure, queries, capacity, self.kernel)?;
-        let ranking =
-            Ranking::new(&self.centres, self.cells.count(), batch.block_rows().min(capacity))?;
+        let ranking = Ranking::new(&self.centres, self.cells.count(), capacity)?;
         Ok((batch, ranking))
     }
 
@@ -188,22 +210,42 @@ impl InvertedFile {
             |((batch, ranking), visitors), (rows, mut outputs)| {
                 batch.begin(rows);
                 self.plan_visits(batch, ranking, queries.count, visitors);
-                for (cell, visitors) in (0..self.cells.count()).cycle().zip(visitors) {
-                    if !visitors.is_empty() {
-                        for pack in &self.packs[self.pack_starts[cell]..self.pack_starts[cell + 1]]
-                        {
-                            context.check()?;
-                            batch.scan(visitors, pack);
-                        }
-                        visitors.clear();
-                    }
-                }
+                self.visit(context, batch, visitors)?;
+                self.plan_searching_on(batch, ranking, visitors);
+                self.visit(context, batch, visitors)?;
                 batch.finish(&mut outputs);
                 finished(rows.len());
                 Ok(())
             },
         )?;
         Ok(neighbours)
+    }
+
+    /// Offers each cell's rows to its visitors, and empties the lists.
+    fn visit(&self, context: &Context, batch: &mut Batch, visitors: &mut [Vec<u16>]) -> Result<()> {
+        for (cell, visitors) in (0..self.cells.count()).cycle().zip(visitors) {
+            if !visitors.is_empty() {
+                for pack in &self.packs[self.pack_starts[cell]..self.pack_starts[cell + 1]] {
+                    context.check()?;
+                    batch.scan(visitors, pack);
+                }
+                visitors.clear();
+            }
+        }
+        Ok(())
+    }
+
+    /// Lists the queries for which each cell that they have not visited may hold a neighbour.
+    fn plan_searching_on(&self, batch: &mut Batch, ranking: &Ranking, visitors: &mut [Vec<u16>]) {
+        for position in 0..batch.staged.rows() {
+            let radius = batch.radius(position);
+            let farthest = Shell::farthest_centre(radius, self.cosine);
+            ranking.for_each_unvisited(position, farthest * farthest, |cell, squared| {
+                if self.cells.shells[cell].may_reach(squared.max(0.0).sqrt(), radius, self.cosine) {
+                    visitors[cell].push(position as u16);
+                }
+            });
+        }
     }
 
     /// Lists the queries that visit each cell, in two rounds. The first has each query's nearest
@@ -223,15 +265,16 @@ impl InvertedFile {
             {
                 listed = (2 * listed).min(count);
             }
-            let mut seen = 0;
-            for (rank, &cell) in cells.nearest(listed).iter().enumerate() {
-                if rank >= self.probes && seen > wanted {
+            let (mut seen, mut visited) = (0, 0);
+            for &cell in cells.nearest(listed) {
+                if visited >= self.probes && seen > wanted {
                     break;
                 }
                 let round = usize::from(seen > 3 * wanted);
                 visitors[round * count + cell as usize].push(position as u16);
-                seen += size(cell);
+                (seen, visited) = (seen + size(cell), visited + 1);
             }
+            visited
         });
     }
 }

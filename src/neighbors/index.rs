@@ -13,9 +13,8 @@ use super::pack::{Pack, check_room, packs};
 use super::postings::Postings;
 use super::queries::Queries;
 use super::sparse::InvertedIndex;
-use super::ties::Ties;
 use super::walk::walk;
-use crate::data::Frame;
+use crate::data::{Fingerprints, Frame, Witness};
 use crate::error::{check_range, ensure};
 use crate::runtime::{buffer, spans};
 use crate::tuning::Tuning;
@@ -36,13 +35,14 @@ enum Kind {
     Sparse(Arc<Postings>),
 }
 
-/// It borrows nothing, so it can be kept. Each method takes the table that it was built from.
+/// It borrows nothing, so it can be kept. Each method takes the table that it was built from, and
+/// fails if a row that it reads there has changed.
 pub struct Index {
     kind: Kind,
     metric: Metric,
-    ties: Ties,
     shape: (usize, usize),
     factors: Option<Arc<Vec<f64>>>,
+    fingerprints: Fingerprints,
     /// The share of the true neighbours that are found, measured on a sample.
     pub recall: f64,
 }
@@ -54,15 +54,12 @@ fn is_small(tuning: &Tuning, table: &Table, neighbours: usize) -> bool {
 }
 
 impl Index {
-    pub fn build(
-        context: &Context,
-        table: &Table,
-        (metric, ties): (Metric, Ties),
-        search: Search,
-    ) -> Result<Self> {
+    pub fn build(context: &Context, table: &Table, metric: Metric, search: Search) -> Result<Self> {
         table.check_shape()?;
         let shape = (table.rows(), table.columns());
-        let index = |kind, factors, recall| Ok(Self { kind, metric, ties, shape, factors, recall });
+        let fingerprints = Fingerprints::of(context, table)?;
+        let index =
+            |kind, factors, recall| Ok(Self { kind, metric, shape, factors, fingerprints, recall });
         if table.is_sparse() {
             let inverted = InvertedIndex::build(context, table, metric)?;
             return index(Kind::Sparse(inverted.postings), inverted.table.factors(), 1.0);
@@ -71,10 +68,10 @@ impl Index {
         let factors = measure.table.factors();
         match search {
             Search::Approximate(aim) if !is_small(&context.tuning, table, aim.neighbours) => {
-                check_range("recall", aim.recall.unwrap_or(1.0), 0.0..=1.0)?;
+                check_range("recall", aim.recall, 0.0..=1.0)?;
                 check_count(aim.neighbours, table.rows() - 1)?;
                 let queries =
-                    Queries { table: &measure.table, skip_self: true, count: aim.neighbours, ties };
+                    Queries { table: &measure.table, skip_self: true, count: aim.neighbours };
                 let (file, recall) = calibrated(context, &measure, &queries, aim)?;
                 index(Kind::Cells(measure.frame, Box::new(file)), factors, recall)
             }
@@ -90,9 +87,10 @@ impl Index {
     /// Each row's `count` nearest other rows.
     pub fn graph(&self, context: &Context, table: &Table, count: usize) -> Result<Graph> {
         let table = &self.known(table)?;
+        Fingerprints::of(context, table)?.check(&self.fingerprints.of_rows)?;
         check_count(count, table.rows() - 1)?;
-        let queries = Queries { table, skip_self: true, count, ties: self.ties };
-        let neighbours = self.search(context, table, &queries)?;
+        let queries = Queries { table, skip_self: true, count };
+        let neighbours = self.search(context, table, &queries, None)?;
         let Kind::Cells(_, file) = &self.kind else { return Graph::exact(neighbours) };
         let order = buffer::collect(file.cells.order.iter().copied())?;
         Ok(Graph { neighbours, order, recall: self.recall })
@@ -108,7 +106,10 @@ impl Index {
     ) -> Result<Neighbours> {
         let (known, table) = (&self.known(table)?, &self.new_rows(context, queries)?);
         check_count(count, known.rows())?;
-        self.search(context, known, &Queries { table, skip_self: false, count, ties: self.ties })
+        let (queries, witness) =
+            (Queries { table, skip_self: false, count }, Witness::new(&self.fingerprints));
+        let found = self.search(context, known, &queries, Some(&witness))?;
+        witness.verdict().map(|()| found)
     }
 
     /// The distance from each query to each of its listed rows, in the table's own units.
@@ -127,8 +128,9 @@ impl Index {
                 && listed.iter().all(|&row| (row as usize) < known.rows()),
             "each query must list some of the indexed rows"
         );
-        let queries = Queries { table, skip_self: false, count, ties: self.ties };
+        let queries = Queries { table, skip_self: false, count };
         let (mut distances, size) = (buffer::matrix(rows, count)?, PIECE_PAIRS.div_ceil(count));
+        let witness = Witness::new(&self.fingerprints);
         let pieces =
             spans(rows, size).zip(buffer::flat_mut(&mut distances).chunks_mut(size * count));
         context.for_each(pieces, |(span, out)| {
@@ -136,11 +138,12 @@ impl Index {
                 let rows = listed.row(query).to_vec();
                 let scale = match &self.kind {
                     Kind::Sparse(postings) => {
-                        self.inverted(known, postings).scores_of(table, query, &rows, out);
+                        self.inverted(known, postings, Some(&witness))
+                            .scores_of(table, query, &rows, out);
                         postings.scale
                     }
                     Kind::Exact(frame, _) | Kind::Cells(frame, _) => {
-                        let known = self.measure(known, frame);
+                        let known = self.measure(known, frame, Some(&witness));
                         queries.rescore(&known, query as u32)(&rows, &mut |at, score| {
                             out[at] = score
                         });
@@ -152,6 +155,7 @@ impl Index {
             }
             Ok(())
         })?;
+        witness.verdict()?;
         match distances.iter().all(|distance: &f64| distance.is_finite()) {
             true => Ok(distances),
             false => Err(Error::Overflow("the distances")),
@@ -178,23 +182,47 @@ impl Index {
         }
     }
 
-    fn measure<'a>(&self, known: &Table<'a>, frame: &Arc<Frame>) -> Measure<'a> {
-        Measure { table: known.clone(), frame: frame.clone(), metric: self.metric }
+    fn measure<'a>(
+        &self,
+        known: &Table<'a>,
+        frame: &Arc<Frame>,
+        witness: Option<&'a Witness>,
+    ) -> Measure<'a> {
+        Measure { table: known.clone(), frame: frame.clone(), metric: self.metric, witness }
     }
 
-    fn inverted<'a>(&self, known: &Table<'a>, postings: &Arc<Postings>) -> InvertedIndex<'a> {
-        InvertedIndex { table: known.clone(), postings: postings.clone() }
+    fn inverted<'a>(
+        &self,
+        known: &Table<'a>,
+        postings: &Arc<Postings>,
+        witness: Option<&'a Witness>,
+    ) -> InvertedIndex<'a> {
+        InvertedIndex { table: known.clone(), postings: postings.clone(), witness }
     }
 
-    fn search(&self, context: &Context, known: &Table, queries: &Queries) -> Result<Neighbours> {
+    fn search(
+        &self,
+        context: &Context,
+        known: &Table,
+        queries: &Queries,
+        witness: Option<&Witness>,
+    ) -> Result<Neighbours> {
         match &self.kind {
-            Kind::Sparse(postings) => walk(context, &self.inverted(known, postings), queries),
+            Kind::Sparse(postings) => {
+                walk(context, &self.inverted(known, postings, witness), queries)
+            }
             Kind::Exact(frame, packs) => {
                 let rows = buffer::collect(0..queries.table.rows() as u32)?;
-                brute_force(context, &self.measure(known, frame), (packs, None), queries, &rows)
+                brute_force(
+                    context,
+                    &self.measure(known, frame, witness),
+                    (packs, None),
+                    queries,
+                    &rows,
+                )
             }
             Kind::Cells(frame, file) => {
-                let measure = &self.measure(known, frame);
+                let measure = &self.measure(known, frame, witness);
                 let order = match queries.skip_self {
                     true => &file.cells.order,
                     false => &file.order_of(context, measure, queries)?,
@@ -225,17 +253,16 @@ mod tests {
         let [data, new] = [s![..900, ..], s![900.., ..]]
             .map(|part| Thinned::new(&rows.slice(part).to_owned(), 1.0));
         let (dense, new) = (Table::from(data.dense.view()), Table::from(new.dense.view()));
-        let aim = |recall| Search::Approximate(Aim { neighbours: 8, recall, seed: 1 });
+        let aim = Search::Approximate(Aim { neighbours: 8, recall: 0.98, seed: 1 });
         let routes = [
-            (dense.clone(), aim(None), (100, 0.0), 0.97),
-            (dense.clone(), aim(Some(0.98)), (100, 0.0), 0.97),
-            (dense.clone(), aim(Some(0.98)), (0, 0.0), 0.97),
+            (dense.clone(), aim, (100, 0.0), 0.97),
+            (dense.clone(), aim, (0, 0.0), 0.97),
             (data.sparse(), Search::Exact, (0, 0.0), 1.0),
             (data.sparse(), Search::Exact, (0, 1e9), 1.0),
         ];
         for metric in [Metric::Euclidean, Metric::Cosine, Metric::Manhattan] {
             let find = |context: &Context, table: &Table, search| {
-                let index = Index::build(context, table, (metric, Ties::Spread), search).unwrap();
+                let index = Index::build(context, table, metric, search).unwrap();
                 let graph = index.graph(context, table, 8).unwrap().neighbours;
                 let found = index.query(context, table, &new, 8).unwrap();
                 (index, graph, found)
@@ -273,8 +300,7 @@ mod tests {
         for (metric, power) in [(Metric::Euclidean, 2), (Metric::Manhattan, 1)] {
             let context = Context::serial();
             let table = &data.view().into();
-            let index =
-                Index::build(&context, table, (metric, Ties::Spread), Search::Exact).unwrap();
+            let index = Index::build(&context, table, metric, Search::Exact).unwrap();
             let found = index.graph(&context, table, 12).unwrap().neighbours;
             for (row, found) in found.indices.rows().into_iter().enumerate() {
                 let distances =

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use crate::data::{Extent, Frame, typed};
+use crate::data::{Extent, Frame, Row, Witness, typed};
 use crate::distance::Packed;
 use crate::simd::{sum_pairs, with_simd};
 use crate::{Context, Real, Result, Table};
@@ -27,6 +27,11 @@ impl Metric {
     /// The distance, in some fixed unit, that a score stands for.
     pub(super) fn distance(self, score: f32) -> f32 {
         if self == Self::Euclidean { score.sqrt() } else { score }
+    }
+
+    /// The distance that a score stands for in a space where the triangle inequality holds.
+    pub(super) fn length(self, score: f32) -> f32 {
+        if self == Self::Manhattan { score } else { score.sqrt() }
     }
 
     pub(super) fn score(self, distance: f32) -> f32 {
@@ -53,6 +58,8 @@ pub struct Measure<'a> {
     pub table: Table<'a>,
     pub frame: Arc<Frame>,
     pub metric: Metric,
+    /// Is shown each row that is scored exactly, if the table may have changed since it was packed.
+    pub(super) witness: Option<&'a Witness<'a>>,
 }
 
 impl<'a> Measure<'a> {
@@ -60,7 +67,7 @@ impl<'a> Measure<'a> {
         let table =
             if metric == Metric::Cosine { table.normalised(context)? } else { table.clone() };
         let frame = Extent::of(context, &table)?.within(MOST_RATIO)?.enclosing(HEADROOM).into();
-        Ok(Self { table, frame, metric })
+        Ok(Self { table, frame, metric, witness: None })
     }
 
     pub fn pack<P: Real>(&self, rows: &[u32]) -> Result<Packed<P>> {
@@ -76,20 +83,24 @@ impl<'a> Measure<'a> {
 
     /// The scores from `point` to the listed rows, from float64 differences.
     pub fn exact_scores(&self, point: &[f64], rows: &[u32], mut each: impl FnMut(usize, f64)) {
-        let (scale, manhattan) = (self.frame.scale(), self.metric == Metric::Manhattan);
         self.table.prefetch(rows);
+        self.witness.inspect(|witness| witness.see(&self.table, rows));
         with_simd!(|_| self.table.visit(
             rows,
             #[inline(always)]
-            |position, row| {
-                let score = match manhattan {
-                    true => typed!(row.values, |values| {
-                        sum_pairs(values, point, |value, at| ((value.wide() - at) * scale).abs())
-                    }),
-                    false => row.squared_distance(point, 0.0, scale),
-                };
-                each(position, score + handicap(row.factor, scale));
-            }
+            |position, row| each(position, self.exact_score(point, row))
         ));
+    }
+
+    #[inline(always)]
+    pub fn exact_score(&self, point: &[f64], row: Row) -> f64 {
+        let scale = self.frame.scale();
+        let score = match self.metric {
+            Metric::Manhattan => typed!(row.values, |values| {
+                sum_pairs(values, point, |value, at| ((value.wide() - at) * scale).abs())
+            }),
+            _ => row.squared_distance(point, 0.0, scale),
+        };
+        score + handicap(row.factor, scale)
     }
 }

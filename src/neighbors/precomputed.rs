@@ -1,7 +1,7 @@
 //! Neighbours read off a matrix of distances, dense or a sparse graph.
 
 use super::graph::{Neighbours, check_count};
-use super::ties::Ties;
+use super::ties::TieOrder;
 use crate::data::unit_of;
 use crate::error::ensure;
 use crate::runtime::buffer;
@@ -44,7 +44,6 @@ pub fn from_distances(
     table: &Table,
     count: usize,
     first: Option<usize>,
-    ties: Ties,
 ) -> Result<Neighbours> {
     check_distances(context, table, false)?;
     check_count(count, table.columns() - usize::from(first.is_some()))?;
@@ -63,7 +62,7 @@ pub fn from_distances(
                     entries.extend((own != Some(column)).then_some((value + 0.0, column)))
                 });
                 if entries.len() > count {
-                    let order = own.map_or_else(|| ties.of_new(row), |own| ties.of_member(own));
+                    let order = own.map_or_else(|| TieOrder::of_new(row), TieOrder::of_member);
                     let place = |entry: &(f64, usize)| order.place(entry.1 as u32);
                     entries.select_nth_unstable_by(count, |a, b| {
                         a.0.total_cmp(&b.0).then_with(|| place(a).cmp(&place(b)))

@@ -2,7 +2,7 @@
 
 use super::measure::Measure;
 use super::shortlist::Rescore;
-use super::ties::{TieOrder, Ties};
+use super::ties::TieOrder;
 use crate::Table;
 use crate::data::Row;
 
@@ -11,7 +11,6 @@ pub struct Queries<'a> {
     /// The queries are the rows searched, and none is its own neighbour.
     pub skip_self: bool,
     pub count: usize,
-    pub ties: Ties,
 }
 
 impl Queries<'_> {
@@ -22,11 +21,11 @@ impl Queries<'_> {
     }
 
     pub fn tie_order(&self, query: usize) -> TieOrder {
-        let mut order = self.ties.of_member(query);
+        let mut order = TieOrder::of_member(query);
         if !self.skip_self {
             // Without the factor, whose last bit depends on the layout.
             self.table.visit(&(query..query + 1), |_, row| {
-                order = self.ties.of_new(Row { factor: 1.0, ..row })
+                order = TieOrder::of_new(Row { factor: 1.0, ..row })
             });
         }
         order

@@ -9,11 +9,13 @@ use crate::simd::{Lanes, MOST_LANES, least, set_bits, with_simd};
 
 /// Multiples of the last query's reach that are tried before every cell is listed.
 const GUESSES: [f32; 6] = [1.0, 1.2, 1.45, 1.8, 2.5, 5.0];
+const VISITED: f32 = f32::NEG_INFINITY;
 
 /// One thread's buffers.
 pub struct Ranking<'a> {
     centres: &'a Points,
-    block: Aligned<f32>,
+    /// Each query's squared distance to every centre, or [`VISITED`].
+    squares: Aligned<f32>,
     cells: RankedCells,
 }
 
@@ -29,30 +31,67 @@ pub struct RankedCells {
 }
 
 impl<'a> Ranking<'a> {
-    pub fn new(centres: &'a Points, count: usize, block_rows: usize) -> Result<Self> {
+    pub fn new(centres: &'a Points, count: usize, capacity: usize) -> Result<Self> {
         let mut distances = Aligned::zeros(count.next_multiple_of(MOST_LANES))?;
         distances.fill(f32::INFINITY);
         let cells =
             RankedCells { distances, count, reach: 0.0, keys: Vec::new(), nearest: Vec::new() };
-        Ok(Self { centres, block: Aligned::zeros(block_rows * centres.padded())?, cells })
+        Ok(Self { centres, squares: Aligned::zeros(capacity * centres.padded())?, cells })
     }
 
-    /// Calls `each` with every position of the batch.
-    pub fn for_each(&mut self, batch: &mut Batch, mut each: impl FnMut(usize, &mut RankedCells)) {
-        let (stride, count) = (self.centres.padded(), self.cells.count);
-        for span in spans(batch.staged.rows(), self.block.len() / stride) {
+    /// Calls `each` with every position of the batch. It returns how many of the nearest cells
+    /// that query visits.
+    pub fn for_each(
+        &mut self,
+        batch: &mut Batch,
+        mut each: impl FnMut(usize, &mut RankedCells) -> usize,
+    ) {
+        let (stride, count, size) = (self.centres.padded(), self.cells.count, batch.block_rows());
+        for (span, block) in
+            spans(batch.staged.rows(), size).zip(self.squares.chunks_mut(size * stride))
+        {
             let positions: Vec<u16> = span.clone().map(|position| position as u16).collect();
-            batch.distances(&positions, self.centres, &mut self.block);
-            for (position, distances) in span.zip(self.block.chunks_exact(stride)) {
-                self.cells.distances[..count].copy_from_slice(&distances[..count]);
+            batch.distances(&positions, self.centres, block);
+            for (position, squares) in span.zip(block.chunks_exact_mut(stride)) {
+                self.cells.distances[..count].copy_from_slice(&squares[..count]);
                 self.cells.nearest.clear();
-                each(position, &mut self.cells);
+                let visited = each(position, &mut self.cells);
+                self.cells.nearest[..visited]
+                    .iter()
+                    .for_each(|&cell| squares[cell as usize] = VISITED);
             }
         }
+    }
+
+    /// Calls `each` with the other cells whose squared distance is not above `limit`, and with that.
+    pub fn for_each_unvisited(
+        &self,
+        position: usize,
+        limit: f32,
+        mut each: impl FnMut(usize, f32),
+    ) {
+        let squares = &self.squares[position * self.centres.padded()..][..self.centres.padded()];
+        with_simd!(|simd| {
+            let limit = Lanes::splat(simd, limit);
+            let lanes = limit.values().len();
+            for first in (0..self.cells.count).step_by(lanes) {
+                let beyond = limit.below(Lanes::load(simd, &squares[first..]));
+                for cell in set_bits(!beyond & (u32::MAX >> (32 - lanes))).map(|lane| first + lane)
+                {
+                    if cell < self.cells.count && squares[cell] != VISITED {
+                        each(cell, squares[cell]);
+                    }
+                }
+            }
+        });
     }
 }
 
 impl RankedCells {
+    pub fn distance(&self, cell: usize) -> f32 {
+        self.distances[cell].max(0.0).sqrt()
+    }
+
     /// The `wanted` nearest cells, nearest first.
     pub fn nearest(&mut self, wanted: usize) -> &[u32] {
         if self.nearest.len() < wanted {

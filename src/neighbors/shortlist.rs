@@ -91,6 +91,16 @@ impl Shortlist {
         }
     }
 
+    /// The score of the last neighbour so far: an upper bound, unless the scores are estimates.
+    pub fn last_score(&mut self) -> f32 {
+        self.trim();
+        if self.errors.estimated && self.errors.absolute.is_finite() {
+            score(self.keys[self.count - 1])
+        } else {
+            self.limit
+        }
+    }
+
     fn trim(&mut self) {
         let (_, &mut last, beyond) = self.keys.select_nth_unstable(self.count - 1);
         self.limit = self

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::measure::{HEADROOM, MOST_RATIO, Metric, handicap};
 use super::origin::{SparseOrigin, for_each_gap};
 use super::postings::{Postings, Terms, term};
-use crate::data::Row;
+use crate::data::{Row, Witness};
 use crate::simd::{Lanes, set_bits, with_simd};
 use crate::{Context, Result, Table};
 
@@ -17,6 +17,8 @@ pub struct InvertedIndex<'a> {
     /// With rows of length one, for cosine.
     pub table: Table<'a>,
     pub(super) postings: Arc<Postings>,
+    /// Is shown each row that is read, if the table may have changed since it was indexed.
+    pub(super) witness: Option<&'a Witness<'a>>,
 }
 
 impl<'a> InvertedIndex<'a> {
@@ -40,7 +42,7 @@ impl<'a> InvertedIndex<'a> {
         scale: f64,
     ) -> Result<Self> {
         let postings = Arc::new(Postings::new(context, &table, metric, origin, scale)?);
-        Ok(Self { table, postings })
+        Ok(Self { table, postings, witness: None })
     }
 
     pub(super) fn terms(&self, queries: &Table, query: usize) -> Terms {
@@ -67,6 +69,7 @@ impl<'a> InvertedIndex<'a> {
     pub(super) fn mend(&self, queries: &Table, query: usize, rows: &[u32], scores: &mut [f64]) {
         if !rows.is_empty() {
             let point = point_of(queries, query);
+            self.witness.inspect(|witness| witness.see(&self.table, rows));
             self.table.visit(rows, |at, row| {
                 scores[rows[at] as usize] = self.by_differences(row, &point)
             });
@@ -90,6 +93,7 @@ impl<'a> InvertedIndex<'a> {
                 .map_or(0.0, |found| point[found].1),
             (found, value) => value * f64::from(found == column as u32),
         };
+        self.witness.inspect(|witness| witness.see(&self.table, rows));
         self.table.visit(rows, |position, row| {
             let mut score = own + handicap(row.factor, *scale);
             row.for_each_stored(|column, value| {

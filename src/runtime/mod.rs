@@ -16,4 +16,4 @@ pub use aligned::Aligned;
 pub use cleared::{concat_on, copy_on, matrix_on};
 pub use context::{Context, Progress, spans};
 pub use pool::{default_threads, set_thread_limit};
-pub use random::Random;
+pub use random::{Random, mix};

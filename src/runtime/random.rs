@@ -42,3 +42,12 @@ impl Random {
         chosen.into_iter().collect()
     }
 }
+
+/// Scrambles an integer, by SplitMix64's step.
+#[inline(always)]
+pub fn mix(state: u64) -> u64 {
+    let state = state.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    let state = (state ^ state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let state = (state ^ state >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    state ^ state >> 31
+}

@@ -5,7 +5,6 @@ use std::ops::Range;
 use super::conditional::Conditional;
 use super::edges::{Edges, Links, Listed};
 use crate::runtime::{buffer, spans};
-use crate::simd::MOST_LANES;
 use crate::{Context, Result};
 
 const PIECE_ENTRIES: usize = 1 << 15;
@@ -40,17 +39,13 @@ impl Banding {
 
 struct Band {
     first: usize,
-    /// All the edges, or those that are not among the heavy ones.
-    light: Edges,
-    heavy: Option<Edges>,
-    /// The weight of each row's light edges, as a share of its heavy ones'.
-    shares: Vec<f32>,
+    edges: Edges,
 }
 
 impl Affinities {
-    /// If they are `split`, each row's heaviest edges are kept apart, and all are packed.
-    pub fn new(context: &Context, forward: Conditional, split: bool) -> Result<Self> {
-        let (rows, tuning) = (forward.rows(), &context.tuning);
+    /// If they are `packed`, each edge's weight shares 32 bits with its row number.
+    pub fn new(context: &Context, forward: Conditional, packed: bool) -> Result<Self> {
+        let rows = forward.rows();
         let count = rows.div_ceil(LEAST_BAND_ROWS).min(MOST_BANDS);
         let (banding, size) =
             (Banding { share: ((count as u64) << 32) / rows as u64 }, rows.div_ceil(count));
@@ -63,15 +58,12 @@ impl Affinities {
             Ok(())
         })?;
         let entries: usize = (0..rows).map(|row| forward.row(row).0.len()).sum();
-        buffer::check_room(entries * if split { 6 } else { 12 })?;
+        buffer::check_room(entries * if packed { 6 } else { 12 })?;
         let bands = context.map(0..=banding.band_of(rows - 1), |band| {
             let span = banding.first_row(band)..banding.first_row(band + 1).min(rows);
             let sources = (0..rows).filter(|&row| reaches[row] >> band & 1 == 1);
             let listed = symmetrised(&forward, span.clone(), sources)?;
-            match split {
-                true => Band::split(&listed, span.start, rows, tuning.heavy_share),
-                false => Band::whole(&listed, span.start, rows),
-            }
+            Ok(Band { first: span.start, edges: Edges::new(&listed, span.start, rows, packed)? })
         })?;
         Ok(Self { order: forward.order, bands, banding })
     }
@@ -80,75 +72,17 @@ impl Affinities {
         self.order.len()
     }
 
-    pub fn is_split(&self) -> bool {
-        self.bands.first().is_some_and(|band| band.heavy.is_some())
-    }
-
     /// Rows in one piece of a pass over the entries.
     pub(super) fn piece_rows(&self) -> usize {
-        let stored: usize = self.bands.iter().map(|band| band.light.stored()).sum();
+        let stored: usize = self.bands.iter().map(|band| band.edges.stored()).sum();
         (PIECE_ENTRIES * self.rows()).div_ceil(stored.max(self.rows()))
     }
 
+    /// A row's edges.
     #[inline(always)]
-    fn band(&self, row: usize) -> (&Band, usize) {
+    pub(super) fn row(&self, row: usize) -> Links<'_> {
         let band = &self.bands[self.banding.band_of(row)];
-        (band, row - band.first)
-    }
-
-    /// A row's edges, without the heavy ones if they are split.
-    #[inline(always)]
-    pub(super) fn light(&self, row: usize) -> Links<'_> {
-        let (band, row) = self.band(row);
-        band.light.row(row)
-    }
-
-    /// A row's heavy edges, and the weight of its light ones as a share of theirs.
-    #[inline(always)]
-    pub(super) fn heavy(&self, row: usize) -> Option<(Links<'_>, f32)> {
-        let (band, row) = self.band(row);
-        band.heavy.as_ref().map(|heavy| (heavy.row(row), band.shares[row]))
-    }
-}
-
-impl Band {
-    fn whole(listed: &Listed, first: usize, rows: usize) -> Result<Self> {
-        Ok(Self {
-            first,
-            light: Edges::new(listed, first, rows, false)?,
-            heavy: None,
-            shares: Vec::new(),
-        })
-    }
-
-    fn split(listed: &Listed, first: usize, rows: usize, share: f64) -> Result<Self> {
-        // Whole vectors at any level.
-        let count = |entries: &[_]| {
-            MOST_LANES
-                * ((share * entries.len() as f64 / MOST_LANES as f64).round() as usize).max(1)
-        };
-        let (all, heavy) = (listed.rows().map(<[_]>::len).sum(), listed.rows().map(count).sum());
-        let mut tiers = [Listed::with_room(all)?, Listed::with_room(heavy)?];
-        let (mut shares, mut keys) = (Vec::new(), Vec::new());
-        let key = |&(to, weight): &(u32, f32)| u64::from(weight.to_bits()) << 32 | u64::from(to);
-        for entries in listed.rows() {
-            keys.clear();
-            keys.extend(entries.iter().map(key));
-            let least = match keys.len().checked_sub(count(entries)) {
-                Some(light) => *keys.select_nth_unstable(light).1,
-                None => 0,
-            };
-            let mut totals = [0.0, f32::MIN_POSITIVE];
-            for entry in entries {
-                let tier = usize::from(key(entry) >= least);
-                tiers[tier].push(entry.0, entry.1);
-                totals[tier] += entry.1;
-            }
-            tiers.iter_mut().for_each(Listed::end_row);
-            shares.push(totals[0] / totals[1]);
-        }
-        let [light, heavy] = tiers.map(|tier| Edges::new(&tier, first, rows, true));
-        Ok(Self { first, light: light?, heavy: Some(heavy?), shares })
+        band.edges.row(row - band.first)
     }
 }
 

@@ -58,17 +58,14 @@ pub fn divergence<const D: usize>(
     let parts = context.map(spans(map.len(), affinities.piece_rows()), |rows| {
         let mut total = 0.0;
         with_simd!(|simd| for row in rows {
-            let tiers = [Some(affinities.light(row)), affinities.heavy(row).map(|heavy| heavy.0)];
-            for links in tiers.into_iter().flatten() {
-                total += f64::from(bits_of(simd, kernel, links, map, row));
-            }
+            total += f64::from(bits_of(simd, kernel, affinities.row(row), map, row));
         });
         Ok(total)
     })?;
     Ok(parts.iter().sum::<f64>() * std::f64::consts::LN_2 + normaliser.ln())
 }
 
-/// The sum of `p log2(p / w)` over some of a row's edges.
+/// The sum of `p log2(p / w)` over a row's edges.
 #[inline(always)]
 fn bits_of<S: Isa, const D: usize>(
     simd: S,

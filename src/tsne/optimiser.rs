@@ -1,4 +1,4 @@
-//! The descent: which forces each step finds anew, and when it has converged.
+//! The descent: its steps, and when it has converged.
 
 use super::affinities::Affinities;
 use super::attraction::divergence;
@@ -22,6 +22,7 @@ pub struct Optimiser {
     affinities: Affinities,
     options: Valid,
     repulsion: Repulsion,
+    brisk: bool,
 }
 
 impl Optimiser {
@@ -31,6 +32,7 @@ impl Optimiser {
             affinities: Affinities::new(context, forward, brisk)?,
             options,
             repulsion: Repulsion::new(options.dof as f32, options.angle as f32),
+            brisk,
         })
     }
 
@@ -49,44 +51,25 @@ impl Optimiser {
     ) -> Result<bool> {
         let (rows, kernel) = (self.affinities.rows(), Kernel::new(self.options.dof as f32));
         let mut local = state.reordered(&self.affinities.order)?;
-        let (mut gradient, mut converged) = (Gradient::new(&self.affinities)?, false);
-        if local.steps < until && !self.refreshes_at(context, local.steps) {
-            let map = if local.anchors.is_empty() { &local.positions } else { &local.anchors };
-            gradient.refresh(context, kernel, (&self.affinities, &mut self.repulsion), map)?;
-        }
+        let (mut gradient, mut converged) = (Gradient::new(rows)?, false);
         while local.steps < until && !converged {
             context.report("t-SNE", local.steps, until);
-            if self.refreshes_at(context, local.steps) {
-                let forces = (&self.affinities, &mut self.repulsion);
-                gradient.refresh(context, kernel, forces, &local.positions)?;
-                if !self.refreshes_at(context, local.steps + 1) {
-                    local.anchors = buffer::collect(local.positions.iter().copied())?;
-                }
-            } else {
-                gradient.follow(context, kernel, &self.affinities, &local.positions)?;
-            }
+            gradient.refresh(
+                context,
+                kernel,
+                (&self.affinities, &mut self.repulsion),
+                &local.positions,
+            )?;
             if local.steps > EARLY_STEPS && local.steps.is_multiple_of(STEPS_BETWEEN_CHECKS) {
                 converged = self.has_converged(context, &mut local, &gradient)?;
             }
-            let phase = self.options.phase(local.steps, rows, self.affinities.is_split());
+            let phase = self.options.phase(local.steps, rows, self.brisk);
             step(context, &mut local, &gradient, phase)?;
-            if self.refreshes_at(context, local.steps) {
-                recentre(context, &mut local.positions)?;
-            }
+            recentre(context, &mut local.positions)?;
         }
         check_map(&local.positions)?;
-        if self.refreshes_at(context, local.steps) {
-            local.anchors = Vec::new();
-        }
         *state = local.reordered(&inverse(&self.affinities.order, rows)?)?;
         Ok(converged)
-    }
-
-    /// Whether every force is found anew before this step.
-    fn refreshes_at(&self, context: &Context, step: usize) -> bool {
-        !self.affinities.is_split()
-            || step >= EARLY_STEPS
-            || step.is_multiple_of(context.tuning.held_steps)
     }
 
     fn has_converged<const D: usize>(
@@ -134,7 +117,7 @@ impl Optimiser {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::neighbors::{Index, Metric, Search, Ties};
+    use crate::neighbors::{Index, Metric, Search};
     use crate::testing::{cloud, tuned};
     use crate::tsne::Options;
 
@@ -145,7 +128,7 @@ mod tests {
         let start = data.rows().into_iter().map(|row| [0, 1].map(|at| row[at] as f32 * 1e-4));
         let (mut state, mut divergence) = (State::new(start.collect()).unwrap(), 0.0);
         let (table, options) = (&data.view().into(), Options { shortcuts, ..Options::default() });
-        let index = Index::build(&context, table, (Metric::Euclidean, Ties::Spread), Search::Exact);
+        let index = Index::build(&context, table, Metric::Euclidean, Search::Exact);
         for &stop in stops {
             let mut found = index.as_ref().unwrap().graph(&context, table, 45).unwrap();
             let (indices, distances) =

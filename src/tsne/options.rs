@@ -3,11 +3,11 @@
 //! The first [`EARLY_STEPS`] exaggerate the attraction, so that clusters form and pass through
 //! each other while the map is small. The rest let it spread, with more momentum.
 //!
-//! A large map may go at a brisk pace. Its early steps hold the forces that change slowly. It then
-//! spreads almost without friction, each row's step scaled by the stiffness of its own edges, and
-//! settles.
+//! A large map may go at a brisk pace. It spreads with little friction, each row's step scaled by
+//! the stiffness of its own edges. Its exaggeration eases off as it starts to spread: let go at
+//! once, the map would fly apart so fast that a curve of rows would tear.
 
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 
 use super::edges::MOST_PACKED_ROWS;
 use crate::Result;
@@ -18,12 +18,13 @@ use crate::tuning::Tuning;
 pub const EARLY_STEPS: usize = 250;
 const EARLY_MOMENTUM: f32 = 0.8;
 const MOMENTUM: f32 = 0.9;
-/// At a brisk pace, the steps for which a map of up to 100,000 rows spreads, those that each
-/// doubling adds, and those in which it settles.
-const SPREADING_STEPS: usize = 80;
-const STEPS_PER_DOUBLING: usize = 12;
-const SETTLING_STEPS: usize = 30;
-const SPREADING_MOMENTUM: f32 = 0.985;
+/// At a brisk pace, the early steps over which the exaggeration falls geometrically.
+const EASING: Range<usize> = 175..225;
+/// The steps for which a map of up to 100,000 rows then spreads, and those that each doubling adds.
+const SPREADING_STEPS: usize = 135;
+const STEPS_PER_DOUBLING: usize = 15;
+/// More would spread the map sooner, but its inertia would pull branches off their trunks.
+const SPREADING_MOMENTUM: f32 = 0.972;
 /// A rate up to this, in scikit-learn's units, is taken as given however few the rows are.
 const GENTLE_RATE: f64 = 10.0;
 /// The steps that scikit-learn takes, and that a rate chosen for it counts on.
@@ -105,11 +106,6 @@ fn doublings(rows: usize) -> f64 {
     (rows as f64 / 1e5).log2().max(0.0)
 }
 
-/// The step at which a brisk map starts to settle.
-fn spread_by(rows: usize) -> usize {
-    EARLY_STEPS + SPREADING_STEPS + STEPS_PER_DOUBLING * doublings(rows).round() as usize
-}
-
 impl Valid {
     /// Lighter tails and weaker attraction give maps that it overshoots.
     pub fn is_brisk(&self, tuning: &Tuning, rows: usize) -> bool {
@@ -122,18 +118,22 @@ impl Valid {
     }
 
     pub fn phase(&self, step: usize, rows: usize, brisk: bool) -> Phase {
-        let (exaggeration, momentum) = match step {
-            ..EARLY_STEPS => (self.early_exaggeration as f32, EARLY_MOMENTUM),
-            _ if brisk && step < spread_by(rows) => (self.exaggeration as f32, SPREADING_MOMENTUM),
-            _ => (self.exaggeration as f32, MOMENTUM),
+        let (early, late) = (self.early_exaggeration as f32, self.exaggeration as f32);
+        let by_stiffness = brisk && step >= EASING.start;
+        let (exaggeration, momentum) = if by_stiffness {
+            let left = EASING.end.saturating_sub(step) as f32 / EASING.len() as f32;
+            (late * (early / late).powf(left), SPREADING_MOMENTUM)
+        } else if step < EARLY_STEPS {
+            (early, EARLY_MOMENTUM)
+        } else {
+            (late, MOMENTUM)
         };
         let stable = rows as f32 / exaggeration;
         let held = |rate: f64| {
             let given = rate as f32 * self.gradient_factor();
             if rate <= GENTLE_RATE { given } else { given.min(stable) }
         };
-        let (rate, by_stiffness) =
-            (self.learning_rate.map_or(stable, held), brisk && step >= EARLY_STEPS);
+        let rate = self.learning_rate.map_or(stable, held);
         Phase { exaggeration, momentum, rate, by_stiffness }
     }
 
@@ -141,7 +141,9 @@ impl Valid {
     /// and a slower rate takes longer over it.
     pub fn default_steps(&self, tuning: &Tuning, rows: usize) -> usize {
         if self.is_brisk(tuning, rows) {
-            return spread_by(rows) + SETTLING_STEPS;
+            return EASING.end
+                + SPREADING_STEPS
+                + STEPS_PER_DOUBLING * doublings(rows).round() as usize;
         }
         let steps = 600 + 10 * (10.0 * doublings(rows)).round_ties_even() as usize;
         let Phase { exaggeration, rate, .. } = self.phase(EARLY_STEPS, rows, false);

@@ -14,8 +14,6 @@ pub struct State<const D: usize> {
     pub steps: usize,
     pub least_divergence: f64,
     pub best_step: usize,
-    /// The positions at which the forces that are being held were found. Empty if none are.
-    pub anchors: Vec<Point<D>>,
 }
 
 impl<const D: usize> State<D> {
@@ -29,15 +27,13 @@ impl<const D: usize> State<D> {
             steps: 0,
             least_divergence: f64::MAX,
             best_step: 0,
-            anchors: Vec::new(),
         })
     }
 
     pub(super) fn reordered(&self, order: &[u32]) -> Result<Self> {
         let [positions, velocities, gains] =
             [&self.positions, &self.velocities, &self.gains].map(|points| reordered(points, order));
-        let anchors = reordered(&self.anchors, if self.anchors.is_empty() { &[] } else { order })?;
-        Ok(Self { positions: positions?, velocities: velocities?, gains: gains?, anchors, ..*self })
+        Ok(Self { positions: positions?, velocities: velocities?, gains: gains?, ..*self })
     }
 }
 

@@ -10,7 +10,7 @@ use crate::{Context, Result};
 
 const LEAST_GAIN: f32 = 0.01;
 /// A gain times its row's stiffness. Two rows on one edge are stable up to one plus the momentum.
-const BOLDNESS: f32 = 1.5;
+const BOLDNESS: f32 = 1.9;
 /// Stands for the repulsion's stiffness, and keeps a row that has lost its neighbours from bolting.
 const LEAST_STIFFNESS: f32 = 0.04;
 /// The momentum of a map that has overshot, and is climbing.

@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist
@@ -111,7 +112,9 @@ def test_the_recall_holds_for_fitted_and_new_rows(metric, recall):
 
 def test_an_approximate_search_depends_on_neither_threads_nor_batch():
     rows, new = np.split(embeddings(8700), [8000])
-    one, three = (KNeighborsTransformer(n_jobs=threads).fit(rows) for threads in (1, 3))
+    one, three = (
+        KNeighborsTransformer(recall=0.98, n_jobs=threads).fit(rows) for threads in (1, 3)
+    )
     assert one.recall_ < 1
     assert_array_equal(one.kneighbors()[1], three.kneighbors()[1])
     assert_array_equal(one.kneighbors(new)[1][:5], three.kneighbors(new[:5])[1])
@@ -121,8 +124,34 @@ def test_an_approximate_search_depends_on_neither_threads_nor_batch():
 
 def test_tight_clusters_far_apart_keep_their_recall():
     rows = embeddings(8000) + np.float32(3000) * RANDOM.normal(size=(4, 128))[np.arange(8000) % 4]
-    found = KNeighborsTransformer().fit(rows).kneighbors()[0][:400]
+    found = KNeighborsTransformer(recall=0.98).fit(rows).kneighbors()[0][:400]
     assert (found <= np.sort(cdist(rows[:400], rows))[:, 5, None] * (1 + 1e-9)).mean() > 0.97
+
+
+def test_a_large_table_is_searched_exactly_by_default():
+    rows = embeddings(8000)
+    found = KNeighborsTransformer().fit(rows).kneighbors(rows[:600] + 0.1)[0]
+    assert_allclose(found, np.sort(cdist(rows[:600] + 0.1, rows))[:, :5], rtol=1e-12)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "cityblock"])
+@pytest.mark.parametrize("are_fitted", [True, False])
+def test_the_recall_holds_for_rows_outside_the_clusters(metric, are_fitted):
+    random = np.random.default_rng(2)
+    rows = np.repeat(random.normal(size=(250, 100)), 32, axis=0)
+    rows += 0.1 * random.normal(size=rows.shape)
+    odd = random.normal(size=(50, 100))
+    rows = np.vstack([odd, rows]) if are_fitted else rows
+    model = KNeighborsTransformer(n_neighbors=12, metric=metric, recall=0.98).fit(rows)
+    last = np.sort(cdist(odd, rows, metric))[:, [11]]
+    assert (model.kneighbors(odd)[0] <= last * (1 + 1e-9)).mean() > 0.97
+
+
+@pytest.mark.skipif("sparse_interface" not in sklearn.get_config(), reason="a newer setting")
+@pytest.mark.parametrize("kind", [sparse.csr_matrix, sparse.csr_array])
+def test_the_graph_follows_the_sparse_interface_setting(kind):
+    with sklearn.config_context(sparse_interface=kind.__name__.replace("csr_", "sp")):
+        assert type(KNeighborsTransformer().fit_transform(X)) is kind
 
 
 def test_naming_an_algorithm_asks_for_an_exact_search():

@@ -163,6 +163,10 @@ def assert_old_results(model, case):
     with np.load(FOLDER / "expected.npz") as stored:
         expected = {key.split(":")[1]: stored[key] for key in stored if key.startswith(f"{case}:")}
     assert expected
+    if case == "TSNE-cosine.sparse":
+        # Its neighbours tie, and a map that goes on may choose others among them.
+        gaps = np.linalg.norm(found["resume"] - expected.pop("resume"), axis=1)
+        assert gaps.max() < 0.01 * np.ptp(found["resume"])
     for name, value in expected.items():
         if value.dtype.kind != "f":
             assert_array_equal(found[name], value, err_msg=name)

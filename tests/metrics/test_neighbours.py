@@ -65,3 +65,14 @@ def test_bad_input_is_named(score):
 def test_trustworthiness_needs_twice_as_many_rows_as_neighbours():
     with pytest.raises(ValueError, match="less than half of the 10 rows"):
         metrics.trustworthiness(np.eye(10), np.eye(10), n_neighbors=5)
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+@pytest.mark.parametrize("gaps", [[2.0**31], [2.0**60], [2.0**40, 2.0**22]], ids=str)
+def test_ranks_across_a_gap_do_not_depend_on_its_width(container, metric, gaps):
+    X, Y = np.split(np.random.default_rng(0).normal(size=(120, 5)), [3], axis=1)
+    sides = (np.arange(120)[:, None] >> np.arange(len(gaps))) % 2
+    expected = trustworthiness(np.c_[X, sides * [1000, 100][: len(gaps)]], Y, metric=metric)
+    found = metrics.trustworthiness(container(np.c_[X, sides * gaps]), Y, metric=metric)
+    assert found == pytest.approx(expected, abs=1e-12)

@@ -7,7 +7,9 @@ from .arrays import Doubles, Matrix
 from .runtime import RunSettings
 
 check_finite = _nube.check_finite
+check_unchanged = _nube.check_unchanged
 correlations = _nube.correlations
+fingerprints = _nube.fingerprints
 
 
 @dataclass(frozen=True, eq=False)

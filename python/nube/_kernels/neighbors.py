@@ -1,7 +1,6 @@
 """Nearest neighbours. `metric` is euclidean, cosine or manhattan.
 
-Among rows that tie, each query picks in a pseudo-random order of its own, or without `spread_ties`
-in the order of the rows.
+Among rows that tie, each query picks in a pseudo-random order of its own.
 """
 
 from dataclasses import dataclass
@@ -31,23 +30,15 @@ class Aim:
     """What an approximate search is to find."""
 
     neighbours: int
-    recall: float | None  # None searches as release 0.1.0 did.
+    recall: float
     seed: int
 
 
 class Index:
     """Over X, which must not change. It is exact without an aim, and on a small table."""
 
-    def __init__(
-        self,
-        X: Matrix,
-        metric: str,
-        aim: Aim | None,
-        run: RunSettings,
-        *,
-        spread_ties: bool = True,
-    ) -> None:
-        self._rows, self._kernel = X, _nube.Index(X, metric, aim, spread_ties, run)
+    def __init__(self, X: Matrix, metric: str, aim: Aim | None, run: RunSettings) -> None:
+        self._rows, self._kernel = X, _nube.Index(X, metric, aim, run)
         self.recall = self._kernel.recall
 
     def graph(self, count: int, run: RunSettings) -> Graph:
@@ -64,15 +55,10 @@ class Index:
 
 
 def least_distances(
-    distances: Matrix,
-    count: int,
-    run: RunSettings,
-    *,
-    first: int | None = None,
-    spread_ties: bool = True,
+    distances: Matrix, count: int, run: RunSettings, *, first: int | None = None
 ) -> Neighbours:
     """Read the neighbours off a matrix of distances, or a sparse graph of them.
 
     With `first`, the rows are a square matrix's from that row on, and its diagonal is ignored.
     """
-    return Neighbours(**_nube.least_distances(distances, count, first, spread_ties, run))
+    return Neighbours(**_nube.least_distances(distances, count, first, run))

@@ -36,7 +36,6 @@ class TsneState:
     steps: int
     least_divergence: float
     best_step: int  # At which the least divergence was seen.
-    anchors: Singles | None = None  # The positions at which any held forces were found.
 
 
 @dataclass(frozen=True, eq=False)

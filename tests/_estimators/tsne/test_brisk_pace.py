@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import nube
+from benches.quality.maps import pieces, trajectory
 from nube import TSNE, metrics
 
 RANDOM = np.random.default_rng(0)
@@ -33,6 +34,16 @@ def test_the_map_is_as_good_in_fewer_steps(options):
     assert kept[0] > kept[1] - 0.01
 
 
+@pytest.mark.parametrize("branches", [1, 8])
+def test_a_trajectory_stays_as_whole_as_at_the_even_pace(branches):
+    trees = [trajectory(6000, branches, seed) for seed in range(3)]
+    brisk, even = (
+        sum(pieces(TSNE(method=method, random_state=0).fit_transform(X)) for X in trees)
+        for method in ("auto", "barnes_hut")
+    )
+    assert brisk <= even + 2
+
+
 def test_a_map_of_noise_does_not_overshoot():
     noise = RANDOM.normal(size=(5000, 50))
     brisk, even = (
@@ -51,12 +62,12 @@ def test_other_settings_take_no_shortcut(option):
     )
 
 
-def test_a_map_that_is_saved_while_forces_are_held_goes_on_with_the_same_bits():
-    file, stopped = io.BytesIO(), fitted(max_iter=22, n_jobs=1)
+def test_a_map_that_is_saved_while_its_exaggeration_eases_goes_on_with_the_same_bits():
+    file, stopped = io.BytesIO(), fitted(max_iter=190, n_jobs=1)
     nube.save(stopped, file)
     expected = fitted(max_iter=255, callback=lambda *_: None).embedding_
     for model in (nube.load(io.BytesIO(file.getvalue())), pickle.loads(pickle.dumps(stopped))):
-        assert_array_equal(model.resume(233).embedding_, expected)
+        assert_array_equal(model.resume(65).embedding_, expected)
 
 
 def test_what_transform_keeps_follows_the_map_and_is_not_stored():

@@ -56,6 +56,20 @@ def test_a_grid_starts_and_ends_in_its_global_order(size):
             assert spearmanr(pdist(points), pdist(Y))[0] > 0.9
 
 
+@pytest.mark.parametrize("reach", [1, 10])
+def test_the_start_of_a_long_line_is_half_a_cosine(reach):
+    rows, steps = 30_000, np.arange(1, reach + 1)
+    line = sparse.diags([np.ones(rows - step) for step in steps], steps, format="csr")
+    first = TSNE(metric="affinities", max_iter=1, learning_rate=1e-9).fit_transform(line)[:, 0]
+    assert abs(np.corrcoef(first, np.cos(np.linspace(0, np.pi, rows)))[0, 1]) > 0.999
+
+
+def test_the_start_of_a_long_strip_runs_along_it():
+    points, graph = grid(600, 12)
+    first = TSNE(metric="affinities", max_iter=1, learning_rate=1e-9).fit_transform(graph)[:, 0]
+    assert abs(spearmanr(first, points[:, np.ptp(points, axis=0).argmax()])[0]) > 0.999
+
+
 def test_pairs_and_a_hub_beside_a_large_piece():
     star = sparse.csr_array((np.ones(60), (np.zeros(60, int), np.arange(1, 61))), shape=(61, 61))
     pieces = [grid(20, 15)[1], star, *[np.array([[0, 1], [0, 0]])] * 10]

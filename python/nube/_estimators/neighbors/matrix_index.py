@@ -23,7 +23,6 @@ class MatrixIndex:
     known: Matrix
     metric: str | Callable[..., float]
     parameters: Mapping[str, Any]
-    spread_ties: bool
     recall: float = 1.0
 
     def graph(self, count: int, run: Run) -> Graph:
@@ -45,9 +44,7 @@ class MatrixIndex:
 
     def _nearest(self, X: Matrix, count: int, run: Run, *, skip_self: bool) -> Neighbours:
         found = [
-            _kernels.least_distances(
-                block, count, run, first=top if skip_self else None, spread_ties=self.spread_ties
-            )
+            _kernels.least_distances(block, count, run, first=top if skip_self else None)
             for top, block in self._blocks(X, run, skip_self=skip_self)
         ]
         if len(found) == 1:

@@ -6,6 +6,7 @@ SCHEMA = Schema(
     (
         *INPUT_FIELDS,
         Field("_rows", "_rows"),
+        Field("_fingerprints", "_fingerprints", optional=True),
         Field("_seed", "_seed"),
         *public_fields("n_samples_fit_", "recall_"),
     )

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Doubles = NDArray[np.float64]
+from ... import _linalg
+from ..._kernels import Doubles
+from ..._runtime import interruptible
 
 _ALIASES = {
     "l1": "cityblock",
@@ -64,7 +66,9 @@ class ScipyMetric:
         """Return the distances from X's `rows`, which begin at its row `first`."""
         from scipy.spatial.distance import cdist
 
-        distances: Doubles = cdist(rows, self._known, self._metric, **self._parameters)
+        # A callable metric is Python, which Ctrl-C stops by itself.
+        call = partial(interruptible, cdist) if isinstance(self._metric, str) else cdist
+        distances: Doubles = call(rows, self._known, self._metric, **self._parameters)
         if skip_self:
             np.fill_diagonal(distances[:, first:], 0)
         self._refuse(~np.isfinite(distances), "a distance that is not finite", distances, first)
@@ -130,13 +134,15 @@ def _precision(given: dict[str, Any], known: NDArray[Any]) -> Doubles:
     if "V" in given:
         covariance, source = _array("V", given["V"], shape), "metric_params['V']"
     else:
-        covariance, source = np.atleast_2d(np.cov(known.T)), "that of X"
+        centred = known - known.mean(axis=0, dtype=np.float64)
+        covariance = _linalg.product(centred.T, centred) / max(len(known) - 1, 1)
+        source = "that of X"
     if _least_eigenvalue(covariance) < _SINGULAR:
         raise ValueError(
             f"metric='mahalanobis' needs a positive definite covariance, and {source} is not; "
             "drop constant and dependent columns, or pass a pseudo-inverse as metric_params['VI']"
         )
-    return np.asarray(np.linalg.inv(covariance), dtype=np.float64)
+    return _linalg.inverse(covariance)
 
 
 def _least_eigenvalue(matrix: Doubles) -> float:

@@ -9,7 +9,8 @@ from scipy import sparse
 
 from ..._kernels import Aim, Index, Matrix
 from ..._runtime import Run
-from ..._schema import Kept
+from ..._schema import kept_by
+from .kept_rows import unchanged_rows
 from .matrix_index import MatrixIndex
 from .scipy_metric import check_parameters
 
@@ -30,7 +31,6 @@ class Search:
 
     metric: str | Callable[..., float]
     parameters: dict[str, Any] | None
-    spread_ties: bool = True
 
     def check(self) -> None:
         check_parameters(self.metric, self.parameters)
@@ -43,15 +43,18 @@ class Search:
     def index(self, known: Matrix, aim: Aim | None, run: Run) -> Index | MatrixIndex:
         """Only the kernels' own metrics have an approximate search, which `aim` allows."""
         if self.native in (None, "precomputed"):
-            return MatrixIndex(known, self.metric, self.parameters or {}, self.spread_ties)
-        return Index(known, str(self.native), aim, run, spread_ties=self.spread_ties)
+            return MatrixIndex(known, self.metric, self.parameters or {})
+        return Index(known, str(self.native), aim, run)
 
-    def kept_index(
-        self, kept: Kept, known: Matrix, aim: Aim | None, run: Run
-    ) -> Index | MatrixIndex:
-        if self.native is None:
-            return self.index(known, aim, run)
-        return kept.get("index", (self.native, aim), lambda: self.index(known, aim, run))
+    def kept_index(self, model: object, aim: Aim | None, run: Run) -> Index | MatrixIndex:
+        """Return an index over a model's fitted rows. Once built, it notices changes by itself."""
+
+        def build() -> Index | MatrixIndex:
+            return self.index(unchanged_rows(model, run), aim, run)
+
+        if self.native in (None, "precomputed"):
+            return build()
+        return kept_by(model).get("index", (self.native, aim), build)
 
 
 def most_neighbours(graph: sparse.csr_array) -> int:

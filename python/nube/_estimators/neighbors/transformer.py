@@ -5,6 +5,7 @@ from typing import Any, Literal, overload
 
 import numpy as np
 from scipy import sparse
+from sklearn import get_config
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -24,8 +25,8 @@ from ..._input import (
 )
 from ..._kernels import Aim, Codes, Doubles, Index, Integers, Matrix
 from ..._public import public
-from ..._runtime import Run
-from ..._schema import Kept, StoredEstimator, kept_by
+from ..._runtime import Run, interruptible
+from ..._schema import Kept, StoredEstimator
 from ..._types import Integer, Number, Self, TableLike
 from .matrix_index import MatrixIndex
 from .schema import SCHEMA
@@ -49,7 +50,7 @@ class KNeighborsTransformer(
         A fitted row is its own nearest neighbour. As in scikit-learn, "distance" therefore gives
         one more, and "connectivity" does not.
     algorithm : {"auto", "brute", "kd_tree", "ball_tree"}, default="auto"
-        All but "auto" mean an exact search, as they do in scikit-learn. No tree is built.
+        All but "auto" search exactly, whatever `recall` is. No tree is built.
     leaf_size : int, default=30
         Has no effect.
     metric : str or callable, default="minkowski"
@@ -61,9 +62,9 @@ class KNeighborsTransformer(
         Passed to `cdist`, or to the callable.
     n_jobs : int or None, default=None
         Threads. None uses all that the environment allows.
-    recall : float, default=0.98
-        The share of the true neighbours to find; 1 is exact. Small and sparse tables are searched
-        exactly in any case. The distances returned are always exact.
+    recall : float, default=1
+        The share of the true neighbours to find. Less than 1, such as 0.98, is far quicker on a
+        large dense table. The distances returned are always exact.
     random_state : int, RandomState, Generator or None, default=None
         For the approximate search. None is the same as 0.
 
@@ -80,7 +81,8 @@ class KNeighborsTransformer(
 
     Notes
     -----
-    The model keeps X, without a copy: do not change X afterwards.
+    The model keeps X, without a copy. A search raises `ValueError` rather than read a row that has
+    been changed since.
     """
 
     _schema = SCHEMA
@@ -98,7 +100,7 @@ class KNeighborsTransformer(
         p: Number | None = 2,
         metric_params: dict[str, Any] | None = None,
         n_jobs: Integer | None = None,
-        recall: Number = 0.98,
+        recall: Number = 1,
         random_state: Seed = None,
     ) -> None:
         self.mode = mode
@@ -131,6 +133,7 @@ class KNeighborsTransformer(
                 check_square(self._rows)
             with self._run() as run:
                 _kernels.check_finite(self._rows, run)
+                self._fingerprints = _kernels.fingerprints(self._rows, run)
                 self.recall_ = self._index(count, run).recall
         return self
 
@@ -157,6 +160,7 @@ class KNeighborsTransformer(
         Returns
         -------
         csr_matrix of shape (n_queries, n_samples_fit_)
+            Or a csr_array, if scikit-learn's setting `sparse_interface` asks for one.
         """
         return self.kneighbors_graph(X, self._width(), self.mode)
 
@@ -276,7 +280,7 @@ class KNeighborsTransformer(
         exact = check_choice("algorithm", self.algorithm, algorithms) != "auto" or recall == 1
         usual = check_count("n_neighbors", self.n_neighbors)
         aim = None if exact else Aim(usual if count <= usual + 1 else count, recall, self._seed)
-        return self._search().kept_index(kept_by(self), self._rows, aim, run)
+        return self._search().kept_index(self, aim, run)
 
     def _nearest(self, X: Matrix | None, count: int) -> tuple[Doubles, Codes]:
         with self._run() as run:
@@ -290,13 +294,14 @@ class KNeighborsTransformer(
         # The search ranks in float32, which can put near ties out of order.
         listed = found.indices
         unsorted = np.flatnonzero((distances[:, 1:] < distances[:, :-1]).any(axis=1))
-        order = unsorted[:, None], distances[unsorted].argsort(axis=1, kind="stable")
+        order = unsorted[:, None], interruptible(np.argsort, distances[unsorted], kind="stable")
         distances[unsorted], listed[unsorted] = distances[order], listed[order]
         return distances, listed
 
     def _graph(self, distances: Doubles, listed: Codes | Integers, mode: str) -> sparse.csr_matrix:
         values = distances.ravel() if mode == "distance" else np.ones(distances.size)
         starts = np.arange(0, listed.size + 1, listed.shape[1])
-        return sparse.csr_matrix(
+        is_array = get_config().get("sparse_interface") == "sparray"
+        return (sparse.csr_array if is_array else sparse.csr_matrix)(
             (values, listed.ravel(), starts), shape=(len(listed), self.n_samples_fit_)
         )

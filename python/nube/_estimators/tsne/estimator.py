@@ -31,7 +31,7 @@ from ..._public import public
 from ..._runtime import Run
 from ..._schema import Kept, StoredEstimator, kept_by
 from ..._types import DaskCollection, DenseLike, Integer, Number, Self, Sparse, TableLike
-from ..neighbors import Search, most_neighbours
+from ..neighbors import Search, most_neighbours, unchanged_rows
 from .affinities import as_distances, fitted_weights
 from .schema import TSNE_SCHEMA
 from .spectral import nearest_edges
@@ -44,8 +44,6 @@ _STEPS_BETWEEN_CALLBACKS = 10
 _NEIGHBOURS_PER_PERPLEXITY = 3
 _PLACEMENT_NEIGHBOURS = 15
 _RECALL = 0.98
-# A model of revision 1, from release 0.1.0, must find the same graph again and step as it did.
-_REVISION = 2
 
 
 @public("nube")
@@ -61,7 +59,8 @@ class TSNE(
         About how many neighbours count for each row. Several are averaged, to keep structure at
         several scales.
     early_exaggeration : float, default=12.0
-        What attraction is multiplied by for the first 250 steps.
+        What attraction is multiplied by for the first 250 steps. The brisk pace eases it off
+        between steps 175 and 225.
     learning_rate : float or "auto", default="auto"
         "auto" is n_samples / (4 * the current exaggeration) for `dof=1`. Longer steps would
         scatter the map, so a number above 10 is held down to "auto" wherever it exceeds it.
@@ -120,7 +119,8 @@ class TSNE(
 
     Notes
     -----
-    The model keeps X, without a copy, for `transform` and `resume`: do not change X afterwards.
+    The model keeps X, without a copy, for `transform` and `resume`. They raise `ValueError`
+    rather than read a row that has been changed since.
     """
 
     _schema = TSNE_SCHEMA
@@ -187,11 +187,12 @@ class TSNE(
             raise ValueError(f"n_components must be 1, 2 or 3; got {self.n_components}")
         with all_or_nothing(self):
             self._rows, self._seed = training_matrix(self, X), as_seed(self.random_state)
-            self._revision, self._kept = _REVISION, Kept()
+            self._kept = Kept()
             options = self._options()
             steps = self._steps(options)
             init = check_init(self.init, self._rows, self.n_components, self.metric)
             with self._run() as run:
+                self._fingerprints = _kernels.fingerprints(self._rows, run)
                 self._optimise(self._prepare(options, run, init), steps, run)
         return self
 
@@ -208,6 +209,7 @@ class TSNE(
         check_is_fitted(self)
         until = self.n_iter_ + check_count("n_iter", n_iter, least=0)
         with all_or_nothing(self), self._run() as run:
+            unchanged_rows(self, run)
             self._optimise(self._prepare(self._options(), run), until, run)
         return self
 
@@ -232,7 +234,7 @@ class TSNE(
         X = new_matrix(self, X)
         fitted, options, kept = self._state.positions, self._options(), kept_by(self)
         with self._run() as run:
-            index = self._search.kept_index(kept, self._rows, None, run)
+            index = self._search.kept_index(self, None, run)
             queries = as_distances(X, run) if self.metric == "affinities" else X
             found = index.query(queries, min(_PLACEMENT_NEIGHBOURS, len(fitted)), run)
             placer = kept.get(
@@ -254,13 +256,9 @@ class TSNE(
         return int(self.embedding_.shape[1])
 
     @property
-    def _is_current(self) -> bool:
-        return vars(self).get("_revision", 1) == _REVISION
-
-    @property
     def _search(self) -> Search:
         metric = "precomputed" if self.metric == "affinities" else self.metric
-        return Search(metric, self.metric_params, spread_ties=self._is_current)
+        return Search(metric, self.metric_params)
 
     def _run(self) -> Run:
         return Run(self.n_jobs, self.verbose, vars(self).get("feature_names_in_"))
@@ -286,7 +284,7 @@ class TSNE(
             patience=max(0, check_count("n_iter_without_progress", patience, least=-1)),
             min_grad_norm=as_number("min_grad_norm", self.min_grad_norm),
             # The brisk pace overshoots on a graph with hubs and few edges.
-            shortcuts=method == "auto" and self._is_current and self.metric != "affinities",
+            shortcuts=method == "auto" and self.metric != "affinities",
         )
         _kernels.check_tsne_options(options)
         return replace(options, angle=0.0) if method == "exact" else options
@@ -324,7 +322,7 @@ class TSNE(
             optimiser = Optimiser.of_graph(X, options, run)
         else:
             perplexities, count = self._reach()
-            aim = Aim(count, _RECALL if self._is_current else None, self._seed)
+            aim = Aim(count, _RECALL, self._seed)
             index = self._search.index(X, aim if self.method == "auto" else None, run)
             graph = index.graph(count, run)
             del index

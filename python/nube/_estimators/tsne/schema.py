@@ -8,18 +8,19 @@ TSNE_SCHEMA = Schema(
         *INPUT_FIELDS,
         Field("_rows", "_rows"),
         Field("_seed", "_seed"),
-        Field("_revision", "_revision", optional=True),
+        Field("_fingerprints", "_fingerprints", optional=True),
         Field(
             "_state",
             "_state",
             record=TsneState,
             parts=(
                 *("positions", "velocities", "gains"),
-                *("steps", "least_divergence", "best_step", "anchors"),
+                *("steps", "least_divergence", "best_step"),
             ),
         ),
         *public_fields(
             "neighbor_recall_", "embedding_", "n_iter_", "kl_divergence_", "learning_rate_"
         ),
-    )
+    ),
+    retired=("_revision",),
 )

@@ -5,14 +5,11 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from ..._kernels import Doubles, Neighbours
+from .laplacian import pieces_of, smoothest
 
 # More neighbours cost time, and change the large scale little.
 _NEIGHBOURS = 20
-_DENSE_ROWS = 200
-_LANCZOS_VECTORS = 24
 _LEAST_WIDTH = 0.1
-# The residual allowed for each row. A start needs no more, and a large graph no long wait.
-_TOLERANCE = 1e-9
 
 
 def nearest_edges(neighbours: Neighbours) -> sparse.csr_array:
@@ -24,12 +21,8 @@ def nearest_edges(neighbours: Neighbours) -> sparse.csr_array:
 
 def eigenmap(edges: sparse.csr_array, dimensions: int, random: np.random.Generator) -> Doubles:
     """Return positions with a deviation of about one. Pieces lie apart, the largest innermost."""
-    from scipy.sparse.csgraph import connected_components
-
     graph = (edges + edges.T).tocsr()
-    # A matrix narrows its indices to the 32 bits that older SciPy needs here.
-    narrowed = sparse.csr_matrix((graph.data, graph.indices, graph.indptr), graph.shape)
-    count, pieces = connected_components(narrowed, directed=False)
+    count, pieces = pieces_of(graph)
     sizes = np.bincount(pieces)
     order, ends = np.argsort(pieces, kind="stable"), sizes.cumsum()
     graph = graph[order][:, order] if count > 1 else graph
@@ -58,24 +51,10 @@ def _direction(rank: int, dimensions: int) -> Doubles:
 def _connected_eigenmap(
     graph: sparse.csr_array, dimensions: int, random: np.random.Generator
 ) -> Doubles:
-    from scipy.sparse.linalg import eigsh
-
-    rows = graph.shape[0]
-    if rows <= dimensions + 1:
-        return random.standard_normal((rows, dimensions))
-    roots = np.sqrt(np.maximum(graph.sum(axis=1), np.finfo(float).tiny))
-    # With one added, no eigenvalue is near zero, where a relative tolerance cannot be met.
-    walk = graph.multiply(1 / roots[:, None]).multiply(1 / roots) + sparse.identity(rows)
-    if rows <= _DENSE_ROWS:
-        values, vectors = np.linalg.eigh(walk.toarray())
-    else:
-        options = {"ncv": _LANCZOS_VECTORS, "tol": _TOLERANCE * rows, "v0": random.random(rows)}
-        values, vectors = eigsh(walk.tocsr(), dimensions + 1, which="LA", **options)
-    # Taking out the constant vector leaves the others, however they were mixed with it.
-    constant, leading = roots / np.linalg.norm(roots), values.argsort()[: -dimensions - 2 : -1]
-    leading = np.delete(leading, np.abs(constant @ vectors[:, leading]).argmax())
-    vectors, gaps = vectors[:, leading], np.maximum(2 - values[leading], np.finfo(float).eps)
-    vectors = (vectors - np.outer(constant, constant @ vectors)) / roots[:, None]
+    if graph.shape[0] <= dimensions + 1:
+        return random.standard_normal((graph.shape[0], dimensions))
+    values, vectors = smoothest(graph, random)
+    gaps, vectors = np.maximum(values[:dimensions], np.finfo(float).eps), vectors[:, :dimensions]
     vectors /= np.abs(vectors).max(axis=0)
     # At equal widths, a long strip would start as a horseshoe.
     return np.asarray(vectors / vectors.std(axis=0) * np.maximum(gaps[0] / gaps, _LEAST_WIDTH))

@@ -9,7 +9,7 @@ from scipy import sparse
 from ... import _kernels
 from ..._input import check_choice
 from ..._kernels import Matrix, Singles
-from ..._runtime import Run
+from ..._runtime import Run, interruptible
 from .spectral import eigenmap
 
 _DEVIATION = 1e-4
@@ -64,7 +64,7 @@ def _positions(init: str, X: Matrix, dimensions: int, seed: int, run: Run) -> Si
 def _used_columns(X: sparse.csr_array) -> sparse.csr_array:
     """Drop the empty columns, for each of which PCA would keep a mean and its axes' entries."""
     if X.shape[1] > 8 * X.nnz:
-        used, indices = np.unique(X.indices, return_inverse=True)
+        used, indices = interruptible(np.unique, X.indices, return_inverse=True)
         columns = len(used)
     else:
         is_used = np.zeros(X.shape[1], dtype=bool)
