@@ -5,7 +5,7 @@ SOURCES := Cargo.toml Cargo.lock $(shell find src -name '*.rs')
 DEVELOP := VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --release
 UNOPTIMISED := --config profile.release.package.nube.opt-level=0
 
-.PHONY: demo test test-cross lint wheel bench grid scaling
+.PHONY: demo test test-long test-cross quality lint wheel bench grid scaling
 
 demo: $(VENV)/.demo
 	$(BIN)/nube explore examples/penguins.csv --truth species --out results/
@@ -18,6 +18,15 @@ test: $(VENV)/.nube
 	NUBE_SIMD=avx2 cargo test --release --lib
 	NUBE_SIMD=scalar cargo test --release --lib
 	$(BIN)/python -m pytest -q
+
+# The property tests alone, on many more cases and with new draws.
+test-long: $(VENV)/.nube
+	PROPTEST_CASES=5000 PROPTEST_RNG_SEED=$$$$ cargo test --release --lib properties
+	$(BIN)/python -m pytest -q tests/properties --hypothesis-profile long
+
+# `make quality DATA=FOLDER` adds the public sets in FOLDER/sipu and FOLDER/mssc.
+quality: $(VENV)/.nube
+	$(BIN)/python -m benches.quality $(if $(DATA),--data $(DATA)) $(CHECKS)
 
 test-cross:
 	.ci/cross lint

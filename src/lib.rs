@@ -56,6 +56,9 @@ mod bindings;
 #[cfg(test)]
 mod testing;
 
+#[cfg(test)]
+mod properties;
+
 pub use data::{Csr, Table, Weights};
 pub use error::{Error, Result};
 pub use runtime::Context;

@@ -1,11 +1,21 @@
 import json
 import signal
+from importlib.util import find_spec
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 TESTS = Path(__file__).parent
+
+# A wheel's own tests run without Hypothesis.
+if find_spec("hypothesis"):
+    from hypothesis import HealthCheck, settings
+
+    common = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+    settings.register_profile("long", max_examples=3000, derandomize=False, **common)
+    settings.register_profile("quick", max_examples=80, derandomize=True, **common)
+    settings.load_profile("quick")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,4 +1,4 @@
-# A tag such as v0.1.0 builds, tries and releases everything. A manual run only builds and tries.
+# A tag such as v0.2.0 builds, tries and releases everything. A manual run only builds and tries.
 #
 # To publish to PyPI too, register this file and the environment "pypi" there as a trusted
 # publisher, and set the repository variable PUBLISH_TO_PYPI to "true".

@@ -225,7 +225,7 @@ def graph(library: str, X: Any, k: int, seed: int) -> Call:
         model = search(n_neighbors=k, metric="cosine", n_jobs=THREADS)
     else:
         search = _find(library, "neighbors", "KNeighborsTransformer")
-        model = search(n_neighbors=k, random_state=seed)
+        model = search(n_neighbors=k, recall=0.98, random_state=seed)
     return lambda: model.fit_transform(X).indices.reshape(X.shape[0], -1)
 
 

@@ -1,0 +1,1 @@
+"""Checks on answers that are too slow for the tests: `make quality`."""
