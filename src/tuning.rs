@@ -49,8 +49,6 @@ pub struct Tuning {
     pub filter_value_cost: f64,
     /// Up to this many rows are projected one by one, which spares packing the axes.
     pub unpacked_rows: usize,
-    /// What a value costs in a dense projection that skips zeros, in those of one that does not.
-    pub nonzero_cost: f64,
 
     /// Overrides k-means' cost model.
     pub route: Option<Route>,
@@ -137,7 +135,6 @@ impl Default for Tuning {
             single_products_least_work: 1e9,
             filter_value_cost: 10.0,
             unpacked_rows: 4,
-            nonzero_cost: 1.5,
             route: None,
             byte_cost: 0.4,
             screen_patience: 2.0,

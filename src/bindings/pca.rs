@@ -101,20 +101,15 @@ pub fn pca_from_moments<'py>(
 }
 
 #[pyfunction]
-#[pyo3(signature = (x, means, axes, run, deviations=None))]
 pub fn project<'py>(
     x: Matrix,
     means: Vector,
     axes: Grid,
     run: Run<'py>,
-    deviations: Option<Vector>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (table, means, axes) = (&x.table(&run)?, means.as_slice()?, axes.as_array());
-    let deviations = deviations.as_ref().map_or(Ok(&[][..]), |given| given.as_slice())?;
     let work = size(table) * axes.nrows() as f64;
-    in_own_type!(run, table, work, |context| pca::project_with_deviations(
-        context, table, means, deviations, axes
-    ))
+    in_own_type!(run, table, work, |context| pca::project(context, table, means, axes))
 }
 
 #[derive(IntoPyObject)]

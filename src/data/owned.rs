@@ -10,7 +10,7 @@ use super::narrow::{NarrowArray, narrow};
 use super::storage::Storage;
 use super::table::Table;
 use crate::Result;
-use crate::runtime::{Context, buffer, matrix_on};
+use crate::runtime::{Context, buffer};
 use crate::simd::Real;
 
 const PIECE_VALUES: usize = 1 << 16;
@@ -68,8 +68,7 @@ fn copy_rows<T: Real>(context: &Context, storage: &Storage<T>, rows: &[u32]) -> 
         return values.copy_rows(rows).map(Owned::Narrow);
     }
     let columns = storage.shape().1;
-    let (mut matrix, size) =
-        (matrix_on(context, rows.len(), columns)?, PIECE_VALUES.div_ceil(columns));
+    let (mut matrix, size) = (buffer::matrix(rows.len(), columns)?, PIECE_VALUES.div_ceil(columns));
     let outs = buffer::flat_mut(&mut matrix).chunks_mut(size * columns);
     context.for_each(rows.chunks(size).zip(outs), |(rows, out)| {
         let mut gathered = Vec::new();

@@ -14,7 +14,7 @@ use super::row::Row;
 use super::storage::Storage;
 use super::strided::{GATHER_ROWS, RowList};
 use crate::error::ensure;
-use crate::runtime::{Context, buffer, matrix_on, spans};
+use crate::runtime::{Context, buffer, spans};
 use crate::simd::{Real, sum_pairs, with_simd};
 use crate::{Error, Result};
 
@@ -233,7 +233,7 @@ impl<'a> Table<'a> {
     pub fn read_on(&self, context: &Context, rows: &[u32]) -> Result<Array2<f64>> {
         const PIECE_VALUES: usize = 1 << 13;
         let (columns, size) = (self.columns, PIECE_VALUES.div_ceil(self.columns));
-        let mut matrix = matrix_on(context, rows.len(), columns)?;
+        let mut matrix = buffer::matrix(rows.len(), columns)?;
         let outs = buffer::flat_mut(&mut matrix).chunks_mut(size * columns);
         context.for_each(rows.chunks(size).zip(outs), |(rows, values)| {
             self.visit(rows, |position, row| {

@@ -44,7 +44,7 @@ impl<P: Real> Block<P> {
         let values = context.share(table.rows() * table.columns(), PIECE_VALUES);
         let size = values.div_ceil(table.columns());
         let mut block = Self::new(0, table.columns())?;
-        block.values = Aligned::zeros_on(context, table.rows().saturating_mul(block.stride))?;
+        block.values = Aligned::zeros(table.rows().saturating_mul(block.stride))?;
         block.norms = buffer::zeros(table.rows())?;
         let outputs =
             block.values.chunks_mut(size * block.stride).zip(block.norms.chunks_mut(size));

@@ -3,9 +3,7 @@
 
 mod block;
 mod estimator;
-mod in_place;
 mod locality;
-mod nonzeros;
 mod panels;
 mod quantised;
 mod rounding;
@@ -16,9 +14,7 @@ mod tile;
 
 pub use block::{Block, TILE_ROWS};
 pub use estimator::Estimator;
-pub use in_place::fill_in_place;
 pub use locality::by_locality;
-pub use nonzeros::{PANEL_VECTORS, fill_by_nonzeros};
 pub use panels::Panels;
 pub use quantised::Quantised;
 pub use rounding::Rounding;

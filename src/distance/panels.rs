@@ -49,7 +49,7 @@ impl Panels {
         let (padded, format) =
             (order.len().next_multiple_of(width), kernel.map(IntegerKernel::format));
         let depth = if kernel.is_some() { columns.div_ceil(4) } else { columns };
-        let mut words = Aligned::zeros_on(context, padded.saturating_mul(depth))?;
+        let mut words = Aligned::zeros(padded.saturating_mul(depth))?;
         let mut codes = buffer::filled(padded, Code { norm: FAR, ..Code::default() })?;
         let runs = if format.is_some_and(|format| format.in_halves) {
             depth.div_ceil(RUN_WORDS)

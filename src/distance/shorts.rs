@@ -52,7 +52,7 @@ impl ShortRows {
         if keep {
             let (width, size) = (2 * lane_count::<f32>(), rows.batch_size());
             let (mut kept, batches) = (
-                Aligned::zeros_on(context, table.rows().div_ceil(width) * size)?,
+                Aligned::zeros(table.rows().div_ceil(width) * size)?,
                 table.piece_rows().div_ceil(width),
             );
             context.map_with(

@@ -6,24 +6,23 @@ use crate::runtime::Aligned;
 use crate::simd::{Isa, Lanes, lane_count, with_simd};
 use crate::{Real, Result, Table};
 
-/// Points in panels, each holding its points column by column. The tile's are two vectors wide.
+/// Points in panels two vectors wide, each holding its points column by column.
 pub struct Packed<P> {
-    pub(super) values: Aligned<P>,
+    values: Aligned<P>,
     /// Squared lengths, and infinity for the points that pad the last panel.
     norms: Aligned<P>,
-    pub(super) count: usize,
-    pub(super) columns: usize,
-    pub(super) width: usize,
+    columns: usize,
+    width: usize,
 }
 
 impl<P: Real> Packed<P> {
-    fn new(count: usize, columns: usize, vectors: usize) -> Result<Self> {
-        let width = vectors * lane_count::<P>();
+    fn new(count: usize, columns: usize) -> Result<Self> {
+        let width = 2 * lane_count::<P>();
         let padded = count.next_multiple_of(width);
         let mut norms = Aligned::zeros(padded)?;
         norms.fill(P::infinity());
         let values = Aligned::zeros(padded.saturating_mul(columns))?;
-        Ok(Self { values, norms, count, columns, width })
+        Ok(Self { values, norms, columns, width })
     }
 
     fn insert(&mut self, first: usize, block: &Block<P>) {
@@ -39,19 +38,15 @@ impl<P: Real> Packed<P> {
     }
 
     pub fn from_block(block: &Block<P>) -> Result<Self> {
-        let mut packed = Self::new(block.rows(), block.columns, 2)?;
+        let mut packed = Self::new(block.rows(), block.columns)?;
         packed.insert(0, block);
         Ok(packed)
     }
 
     pub fn from_rows(table: &Table, rows: &[u32], frame: &Frame) -> Result<Self> {
-        Self::in_panels(table, rows, frame, 2)
-    }
-
-    pub fn in_panels(table: &Table, rows: &[u32], frame: &Frame, vectors: usize) -> Result<Self> {
         let size = Block::<P>::cached_rows(table.columns()).min(rows.len()).max(1);
         let (mut packed, mut block) =
-            (Self::new(rows.len(), table.columns(), vectors)?, Block::new(size, table.columns())?);
+            (Self::new(rows.len(), table.columns())?, Block::new(size, table.columns())?);
         for (index, rows) in rows.chunks(size).enumerate() {
             block.stage(table, rows, frame);
             packed.insert(index * size, &block);

@@ -12,7 +12,7 @@ use super::lloyd::{Lloyd, Stop};
 use super::problem::Problem;
 use super::solution::is_lower;
 use crate::distance::{Block, Packed, SquaredByProduct, fill};
-use crate::runtime::{Random, buffer, copy_on, spans};
+use crate::runtime::{Random, buffer, spans};
 use crate::simd::for_each_wanted;
 use crate::{Context, Result};
 
@@ -66,7 +66,7 @@ pub fn breathe(
         let (centres, labels) = run.into_parts();
         Ok(Settled { centres, labels, weights, error: errors.iter().sum(), errors })
     };
-    let mut best = settle(copy_on(context, start.view(), 0)?, TIGHT)?;
+    let mut best = settle(buffer::copy(start.view())?, TIGHT)?;
     // More centres than rows could only stand empty.
     let deepest = (clusters / 5)
         .max(3)
@@ -85,8 +85,7 @@ pub fn breathe(
         let spent_before = spent.get();
         // Breaths tend to fall back into one minimum, so the spare tries start afresh.
         let start = if failures < MOST_FAILURES {
-            let grown =
-                settle(split(context, problem, &best, depth, failures > 0, random)?, LOOSE)?;
+            let grown = settle(split(problem, &best, depth, failures > 0, random)?, LOOSE)?;
             merge(context, problem, grown, clusters)?
         } else {
             plus_plus(context, problem, clusters, random)?
@@ -109,7 +108,6 @@ pub fn breathe(
 /// Adds a centre beside each of the `count` with most error, on the way to one of its rows.
 /// With `vary`, chance takes part in the choice, so that a failed breath is not repeated.
 fn split(
-    context: &Context,
     problem: &Problem,
     from: &Settled,
     count: usize,
@@ -142,7 +140,8 @@ fn split(
     let towards = problem
         .table
         .read(&order[..count].iter().map(|&label| members[label]).collect::<Vec<_>>())?;
-    let mut centres = copy_on(context, from.centres.view(), count)?;
+    let mut centres = buffer::matrix(from.centres.nrows() + count, from.centres.ncols())?;
+    centres.slice_mut(ndarray::s![..from.centres.nrows(), ..]).assign(&from.centres);
     for (added, (&label, member)) in order.iter().zip(towards.rows()).enumerate() {
         let step = (&member - &from.centres.row(label)) * 0.05;
         centres.row_mut(clusters + added).assign(&(&from.centres.row(label) + &step));

@@ -14,7 +14,7 @@ use super::problem::Problem;
 use super::sums::Sums;
 use crate::data::{Row, sorted_places, typed, unit_of};
 use crate::distance::Rounding;
-use crate::runtime::{Aligned, Random, buffer, matrix_on, spans};
+use crate::runtime::{Aligned, Random, buffer, spans};
 use crate::simd::{Isa, add_scaled, dot, lane_count, sum_pairs, with_simd};
 use crate::{Context, Real, Result};
 
@@ -85,7 +85,7 @@ pub fn anneal(
         problem,
         weight_unit: unit_of(problem.weights.total(problem.table.rows()) / rows.len() as f64),
         averages: vec![Averages::default(); clusters],
-        axes: matrix_on(context, clusters, columns)?,
+        axes: buffer::matrix(clusters, columns)?,
     };
     let (mut centres, mut labels) =
         (problem.admit_all(context, start.view())?, buffer::zeros::<u32>(problem.table.rows())?);

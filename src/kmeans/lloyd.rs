@@ -8,7 +8,7 @@ use super::options::Metric;
 use super::problem::Problem;
 use super::solution::Solution;
 use super::sums::{Move, Sums, UNLABELLED};
-use crate::runtime::{buffer, concat_on};
+use crate::runtime::buffer;
 use crate::simd::{scaled_gap, sum_pairs, with_simd};
 use crate::{Context, Error, Result};
 
@@ -64,7 +64,7 @@ impl<'a> Lloyd<'a> {
             labels: buffer::filled(problem.table.rows(), UNLABELLED)?,
             assigner,
             centres,
-            sums: Sums::empty(context, clusters, columns)?,
+            sums: Sums::empty(clusters, columns)?,
             iterations: 0,
         };
         run.assign(context)?;
@@ -132,7 +132,8 @@ impl<'a> Lloyd<'a> {
     /// Returns how many rows changed cluster.
     fn assign(&mut self, context: &Context) -> Result<usize> {
         let moves = self.assigner.assign(context, self.problem, &self.centres, &mut self.labels)?;
-        let all = concat_on(context, moves)?;
+        let mut all = buffer::with_capacity(moves.iter().map(Vec::len).sum())?;
+        moves.into_iter().for_each(|piece| all.extend(piece));
         self.apply(context, &all)?;
         Ok(all.len())
     }

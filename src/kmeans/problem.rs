@@ -7,7 +7,7 @@ use super::options::Metric;
 use crate::data::{Frame, unit_of};
 use crate::distance::{Quantised, ShortRows};
 use crate::error::ensure;
-use crate::runtime::{buffer, matrix_on};
+use crate::runtime::buffer;
 use crate::simd::{IntegerKernel, sum_pairs, with_simd};
 use crate::tuning::Route;
 use crate::{Context, Error, Result, Table, Weights};
@@ -156,8 +156,7 @@ impl<'a> Problem<'a> {
 
     pub fn admit_all(&self, context: &Context, points: ArrayView2<f64>) -> Result<Array2<f64>> {
         let (count, columns) = points.dim();
-        let (mut centres, size) =
-            (matrix_on(context, count, columns)?, PIECE_VALUES.div_ceil(columns));
+        let (mut centres, size) = (buffer::matrix(count, columns)?, PIECE_VALUES.div_ceil(columns));
         let outs = centres.axis_chunks_iter_mut(Axis(0), size);
         context.for_each(
             outs.zip(points.axis_chunks_iter(Axis(0), size)),

@@ -7,7 +7,7 @@ use super::e_means::anneal;
 use super::options::Valid;
 use super::problem::Problem;
 use super::solution::Solution;
-use crate::runtime::{Random, copy_on};
+use crate::runtime::{Random, buffer};
 use crate::tuning::Tuning;
 use crate::{Context, Result, Table};
 
@@ -67,7 +67,7 @@ fn search(
     let mut better = None;
     if anneals(tuning, table, clusters) {
         better = Some(
-            anneal(context, problem, copy_on(context, start.view(), 0)?, ANNEALING_PASSES, random)?
+            anneal(context, problem, buffer::copy(start.view())?, ANNEALING_PASSES, random)?
                 .centres,
         );
         steps -= PASS_COST * ANNEALING_PASSES as f64;

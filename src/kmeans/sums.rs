@@ -5,7 +5,7 @@ use ndarray::{Array2, Axis};
 use super::problem::Problem;
 use crate::data::{Frame, typed};
 use crate::linalg::{add_partials, parts};
-use crate::runtime::{buffer, matrix_on, spans};
+use crate::runtime::{buffer, spans};
 use crate::simd::{Isa, Lanes, MOST_LANES, for_each_wanted, sum_pairs, with_simd};
 use crate::{Context, Real, Result};
 
@@ -48,9 +48,9 @@ pub struct Sums {
 }
 
 impl Sums {
-    pub fn empty(context: &Context, clusters: usize, columns: usize) -> Result<Self> {
+    pub fn empty(clusters: usize, columns: usize) -> Result<Self> {
         Ok(Self {
-            offsets: matrix_on(context, clusters, columns)?,
+            offsets: buffer::matrix(clusters, columns)?,
             tallies: vec![Tally::default(); clusters],
         })
     }
@@ -61,7 +61,7 @@ impl Sums {
         labels: &[u32],
         clusters: usize,
     ) -> Result<Self> {
-        let mut sums = Self::empty(context, clusters, problem.table.columns())?;
+        let mut sums = Self::empty(clusters, problem.table.columns())?;
         let arrivals = buffer::collect(labels.iter().enumerate().map(|(row, &to)| Move {
             row: row as u32,
             from: UNLABELLED,
@@ -81,7 +81,7 @@ impl Sums {
         let cuts = parts(moves.len(), least, 4 * clusters * columns);
         let threads = context.width().div_ceil(cuts.len());
         let parts = context.map(cuts, |span| {
-            let mut part = Self::empty(&Context::serial(), clusters, columns)?;
+            let mut part = Self::empty(clusters, columns)?;
             part.apply_in_order(context, problem, &moves[span], threads).map(|()| part)
         })?;
         let offsets: Vec<_> = parts.iter().map(|part| buffer::flat(&part.offsets)).collect();

@@ -11,7 +11,7 @@ use ndarray::{Array2, ArrayView2, Axis};
 use super::eigh::Spectrum;
 use super::lanczos::Lanczos;
 use super::panels::{Panel, PanelOperator, WIDTH};
-use crate::runtime::{Random, copy_on};
+use crate::runtime::{Random, buffer};
 use crate::{Context, Result};
 
 /// The cutoff's share of the bound, which lifts even an eigenvalue at the bound clear of the rest.
@@ -61,7 +61,7 @@ impl Filter<'_> {
         vectors: ArrayView2<f64>,
         [current, previous]: &mut [Panel; 2],
     ) -> Result<Array2<f64>> {
-        let (mut images, scale) = (copy_on(context, vectors, 0)?, 2.0 / (CUTOFF * self.bound));
+        let (mut images, scale) = (buffer::copy(vectors)?, 2.0 / (CUTOFF * self.bound));
         for rows in images.axis_chunks_iter_mut(Axis(0), WIDTH) {
             current.load(context, rows.view())?;
             for step in 0..degree {

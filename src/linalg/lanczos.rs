@@ -4,10 +4,9 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2, s};
 
-use super::eigh::Spectrum;
+use super::eigh::{Spectrum, eigh};
 use super::gemm::{multiply, multiply_in_place, subtract_product};
 use super::gram_schmidt::orthonormalise;
-use super::partial_eigh::partial_eigh;
 use crate::runtime::{Random, buffer};
 use crate::{Context, Error, Real, Result};
 
@@ -101,8 +100,7 @@ impl Lanczos {
             if complete || full || due {
                 unchecked_work = 0;
                 let (restarts, kept) = (full && basis.nrows() < size, 2 * wanted + block);
-                let pairs = if restarts { kept } else { wanted };
-                let ritz = partial_eigh(context, projected.slice(s![..end, ..end]), pairs)?;
+                let ritz = eigh(context, buffer::copy(projected.slice(s![..end, ..end]))?)?;
                 let coupling =
                     multiply(context, images.view(), basis.slice(s![next.clone(), ..]).t())?;
                 let residuals = multiply(
@@ -214,7 +212,7 @@ pub fn leading_eigh<P: Real>(
     if size < context.tuning.lanczos_least_size
         || context.tuning.lanczos_size_per_pair * wanted > size
     {
-        return partial_eigh(context, matrix, wanted);
+        return eigh(context, buffer::copy(matrix)?)?.leading(wanted);
     }
     let tolerance = if P::IS_SINGLE { 1e-9 } else { 1e-12 };
     let (cost, least_basis) = (size * size, 2 * wanted);

@@ -15,15 +15,6 @@ pub trait Streamed<P>: Sync {
     fn source(&self, _rows: Range<usize>) -> &[P] {
         &[]
     }
-    /// The same matrix, if it is quicker to make a few columns at a time.
-    fn by_columns(&self) -> Option<&dyn ByColumns<P>> {
-        None
-    }
-}
-
-pub trait ByColumns<P> {
-    /// Writes each column's part in `rows` to `out`, `stride` apart.
-    fn fill_columns(&self, rows: Range<usize>, columns: Range<usize>, out: &mut [P], stride: usize);
 }
 
 type TakeBlock<'a, P> = &'a mut dyn FnMut(Range<usize>, ArrayView2<P>) -> Result<()>;

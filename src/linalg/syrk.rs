@@ -9,9 +9,9 @@ use std::slice::Chunks;
 use ndarray::{Array2, ArrayViewMut2, Axis};
 
 use super::partials::{add_partials, parts};
-use super::streamed::{ByColumns, Streamed};
+use super::streamed::Streamed;
 use crate::distance::TILE_ROWS;
-use crate::runtime::{Aligned, buffer, matrix_on, spans};
+use crate::runtime::{Aligned, buffer, spans};
 use crate::simd::{Isa, Lanes, MOST_LANES, lane_count, with_simd};
 use crate::{Context, Real, Result};
 
@@ -21,15 +21,13 @@ const DEPTH: usize = 256;
 const BAND: usize = 16 * TILE_ROWS;
 /// Rows made at once, on their way to being packed.
 const FILL_ROWS: usize = 32;
-/// Columns are made this far apart, so that they do not share the cache's sets.
-const COLUMN_STRIDE: usize = DEPTH + 16;
 const STRIP: usize = 4 * BAND;
 const MIRRORED_ROWS: usize = 32;
 
 /// `AᵀA`, with each block's products in `P` and their sum in float64.
 pub fn syrk<P: Real>(context: &Context, matrix: &dyn Streamed<P>) -> Result<Array2<f64>> {
     let ((rows, columns), width) = (matrix.shape(), 2 * lane_count::<P>());
-    let mut total = matrix_on::<f64>(context, columns, columns)?;
+    let mut total = buffer::matrix::<f64>(columns, columns)?;
     let (widest, row_parts): (_, Vec<_>) = match columns <= context.tuning.syrk_shared_columns {
         true => (columns, parts(rows, DEPTH, columns * columns / 2).collect()),
         false => (STRIP, spans(rows, rows).collect()),
@@ -47,7 +45,7 @@ pub fn syrk<P: Real>(context: &Context, matrix: &dyn Streamed<P>) -> Result<Arra
         let corners = corners(strip.clone(), width);
         // Few, large buffers get huge pages; page faults would otherwise cost a tenth of the time.
         let size = corners.len() * TILE_ROWS * width;
-        let mut partials = Aligned::zeros_on(context, row_parts.len() * size)?;
+        let mut partials = Aligned::zeros(row_parts.len() * size)?;
         context.map_with(
             row_parts.iter().zip(partials.chunks_mut(size)),
             || Packing::new(columns, strip.clone()),
@@ -121,14 +119,14 @@ impl<P: Real> Packing<P> {
     fn new(columns: usize, strip: Range<usize>) -> Result<Self> {
         let made = FILL_ROWS * columns + 2 * MOST_LANES;
         Ok(Self {
-            made: Aligned::zeros(made.max(TILE_ROWS * lane_count::<P>() * COLUMN_STRIDE))?,
+            made: Aligned::zeros(made)?,
             down: Aligned::zeros(strip.len().next_multiple_of(TILE_ROWS) * DEPTH)?,
             across: Aligned::zeros(strip.end.next_multiple_of(2 * lane_count::<P>()) * DEPTH)?,
             strip,
         })
     }
 
-    fn pack_by_rows(&mut self, matrix: &dyn Streamed<P>, block: Range<usize>) {
+    fn pack_block(&mut self, matrix: &dyn Streamed<P>, block: Range<usize>) {
         let (columns, first) = (matrix.shape().1, block.start);
         let (made, down, across) = (&mut self.made[..], &mut self.down[..], &mut self.across[..]);
         for span in spans(block.len(), FILL_ROWS) {
@@ -138,22 +136,6 @@ impl<P: Real> Packing<P> {
                 let pair = 2 * Lanes::splat(simd, P::zero()).values().len();
                 pack(&made[self.strip.start..], columns, span.clone(), TILE_ROWS, down);
                 pack(made, columns, span, pair, across);
-            });
-        }
-    }
-
-    fn pack_by_columns(&mut self, matrix: &dyn ByColumns<P>, block: Range<usize>) {
-        let (made, down, across) = (&mut self.made[..], &mut self.down[..], &mut self.across[..]);
-        // A group is whole panels of either kind, and a strip starts where one does.
-        for group in spans(self.strip.end, TILE_ROWS * lane_count::<P>()) {
-            matrix.fill_columns(block.clone(), group.clone(), made, COLUMN_STRIDE);
-            with_simd!(|simd| {
-                let lanes = Lanes::splat(simd, P::zero()).values().len();
-                let made = &made[..TILE_ROWS * lanes * COLUMN_STRIDE];
-                pack_columns(made, 2 * lanes, &mut across[group.start * DEPTH..]);
-                if let Some(top) = group.start.checked_sub(self.strip.start) {
-                    pack_columns(made, TILE_ROWS, &mut down[top * DEPTH..]);
-                }
             });
         }
     }
@@ -171,10 +153,7 @@ impl<P: Real> Packing<P> {
         for first in rows.clone().step_by(DEPTH) {
             context.check()?;
             let depth = DEPTH.min(rows.end - first);
-            match matrix.by_columns() {
-                Some(matrix) => self.pack_by_columns(matrix, first..first + depth),
-                None => self.pack_by_rows(matrix, first..first + depth),
-            }
+            self.pack_block(matrix, first..first + depth);
             let (down, across) = (&self.down[..], &self.across[..]);
             let next = matrix.source(first + depth..rows.end.min(first + depth + DEPTH));
             let mut coming = Coming::new(next, corners.len());
@@ -203,19 +182,6 @@ fn pack<P: Real>(made: &[P], columns: usize, rows: Range<usize>, width: usize, p
             panel[rows.start * width..rows.end * width].chunks_exact_mut(width).enumerate()
         {
             out.copy_from_slice(&made[position * columns + index * width..][..width]);
-        }
-    }
-}
-
-/// As [`pack`], from columns. A short block's spare rows are never read either.
-#[inline(always)]
-fn pack_columns<P: Real>(made: &[P], width: usize, packed: &mut [P]) {
-    let panels = packed.chunks_exact_mut(DEPTH * width);
-    for (panel, columns) in panels.zip(made.chunks_exact(COLUMN_STRIDE * width)) {
-        for row in 0..DEPTH {
-            for column in 0..width {
-                panel[row * width + column] = columns[column * COLUMN_STRIDE + row];
-            }
         }
     }
 }

@@ -187,7 +187,7 @@ impl InvertedFile {
         place: impl Fn(usize) -> usize + Sync,
     ) -> Result<Neighbours> {
         let (mut neighbours, finished) =
-            (Neighbours::zeros(context, rows.len(), queries.count)?, counter(context, rows.len()));
+            (Neighbours::zeros(rows.len(), queries.count)?, counter(context, rows.len()));
         let mut outputs = buffer::collect(neighbours.outputs()?.into_iter().map(Some))?;
         let size = rows
             .len()

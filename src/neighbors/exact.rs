@@ -23,7 +23,7 @@ pub fn brute_force(
     rows: &[u32],
 ) -> Result<Neighbours> {
     let (mut neighbours, finished) =
-        (Neighbours::zeros(context, rows.len(), queries.count)?, counter(context, rows.len()));
+        (Neighbours::zeros(rows.len(), queries.count)?, counter(context, rows.len()));
     let mut outputs = neighbours.outputs()?;
     let size = rows
         .len()

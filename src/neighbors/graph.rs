@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use ndarray::Array2;
 
 use crate::error::ensure;
-use crate::runtime::{buffer, matrix_on};
+use crate::runtime::buffer;
 use crate::{Context, Result};
 
 /// Each row's neighbours, nearest first. A row's distances share an arbitrary unit, and are
@@ -31,11 +31,8 @@ pub struct Output<'a> {
 }
 
 impl Neighbours {
-    pub(super) fn zeros(context: &Context, rows: usize, count: usize) -> Result<Self> {
-        Ok(Self {
-            indices: matrix_on(context, rows, count)?,
-            distances: matrix_on(context, rows, count)?,
-        })
+    pub(super) fn zeros(rows: usize, count: usize) -> Result<Self> {
+        Ok(Self { indices: buffer::matrix(rows, count)?, distances: buffer::matrix(rows, count)? })
     }
 
     /// One output for each row.

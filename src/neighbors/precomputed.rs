@@ -47,8 +47,7 @@ pub fn from_distances(
 ) -> Result<Neighbours> {
     check_distances(context, table, false)?;
     check_count(count, table.columns() - usize::from(first.is_some()))?;
-    let (mut neighbours, size) =
-        (Neighbours::zeros(context, table.rows(), count)?, table.piece_rows());
+    let (mut neighbours, size) = (Neighbours::zeros(table.rows(), count)?, table.piece_rows());
     let mut outputs = neighbours.outputs()?;
     context.map_with(
         outputs.chunks_mut(size).enumerate(),

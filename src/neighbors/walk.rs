@@ -28,7 +28,7 @@ struct Walk<'a> {
 pub fn walk(context: &Context, index: &InvertedIndex, queries: &Queries) -> Result<Neighbours> {
     let (rows, known) = (queries.table.rows(), index.table.rows());
     let (mut neighbours, finished) =
-        (Neighbours::zeros(context, rows, queries.count)?, counter(context, rows));
+        (Neighbours::zeros(rows, queries.count)?, counter(context, rows));
     let mut outputs = neighbours.outputs()?;
     let new_walk = || {
         let (scores, is_met) = (Aligned::zeros(known)?, buffer::filled(known, false)?);

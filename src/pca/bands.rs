@@ -1,37 +1,26 @@
 //! A dense table's product with a packed matrix, in bands of columns that fit the cache.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
 use ndarray::{ArrayView2, Axis, s};
 
 use crate::data::{Frame, unit_of};
-use crate::distance::{
-    Block, PANEL_VECTORS, Packed, Product, fill, fill_by_nonzeros, fill_in_place,
-};
+use crate::distance::{Block, Packed, Product, fill};
 use crate::runtime::{Aligned, spans};
-use crate::simd::{add_scaled, lane_count, with_simd};
+use crate::simd::{add_scaled, with_simd};
 use crate::{Context, Real, Result, Table};
 
 /// The bytes of a row in one band.
 const BAND_BYTES: usize = 4096;
 /// A row of up to this many bands is left whole, since it is then read from memory in one stream.
 const WHOLE_BANDS: usize = 8;
-/// A matrix whose columns have such units is well within float32's range as it is.
-const PLAIN_UNITS: RangeInclusive<f64> = 1e-12..=1e12;
 
 pub struct Bands<'a, P>(Vec<Band<'a, P>>);
 
 struct Band<'a, P> {
     table: Table<'a>,
     packed: Packed<P>,
-    reading: Reading<'a, P>,
-}
-
-enum Reading<'a, P> {
-    Staged(Frame),
-    Nonzeros(Frame),
-    /// The table's values, and the origin.
-    InPlace(&'a [P], Vec<P>),
+    frame: Frame,
 }
 
 pub struct Scratch<P> {
@@ -48,7 +37,6 @@ impl<'a, P: Real> Bands<'a, P> {
         table: &Table<'a>,
         origin: &[f64],
         matrix: ArrayView2<A>,
-        skips_zeros: bool,
     ) -> Result<Self>
     where
         for<'b> ArrayView2<'b, A>: Into<Table<'b>>,
@@ -64,26 +52,13 @@ impl<'a, P: Real> Bands<'a, P> {
                 .fold_axis(Axis(0), 0.0, |&most, value| value.wide().abs().max(most))
                 .mapv_into(unit_of);
             let table = table.slice_columns(span.clone()).expect("dense");
-            let (matrix, origin) = (&matrix.into(), &origin[span]);
-            let zeros = || vec![0.0; origin.len()];
-            if points.len() <= 2 * lane_count::<P>()
-                && units.iter().all(|unit| PLAIN_UNITS.contains(unit))
-                && let Some(values) = table.flat()
-            {
-                let packed = Packed::from_rows(matrix, &points, &Frame::uniform(zeros(), 1.0))?;
-                let reading = Reading::InPlace(values, origin.iter().map(|&x| P::of(x)).collect());
-                return Ok(Band { table, packed, reading });
-            }
-            let frame = Frame::new(origin.to_vec(), units.recip().to_vec());
-            let scaled = Frame::new(zeros(), units.to_vec());
-            let (packed, reading) = match skips_zeros {
-                true => (
-                    Packed::in_panels(matrix, &points, &scaled, PANEL_VECTORS)?,
-                    Reading::Nonzeros(frame),
-                ),
-                false => (Packed::from_rows(matrix, &points, &scaled)?, Reading::Staged(frame)),
-            };
-            Ok(Band { table, packed, reading })
+            let scaled = Frame::new(vec![0.0; span.len()], units.to_vec());
+            let packed = Packed::from_rows(&matrix.into(), &points, &scaled)?;
+            Ok(Band {
+                table,
+                packed,
+                frame: Frame::new(origin[span].to_vec(), units.recip().to_vec()),
+            })
         };
         context.map(spans(columns, width), band).map(Self)
     }
@@ -111,20 +86,8 @@ impl<'a, P: Real> Bands<'a, P> {
         for (index, band) in self.0.iter().enumerate() {
             let block = &mut blocks[usize::from(band.table.columns() < self.0[0].table.columns())];
             let out = if index == 0 { &mut *totals } else { &mut *products };
-            match &band.reading {
-                Reading::Staged(frame) => {
-                    block.stage_values(&band.table, &rows, frame);
-                    fill(Product, block, &band.packed, out);
-                }
-                Reading::Nonzeros(frame) => {
-                    block.stage_values(&band.table, &rows, frame);
-                    fill_by_nonzeros(block, &band.packed, out);
-                }
-                Reading::InPlace(values, origin) => {
-                    let values = &values[rows.start * origin.len()..rows.end * origin.len()];
-                    fill_in_place(values, origin, &band.packed, out);
-                }
-            }
+            block.stage_values(&band.table, &rows, &band.frame);
+            fill(Product, block, &band.packed, out);
             if index > 0 {
                 with_simd!(|_| add_scaled(totals, products, P::one()));
             }

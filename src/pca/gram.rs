@@ -10,8 +10,7 @@ use super::options::{Solver, Valid};
 use super::standard::Standard;
 use crate::data::typed;
 use crate::linalg::{
-    ByColumns, Spectrum, Streamed, for_each_block, leading_eigh, multiply_into, orthonormalise,
-    syrk,
+    Spectrum, Streamed, for_each_block, leading_eigh, multiply_into, orthonormalise, syrk,
 };
 use crate::runtime::{Random, buffer, spans};
 use crate::simd::with_simd;
@@ -23,7 +22,6 @@ const PIECE_COLUMNS: usize = 504;
 /// The standardised table, transposed.
 pub struct Transposed<'a> {
     table: Table<'a>,
-    original: Table<'a>,
     origin: Vec<f64>,
     standard: &'a Standard,
     root_weights: Vec<f64>,
@@ -34,13 +32,7 @@ impl<'a> Transposed<'a> {
     pub fn new(table: &Table<'a>, weights: Weights, standard: &'a Standard) -> Option<Self> {
         let root_weights = (0..table.rows()).map(|row| weights.of(row).sqrt()).collect();
         let origin = (0..table.columns()).map(|column| standard.origin(column)).collect();
-        Some(Self {
-            table: table.transposed()?,
-            original: table.clone(),
-            origin,
-            standard,
-            root_weights,
-        })
+        Some(Self { table: table.transposed()?, origin, standard, root_weights })
     }
 }
 
@@ -61,30 +53,6 @@ impl<P: Real> Streamed<P> for Transposed<'_> {
                 );
                 typed!(column.values, |values| for ((out, value), root) in
                     out[position * rows..][..rows].iter_mut().zip(values).zip(&self.root_weights)
-                {
-                    *out = P::of((value.wide() - origin) * root * factor);
-                })
-            }
-        ));
-    }
-
-    fn by_columns(&self) -> Option<&dyn ByColumns<P>> {
-        self.original.plain_rows().map(|_| self as _)
-    }
-}
-
-impl<P: Real> ByColumns<P> for Transposed<'_> {
-    fn fill_columns(&self, band: Range<usize>, rows: Range<usize>, out: &mut [P], stride: usize) {
-        let (origin, factors) = (&self.origin[band.clone()], &self.standard.factors[band.clone()]);
-        let table = self.original.slice_columns(band).expect("dense");
-        with_simd!(|_| table.visit(
-            &rows,
-            #[inline(always)]
-            |position, row| {
-                let (out, root) =
-                    (&mut out[position * stride..], self.root_weights[rows.start + position]);
-                typed!(row.values, |values| for (((out, value), origin), factor) in
-                    out.iter_mut().zip(values).zip(origin).zip(factors)
                 {
                     *out = P::of((value.wide() - origin) * root * factor);
                 })

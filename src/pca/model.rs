@@ -10,7 +10,7 @@ use crate::runtime::{Random, buffer};
 use crate::{Context, Real, Result};
 
 /// The least share of its columns' variance that a component found from float32 products may have.
-const SINGLE_RESOLUTION: f64 = 1e-2;
+const SINGLE_RESOLUTION: f64 = 5e-2;
 
 /// A decomposition. It holds deviations, not variances, because those could overflow.
 #[derive(Debug, Clone)]

@@ -1,14 +1,13 @@
 //! Rows to scores and back.
 
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 
 use super::bands::Bands;
-use super::origin::Origin;
 use super::used_columns::UsedColumns;
 use crate::data::{Typed, typed};
 use crate::distance::Block;
 use crate::error::ensure;
-use crate::runtime::{Aligned, buffer, matrix_on, spans};
+use crate::runtime::{Aligned, buffer, spans};
 use crate::simd::{lane_count, sum_pairs, with_simd};
 use crate::{Context, Real, Result, Table};
 
@@ -24,27 +23,14 @@ pub fn project<P: Real>(
     means: &[f64],
     axes: ArrayView2<f64>,
 ) -> Result<Array2<P>> {
-    project_with_deviations(context, table, means, &[], axes)
-}
-
-/// As [`project`], and quicker on a dense table with many zeros. The columns' standard deviations
-/// show which of them lose nothing by being centred after the product.
-pub fn project_with_deviations<P: Real>(
-    context: &Context,
-    table: &Table,
-    means: &[f64],
-    deviations: &[f64],
-    axes: ArrayView2<f64>,
-) -> Result<Array2<P>> {
     let (columns, zeros) = (table.columns(), vec![0.0; axes.nrows()]);
     if [means.len(), axes.ncols()] == [columns; 2]
         && let Some(used) = UsedColumns::of(table, |column| means[column] != 0.0)?
     {
         let (means, axes) = (used.pick(means, 0.0), used.pick_columns(axes)?);
-        return used
-            .run(context, |narrow| affine(context, narrow, &means, &[], axes.view(), &zeros));
+        return used.run(context, |narrow| affine(context, narrow, &means, axes.view(), &zeros));
     }
-    affine(context, table, means, deviations, axes, &zeros)
+    affine(context, table, means, axes, &zeros)
 }
 
 /// `X axesᵀ` in type `P`. A sparse table reads only its own columns of the axes.
@@ -61,9 +47,9 @@ pub fn project_uncentred<P: Real>(
         {
             let axes = used.pick_columns(axes)?;
             let before = zeros(axes.ncols())?;
-            used.run(context, |narrow| affine(context, narrow, &before, &[], axes.view(), &after))
+            used.run(context, |narrow| affine(context, narrow, &before, axes.view(), &after))
         } else {
-            affine(context, table, &zeros(axes.ncols())?, &[], axes, &after)
+            affine(context, table, &zeros(axes.ncols())?, axes, &after)
         }
     })
 }
@@ -79,7 +65,7 @@ pub fn reconstruct<P: Real>(
         means.len() == axes.ncols(),
         "there must be one mean for each column of the components"
     );
-    affine(context, scores, &vec![0.0; axes.nrows()], &[], axes.t(), means)
+    affine(context, scores, &vec![0.0; axes.nrows()], axes.t(), means)
 }
 
 /// `(X - before) matrixᵀ + after`.
@@ -87,7 +73,6 @@ fn affine<P: Real, A: Real>(
     context: &Context,
     table: &Table,
     before: &[f64],
-    deviations: &[f64],
     matrix: ArrayView2<A>,
     after: &[f64],
 ) -> Result<Array2<P>>
@@ -101,7 +86,7 @@ where
         "X has {} columns, but {columns} are expected",
         table.columns()
     );
-    let mut out = matrix_on::<P>(context, table.rows(), count)?;
+    let mut out = buffer::matrix::<P>(table.rows(), count)?;
     if count == 0 {
         return table.check_finite(context).map(|()| out);
     }
@@ -113,15 +98,14 @@ where
         one_by_one(table, before, matrix, after, buffer::flat_mut(&mut out));
         return check(buffer::flat(&out)).map(|()| out);
     }
-    let origin = Origin::choose::<P>(context, table, before, deviations, count);
-    let offsets = origin.offsets(before, matrix, after);
+    let (origin, offsets) = origin_and_offsets(table, before, matrix, after);
     let block_rows = Block::<P>::cached_rows(columns).max(48).min(table.rows());
     let row_work = table.row_size() * (count + 16) * if table.is_sparse() { 8 } else { 1 };
     let size = (PIECE_WORK / row_work).max(1).next_multiple_of(block_rows);
     let pieces = spans(table.rows(), size).zip(buffer::flat_mut(&mut out).chunks_mut(size * count));
     if table.is_sparse() {
         let width = count.next_multiple_of(2 * lane_count::<f64>());
-        let mut by_column = Aligned::zeros_on(context, columns * width)?;
+        let mut by_column = Aligned::zeros(columns * width)?;
         let bands = matrix.axis_chunks_iter(Axis(1), BAND_COLUMNS);
         context.for_each(
             by_column.chunks_mut(BAND_COLUMNS * width).zip(bands),
@@ -149,7 +133,7 @@ where
         )?;
         return Ok(out);
     }
-    let bands = Bands::<P>::new(context, table, &origin.point, matrix, origin.skips_zeros)?;
+    let bands = Bands::<P>::new(context, table, &origin, matrix)?;
     let scratch = || bands.scratch(block_rows);
     context.map_with(pieces, scratch, |scratch, (piece, out)| {
         for (span, out) in spans(piece.len(), block_rows).zip(out.chunks_mut(block_rows * count)) {
@@ -167,6 +151,29 @@ where
         Ok(())
     })?;
     Ok(out)
+}
+
+/// Splits `before` into what comes off the rows, and what is added to their products. A sparse table
+/// stays sparse, and dense rows are taken about a point that their own type can hold.
+fn origin_and_offsets<A: Real>(
+    table: &Table,
+    before: &[f64],
+    matrix: ArrayView2<A>,
+    after: &[f64],
+) -> (Vec<f64>, Vec<f64>) {
+    let held = |&mean: &f64| {
+        Some(table.precision().round(mean)).filter(|x| x.is_finite() && !table.is_sparse())
+    };
+    let origin: Vec<f64> = before.iter().map(|mean| held(mean).unwrap_or(0.0)).collect();
+    if origin == before {
+        return (origin, after.to_vec());
+    }
+    let offset = |(row, after): (ArrayView1<A>, &f64)| {
+        let rests = origin.iter().zip(before).map(|(taken, mean)| taken - mean);
+        row.iter().zip(rests).map(|(entry, rest)| entry.wide() * rest).sum::<f64>() + after
+    };
+    let offsets = matrix.rows().into_iter().zip(after).map(offset).collect();
+    (origin, offsets)
 }
 
 fn one_by_one<P: Real>(
@@ -214,41 +221,6 @@ mod tests {
             let context = tuned(2, |tuning| tuning.unpacked_rows = rows);
             let found = project(&context, &table, means.as_slice().unwrap(), axes.view()).unwrap();
             assert!(largest_gap(&found, &expected) < 1e-12);
-        }
-    }
-
-    #[test]
-    fn rows_read_in_place_give_the_bits_of_staged_ones() {
-        let context = &tuned(2, |tuning| tuning.unpacked_rows = 0);
-        for (rows, columns, count) in [(1, 2, 1), (101, 3, 2), (250, 77, 2 * lane_count::<f64>())] {
-            let (data, axes) = (cloud(rows, columns, 3) + 100.0, cloud(count, columns, 2));
-            let (means, by_column) =
-                (vec![100.1; columns], data.t().as_standard_layout().to_owned());
-            let doubles =
-                |table: Table| project::<f64>(context, &table, &means, axes.view()).unwrap();
-            assert_eq!(doubles(data.view().into()), doubles(by_column.t().into()));
-            let (data, by_column) = (data.mapv(|x| x as f32), by_column.mapv(|x| x as f32));
-            let singles =
-                |table: Table| project::<f32>(context, &table, &means, axes.view()).unwrap();
-            assert_eq!(singles(data.view().into()), singles(by_column.t().into()));
-        }
-    }
-
-    #[test]
-    fn skipping_zeros_matches_the_plain_product_and_still_centres_far_columns() {
-        for columns in [70, 4200] {
-            let (mut data, axes) =
-                (Thinned::new(&cloud(53, columns, 3), 2.0).dense, cloud(101, columns, 5));
-            data.column_mut(9).mapv_inplace(|value| value + 1e12);
-            let (means, deviations) =
-                (data.mean_axis(Axis(0)).unwrap(), data.std_axis(Axis(0), 1.0).to_vec());
-            let expected = (&data - &means).dot(&axes.t());
-            let (table, means) = (data.view().into(), means.to_vec());
-            let context = tuned(2, |tuning| tuning.nonzero_cost = 0.0);
-            assert!(Origin::choose::<f64>(&context, &table, &means, &deviations, 101).skips_zeros);
-            let found = project_with_deviations(&context, &table, &means, &deviations, axes.view());
-            let largest = expected.fold(0.0, |most, value| value.abs().max(most));
-            assert!(largest_gap(&found.unwrap(), &expected) < 1e-13 * largest);
         }
     }
 

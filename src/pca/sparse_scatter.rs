@@ -11,7 +11,7 @@ use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 use super::standard::Standard;
 use crate::data::typed;
 use crate::linalg::{Line, Panel, WIDTH, add_line, parts, sum_lines};
-use crate::runtime::{matrix_on, spans};
+use crate::runtime::{buffer, spans};
 use crate::simd::with_simd;
 use crate::{Context, Real, Result, Table, Weights};
 
@@ -47,7 +47,7 @@ impl<'a> SparseScatter<'a> {
     }
 
     pub fn apply(&self, context: &Context, vectors: ArrayView2<f64>) -> Result<Array2<f64>> {
-        let mut images = matrix_on(context, vectors.nrows(), vectors.ncols())?;
+        let mut images = buffer::matrix(vectors.nrows(), vectors.ncols())?;
         let panels = vectors.axis_chunks_iter(Axis(0), WIDTH);
         for (vectors, out) in panels.zip(images.axis_chunks_iter_mut(Axis(0), WIDTH)) {
             self.apply_panel(context, vectors, out)?;

@@ -55,7 +55,7 @@ impl Yinyang {
             order: by_locality(context, &staged, group_size)?,
             group_size,
             uppers: Aligned::zeros(rows)?,
-            lowers: Aligned::zeros_on(context, rows * groups)?,
+            lowers: Aligned::zeros(rows * groups)?,
             of_centre: Drift::zeros(clusters),
             of_group: Drift::zeros(groups),
             valid: false,

@@ -123,7 +123,7 @@ class Fit:
     def scores(self, X: Matrix, run: Run) -> Floats:
         columns = self.support.columns
         if columns is None or not sparse.issparse(X) or X.shape[0] <= _FEW_ROWS:
-            return _kernels.project(X, self.means, self.to_scores, run, self.column_deviations)
+            return _kernels.project(X, self.means, self.to_scores, run)
         _kernels.check_finite(X, run)
         return _kernels.project(X[:, columns], self.means[columns], self.held_to_scores, run)
 
