@@ -10,10 +10,14 @@ from pathlib import Path
 from statistics import geometric_mean, median
 from typing import NamedTuple
 
+import numpy as np
+
 from .races import blas, contenders, datasets
 
 STEPS = 10
 KINDS = ("fashion", "glosses", "normal")
+# Kinds that defeat a screen in few bits. Each is compared with "normal" of the same shape.
+AWKWARD = ("clumps", "groups", "copies", "dominant")
 PEERS = ("sklearn", "faiss")
 LIBRARIES = ("nube", "nube-lloyd", *PEERS)
 
@@ -28,8 +32,23 @@ class Shape(NamedTuple):
         return f"{self.kind} {self.rows} x {self.columns}, {self.k}"
 
 
-def _shapes(rows: int, sizes: list[tuple[int, int]]) -> list[Shape]:
-    return [Shape(kind, rows, *size) for size in sizes for kind in KINDS]
+def _shapes(rows: int, sizes: list[tuple[int, int]], kinds: tuple[str, ...] = KINDS) -> list[Shape]:
+    return [Shape(kind, rows, *size) for size in sizes for kind in kinds]
+
+
+def _table(shape: Shape) -> np.ndarray:
+    base = "normal" if shape.kind in AWKWARD else shape.kind
+    X = datasets.load(f"{base}384:{shape.rows}x{shape.columns}")
+    every = np.arange(len(X))
+    if shape.kind == "clumps":  # As sky and shadow are in a photograph: half of the rows.
+        X[::2] = X[every[::2] % 3] + 1e-3 * X[::2]
+    elif shape.kind == "groups":
+        X += 1e4 * X[every % 4]
+    elif shape.kind == "copies":
+        X[::2] = X[every[::2] % 5]
+    elif shape.kind == "dominant":
+        X[:, 0] *= 1e5
+    return X
 
 
 GRIDS = {
@@ -39,6 +58,7 @@ GRIDS = {
         *_shapes(45_000, [(3, 700), (13, 40), (20, 1000), (47, 90), (100, 600), (250, 50)]),
         *_shapes(9000, [(24, 120), (200, 300)]),
     ],
+    "awkward": _shapes(30_000, [(8, 2048), (32, 16), (32, 512), (256, 256)], ("normal", *AWKWARD)),
 }
 
 
@@ -46,7 +66,7 @@ def time_library(library: str, grid: str, seeds: int) -> None:
     """Print each shape's median seconds. A process of its own keeps other thread pools away."""
     contenders.lloyd(library, datasets.load("normal384:2000x8"), 16, 0, STEPS)()
     for shape in GRIDS[grid]:
-        X, seconds = datasets.load(f"{shape.kind}384:{shape.rows}x{shape.columns}"), []
+        X, seconds = _table(shape), []
         for seed in range(seeds):
             call = contenders.lloyd(library, X, shape.k, seed, STEPS)
             start = time.perf_counter()
@@ -67,6 +87,10 @@ def table(shapes: list[Shape], seconds: dict[str, dict[str, float]]) -> str:
         f"Lead: {geometric_mean(leads):.2f} on average and {min(leads):.2f} at worst. "
         f'"auto" takes at most {max(penalties):.2f} times as long as "lloyd".'
     )
+    if awkward := [shape for shape in shapes if shape.kind in AWKWARD]:
+        ours = seconds["nube"]
+        cliff = max(ours[str(s)] / ours[str(s._replace(kind="normal"))] for s in awkward)
+        summary += f" An awkward kind takes at most {cliff:.2f} times as long as normal values."
     return "\n".join([*lines, "", summary])
 
 

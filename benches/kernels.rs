@@ -3,9 +3,9 @@
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use ndarray::Array2;
 use nube::data::Frame;
-use nube::distance::{Block, Panels, Screen};
 use nube::neighbors::{Aim, Index, Metric, Search};
 use nube::runtime::Random;
+use nube::search::{Block, Panels, Screen};
 use nube::simd::IntegerKernel;
 use nube::stats::Moments;
 use nube::tsne::Repulsion;

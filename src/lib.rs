@@ -32,8 +32,7 @@ pub mod simd;
 #[allow(unsafe_code)]
 pub mod data;
 
-#[allow(unsafe_code)]
-pub mod distance;
+pub mod search;
 
 #[allow(unsafe_code)]
 pub mod linalg;

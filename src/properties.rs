@@ -38,7 +38,7 @@ struct Recipe {
 
 prop_compose! {
     fn recipes()(
-        shape in (30..300usize, 1..70usize),
+        shape in (30..400usize, 1..70usize),
         seed in any::<u64>(),
         scale in prop_oneof![Just(0.0), -12.0..8.0],
         offset in prop_oneof![Just(0.0), 0.0..6.0],

@@ -7,12 +7,12 @@ use ndarray::Array2;
 use super::assign::{Prices, Transport};
 use super::init::Seeder;
 use super::lloyd::{Lloyd, Stop};
-use super::nearest::{Centres, Lows};
 use super::options::{Sizes, Valid};
 use super::problem::Problem;
-use super::search::solve;
 use super::solution::{Solution, is_lower};
+use super::solve::solve;
 use crate::runtime::Random;
+use crate::search::{Centres, Lows};
 use crate::tuning::Tuning;
 use crate::{Context, Result};
 

@@ -11,8 +11,8 @@ use super::init::plus_plus;
 use super::lloyd::{Lloyd, Stop};
 use super::problem::Problem;
 use super::solution::is_lower;
-use crate::distance::{Block, Packed, SquaredByProduct, fill};
 use crate::runtime::{Random, buffer, spans};
+use crate::search::{Block, Packed, SquaredByProduct, fill};
 use crate::simd::for_each_wanted;
 use crate::{Context, Result};
 

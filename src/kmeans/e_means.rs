@@ -9,12 +9,11 @@ use std::f64::consts::{FRAC_2_PI, PI};
 
 use ndarray::Array2;
 
-use super::nearest::{Centres, nearest};
 use super::problem::Problem;
 use super::sums::Sums;
 use crate::data::{Row, sorted_places, typed, unit_of};
-use crate::distance::Rounding;
 use crate::runtime::{Aligned, Random, buffer, spans};
+use crate::search::{Centres, Rounding, nearest};
 use crate::simd::{Isa, add_scaled, dot, lane_count, sum_pairs, with_simd};
 use crate::{Context, Real, Result};
 

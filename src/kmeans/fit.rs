@@ -4,14 +4,14 @@ use ndarray::Array2;
 
 use super::balanced::solve_within;
 use super::init::{Effort, TRIALS, plus_plus_rows, seeder};
-use super::nearest::Centres;
 use super::options::{MOST_CLUSTERS, Options, Valid};
 use super::problem::{Problem, directed_weights};
-use super::search::{solve, solve_sample};
 use super::solution::{Fit, Solution};
+use super::solve::{solve, solve_sample};
 use super::used_columns::UsedColumns;
 use crate::error::ensure;
 use crate::runtime::Random;
+use crate::search::Centres;
 use crate::{Context, Real, Result, Table, Weights};
 
 pub fn fit(context: &Context, table: &Table, weights: Weights, options: &Options) -> Result<Fit> {

@@ -3,12 +3,12 @@
 use ndarray::Array2;
 
 use super::assign::{Assigner, assigner};
-use super::nearest::Centres;
 use super::options::Metric;
 use super::problem::Problem;
 use super::solution::Solution;
 use super::sums::{Move, Sums, UNLABELLED};
 use crate::runtime::buffer;
+use crate::search::Centres;
 use crate::simd::{scaled_gap, sum_pairs, with_simd};
 use crate::{Context, Error, Result};
 

@@ -12,15 +12,14 @@ mod fit;
 mod init;
 mod lloyd;
 pub mod minibatch;
-mod nearest;
 mod one_column;
 mod options;
 mod predict;
 mod problem;
 mod ranked;
 mod refine;
-mod search;
 mod solution;
+mod solve;
 mod sums;
 mod used_columns;
 

@@ -2,15 +2,16 @@
 
 use ndarray::Array2;
 
-use super::nearest::{Centres, FewRows, has_length_one, labels_in};
 use super::options::{MOST_CLUSTERS, Metric};
-use super::problem::{FEW_ROWS, Problem, directed_weights};
+use super::problem::{Problem, directed_weights};
 use super::solution::Solution;
 use super::sums::Sums;
 use super::used_columns::UsedColumns;
-use crate::distance::{Block, Packed, SquaredByProduct, fill};
 use crate::error::ensure;
 use crate::runtime::{buffer, spans};
+use crate::search::{
+    Block, Centres, FEW_ROWS, FewRows, Packed, SquaredByProduct, fill, has_length_one, labels_in,
+};
 use crate::simd::with_simd;
 use crate::{Context, Error, Real, Result, Table, Weights};
 
@@ -87,7 +88,7 @@ pub(super) fn few_rows<'a>(
     if table.rows() > context.tuning.streamed_rows || table.is_sparse() {
         return Ok(None);
     }
-    FewRows::of(context, metric.reading(context, table)?, centres, metric)
+    FewRows::of(context, metric.reading(context, table)?, centres)
 }
 
 /// Each row's nearest centre. The lowest label wins a tie.

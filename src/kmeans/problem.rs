@@ -1,32 +1,38 @@
 //! The rows being clustered, with their weights and the frame in which distances are measured.
 
+use std::ops::{Deref, DerefMut};
+
 use ndarray::{Array2, ArrayView2, Axis};
 
-use super::nearest::CostModel;
 use super::options::Metric;
 use crate::data::{Frame, unit_of};
-use crate::distance::{Quantised, ShortRows};
 use crate::error::ensure;
 use crate::runtime::buffer;
-use crate::simd::{IntegerKernel, sum_pairs, with_simd};
-use crate::tuning::Route;
+use crate::search::{FEW_ROWS, Source};
+use crate::simd::{sum_pairs, with_simd};
 use crate::{Context, Error, Result, Table, Weights};
 
-/// Up to this many rows, laying the centres out would take longer than measuring them all.
-pub const FEW_ROWS: usize = 2;
 const PIECE_VALUES: usize = 1 << 14;
 
+/// It dereferences to its [`Source`], which has the table and the frame.
 pub struct Problem<'a> {
-    /// Under cosine, its rows are read at length one.
-    pub table: Table<'a>,
+    pub source: Source<'a>,
     pub weights: Weights<'a>,
-    pub frame: Frame,
     pub metric: Metric,
-    pub costs: CostModel,
-    /// The route for dense rows, which [`plan`](Self::plan) chooses.
-    pub route: Route,
-    pub quantised: Option<Quantised>,
-    pub shorts: Option<ShortRows>,
+}
+
+impl<'a> Deref for Problem<'a> {
+    type Target = Source<'a>;
+
+    fn deref(&self) -> &Source<'a> {
+        &self.source
+    }
+}
+
+impl DerefMut for Problem<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.source
+    }
 }
 
 impl Metric {
@@ -67,17 +73,7 @@ impl<'a> Problem<'a> {
         metric: Metric,
         frame: Frame,
     ) -> Self {
-        let costs = CostModel::new(&context.tuning, &table);
-        Self {
-            table,
-            weights,
-            frame,
-            metric,
-            costs,
-            route: Route::Tiled,
-            quantised: None,
-            shorts: None,
-        }
+        Self { source: Source::new(context, table, frame), weights, metric }
     }
 
     /// A problem for new rows. Its frame comes from the centres, so no row affects another.
@@ -98,43 +94,6 @@ impl<'a> Problem<'a> {
         let mut problem = Self::in_frame(context, table, weights, metric, frame);
         problem.plan(context, centres.nrows(), 1)?;
         Ok(problem)
-    }
-
-    /// Chooses the route for rows that will be searched so many times. With more than one pass, it
-    /// may keep them in small integers.
-    pub fn plan(&mut self, context: &Context, clusters: usize, passes: usize) -> Result<()> {
-        self.plan_among(
-            context,
-            &[Route::RowLanes, Route::ShortLanes, Route::Tiled, Route::Screened],
-            clusters,
-            passes,
-        )
-    }
-
-    pub fn plan_among(
-        &mut self,
-        context: &Context,
-        routes: &[Route],
-        clusters: usize,
-        passes: usize,
-    ) -> Result<()> {
-        let forced = context.tuning.route.filter(|route| routes.contains(route));
-        self.route = forced.unwrap_or_else(|| self.costs.cheapest(routes, clusters, passes));
-        let passes = self.costs.sharing(self.route, passes);
-        match self.route {
-            _ if self.table.is_sparse() || self.table.rows() <= FEW_ROWS => {}
-            Route::Screened if passes > 1 && self.quantised.is_none() => {
-                let quantise = |kernel: IntegerKernel| {
-                    Quantised::of(context, &self.table, &self.frame, kernel.format())
-                };
-                self.quantised = IntegerKernel::quickest().map(quantise).transpose()?;
-            }
-            Route::ShortLanes if self.shorts.is_none() => {
-                self.shorts = Some(ShortRows::new(context, &self.table, &self.frame, passes > 1)?);
-            }
-            _ => {}
-        }
-        Ok(())
     }
 
     /// Makes a point a centre that can be returned: of the table's type and, for cosine, of length

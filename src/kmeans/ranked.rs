@@ -2,12 +2,12 @@
 
 use ndarray::Array2;
 
-use super::nearest::{Centres, Layout, Lows, Several, piece_rows};
 use super::options::Metric;
 use super::predict::{check_centres, few_rows, with_centres};
 use super::problem::Problem;
 use crate::error::ensure;
 use crate::runtime::{buffer, spans};
+use crate::search::{Centres, Layout, Lows, Several, piece_rows};
 use crate::simd::with_simd;
 use crate::{Context, Real, Result, Table, Weights};
 
@@ -83,7 +83,7 @@ fn rank_all<T: Real>(
     out: Ranks<T>,
 ) -> Result<()> {
     let (count, metric, table, clusters) = (out.count, out.metric, &problem.table, centres.count());
-    let layout = Layout::new(context, problem, centres, problem.route, None)?;
+    let layout = Layout::whole(context, problem, centres, problem.route, None)?;
     let size = piece_rows(context, problem, clusters, &layout, table.rows());
     let outputs = out.distances.chunks_mut(size * count).zip(out.labels.chunks_mut(size * count));
     context.map_with(

@@ -2,8 +2,8 @@
 
 use ndarray::Array2;
 
-use super::nearest::{Centres, labels_in};
 use super::problem::Problem;
+use crate::search::{Centres, labels_in};
 use crate::{Context, Result};
 
 /// A clustering. The labels and the inertia are those of exactly these centres.

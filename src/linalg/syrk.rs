@@ -10,8 +10,8 @@ use ndarray::{Array2, ArrayViewMut2, Axis};
 
 use super::partials::{add_partials, parts};
 use super::streamed::Streamed;
-use crate::distance::TILE_ROWS;
 use crate::runtime::{Aligned, buffer, spans};
+use crate::search::TILE_ROWS;
 use crate::simd::{Isa, Lanes, MOST_LANES, lane_count, with_simd};
 use crate::{Context, Real, Result};
 

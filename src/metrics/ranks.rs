@@ -3,10 +3,10 @@
 use ndarray::ArrayView2;
 
 use crate::data::unit_of;
-use crate::distance::{Block, Manhattan, SquaredByProduct, fill};
 use crate::error::ensure;
 use crate::neighbors::{CANCELLED, InvertedIndex, Measure, Metric, check_distances, for_each_gap};
 use crate::runtime::{buffer, spans};
+use crate::search::{Block, Manhattan, SquaredByProduct, fill};
 use crate::simd::{MOST_LANES, count_at_most, least, select, with_simd};
 use crate::{Context, Result, Table};
 

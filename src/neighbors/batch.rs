@@ -6,7 +6,7 @@ use super::pack::{Pack, Points};
 use super::queries::Queries;
 use super::shortlist::{Errors, Shortlist};
 use crate::Result;
-use crate::distance::{
+use crate::search::{
     Block, Estimator, Form, Manhattan, Packed, Panels, Rounding, SquaredByProduct, fill, sweep,
 };
 use crate::simd::{IntegerKernel, Isa, Lanes, set_bits, with_simd};

@@ -12,8 +12,8 @@ use super::queries::Queries;
 use super::ranking::Ranking;
 use super::shell::Shell;
 use crate::data::{Frame, scatter_to, sorted_places};
-use crate::distance::{Block, MOST_ROWS, by_locality};
 use crate::runtime::buffer;
+use crate::search::{Block, MOST_ROWS, by_locality};
 use crate::simd::IntegerKernel;
 use crate::{Context, Result, kmeans};
 

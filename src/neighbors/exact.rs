@@ -5,7 +5,7 @@ use super::graph::{Neighbours, counter};
 use super::measure::Measure;
 use super::pack::Pack;
 use super::queries::Queries;
-use crate::distance::TILE_ROWS;
+use crate::search::TILE_ROWS;
 use crate::simd::IntegerKernel;
 use crate::{Context, Result};
 

@@ -35,6 +35,13 @@ impl Neighbours {
         Ok(Self { indices: buffer::matrix(rows, count)?, distances: buffer::matrix(rows, count)? })
     }
 
+    /// Rows that have no neighbours yet.
+    pub(super) fn none(rows: usize, count: usize) -> Result<Self> {
+        let mut neighbours = Self::zeros(rows, count)?;
+        neighbours.distances.fill(f32::INFINITY);
+        Ok(neighbours)
+    }
+
     /// One output for each row.
     pub(super) fn outputs(&mut self) -> Result<Vec<Output<'_>>> {
         let count = self.indices.ncols();

@@ -10,6 +10,7 @@ use super::exact::brute_force;
 use super::graph::{Graph, Neighbours, check_count};
 use super::measure::{Measure, Metric, handicap};
 use super::pack::{Pack, check_room, packs};
+use super::parts::{Parts, Searchable};
 use super::postings::Postings;
 use super::queries::Queries;
 use super::sparse::InvertedIndex;
@@ -17,10 +18,13 @@ use super::walk::walk;
 use crate::data::{Fingerprints, Frame, Witness};
 use crate::error::{check_range, ensure};
 use crate::runtime::{buffer, spans};
+use crate::search::Clumps;
 use crate::tuning::Tuning;
 use crate::{Context, Error, Result, Table};
 
 const PIECE_PAIRS: usize = 4096;
+/// Among fewer rows, measuring every pair again takes no longer than sorting them into clumps.
+const LEAST_CLUMPED_ROWS: usize = 256;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Search {
@@ -32,6 +36,7 @@ pub enum Search {
 enum Kind {
     Exact(Arc<Frame>, Vec<Pack>),
     Cells(Arc<Frame>, Box<InvertedFile>),
+    Parts(Arc<Frame>, Parts<Index>),
     Sparse(Arc<Postings>),
 }
 
@@ -56,32 +61,62 @@ fn is_small(tuning: &Tuning, table: &Table, neighbours: usize) -> bool {
 impl Index {
     pub fn build(context: &Context, table: &Table, metric: Metric, search: Search) -> Result<Self> {
         table.check_shape()?;
-        let shape = (table.rows(), table.columns());
-        let fingerprints = Fingerprints::of(context, table)?;
-        let index =
-            |kind, factors, recall| Ok(Self { kind, metric, shape, factors, fingerprints, recall });
         if table.is_sparse() {
-            let inverted = InvertedIndex::build(context, table, metric)?;
-            return index(Kind::Sparse(inverted.postings), inverted.table.factors(), 1.0);
+            let InvertedIndex { table, postings, .. } =
+                InvertedIndex::build(context, table, metric)?;
+            return Self::new(context, &table, metric, (Kind::Sparse(postings), 1.0));
         }
-        let measure = Measure::new(context, table, metric)?;
-        let factors = measure.table.factors();
-        match search {
-            Search::Approximate(aim) if !is_small(&context.tuning, table, aim.neighbours) => {
+        Self::dense(context, Measure::new(context, table, metric)?, search)
+    }
+
+    fn dense(context: &Context, measure: Measure, search: Search) -> Result<Self> {
+        let (table, frame) = (&measure.table, measure.frame.clone());
+        let clumps = match table.rows() {
+            LEAST_CLUMPED_ROWS.. => Clumps::find(context, table, &frame)?,
+            _ => None,
+        };
+        let built = match (clumps, search) {
+            (Some(clumps), _) => {
+                let mut missed = 0.0;
+                let parts = Parts::new(context, &measure, clumps, |part| {
+                    let index = Self::dense(context, part, search)?;
+                    missed += (1.0 - index.recall) * index.shape.0 as f64 / table.rows() as f64;
+                    Ok(index)
+                })?;
+                (Kind::Parts(frame, parts), 1.0 - missed)
+            }
+            (_, Search::Approximate(aim)) if !is_small(&context.tuning, table, aim.neighbours) => {
                 check_range("recall", aim.recall, 0.0..=1.0)?;
                 check_count(aim.neighbours, table.rows() - 1)?;
-                let queries =
-                    Queries { table: &measure.table, skip_self: true, count: aim.neighbours };
+                let queries = Queries { table, skip_self: true, count: aim.neighbours };
                 let (file, recall) = calibrated(context, &measure, &queries, aim)?;
-                index(Kind::Cells(measure.frame, Box::new(file)), factors, recall)
+                (Kind::Cells(frame, Box::new(file)), recall)
             }
             _ => {
                 let rows = buffer::collect(0..table.rows() as u32)?;
                 check_room(&measure, None)?;
-                let packs = packs(context, &measure, &rows, None)?;
-                index(Kind::Exact(measure.frame, packs), factors, 1.0)
+                (Kind::Exact(frame, packs(context, &measure, &rows, None)?), 1.0)
             }
-        }
+        };
+        Self::new(context, table, measure.metric, built)
+    }
+
+    /// `table` is as the metric reads it.
+    fn new(
+        context: &Context,
+        table: &Table,
+        metric: Metric,
+        (kind, recall): (Kind, f64),
+    ) -> Result<Self> {
+        let (shape, factors) = ((table.rows(), table.columns()), table.factors());
+        Ok(Self {
+            kind,
+            metric,
+            shape,
+            factors,
+            fingerprints: Fingerprints::of(context, table)?,
+            recall,
+        })
     }
 
     /// Each row's `count` nearest other rows.
@@ -89,6 +124,11 @@ impl Index {
         let table = &self.known(table)?;
         Fingerprints::of(context, table)?.check(&self.fingerprints.of_rows)?;
         check_count(count, table.rows() - 1)?;
+        if let Kind::Parts(frame, parts) = &self.kind {
+            let (neighbours, order) =
+                parts.graph(context, &self.measure(table, frame, None), count)?;
+            return Ok(Graph { neighbours, order, recall: self.recall });
+        }
         let queries = Queries { table, skip_self: true, count };
         let neighbours = self.search(context, table, &queries, None)?;
         let Kind::Cells(_, file) = &self.kind else { return Graph::exact(neighbours) };
@@ -142,7 +182,7 @@ impl Index {
                             .scores_of(table, query, &rows, out);
                         postings.scale
                     }
-                    Kind::Exact(frame, _) | Kind::Cells(frame, _) => {
+                    Kind::Exact(frame, _) | Kind::Cells(frame, _) | Kind::Parts(frame, _) => {
                         let known = self.measure(known, frame, Some(&witness));
                         queries.rescore(&known, query as u32)(&rows, &mut |at, score| {
                             out[at] = score
@@ -221,6 +261,12 @@ impl Index {
                     &rows,
                 )
             }
+            Kind::Parts(frame, parts) => parts.query(
+                context,
+                &self.measure(known, frame, None),
+                queries.table,
+                queries.count,
+            ),
             Kind::Cells(frame, file) => {
                 let measure = &self.measure(known, frame, witness);
                 let order = match queries.skip_self {
@@ -230,6 +276,22 @@ impl Index {
                 file.search(context, (measure, queries), order, |at| order[at] as usize)
             }
         }
+    }
+}
+
+impl Searchable for Index {
+    fn graph(&self, context: &Context, table: &Table, count: usize) -> Result<Graph> {
+        self.graph(context, table, count)
+    }
+
+    fn query(
+        &self,
+        context: &Context,
+        table: &Table,
+        queries: &Table,
+        count: usize,
+    ) -> Result<Neighbours> {
+        self.query(context, table, queries, count)
     }
 }
 

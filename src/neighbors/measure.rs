@@ -6,9 +6,9 @@
 use std::sync::Arc;
 
 use crate::data::{Extent, Frame, Row, Witness, typed};
-use crate::distance::Packed;
+use crate::search::Packed;
 use crate::simd::{sum_pairs, with_simd};
-use crate::{Context, Real, Result, Table};
+use crate::{Context, Real, Result, Table, Weights};
 
 /// The farthest row is put this far out, so that float32 squares have room below it: beside a
 /// distant outlier, the other rows' distances must not underflow.
@@ -68,6 +68,13 @@ impl<'a> Measure<'a> {
             if metric == Metric::Cosine { table.normalised(context)? } else { table.clone() };
         let frame = Extent::of(context, &table)?.within(MOST_RATIO)?.enclosing(HEADROOM).into();
         Ok(Self { table, frame, metric, witness: None })
+    }
+
+    /// For some of the rows of `whole`: in its unit, but about their own middle.
+    pub fn of_part(context: &Context, table: Table<'a>, whole: &Measure) -> Result<Self> {
+        let origin = Frame::sampled(context, &table, Weights::default())?.origin().to_vec();
+        let frame = Frame::uniform(origin, whole.frame.scale()).into();
+        Ok(Self { table, frame, metric: whole.metric, witness: None })
     }
 
     pub fn pack<P: Real>(&self, rows: &[u32]) -> Result<Packed<P>> {

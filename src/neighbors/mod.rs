@@ -9,6 +9,7 @@ mod index;
 mod measure;
 mod origin;
 mod pack;
+mod parts;
 mod postings;
 mod precomputed;
 mod queries;

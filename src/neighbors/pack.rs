@@ -1,8 +1,8 @@
 //! Some of the indexed rows, laid out for a tile.
 
 use super::measure::{Measure, handicap};
-use crate::distance::{Block, Packed, Panels};
 use crate::runtime::buffer;
+use crate::search::{Block, Packed, Panels};
 use crate::simd::IntegerKernel;
 use crate::{Context, Result};
 

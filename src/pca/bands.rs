@@ -5,8 +5,8 @@ use std::ops::Range;
 use ndarray::{ArrayView2, Axis, s};
 
 use crate::data::{Frame, unit_of};
-use crate::distance::{Block, Packed, Product, fill};
 use crate::runtime::{Aligned, spans};
+use crate::search::{Block, Packed, Product, fill};
 use crate::simd::{add_scaled, with_simd};
 use crate::{Context, Real, Result, Table};
 

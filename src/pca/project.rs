@@ -5,9 +5,9 @@ use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 use super::bands::Bands;
 use super::used_columns::UsedColumns;
 use crate::data::{Typed, typed};
-use crate::distance::Block;
 use crate::error::ensure;
 use crate::runtime::{Aligned, buffer, spans};
+use crate::search::Block;
 use crate::simd::{lane_count, sum_pairs, with_simd};
 use crate::{Context, Real, Result, Table};
 

@@ -13,6 +13,7 @@ from sklearn.cluster import DBSCAN
 from sklearn.datasets import make_blobs
 from sklearn.metrics import pairwise_distances
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import normalize
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from nube import TSNE, KNeighborsTransformer, metrics
@@ -152,6 +153,23 @@ def test_the_recall_holds_for_rows_outside_the_clusters(metric, are_fitted):
 def test_the_graph_follows_the_sparse_interface_setting(kind):
     with sklearn.config_context(sparse_interface=kind.__name__.replace("csr_", "sp")):
         assert type(KNeighborsTransformer().fit_transform(X)) is kind
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "cityblock"])
+@pytest.mark.parametrize("count", [4, 150])
+def test_neighbours_among_distant_groups_of_every_size(metric, count):
+    random = np.random.default_rng(3)
+    sizes = [500, 300, 120, 60, 1, 1]
+    rows = np.repeat(1e5 * random.normal(size=(6, 7)), sizes, axis=0) + random.normal(size=(982, 7))
+    rows[:250, 0] += 1e2
+    new = np.vstack([rows[::9] + 0.1, 1e5 * random.normal(size=(9, 7))])
+    model = KNeighborsTransformer(n_neighbors=count, metric=metric).fit(rows)
+    for queries, found, first in [(rows, model.kneighbors(), 1), (new, model.kneighbors(new), 0)]:
+        if metric == "cosine":
+            exact = cdist(normalize(queries), normalize(rows), "sqeuclidean") / 2
+        else:
+            exact = cdist(queries, rows, metric)
+        assert_allclose(found[0], np.sort(exact)[:, first : first + count], rtol=2e-7)
 
 
 def test_naming_an_algorithm_asks_for_an_exact_search():

@@ -186,3 +186,12 @@ def test_a_small_float32_table_gets_its_silhouettes_to_the_last_digit():
     X, labels = np.random.default_rng(0).random((40, 3), np.float32), np.arange(40) % 2
     exact = metrics.silhouette_samples(X.astype(np.float64), labels).astype(np.float32)
     assert (metrics.silhouette_samples(X, labels) == exact).all()
+
+
+@pytest.mark.parametrize("clusters", [4, 8, 7])
+def test_float32_silhouettes_among_distant_groups(clusters):
+    random, rows = np.random.default_rng(0), np.arange(800)
+    X = (1e5 * random.normal(size=(4, 20))[rows % 4] + random.normal(size=(800, 20))).astype("f4")
+    distances = np.linalg.norm(X.astype("f8")[:, None] - X, axis=2)
+    expected = metrics.silhouette_samples(distances, rows % clusters, metric="precomputed")
+    np.testing.assert_allclose(metrics.silhouette_samples(X, rows % clusters), expected, atol=1e-5)

@@ -58,6 +58,13 @@ def test_neighbours_are_exact(recipes, metric, data, layout, count):
 def test_silhouettes_match_their_formula(recipes, data, layout):
     X = data.draw(recipes).table()
     labels = np.arange(len(X)) % 8
-    expected = silhouette_samples(cdist(X, X), labels, metric="precomputed")
+    distances = cdist(X, X)
+    expected = silhouette_samples(distances, labels, metric="precomputed")
     found = nube.metrics.silhouette_samples(layout(X), labels)
-    assert_allclose(found, expected, atol=1e-4 if X.dtype == np.float32 else 1e-9)
+    # The contract allows for the input's own rounding, which moves each distance by this much.
+    rounding = 2 * np.finfo(X.dtype).eps * np.linalg.norm(np.ptp(X.astype("f8"), axis=0))
+    own = np.array(
+        [row[labels == label].mean() for row, label in zip(distances, labels, strict=True)]
+    )
+    allowed = (1e-4 if X.dtype == np.float32 else 1e-9) + rounding / np.maximum(own, rounding)
+    assert (np.abs(found - expected) <= allowed).all()

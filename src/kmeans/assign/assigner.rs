@@ -1,8 +1,8 @@
 //! What every way of assigning rows provides. Without size limits, all give the same labels.
 
-use crate::kmeans::nearest::{Centres, Work};
 use crate::kmeans::problem::Problem;
 use crate::kmeans::sums::Move;
+use crate::search::{Centres, Work};
 use crate::simd::{set_bits, with_simd};
 use crate::{Context, Result};
 

@@ -1,10 +1,10 @@
 //! Every row against every centre, at every step.
 
 use super::assigner::{Assigner, gathered, relabel};
-use crate::kmeans::nearest::{Centres, Layout, Search, shared_rows};
 use crate::kmeans::problem::Problem;
 use crate::kmeans::sums::Move;
 use crate::runtime::spans;
+use crate::search::{Centres, Layout, Search, shared_rows};
 use crate::tuning::Route;
 use crate::{Context, Result};
 

@@ -4,8 +4,8 @@ use super::assigner::Assigner;
 use super::brute::Brute;
 use super::hamerly::Hamerly;
 use super::yinyang::Yinyang;
-use crate::kmeans::nearest::Centres;
 use crate::kmeans::problem::Problem;
+use crate::search::Centres;
 use crate::{Context, Result};
 
 /// Without `bounds`, every distance is scored at every step.
@@ -30,6 +30,7 @@ mod tests {
     use crate::kmeans::options::Metric;
     use crate::kmeans::sums::UNLABELLED;
     use crate::runtime::Random;
+    use crate::search::Layout;
     use crate::simd::scaled_gap;
     use crate::testing::{Thinned, cloud, hostile, tuned};
     use crate::tuning::Route;
@@ -103,6 +104,24 @@ mod tests {
                 follow(&context, &data, data.view().into(), clusters, (true, 1 + kind % 2));
                 follow(&context, &data, data.view().into(), clusters, (false, 2 - kind % 2));
             }
+        }
+    }
+
+    #[test]
+    fn centres_in_nested_clumps_give_the_plain_labels() {
+        let (mut data, context) = (cloud(1500, 12, 5), &Context::new(Some(3)).unwrap());
+        for (at, mut row) in data.rows_mut().into_iter().enumerate() {
+            row[at % 5] += [0.0, 1e4, 1e9, 1e9, 30.0][at % 5];
+            row[7] += if at % 5 == 2 { 1e4 * (at % 2) as f64 } else { 0.0 };
+        }
+        let problem =
+            Problem::new(context, data.view().into(), Weights::default(), Metric::Euclidean)
+                .unwrap();
+        let centres = Centres::new(&problem, data.slice(s![..90, ..]).to_owned());
+        let layout = Layout::new(context, &problem, &centres, Route::Tiled, None).unwrap();
+        assert!(matches!(layout, Layout::Split(_)));
+        for (clusters, bounds) in [(90, true), (90, false), (14, true)] {
+            follow(context, &data, data.view().into(), clusters, (bounds, 2));
         }
     }
 

@@ -5,10 +5,10 @@
 
 use super::assigner::{Assigner, gathered, relabel};
 use super::drift::Drift;
-use crate::kmeans::nearest::{CentreNeighbours, Centres, Found, Layout, Search, Work, shared_rows};
 use crate::kmeans::problem::Problem;
 use crate::kmeans::sums::Move;
 use crate::runtime::buffer;
+use crate::search::{CentreNeighbours, Centres, Found, Layout, Search, Work, shared_rows};
 use crate::simd::{select, with_simd};
 use crate::tuning::Route;
 use crate::{Context, Result};

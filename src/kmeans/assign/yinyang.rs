@@ -7,11 +7,10 @@
 use super::assigner::{Assigner, gathered, relabel};
 use super::brute::Brute;
 use super::drift::Drift;
-use crate::distance::{Block, Panels, by_locality};
-use crate::kmeans::nearest::{Centres, Layout, Tiled, shared_rows};
 use crate::kmeans::problem::Problem;
 use crate::kmeans::sums::Move;
 use crate::runtime::{Aligned, buffer};
+use crate::search::{Block, Centres, Layout, Panels, Tiled, by_locality, shared_rows};
 use crate::simd::{Lanes, set_bits, with_simd};
 use crate::tuning::Route;
 use crate::{Context, Result};

@@ -7,12 +7,12 @@ use ndarray::Array2;
 
 use super::plus_plus::{PlusPlus, plus_plus};
 use super::seeder::Seeder;
-use crate::kmeans::nearest::{Centres, nearest};
 use crate::kmeans::options::{Metric, Options};
 use crate::kmeans::problem::Problem;
-use crate::kmeans::search::solve;
+use crate::kmeans::solve::solve;
 use crate::kmeans::sums::Sums;
 use crate::runtime::{Random, buffer};
+use crate::search::{Centres, nearest};
 use crate::tuning::Route;
 use crate::{Context, Result, Weights};
 use crate::{Table, pca};

@@ -5,12 +5,12 @@ use super::start::Start;
 use super::state::State;
 use crate::error::ensure;
 use crate::kmeans::lloyd::{Lloyd, Stop};
-use crate::kmeans::nearest::Centres;
 use crate::kmeans::options::Options;
 use crate::kmeans::problem::{Problem, directed_weights};
 use crate::kmeans::solution::{Fit, Solution};
 use crate::kmeans::used_columns::UsedColumns;
 use crate::runtime::Random;
+use crate::search::Centres;
 use crate::{Context, Result, Table, Weights};
 
 const DEFAULT_RATIO: f64 = 0.01;

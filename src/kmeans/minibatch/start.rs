@@ -4,12 +4,12 @@ use super::state::State;
 use crate::kmeans::breathing::{Budget, Settled, breathe};
 use crate::kmeans::e_means::{Annealed, anneal};
 use crate::kmeans::init::{Seeder, noise_may_hide_clusters, seeder};
-use crate::kmeans::nearest::Centres;
 use crate::kmeans::options::Valid;
 use crate::kmeans::problem::Problem;
 use crate::kmeans::refine::anneals;
 use crate::kmeans::solution::{Solution, is_lower};
 use crate::runtime::Random;
+use crate::search::Centres;
 use crate::{Context, Result};
 
 /// Lloyd steps on the sample: far cheaper than the batches that they save.

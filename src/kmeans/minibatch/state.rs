@@ -2,11 +2,11 @@
 
 use ndarray::Array2;
 
-use crate::kmeans::nearest::{Centres, labels_in};
 use crate::kmeans::options::Metric;
 use crate::kmeans::problem::Problem;
 use crate::kmeans::sums::Sums;
 use crate::runtime::{Random, buffer};
+use crate::search::{Centres, labels_in};
 use crate::simd::scaled_gap;
 use crate::{Context, Result};
 

@@ -1,11 +1,12 @@
 //! Silhouettes of dense rows, from their distances on the tile.
 
 use super::means::Means;
-use crate::distance::{
-    Block, Form, Manhattan, Packed, SquaredByDifference, SquaredByProduct, fill, sweep,
-};
+use crate::data::Frame;
 use crate::metrics::clusters::Clusters;
 use crate::runtime::buffer;
+use crate::search::{
+    Block, Clumps, Form, Manhattan, Packed, SquaredByDifference, SquaredByProduct, fill, sweep,
+};
 use crate::simd::{Isa, Lanes, with_simd};
 use crate::{Context, Real, Result, Table};
 
@@ -23,14 +24,20 @@ pub fn from_pairs<P: Real>(
 ) -> Result<Vec<f64>> {
     let (members, frame, columns) = (&clusters.members, &clusters.frame, table.columns());
     let by_difference = columns <= context.tuning.difference_columns;
+    let (frames, homes) = frames(context, table, frame, members.count())?;
+    // For each cluster, its rows in each frame.
     let pack = |cluster| {
-        members
-            .of(cluster)
-            .chunks(PACK_ROWS)
-            .map(|rows| Packed::<P>::from_rows(table, rows, frame))
-            .collect()
+        let mut rows = buffer::collect(members.of(cluster).iter().copied())?;
+        rows.sort_by_key(|&row| homes[row as usize]);
+        let pack = |rows: &[u32]| {
+            let frame = &frames[homes[rows[0] as usize]];
+            let packs =
+                rows.chunks(PACK_ROWS).map(|rows| Packed::<P>::from_rows(table, rows, frame));
+            Ok((frame, packs.collect::<Result<Vec<_>>>()?))
+        };
+        rows.chunk_by(|&a, &b| homes[a as usize] == homes[b as usize]).map(pack).collect()
     };
-    let packs: Vec<Vec<Packed<P>>> = context.map(0..members.count(), pack)?;
+    let packs: Vec<Vec<_>> = context.map(0..members.count(), pack)?;
     let means = Packed::<P>::from_block(&Block::of(
         &clusters.means.view().into(),
         &(0..members.count()),
@@ -54,21 +61,21 @@ pub fn from_pairs<P: Real>(
             let mut found = vec![Means::UNKNOWN; rows.len()];
             for (cluster, positions) in visitors.iter().enumerate() {
                 for positions in positions.chunks(tile_rows) {
-                    chosen.clear();
-                    positions.iter().for_each(|&position| {
-                        chosen.push(block.row(position), block.norms[position])
-                    });
+                    let listed = Vec::from_iter(positions.iter().map(|&position| rows[position]));
                     let mut sums = vec![0.0; positions.len()];
-                    for pack in &packs[cluster] {
-                        context.check()?;
-                        with_simd!(|simd| add_distances(
-                            simd,
-                            chosen,
-                            pack,
-                            manhattan,
-                            by_difference,
-                            &mut sums
-                        ));
+                    for (frame, packs) in &packs[cluster] {
+                        chosen.stage(table, &listed[..], frame);
+                        for pack in packs {
+                            context.check()?;
+                            with_simd!(|simd| add_distances(
+                                simd,
+                                chosen,
+                                pack,
+                                manhattan,
+                                by_difference,
+                                &mut sums
+                            ));
+                        }
                     }
                     for (&position, sum) in positions.iter().zip(sums) {
                         found[position].record(
@@ -89,6 +96,23 @@ pub fn from_pairs<P: Real>(
         .zip(pieces.into_iter().flatten())
         .for_each(|(&row, value)| out[row as usize] = value);
     Ok(out)
+}
+
+/// The whole table's frame and one about each clump, and the number of each row's frame.
+fn frames(
+    context: &Context,
+    table: &Table,
+    whole: &Frame,
+    clusters: usize,
+) -> Result<(Vec<Frame>, Vec<usize>)> {
+    let (mut frames, mut homes) = (vec![whole.clone()], buffer::zeros(table.rows())?);
+    let clumps = Clumps::find(context, table, whole)?.map_or_else(Vec::new, |found| found.clumps);
+    // Clumps that are small for so many clusters would leave the tile mostly empty.
+    for clump in clumps.into_iter().filter(|clump| clump.members.len() >= 16 * clusters) {
+        clump.members.iter().for_each(|&row| homes[row as usize] = frames.len());
+        frames.push(Frame::uniform(clump.centre, whole.scale()));
+    }
+    Ok((frames, homes))
 }
 
 /// For each cluster, the block's rows that belong to it or may have it as their nearest other.

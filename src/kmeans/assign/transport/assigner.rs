@@ -5,11 +5,11 @@ use super::market::{Market, weight_unit};
 use super::movers::{Cluster, Extent, Ledger};
 use super::paths::Flow;
 use crate::kmeans::assign::assigner::{Assigner, relabel};
-use crate::kmeans::nearest::{Centres, Layout, Lows, piece_rows};
 use crate::kmeans::options::Sizes;
 use crate::kmeans::problem::Problem;
 use crate::kmeans::sums::Move;
 use crate::runtime::buffer;
+use crate::search::{Centres, Layout, Lows, piece_rows};
 use crate::{Context, Result};
 
 /// What each cluster charges a row. They suit a problem and its samples alike.
@@ -61,7 +61,7 @@ impl Assigner for Transport<'_> {
         labels: &mut [u32],
     ) -> Result<Vec<Vec<Move>>> {
         let (rows, clusters, sizes) = (labels.len(), centres.count(), self.sizes);
-        let layout = Layout::new(context, problem, centres, problem.route, None)?;
+        let layout = Layout::whole(context, problem, centres, problem.route, None)?;
         let new_lows = || Lows::new(context, problem, centres, &layout);
         let market = Market { problem, centres, unit: self.prices.unit };
         let (mut new, mut margins) =

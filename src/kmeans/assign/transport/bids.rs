@@ -4,9 +4,9 @@ use std::cell::Cell;
 
 use super::market::Market;
 use crate::data::Row;
-use crate::kmeans::nearest::Lows;
 use crate::kmeans::sums::UNLABELLED;
 use crate::runtime::Aligned;
+use crate::search::Lows;
 use crate::simd::{Isa, MOST_LANES, for_each_wanted, least, with_simd};
 use crate::{Context, Result};
 

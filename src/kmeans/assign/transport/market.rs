@@ -1,8 +1,8 @@
 //! What a row pays in each cluster.
 
 use crate::data::unit_of;
-use crate::kmeans::nearest::Centres;
 use crate::kmeans::problem::Problem;
+use crate::search::Centres;
 
 /// The share of the mean weight that a row of no weight has here, so that it still prefers a near
 /// centre.

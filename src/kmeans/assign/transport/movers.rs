@@ -9,7 +9,7 @@ use std::collections::BinaryHeap;
 
 use super::market::Market;
 use crate::data::Row;
-use crate::kmeans::nearest::Lows;
+use crate::search::Lows;
 use crate::simd::{for_each_wanted, with_simd};
 use crate::{Context, Result};
 

@@ -8,8 +8,8 @@ use std::collections::BinaryHeap;
 
 use super::market::Market;
 use super::movers::{Cluster, Ledger};
-use crate::kmeans::nearest::Lows;
 use crate::kmeans::options::Sizes;
+use crate::search::Lows;
 use crate::{Context, Error, Result};
 
 /// What Dijkstra's search meets. At equal distances the earlier kind comes first.

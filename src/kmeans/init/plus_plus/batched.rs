@@ -5,10 +5,10 @@
 
 use std::ops::RangeInclusive;
 
-use crate::kmeans::nearest::{Centres, Close, Layout, Search, labels_in};
 use crate::kmeans::problem::Problem;
 use crate::kmeans::solution::is_lower;
 use crate::runtime::{Random, buffer, spans};
+use crate::search::{Centres, Close, Layout, Search, labels_in};
 use crate::tuning::Route;
 use crate::{Context, Error, Result};
 
@@ -112,7 +112,7 @@ fn reach(
     squares: &[f64],
 ) -> Result<Vec<Vec<Close>>> {
     let centres = Centres::new(problem, problem.table.read_on(context, candidates)?);
-    let layout = Layout::new(context, problem, &centres, problem.route, None)?;
+    let layout = Layout::whole(context, problem, &centres, problem.route, None)?;
     let size = context.share(rows.len(), PIECE_ROWS);
     let pieces = context.map_with(
         (0..).step_by(size).zip(rows.chunks(size).zip(squares.chunks(size))),

@@ -6,9 +6,9 @@ use super::batched::pick_in_batches;
 use super::one_by_one::pick_one_by_one;
 use crate::data::Extent;
 use crate::kmeans::init::seeder::Seeder;
-use crate::kmeans::nearest::Centres;
 use crate::kmeans::problem::Problem;
 use crate::runtime::{Random, buffer};
+use crate::search::Centres;
 use crate::tuning::Tuning;
 use crate::{Context, Result};
 

@@ -1,8 +1,8 @@
 //! Picks each centre from a pass of its own over the packed rows, in float32.
 
 use crate::data::Frame;
-use crate::distance::{Block, Packed, SquaredByDifference, fill};
 use crate::runtime::{Aligned, Random};
+use crate::search::{Block, Packed, SquaredByDifference, fill};
 use crate::simd::{sum_pairs, with_simd};
 use crate::{Context, Result, Table};
 

@@ -1,6 +1,6 @@
 //! An order of centres in which near ones are close, so that they share a panel or a batch.
 
-use super::block::Block;
+use super::kernels::Block;
 use crate::runtime::buffer;
 use crate::simd::{add_scaled, dot, with_simd};
 use crate::{Context, Result};

@@ -2,9 +2,8 @@
 
 use ndarray::Array2;
 
+use super::source::Source;
 use crate::data::{Precision, Row, typed};
-use crate::kmeans::options::Metric;
-use crate::kmeans::problem::Problem;
 use crate::runtime::buffer;
 use crate::simd::sum_pairs;
 use crate::{Context, Real, Result, Table};
@@ -19,24 +18,27 @@ pub struct Centres {
 }
 
 impl Centres {
-    pub fn new(problem: &Problem, exact: Array2<f64>) -> Self {
+    pub fn new(source: &Source, exact: Array2<f64>) -> Self {
         let (scale, centres) =
-            (problem.frame.scale(), buffer::flat(&exact).chunks_exact(exact.ncols()));
+            (source.frame.scale(), buffer::flat(&exact).chunks_exact(exact.ncols()));
         // One chain, so that columns of zeros, or their absence, change no bit.
         let length = |centre: &[f64]| centre.iter().map(|value| (value * scale).powi(2)).sum();
-        let lengths = match problem.table.is_sparse() {
+        let lengths = match source.table.is_sparse() {
             true => centres.clone().map(length).collect(),
             false => vec![0.0; exact.nrows()],
         };
-        let is_undirected = |centre: &[f64]| {
-            problem.metric == Metric::Cosine && centre.iter().all(|&value| value == 0.0)
-        };
+        let is_undirected =
+            |centre: &[f64]| source.is_cosine() && centre.iter().all(|&value| value == 0.0);
         let undirected = centres
             .enumerate()
             .filter(|(_, centre)| is_undirected(centre))
             .map(|(label, _)| label)
             .collect();
         Self { exact, lengths, undirected, scale }
+    }
+
+    pub fn table(&self) -> Table<'_> {
+        self.exact.view().into()
     }
 
     pub fn count(&self) -> usize {

@@ -6,7 +6,7 @@ use super::block::Block;
 use super::panels::Panels;
 use super::quantised::{Code, Coding, Quantised, Quantiser, quantise_rows};
 use super::rounding::Rounding;
-use super::scores::{MOST_ROWS, SPARE_ROWS, Term};
+use super::scores::{MOST_ROWS, SPARE_ROWS, Term, Terms};
 use crate::data::Frame;
 use crate::runtime::{Aligned, buffer};
 use crate::simd::MOST_LANES;
@@ -25,7 +25,7 @@ pub struct Screen<'a> {
     pub rounding: Rounding,
     staged: Option<Block<f32>>,
     fresh: Option<(Quantiser, Quantised)>,
-    terms: Box<[Term; MOST_ROWS]>,
+    terms: Terms,
     codes: Vec<Code>,
     /// Each row's squared length.
     pub norms: Aligned<f32>,
@@ -63,7 +63,7 @@ impl<'a> Screen<'a> {
             rounding: Self::rounding(table.columns()),
             staged: None,
             fresh: None,
-            terms: Box::new([Term::default(); MOST_ROWS]),
+            terms: Terms::default(),
             codes: vec![Code::default(); capacity],
             norms: Aligned::zeros(stride)?,
             scores: Aligned::zeros((count * capacity + SPARE_ROWS) * panels.width())?,
@@ -95,8 +95,8 @@ impl<'a> Screen<'a> {
             };
             staged.stage(self.table, rows, self.frame);
             for (at, position) in places.enumerate() {
-                (self.terms[position].offset, self.norms[position]) =
-                    (at * staged.stride, staged.norms[at]);
+                self.terms.set(position, Term { offset: at * staged.stride, ..Term::default() });
+                self.norms[position] = staged.norms[at];
             }
             return Ok(());
         };
@@ -124,12 +124,10 @@ impl<'a> Screen<'a> {
         let words = &quantised.words[..];
         for (at, position) in places.enumerate() {
             let row = if self.kept.is_some() { rows[at] as usize } else { at };
-            // The slicing is also the check that `sweep` relies on.
             buffer::prefetch(&words[row * depth..][..depth]);
             let code = quantised.codes[row];
-            (self.terms[position], self.codes[position]) =
-                (self.panels.term(row * depth, &code), code);
-            self.norms[position] = code.norm;
+            self.terms.set(position, self.panels.term(row * depth, &code));
+            (self.codes[position], self.norms[position]) = (code, code.norm);
         }
         Ok(())
     }
@@ -176,9 +174,7 @@ impl<'a> Screen<'a> {
             &mut self.listed_least[..]
         };
         let scores = &mut self.scores[self.filled * self.panels.width()..];
-        // SAFETY: a screen only ever reads one store of rows, as wide as its panels' points. `load`
-        // sets only the offsets of rows that it has staged or sliced, and the others are zero.
-        unsafe { self.panels.sweep(panel, (words, &self.terms), positions, scores, least) };
+        self.panels.sweep(panel, (words, &self.terms), positions, scores, least);
         self.filled += positions.len();
     }
 
@@ -227,7 +223,7 @@ impl<'a> Screen<'a> {
     #[inline(always)]
     pub fn gap(&self, position: usize, place: usize) -> f32 {
         if self.panels.are_quantised() {
-            self.panels.gap(&self.terms[position], &self.codes[position], place)
+            self.panels.gap(self.terms.get(position), &self.codes[position], place)
         } else {
             0.0
         }

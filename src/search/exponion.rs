@@ -3,9 +3,10 @@
 //! Rows that share a label need only these: a centre that is farther from theirs than twice their
 //! distance to it cannot win.
 
-use super::lane_scores::{Around, LEAD, LaneCentres, QUAD};
+use super::kernels::{
+    Around, Block, LEAD, LaneCentres, Packed, QUAD, Rounding, SquaredByProduct, fill,
+};
 use crate::data::{scatter_to, sort_key, sorted_places};
-use crate::distance::{Block, Packed, Rounding, SquaredByProduct, fill};
 use crate::runtime::{buffer, spans};
 use crate::{Context, Result};
 

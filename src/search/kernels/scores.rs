@@ -21,6 +21,31 @@ pub struct Term {
     pub slack: f32,
 }
 
+/// The terms of a block's rows, by position.
+pub struct Terms {
+    terms: Box<[Term; MOST_ROWS]>,
+    /// No term's offset is greater. The tile's loads rest on this.
+    last_offset: usize,
+}
+
+impl Default for Terms {
+    fn default() -> Self {
+        Self { terms: Box::new([Term::default(); MOST_ROWS]), last_offset: 0 }
+    }
+}
+
+impl Terms {
+    #[inline(always)]
+    pub fn get(&self, position: usize) -> &Term {
+        &self.terms[position % MOST_ROWS]
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, position: usize, term: Term) {
+        (self.terms[position], self.last_offset) = (term, self.last_offset.max(term.offset));
+    }
+}
+
 /// The steps of a score.
 pub trait Arithmetic<S: Isa>: Copy {
     /// Whether the sums are taken in runs of words, and widened after each.
@@ -80,9 +105,8 @@ pub struct Sweep<'a> {
     pub norms: &'a [f32],
     pub steps: &'a [f32],
     pub depth: usize,
-    /// Must hold a whole row at each term's offset.
     pub words: &'a [u32],
-    pub terms: &'a [Term; MOST_ROWS],
+    pub terms: &'a Terms,
     pub positions: &'a [u16],
     pub scores: &'a mut [f32],
     pub least: &'a mut [f32],
@@ -100,6 +124,7 @@ impl IntegerTask for Sweep<'_> {
 impl Sweep<'_> {
     #[inline(always)]
     pub fn tiles<S: Isa>(mut self, simd: S, arithmetic: impl Arithmetic<S>) {
+        assert!(self.terms.last_offset.saturating_add(self.depth) <= self.words.len());
         let (count, mut top) = (self.positions.len(), 0);
         if self.norms.len() == Lanes::<S>::COUNT {
             while top < count {
@@ -128,14 +153,14 @@ impl Sweep<'_> {
     ) -> usize {
         let (lanes, depth, far) = (Lanes::<S>::COUNT, self.depth, Lanes::splat(simd, FAR));
         let (norms, steps) = (&self.norms[..V * lanes], &self.steps[..V * lanes]);
-        let (mut terms, mut rows) = ([&self.terms[0]; R], [&[][..]; R]);
+        let (mut terms, mut rows) = ([self.terms.get(0); R], [&[][..]; R]);
         let positions = self.positions[top..].first_chunk::<R>().copied().unwrap_or_else(|| {
             // A short last tile repeats its final row.
             std::array::from_fn(|row| self.positions[(top + row).min(self.positions.len() - 1)])
         });
         for row in 0..R {
-            terms[row] = &self.terms[usize::from(positions[row]) % MOST_ROWS];
-            // SAFETY: the caller of `Panels::sweep`, which alone makes a `Sweep`, vouches for every term's words.
+            terms[row] = self.terms.get(positions[row].into());
+            // SAFETY: `tiles` has checked that a whole row follows the greatest offset.
             rows[row] =
                 unsafe { self.words.get_unchecked(terms[row].offset..terms[row].offset + depth) };
         }

@@ -210,7 +210,7 @@ pub fn fill<F: Form, P: Real>(form: F, block: &Block<P>, points: &Packed<P>, out
 mod tests {
     use super::*;
     use crate::Weights;
-    use crate::distance::rounding::Rounding;
+    use crate::search::kernels::rounding::Rounding;
     use crate::testing::cloud;
 
     #[test]

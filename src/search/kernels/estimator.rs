@@ -3,7 +3,7 @@
 use super::block::Block;
 use super::panels::Panels;
 use super::quantised::{Coding, Quantised, Quantiser};
-use super::scores::{MOST_ROWS, SPARE_ROWS, Term};
+use super::scores::{MOST_ROWS, SPARE_ROWS, Term, Terms};
 use crate::Result;
 use crate::runtime::Aligned;
 use crate::simd::{IntegerKernel, MOST_LANES, with_simd};
@@ -12,7 +12,7 @@ use crate::simd::{IntegerKernel, MOST_LANES, with_simd};
 pub struct Estimator {
     quantiser: Quantiser,
     rows: Quantised,
-    terms: Box<[Term; MOST_ROWS]>,
+    terms: Terms,
     columns: usize,
     scores: Aligned<f32>,
     least: Vec<f32>,
@@ -24,7 +24,7 @@ impl Estimator {
         Ok(Self {
             quantiser: Quantiser::new(columns, Coding::of_rows(kernel.format()))?,
             rows: Quantised::zeros(capacity, columns)?,
-            terms: Box::new([Term::default(); MOST_ROWS]),
+            terms: Terms::default(),
             columns,
             scores: Aligned::zeros((capacity + SPARE_ROWS) * 2 * MOST_LANES)?,
             least: vec![0.0; capacity + SPARE_ROWS],
@@ -38,7 +38,7 @@ impl Estimator {
             let offset = position * depth;
             let code = self.quantiser.quantise(simd, &mut self.rows.words[offset..][..depth]);
             self.rows.codes[position] = code;
-            self.terms[position] = Term { offset, factor: 2.0 * code.step, slack: 0.0 };
+            self.terms.set(position, Term { offset, factor: 2.0 * code.step, slack: 0.0 });
         });
     }
 
@@ -52,10 +52,8 @@ impl Estimator {
     /// The scores of some rows against a panel, one row after another, and each row's least.
     pub fn scores(&mut self, panels: &Panels, panel: usize, positions: &[u16]) -> (&[f32], &[f32]) {
         assert!(panels.are_quantised() && panels.columns == self.columns);
-        let rows = (&self.rows.words[..], &*self.terms);
-        // SAFETY: `load` sets only the offsets of rows that it has sliced, and the others are zero.
-        // There is room for one row at least, and rows are as wide as the panel's points.
-        unsafe { panels.sweep(panel, rows, positions, &mut self.scores, &mut self.least) };
+        let rows = (&self.rows.words[..], &self.terms);
+        panels.sweep(panel, rows, positions, &mut self.scores, &mut self.least);
         (&self.scores, &self.least[..positions.len()])
     }
 }

@@ -3,7 +3,7 @@
 
 mod block;
 mod estimator;
-mod locality;
+mod lanes;
 mod panels;
 mod quantised;
 mod rounding;
@@ -14,13 +14,13 @@ mod tile;
 
 pub use block::{Block, TILE_ROWS};
 pub use estimator::Estimator;
-pub use locality::by_locality;
+pub use lanes::{Around, LEAD, LaneCentres, QUAD, quad_scores, rank, row_norms};
 pub use panels::Panels;
 pub use quantised::Quantised;
 pub use rounding::Rounding;
 pub use scores::{FAR, MOST_ROWS};
 pub use screen::Screen;
-pub use shorts::{ShortPoints, ShortRows, Standing};
+pub use shorts::{ShortRows, Standing};
 pub use tile::{
     Form, Manhattan, Packed, Product, SquaredByDifference, SquaredByProduct, fill, sweep,
 };

@@ -1,9 +1,9 @@
 //! Decides between centres for a single row: in float32 where that is sure, else in float64.
 
 use super::centres::Centres;
-use super::cost::Work;
-use crate::distance::Standing;
-use crate::kmeans::problem::Problem;
+use super::kernels::Standing;
+use super::plan::Work;
+use super::source::Source;
 use crate::simd::with_simd;
 use crate::{Error, Result};
 
@@ -51,7 +51,7 @@ pub struct Candidate {
 
 #[derive(Clone, Copy)]
 pub struct TieBreaker<'a> {
-    pub problem: &'a Problem<'a>,
+    pub source: &'a Source<'a>,
     pub centres: &'a Centres,
 }
 
@@ -70,7 +70,7 @@ impl TieBreaker<'_> {
     #[inline(never)]
     fn settle(&self, row: u32, labels: &mut dyn Iterator<Item = usize>) -> (usize, f64, f64) {
         let (mut label, mut first, mut second) = (usize::MAX, f64::INFINITY, f64::INFINITY);
-        with_simd!(|_| self.problem.table.visit(
+        with_simd!(|_| self.source.table.visit(
             &[row][..],
             #[inline(always)]
             |_, row| {
@@ -97,7 +97,7 @@ impl TieBreaker<'_> {
     ) -> Result<Nearest> {
         let (label, first, second) = self.settle(row, labels);
         if !first.is_finite() {
-            self.problem.table.check_rows(&(row as usize..row as usize + 1))?;
+            self.source.table.check_rows(&(row as usize..row as usize + 1))?;
             return Err(Error::Overflow("the distances"));
         }
         let upper = first.sqrt() as f32 * (1.0 + 1e-5) + f32::MIN_POSITIVE;

@@ -6,10 +6,10 @@
 use std::sync::OnceLock;
 
 use super::centres::Centres;
-use super::cost::Work;
+use super::kernels::{Block, FAR, MOST_ROWS, Panels, Rounding, Screen};
+use super::plan::Work;
+use super::source::Source;
 use super::tie_break::{Candidate, Found, TieBreaker};
-use crate::distance::{Block, FAR, MOST_ROWS, Panels, Rounding, Screen};
-use crate::kmeans::problem::Problem;
 use crate::runtime::{Aligned, buffer};
 use crate::simd::{
     IntegerKernel, Isa, Lanes, MOST_LANES, for_each_wanted, set_bits, squared_distance, with_simd,
@@ -87,7 +87,7 @@ pub struct Tiled<'a> {
 impl<'a> Tiled<'a> {
     pub fn new(
         context: &Context,
-        problem: &'a Problem<'a>,
+        source: &'a Source<'a>,
         centres: &'a Centres,
         tiles: &'a Tiles,
         capacity: usize,
@@ -95,12 +95,12 @@ impl<'a> Tiled<'a> {
         let panels = tiles.bytes.as_ref().map_or_else(|| tiles.floats(), Ok)?;
         let vector = || Aligned::zeros(capacity.next_multiple_of(MOST_LANES));
         Ok(Self {
-            tie_breaker: TieBreaker { problem, centres },
+            tie_breaker: TieBreaker { source, centres },
             tiles,
             screen: Screen::new(
-                &problem.table,
-                &problem.frame,
-                problem.quantised.as_ref(),
+                &source.table,
+                &source.frame,
+                source.quantised.as_ref(),
                 panels,
                 capacity,
             )?,
@@ -164,7 +164,7 @@ impl<'a> Tiled<'a> {
             },
         );
         let (costs, pairs) = (
-            self.tie_breaker.problem.costs,
+            self.tie_breaker.source.costs,
             (self.screen.filled * self.screen.panels.width()) as f64,
         );
         let cost = |route| costs.scoring(route, pairs) + costs.handling(route) * rows.len() as f64;
@@ -185,12 +185,12 @@ impl<'a> Tiled<'a> {
     }
 
     fn step_aside(&mut self) -> Result<()> {
-        let problem = self.tie_breaker.problem;
+        let source = self.tie_breaker.source;
         let floats = match self.resting.take() {
             Some(floats) => floats,
             None => Screen::new(
-                &problem.table,
-                &problem.frame,
+                &source.table,
+                &source.frame,
                 None,
                 self.tiles.floats()?,
                 self.labels.len(),
@@ -259,9 +259,9 @@ impl<'a> Tiled<'a> {
     /// Measures the centres that the scores leave open, and returns how many. It gives up past
     /// `allowed`.
     fn settle(&mut self, rows: &[u32], positions: &[u16], allowed: usize) -> Result<usize> {
-        let (problem, mut measured, mut panels, mut beyond_float32) =
-            (self.tie_breaker.problem, 0, Vec::new(), Vec::new());
-        with_simd!(|simd| problem.table.visit(
+        let (source, mut measured, mut panels, mut beyond_float32) =
+            (self.tie_breaker.source, 0, Vec::new(), Vec::new());
+        with_simd!(|simd| source.table.visit(
             rows,
             #[inline(always)]
             |at, row| {
@@ -269,7 +269,7 @@ impl<'a> Tiled<'a> {
                 if self.highs[position] == f32::INFINITY {
                     beyond_float32.push((rows[at], position));
                 } else if measured <= allowed {
-                    row.stage(&problem.frame, &mut self.row);
+                    row.stage(&source.frame, &mut self.row);
                     measured += self.settle_row(simd, rows[at], position, &mut panels);
                 }
             }

@@ -4,8 +4,8 @@
 
 use std::ops::AddAssign;
 
+use super::kernels::{Panels, Quantised};
 use crate::Table;
-use crate::distance::{Panels, Quantised};
 use crate::simd::{IntegerKernel, lane_count};
 use crate::tuning::{Route, Tuning};
 

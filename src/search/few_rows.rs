@@ -4,9 +4,8 @@
 //! sees whatever was last written there.
 
 use super::centres::has_length_one;
+use super::kernels::{Block, Rounding};
 use crate::data::{Frame, unit_of};
-use crate::distance::{Block, Rounding};
-use crate::kmeans::options::Metric;
 use crate::runtime::{Aligned, buffer, spans};
 use crate::simd::{squared_distance, with_simd};
 use crate::{Context, Result, Table};
@@ -28,19 +27,15 @@ pub struct FewRows<'a> {
 
 impl<'a> FewRows<'a> {
     /// Returns `None` where the frame does not suit the centres, or cosine would have to scale them.
-    /// Both tables are dense, and `table` comes from [`Metric::reading`].
-    pub fn of(
-        context: &Context,
-        table: Table<'a>,
-        centres: &'a Table<'a>,
-        metric: Metric,
-    ) -> Result<Option<Self>> {
+    /// Both tables are dense, and under cosine `table` is normalised.
+    pub fn of(context: &Context, table: Table<'a>, centres: &'a Table<'a>) -> Result<Option<Self>> {
         let (rows, columns, rounding) =
             (table.rows(), table.columns(), Rounding::of(table.columns()));
         table.check_rows(&(0..rows))?;
-        let frame = match metric {
-            Metric::Cosine => Frame::uniform(vec![0.0; columns], 1.0),
-            Metric::Euclidean => {
+        let is_cosine = table.factors().is_some();
+        let frame = match is_cosine {
+            true => Frame::uniform(vec![0.0; columns], 1.0),
+            false => {
                 let (origin, mut reach) = (table.read(&[0])?.into_raw_vec_and_offset().0, 0f64);
                 centres.visit(&[0, centres.rows() as u32 - 1][..], |_, centre| {
                     centre.for_each_stored(|column, value| {
@@ -62,8 +57,7 @@ impl<'a> FewRows<'a> {
                     &span,
                     #[inline(always)]
                     |position, centre| {
-                        sound &= metric == Metric::Euclidean
-                            || has_length_one(centre, centres.precision());
+                        sound &= !is_cosine || has_length_one(centre, centres.precision());
                         centre.stage(&frame, staged);
                         for (row, square) in
                             squares[position * rows..][..rows].iter_mut().enumerate()

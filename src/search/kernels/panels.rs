@@ -7,7 +7,7 @@
 
 use super::block::Block;
 use super::quantised::{Code, Coding, Quantiser, ROUND_UP, RUN_WORDS};
-use super::scores::{FAR, Floats, MOST_ROWS, Sweep, Term};
+use super::scores::{FAR, Floats, Sweep, Term, Terms};
 use crate::runtime::{Aligned, buffer};
 use crate::simd::{IntegerDot, IntegerKernel, IntegerTask, Lanes, lane_count, with_simd};
 use crate::{Context, Result};
@@ -140,14 +140,10 @@ impl Panels {
 
     /// Scores the rows at `positions` of `terms` against a panel. Writes each one's scores, tagged
     /// with their places in the panel, and its least.
-    ///
-    /// # Safety
-    ///
-    /// The words must hold a whole row at each term's offset.
-    pub(super) unsafe fn sweep(
+    pub(super) fn sweep(
         &self,
         panel: usize,
-        rows: (&[u32], &[Term; MOST_ROWS]),
+        rows: (&[u32], &Terms),
         positions: &[u16],
         scores: &mut [f32],
         least: &mut [f32],

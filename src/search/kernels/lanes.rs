@@ -1,7 +1,9 @@
 //! The float32 kernel for rows in lanes, and the centres as it reads them.
 
+use super::block::Block;
+use super::rounding::Rounding;
+use super::shorts::{ShortPoints, ShortRows, Standing};
 use crate::Result;
-use crate::distance::{Block, Rounding, ShortPoints, ShortRows, Standing};
 use crate::runtime::buffer;
 use crate::simd::{IntegerKernel, Isa, Lanes};
 

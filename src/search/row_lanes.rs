@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::lane_scores::{Around, LaneCentres, QUAD, quad_scores, rank, row_norms};
+use super::kernels::{
+    Around, LaneCentres, QUAD, Rounding, ShortRows, Standing, quad_scores, rank, row_norms,
+};
 use super::tie_break::{Found, TieBreaker};
 use crate::Result;
-use crate::distance::{Rounding, ShortRows, Standing};
 use crate::runtime::Aligned;
 use crate::simd::{Lanes, MOST_LANES, lane_count, set_bits, with_simd};
 use crate::tuning::Route;
@@ -20,16 +21,16 @@ pub struct Ranker<'a> {
 
 impl<'a> Ranker<'a> {
     pub fn new(tie_breaker: TieBreaker<'a>, centres: &'a LaneCentres) -> Result<Self> {
-        let batch = tie_breaker.problem.shorts.as_ref().map_or(0, ShortRows::batch_size);
+        let batch = tie_breaker.source.shorts.as_ref().map_or(0, ShortRows::batch_size);
         let staged = Aligned::zeros(centres.columns * 2 * lane_count::<f32>())?;
         Ok(Self { tie_breaker, centres, staged, rounded: Aligned::zeros(batch)? })
     }
 
     /// Searches ascending rows among all the centres.
     pub fn nearest(&mut self, rows: &[u32], found: &mut Found) -> Result<()> {
-        let (problem, width) = (self.tie_breaker.problem, 2 * lane_count::<f32>());
+        let (source, width) = (self.tie_breaker.source, 2 * lane_count::<f32>());
         let (Some(points), Some(shorts), Some(&first)) =
-            (&self.centres.shorts, &problem.shorts, rows.first())
+            (&self.centres.shorts, &source.shorts, rows.first())
         else {
             return self.nearest_in_runs(rows, &[rows.len()], &|_| None, found);
         };
@@ -38,10 +39,10 @@ impl<'a> Ranker<'a> {
         if let Some(kept) = shorts.kept(first as usize / width).filter(|_| in_place) {
             points.rank(kept, rows.len(), &mut found.standing, 0);
         } else {
-            problem.table.prefetch(&rows[..rows.len().min(width)]);
+            source.table.prefetch(&rows[..rows.len().min(width)]);
             for (top, batch) in (0..).step_by(width).zip(rows.chunks(width)) {
-                problem.table.prefetch(&rows[top + batch.len()..rows.len().min(top + 2 * width)]);
-                problem.table.stage_columns(batch, &problem.frame, &mut self.staged);
+                source.table.prefetch(&rows[top + batch.len()..rows.len().min(top + 2 * width)]);
+                source.table.stage_columns(batch, &source.frame, &mut self.staged);
                 shorts.round(&self.staged, &mut self.rounded);
                 points.rank(&self.rounded, batch.len(), &mut found.standing, top);
             }
@@ -50,7 +51,7 @@ impl<'a> Ranker<'a> {
         let mut measured = 0;
         for open in open.chunks(width) {
             let listed: Vec<u32> = open.iter().map(|&at| rows[at]).collect();
-            problem.table.stage_columns(&listed, &problem.frame, &mut self.staged);
+            source.table.stage_columns(&listed, &source.frame, &mut self.staged);
             measured += self.settle(
                 &listed,
                 u32::MAX >> (32 - open.len()),
@@ -60,12 +61,12 @@ impl<'a> Ranker<'a> {
             )?;
         }
         let cost = |route| {
-            problem.costs.scoring(route, self.centres.everyone.len() as f64)
-                + problem.costs.handling(route)
+            source.costs.scoring(route, self.centres.everyone.len() as f64)
+                + source.costs.handling(route)
         };
         found.work.screened = cost(Route::ShortLanes) * rows.len() as f64
             + cost(Route::RowLanes) * open.len() as f64
-            + problem.costs.single() * measured as f64;
+            + source.costs.single() * measured as f64;
         found.work.plain = cost(Route::RowLanes) * rows.len() as f64;
         Ok(())
     }
@@ -78,14 +79,14 @@ impl<'a> Ranker<'a> {
         around: &dyn Fn(usize) -> Option<Around<'b>>,
         found: &mut Found,
     ) -> Result<()> {
-        let (problem, centres, width, mut start) =
-            (self.tie_breaker.problem, self.centres, 2 * lane_count::<f32>(), 0);
+        let (source, centres, width, mut start) =
+            (self.tie_breaker.source, self.centres, 2 * lane_count::<f32>(), 0);
         for (run, &end) in ends.iter().enumerate() {
             while start < end {
                 let batch = start..end.min(start + width);
                 start = batch.end;
-                problem.table.prefetch(&rows[start..rows.len().min(start + width)]);
-                problem.table.stage_columns(&rows[batch.clone()], &problem.frame, &mut self.staged);
+                source.table.prefetch(&rows[start..rows.len().min(start + width)]);
+                source.table.stage_columns(&rows[batch.clone()], &source.frame, &mut self.staged);
                 let (rivals, proven) = with_simd!(|simd| rank(
                     simd,
                     centres,

@@ -1,9 +1,9 @@
 //! Sparse rows against centres that are stored column by column.
 
 use super::centres::Centres;
+use super::kernels::Rounding;
 use super::tie_break::{Found, Nearest, TieBreaker};
 use crate::data::typed;
-use crate::distance::Rounding;
 use crate::runtime::{Aligned, spans};
 use crate::simd::{Isa, for_each_wanted, lane_count, least_two, sum_pairs, with_simd};
 use crate::{Context, Real, Result};
@@ -62,13 +62,13 @@ impl<'a> SparseSearch<'a> {
     /// unless float32 cannot be trusted with it.
     #[inline(always)]
     fn score<S: Isa>(&mut self, simd: S, index: u32) -> Option<(Rounding, f32)> {
-        let (problem, squares, mut norm, mut terms) =
-            (self.tie_breaker.problem, &mut self.squares[..], 0.0, 0);
-        problem.table.visit(
+        let (source, squares, mut norm, mut terms) =
+            (self.tie_breaker.source, &mut self.squares[..], 0.0, 0);
+        source.table.visit(
             &[index][..],
             #[inline(always)]
             |_, row| {
-                let factor = row.factor * problem.frame.scale();
+                let factor = row.factor * source.frame.scale();
                 let length =
                     typed!(row.values, |values| sum_pairs(values, values, |value, _| (value
                         .wide()
@@ -76,7 +76,7 @@ impl<'a> SparseSearch<'a> {
                         .powi(2)));
                 (norm, terms) =
                     (if factor == 0.0 { f32::NAN } else { length as f32 }, row.stored());
-                row.times(simd, &self.centres.values, problem.frame.scale(), squares);
+                row.times(simd, &self.centres.values, source.frame.scale(), squares);
             },
         );
         squares

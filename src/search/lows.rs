@@ -4,8 +4,8 @@
 
 use super::centres::Centres;
 use super::layout::Layout;
-use super::search::Search;
-use crate::kmeans::problem::Problem;
+use super::nearest::Search;
+use super::source::Source;
 use crate::runtime::buffer;
 use crate::tuning::Route;
 use crate::{Context, Result};
@@ -24,16 +24,16 @@ impl<'a> Lows<'a> {
     /// The routes that score every centre for one row at a time.
     pub const ROUTES: [Route; 2] = [Route::Tiled, Route::Screened];
 
-    /// The layout must be for one of the [`ROUTES`](Self::ROUTES), with the centres in order.
+    /// The layout must be [whole](Layout::whole), and for one of the [`ROUTES`](Self::ROUTES), with the centres in order.
     pub fn new(
         context: &Context,
-        problem: &'a Problem<'a>,
+        source: &'a Source<'a>,
         centres: &'a Centres,
         layout: &'a Layout,
     ) -> Result<Self> {
-        let rows = (BLOCK_VALUES / centres.count()).clamp(16, 192).min(problem.table.rows());
+        let rows = (BLOCK_VALUES / centres.count()).clamp(16, 192).min(source.table.rows());
         Ok(Self {
-            search: Search::new(context, problem, centres, layout)?,
+            search: Search::new(context, source, centres, layout)?,
             values: buffer::zeros(rows * centres.count())?,
             centres: centres.count(),
         })
@@ -49,7 +49,7 @@ impl<'a> Lows<'a> {
         match &mut self.search {
             Search::Tiled(tiled) => tiled.lows(rows, out)?,
             Search::Sparse(sparse) => sparse.lows(rows, out),
-            Search::Unscreened(_) | Search::RowLanes(_) => out.fill(0.0),
+            _ => out.fill(0.0),
         }
         Ok(out)
     }

@@ -1,14 +1,15 @@
 //! Finds rows' nearest centres, exactly, by whichever route the centres are laid out for.
 
 use super::centres::Centres;
-use super::cost::Work;
 use super::layout::Layout;
+use super::plan::Work;
 use super::row_lanes::Ranker;
+use super::source::Source;
 use super::sparse::SparseSearch;
+use super::split::Split;
 use super::tie_break::{Found, Nearest, TieBreaker};
 use super::tiled::Tiled;
 use crate::data::RowList;
-use crate::kmeans::problem::Problem;
 use crate::runtime::{buffer, spans};
 use crate::simd::{lane_count, with_simd};
 use crate::tuning::Route;
@@ -25,6 +26,8 @@ pub enum Search<'a> {
     RowLanes(Ranker<'a>),
     Tiled(Box<Tiled<'a>>),
     Sparse(SparseSearch<'a>),
+    /// With a search for each part.
+    Split(TieBreaker<'a>, &'a Split<'a, Layout<'a>>, Vec<Self>),
     Unscreened(TieBreaker<'a>),
 }
 
@@ -39,18 +42,29 @@ pub struct Close {
 impl<'a> Search<'a> {
     pub fn new(
         context: &Context,
-        problem: &'a Problem<'a>,
+        source: &'a Source<'a>,
         centres: &'a Centres,
         layout: &'a Layout,
     ) -> Result<Self> {
-        let tie_breaker = TieBreaker { problem, centres };
+        let tie_breaker = TieBreaker { source, centres };
         Ok(match layout {
             Layout::RowLanes(lanes) => Self::RowLanes(Ranker::new(tie_breaker, lanes)?),
             Layout::Tiled(tiles) => {
-                let capacity = tiles.block_rows(1.0).min(problem.table.rows());
-                Self::Tiled(Box::new(Tiled::new(context, problem, centres, tiles, capacity)?))
+                let capacity = tiles.block_rows(1.0).min(source.table.rows());
+                Self::Tiled(Box::new(Tiled::new(context, source, centres, tiles, capacity)?))
             }
             Layout::Sparse(by_column) => Self::Sparse(SparseSearch::new(tie_breaker, by_column)?),
+            Layout::Split(split) => {
+                let searches = split.parts.iter().map(|part| {
+                    Self::new(
+                        context,
+                        part.source.as_ref().unwrap_or(source),
+                        &part.centres,
+                        &part.layout,
+                    )
+                });
+                Self::Split(tie_breaker, split, searches.collect::<Result<_>>()?)
+            }
             Layout::Unscreened => Self::Unscreened(tie_breaker),
         })
     }
@@ -62,6 +76,11 @@ impl<'a> Search<'a> {
             Self::RowLanes(ranker) => ranker.nearest(rows, &mut found)?,
             Self::Tiled(tiled) => tiled.nearest(rows, &mut found)?,
             Self::Sparse(sparse) => sparse.nearest(rows, &mut found)?,
+            Self::Split(tie_breaker, split, searches) => {
+                split.nearest(*tie_breaker, rows, &mut found, |part, rows| {
+                    searches[part].nearest(rows)
+                })?
+            }
             Self::Unscreened(tie_breaker) => {
                 for (at, &row) in rows.iter().enumerate() {
                     found.set(at, tie_breaker.among_all(row)?);
@@ -74,7 +93,7 @@ impl<'a> Search<'a> {
     /// The centres that are nearer to each row than its limit, a squared distance.
     pub fn within(
         &mut self,
-        problem: &Problem,
+        source: &Source,
         centres: &Centres,
         rows: &[u32],
         limits: &[f64],
@@ -89,7 +108,7 @@ impl<'a> Search<'a> {
         }
         let (listed, mut close): (Vec<u32>, _) =
             (pairs.iter().map(|pair| rows[pair.0 as usize]).collect(), Vec::new());
-        with_simd!(|_| problem.table.visit(
+        with_simd!(|_| source.table.visit(
             &listed[..],
             #[inline(always)]
             |at, row| {
@@ -104,25 +123,25 @@ impl<'a> Search<'a> {
     }
 }
 
-fn row_work(problem: &Problem, clusters: usize) -> usize {
-    (problem.table.row_size() + 32) * (clusters + 64)
+fn row_work(source: &Source, clusters: usize) -> usize {
+    (source.table.row_size() + 32) * (clusters + 64)
 }
 
 /// Rows in one piece of a search of so many: under a millisecond's work if they allow, and never
 /// more than a fraction of a second's.
 pub fn piece_rows(
     context: &Context,
-    problem: &Problem,
+    source: &Source,
     clusters: usize,
     layout: &Layout,
     rows: usize,
 ) -> usize {
-    let work = row_work(problem, clusters);
+    let work = row_work(source, clusters);
     let (ideal, multiple) = match layout {
         // Enough rows of each label to fill the lanes. Here the cut changes no bound.
         Layout::RowLanes(_) => {
             let ideal = (192 * clusters).max(8192);
-            let is_long = problem.table.columns() >= LONG_ROW && context.width() > 2;
+            let is_long = source.table.columns() >= LONG_ROW && context.width() > 2;
             // Each piece ends in batches that are part empty, so a thread gets two at most.
             let each = rows.div_ceil(context.width());
             let share = if each > 4 * LEAST_ROWS { each.div_ceil(2) } else { each };
@@ -140,12 +159,12 @@ pub fn piece_rows(
 /// As [`piece_rows`], and fewer if the threads are many. That can change bounds, but no label.
 pub fn shared_rows(
     context: &Context,
-    problem: &Problem,
+    source: &Source,
     clusters: usize,
     layout: &Layout,
     rows: usize,
 ) -> usize {
-    let most = piece_rows(context, problem, clusters, layout, rows);
+    let most = piece_rows(context, source, clusters, layout, rows);
     match layout {
         Layout::RowLanes(_) => most,
         _ => context.share(rows, 1..=most).next_multiple_of(LEAST_ROWS).min(most),
@@ -156,35 +175,35 @@ pub fn shared_rows(
 /// The bounds are the same on any number of threads.
 pub fn nearest<O: bytemuck::Pod + Send>(
     context: &Context,
-    (problem, route): (&Problem, Route),
+    (source, route): (&Source, Route),
     centres: &Centres,
     rows: &(impl RowList + Sync + ?Sized),
     pick: impl Fn(Nearest, f32) -> O + Sync,
 ) -> Result<(Vec<O>, Work)> {
-    let layout = Layout::new(context, problem, centres, route, None)?;
-    let most = piece_rows(context, problem, centres.count(), &layout, rows.count());
+    let layout = Layout::new(context, source, centres, route, None)?;
+    let most = piece_rows(context, source, centres.count(), &layout, rows.count());
     let size = match layout {
         Layout::RowLanes(_) => most,
         // Short lists are cut finely, to give many threads a piece each.
-        _ => (LEAST_WORK / row_work(problem, centres.count()))
+        _ => (LEAST_WORK / row_work(source, centres.count()))
             .max(rows.count().div_ceil(128))
             .next_multiple_of(LEAST_ROWS)
             .min(most),
     };
-    search_rows(context, problem, (centres, &layout), (rows, size), pick)
+    search_rows(context, source, (centres, &layout), (rows, size), pick)
 }
 
-pub fn labels_in(context: &Context, problem: &Problem, centres: &Centres) -> Result<Vec<u32>> {
+pub fn labels_in(context: &Context, source: &Source, centres: &Centres) -> Result<Vec<u32>> {
     let (rows, layout) =
-        (problem.table.rows(), Layout::new(context, problem, centres, problem.route, None)?);
-    let size = shared_rows(context, problem, centres.count(), &layout, rows);
+        (source.table.rows(), Layout::new(context, source, centres, source.route, None)?);
+    let size = shared_rows(context, source, centres.count(), &layout, rows);
     let label = |found: Nearest, _| found.label;
-    Ok(search_rows(context, problem, (centres, &layout), (&(0..rows), size), label)?.0)
+    Ok(search_rows(context, source, (centres, &layout), (&(0..rows), size), label)?.0)
 }
 
 fn search_rows<O: bytemuck::Pod + Send>(
     context: &Context,
-    problem: &Problem,
+    source: &Source,
     (centres, layout): (&Centres, &Layout),
     (rows, size): (&(impl RowList + Sync + ?Sized), usize),
     pick: impl Fn(Nearest, f32) -> O + Sync,
@@ -192,7 +211,7 @@ fn search_rows<O: bytemuck::Pod + Send>(
     let (mut outputs, mut total) = (buffer::zeros(rows.count())?, Work::default());
     let works = context.map_with(
         spans(rows.count(), size).zip(outputs.chunks_mut(size)),
-        || Search::new(context, problem, centres, layout),
+        || Search::new(context, source, centres, layout),
         |search, (span, outputs)| {
             let found = search.nearest(&span.map(|at| rows.at(at) as u32).collect::<Vec<_>>())?;
             for (at, output) in outputs.iter_mut().enumerate() {
