@@ -32,7 +32,7 @@ impl From<Error> for PyErr {
     }
 }
 
-/// Mirrors `nube._runtime.Run`.
+/// Mirrors `nube._base.runtime.Run`.
 #[derive(FromPyObject)]
 pub struct Run<'py> {
     threads: Option<usize>,

@@ -21,7 +21,7 @@ impl Centres {
     pub fn new(source: &Source, exact: Array2<f64>) -> Self {
         let (scale, centres) =
             (source.frame.scale(), buffer::flat(&exact).chunks_exact(exact.ncols()));
-        // One chain, so that columns of zeros, or their absence, change no bit.
+        // Summed in order, so that adding or dropping columns of zeros changes no bit.
         let length = |centre: &[f64]| centre.iter().map(|value| (value * scale).powi(2)).sum();
         let lengths = match source.table.is_sparse() {
             true => centres.clone().map(length).collect(),

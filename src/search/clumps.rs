@@ -3,7 +3,8 @@
 //! A product's rounding grows with the points' distance from the origin. Within a tight clump far
 //! from it, such as a photograph's sky or one of several distant cities, it then exceeds the gaps,
 //! and every pair has to be measured again. The cure is to give each clump an origin of its own.
-//! No clump reaches the origin, so with one among its points, a clump cannot be found whole again.
+//! A clump never contains the origin, so about its own origin it is not found again, and the
+//! recursion ends.
 
 use super::kernels::{Block, Screen};
 use crate::data::{Frame, Row};
@@ -87,7 +88,7 @@ fn leaders(points: &Table, frame: &Frame) -> Result<Vec<(u32, f32)>> {
             (led, free) = (led + 1 + free.len() - others.len(), others);
         }
     });
-    // A few points in clumps cost less to measure again than all the rows cost to sort out.
+    // If few points are in clumps, measuring them again is cheaper than splitting the search.
     Ok(if 12 * led >= sample.len() && share < 0.25 { leaders } else { Vec::new() })
 }
 

@@ -1,6 +1,7 @@
 //! Rows, each with a lower bound on its squared distance to every centre.
 //!
-//! Whoever wants more than the nearest centre measures exactly what these bounds leave open.
+//! A caller that wants more than the nearest centre measures exactly the centres that these bounds
+//! cannot rule out.
 
 use super::centres::Centres;
 use super::layout::Layout;
@@ -24,7 +25,8 @@ impl<'a> Lows<'a> {
     /// The routes that score every centre for one row at a time.
     pub const ROUTES: [Route; 2] = [Route::Tiled, Route::Screened];
 
-    /// The layout must be [whole](Layout::whole), and for one of the [`ROUTES`](Self::ROUTES), with the centres in order.
+    /// The layout must be [whole](Layout::whole), for one of the [`ROUTES`](Self::ROUTES), with the
+    /// centres in order.
     pub fn new(
         context: &Context,
         source: &'a Source<'a>,

@@ -15,7 +15,7 @@ use crate::simd::{lane_count, with_simd};
 use crate::tuning::Route;
 use crate::{Context, Result};
 
-/// The least that a piece has.
+/// A piece of parallel work has at least this many rows, and this many multiply-adds.
 const LEAST_ROWS: usize = 64;
 const LEAST_WORK: usize = 1 << 22;
 /// Rows of so many columns are not sorted by label, and so lose little in small pieces.
@@ -26,7 +26,7 @@ pub enum Search<'a> {
     RowLanes(Ranker<'a>),
     Tiled(Box<Tiled<'a>>),
     Sparse(SparseSearch<'a>),
-    /// With a search for each part.
+    /// Centres split into clumps, with a search for each part.
     Split(TieBreaker<'a>, &'a Split<'a, Layout<'a>>, Vec<Self>),
     Unscreened(TieBreaker<'a>),
 }
@@ -127,8 +127,8 @@ fn row_work(source: &Source, clusters: usize) -> usize {
     (source.table.row_size() + 32) * (clusters + 64)
 }
 
-/// Rows in one piece of a search of so many: under a millisecond's work if they allow, and never
-/// more than a fraction of a second's.
+/// How many of `rows` make one piece of parallel work. A piece aims at under a millisecond, and is
+/// capped at a fraction of a second, so that an interrupt is noticed.
 pub fn piece_rows(
     context: &Context,
     source: &Source,
@@ -138,11 +138,12 @@ pub fn piece_rows(
 ) -> usize {
     let work = row_work(source, clusters);
     let (ideal, multiple) = match layout {
-        // Enough rows of each label to fill the lanes. Here the cut changes no bound.
+        // A piece needs enough rows of each label to fill the SIMD lanes. On this route the bounds
+        // do not depend on where pieces are cut, so the cut may follow the number of threads.
         Layout::RowLanes(_) => {
             let ideal = (192 * clusters).max(8192);
             let is_long = source.table.columns() >= LONG_ROW && context.width() > 2;
-            // Each piece ends in batches that are part empty, so a thread gets two at most.
+            // A piece's last batches are partly empty, so each thread gets at most two pieces.
             let each = rows.div_ceil(context.width());
             let share = if each > 4 * LEAST_ROWS { each.div_ceil(2) } else { each };
             (if is_long { ideal.min(share) } else { ideal }, context.width())

@@ -50,8 +50,8 @@ impl CostModel {
         }
     }
 
-    /// How many of so many passes share the work of putting a row into the route's integers. It is
-    /// one unless they may be kept.
+    /// The number of passes over which the cost of quantising a row is spread: all of them if the
+    /// quantised rows may be kept, and otherwise one.
     pub fn sharing(&self, route: Route, passes: usize) -> usize {
         let bytes = if route == Route::ShortLanes { 2 } else { 1 };
         if bytes <= self.room { passes } else { 1 }
@@ -127,7 +127,7 @@ pub struct Work {
 }
 
 impl Work {
-    /// The route for the next step: integers are dropped once they have lost one.
+    /// The route for the next step: float32, once a step in integers has cost more than it would.
     pub fn next_route(&self, route: Route) -> Route {
         if self.screened > self.plain { route.in_float32() } else { route }
     }

@@ -163,7 +163,7 @@ impl<'a> Ranker<'a> {
     }
 }
 
-/// The positions whose bounds do not prove their labels.
+/// The positions of the rows whose bounds leave the label undecided.
 fn unproven(standing: &Standing, positions: Range<usize>) -> Vec<usize> {
     let mut open = Vec::new();
     with_simd!(|simd| {

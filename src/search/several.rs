@@ -12,7 +12,7 @@ pub struct Several {
 
 impl Several {
     /// The `count` least squared distances with their labels, in order; the lowest label wins a tie.
-    /// `exact` is asked only for centres that `lows` leave in question.
+    /// `exact` is called only for the centres that the bounds in `lows` cannot rule out.
     #[inline(always)]
     pub fn nearest(
         &mut self,
@@ -41,7 +41,7 @@ impl Several {
         &self.found[..count]
     }
 
-    /// Leaves the keys of the `count` least bounds.
+    /// Keeps only the keys of the `count` smallest lower bounds.
     #[inline(always)]
     fn shortlist(&mut self, lows: &[f32], count: usize) {
         const RUN: usize = 64;

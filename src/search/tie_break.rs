@@ -86,7 +86,7 @@ impl TieBreaker<'_> {
         (label, first, second)
     }
 
-    /// For a row that float32 cannot decide. It is here that NaN and infinity come to light.
+    /// For a row that float32 cannot decide. NaN and infinity are detected here.
     /// No centre but those listed is nearer than `beyond`.
     #[cold]
     pub fn among(

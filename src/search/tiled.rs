@@ -47,7 +47,7 @@ impl Tiles {
         Ok(Self { staged, order, places, bytes, floats })
     }
 
-    /// Beside the eight-bit panels, these are packed only if some block needs them.
+    /// The float32 panels. On the eight-bit route they are packed only if a block falls back.
     fn floats(&self) -> Result<&Panels> {
         let pack = || Panels::new(&Context::serial(), &self.staged, &self.order, None);
         self.floats.get_or_init(pack).as_ref().map_err(Error::clone)
@@ -68,7 +68,7 @@ pub struct Tiled<'a> {
     tie_breaker: TieBreaker<'a>,
     pub tiles: &'a Tiles,
     pub screen: Screen<'a>,
-    /// The other of the two screens, once the eight-bit one has stepped aside.
+    /// The screen that is not in use, once a piece has fallen back from eight bits to float32.
     resting: Option<Screen<'a>>,
     patience: f64,
     everyone: Vec<u16>,
@@ -143,7 +143,8 @@ impl<'a> Tiled<'a> {
     }
 
     /// Labels the rows that have been scored, and takes each winner out of its panel's least score.
-    /// Returns `false` if the eight-bit screen stepped aside instead: the block must start again.
+    /// Returns `false` if eight bits left too many rows undecided: the block must then be scored
+    /// again, in float32.
     pub fn decide(&mut self, rows: &[u32], positions: &[u16], size: usize) -> Result<bool> {
         let (mut open_rows, mut open) = (Vec::new(), Vec::new());
         with_simd!(|simd| {

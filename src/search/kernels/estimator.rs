@@ -42,8 +42,8 @@ impl Estimator {
         });
     }
 
-    /// The usual error of a row's estimates, as a share of its squared length. What it and a point
-    /// like it lost in rounding points in no particular direction.
+    /// The typical error of a row's estimates, as a share of its squared length. It assumes that
+    /// the quantisation errors of the row and the point have random directions.
     pub fn deviation(&self, position: usize) -> f32 {
         let code = &self.rows.codes[position];
         (8.0 / self.columns as f32).sqrt() * code.residual / code.length.max(1.0)

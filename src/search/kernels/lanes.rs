@@ -46,7 +46,7 @@ impl LaneCentres {
     }
 }
 
-/// The standing of one vector of rows. Scores lack the row's own squared length.
+/// The best scores so far of one vector of rows. Scores omit the row's own squared length.
 #[derive(Clone, Copy)]
 struct Ranking<S: Isa> {
     /// As integers.

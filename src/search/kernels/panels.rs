@@ -18,14 +18,15 @@ const PIECE_VALUES: usize = 1 << 13;
 pub struct Panels {
     /// Each panel's points side by side, a word at a time. A word is a float32, or four bytes.
     words: Aligned<u32>,
-    /// Where each panel's sums start, in each run of words: at what cancels the rows' offset.
+    /// The initial sums for each panel and run of words. They cancel the offset that was added to
+    /// make the rows' bytes unsigned.
     starts: Aligned<u32>,
     runs: usize,
     norms: Aligned<f32>,
     steps: Aligned<f32>,
     codes: Vec<Code>,
     pub(super) kernel: Option<IntegerKernel>,
-    /// The longest rest, and the longest point, in their own steps.
+    /// The greatest length of a point's quantisation error, and of a point, each in its own step.
     worst: (f32, f32),
     pub(super) columns: usize,
     depth: usize,
@@ -173,7 +174,7 @@ impl Panels {
     }
 }
 
-/// Works out the starts of some panels.
+/// Works out the initial sums of some panels.
 struct Starts<'a> {
     words: &'a [u32],
     starts: &'a mut [u32],

@@ -1,4 +1,4 @@
-//! Rows in eight bits, each with what it lost.
+//! Rows quantised to eight bits, each with the length of its quantisation error, or *rest*.
 //!
 //! A row is first turned by a fixed rotation (random signs, then a Walsh-Hadamard transform). That
 //! keeps every distance, and spreads a few large columns over all, so that one step suits them.
@@ -20,10 +20,10 @@ const LEAST_PEAK: f32 = 1e-22;
 
 /// Words whose products a kernel [in halves](IntegerFormat::in_halves) adds before it widens them.
 pub const RUN_WORDS: usize = 16;
-/// The most length of the integers that one half meets in a run, for rows and for points. By
-/// Cauchy-Schwarz their product then fits sixteen bits, whatever wraps on the way.
+/// The greatest Euclidean length of the integers that one half-lane sums in a run, for rows and for
+/// points. By Cauchy-Schwarz their inner product then fits sixteen bits, even if partial sums wrap.
 const HALF_LENGTHS: (f32, f32) = (230.0, 142.0);
-/// More than rounding adds to such a length.
+/// An upper bound on what rounding adds to such a length.
 const HALF_ROUNDING: f32 = 3.0;
 
 /// What a kernel asks of the integers of its rows, or of its points.
@@ -147,7 +147,8 @@ fn longest_half<S: Isa>(simd: S, row: &[f32], scale: f32) -> f32 {
     longest.sqrt()
 }
 
-/// Mixes the lanes of each vector, then the vectors. One without a partner sits a round out.
+/// The Walsh-Hadamard butterflies: within each vector, then between pairs of vectors. An unpaired
+/// vector skips that round.
 #[inline(always)]
 fn rotate<S: Isa>(simd: S, row: &mut [f32], signs: &[f32]) {
     let lanes = Lanes::<S>::COUNT;

@@ -3,7 +3,7 @@
 use super::quantised::RUN_WORDS;
 use crate::simd::{IntegerDot, IntegerTask, Isa, Lanes};
 
-/// The score of no point: above every true one, and finite, so that it can be tagged.
+/// The score of padding: above every true one, and finite, so that it can be tagged.
 pub const FAR: f32 = 1e37;
 /// The most rows in a block.
 pub const MOST_ROWS: usize = 512;
@@ -24,7 +24,7 @@ pub struct Term {
 /// The terms of a block's rows, by position.
 pub struct Terms {
     terms: Box<[Term; MOST_ROWS]>,
-    /// No term's offset is greater. The tile's loads rest on this.
+    /// No term's offset is greater. The tile's unchecked loads rely on this.
     last_offset: usize,
 }
 
@@ -46,7 +46,7 @@ impl Terms {
     }
 }
 
-/// The steps of a score.
+/// The arithmetic of a score, in float32 or in eight bits.
 pub trait Arithmetic<S: Isa>: Copy {
     /// Whether the sums are taken in runs of words, and widened after each.
     const IN_RUNS: bool = false;

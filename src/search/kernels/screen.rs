@@ -268,7 +268,7 @@ mod tests {
                         (low.into()..=high.into()).contains(&exact),
                         "{seed}: {low} {exact} {high}"
                     );
-                    // The bound must also be of use.
+                    // The bound must also be tight enough to rule points out.
                     assert!(high - low <= 0.25 * (norm + points.norms[point]) + 1e-30);
                 }
             }

@@ -20,15 +20,15 @@ use crate::{Context, Result, Table};
 const ROW_RANGE: f64 = 32_000.0;
 /// Scores are integers in this span. Read as float32, they are then normal and in order.
 const SPAN: Range<f64> = 1e7..2.1e9;
-/// What float32 can add to a rest in scaling a row or a point, in steps.
+/// The error that float32 adds when it scales a row or a point, in quantisation steps.
 const SCALING_ERROR: f32 = 0.01;
 /// Points scored at once.
 const QUAD: usize = 4;
 const SAMPLE_ROWS: usize = 512;
-/// Of that sample, in one piece.
+/// The values of that sample in one piece of parallel work.
 const SAMPLE_VALUES: usize = 1 << 14;
 
-/// The step of a table's rows, and perhaps all of them, in batches of two vectors.
+/// A table's quantisation step and, if they are kept, its quantised rows in batches of two vectors.
 pub struct ShortRows {
     step: f32,
     columns: usize,
@@ -169,7 +169,7 @@ impl ShortPoints {
         if count >= 1 << 14 || columns > 1 << 12 || ratio > 100.0 {
             return Ok(None);
         }
-        // The products go either way, and the points' own lengths come on top.
+        // A product can have either sign, and the point's squared length is added to it.
         let range =
             (0.98 * (SPAN.end - SPAN.start) / (ROW_RANGE * (2.0 + ratio / 2.0))).min(ROW_RANGE);
         let (step, depth) = (reach / range, columns.div_ceil(2));
@@ -224,7 +224,7 @@ impl ShortPoints {
     }
 }
 
-/// The score of no point: above the span, and finite as a float32.
+/// The score of padding: above the span, and finite as a float32.
 const FAR_SCORE: u32 = 0x7f00_0000;
 
 struct Rank<'a> {

@@ -54,7 +54,8 @@ impl<P: Real> Packed<P> {
         Ok(packed)
     }
 
-    /// Moves a point out along a direction of its own, as far as [`SquaredByProduct`] can tell.
+    /// Adds to a point's squared length, as if it had one more coordinate that every row lacks.
+    /// Only [`SquaredByProduct`] sees it.
     pub fn lengthen(&mut self, point: usize, squared: P) {
         self.norms[point] += squared;
     }
