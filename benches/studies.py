@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import nube
 from nube import _kernels
-from nube._runtime import Run
+from nube._base.runtime import Run
 
 from .races import datasets, judges
 

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import nube
-from nube._storage.atomic import replacing
+from nube._io.atomic import replacing
 
 X = np.random.default_rng(0).normal(size=(3000, 8))
 

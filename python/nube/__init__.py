@@ -3,20 +3,21 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
-from ._extras import is_available as _is_available
+from ._base.extras import is_available as _is_available
+from ._base.runtime import show_config
+from ._io.migrations import redirect_moved_modules as _redirect_moved_modules
 from ._kernels import __version__
-from ._runtime import show_config
 
 if TYPE_CHECKING:
     from . import dask as dask
     from . import metrics, plot, selection
     from . import onnx as onnx
-    from ._choose_k import choose_k
-    from ._choose_k.choice import KChoice as KChoice
-    from ._describe import describe_clusters
-    from ._describe.description import ClusterDescription as ClusterDescription
-    from ._describe.description import Descriptions as Descriptions
-    from ._describe.description import Trait as Trait
+    from ._clusters.choose_k import choose_k
+    from ._clusters.choose_k.choice import KChoice as KChoice
+    from ._clusters.describe import describe_clusters
+    from ._clusters.describe.description import ClusterDescription as ClusterDescription
+    from ._clusters.describe.description import Descriptions as Descriptions
+    from ._clusters.describe.description import Trait as Trait
     from ._estimators.famd import FAMD
     from ._estimators.kmeans import KMeans, MiniBatchKMeans, k_means, kmeans_plusplus
     from ._estimators.neighbors import KNeighborsTransformer
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from ._estimators.tsne import TSNE
     from ._explore import explore
     from ._explore.model import ExploreModel as ExploreModel
-    from ._storage import load, save
+    from ._io.files import load, save
 
 __all__ = [
     "FAMD",
@@ -50,7 +51,7 @@ __all__ = [
     "selection",
     "show_config",
 ]
-# help() and `import *` fetch every name that is listed, so those of a missing extra are not.
+# help() and `import *` fetch every listed name, so leave out those whose extra is not installed.
 if not TYPE_CHECKING:
     __all__ = list(filter(_is_available, __all__))
 
@@ -66,23 +67,25 @@ _HOMES = {
     "FAMD": "_estimators.famd",
     "TruncatedSVD": "_estimators.truncated_svd",
     "TSNE": "_estimators.tsne",
-    "choose_k": "_choose_k",
-    "describe_clusters": "_describe",
+    "choose_k": "_clusters.choose_k",
+    "describe_clusters": "_clusters.describe",
     "explore": "_explore",
-    "load": "_storage",
-    "save": "_storage",
-    # What those return, under the names that pickles know.
-    "ClusterDescription": "_describe.description",
-    "Descriptions": "_describe.description",
-    "Trait": "_describe.description",
+    "load": "_io.files",
+    "save": "_io.files",
+    # The classes of their results, which pickles look up in `nube`.
+    "ClusterDescription": "_clusters.describe.description",
+    "Descriptions": "_clusters.describe.description",
+    "Trait": "_clusters.describe.description",
     "ExploreModel": "_explore.model",
-    "KChoice": "_choose_k.choice",
+    "KChoice": "_clusters.choose_k.choice",
     "Summary": "_estimators.pca",
 }
 _SUBMODULES = ("dask", "metrics", "onnx", "plot", "selection")
 
+_redirect_moved_modules()
 
-# Checkers would take any misspelt name for one that this gives.
+
+# Hidden from type checkers, which would otherwise accept any misspelt name.
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:

@@ -86,5 +86,5 @@ def groups():
 @pytest.fixture(autouse=True)
 def short_sweep(monkeypatch):
     """Every exploration runs `choose_k`, whose full sweep has its own tests."""
-    monkeypatch.setattr("nube._choose_k._ALWAYS_TRIED", 4)
-    monkeypatch.setattr("nube._choose_k._MOST_TRIED", 4)
+    monkeypatch.setattr("nube._clusters.choose_k._ALWAYS_TRIED", 4)
+    monkeypatch.setattr("nube._clusters.choose_k._MOST_TRIED", 4)

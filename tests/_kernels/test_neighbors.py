@@ -8,8 +8,8 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import pairwise_distances
 
 from nube import _kernels
+from nube._base.runtime import Run
 from nube._estimators.neighbors import Search
-from nube._runtime import Run
 
 
 def graph_of(X, count, metric, recall=None, threads=None):

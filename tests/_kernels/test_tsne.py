@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 
 from nube import _kernels
-from nube._runtime import Run
+from nube._base.runtime import Run
 
 
 @pytest.mark.parametrize("width", [1e-4, 3, 40, 300])

@@ -13,7 +13,7 @@ import sklearn
 from numpy.testing import assert_array_equal
 
 import nube
-from nube._runtime import Run
+from nube._base.runtime import Run
 from nube.dask import PCA, KMeans
 
 

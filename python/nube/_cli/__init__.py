@@ -4,7 +4,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from .._extras import needs_extra
+from .._base.extras import needs_extra
 from .terminal import tell
 
 __all__ = ["main"]

@@ -183,14 +183,14 @@ def apply(
     transpose: Transpose = None,
 ) -> None:
     """Place new rows in a model's clusters and on its map, and write them as CSV."""
+    from .._base.wording import count
     from .._explore.model import ExploreModel, place
     from .._explore.options import ReadOptions
     from .._explore.overwriting import check_placed_rows
     from .._explore.spelling import as_flags
     from .._explore.table import write_csv
-    from .._storage import load
-    from .._storage.atomic import replacing
-    from .._wording import count
+    from .._io.atomic import replacing
+    from .._io.files import load
 
     context.with_resource(as_flags())
     fitted = load(model)

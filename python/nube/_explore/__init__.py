@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Any, overload
 
-from .._extras import needs_extra
-from .._public import public
+from .._base.extras import needs_extra
+from .._base.public import public
 
 with needs_extra("cli"):
     from .exploration import Exploration

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
+from .._base.wording import count, listing
 from .._estimators.famd import FAMD
-from .._wording import count, listing
 from .options import Options
 from .sampling import some_rows
 from .spelling import option

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from .._wording import count, listing
+from .._base.wording import count, listing
 from ..selection import CorrelationFilter, MissingFilter, VarianceFilter
 from .categories import fewest_rows
 from .derived import banded_number, derived_columns

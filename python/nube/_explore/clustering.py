@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 from sklearn.exceptions import ConvergenceWarning
 
-from .._choose_k import MOST_COMPARED, choose
-from .._choose_k.choice import KChoice
+from .._clusters.choose_k import MOST_COMPARED, choose
+from .._clusters.choose_k.choice import KChoice
 from .._estimators.famd import FAMD
 from .._estimators.kmeans import KMeans
 from .._estimators.pca import PCA

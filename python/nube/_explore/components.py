@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from .._choose_k.copula import MOST_COLUMNS, Origin
+from .._clusters.choose_k.copula import MOST_COLUMNS, Origin
 from .._estimators.famd import FAMD
 from .._estimators.pca import PCA
 from .._kernels import Doubles

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from .._wording import listing, percent
+from .._base.wording import listing, percent
 from .sampling import some_rows
 from .spelling import option
 

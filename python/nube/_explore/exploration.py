@@ -15,9 +15,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from .._describe.description import Descriptions
-from .._storage import save
-from .._storage.atomic import replacing
+from .._clusters.describe.description import Descriptions
+from .._io.atomic import replacing
+from .._io.files import save
 from .cleaning import filled
 from .model import ExploreModel
 from .overwriting import OUTPUTS, check_folder, sealed

@@ -7,7 +7,7 @@ from typing import Any, Protocol, TypeAlias, TypedDict, TypeVar
 import polars as pl
 from numpy.typing import NDArray
 
-from .._types import Integer, Number
+from .._base.types import Integer, Number
 
 
 class _PandasFrame(Protocol):

@@ -5,8 +5,8 @@ from typing import TypeAlias
 
 import numpy as np
 
+from .._base.types import Integer
 from .._estimators.neighbors import KNeighborsTransformer
-from .._types import Integer
 from .table.privacy import FEWEST_TOGETHER, rounded
 
 # Their component scores, their map positions, and their clusters' labels.

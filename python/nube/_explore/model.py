@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 from sklearn import config_context
 
+from .._base.public import public
+from .._base.wording import count, excerpt, listing, quantity, row_listing
 from .._estimators.famd import FAMD
 from .._estimators.kmeans import KMeans
 from .._estimators.pca import PCA
 from .._estimators.tsne import TSNE
-from .._public import public
-from .._wording import count, excerpt, listing, quantity, row_listing
 from .cleaning import count_gaps, filled, has_enough, numbers_of
 from .keywords import Pandas, ReadKeywords, Source
 from .landmarks import Landmarks, positions_among

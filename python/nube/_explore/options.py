@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from .._input import check_choice, check_count, check_number
+from .._base.arguments import check_choice, check_count, check_number
 from .spelling import option, option_name
 
 

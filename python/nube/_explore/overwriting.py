@@ -9,8 +9,8 @@ from typing import Any
 
 import polars as pl
 
-from .._storage import load
-from .._wording import listing
+from .._base.wording import listing
+from .._io.files import load
 from .model import ExploreModel
 from .spelling import option
 

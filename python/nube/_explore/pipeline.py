@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from sklearn import config_context
 
-from .._choose_k.choice import KChoice
+from .._clusters.choose_k.choice import KChoice
 from .._estimators.famd import FAMD
 from .._estimators.pca import PCA
 from .._estimators.tsne import TSNE

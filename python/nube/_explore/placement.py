@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from .._wording import count
+from .._base.wording import count
 from .table import Column, Table, is_pandas, unique_names
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from .._wording import listing
+from .._base.wording import listing
 from .options import Options
 from .sampling import some_rows
 from .spelling import option, option_name

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 import polars as pl
 
-from .._wording import abridged, listing, quantity
+from .._base.wording import abridged, listing, quantity
 from .spelling import option
 from .table import present
 

@@ -1,7 +1,7 @@
 """k-means and PCA for Dask arrays and data frames. The rows stay on the workers."""
 
-from .._extras import needs_extra as _needs_extra
-from .._public import publish as _publish
+from .._base.extras import needs_extra as _needs_extra
+from .._base.public import publish as _publish
 
 with _needs_extra("dask"):
     from ._kmeans import KMeans

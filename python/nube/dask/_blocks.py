@@ -8,10 +8,10 @@ import dask
 import numpy as np
 from numpy.typing import NDArray
 
-from .._dask_input import as_array, blaming, check_columns, float_type
-from .._input import as_matrix, as_weights, column_names
+from .._base.runtime import Run
+from .._data.matrix import as_matrix, as_weights, column_names, result_type
 from .._kernels import Matrix
-from .._runtime import Run
+from ._input import as_array, blaming, check_columns
 from ._weights import weighted_blocks
 
 Summary = TypeVar("Summary")
@@ -36,7 +36,7 @@ class Blocks:
     def __init__(self, estimator: Any, X: Any, sample_weight: Any, *, reset: bool = True) -> None:
         rows = as_array(X)
         check_columns(estimator, X, reset=reset)
-        self.columns, self.dtype = rows.shape[1], float_type(rows.dtype)
+        self.columns, self.dtype = rows.shape[1], result_type(rows)
         self._names, self._n_jobs = column_names(X), estimator.n_jobs
         self._blocks = weighted_blocks(X, rows, sample_weight)
 

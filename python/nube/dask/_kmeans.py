@@ -5,7 +5,6 @@
 
 import math
 import warnings
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import dask
@@ -15,15 +14,16 @@ from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
+from .._base.arguments import Seed, as_seed, check_choice, check_count, check_number
+from .._base.estimator import all_or_nothing
+from .._base.runtime import Run
+from .._base.types import DaskCollection, DenseLike, Integer, Number, Self, TableLike, Weights
 from .._estimators.kmeans import CentresModel
 from .._estimators.kmeans.base import is_cosine
 from .._estimators.kmeans.schema import KMEANS_SCHEMA
-from .._input import Seed, all_or_nothing, as_seed, check_choice, check_count, check_number
 from .._kernels import Floats, Labels
-from .._lazy import LazyMethod, lazy
-from .._runtime import Run
-from .._types import DaskCollection, DenseLike, Integer, Number, Self, TableLike, Weights
 from ._blocks import Blocks
+from ._lazy import LazyMethod, lazy
 from ._lloyd import Cells, descend
 from ._seeding import parallel_start, random_start
 
@@ -62,7 +62,7 @@ class KMeans(CentresModel, auto_wrap_output_keys=None):  # type: ignore[call-arg
         Only if X had column names.
     """
 
-    _schema = replace(KMEANS_SCHEMA, later_arguments={})
+    _schema = KMEANS_SCHEMA
     labels_: da.Array
 
     def __init__(

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _kernels
+from .._base.runtime import Run
 from .._kernels import Doubles
-from .._runtime import Run
 from ._blocks import Block, Blocks
 from ._picks import farthest, unit_rows
 

@@ -9,16 +9,16 @@ import dask
 import dask.array as da
 
 from .. import _kernels
+from .._base.estimator import all_or_nothing
+from .._base.runtime import Run
+from .._base.types import DaskCollection, DenseLike, Integer, Number, Self, Sparse, Weights
 from .._estimators.pca import BasePCA
-from .._estimators.pca.schema import DASK_SCHEMA
+from .._estimators.pca.schema import PCA_SCHEMA
 from .._estimators.pca.solve import Request, solve_moments
 from .._estimators.pca.spectrum import Sample
-from .._input import all_or_nothing
 from .._kernels import Doubles, Floats, Moments
-from .._lazy import LazyMethod, lazy, map_rows
-from .._runtime import Run
-from .._types import DaskCollection, DenseLike, Integer, Number, Self, Sparse, Weights
 from ._blocks import Block, Blocks
+from ._lazy import LazyMethod, lazy, map_rows
 
 
 # set_output would gather the result into one data frame, so it is turned off.
@@ -37,7 +37,7 @@ class PCA(BasePCA, auto_wrap_output_keys=None):  # type: ignore[call-arg]
         Threads for each block. Dask already runs several blocks at once.
     """
 
-    _schema = DASK_SCHEMA
+    _schema = PCA_SCHEMA
 
     def __init__(
         self,

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from .._base.runtime import Run
 from .._estimators.kmeans import KMeans
 from .._kernels import Doubles
-from .._runtime import Run
 from ._blocks import Blocks
 from ._lloyd import Cells
 from ._picks import draw

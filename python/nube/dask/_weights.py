@@ -7,9 +7,9 @@ import dask
 import dask.array as da
 import numpy as np
 
-from .._dask_frames import as_frame, is_shuffled
-from .._dask_input import as_floats
-from .._input import as_doubles
+from .._data.matrix import as_doubles
+from ._frames import as_frame, is_shuffled
+from ._input import as_floats
 
 
 def weighted_blocks(X: Any, rows: da.Array, sample_weight: Any) -> list[Any]:

@@ -1,6 +1,6 @@
 """Scores for a clustering, a map, and a table's fitness for PCA."""
 
-from .._public import publish as _publish
+from .._base.public import publish as _publish
 from ._adequacy import Adequacy as Adequacy
 from ._adequacy import Sphericity as Sphericity
 from ._adequacy import bartlett_sphericity, kmo

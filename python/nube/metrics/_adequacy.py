@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from .. import _kernels, _linalg
-from .._input import as_matrix, column_names
+from .. import _kernels
+from .._base import linalg
+from .._base.public import public
+from .._base.rounding import constant_columns
+from .._base.runtime import Run
+from .._base.types import Integer, TableLike
+from .._data.matrix import as_matrix, column_names
 from .._kernels import Doubles
-from .._public import public
-from .._rounding import constant_columns
-from .._runtime import Run
-from .._types import Integer, TableLike
 
 # A correlation matrix with an eigenvalue below this share of the largest counts as singular.
 _SINGULAR = 1e-12
@@ -51,7 +52,7 @@ def kmo(X: TableLike, *, n_jobs: Integer | None = None) -> Adequacy:
         A column that correlates with no other gets 0.5, the limit as correlations vanish.
     """
     correlations, _, _ = _correlations(X, n_jobs)
-    inverse = _linalg.inverse(correlations)
+    inverse = linalg.inverse(correlations)
     roots = np.sqrt(inverse.diagonal())
     others = ~np.eye(len(roots), dtype=bool)
     plain = (correlations**2).sum(axis=1, where=others)
@@ -106,9 +107,9 @@ def _correlations(X: Any, n_jobs: Integer | None) -> tuple[Doubles, Doubles, int
             f"{label(constant.argmax())} of X is constant, so it has no correlations. "
             "Drop it (nube.selection.VarianceFilter)."
         )
-    eigenvalues = _linalg.eigenvalues(correlations)
+    eigenvalues = linalg.eigenvalues(correlations)
     if eigenvalues[-1] < _SINGULAR * eigenvalues[0]:
-        null_vector = _linalg.eigenpairs(correlations)[1][-1]
+        null_vector = linalg.eigenpairs(correlations)[1][-1]
         raise ValueError(
             f"{label(np.abs(null_vector).argmax())} of X is a linear combination of others, so "
             "the correlation matrix is singular. Drop one of the columns involved."

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._input import check_choice, check_number
-from .._runtime import Run
-from .._types import Number, TableLike
+from .._base.arguments import check_choice, check_number
+from .._base.runtime import Run
+from .._base.types import Number, TableLike
 from ._comparison import AVERAGES, Comparison
 from ._contingency import cells_of
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from numpy.typing import ArrayLike
 
 from .. import _kernels
-from .._runtime import Run
+from .._base.runtime import Run
 from ._contingency import encode_both
 
 AVERAGES: dict[str, Callable[[float, float], float]] = {

@@ -9,10 +9,10 @@ from sklearn import get_config
 from sklearn.utils import check_array
 
 from .. import _kernels
-from .._input import check_number
-from .._runtime import Run, interruptible
-from .._types import Number
-from .._vectors import with_true_nulls
+from .._base.arguments import check_number
+from .._base.runtime import Run, interruptible
+from .._base.types import Number
+from .._data.nulls import with_true_nulls
 from ._labels import Encoded, encode
 
 _MOST_ROWS = 2**53

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from numpy.typing import ArrayLike
 
 from .. import _kernels
-from .._input import column_names
-from .._public import public
-from .._runtime import Run
-from .._types import Integer, TableLike
+from .._base.public import public
+from .._base.runtime import Run
+from .._base.types import Integer, TableLike
+from .._data.matrix import column_names
 from ._comparison import Comparison
 from ._geometry import Partition, kernel_distance
 from ._labels import encode

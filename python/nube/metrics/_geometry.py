@@ -9,10 +9,11 @@ from scipy import sparse
 from sklearn.utils import check_random_state
 
 from .. import _kernels
-from .._input import Seed, as_matrix, check_choice, check_count, column_names
+from .._base.arguments import Seed, check_choice, check_count
+from .._base.runtime import Run
+from .._base.types import Integer, TableLike
+from .._data.matrix import as_matrix, column_names
 from .._kernels import Matrix
-from .._runtime import Run
-from .._types import Integer, TableLike
 from ._labels import encode
 from ._precomputed import every_distance
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _kernels
-from .._runtime import Run, interruptible
-from .._vectors import with_true_nulls
+from .._base.runtime import Run, interruptible
+from .._data.nulls import is_missing, with_true_nulls
 
 
 class Encoded(NamedTuple):
@@ -52,8 +52,8 @@ def _encode_objects(values: NDArray[np.object_], name: str) -> Encoded:
     """Hash the rows and sort only the distinct labels: comparing Python objects is slow."""
     try:
         distinct = set(values)
-        if any(map(_is_missing, distinct)):
-            _refuse_missing(np.fromiter(map(_is_missing, values), bool), name)
+        if any(map(is_missing, distinct)):
+            _refuse_missing(np.fromiter(map(is_missing, values), bool), name)
         if math.inf in distinct or -math.inf in distinct:
             _refuse_infinite((values == math.inf) | (values == -math.inf), name)
         position = {label: code for code, label in enumerate(sorted(distinct))}
@@ -61,12 +61,6 @@ def _encode_objects(values: NDArray[np.object_], name: str) -> Encoded:
         raise TypeError(f"{name} must be all numbers or all strings: {error}") from None
     codes = np.fromiter(map(position.__getitem__, values), np.uint32, len(values))
     return Encoded(codes, np.fromiter(position, object, len(position)))
-
-
-def _is_missing(label: Any) -> bool:
-    # NaN and NaT differ from themselves, and pandas' NA answers with NA.
-    same = label == label
-    return label is None or not (same is True or same is np.True_)
 
 
 def _refuse_missing(missing: NDArray[np.bool_], name: str) -> None:

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _kernels
-from .._input import as_matrix, check_count, check_square, column_names
+from .._base.arguments import check_count
+from .._base.runtime import Run, interruptible
+from .._base.types import Integer, TableLike
+from .._data.matrix import as_matrix, check_square, column_names
 from .._kernels import Matrix
-from .._runtime import Run, interruptible
-from .._types import Integer, TableLike
 from ._geometry import kernel_distance
 
 

@@ -1,7 +1,7 @@
 """Fitted models as ONNX graphs, for serving without Python."""
 
-from .._extras import needs_extra as _needs_extra
-from .._public import publish as _publish
+from .._base.extras import needs_extra as _needs_extra
+from .._base.public import publish as _publish
 
 with _needs_extra("onnx"):
     from ._export import to_onnx

@@ -9,8 +9,9 @@ from skl2onnx.common.data_types import DoubleTensorType, FloatTensorType
 from skl2onnx.common.exceptions import MissingShapeCalculator
 from sklearn.base import BaseEstimator
 
-from .._input import as_matrix, check_count
-from .._types import TableLike
+from .._base.arguments import check_count
+from .._base.types import TableLike
+from .._data.matrix import as_matrix
 from ._converters import convert
 from ._steps import Steps
 

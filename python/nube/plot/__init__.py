@@ -1,7 +1,7 @@
 """Pictures of maps, principal components and clusters. Each takes `ax=` and returns the Axes."""
 
-from .._extras import needs_extra as _needs_extra
-from .._public import publish as _publish
+from .._base.extras import needs_extra as _needs_extra
+from .._base.public import publish as _publish
 
 with _needs_extra("plot"):
     from ._columns import contributions, correlation_circle, scree

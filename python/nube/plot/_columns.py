@@ -8,9 +8,9 @@ from matplotlib.patches import Circle
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from sklearn.utils.validation import check_is_fitted
 
+from .._base.arguments import check_count
+from .._base.types import Integer
 from .._estimators.pca import BasePCA
-from .._input import check_count
-from .._types import Integer
 from ._components import (
     check_component,
     check_plane,

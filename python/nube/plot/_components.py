@@ -10,9 +10,9 @@ from matplotlib.patches import FancyArrowPatch
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from .._data.features import input_names
 from .._estimators.pca.readouts import component_names
 from .._kernels import Floats
-from .._names import input_names
 from ._placement import name_points
 from ._style import GREY, INK
 

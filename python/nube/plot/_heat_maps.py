@@ -9,9 +9,11 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
-from .. import _input, _kernels
-from .._runtime import Run
-from .._types import Integer, TableLike
+from .. import _kernels
+from .._base.arguments import check_count
+from .._base.runtime import Run
+from .._base.types import Integer, TableLike
+from .._data import matrix
 from ..metrics._contingency import encode_both
 from ..metrics._geometry import Partition
 from ._placement import write_cells
@@ -79,14 +81,14 @@ def profiles(
     run = Run()
     partition = Partition(X, labels, run)
     width = partition.X.shape[1]
-    names = _input.column_names(X) if column_names is None else list(column_names)
+    names = matrix.column_names(X) if column_names is None else list(column_names)
     names = [f"x{column}" for column in range(width)] if names is None else names
     if len(names) != width:
         raise ValueError(f"column_names has {len(names)} entries, but X has {width} columns")
     groups = largest_groups(partition.codes)
     means, standardised = _cluster_means(partition, groups)
     between = np.nan_to_num(standardised) ** 2 @ np.bincount(partition.codes)[groups]
-    shown = greatest(between, _input.check_count("max_columns", max_columns))
+    shown = greatest(between, check_count("max_columns", max_columns))
 
     reach = np.clip(abs(np.nan_to_num(standardised[shown])).max(), 1.5, 3)
     title = "deviations from the mean"

@@ -9,11 +9,13 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _kernels
+from .._base.arguments import check_count
+from .._base.runtime import Run
+from .._base.types import Integer, Number, TableLike
+from .._data.features import new_matrix
+from .._data.matrix import column_names
+from .._data.nulls import with_true_nulls
 from .._estimators.pca import BasePCA
-from .._input import check_count, column_names, new_matrix
-from .._runtime import Run
-from .._types import Integer, Number, TableLike
-from .._vectors import with_true_nulls
 from ._components import check_plane, component_title, draw_arrows, draw_plane, feature_names
 from ._layout import drawn_in
 from ._placement import name_points

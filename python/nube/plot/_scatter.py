@@ -13,11 +13,12 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from .. import _kernels
-from .._input import as_matrix, check_number, column_names
-from .._runtime import Run
-from .._types import Number, TableLike
-from .._vectors import with_true_nulls
-from .._wording import count
+from .._base.arguments import check_number
+from .._base.runtime import Run
+from .._base.types import Number, TableLike
+from .._base.wording import count
+from .._data.matrix import as_matrix, column_names
+from .._data.nulls import with_true_nulls
 from ..metrics._labels import encode
 from ._layout import drawn_in, heart, shades_kept_apart
 from ._placement import name_points

@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from .._input import column_names
-from .._runtime import Run
-from .._types import TableLike
+from .._base.runtime import Run
+from .._base.types import TableLike
+from .._data.matrix import column_names
 from ..metrics._geometry import Partition
 from ._style import GREY, GUIDE, PALETTE, largest_groups, name_ticks, prepare, some_of
 

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from numpy.typing import NDArray
 
-from .._wording import abridged_apart
+from .._base.wording import abridged_apart
 
 # Petroff's ten colours, which stay apart under colour-blindness (arXiv:2107.02270).
 PALETTE = (

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from .._choose_k.choice import KChoice
+from .._clusters.choose_k.choice import KChoice
 from ..metrics._evaluate import show_score
 from ._style import BLUE, GREY, INK, RED, prepare
 

@@ -1,6 +1,6 @@
 """Column selectors for scikit-learn pipelines. Each says in `dropped_` why a column went."""
 
-from .._public import publish as _publish
+from .._base.public import publish as _publish
 from ._filters import CorrelationFilter, MissingFilter, VarianceFilter
 from ._sequential import SequentialSelector
 

@@ -9,12 +9,12 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_array, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._inherited import TypedEstimator, TypedOutput
-from .._input import check_columns, hides_its_names
-from .._names import input_names
-from .._schema import StoredEstimator
-from .._types import DenseLike, Sparse, TableLike
-from .._vectors import as_table, vector_column, with_true_nulls
+from .._base.inherited import TypedEstimator, TypedOutput
+from .._base.types import DenseLike, Sparse, TableLike
+from .._data.features import check_columns, hides_its_names, input_names
+from .._data.nulls import with_true_nulls
+from .._data.vectors import as_table, vector_column
+from .._io.schema import StoredEstimator
 
 
 class Selector(TypedOutput, TypedEstimator, SelectorMixin, StoredEstimator):

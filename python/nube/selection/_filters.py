@@ -9,13 +9,14 @@ from scipy import sparse
 from sklearn.utils import Tags
 
 from .. import _kernels
-from .._input import all_or_nothing, check_count, check_number, training_matrix
+from .._base.arguments import check_count, check_number
+from .._base.estimator import all_or_nothing
+from .._base.rounding import constant_columns
+from .._base.runtime import Run
+from .._base.types import Integer, Number, Self, TableLike
+from .._data.features import input_names, training_matrix
+from .._io.schema import INPUT_FIELDS, Schema, public_fields
 from .._kernels import Doubles, Matrix
-from .._names import input_names
-from .._rounding import constant_columns
-from .._runtime import Run
-from .._schema import INPUT_FIELDS, Schema, public_fields
-from .._types import Integer, Number, Self, TableLike
 from ._base import Selector
 
 # A correlation this near the threshold has reached it, so that 1 catches exact copies.
@@ -221,7 +222,7 @@ def _present(X: Matrix, columns: list[int]) -> NDArray[np.bool_]:
 
 
 if TYPE_CHECKING:
-    from .._inherited import GivesPandas, GivesPolars
+    from .._base.inherited import GivesPandas, GivesPolars
 
     class PandasMissingFilter(GivesPandas, MissingFilter): ...  # type: ignore[misc, unused-ignore]
 

@@ -13,7 +13,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _linalg
+from .._base import linalg
 from .._kernels import Doubles, Floats
 
 Steps: TypeAlias = Iterator[tuple[int, float]]
@@ -60,8 +60,8 @@ def removing_variance(correlations: Doubles, shares: Doubles) -> Steps:
     yield -1, explained
     for column in sorted(set(range(len(shares))) - set(kept), reverse=True):
         yield column, explained
-    inverse = _linalg.inverse(correlations[np.ix_(kept, kept)])
-    coefficients = _linalg.product(inverse, correlations[kept])
+    inverse = linalg.inverse(correlations[np.ix_(kept, kept)])
+    coefficients = linalg.product(inverse, correlations[kept])
     while len(kept) > 1:
         losses = np.einsum("ij,ij,j->i", coefficients, coefficients, shares) / inverse.diagonal()
         worst = len(kept) - 1 - _first_best(-losses[::-1])

@@ -13,14 +13,16 @@ from sklearn.model_selection import check_cv, cross_val_score
 from sklearn.utils import Tags, get_tags
 
 from .. import _kernels
-from .._input import all_or_nothing, check_choice, check_number, column_names, training_matrix
+from .._base.arguments import check_choice, check_number
+from .._base.estimator import all_or_nothing
+from .._base.rounding import without_rounding
+from .._base.runtime import Run
+from .._base.types import Integer, Number, Self, TableLike
+from .._data.features import input_names, training_matrix
+from .._data.matrix import column_names
+from .._data.nulls import with_true_nulls
+from .._io.schema import INPUT_FIELDS, Schema, public_fields
 from .._kernels import Matrix
-from .._names import input_names
-from .._rounding import without_rounding
-from .._runtime import Run
-from .._schema import INPUT_FIELDS, Schema, public_fields
-from .._types import Integer, Number, Self, TableLike
-from .._vectors import with_true_nulls
 from ._base import Selector
 from ._searches import Steps, adding_variance, by_model, removing_variance
 
@@ -200,7 +202,7 @@ class SequentialSelector(Selector):
 
 
 if TYPE_CHECKING:
-    from .._inherited import GivesPandas, GivesPolars
+    from .._base.inherited import GivesPandas, GivesPolars
 
     class PandasSequentialSelector(GivesPandas, SequentialSelector): ...  # type: ignore[misc, unused-ignore]
 

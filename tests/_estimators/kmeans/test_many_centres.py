@@ -9,7 +9,7 @@ from sklearn import cluster
 from sklearn.exceptions import ConvergenceWarning
 
 from nube import KMeans, MiniBatchKMeans, _kernels
-from nube._runtime import Run
+from nube._base.runtime import Run
 
 
 def uneven(rows=12_000, columns=48):

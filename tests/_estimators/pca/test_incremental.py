@@ -7,10 +7,10 @@ from scipy import sparse
 from sklearn import decomposition
 
 from nube import PCA, IncrementalPCA, _kernels
+from nube._base.runtime import Run
 from nube._estimators.pca.fit import Fit
 from nube._estimators.pca.solve import Request, solve_moments
 from nube._estimators.pca.spectrum import Sample
-from nube._runtime import Run
 
 WIDE = 2100
 

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ... import _kernels
+from ..._base.rounding import constant_columns
+from ..._base.runtime import Run
+from ..._data.mixed import Categories
 from ..._kernels import Doubles, Matrix
-from ..._mixed import Categories
-from ..._rounding import constant_columns
-from ..._runtime import Run
 
 
 @dataclass(frozen=True, eq=False)

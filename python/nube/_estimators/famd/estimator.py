@@ -9,23 +9,16 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..._inherited import TypedEstimator, TypedOutput
-from ..._input import (
-    Seed,
-    all_or_nothing,
-    as_seed,
-    check_choice,
-    check_columns,
-    check_count,
-    check_number,
-)
+from ..._base.arguments import Seed, as_seed, check_choice, check_count, check_number
+from ..._base.estimator import all_or_nothing
+from ..._base.inherited import TypedEstimator, TypedOutput
+from ..._base.public import public
+from ..._base.runtime import Run
+from ..._base.types import Integer, MixedLike, Number, Self
+from ..._data.features import check_columns, input_names
+from ..._data.mixed import Columns, MixedTable
+from ..._io.schema import StoredEstimator
 from ..._kernels import Doubles, Matrix
-from ..._mixed import Columns, MixedTable
-from ..._names import input_names
-from ..._public import public
-from ..._runtime import Run
-from ..._schema import StoredEstimator
-from ..._types import Integer, MixedLike, Number, Self
 from ..pca import PCA
 from ..pca.count import beating_chance
 from .coding import Coding
@@ -268,7 +261,7 @@ class FAMD(
 
 
 if TYPE_CHECKING:
-    from ..._inherited import GivesPandas, GivesPolars
+    from ..._base.inherited import GivesPandas, GivesPolars
 
     class PandasFAMD(GivesPandas, FAMD): ...  # type: ignore[misc, unused-ignore]
 

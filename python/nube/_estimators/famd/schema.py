@@ -1,6 +1,6 @@
 """What is stored of a fitted FAMD."""
 
-from ..._schema import INPUT_FIELDS, Field, Schema, public_fields
+from ..._io.schema import INPUT_FIELDS, Field, Schema, public_fields
 from .coding import Coding
 
 SCHEMA = Schema(

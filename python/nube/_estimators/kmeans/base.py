@@ -15,21 +15,14 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 
 from ... import _kernels
-from ..._inherited import TypedEstimator
-from ..._input import (
-    Seed,
-    as_number,
-    as_seed,
-    as_weights,
-    check_choice,
-    check_count,
-    new_matrix,
-    result_type,
-)
+from ..._base.arguments import Seed, as_number, as_seed, check_choice, check_count
+from ..._base.inherited import TypedEstimator
+from ..._base.runtime import Run
+from ..._base.types import Integer, Number, TableLike
+from ..._data.features import new_matrix
+from ..._data.matrix import as_weights, result_type
+from ..._io.schema import StoredEstimator
 from ..._kernels import Floats, Matrix
-from ..._runtime import Run
-from ..._schema import StoredEstimator
-from ..._types import Integer, Number, TableLike
 
 Init: TypeAlias = str | TableLike | Callable[..., TableLike]
 

@@ -7,17 +7,12 @@ from typing import TYPE_CHECKING
 from numpy.typing import ArrayLike
 
 from ... import _kernels
-from ..._input import (
-    Seed,
-    all_or_nothing,
-    as_weights,
-    check_choice,
-    check_count,
-    check_number,
-    training_matrix,
-)
-from ..._public import public
-from ..._types import Integer, Number, Self, TableLike
+from ..._base.arguments import Seed, check_choice, check_count, check_number
+from ..._base.estimator import all_or_nothing
+from ..._base.public import public
+from ..._base.types import Integer, Number, Self, TableLike
+from ..._data.features import training_matrix
+from ..._data.matrix import as_weights
 from .base import Init, is_cosine, warn_of_empty_clusters
 from .schema import KMEANS_SCHEMA
 from .serving import ServedModel
@@ -163,7 +158,7 @@ class KMeans(ServedModel):
 
 
 if TYPE_CHECKING:
-    from ..._inherited import GivesPandas, GivesPolars
+    from ..._base.inherited import GivesPandas, GivesPolars
 
     class PandasKMeans(GivesPandas, KMeans): ...  # type: ignore[misc, unused-ignore]
 

@@ -7,20 +7,12 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from ... import _kernels
-from ..._input import (
-    Seed,
-    as_matrix,
-    as_seed,
-    as_weights,
-    check_choice,
-    check_count,
-    column_names,
-    result_type,
-)
+from ..._base.arguments import Seed, as_seed, check_choice, check_count
+from ..._base.public import public
+from ..._base.runtime import Run
+from ..._base.types import Integer, Number, TableLike
+from ..._data.matrix import as_matrix, as_weights, column_names, result_type
 from ..._kernels import Floats, Integers, Labels
-from ..._public import public
-from ..._runtime import Run
-from ..._types import Integer, Number, TableLike
 from .base import Init
 from .estimator import KMeans
 

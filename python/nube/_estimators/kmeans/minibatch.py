@@ -8,20 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ... import _kernels
-from ..._directions import unit_rows
-from ..._input import (
-    Seed,
-    all_or_nothing,
-    as_number,
-    as_weights,
-    check_count,
-    new_matrix,
-    result_type,
-    training_matrix,
-)
+from ..._base.arguments import Seed, as_number, check_count
+from ..._base.directions import unit_rows
+from ..._base.estimator import all_or_nothing
+from ..._base.public import public
+from ..._base.types import Integer, Number, Self, TableLike
+from ..._data.features import new_matrix, training_matrix
+from ..._data.matrix import as_weights, result_type
 from ..._kernels import Integers, Matrix
-from ..._public import public
-from ..._types import Integer, Number, Self, TableLike
 from .base import Init, is_cosine, warn_of_empty_clusters
 from .schema import MINIBATCH_SCHEMA
 from .serving import ServedModel
@@ -205,7 +199,7 @@ class MiniBatchKMeans(ServedModel):
 
 
 if TYPE_CHECKING:
-    from ..._inherited import GivesPandas, GivesPolars
+    from ..._base.inherited import GivesPandas, GivesPolars
 
     class PandasMiniBatchKMeans(GivesPandas, MiniBatchKMeans): ...  # type: ignore[misc, unused-ignore]
 

@@ -1,7 +1,7 @@
 """What is stored of a fitted k-means."""
 
+from ..._io.schema import INPUT_FIELDS, Field, Schema, public_fields
 from ..._kernels import BatchState
-from ..._schema import INPUT_FIELDS, Field, Schema, public_fields
 
 KMEANS_SCHEMA = Schema(
     (
@@ -12,7 +12,6 @@ KMEANS_SCHEMA = Schema(
         *public_fields("inertia_", "n_iter_"),
     ),
     sufficient="cluster_centers_",
-    later_arguments={"size_min": None, "size_max": None},
 )
 
 MINIBATCH_SCHEMA = Schema(
@@ -29,5 +28,4 @@ MINIBATCH_SCHEMA = Schema(
         *public_fields("labels_", "inertia_", "n_iter_", optional=True),
     ),
     sufficient="cluster_centers_",
-    later_arguments={"metric": "euclidean"},
 )

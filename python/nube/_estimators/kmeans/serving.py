@@ -8,18 +8,15 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from ... import _kernels
-from ..._directions import unit_rows
-from ..._inherited import TypedOutput
-from ..._input import (
-    all_or_nothing,
-    as_matrix,
-    check_columns,
-    check_count,
-    new_matrix,
-)
+from ..._base.arguments import check_count
+from ..._base.directions import unit_rows
+from ..._base.estimator import all_or_nothing
+from ..._base.inherited import TypedOutput
+from ..._base.runtime import interruptible
+from ..._base.types import Integer, Self, TableLike
+from ..._data.features import check_columns, new_matrix
+from ..._data.matrix import as_matrix
 from ..._kernels import Floats, Integers, Labels
-from ..._runtime import interruptible
-from ..._types import Integer, Self, TableLike
 from .base import CentresModel, is_cosine
 
 

@@ -1,8 +1,8 @@
 """The caller's own array, which a fitted model keeps without a copy."""
 
 from ... import _kernels
+from ..._base.runtime import Run
 from ..._kernels import Matrix
-from ..._runtime import Run
 
 
 def unchanged_rows(model: object, run: Run) -> Matrix:

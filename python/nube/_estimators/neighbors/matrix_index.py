@@ -8,9 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from ... import _kernels
-from ..._input import check_square
+from ..._base.runtime import Run
+from ..._data.matrix import check_square
 from ..._kernels import Codes, Doubles, Graph, Matrix, Neighbours
-from ..._runtime import Run
 from .scipy_metric import ScipyMetric
 
 _BLOCK_DISTANCES = 1 << 21

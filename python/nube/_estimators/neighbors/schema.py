@@ -1,6 +1,6 @@
 """What is stored of a fitted KNeighborsTransformer. Its index is built again when it is needed."""
 
-from ..._schema import INPUT_FIELDS, Field, Schema, public_fields
+from ..._io.schema import INPUT_FIELDS, Field, Schema, public_fields
 
 SCHEMA = Schema(
     (

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ... import _linalg
+from ..._base import linalg
+from ..._base.runtime import interruptible
 from ..._kernels import Doubles
-from ..._runtime import interruptible
 
 _ALIASES = {
     "l1": "cityblock",
@@ -135,14 +135,14 @@ def _precision(given: dict[str, Any], known: NDArray[Any]) -> Doubles:
         covariance, source = _array("V", given["V"], shape), "metric_params['V']"
     else:
         centred = known - known.mean(axis=0, dtype=np.float64)
-        covariance = _linalg.product(centred.T, centred) / max(len(known) - 1, 1)
+        covariance = linalg.product(centred.T, centred) / max(len(known) - 1, 1)
         source = "that of X"
     if _least_eigenvalue(covariance) < _SINGULAR:
         raise ValueError(
             f"metric='mahalanobis' needs a positive definite covariance, and {source} is not; "
             "drop constant and dependent columns, or pass a pseudo-inverse as metric_params['VI']"
         )
-    return _linalg.inverse(covariance)
+    return linalg.inverse(covariance)
 
 
 def _least_eigenvalue(matrix: Doubles) -> float:

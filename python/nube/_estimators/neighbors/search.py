@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ..._base.estimator import kept_by
+from ..._base.runtime import Run
 from ..._kernels import Aim, Index, Matrix
-from ..._runtime import Run
-from ..._schema import kept_by
 from .kept_rows import unchanged_rows
 from .matrix_index import MatrixIndex
 from .scipy_metric import check_parameters

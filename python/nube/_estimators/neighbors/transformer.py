@@ -11,23 +11,16 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ... import _kernels
-from ..._inherited import TypedEstimator
-from ..._input import (
-    Seed,
-    all_or_nothing,
-    as_seed,
-    check_choice,
-    check_count,
-    check_number,
-    check_square,
-    new_matrix,
-    training_matrix,
-)
+from ..._base.arguments import Seed, as_seed, check_choice, check_count, check_number
+from ..._base.estimator import Kept, all_or_nothing
+from ..._base.inherited import TypedEstimator
+from ..._base.public import public
+from ..._base.runtime import Run, interruptible
+from ..._base.types import Integer, Number, Self, TableLike
+from ..._data.features import new_matrix, training_matrix
+from ..._data.matrix import check_square
+from ..._io.schema import StoredEstimator
 from ..._kernels import Aim, Codes, Doubles, Index, Integers, Matrix
-from ..._public import public
-from ..._runtime import Run, interruptible
-from ..._schema import Kept, StoredEstimator
-from ..._types import Integer, Number, Self, TableLike
 from .matrix_index import MatrixIndex
 from .schema import SCHEMA
 from .search import Search

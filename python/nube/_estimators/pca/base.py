@@ -7,13 +7,14 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..._inherited import TypedEstimator
-from ..._input import as_matrix, check_choice, check_count, new_matrix
+from ..._base.arguments import check_choice, check_count
+from ..._base.inherited import TypedEstimator
+from ..._base.runtime import Run
+from ..._base.types import Integer, Number, TableLike
+from ..._data.features import input_names, new_matrix
+from ..._data.matrix import as_matrix
+from ..._io.schema import StoredEstimator
 from ..._kernels import Doubles, Floats, Matrix
-from ..._names import input_names
-from ..._runtime import Run
-from ..._schema import StoredEstimator
-from ..._types import Integer, Number, TableLike
 from . import density, readouts
 from .fit import Fit, variances_as
 from .rest import Rest

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaln
 
-from ... import _linalg
+from ..._base import linalg
 from ..._kernels import Doubles, Floats
 from .spectrum import Spectrum
 
@@ -122,7 +122,7 @@ def _chance_shares(column_shares: Doubles, freedom: int, random: np.random.Gener
     factor = np.tril(random.standard_normal((len(column_shares), rank)))
     np.fill_diagonal(factor, np.sqrt(random.chisquare(float(freedom) - np.arange(rank))))
     factor *= (np.sqrt(column_shares) / np.linalg.norm(factor, axis=1))[:, None]
-    return _linalg.eigenvalues(_linalg.product(factor.T, factor))
+    return linalg.eigenvalues(linalg.product(factor.T, factor))
 
 
 def _minka(spectrum: Spectrum) -> int:

@@ -6,11 +6,12 @@ This is probabilistic PCA (Tipping and Bishop 1999): the components, plus equal 
 import numpy as np
 from scipy.special import chdtri, fdtri
 
-from ... import _linalg
-from ..._input import check_number, result_type
+from ..._base import linalg
+from ..._base.arguments import check_number
+from ..._base.runtime import Run
+from ..._base.types import Number
+from ..._data.matrix import result_type
 from ..._kernels import Doubles, Floats, Matrix
-from ..._runtime import Run
-from ..._types import Number
 from .fit import ROUNDING_MARGIN, Fit, variances_as
 
 
@@ -90,7 +91,7 @@ def _invertible_deviations(fit: Fit) -> tuple[Doubles, float]:
 
 
 def _with_spectrum(fit: Fit, along_axes: Doubles, elsewhere: float) -> Doubles:
-    matrix = _linalg.product(fit.axes.T * (along_axes - elsewhere), fit.axes)
+    matrix = linalg.product(fit.axes.T * (along_axes - elsewhere), fit.axes)
     matrix[np.diag_indices_from(matrix)] += elsewhere
     return matrix
 

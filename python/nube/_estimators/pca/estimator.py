@@ -8,24 +8,15 @@ from scipy import sparse
 from sklearn.utils import Tags
 
 from ... import _kernels
-from ..._inherited import TypedOutput
-from ..._input import (
-    Seed,
-    all_or_nothing,
-    as_number,
-    as_seed,
-    as_weights,
-    check_choice,
-    check_count,
-    column_names,
-    result_type,
-    training_matrix,
-)
+from ..._base.arguments import Seed, as_number, as_seed, check_choice, check_count
+from ..._base.estimator import all_or_nothing
+from ..._base.inherited import TypedOutput
+from ..._base.public import public
+from ..._base.runtime import Run
+from ..._base.types import Integer, Number, Self, TableLike
+from ..._data.features import input_names, training_matrix
+from ..._data.matrix import as_weights, column_names, result_type
 from ..._kernels import Floats, Matrix, Solver
-from ..._names import input_names
-from ..._public import public
-from ..._runtime import Run
-from ..._types import Integer, Number, Self, TableLike
 from .base import BasePCA
 from .imputation import Imputer, fit_imputer
 from .schema import PCA_SCHEMA
@@ -237,7 +228,7 @@ class PCA(TypedOutput, BasePCA):
 
 
 if TYPE_CHECKING:
-    from ..._inherited import GivesPandas, GivesPolars
+    from ..._base.inherited import GivesPandas, GivesPolars
 
     class PandasPCA(GivesPandas, PCA): ...  # type: ignore[misc, unused-ignore]
 

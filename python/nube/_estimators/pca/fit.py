@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from scipy import sparse
 
-from ... import _kernels, _linalg
+from ... import _kernels
+from ..._base import linalg
+from ..._base.runtime import Run
 from ..._kernels import Doubles, Floats, Matrix, Support
-from ..._runtime import Run
 from .rest import Rest
 from .rotation import varimax
 from .spectrum import Spectrum, total_deviation
@@ -114,7 +115,7 @@ class Fit:
         deviations = np.hypot.reduce(mixture, axis=1)
         mixture = np.where(self.resolved[:, None], mixture, self.rotation)
         mixture /= np.where(self.resolved, deviations, 1)[:, None]
-        return _linalg.product(mixture, self.held_axes), deviations
+        return linalg.product(mixture, self.held_axes), deviations
 
     def whitening(self) -> Doubles:
         """Return the rows that give each axis unit variance, or zeros for a null one."""
@@ -159,7 +160,7 @@ def _held_whitening(fit: Fit) -> Doubles:
 def _score_matrix(fit: Fit, deviations: Doubles, whiten: bool) -> Doubles:
     matrix = _held_whitening(fit) if whiten or fit.rotation is not None else fit.held_axes
     if fit.rotation is not None:
-        matrix = _linalg.product(fit.rotation, matrix) * (1.0 if whiten else deviations[:, None])
+        matrix = linalg.product(fit.rotation, matrix) * (1.0 if whiten else deviations[:, None])
     return matrix / fit.support.pick(fit.scales) if fit.scaled else matrix
 
 

@@ -12,9 +12,9 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from ... import _kernels
-from ..._input import result_type
+from ..._base.runtime import Run
+from ..._data.matrix import result_type
 from ..._kernels import Doubles, Matrix
-from ..._runtime import Run
 from .solve import Request, solve_rows
 from .spectrum import Spectrum
 

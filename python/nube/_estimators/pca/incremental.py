@@ -7,20 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ... import _kernels
-from ..._inherited import TypedOutput
-from ..._input import (
-    all_or_nothing,
-    as_weights,
-    check_count,
-    column_names,
-    new_matrix,
-    result_type,
-    training_matrix,
-)
+from ..._base.arguments import check_count
+from ..._base.estimator import all_or_nothing
+from ..._base.inherited import TypedOutput
+from ..._base.public import public
+from ..._base.runtime import Run
+from ..._base.types import Integer, Number, Self, TableLike
+from ..._data.features import new_matrix, training_matrix
+from ..._data.matrix import as_weights, column_names, result_type
 from ..._kernels import Doubles, Floats, Matrix, Moments, PcaOptions
-from ..._public import public
-from ..._runtime import Run
-from ..._types import Integer, Number, Self, TableLike
 from .base import BasePCA
 from .count import check_request
 from .fit import variances_as
@@ -200,7 +195,7 @@ class IncrementalPCA(TypedOutput, BasePCA):
 
 
 if TYPE_CHECKING:
-    from ..._inherited import GivesPandas, GivesPolars
+    from ..._base.inherited import GivesPandas, GivesPolars
 
     class PandasIncrementalPCA(GivesPandas, IncrementalPCA): ...  # type: ignore[misc, unused-ignore]
 

@@ -5,9 +5,9 @@ They are worked out when they are asked for, so that `fit` pays for none.
 
 import numpy as np
 
-from ... import _linalg
+from ..._base import linalg
+from ..._base.runtime import Run
 from ..._kernels import Doubles, Floats, Matrix
-from ..._runtime import Run
 from .fit import Fit, variances_as
 from .text import Summary, labelled, weighted_sum
 
@@ -47,7 +47,7 @@ def row_cos2(fit: Fit, X: Matrix, run: Run) -> Floats:
 def row_contributions(fit: Fit, X: Matrix, run: Run) -> Floats:
     matrix = fit.whitening() / fit.scales
     if fit.rotation is not None:
-        matrix = _linalg.product(fit.rotation, matrix)
+        matrix = linalg.product(fit.rotation, matrix)
     return 100 * fit.project(X, matrix / np.sqrt(fit.weight - 1), run) ** 2
 
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ... import _kernels, _linalg
-from ..._input import result_type
+from ... import _kernels
+from ..._base import linalg
+from ..._base.runtime import Run
+from ..._data.matrix import result_type
 from ..._kernels import Doubles, Matrix, Moments
-from ..._runtime import Run
 from .spectrum import Spectrum
 
 # The multiply-adds spent on a sample's residuals, and the bounds on its rows.
@@ -51,18 +52,18 @@ def rest_from_moments(kept: Spectrum, moments: Moments) -> Rest:
     scatter = moments.scatter
     squares = scatter.diagonal()
     factors = np.sqrt(kept.column_shares / np.where(squares > 0, squares, np.inf))
-    explained = _linalg.product(kept.axes.T * kept.shares, kept.axes)
+    explained = linalg.product(kept.axes.T * kept.shares, kept.axes)
     residual = scatter * factors * factors[:, None] - explained
     # The subtraction leaves rounding in a huge column's row and column, which lie along the axes.
     for _side in range(2):
-        along = _linalg.product(kept.axes.T, _linalg.product(kept.axes, residual))
+        along = linalg.product(kept.axes.T, linalg.product(kept.axes, residual))
         residual = (residual - along).T
     probed = residual
     if len(residual) > _PROBES:
         # Random signs estimate the trace of the cube, without a product of whole matrices.
         signs = np.random.default_rng(0).choice([-1.0, 1.0], (len(residual), _PROBES))
-        probed = _linalg.product(residual, signs) / np.sqrt(_PROBES)
-    cubes = float(np.vdot(probed, _linalg.product(residual, probed)))
+        probed = linalg.product(residual, signs) / np.sqrt(_PROBES)
+    cubes = float(np.vdot(probed, linalg.product(residual, probed)))
     return Rest.of(np.trace(residual), float(np.vdot(residual, residual)), cubes)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from ... import _linalg
+from ..._base import linalg
 from ..._kernels import Doubles, Integers
 
 _MOST_SWEEPS = 2000
@@ -26,7 +26,7 @@ def varimax(loadings: Doubles) -> Doubles:
     communalities = (loadings**2).sum(axis=0)
     counted = communalities > _LEAST_COMMUNALITY * communalities.max()
     rotation = _turn_pairs(loadings[:, counted] / np.sqrt(communalities[counted]))
-    rotated = _linalg.product(rotation, loadings)
+    rotated = linalg.product(rotation, loadings)
     largest = np.take_along_axis(rotated, np.abs(rotated).argmax(axis=1)[:, None], axis=1)
     return (rotation * np.sign(largest))[np.argsort(-(rotated**2).sum(axis=1), kind="stable")]
 

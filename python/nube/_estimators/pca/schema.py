@@ -1,7 +1,7 @@
 """What is stored of a fitted PCA."""
 
+from ..._io.schema import INPUT_FIELDS, Field, Schema, State, public_fields
 from ..._kernels import Moments, Support
-from ..._schema import INPUT_FIELDS, Field, Schema, State, public_fields
 from .fit import Fit
 from .imputation import Imputer
 from .sketch import Sketch
@@ -37,11 +37,6 @@ _FIT_FIELDS = (
 
 
 def _fit(parts: State, state: State) -> Fit:
-    # Release 0.1 pickled one array under both names.
-    parts = {
-        name: value.copy("K") if value is state["components_"] else value
-        for name, value in parts.items()
-    }
     return Fit(
         support=Support(None, len(parts["means"])),
         held_axes=parts.pop("axes"),
@@ -55,10 +50,7 @@ def _fit(parts: State, state: State) -> Fit:
 _IMPUTER = Field(
     "_imputer", "_imputer", True, record=Imputer, parts=("means", "scales", "axes", "shrinkage")
 )
-PCA_SCHEMA = Schema(
-    (*INPUT_FIELDS, *_FIT_FIELDS, _IMPUTER), {"_fit": _fit}, later_arguments={"missing": "error"}
-)
-DASK_SCHEMA = Schema((*INPUT_FIELDS, *_FIT_FIELDS), {"_fit": _fit})
+PCA_SCHEMA = Schema((*INPUT_FIELDS, *_FIT_FIELDS, _IMPUTER), {"_fit": _fit})
 
 INCREMENTAL_SCHEMA = Schema(
     (

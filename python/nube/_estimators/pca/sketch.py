@@ -8,10 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from ... import _kernels
-from ..._input import as_matrix
+from ..._base.rounding import is_constant
+from ..._base.runtime import Run
+from ..._data.matrix import as_matrix
 from ..._kernels import Doubles, Matrix, PcaOptions
-from ..._rounding import is_constant
-from ..._runtime import Run
 from .spectrum import Sample, Spectrum
 
 

@@ -6,9 +6,9 @@ from typing import Any
 from scipy import sparse
 
 from ... import _kernels
+from ..._base.rounding import without_rounding
+from ..._base.runtime import Run
 from ..._kernels import Doubles, Matrix, Moments, PcaOptions, Solver
-from ..._rounding import without_rounding
-from ..._runtime import Run
 from .count import check_request, solve_for
 from .rest import Rest, rest_from_moments, rest_from_rows, rest_from_spectrum
 from .spectrum import Sample, Spectrum

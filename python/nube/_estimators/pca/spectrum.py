@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._input import result_type
+from ..._base.rounding import is_constant
+from ..._data.matrix import result_type
 from ..._kernels import Decomposition, Doubles, Matrix, Support
-from ..._rounding import is_constant
 
 
 class Sample(NamedTuple):

@@ -9,8 +9,8 @@ from typing import TypeAlias
 
 import numpy as np
 
+from ..._base.public import public
 from ..._kernels import Doubles, Floats
-from ..._public import public
 from .spectrum import column_scales
 
 Table: TypeAlias = dict[str, dict[str, float]]

@@ -8,25 +8,16 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ... import _kernels
-from ..._inherited import TypedEstimator, TypedOutput
-from ..._input import (
-    Seed,
-    all_or_nothing,
-    as_matrix,
-    as_seed,
-    check_choice,
-    check_count,
-    check_number,
-    column_names,
-    new_matrix,
-    result_type,
-    training_matrix,
-)
+from ..._base.arguments import Seed, as_seed, check_choice, check_count, check_number
+from ..._base.estimator import all_or_nothing
+from ..._base.inherited import TypedEstimator, TypedOutput
+from ..._base.public import public
+from ..._base.runtime import Run
+from ..._base.types import Integer, Number, Self, TableLike
+from ..._data.features import new_matrix, training_matrix
+from ..._data.matrix import as_matrix, column_names, result_type
+from ..._io.schema import StoredEstimator
 from ..._kernels import Floats, Matrix, PcaOptions, SingularAxes
-from ..._public import public
-from ..._runtime import Run
-from ..._schema import StoredEstimator
-from ..._types import Integer, Number, Self, TableLike
 from ..pca.fit import variances_as
 from .schema import SCHEMA
 
@@ -221,7 +212,7 @@ class TruncatedSVD(
 
 
 if TYPE_CHECKING:
-    from ..._inherited import GivesPandas, GivesPolars
+    from ..._base.inherited import GivesPandas, GivesPolars
 
     class PandasTruncatedSVD(GivesPandas, TruncatedSVD): ...  # type: ignore[misc, unused-ignore]
 

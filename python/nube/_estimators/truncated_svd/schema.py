@@ -1,6 +1,6 @@
 """What is stored of a fitted TruncatedSVD."""
 
-from ..._schema import INPUT_FIELDS, Schema, public_fields
+from ..._io.schema import INPUT_FIELDS, Schema, public_fields
 
 SCHEMA = Schema(
     (

@@ -4,9 +4,9 @@ import numpy as np
 from scipy import sparse
 
 from ... import _kernels
-from ..._input import check_square
+from ..._base.runtime import Run
+from ..._data.matrix import check_square
 from ..._kernels import Matrix
-from ..._runtime import Run
 
 
 def fitted_weights(X: Matrix, run: Run) -> sparse.csr_array:

@@ -1,6 +1,5 @@
 """The t-SNE estimator."""
 
-import functools
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -14,23 +13,16 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ... import _kernels
-from ..._inherited import TypedEstimator, TypedOutput
-from ..._input import (
-    Seed,
-    all_or_nothing,
-    as_number,
-    as_seed,
-    check_choice,
-    check_count,
-    check_number,
-    new_matrix,
-    training_matrix,
-)
+from ..._base.arguments import Seed, as_number, as_seed, check_choice, check_count, check_number
+from ..._base.estimator import Kept, all_or_nothing, kept_by
+from ..._base.inherited import TypedEstimator, TypedOutput
+from ..._base.lazy import lazy_for_dask
+from ..._base.public import public
+from ..._base.runtime import Run
+from ..._base.types import DaskCollection, DenseLike, Integer, Number, Self, Sparse, TableLike
+from ..._data.features import new_matrix, training_matrix
+from ..._io.schema import StoredEstimator
 from ..._kernels import Aim, Floats, Matrix, Optimiser, Placer, Singles, TsneOptions
-from ..._public import public
-from ..._runtime import Run
-from ..._schema import Kept, StoredEstimator, kept_by
-from ..._types import DaskCollection, DenseLike, Integer, Number, Self, Sparse, TableLike
 from ..neighbors import Search, most_neighbours, unchanged_rows
 from .affinities import as_distances, fitted_weights
 from .schema import TSNE_SCHEMA
@@ -350,24 +342,12 @@ class TSNE(
         self.learning_rate_ = optimiser.final_rate()
 
 
-def _lazy_for_dask(transform: Callable[[TSNE, Any], Any]) -> Callable[[TSNE, Any], Any]:
-    @functools.wraps(transform)
-    def dispatch(self: TSNE, X: Any) -> Any:
-        if not hasattr(X, "__dask_graph__"):
-            return transform(self, X)
-        from ..._lazy import map_rows
-
-        return map_rows(TSNE.transform, self, X)
-
-    return dispatch
-
-
-# Outside scikit-learn's wrapper for `set_output`, which would compute the lazy result at once.
-TSNE.transform = _lazy_for_dask(TSNE.transform)  # type: ignore[method-assign, assignment]
+# This must wrap scikit-learn's `set_output` wrapper, which would compute a lazy result at once.
+TSNE.transform = lazy_for_dask(TSNE.transform)  # type: ignore[method-assign, assignment]
 
 
 if TYPE_CHECKING:
-    from ..._inherited import GivesPandas, GivesPolars
+    from ..._base.inherited import GivesPandas, GivesPolars
 
     class PandasTSNE(GivesPandas, TSNE): ...  # type: ignore[misc, unused-ignore]
 

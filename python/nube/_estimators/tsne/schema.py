@@ -1,7 +1,7 @@
 """What is stored of a fitted t-SNE."""
 
+from ..._io.schema import INPUT_FIELDS, Field, Schema, public_fields
 from ..._kernels import TsneState
-from ..._schema import INPUT_FIELDS, Field, Schema, public_fields
 
 TSNE_SCHEMA = Schema(
     (
@@ -21,6 +21,5 @@ TSNE_SCHEMA = Schema(
         *public_fields(
             "neighbor_recall_", "embedding_", "n_iter_", "kl_divergence_", "learning_rate_"
         ),
-    ),
-    retired=("_revision",),
+    )
 )

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from ... import _kernels
-from ..._input import check_choice
+from ..._base.arguments import check_choice
+from ..._base.runtime import Run, interruptible
 from ..._kernels import Matrix, Singles
-from ..._runtime import Run, interruptible
 from .spectral import eigenmap
 
 _DEVIATION = 1e-4

@@ -4,7 +4,7 @@ from typing import Any
 
 import jinja2
 
-from ... import _wording
+from ..._base import wording
 from ..._kernels import __version__
 from ..pipeline import Analysis
 from ..runners_up import runners_up
@@ -30,7 +30,7 @@ def render(analysis: Analysis, findings: Findings) -> str:
         lstrip_blocks=True,
     )
     for name in ("abridged", "count", "listing", "percent", "quantity"):
-        environment.filters[name] = getattr(_wording, name)
+        environment.filters[name] = getattr(wording, name)
     context: dict[str, Any] = {
         "version": __version__,
         "styles": assets.styles(),

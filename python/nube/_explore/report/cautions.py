@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._wording import count, listing, percent, quantity
+from ..._base.wording import count, listing, percent, quantity
 from ..cleaning import BANDS, numbers_of
 from ..pipeline import Analysis
 from ..skew import with_logarithms

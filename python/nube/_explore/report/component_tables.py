@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..._base.wording import quantity
 from ..._estimators.famd import FAMD
-from ..._wording import quantity
 from ..components import loading_columns
 from ..model import component_prefix
 from ..pipeline import Analysis

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from ..._describe import naming
+from ..._clusters.describe import naming
 from ..pipeline import Analysis
 from ..table import Column, is_yes_or_no, privacy, roles
 

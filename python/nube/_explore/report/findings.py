@@ -1,7 +1,7 @@
 """The result in plain words."""
 
-from ..._choose_k.choice import STABLE
-from ..._wording import count, listing, percent
+from ..._base.wording import count, listing, percent
+from ..._clusters.choose_k.choice import STABLE
 from ..cleaning import BANDS, numbers_of
 from ..names import suggested_names
 from ..pipeline import Analysis

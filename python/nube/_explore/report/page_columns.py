@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ..._describe import naming
-from ..._mixed import MixedTable
-from ..._wording import abridged_apart
+from ..._base.wording import abridged_apart
+from ..._clusters.describe import naming
+from ..._data.mixed import MixedTable
 from ..pipeline import Analysis
 from ..table import Column, as_text, privacy, roles
 from .contents import held, is_described, readable

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from ..._describe import describe_each
-from ..._describe.description import ClusterDescription, Descriptions
-from ..._wording import abridged, count, excerpt, listing, percent
+from ..._base.wording import abridged, count, excerpt, listing, percent
+from ..._clusters.describe import describe_each
+from ..._clusters.describe.description import ClusterDescription, Descriptions
 from ..cleaning import rows_of
 from ..names import row_names
 from ..pipeline import Analysis

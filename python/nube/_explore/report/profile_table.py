@@ -4,8 +4,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from ..._describe import naming
-from ..._wording import abridged_apart
+from ..._base.wording import abridged_apart
+from ..._clusters.describe import naming
 from .grid import Cell, Grid
 from .profile import Profile
 

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
+from ..._base.wording import count, excerpt, quantity, row_listing
 from ..._estimators.famd import FAMD
-from ..._wording import count, excerpt, quantity, row_listing
 from ...metrics._evaluate import LOWER_IS_BETTER, show_score
 from ..pipeline import MOST_SCORED_ROWS, Analysis
 from ..table import Column, privacy

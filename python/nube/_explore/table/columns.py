@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from ..._wording import count, excerpt, listing, percent, row_listing
+from ..._base.wording import count, excerpt, listing, percent, row_listing
 from ..options import Options, ReadOptions
 from ..spelling import option, option_name
 from . import privacy, roles

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from ..._wording import count
+from ..._base.wording import count
 from ..options import ReadOptions
 from ..spelling import option
 from .numbers import read_numbers

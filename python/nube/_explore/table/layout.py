@@ -5,7 +5,7 @@ import re
 import numpy as np
 import polars as pl
 
-from ..._wording import row_listing
+from ..._base.wording import row_listing
 from ..options import ReadOptions
 from ..spelling import option
 from .header import HEAD_ROWS, NUMBER

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ..._wording import count
+from ..._base.wording import count
 
 _GAPS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "\\n")
 _BLANK_MARKS = ("-", "--", "–", "—", ".", "..", "?")

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from ..._wording import listing
+from ..._base.wording import listing
 from ..spelling import option_name
 
 MOST_ROWS = 5_000_000

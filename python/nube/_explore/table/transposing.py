@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from ..._wording import count, listing
+from ..._base.wording import count, listing
 from ..options import ReadOptions
 from ..spelling import option_name
 from .header import HEAD_ROWS

@@ -5,7 +5,7 @@ from pathlib import Path
 import fastexcel
 import polars as pl
 
-from ..._wording import listing
+from ..._base.wording import listing
 from ..options import ReadOptions
 from ..spelling import option
 from .header import HEAD_ROWS, find_header

@@ -5,7 +5,7 @@ from matplotlib.path import Path
 from numpy.testing import assert_allclose
 
 import nube
-from nube import _wording
+from nube._base import wording
 
 EXPLAIN = """(selections) => selections.map((rows) => {
   const found = explain(Uint32Array.from(rows));
@@ -81,8 +81,8 @@ def test_the_page_writes_figures_as_python_does(read, shopped):
     shares = [0, 0.001, 0.005, 0.125, 0.135, 0.375, 0.994, 0.996, 1]
     reader = read(shopped)
     written = reader.ask("(pairs) => pairs.map((pair) => quantity(...pair))", pairs)
-    assert written == [_wording.quantity(*pair) for pair in pairs]
-    assert reader.ask("(all) => all.map(percent)", shares) == [*map(_wording.percent, shares)]
+    assert written == [wording.quantity(*pair) for pair in pairs]
+    assert reader.ask("(all) => all.map(percent)", shares) == [*map(wording.percent, shares)]
 
 
 def test_a_cluster_is_explained_as_on_its_card_unless_only_an_unusual_row_is_asked_about(

@@ -1,0 +1,1 @@
+"""What every other package uses. `import nube` loads this file, so it imports nothing."""

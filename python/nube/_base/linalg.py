@@ -1,0 +1,56 @@
+"""Dense algebra that Ctrl-C can stop. One long call to BLAS or LAPACK would hold it up."""
+
+import numpy as np
+
+from .. import _kernels
+from .._kernels import Doubles, Moments, PcaOptions
+from .runtime import Run
+
+# The multiply-adds of a product, and the side of a decomposition, that take well under a second.
+_PROMPT_WORK = 2**31
+_PROMPT_SIDE = 1000
+_PIVOT_SIDE = 512
+
+
+def product(left: Doubles, right: Doubles) -> Doubles:
+    """Return `left @ right`, a band of the longer side at a time."""
+    if len(left) * right.size <= _PROMPT_WORK:
+        return left @ right
+    if len(left) < right.shape[1]:
+        return product(right.T, left.T).T
+    result, band = np.empty((len(left), right.shape[1])), max(_PROMPT_WORK // right.size, 1)
+    for top in range(0, len(left), band):
+        np.matmul(left[top : top + band], right, out=result[top : top + band])
+    return result
+
+
+def inverse(matrix: Doubles) -> Doubles:
+    """Invert a positive definite matrix, by block Gauss-Jordan elimination if it is large."""
+    if len(matrix) <= _PROMPT_SIDE:
+        return np.asarray(np.linalg.inv(matrix), dtype=np.float64)
+    result = matrix.copy()
+    for top in range(0, len(result), _PIVOT_SIDE):
+        band = slice(top, top + _PIVOT_SIDE)
+        multiples = result[:, band].copy()
+        result[:, band] = 0
+        result[band, band] = np.eye(multiples.shape[1])
+        pivot_rows = np.linalg.solve(multiples[band], result[band])
+        result -= product(multiples, np.asarray(pivot_rows, dtype=np.float64))
+        result[band] = pivot_rows
+    return result
+
+
+def eigenvalues(matrix: Doubles) -> Doubles:
+    """Return those of a positive semidefinite matrix, largest first."""
+    if len(matrix) > _PROMPT_SIDE:
+        return eigenpairs(matrix)[0]
+    return np.asarray(np.linalg.eigvalsh(matrix)[::-1], dtype=np.float64)
+
+
+def eigenpairs(matrix: Doubles) -> tuple[Doubles, Doubles]:
+    """Return a positive semidefinite matrix's eigenvalues, largest first, and vectors as rows."""
+    side = len(matrix)
+    # At a weight of two, a scatter matrix is the covariance, whose eigenpairs PCA finds.
+    moments = Moments(2.0, np.zeros(side), np.ones(side), matrix)
+    found = _kernels.pca_from_moments(moments, PcaOptions(side), Run(1))
+    return found.deviations**2, found.axes

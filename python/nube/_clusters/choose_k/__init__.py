@@ -1,0 +1,181 @@
+"""The choice of the number of clusters."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ... import _kernels
+from ..._base.arguments import Seed, as_seed, check_count
+from ..._base.public import public
+from ..._base.runtime import Run
+from ..._base.types import Integer, TableLike
+from ..._data.matrix import as_matrix, column_names
+from ..._estimators.kmeans import KMeans
+from ..._estimators.kmeans.base import is_cosine
+from .choice import STABLE, KChoice
+from .copula import Origin
+from .evidence import shows_clusters
+from .ranking import FEW_SLICES, favourites, may_improve, ranked, slicings
+from .sweep import Sweep, Trial
+
+MOST_COMPARED = 10_000
+_ALWAYS_TRIED = 12
+_MOST_TRIED = 100
+_ROWS_A_CLUSTER = 5
+_RUNNERS_UP = 3
+_COLUMNS = ("k", "error", "silhouette", "calinski_harabasz", "davies_bouldin", "stability")
+
+
+@public("nube")
+def choose_k(
+    X: TableLike,
+    ks: Iterable[Integer] | None = None,
+    *,
+    metric: str = "euclidean",
+    max_samples: Integer | None = MOST_COMPARED,
+    random_state: Seed = None,
+    n_jobs: Integer | None = None,
+    verbose: int = False,
+) -> KChoice:
+    """Choose the number of k-means clusters, and say how far to trust the choice.
+
+    Parameters
+    ----------
+    X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        Scale the columns first if their units differ.
+    ks : iterable of int, optional
+        The numbers to try, from 2 to n_samples - 1. By default 2 to 12, and then on, up to 100,
+        while the best k or one nearly as good is at the edge of those tried.
+    metric : {"euclidean", "cosine"}, default="euclidean"
+        With "cosine", only a row's direction counts. The error and the silhouette are then in
+        cosine distance, and the other scores are those of the rows at length one.
+    max_samples : int or None, default=10_000
+        Compare the numbers on at most this many rows, drawn at random. The error and the chosen
+        model always use all rows.
+    random_state : int, RandomState or Generator, optional
+        An integer makes the result repeatable.
+    n_jobs : int, optional
+        Threads to use; all cores by default.
+    verbose : bool, default=False
+        Show progress.
+
+    Returns
+    -------
+    KChoice
+        With `k`, its fitted `model`, `runners_up`, the `table` of scores, `criteria_agree`,
+        `verdict`, `has_clusters` and `notes`. It prints as a table.
+    """
+    return choose(X, ks, metric, max_samples, random_state, n_jobs, verbose)
+
+
+def choose(
+    X: TableLike,
+    ks: Iterable[Integer] | None,
+    metric: str,
+    max_samples: Integer | None,
+    random_state: Seed,
+    n_jobs: Integer | None,
+    verbose: int,
+    origin: Origin | None = None,
+) -> KChoice:
+    """Do as `choose_k` does. `origin` is for component scores, in which steps do not show."""
+    cosine, matrix, seed = is_cosine(metric), as_matrix(X, narrow=True), as_seed(random_state)
+    size = matrix.shape[0]
+    if size < 3:
+        raise ValueError(f"choosing k needs at least 3 rows; X has {size}")
+    if max_samples is not None:
+        size = min(size, check_count("max_samples", max_samples, least=3))
+    candidates = _default_ks(size) if ks is None else _checked_ks(ks, size)
+
+    with Run(n_jobs, verbose, column_names(X)) as shown:
+        quiet = Run(n_jobs)
+        _kernels.check_finite(matrix, quiet)
+        sweep = Sweep(matrix, size, cosine, np.random.default_rng(seed), quiet, origin)
+        _try_in_turn(sweep, candidates, ks is None, shown)
+    if not sweep.trials:
+        raise ValueError(f"X has fewer than {candidates[0]} distinct rows, so no k can be tried")
+
+    has_clusters = shows_clusters(sweep, ranked(sweep.trials)[: 1 + _RUNNERS_UP])
+    if ks is None and not has_clusters:
+        # Finer slices of one cloud are no better than a few, whatever they score.
+        sweep.trials = [trial for trial in sweep.trials if trial.k <= _ALWAYS_TRIED]
+    if not has_clusters:
+        sweep.trials = [sweep.resampled_more(t) if t.k <= FEW_SLICES else t for t in sweep.trials]
+    best, *others = (ranked if has_clusters else slicings)(sweep.trials)[: 1 + _RUNNERS_UP]
+    sampled = size < matrix.shape[0]
+    model = KMeans(
+        best.k, init=best.centres, metric=metric, refine=sampled, random_state=seed, n_jobs=n_jobs
+    )
+    return KChoice(
+        k=best.k,
+        model=model.fit(X),
+        runners_up=[trial.k for trial in others],
+        table={name: np.array([getattr(t, name) for t in sweep.trials]) for name in _COLUMNS},
+        criteria_agree=set(favourites(sweep.trials).values()) == {best.k},
+        has_clusters=has_clusters,
+        notes=_notes(sweep, best, has_clusters),
+    )
+
+
+def _default_ks(rows: int) -> list[int]:
+    # Clusters of a row or two flatter every score.
+    most = max(2, min(_ALWAYS_TRIED, rows // 2), min(_MOST_TRIED, rows // _ROWS_A_CLUSTER))
+    return list(range(2, most + 1))
+
+
+def _checked_ks(ks: Iterable[Integer], rows: int) -> list[int]:
+    if not isinstance(ks, Iterable):
+        raise TypeError(f"ks must list the numbers to try, such as range(2, 13); got {ks!r}")
+    checked = set()
+    for k in ks:
+        if check_count("each of ks", k, least=2) >= rows:
+            raise ValueError(
+                f"ks holds {k}, but must stay below the {rows} rows compared (X's, or max_samples)"
+            )
+        checked.add(int(k))
+    if not checked:
+        raise ValueError("ks is empty")
+    return sorted(checked)
+
+
+def _try_in_turn(sweep: Sweep, ks: list[int], may_stop: bool, shown: Run) -> None:
+    for done, k in enumerate(ks, 1):
+        finished = not sweep.attempt(k) or (
+            may_stop and k >= _ALWAYS_TRIED and not may_improve(sweep.trials)
+        )
+        if shown.progress:
+            shown.progress("choosing k", done, done if finished else len(ks))
+        if finished:
+            break
+
+
+def _notes(sweep: Sweep, best: Trial, has_clusters: bool) -> list[str]:
+    notes = []
+    if not has_clusters:
+        notes.append(
+            "There is no sign of clusters: the groups are no more distinct than slices of a "
+            "single cloud would be."
+        )
+        if best.stability >= STABLE:
+            notes.append(f"Its {best.k} slices survive resampling, so they can serve as segments.")
+    preferred = favourites(sweep.trials)
+    if has_clusters and set(preferred.values()) != {best.k}:
+        votes = ", ".join(f"{name} prefers {k}" for name, k in preferred.items())
+        notes.append(f"The criteria disagree: {votes}.")
+    if best.stability < STABLE:
+        notes.append(
+            f"The {best.k} clusters change when the rows are resampled (stability "
+            f"{best.stability:.2f}, where 1 is no change)."
+        )
+    if np.bincount(best.labels).min() == 1:
+        notes.append("A cluster holds a single row, which may be an outlier.")
+    if sweep.too_many is not None:
+        notes.append(f"There are too few distinct rows to try {sweep.too_many} or more.")
+    elif has_clusters and best is sweep.trials[-1] and best.silhouette < 1:
+        notes.append(f"{best.k} is the largest k tried, so a larger one may be better.")
+    compared, rows = sweep.sample.shape[0], sweep.X.shape[0]
+    if compared < rows:
+        notes.append(
+            f"The criteria were measured on {compared:,} of the {rows:,} rows, drawn at random."
+        )
+    return notes

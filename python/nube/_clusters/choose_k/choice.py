@@ -1,0 +1,71 @@
+"""What `choose_k` returns."""
+
+import textwrap
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from numpy.typing import NDArray
+
+from ..._base.public import public
+from ..._estimators.kmeans import KMeans
+from ...metrics._evaluate import show_score
+
+STABLE = 0.75
+
+
+@public("nube")
+@dataclass(frozen=True, eq=False, repr=False)
+class KChoice:
+    """The chosen number of clusters, and the evidence. It prints as a table.
+
+    Attributes
+    ----------
+    k : int
+        The number chosen.
+    model : KMeans
+        Fitted to all rows, with k clusters.
+    runners_up : list of int
+        Other numbers worth a look, best first.
+    table : dict of str to ndarray of shape (n_tried,)
+        "k", "error", "silhouette", "calinski_harabasz", "davies_bouldin" and "stability".
+    criteria_agree : bool
+        Whether the silhouette, Calinski-Harabasz and Davies-Bouldin are all best at k.
+    has_clusters : bool
+        Whether the rows fall into groups more clearly than a single cloud would.
+    verdict : {"groups", "slices", "unstable"}
+        Separate groups; one cloud, whose k slices survive resampling; or nothing stable.
+    notes : list of str
+        What to know before relying on k, in plain sentences.
+    """
+
+    k: int
+    model: KMeans
+    runners_up: list[int]
+    table: dict[str, NDArray[Any]]
+    criteria_agree: bool
+    has_clusters: bool
+    notes: list[str]
+
+    @property
+    def verdict(self) -> Literal["groups", "slices", "unstable"]:
+        if self.has_clusters:
+            return "groups"
+        stability = self.table["stability"][self.table["k"] == self.k]
+        return "slices" if stability[0] >= STABLE else "unstable"
+
+    def __repr__(self) -> str:
+        verdict = f"k = {self.k}"
+        if self.runners_up:
+            verdict += f" (runners-up: {', '.join(map(str, self.runners_up))})"
+        notes = [textwrap.fill(note, 88) for note in self.notes]
+        return "\n".join([verdict, *notes, "", *self._table_lines()])
+
+    def _table_lines(self) -> list[str]:
+        columns = []
+        for name, values in self.table.items():
+            cells = [name, *map(str if name == "k" else show_score, values)]
+            width = max(map(len, cells))
+            columns.append([cell.rjust(width) for cell in cells])
+        marks = dict.fromkeys(self.runners_up, "runner-up") | {self.k: "chosen"}
+        columns.append(["", *(marks.get(k, "") for k in self.table["k"])])
+        return ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]

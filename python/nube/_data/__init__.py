@@ -1,0 +1,1 @@
+"""Turns whatever users pass into arrays and column names."""

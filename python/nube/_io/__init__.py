@@ -1,0 +1,1 @@
+"""Stored models. `import nube` loads this file with `migrations`, so it imports nothing."""

@@ -1,0 +1,38 @@
+"""Which of a model's arguments and attributes are stored, and how they are put back."""
+
+import inspect
+from collections.abc import Iterable
+from typing import Any
+
+from .._base.lazy import is_lazy
+from . import requests
+from .schema import Schema, State
+
+
+class Layout:
+    """One of nube's classes: all of its arguments, and the fields of its schema."""
+
+    def __init__(self, kind: type) -> None:
+        self.kind = kind
+        self.parameters: tuple[str, ...] = tuple(inspect.signature(kind).parameters)
+        # An exploration's model has no fields: its arguments are all that it holds.
+        self.schema: Schema = getattr(kind, "_schema", Schema(()))
+
+    def state_of(self, model: Any) -> State:
+        return {
+            key: value
+            for key, value in self.schema.state_of(vars(model)).items()
+            # A Dask array, such as lazy labels, is a plan to compute and not data.
+            if key not in (*self.parameters, requests.ATTRIBUTE) and not is_lazy(value)
+        }
+
+    def unexpected(self, names: Iterable[str]) -> set[str]:
+        """Return those of a state's names that no file may set."""
+        methods = (name for name, _ in inspect.getmembers(self.kind, callable))
+        records = self.schema.attributes - self.schema.names
+        return {*methods, *self.parameters, *records, "_schema", requests.ATTRIBUTE}.intersection(
+            names
+        )
+
+    def restore(self, model: Any, state: State) -> None:
+        vars(model).update(self.schema.attributes_of(state))
