@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _kernels
+from .._base.directions import unit_rows
 from .._base.runtime import Run
 from .._kernels import Doubles
 from ._blocks import Block, Blocks
-from ._picks import farthest, unit_rows
+from ._picks import farthest
 
 # Means of the same rows differ by this share of their size when they are summed about new centres.
 _ROUNDING = 64 * np.finfo(np.float64).eps

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import _kernels
+from .._base.directions import unit_rows
 from .._kernels import Doubles
 from ._blocks import Block, Blocks
 
@@ -72,9 +73,3 @@ def _merge(count: int, first: Picks, second: Picks) -> Picks:
     both = Picks(*map(np.concatenate, zip(first, second, strict=True)))
     kept = np.argsort(both.keys, kind="stable")[:count]
     return Picks(*(field[kept] for field in both))
-
-
-def unit_rows(rows: Doubles) -> Doubles:
-    """Scale each row to length one. A row of zeros stays."""
-    lengths = np.hypot.reduce(rows, axis=1, keepdims=True, initial=0)
-    return rows / np.where(lengths > 0, lengths, 1)

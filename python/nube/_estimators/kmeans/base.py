@@ -6,30 +6,22 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import (
-    ClassNamePrefixFeaturesOutMixin,
-    ClusterMixin,
-    TransformerMixin,
-)
+from sklearn.base import ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags
 
 from ... import _kernels
 from ..._base.arguments import Seed, as_number, as_seed, check_choice, check_count
-from ..._base.inherited import TypedEstimator
-from ..._base.runtime import Run
 from ..._base.types import Integer, Number, TableLike
 from ..._data.features import new_matrix
 from ..._data.matrix import as_weights, result_type
 from ..._io.schema import StoredEstimator
 from ..._kernels import Floats, Matrix
+from ..base import MatrixTransformer
 
 Init: TypeAlias = str | TableLike | Callable[..., TableLike]
 
 
-class CentresModel(
-    TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, StoredEstimator
-):
+class CentresModel(MatrixTransformer, ClusterMixin, StoredEstimator):
     """A model that is a set of centres."""
 
     n_clusters: int  # May be a NumPy integer, but callers hand it on as an int.
@@ -40,7 +32,6 @@ class CentresModel(
     verbose: int
     random_state: Seed
     metric: str
-    n_jobs: Integer | None
     cluster_centers_: Floats
     inertia_: float
     n_iter_: int
@@ -92,12 +83,6 @@ class CentresModel(
         with self._run() as run:
             return -_kernels.kmeans_totals(X, weights, centres, self._cosine, run).inertia
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        return tags
-
     @property
     def _cosine(self) -> bool:
         """The metric of the fit, or the `metric` argument if the centres were set by hand."""
@@ -120,9 +105,6 @@ class CentresModel(
 
     def _centres(self) -> NDArray[np.float64]:
         return np.asarray(self.cluster_centers_, dtype=np.float64)
-
-    def _run(self, verbose: int = 0) -> Run:
-        return Run(self.n_jobs, verbose, vars(self).get("feature_names_in_"))
 
     def _options(
         self, X: Matrix, random_restarts: int, seeded: bool = False

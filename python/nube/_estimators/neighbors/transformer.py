@@ -6,14 +6,12 @@ from typing import Any, Literal, overload
 import numpy as np
 from scipy import sparse
 from sklearn import get_config
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ... import _kernels
 from ..._base.arguments import Seed, as_seed, check_choice, check_count, check_number
 from ..._base.estimator import Kept, all_or_nothing
-from ..._base.inherited import TypedEstimator
 from ..._base.public import public
 from ..._base.runtime import Run, interruptible
 from ..._base.types import Integer, Number, Self, TableLike
@@ -21,6 +19,7 @@ from ..._data.features import new_matrix, training_matrix
 from ..._data.matrix import check_square
 from ..._io.schema import StoredEstimator
 from ..._kernels import Aim, Codes, Doubles, Index, Integers, Matrix
+from ..base import MatrixTransformer
 from .matrix_index import MatrixIndex
 from .schema import SCHEMA
 from .search import Search
@@ -30,9 +29,7 @@ _POWERS = {1: "manhattan", 2: "euclidean"}
 
 
 @public("nube")
-class KNeighborsTransformer(
-    TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator
-):
+class KNeighborsTransformer(MatrixTransformer, StoredEstimator):
     """Turn rows into the sparse graph of their nearest neighbours among the fitted rows.
 
     Parameters
@@ -229,16 +226,13 @@ class KNeighborsTransformer(
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64"]
         tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
         return tags
 
     @property
     def _n_features_out(self) -> int:
         return self.n_samples_fit_
-
-    def _run(self) -> Run:
-        return Run(self.n_jobs, names=vars(self).get("feature_names_in_"))
 
     def _width(self) -> int:
         """The edges of each row in `transform`'s graph."""

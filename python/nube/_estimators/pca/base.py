@@ -1,28 +1,29 @@
 """The methods and attributes that every PCA estimator has."""
 
-from typing import Any, cast
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 
 import numpy as np
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..._base.arguments import check_choice, check_count
-from ..._base.inherited import TypedEstimator
 from ..._base.runtime import Run
 from ..._base.types import Integer, Number, TableLike
 from ..._data.features import input_names, new_matrix
 from ..._data.matrix import as_matrix
 from ..._io.schema import StoredEstimator
 from ..._kernels import Doubles, Floats, Matrix
+from ..base import MatrixTransformer
 from . import density, readouts
 from .fit import Fit, variances_as
 from .rest import Rest
 from .spectrum import Spectrum
 from .text import Summary
 
+_Result = TypeVar("_Result")
 
-class BasePCA(TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator):
+
+class BasePCA(MatrixTransformer, StoredEstimator):
     """Checks a method's input and hands it on with the `Fit`. A subclass adds only the fitting.
 
     Public attributes are copies in the input's type, which no method reads.
@@ -32,7 +33,6 @@ class BasePCA(TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
     whiten: bool
     scale: bool
     rotation: str | None
-    n_jobs: Integer | None
     components_: Floats
     explained_variance_: Floats
     explained_variance_ratio_: Floats
@@ -56,9 +56,7 @@ class BasePCA(TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         ndarray of shape (n_samples, n_components)
             float32 if X is, and otherwise float64.
         """
-        X = self._new_rows(X)
-        with self._run() as run:
-            return self._fit.scores(X, run)
+        return self._on_rows(Fit.scores, X)
 
     def inverse_transform(self, X: TableLike) -> Floats:
         """Return the rows that scores stand for, in the original units.
@@ -115,9 +113,7 @@ class BasePCA(TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         -------
         ndarray of shape (n_samples, n_components)
         """
-        X = self._new_rows(X)
-        with self._run() as run:
-            return readouts.row_cos2(self._fit, X, run)
+        return self._on_rows(readouts.row_cos2, X)
 
     def row_contributions(self, X: TableLike) -> Floats:
         """Return each row's part in each component's variance, in per cent.
@@ -132,9 +128,7 @@ class BasePCA(TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         -------
         ndarray of shape (n_samples, n_components)
         """
-        X = self._new_rows(X)
-        with self._run() as run:
-            return readouts.row_contributions(self._fit, X, run)
+        return self._on_rows(readouts.row_contributions, X)
 
     def svd(self, X: TableLike) -> tuple[Floats, Floats, Floats]:
         """Return the leading factors of the centred (and scaled) table, before any rotation.
@@ -152,9 +146,7 @@ class BasePCA(TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         Vt : ndarray of shape (n_components, n_features)
             `U * D @ Vt` is the best approximation of the table that has this rank.
         """
-        X = self._new_rows(X)
-        with self._run() as run:
-            return readouts.svd(self._fit, X, run)
+        return self._on_rows(readouts.svd, X)
 
     def formula(self, i: Integer = 0, *, digits: Integer = 2) -> str:
         """Return the score that `transform` gives, as a sum that can be worked by hand.
@@ -206,9 +198,7 @@ class BasePCA(TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         -------
         ndarray of shape (n_samples,)
         """
-        X = self._new_rows(X)
-        with self._run() as run:
-            return density.score_samples(self._fit, X, run)
+        return self._on_rows(density.score_samples, X)
 
     def score(self, X: TableLike, y: object = None) -> float:
         """Return the mean of `score_samples(X)`. `y` is ignored."""
@@ -227,9 +217,7 @@ class BasePCA(TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         -------
         ndarray of shape (n_samples,)
         """
-        X = self._new_rows(X)
-        with self._run() as run:
-            return density.hotelling_t2(self._fit, X, run)
+        return self._on_rows(density.hotelling_t2, X)
 
     def spe(self, X: TableLike) -> Doubles:
         """Return each row's squared prediction error (Q): how far it is off the components.
@@ -244,9 +232,7 @@ class BasePCA(TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         -------
         ndarray of shape (n_samples,)
         """
-        X = self._new_rows(X)
-        with self._run() as run:
-            return density.spe(self._fit, X, run)
+        return self._on_rows(density.spe, X)
 
     def hotelling_t2_limit(self, confidence: Number = 0.95) -> float:
         """Return the T² that a new row of normal data stays under with this probability."""
@@ -258,12 +244,6 @@ class BasePCA(TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         It is a chi-squared fitted to three moments, and zero if the components leave nothing out.
         """
         return density.spe_limit(self._checked_fit(), confidence)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        return tags
 
     @property
     def _n_features_out(self) -> int:
@@ -289,9 +269,11 @@ class BasePCA(TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
     def _new_rows(self, X: Any) -> Matrix:
         return new_matrix(self, X, narrow=True)
 
+    def _on_rows(self, compute: Callable[[Fit, Matrix, Run], _Result], X: Any) -> _Result:
+        rows = self._new_rows(X)
+        with self._run() as run:
+            return compute(self._fit, rows, run)
+
     def _checked_fit(self) -> Fit:
         check_is_fitted(self)
         return self._fit
-
-    def _run(self) -> Run:
-        return Run(self.n_jobs, names=vars(self).get("feature_names_in_"))

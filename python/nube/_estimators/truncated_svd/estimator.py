@@ -3,14 +3,12 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ... import _kernels
 from ..._base.arguments import Seed, as_seed, check_choice, check_count, check_number
 from ..._base.estimator import all_or_nothing
-from ..._base.inherited import TypedEstimator, TypedOutput
+from ..._base.inherited import TypedOutput
 from ..._base.public import public
 from ..._base.runtime import Run
 from ..._base.types import Integer, Number, Self, TableLike
@@ -18,6 +16,7 @@ from ..._data.features import new_matrix, training_matrix
 from ..._data.matrix import as_matrix, column_names, result_type
 from ..._io.schema import StoredEstimator
 from ..._kernels import Floats, Matrix, PcaOptions, SingularAxes
+from ..base import MatrixTransformer
 from ..pca.fit import variances_as
 from .schema import SCHEMA
 
@@ -26,9 +25,7 @@ _RANDOMIZED_TOLERANCE = 1e-8
 
 
 @public("nube")
-class TruncatedSVD(
-    TypedOutput, TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator
-):
+class TruncatedSVD(TypedOutput, MatrixTransformer, StoredEstimator):
     """The leading singular vectors of a table that is not centred: latent semantic analysis.
 
     Parameters
@@ -159,12 +156,6 @@ class TruncatedSVD(
             axes = np.asarray(self.components_, np.float64)
             return _kernels.reconstruct(scores, np.zeros(axes.shape[1]), axes, run)
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        return tags
-
     @property
     def _n_features_out(self) -> int:
         return len(self.components_)
@@ -207,7 +198,7 @@ class TruncatedSVD(
         self.explained_variance_ratio_ = shares.astype(dtype)
 
     def _scores(self, matrix: Matrix) -> Floats:
-        with Run(self.n_jobs, names=vars(self).get("feature_names_in_")) as run:
+        with self._run() as run:
             return _kernels.project_uncentred(matrix, self.components_, run)
 
 

@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ... import _kernels
 from ..._base.arguments import Seed, as_number, as_seed, check_choice, check_count, check_number
 from ..._base.estimator import Kept, all_or_nothing, kept_by
-from ..._base.inherited import TypedEstimator, TypedOutput
+from ..._base.inherited import TypedOutput
 from ..._base.lazy import lazy_for_dask
 from ..._base.public import public
 from ..._base.runtime import Run
@@ -23,6 +22,7 @@ from ..._base.types import DaskCollection, DenseLike, Integer, Number, Self, Spa
 from ..._data.features import new_matrix, training_matrix
 from ..._io.schema import StoredEstimator
 from ..._kernels import Aim, Floats, Matrix, Optimiser, Placer, Singles, TsneOptions
+from ..base import MatrixTransformer
 from ..neighbors import Search, most_neighbours, unchanged_rows
 from .affinities import as_distances, fitted_weights
 from .schema import TSNE_SCHEMA
@@ -39,9 +39,7 @@ _RECALL = 0.98
 
 
 @public("nube")
-class TSNE(
-    TypedOutput, TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator
-):
+class TSNE(TypedOutput, MatrixTransformer, StoredEstimator):
     """t-distributed stochastic neighbour embedding: a map that keeps each row's neighbours near.
 
     Parameters
@@ -183,7 +181,7 @@ class TSNE(
             options = self._options()
             steps = self._steps(options)
             init = check_init(self.init, self._rows, self.n_components, self.metric)
-            with self._run() as run:
+            with self._run(self.verbose) as run:
                 self._fingerprints = _kernels.fingerprints(self._rows, run)
                 self._optimise(self._prepare(options, run, init), steps, run)
         return self
@@ -200,7 +198,7 @@ class TSNE(
         """
         check_is_fitted(self)
         until = self.n_iter_ + check_count("n_iter", n_iter, least=0)
-        with all_or_nothing(self), self._run() as run:
+        with all_or_nothing(self), self._run(self.verbose) as run:
             unchanged_rows(self, run)
             self._optimise(self._prepare(self._options(), run), until, run)
         return self
@@ -225,7 +223,7 @@ class TSNE(
         """
         X = new_matrix(self, X)
         fitted, options, kept = self._state.positions, self._options(), kept_by(self)
-        with self._run() as run:
+        with self._run(self.verbose) as run:
             index = self._search.kept_index(self, None, run)
             queries = as_distances(X, run) if self.metric == "affinities" else X
             found = index.query(queries, min(_PLACEMENT_NEIGHBOURS, len(fitted)), run)
@@ -240,7 +238,6 @@ class TSNE(
         tags.input_tags.pairwise = tags.input_tags.positive_only = (
             self._search.native == "precomputed"
         )
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
     @property
@@ -251,9 +248,6 @@ class TSNE(
     def _search(self) -> Search:
         metric = "precomputed" if self.metric == "affinities" else self.metric
         return Search(metric, self.metric_params)
-
-    def _run(self) -> Run:
-        return Run(self.n_jobs, self.verbose, vars(self).get("feature_names_in_"))
 
     def _steps(self, options: TsneOptions) -> int:
         if self.max_iter != "auto":
