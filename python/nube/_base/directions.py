@@ -1,4 +1,4 @@
-"""Rows at length one, for the few that Python itself holds under cosine."""
+"""Unit-length rows for the cosine metric. It is for centres and samples: kernels scale X."""
 
 from typing import Any
 

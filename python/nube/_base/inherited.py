@@ -55,8 +55,8 @@ class TypedEstimator:
         def set_partial_fit_request(self, **requests: bool | str | None) -> Self: ...
         def set_score_request(self, **requests: bool | str | None) -> Self: ...
 
-    # mypy allows any name on a class with an untyped base, but tries this method first. No model
-    # fits its `self`, so a misspelt attribute is an error. Only mypy reads this branch.
+    # mypy allows any attribute on a class with an untyped base, but tries `__getattr__` first. No
+    # model matches `self: None`, so a misspelt attribute is an error. Only mypy reads this branch.
     if False:
 
         def __getattr__(self: None, no_such_attribute: str) -> Any: ...

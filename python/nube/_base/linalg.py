@@ -6,7 +6,7 @@ from .. import _kernels
 from .._kernels import Doubles, Moments, PcaOptions
 from .runtime import Run
 
-# The multiply-adds of a product, and the side of a decomposition, that take well under a second.
+# A product of this many multiply-adds, or a decomposition of this order, takes well under a second.
 _PROMPT_WORK = 2**31
 _PROMPT_SIDE = 1000
 _PIVOT_SIDE = 512
@@ -41,7 +41,7 @@ def inverse(matrix: Doubles) -> Doubles:
 
 
 def eigenvalues(matrix: Doubles) -> Doubles:
-    """Return those of a positive semidefinite matrix, largest first."""
+    """Return the eigenvalues of a positive semidefinite matrix, largest first."""
     if len(matrix) > _PROMPT_SIDE:
         return eigenpairs(matrix)[0]
     return np.asarray(np.linalg.eigvalsh(matrix)[::-1], dtype=np.float64)
@@ -50,7 +50,7 @@ def eigenvalues(matrix: Doubles) -> Doubles:
 def eigenpairs(matrix: Doubles) -> tuple[Doubles, Doubles]:
     """Return a positive semidefinite matrix's eigenvalues, largest first, and vectors as rows."""
     side = len(matrix)
-    # At a weight of two, a scatter matrix is the covariance, whose eigenpairs PCA finds.
+    # PCA decomposes scatter / (weight - 1), so a weight of 2 gives the matrix's own eigenpairs.
     moments = Moments(2.0, np.zeros(side), np.ones(side), matrix)
     found = _kernels.pca_from_moments(moments, PcaOptions(side), Run(1))
     return found.deviations**2, found.axes

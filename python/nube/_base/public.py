@@ -17,6 +17,6 @@ def public(module: str) -> Callable[[_Named], _Named]:
 
 
 def publish(namespace: dict[str, Any]) -> None:
-    """Do as `public` does for all that a package exports. Pass its `globals()`."""
+    """Apply `public` to every name in a package's `__all__`. Pass its `globals()`."""
     for name in namespace["__all__"]:
         public(namespace["__name__"])(namespace[name])

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from .._kernels import ColumnStatistics, Doubles, Moments
 
-# A deviation of up to this many epsilons of the mean is rounding. src/pca/standard.rs has it too.
+# A column is constant if its standard deviation is at most this many epsilons times its mean.
+# src/pca/standard.rs has the same threshold.
 _ROUNDING_EPSILONS = 4
 
 

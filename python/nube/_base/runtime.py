@@ -17,7 +17,7 @@ from .types import Integer
 
 _BAR_WIDTH = 30
 _MOST_THREADS = 1024
-# Any call on so few values is over long before a second is, and a thread would only slow it.
+# A call on at most this many values is too short to need interrupting, so it gets no thread.
 _PROMPT_VALUES = 2**14
 _SECONDS_BETWEEN_LOOKS = 0.05
 
@@ -94,7 +94,7 @@ def interruptible(call: Callable[..., _Result], *arguments: Any, **options: Any)
         worker.start()
     except RuntimeError as error:
         raise MemoryError(f"the system refused a thread: {error}") from None
-    # A wait without end is deaf on Windows, and to a signal that another thread received.
+    # Poll, since a wait with no timeout misses Ctrl-C on Windows, or if another thread receives it.
     while not outcome.done():
         worker.join(_SECONDS_BETWEEN_LOOKS)
     return outcome.result()
@@ -111,7 +111,7 @@ class _Controller(threadpoolctl.LibController):
         return _kernels.default_threads()
 
     def set_num_threads(self, num_threads: int) -> None:
-        # Restoring the default must not pin it, or the environment would lose its say.
+        # Setting the default count clears the limit, so that environment variables apply again.
         _kernels.set_thread_limit(0)
         if num_threads != _kernels.default_threads():
             _kernels.set_thread_limit(num_threads)

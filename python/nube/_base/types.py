@@ -1,7 +1,7 @@
 """The types of what users pass.
 
-Tables are known by what they have. A class of a library that is untyped, or not installed, would
-be Any, and would let every mistake through.
+Tables are typed by protocols. A class of a library that is untyped, or not installed, would be Any
+to a type checker, which would then accept every argument.
 """
 
 import typing

@@ -1,4 +1,4 @@
-"""The container: an uncompressed zip of `model.json` and one member of raw bytes an array."""
+"""The container: an uncompressed zip of `model.json` and a member of raw bytes for each array."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Replaces files only once their successors are complete."""
+"""Writes files atomically: to a temporary draft, which is renamed once it is complete."""
 
 import os
 import secrets
@@ -40,7 +40,7 @@ def replacing(*paths: Path) -> Iterator[list[Path]]:
                 if target.exists():
                     shutil.copymode(target, draft)
             if sys.platform == "win32":
-                claims.close()  # Windows moves no file that is open.
+                claims.close()  # Windows cannot rename an open file.
             for draft, target in zip(drafts, targets, strict=True):
                 draft.replace(target)
     finally:
@@ -49,7 +49,7 @@ def replacing(*paths: Path) -> Iterator[list[Path]]:
 
 
 def _claim(draft: Path, claims: ExitStack) -> None:
-    """Create a draft and mark it as in use. The system lifts the mark however the process ends."""
+    """Create a draft and lock it. The system releases the lock however the process ends."""
     while not draft.exists():  # Another run may remove it in the instant before it is locked.
         file = claims.enter_context(draft.open("xb"))
         if sys.platform != "win32":
@@ -58,7 +58,7 @@ def _claim(draft: Path, claims: ExitStack) -> None:
 
 
 def _remove_abandoned_drafts(folder: Path) -> None:
-    """Remove what killed runs left. A live run's draft is locked, or on Windows open."""
+    """Remove the drafts of killed processes. A live one's is locked, or on Windows open."""
     for draft in folder.glob(_DRAFT.format("[0-9a-f]" * _DIGITS)):
         with suppress(OSError), ExitStack() as claims:
             if sys.platform != "win32":
@@ -67,7 +67,7 @@ def _remove_abandoned_drafts(folder: Path) -> None:
 
 
 def _check_free(target: Path) -> None:
-    """Windows moves no file that is open, even onto itself, so this finds out before any moves."""
+    """Raise if the file is open on Windows, where renaming it to its own name then fails."""
     try:
         target.replace(target)
     except PermissionError as error:

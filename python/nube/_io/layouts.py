@@ -22,12 +22,12 @@ class Layout:
         return {
             key: value
             for key, value in self.schema.state_of(vars(model)).items()
-            # A Dask array, such as lazy labels, is a plan to compute and not data.
+            # A Dask array, such as lazy labels, is a task graph with no values to store.
             if key not in (*self.parameters, requests.ATTRIBUTE) and not is_lazy(value)
         }
 
     def unexpected(self, names: Iterable[str]) -> set[str]:
-        """Return those of a state's names that no file may set."""
+        """Return the names that a file may not set, such as those of methods."""
         methods = (name for name, _ in inspect.getmembers(self.kind, callable))
         records = self.schema.attributes - self.schema.names
         return {*methods, *self.parameters, *records, "_schema", requests.ATTRIBUTE}.intersection(

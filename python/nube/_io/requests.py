@@ -11,7 +11,7 @@ ATTRIBUTE = "_metadata_request"
 
 
 def requests_of(model: Any) -> Requests:
-    """Return those that have been set, in a fixed order."""
+    """Return the metadata requests that have been set, in a fixed order."""
     requests: Requests = {}
     methods = vars(getattr(model, ATTRIBUTE)) if hasattr(model, ATTRIBUTE) else {}
     for method in sorted(methods.keys() - {"owner"}):

@@ -16,7 +16,8 @@ from sklearn.preprocessing import MinMaxScaler, Normalizer, StandardScaler
 from .layouts import Layout
 from .schema import INPUT_FIELDS, Schema, State, public_fields
 
-# From 1.8, strategy="constant" holds objects, and drops the columns for which it holds NaN.
+# From scikit-learn 1.8, SimpleImputer(strategy="constant") keeps its fill values as objects, and
+# drops a column whose fill value is NaN.
 _CONSTANT_DROPS = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 8)
 
 
@@ -61,7 +62,7 @@ class _Step(_Listed):
 
     def restore(self, model: Any, state: State) -> None:
         model.set_output(transform=state.get("output"))
-        # The other fields are not attributes.
+        # Fields with no trailing underscore, such as "output", are nube's own and not attributes.
         vars(model).update({key: value for key, value in state.items() if key.endswith("_")})
 
 
@@ -123,7 +124,7 @@ def _statistics_for(model: SimpleImputer, state: State) -> np.ndarray:
 LAYOUTS: dict[type, Layout] = {
     layout.kind: layout
     for layout in (
-        # `memory` names a folder of pickles, which no file may get to choose.
+        # `memory` is left out: it names a folder of pickles, so a file could use it to run code.
         _Listed(Pipeline, ("steps",), Schema(())),
         _Step(
             StandardScaler,

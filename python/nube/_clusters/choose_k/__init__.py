@@ -78,7 +78,7 @@ def choose(
     verbose: int,
     origin: Origin | None = None,
 ) -> KChoice:
-    """Do as `choose_k` does. `origin` is for component scores, in which steps do not show."""
+    """Run `choose_k`. If X is component scores, `origin` gives the columns that they came from."""
     cosine, matrix, seed = is_cosine(metric), as_matrix(X, narrow=True), as_seed(random_state)
     size = matrix.shape[0]
     if size < 3:
@@ -97,7 +97,7 @@ def choose(
 
     has_clusters = shows_clusters(sweep, ranked(sweep.trials)[: 1 + _RUNNERS_UP])
     if ks is None and not has_clusters:
-        # Finer slices of one cloud are no better than a few, whatever they score.
+        # With no real clusters, a large k is no more useful than a small one, whatever its score.
         sweep.trials = [trial for trial in sweep.trials if trial.k <= _ALWAYS_TRIED]
     if not has_clusters:
         sweep.trials = [sweep.resampled_more(t) if t.k <= FEW_SLICES else t for t in sweep.trials]
@@ -118,7 +118,7 @@ def choose(
 
 
 def _default_ks(rows: int) -> list[int]:
-    # Clusters of a row or two flatter every score.
+    # Clusters of one or two rows inflate every score, so the number of rows limits k.
     most = max(2, min(_ALWAYS_TRIED, rows // 2), min(_MOST_TRIED, rows // _ROWS_A_CLUSTER))
     return list(range(2, most + 1))
 

@@ -1,7 +1,8 @@
-"""One cloud with a table's steps and correlations: a Gaussian copula (Hennig and Lin 2015).
+"""Reference data with no clusters, drawn from a Gaussian copula (Hennig and Lin 2015).
 
-Ratings, yes-or-no answers and categories have few distinct rows, which look like tight groups
-beside any smooth cloud.
+The draws keep the table's correlations and its discrete values, whose spacing is called a step.
+Ratings, yes-or-no answers and categories have few distinct rows, which would look like tight
+clusters if they were compared with continuous reference data.
 """
 
 from __future__ import annotations
@@ -17,7 +18,7 @@ from scipy import sparse
 from ..._base.runtime import interruptible
 from ..._kernels import Doubles, Matrix
 
-MOST_COLUMNS = 200  # In more columns than this, the steps of any one are lost.
+MOST_COLUMNS = 200  # With more columns, one column's discreteness hardly affects distances.
 _MOST_RATINGS = 12
 _ROWS_A_RATING = 3
 _MOST_STEPS = 64
@@ -25,12 +26,13 @@ _ROWS_A_STEP = 10
 _LEAST_STEPPED_SHARE = 0.02
 _CALIBRATIONS = 6
 _QUANTILES = 40
-# Columns that agree in every row are a sign of groups, and no cloud should match them.
+# Correlations are shrunk by this factor. Perfectly correlated columns are a sign of clusters, which
+# the reference data must not reproduce.
 _MOST_SHARED = 0.98
 
 
 class Origin(NamedTuple):
-    """The columns in which steps would show, and the map from them to what is clustered."""
+    """The original, possibly discrete columns, and the map from them to the clustered points."""
 
     columns: Callable[[NDArray[np.intp]], Matrix]  # Of the rows at these positions.
     to_points: Callable[[Doubles], Matrix]
@@ -52,7 +54,7 @@ class Copula:
     def of(
         cls, origin: Origin, rows: NDArray[np.intp], random: np.random.Generator
     ) -> Copula | None:
-        """Return the copula, unless the columns have no steps that matter."""
+        """Return the copula, or None if discrete columns hold too little of the variance."""
         columns: Any = origin.columns(rows)
         if columns.shape[1] > MOST_COLUMNS:
             return None
@@ -70,7 +72,7 @@ class Copula:
 
     @cached_property
     def _root(self) -> Doubles:
-        """The root of the normal correlations which, once cut into steps, give the table's."""
+        """The square root of the latent correlations that give the table's once discretised."""
         target, noise = _correlations(self.X), self._noise()
         latent = target.copy()
         for _ in range(_CALIBRATIONS):
@@ -79,7 +81,7 @@ class Copula:
 
     @cached_property
     def _margins(self) -> Doubles:
-        """A rating keeps its shares, however polarised. In other columns two modes are groups."""
+        """The sorted values to draw from. Two modes suggest clusters, so only ratings keep them."""
         margins = self.ordered.copy()
         for j in np.flatnonzero(~self.is_rating):
             margins[:, j] = _with_one_mode(margins[:, j])
@@ -90,7 +92,7 @@ class Copula:
 
     @cached_property
     def _indicator_sets(self) -> list[list[int]]:
-        """The runs of two-valued columns of which no row has two, rarest column first."""
+        """The one-hot groups: adjacent, mutually exclusive binary columns, rarest first."""
         is_set = self.ordered[0] < self.X
         runs: list[list[int]] = []
         for j in np.flatnonzero(self.two_valued).tolist():
@@ -101,7 +103,7 @@ class Copula:
         return [sorted(run, key=lambda j: is_set[:, j].sum()) for run in runs if len(run) > 1]
 
     def _noise(self) -> Doubles:
-        """Uncorrelated to the digit if there are rows enough: the table's own chance is enough."""
+        """Normal noise, whitened if rows allow, since the target already has sampling error."""
         noise = self.random.standard_normal(self.X.shape)
         if len(noise) <= 2 * noise.shape[1]:
             return noise
@@ -121,7 +123,7 @@ class Copula:
 
 
 def _with_one_mode(ordered: Doubles) -> Doubles:
-    """Keep a column's skew and spread, but move its thin stretches out to the tails."""
+    """Make a column unimodal with the same mean and variance, by sorting its quantiles' gaps."""
     if ordered[0] == ordered[-1]:
         return ordered
     places = np.linspace(0, 1, len(ordered))
@@ -136,7 +138,7 @@ def _with_one_mode(ordered: Doubles) -> Doubles:
 
 
 def _centred(X: Doubles) -> Doubles:
-    """Return the differences from the means, in a unit in which their squares are in range."""
+    """Return the differences from the means, scaled so that their squares cannot overflow."""
     centred = X - X.mean(axis=0)
     return np.asarray(centred / (abs(centred).max() or 1))
 
@@ -151,7 +153,7 @@ def _correlations(X: Doubles) -> NDArray[np.float64]:
 
 
 def _root_of(correlations: Doubles) -> Doubles:
-    """Return the symmetric root of the nearest matrix that a cloud can have."""
+    """Return the symmetric square root, with the eigenvalues clipped at 0 and shrunk toward 1."""
     values, vectors = np.linalg.eigh(correlations)
     values = _MOST_SHARED * np.maximum(values, 0) + 1 - _MOST_SHARED
     return np.asarray(vectors * np.sqrt(values) @ vectors.T)

@@ -1,4 +1,4 @@
-"""Tells clusters from the slices that k-means cuts out of any cloud."""
+"""Tests whether k-means found real clusters, or only partitioned a single distribution."""
 
 import math
 from typing import Any
@@ -18,8 +18,8 @@ _LEAST_DIP = 0.2
 def shows_clusters(sweep: Sweep, trials: list[Trial]) -> bool:
     """Whether any of the trials passes all three tests.
 
-    Each test has a blind spot that another covers. The tail of a skewed cloud has a high
-    silhouette, the cells of an even cloud narrow where they meet, and steps pass for gaps.
+    Each test alone has false positives. A skewed distribution's tail has a high silhouette, k-means
+    cells of uniform data have few rows where they meet, and discrete values look like gaps.
     """
     return any(
         _thins_out_between(sweep.scores, trial)
@@ -42,7 +42,7 @@ def _beats_even_clouds(sweep: Sweep, trial: Trial) -> bool:
 
 
 def _beats_stepped_clouds(sweep: Sweep, trial: Trial) -> bool:
-    """Whether it is clearly tighter, or emptier between, than the copula's clouds are."""
+    """Whether the trial has a higher silhouette, or fewer rows midway, than the copula's draws."""
     if sweep.copula is None:
         return True
     midway = _census(sweep.scores, trial.labels)[0]
@@ -50,7 +50,7 @@ def _beats_stepped_clouds(sweep: Sweep, trial: Trial) -> bool:
     midways: list[int] = []
     for _ in range(_references(len(sweep.scores))):
         cloud = sweep.copula.draw()
-        # A start from the trial's centres cuts the same steps, where a fresh one may cut others.
+        # Also start from the trial's centres, since a fresh start may split on other columns.
         cuts = [
             Partition(cloud, cluster(cloud, trial.k, sweep.random, sweep.run, x).labels, sweep.run)
             for x in (None, trial.centres)
@@ -60,14 +60,14 @@ def _beats_stepped_clouds(sweep: Sweep, trial: Trial) -> bool:
         silhouettes.append(cuts[0].silhouette(sweep.metric))
         midways += [_census(np.asarray(cloud), cut.codes)[0] for cut in cuts]
         if max(silhouettes) >= trial.silhouette and not _falls_short(midway, min(midways)):
-            return False  # More clouds would not mend this.
+            return False  # More draws could not change the answer.
     if len(silhouettes) < 2:
         return False
     return _leads(trial.silhouette, silhouettes) or _falls_short(midway, min(midways))
 
 
 def _references(rows: int) -> int:
-    """Large clouds cost more and vary less."""
+    """Return how many reference tables to draw. Large ones cost more and vary less."""
     return int(np.clip(_REFERENCE_ROWS // rows, 3, 20))
 
 
@@ -97,6 +97,6 @@ def _census(scores: NDArray[np.float64], labels: NDArray[np.uint32]) -> tuple[in
         along = (np.vstack([members[a], members[b]]) - means[a]) @ direction
         first, middle, second = (np.sum(abs(along - place) < 1 / 6) for place in (0, 0.5, 1))
         midway += middle
-        # One row lies at its own mean whatever the data, as a lone outlier does.
+        # Discount one row, since a cluster of a single outlier always has a row at its mean.
         at_means += max(min(first, second) - 1, 0)
     return midway, at_means

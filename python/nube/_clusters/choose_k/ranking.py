@@ -31,11 +31,11 @@ def ranked(trials: list[Trial]) -> list[Trial]:
 
 
 def slicings(trials: list[Trial]) -> list[Trial]:
-    """Rank the cuts of one cloud: the fewest that are about as stable as any come first."""
+    """Rank trials on data with no clusters. The smallest k that is nearly the most stable wins."""
     few = [trial for trial in trials if trial.k <= FEW_SLICES] or trials[:1]
     few = [t for t in few if np.bincount(t.labels).min() >= _THINNEST * len(t.labels)] or few
     least = max(max(trial.stability for trial in few) - _AS_STABLE, STABLE)
-    # Two halves say little, so they are the choice only if nothing finer holds as well.
+    # k = 2 says little, so it is chosen only if no larger k is about as stable.
     best = min([t for t in few if t.stability >= least] or few, key=lambda t: (t.k == 2, t.k))
     others = [trial for trial in ranked(trials) if trial is not best]
     return [best, *sorted(others, key=lambda t: (t.stability < STABLE, t.k > FEW_SLICES))]
@@ -48,7 +48,8 @@ def may_improve(trials: list[Trial]) -> bool:
     def reaches(share: float, scores: list[float]) -> bool:
         return bool(np.max(np.array(scores)[at_edge]) >= share * np.max(np.array(scores)[~at_edge]))
 
-    # Through a few centres, many clusters look like an even cloud: level, with chance peaks.
+    # While k is far below the true number of clusters, scores are flat with random peaks. So up to
+    # `_PATIENCE`, a score near the best is reason enough to go on.
     enough = _NEAR_BEST if trials[-1].k < _PATIENCE else _STILL_RISING
     merits, silhouettes = [t.merit for t in trials], [t.smooth_silhouette for t in trials]
     return reaches(enough, merits) or reaches(_STILL_RISING, silhouettes)

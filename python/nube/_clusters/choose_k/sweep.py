@@ -34,7 +34,7 @@ class Trial(NamedTuple):
     davies_bouldin: float
     stability: float
     merit: float
-    smooth_silhouette: float  # With the columns' steps smoothed away, as `merit` has them.
+    smooth_silhouette: float  # Measured, like `merit`, with discrete columns jittered.
 
 
 def cluster(
@@ -137,8 +137,11 @@ class Sweep:
         return scores.astype(np.float64), deviations / deviations[0]
 
     def _merit(self, k: int, silhouette: float, variance_ratio: float) -> float:
-        """Multiply two criteria: one merges close clusters, the other is lost in many columns."""
-        # Clusters of a few rows fit gaps that chance has left.
+        """Multiply the silhouette by Calinski-Harabasz, since each has a weakness of its own.
+
+        The first merges close clusters, and the second is unreliable in many dimensions.
+        """
+        # Penalise a k near the number of rows, where tiny clusters fit random gaps.
         discount = (1 - k / len(self.scores)) ** 2
         return silhouette * variance_ratio * discount / max(1, self._ratio_of_even_cloud(k))
 
@@ -148,14 +151,14 @@ class Sweep:
         It is 1 for a square and less in more dimensions, but along a line it grows with k for ever.
         """
         sides = self.deviations[self.deviations > 0]
-        # The cells are cubes across the longest sides, and leave whole those shorter than a cube.
+        # The side of k equal cubes that tile the box. A side shorter than that is not divided.
         cube = np.exp(((np.log(sides).cumsum() - np.log(k)) / np.arange(1, len(sides) + 1)).max())
         return float(np.sum(sides**2) / np.sum(np.minimum(sides, cube) ** 2) - 1) / (k - 1)
 
     def _grown(self, centres: NDArray[np.float64], k: int) -> NDArray[np.float64]:
         """Add rows as centres, with odds in proportion to their cost, as k-means++ does."""
         costs = _kernels.kmeans_costs(self.sample, centres, self.cosine, self.run).costs
-        # The largest of cost over an exponential variate is such a draw, and allows zero costs.
+        # The largest values of cost / Exp(1) are a weighted sample, even if some costs are zero.
         order = np.argsort(costs / self.random.exponential(size=len(costs)), kind="stable")
         added: Any = self.sample[order[len(centres) - k :]]
         return np.vstack([centres, added.toarray() if sparse.issparse(added) else added])

@@ -77,7 +77,7 @@ def describe_each(
     points: TableLike | None = None,
     n_typical: Integer = 5,
 ) -> list[Descriptions]:
-    """Do as `describe_clusters` does for several clusterings, in one reading of the table."""
+    """Run `describe_clusters` for several clusterings, in one reading of the table."""
     table, run = MixedTable(X), Run()
     encoded = [encode(labels, run, rows=table.rows) for labels in labellings]
     partitions = [Partition(codes.astype(np.intp), len(distinct)) for codes, distinct in encoded]

@@ -47,7 +47,7 @@ def of_numbers(values: Doubles, partitions: list[Partition]) -> list[Contrast]:
     levels, places, counts = interruptible(
         np.unique, values, return_inverse=True, return_counts=True
     )
-    unit = 2.0 ** (np.frexp(abs(levels[[0, -1]]).max())[1] - 1)  # Keeps the squares in range.
+    unit = 2.0 ** (np.frexp(abs(levels[[0, -1]]).max())[1] - 1)  # So that no square overflows.
     mean, deviation, offsets = centred(values / unit)
     _, rank_deviation, rank_offsets = centred((counts.cumsum() - counts / 2)[places])
     varies = len(levels) > 1
@@ -75,7 +75,7 @@ def of_categories(column: Categories, clusters: NDArray[np.intp], k: int) -> Con
     shares, overall = counts / sizes, totals / rows
     deviation = np.sqrt(overall * (1 - overall))
     effect = (shares - overall) / np.where(deviation > 0, deviation, np.inf)
-    # The two-by-two table, turned so that its first cell is the one with more than its share.
+    # The 2 x 2 table, with its columns ordered so that the first cell is above its expected count.
     inside, outside = (counts, sizes - counts), (totals - counts, rows - sizes - totals + counts)
     is_over = shares > overall
     a, b = np.where(is_over, inside, inside[::-1])

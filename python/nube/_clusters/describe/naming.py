@@ -31,7 +31,7 @@ class Vocabulary:
             levels.setdefault(column, []).extend([] if category is None else [category])
         self.columns = abridged_apart(levels)
         self.categories = {column: abridged_apart(each) for column, each in levels.items()}
-        # These have no category but yes and no. Elsewhere, N may be north.
+        # Only columns with nothing but yes and no are switches. In others, "N" may mean north.
         answers = {*_YES, *_NO, MISSING}
         self.switches = {c for c, each in levels.items() if {*map(str.lower, each)} <= answers}
 
@@ -42,7 +42,8 @@ def _leading(
     """Return the traits worth a word, strongest first, with one for each column at most."""
     chosen: dict[str, Trait] = {}
     for trait in traits:
-        # A cluster is known by what its rows are, and its mean must bear its ranks out.
+        # Keep a category only if it is over-represented, and a number only if its mean and its
+        # mean rank differ from the table's in the same direction.
         agrees = trait.rank_effect * (trait.effect_size if trait.category is None else 1) > 0
         if agrees and trait.supplementary == supplementary and abs(trait.rank_effect) >= least:
             chosen.setdefault(trait.column, trait)
@@ -64,7 +65,7 @@ def names(clusters: list[list[Trait]], columns: int, words: Vocabulary) -> list[
             _name(each, length, width, words) if found.count(name) > 1 else name
             for name, each, width in zip(found, traits, widths, strict=True)
         ]
-    if len(clusters) == 2:  # They are opposites, and alike only if both are near the average.
+    if len(clusters) == 2:  # Two clusters share a name only if both are near the average.
         return found
     return [
         f"{name}{_degree(each, every, words)}" if found.count(name) > 1 else name
@@ -142,7 +143,7 @@ def _name(traits: list[Trait], length: int, columns: float, words: Vocabulary) -
         else:
             parts.append(f"{direction} {listing([words.columns[trait.column] for trait in run])}")
     text = ", ".join(parts)
-    # The table's own words keep their case.
+    # A name that starts with a column or a category is not capitalised.
     return text if first[0].category is not None else text[0].upper() + text[1:]
 
 
