@@ -6,6 +6,7 @@ import numpy as np
 from narwhals.dependencies import get_pandas
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
+from sklearn import get_config
 from sklearn.utils import check_array
 
 from .._base.runtime import interruptible
@@ -101,6 +102,12 @@ def _converted(X: Any, name: str, estimator: Any, narrow: bool) -> Matrix:
 def result_type(X: Any) -> np.dtype[np.floating[Any]]:
     """Return the type of the results for a converted matrix or a Dask array."""
     return np.dtype(np.float32 if X.dtype == np.float32 else np.float64)
+
+
+def csr_class() -> Any:
+    """Return the class for sparse results, by scikit-learn's `sparse_interface` setting."""
+    is_array = get_config().get("sparse_interface") == "sparray"
+    return sparse.csr_array if is_array else sparse.csr_matrix
 
 
 def _blame_text_column(frame: Any, name: str, error: ValueError) -> None:

@@ -4,14 +4,12 @@
 # mypy: disable-error-code="assignment"
 
 import math
-import warnings
 from typing import TYPE_CHECKING, Any
 
 import dask
 import dask.array as da
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from .._base.arguments import Seed, as_seed, check_choice, check_count, check_number
@@ -19,7 +17,7 @@ from .._base.estimator import all_or_nothing
 from .._base.runtime import Run
 from .._base.types import DaskCollection, DenseLike, Integer, Number, Self, TableLike, Weights
 from .._estimators.kmeans import CentresModel
-from .._estimators.kmeans.base import is_cosine
+from .._estimators.kmeans.base import is_cosine, warn_unless_all_used
 from .._estimators.kmeans.schema import KMEANS_SCHEMA
 from .._kernels import Floats, Labels
 from ._blocks import Blocks
@@ -108,13 +106,7 @@ class KMeans(CentresModel, auto_wrap_output_keys=None):  # type: ignore[call-arg
             cells, self.n_iter_ = descend(blocks, start, cosine, max_iter, tolerance, run)
             self.cluster_centers_, self._cosine = cells.centres.astype(blocks.dtype), cosine
             self.inertia_, self.labels_ = cells.inertia, self.predict(X)
-            if not cells.weights.all():
-                warnings.warn(
-                    f"Only {np.count_nonzero(cells.weights)} of the n_clusters={len(start)} "
-                    "clusters have rows; X probably has fewer distinct rows than that.",
-                    ConvergenceWarning,
-                    stacklevel=2,
-                )
+            warn_unless_all_used(cells.weights != 0, stacklevel=3)
         return self
 
     if TYPE_CHECKING:

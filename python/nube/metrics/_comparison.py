@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from .. import _kernels
 from .._base.runtime import Run
-from ._contingency import encode_both
+from ._contingency import cross_tabulate
 
 AVERAGES: dict[str, Callable[[float, float], float]] = {
     "arithmetic": lambda a, b: (a + b) / 2,
@@ -42,8 +42,8 @@ class Comparison:
         cls, labels_true: ArrayLike, labels_pred: ArrayLike, *, expected: bool = False
     ) -> "Comparison":
         run = Run()
-        classes, clusters = encode_both(labels_true, labels_pred, run)
-        return cls(_kernels.contingency(classes.codes, clusters.codes, run), run, expected=expected)
+        _, _, cells = cross_tabulate(labels_true, labels_pred, run)
+        return cls(cells, run, expected=expected)
 
     def purity(self) -> float:
         return self.majority / self.rows if self.rows else 1.0

@@ -5,23 +5,23 @@ from typing import Any, Literal, overload
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 from scipy.sparse import coo_array, csr_array, csr_matrix
-from sklearn import get_config
 from sklearn.utils import check_array
 
 from .. import _kernels
 from .._base.arguments import check_number
 from .._base.runtime import Run, interruptible
 from .._base.types import Number
+from .._data.matrix import csr_class
 from .._data.nulls import with_true_nulls
 from ._labels import Encoded, encode
 
 _MOST_ROWS = 2**53
 
 
-def encode_both(
+def cross_tabulate(
     labels_true: ArrayLike, labels_pred: ArrayLike, run: Run
-) -> tuple[Encoded, Encoded]:
-    """Encode the classes and the clusters of the same rows."""
+) -> tuple[Encoded, Encoded, _kernels.Cells]:
+    """Encode the classes and the clusters of the same rows, and count the rows of each pair."""
     classes = encode(labels_true, run, "labels_true")
     clusters = encode(labels_pred, run, "labels_pred")
     if len(classes.codes) != len(clusters.codes):
@@ -29,7 +29,7 @@ def encode_both(
             "labels_true and labels_pred have inconsistent lengths: "
             f"{len(classes.codes)} and {len(clusters.codes)}"
         )
-    return classes, clusters
+    return classes, clusters, _kernels.contingency(classes.codes, clusters.codes, run)
 
 
 def cells_of(contingency: Any) -> _kernels.Cells:
@@ -101,15 +101,12 @@ def contingency_matrix(
     """
     if eps is not None and sparse:
         raise ValueError("eps would fill every cell, so it cannot be set with sparse=True")
-    run = Run()
-    classes, clusters = encode_both(labels_true, labels_pred, run)
-    cells = _kernels.contingency(classes.codes, clusters.codes, run)
+    classes, clusters, cells = cross_tabulate(labels_true, labels_pred, Run())
     rows, columns, counts = cells.first, cells.second, cells.counts
     stored = counts.astype(dtype)
     if (stored != counts).any():
         raise ValueError(f"dtype {stored.dtype} cannot hold counts of up to {counts.max()}")
-    container = csr_array if get_config().get("sparse_interface") == "sparray" else csr_matrix
-    table = container((stored, (rows, columns)), shape=(len(classes.names), len(clusters.names)))
+    table = csr_class()((stored, (rows, columns)), shape=(len(classes.names), len(clusters.names)))
     if sparse:
         return table
     return table.toarray() if eps is None else table.toarray() + check_number("eps", eps)

@@ -14,7 +14,7 @@ from .._base.arguments import check_count
 from .._base.runtime import Run
 from .._base.types import Integer, TableLike
 from .._data import matrix
-from ..metrics._contingency import encode_both
+from ..metrics._contingency import cross_tabulate
 from ..metrics._geometry import Partition
 from ._placement import write_cells
 from ._style import INK, greatest, largest_groups, name_ticks, prepare, some_of
@@ -34,12 +34,10 @@ def contingency(labels_true: ArrayLike, labels_pred: ArrayLike, *, ax: Axes | No
     ax : matplotlib.axes.Axes, optional
         Where to draw; by default, a new figure.
     """
-    run = Run()
-    classes, clusters = encode_both(labels_true, labels_pred, run)
+    classes, clusters, cells = cross_tabulate(labels_true, labels_pred, Run())
     if len(classes.codes) == 0:
         raise ValueError("labels_true and labels_pred are empty")
     rows, columns = largest_groups(classes.codes), largest_groups(clusters.codes)
-    cells = _kernels.contingency(classes.codes, clusters.codes, run)
     counts = csr_array((cells.counts, (cells.first, cells.second)))[rows][:, columns].toarray()
     order = np.lexsort([-counts.max(axis=0), counts.argmax(axis=0)])
     counts, columns = counts[:, order], columns[order]

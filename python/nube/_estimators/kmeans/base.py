@@ -161,10 +161,14 @@ def warn_of_empty_clusters(labels: NDArray[np.int32], clusters: int) -> None:
     for part in np.split(labels, [64 * clusters]):
         if not used.all():
             used[part] = True
+    warn_unless_all_used(used, stacklevel=4)
+
+
+def warn_unless_all_used(used: NDArray[np.bool_], stacklevel: int) -> None:
     if not used.all():
         warnings.warn(
-            f"Only {used.sum()} of the n_clusters={clusters} clusters have rows; "
+            f"Only {used.sum()} of the n_clusters={len(used)} clusters have rows; "
             "X probably has fewer distinct rows than that.",
             ConvergenceWarning,
-            stacklevel=3,
+            stacklevel=stacklevel,
         )

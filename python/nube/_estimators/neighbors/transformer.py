@@ -5,7 +5,6 @@ from typing import Any, Literal, overload
 
 import numpy as np
 from scipy import sparse
-from sklearn import get_config
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -16,7 +15,7 @@ from ..._base.public import public
 from ..._base.runtime import Run, interruptible
 from ..._base.types import Integer, Number, Self, TableLike
 from ..._data.features import new_matrix, training_matrix
-from ..._data.matrix import check_square
+from ..._data.matrix import check_square, csr_class
 from ..._io.schema import StoredEstimator
 from ..._kernels import Aim, Codes, Doubles, Index, Integers, Matrix
 from ..base import MatrixTransformer
@@ -288,7 +287,6 @@ class KNeighborsTransformer(MatrixTransformer, StoredEstimator):
     def _graph(self, distances: Doubles, listed: Codes | Integers, mode: str) -> sparse.csr_matrix:
         values = distances.ravel() if mode == "distance" else np.ones(distances.size)
         starts = np.arange(0, listed.size + 1, listed.shape[1])
-        is_array = get_config().get("sparse_interface") == "sparray"
-        return (sparse.csr_array if is_array else sparse.csr_matrix)(
+        return csr_class()(
             (values, listed.ravel(), starts), shape=(len(listed), self.n_samples_fit_)
         )
