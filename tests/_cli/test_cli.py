@@ -63,7 +63,7 @@ def test_messages_name_flags_here_and_keywords_in_python(run):
 
 def test_every_option_is_a_documented_flag_with_the_same_default():
     flags = inspect.signature(commands.explore).parameters
-    manual = (PENGUINS.parents[2] / "docs" / "command-line.md").read_text(encoding="utf-8")
+    manual = (PENGUINS.parents[1] / "docs" / "command-line.md").read_text(encoding="utf-8")
     for field in dataclasses.fields(Options):
         assert flags[field.name].default == (None if field.default == () else field.default)
         name = field.name.replace("_", "-")

@@ -8,7 +8,7 @@ from narwhals.dependencies import get_pyarrow, is_pandas_series, is_polars_serie
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
-from .frames import column_at, is_a, is_arrow_frame, is_frame
+from .frames import column_at, column_labels, is_a, is_arrow_frame, is_frame
 
 _ARROW_LISTS = "FixedSizeListType", "ListType", "LargeListType", "ListViewType", "LargeListViewType"
 
@@ -18,7 +18,7 @@ def vector_column(X: Any) -> Any:
 
     It is a polars Series, an Arrow ChunkedArray or an ndarray of objects.
     """
-    if (is_frame(X) or is_arrow_frame(X)) and X.shape[1] == 1:
+    if (is_frame(X) or is_arrow_frame(X)) and len(column_labels(X)) == 1:
         X = column_at(X, 0)
     if is_pandas_series(X):
         if is_a(X.dtype, "pandas", "ArrowDtype"):
