@@ -13,7 +13,7 @@ set_thread_limit = _nube.set_thread_limit
 
 
 class RunSettings(Protocol):
-    """What a kernel reads of a `nube._runtime.Run`."""
+    """What a kernel reads of a `nube._base.runtime.Run`."""
 
     threads: int | None
     progress: Callable[[str, int, int], None] | None
