@@ -9,10 +9,12 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
-from .. import _input, _kernels
-from .._runtime import Run
-from .._types import Integer, TableLike
-from ..metrics._contingency import encode_both
+from .. import _kernels
+from .._base.arguments import check_count
+from .._base.runtime import Run
+from .._base.types import Integer, TableLike
+from .._data import matrix
+from ..metrics._contingency import cross_tabulate
 from ..metrics._geometry import Partition
 from ._placement import write_cells
 from ._style import INK, greatest, largest_groups, name_ticks, prepare, some_of
@@ -32,12 +34,10 @@ def contingency(labels_true: ArrayLike, labels_pred: ArrayLike, *, ax: Axes | No
     ax : matplotlib.axes.Axes, optional
         Where to draw; by default, a new figure.
     """
-    run = Run()
-    classes, clusters = encode_both(labels_true, labels_pred, run)
+    classes, clusters, cells = cross_tabulate(labels_true, labels_pred, Run())
     if len(classes.codes) == 0:
         raise ValueError("labels_true and labels_pred are empty")
     rows, columns = largest_groups(classes.codes), largest_groups(clusters.codes)
-    cells = _kernels.contingency(classes.codes, clusters.codes, run)
     counts = csr_array((cells.counts, (cells.first, cells.second)))[rows][:, columns].toarray()
     order = np.lexsort([-counts.max(axis=0), counts.argmax(axis=0)])
     counts, columns = counts[:, order], columns[order]
@@ -79,14 +79,14 @@ def profiles(
     run = Run()
     partition = Partition(X, labels, run)
     width = partition.X.shape[1]
-    names = _input.column_names(X) if column_names is None else list(column_names)
+    names = matrix.column_names(X) if column_names is None else list(column_names)
     names = [f"x{column}" for column in range(width)] if names is None else names
     if len(names) != width:
         raise ValueError(f"column_names has {len(names)} entries, but X has {width} columns")
     groups = largest_groups(partition.codes)
     means, standardised = _cluster_means(partition, groups)
     between = np.nan_to_num(standardised) ** 2 @ np.bincount(partition.codes)[groups]
-    shown = greatest(between, _input.check_count("max_columns", max_columns))
+    shown = greatest(between, check_count("max_columns", max_columns))
 
     reach = np.clip(abs(np.nan_to_num(standardised[shown])).max(), 1.5, 3)
     title = "deviations from the mean"

@@ -6,37 +6,22 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import (
-    ClassNamePrefixFeaturesOutMixin,
-    ClusterMixin,
-    TransformerMixin,
-)
+from sklearn.base import ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags
 
 from ... import _kernels
-from ..._inherited import TypedEstimator
-from ..._input import (
-    Seed,
-    as_number,
-    as_seed,
-    as_weights,
-    check_choice,
-    check_count,
-    new_matrix,
-    result_type,
-)
+from ..._base.arguments import Seed, as_number, as_seed, check_choice, check_count
+from ..._base.types import Integer, Number, TableLike
+from ..._data.features import new_matrix
+from ..._data.matrix import as_weights, result_type
+from ..._io.schema import StoredEstimator
 from ..._kernels import Floats, Matrix
-from ..._runtime import Run
-from ..._schema import StoredEstimator
-from ..._types import Integer, Number, TableLike
+from ..base import MatrixTransformer
 
 Init: TypeAlias = str | TableLike | Callable[..., TableLike]
 
 
-class CentresModel(
-    TypedEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, StoredEstimator
-):
+class CentresModel(MatrixTransformer, ClusterMixin, StoredEstimator):
     """A model that is a set of centres."""
 
     n_clusters: int  # May be a NumPy integer, but callers hand it on as an int.
@@ -47,7 +32,6 @@ class CentresModel(
     verbose: int
     random_state: Seed
     metric: str
-    n_jobs: Integer | None
     cluster_centers_: Floats
     inertia_: float
     n_iter_: int
@@ -99,12 +83,6 @@ class CentresModel(
         with self._run() as run:
             return -_kernels.kmeans_totals(X, weights, centres, self._cosine, run).inertia
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        return tags
-
     @property
     def _cosine(self) -> bool:
         """The metric of the fit, or the `metric` argument if the centres were set by hand."""
@@ -127,9 +105,6 @@ class CentresModel(
 
     def _centres(self) -> NDArray[np.float64]:
         return np.asarray(self.cluster_centers_, dtype=np.float64)
-
-    def _run(self, verbose: int = 0) -> Run:
-        return Run(self.n_jobs, verbose, vars(self).get("feature_names_in_"))
 
     def _options(
         self, X: Matrix, random_restarts: int, seeded: bool = False
@@ -186,10 +161,14 @@ def warn_of_empty_clusters(labels: NDArray[np.int32], clusters: int) -> None:
     for part in np.split(labels, [64 * clusters]):
         if not used.all():
             used[part] = True
+    warn_unless_all_used(used, stacklevel=4)
+
+
+def warn_unless_all_used(used: NDArray[np.bool_], stacklevel: int) -> None:
     if not used.all():
         warnings.warn(
-            f"Only {used.sum()} of the n_clusters={clusters} clusters have rows; "
+            f"Only {used.sum()} of the n_clusters={len(used)} clusters have rows; "
             "X probably has fewer distinct rows than that.",
             ConvergenceWarning,
-            stacklevel=3,
+            stacklevel=stacklevel,
         )
