@@ -62,8 +62,8 @@ impl Found {
 
     /// Whether float32 products were fine enough for every component.
     pub fn resolved_in_single(&self) -> bool {
-        // A product of two rows adds up all the columns, so the largest blurs the others.
-        let least = if self.solver == Solver::Gram { 1e-3 } else { 1e-5 };
+        // The other solvers' products add up all the columns, so the largest blurs the rest.
+        let least = if self.solver == Solver::Covariance { 1e-5 } else { 1e-3 };
         self.count_above(least) == self.expected().len() && self.stands_out(SINGLE_RESOLUTION)
     }
 
