@@ -25,7 +25,7 @@ JOBS = [
     "pca/sparse/50",
     "silhouette/fashion50:30000",
 ]
-TARGET_16 = 11
+TARGET_16 = 9
 # For jobs of more than so many core-seconds.
 TARGET_64, LONG_SECONDS = 32, 5
 MOST_RUNS, RUN_SECONDS = 8, 8
