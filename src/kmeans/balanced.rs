@@ -25,13 +25,14 @@ const MOST_FAILURES: usize = 3;
 /// Each sample is this many times the one before.
 const GROWTH: usize = 6;
 
-/// A clustering within the limits, and the prices that prove its labels the cheapest.
+/// A clustering within the limits, and the dual prices that prove its labels optimal.
 struct Priced {
     solution: Solution,
     prices: Prices,
 }
 
-/// A large table is searched on a sample, whose centres and prices then go through larger ones.
+/// A large table is solved on a sample first. Its centres and prices then warm-start larger
+/// samples.
 pub fn solve_within(
     context: &Context,
     problem: &mut Problem,
@@ -162,8 +163,8 @@ impl Priced {
         if is_lower(other.solution.error, self.solution.error) { other } else { self }
     }
 
-    /// A start in which a cheap centre, which has to lure rows from afar, moves into a dear cluster,
-    /// which turns rows away. After each failure, it picks among more of both.
+    /// A start that moves a centre with a low price (its cluster is short of rows) into a cluster
+    /// with a high one (it has too many). After each failure, it picks among more candidates.
     fn swapped(
         &self,
         problem: &Problem,

@@ -21,9 +21,10 @@ const LOOSE: f64 = 1e-3;
 const TIGHT: f64 = 1e-4;
 /// A breath that removes less of the error than this has failed.
 const LEAST_GAIN: f64 = 3e-4;
-/// What a run costs beyond its steps, before bounds are of any use, in steps.
+/// The fixed cost of a Lloyd run, in steps: its first ones have no bounds to skip rows with.
 const FRESH_START: f64 = 3.0;
-/// A breath that removes this share of the error has found a missed cluster, and is not charged.
+/// A breath that removes this share of the error has found a missed cluster, and does not count
+/// against the budget.
 const LARGE_GAIN: f64 = 1e-2;
 const MOST_BREATHS: usize = 40;
 const MOST_FAILURES: usize = 5;
@@ -67,7 +68,7 @@ pub fn breathe(
         Ok(Settled { centres, labels, weights, error: errors.iter().sum(), errors })
     };
     let mut best = settle(buffer::copy(start.view())?, TIGHT)?;
-    // More centres than rows could only stand empty.
+    // Centres beyond the number of rows would stay empty.
     let deepest = (clusters / 5)
         .max(3)
         .min(clusters)
@@ -106,7 +107,7 @@ pub fn breathe(
 }
 
 /// Adds a centre beside each of the `count` with most error, on the way to one of its rows.
-/// With `vary`, chance takes part in the choice, so that a failed breath is not repeated.
+/// With `vary` the choice is partly random, so that a failed breath is not repeated.
 fn split(
     problem: &Problem,
     from: &Settled,

@@ -17,14 +17,15 @@ use crate::search::{Centres, Rounding, nearest};
 use crate::simd::{Isa, add_scaled, dot, lane_count, sum_pairs, with_simd};
 use crate::{Context, Real, Result};
 
-/// The first step's share of the average, and the last's share of that.
+/// The moving average's weight on the first batch, and the factor by which it has fallen at the
+/// last.
 const FIRST_STEP: f64 = 0.26;
 const COOLING: f64 = 0.15;
-/// A batch has this many times the root of the rows times the centres. The average then starts by
-/// holding a little over the root of the rows that a cluster has.
+/// The batch size, as a multiple of `sqrt(rows * centres)`. At first the moving average then spans
+/// a little over the square root of a cluster's size.
 const BATCH: f64 = 0.4;
-/// A step of fewer multiply-adds than this is mostly overhead, so it takes the place of up to two,
-/// with their rows and their share of the average, unless that leaves a pass too few batches.
+/// A step of fewer multiply-adds than this is mostly overhead. Up to `MOST_STRIDE` steps are then
+/// merged into one, as long as a pass keeps `LEAST_BATCHES` batches.
 const LEAST_STEP_WORK: f64 = 3e7;
 const MOST_STRIDE: f64 = 2.0;
 const LEAST_BATCHES: f64 = 8.0;
@@ -47,7 +48,7 @@ struct Averages {
 
 struct Trainer<'a> {
     problem: &'a Problem<'a>,
-    /// Brings the mean weight near one.
+    /// The factor that scales the mean weight to about one.
     weight_unit: f64,
     averages: Vec<Averages>,
     /// Each cluster's longest axis by Oja's rule, at length one.
@@ -103,7 +104,7 @@ pub fn anneal(
                         if lead > 0.0 { lead.min(Rounding::LARGEST_NORM) } else { 0.0 }.to_bits(),
                     ]
                 })?;
-            // The lanes' work depends on how the threads cut it.
+            // The lane routes' counted work depends on the thread count, so it must not steer.
             if !route.in_lanes() {
                 route = work.next_route(route);
             }
@@ -122,7 +123,7 @@ pub fn anneal(
                 pass < passes,
             )?;
             step += 1;
-            // The last pass's labels must still hold at its end.
+            // No centre is relocated in the last pass, whose labels give the final means.
             if pass < passes
                 && step.is_multiple_of((STEPS_BETWEEN_REVIVALS / stride).round() as usize)
             {
@@ -230,7 +231,7 @@ impl Trainer<'_> {
     /// Pairs the cheapest centres to remove with the best clusters to split, while that gains.
     fn revive(&mut self, centres: &mut Array2<f64>) {
         let (averages, problem) = (&mut self.averages, self.problem);
-        // No average is negative, so their bits are in their order.
+        // Floats that are not negative sort as their bits do.
         let keyed = |key: fn(&Averages) -> f64| -> Vec<(u64, usize)> {
             averages.iter().map(|average| key(average).to_bits()).zip(0..).collect()
         };
@@ -253,7 +254,7 @@ impl Trainer<'_> {
             if !(gain > removal) {
                 break;
             }
-            // Where the halves of a normal cluster have their means.
+            // The offset of each half's mean, if the cluster is Gaussian.
             let reach = (gain / mass).sqrt() / problem.frame.scale();
             let half = Averages {
                 mass: mass / 2.0,
@@ -330,7 +331,7 @@ impl Pulls {
         problem: &Problem,
     ) {
         let step = (average.mass * problem.frame.scale()).recip();
-        // A cluster too light to divide by waits for the closing means.
+        // If the cluster's weight is too small to divide by, its centre stays until the end.
         if step.is_finite() {
             add_scaled(centre, &self.on_centre, step);
         }

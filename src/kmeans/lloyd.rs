@@ -14,7 +14,7 @@ use crate::{Context, Error, Result};
 
 /// Values of the centres that one piece updates.
 const PIECE_VALUES: usize = 1 << 13;
-/// The least share of the squared offsets that an error found by subtraction may be.
+/// An error found by subtraction is trusted only above this share of the summed squared offsets.
 const RESOLUTION: f64 = 1e-8;
 
 #[derive(Clone, Copy)]
@@ -220,8 +220,8 @@ impl<'a> Lloyd<'a> {
         Ok(refilled)
     }
 
-    /// For each centre, the squared distance at which the copies of one row can lie from their
-    /// mean.
+    /// For each centre, the squared distance that rounding alone can put between copies of one row
+    /// and their mean.
     fn rounding_noise(&self) -> Vec<f64> {
         let frame = &self.problem.frame;
         let noise = |label: usize| {

@@ -48,7 +48,7 @@ pub fn optimum(
     for copies in points.chunk_by(|a, b| a.0 == b.0) {
         let (value, weight) =
             ((copies[0].0 - origin) * scale, copies.iter().map(|copy| copy.1).sum::<f64>());
-        // Kahan's summation: a long run must not eat into the resolution.
+        // Kahan's summation, so that the rounding does not grow with the number of values.
         for ((total, lost), term) in
             running.iter_mut().zip(&mut lost).zip([weight, weight * value, weight * value * value])
         {
@@ -130,7 +130,7 @@ impl Line {
                 starts.pop_back();
             }
             let (rival, from) = starts[starts.len() - 1];
-            // It takes over soon after its rival did, as a rule, so gallop before bisecting.
+            // The crossover is usually just after the last one, so gallop before bisecting.
             let (mut low, mut step) = (from.max(end + 1), 1);
             while low + step <= last && !beats(rival, low + step - 1) {
                 (low, step) = (low + step, 2 * step);

@@ -137,7 +137,7 @@ impl<'a> Problem<'a> {
         })
     }
 
-    /// The sum of [`weighted`](Self::weighted), on chains that do not wait for each other.
+    /// The sum of [`weighted`](Self::weighted), with eight accumulators for speed.
     pub fn total(&self, values: &[f64]) -> f64 {
         let mut chains = [0.0; 8];
         for (first, run) in (0..).step_by(chains.len()).zip(values.chunks(chains.len())) {
@@ -180,7 +180,7 @@ fn checked_size(centres: ArrayView2<f64>) -> Result<f64> {
     Ok(size)
 }
 
-/// Under cosine a row of zeros costs the same wherever the centres are, so it gets no say in them.
+/// Under cosine a row of zeros costs the same wherever the centres are, so its weight becomes zero.
 /// Returns `None` if the weights can stay as they are.
 pub fn directed_weights(
     table: &Table,

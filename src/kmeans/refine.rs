@@ -72,7 +72,8 @@ fn search(
         );
         steps -= PASS_COST * ANNEALING_PASSES as f64;
     } else {
-        // Few, well separated clusters take few steps, however many of them the start has missed.
+        // Lloyd converges quickly on well separated clusters even if the start missed some, so the
+        // budget also grows with their number.
         steps += clusters.min(options.max_iter) as f64;
     }
     if better.is_none() || steps >= 2.0 * BREATH {

@@ -58,7 +58,8 @@ pub fn solve_sample(
     if options.refine
         && let Some(start) = better_start(context, (problem, left_out), &best, options, random)?
     {
-        // If the first run was cut short, the caller is in a hurry, and this start is nearly settled.
+        // If `max_iter` stopped the first run, the caller wants a quick fit. This start is nearly
+        // converged, so it gets a quarter of the steps.
         let hurried = Stop { max_iter: options.max_iter.div_ceil(4), ..stop };
         let stop = if best.iterations == options.max_iter { hurried } else { stop };
         best = best.better(

@@ -10,16 +10,16 @@ use crate::simd::{Isa, Lanes, MOST_LANES, for_each_wanted, sum_pairs, with_simd}
 use crate::{Context, Real, Result};
 
 pub const UNLABELLED: u32 = u32::MAX;
-/// Totals that have been this many times larger have lost too many digits to subtraction.
+/// A total that has shrunk by this factor has lost too many digits to cancellation.
 const MOST_SHRINKAGE: f64 = 1e5;
-/// The fewest values to add that are worth totals of their own, and that are worth a thread.
+/// The fewest values to add that justify separate partial totals, and that justify a thread.
 const LEAST_PART: usize = 1 << 15;
 const LEAST_SHARE: usize = 1 << 12;
-/// Larger totals cost more to clear and add up than parts save.
+/// Partial totals larger than this cost more to clear and merge than they save.
 const MOST_PART_VALUES: usize = 1 << 18;
 const PIECE_VALUES: usize = 1 << 14;
-/// With this many moves for each cluster, a part is worth totals of its own: it then reads each row
-/// once, and not once for each of its two clusters.
+/// From this many moves a cluster, the moves are cut into parts with partial totals. Each row is
+/// then read once, and not once for each of its two clusters.
 const MOVES_PER_CLUSTER: usize = 8;
 
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -100,7 +100,7 @@ impl Sums {
         Ok(())
     }
 
-    /// Shares the clusters among so many threads, each of which meets its moves in order.
+    /// Divides the clusters among the threads. Each applies its clusters' moves in order.
     fn apply_in_order(
         &mut self,
         context: &Context,
@@ -110,7 +110,7 @@ impl Sums {
     ) -> Result<()> {
         let (clusters, columns) = self.offsets.dim();
         let work = moves.len() * (problem.table.row_size() + 16);
-        // Clusters differ in size, which more shares than threads even out.
+        // Clusters differ in size, so more shares than threads balance the load.
         let shares = match threads {
             ..=2 => threads.min(work / LEAST_SHARE + 1),
             _ if work < LEAST_SHARE => 1,
@@ -124,7 +124,7 @@ impl Sums {
         )
     }
 
-    /// Whether subtraction has eaten so many digits that the totals should be summed afresh.
+    /// Whether cancellation has cost so many digits that the totals should be summed afresh.
     pub fn are_worn(&self) -> bool {
         let worn = |tally: &Tally| {
             tally.peak_mass > MOST_SHRINKAGE * tally.mass

@@ -62,7 +62,8 @@ impl<'a> UsedColumns<'a> {
         Ok(Options { seeding, tolerance: options.tolerance * share, ..*options })
     }
 
-    /// Dense centres in float64 and in these columns. The last has the length of all the others.
+    /// Dense centres in float64, in the used columns. One extra column holds each centre's length
+    /// in all the unused ones.
     pub fn narrowed(&self, context: &Context, centres: &Table) -> Result<Array2<f64>> {
         let width = self.table().columns();
         let (mut narrowed, size) =

@@ -19,7 +19,7 @@ pub struct Batch<'a> {
     pub staged: Block<f32>,
     chosen: Block<f32>,
     pub estimator: Option<Estimator>,
-    /// What the usual error of an estimate is multiplied by.
+    /// The safety factor on the typical error of an eight-bit estimate.
     pub caution: f32,
     lists: Vec<Shortlist>,
     /// The limit of each query that is being scanned, and NaN for one beyond float32.

@@ -20,7 +20,7 @@ use crate::{Context, Result, kmeans};
 /// About what k-means and sorting take for each row.
 const SORTING_BYTES: usize = 40;
 
-/// Lloyd's steps that place the centres, and the rows a cell that they run on.
+/// The Lloyd steps that place the centres, and the sampled rows for each cell that they run on.
 const STEPS: usize = 3;
 const SAMPLE_ROWS: usize = 32;
 
@@ -101,7 +101,7 @@ pub struct InvertedFile {
     pub cells: Cells,
     pub centres: Points,
     pub packs: Vec<Pack>,
-    /// Where each cell's packs start, and the last end.
+    /// The offsets of each cell's packs, with the total at the end.
     pack_starts: Vec<usize>,
     pub kernel: Option<IntegerKernel>,
     /// The cells that each query searches, unless they hold too few rows.
@@ -221,7 +221,7 @@ impl InvertedFile {
         Ok(neighbours)
     }
 
-    /// Offers each cell's rows to its visitors, and empties the lists.
+    /// Scores each cell's rows against the queries listed for it, and empties the lists.
     fn visit(&self, context: &Context, batch: &mut Batch, visitors: &mut [Vec<u16>]) -> Result<()> {
         for (cell, visitors) in (0..self.cells.count()).cycle().zip(visitors) {
             if !visitors.is_empty() {

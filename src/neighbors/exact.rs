@@ -11,7 +11,7 @@ use crate::{Context, Result};
 
 const BATCH_ROWS: usize = 96;
 
-/// Estimates get this many times their usual margin here, which leaves no miss worth counting.
+/// Here eight-bit estimates get this many times their usual margin, so misses are negligible.
 const CAUTION: f32 = 3.0;
 
 /// The neighbours of the listed queries among all the packs, which were made with this kernel.

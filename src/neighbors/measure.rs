@@ -10,8 +10,8 @@ use crate::search::Packed;
 use crate::simd::{sum_pairs, with_simd};
 use crate::{Context, Real, Result, Table, Weights};
 
-/// The farthest row is put this far out, so that float32 squares have room below it: beside a
-/// distant outlier, the other rows' distances must not underflow.
+/// The frame scales the farthest row to this length. Beside a distant outlier, the other rows'
+/// squared distances then do not underflow float32.
 pub const HEADROOM: f64 = (1u64 << 40) as f64;
 pub const MOST_RATIO: f64 = 1e25;
 
@@ -48,7 +48,8 @@ impl Metric {
     }
 }
 
-/// What a row adds to every score: a row of zeros is taken for a unit vector of its own.
+/// What a row adds to every score. Under cosine, a row of zeros counts as a unit vector at right
+/// angles to all others.
 #[inline(always)]
 pub fn handicap(factor: f64, scale: f64) -> f64 {
     if factor == 0.0 { scale * scale } else { 0.0 }
@@ -58,7 +59,8 @@ pub struct Measure<'a> {
     pub table: Table<'a>,
     pub frame: Arc<Frame>,
     pub metric: Metric,
-    /// Is shown each row that is scored exactly, if the table may have changed since it was packed.
+    /// Checks the fingerprint of each row that is scored exactly, if the table may have changed
+    /// since it was packed.
     pub(super) witness: Option<&'a Witness<'a>>,
 }
 

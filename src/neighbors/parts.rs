@@ -23,7 +23,7 @@ pub trait Searchable {
 }
 
 struct Part<I> {
-    /// The rows outside the clumps are one with no centre.
+    /// The rows outside every clump form one part, whose centre is empty.
     clump: Clump,
     copy: OwnedTable,
     index: I,
@@ -84,7 +84,7 @@ impl<I: Searchable + Sync> Parts<I> {
         count: usize,
     ) -> Result<Neighbours> {
         let homes = queries.measure_rows(context, |_, row| {
-            // A row inside a clump has a gap below zero, and so prefers it to the rest.
+            // A row inside a clump has a negative gap to it, and so takes it as home.
             let gaps = self.0.iter().map(|part| part.gap(row, measure.frame.scale())).zip(0..);
             gaps.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |home| f64::from(home.1))
         })?;
@@ -123,7 +123,7 @@ impl<I: Searchable + Sync> Parts<I> {
 }
 
 impl<I: Searchable> Part<I> {
-    /// A lower bound on the row's distance to the part's rows. Manhattan's is no shorter.
+    /// A lower bound on the row's Euclidean distance to the part's rows, and so on Manhattan's too.
     #[inline(always)]
     fn gap(&self, row: Row, scale: f64) -> f64 {
         let Clump { centre, radius, .. } = &self.clump;

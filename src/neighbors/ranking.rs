@@ -24,7 +24,8 @@ pub struct RankedCells {
     /// Padded with infinity.
     distances: Aligned<f32>,
     count: usize,
-    /// How far past the nearest cell the last query had to look. It changes no result.
+    /// How far past the nearest cell the last query had to look. It is only a first guess for the
+    /// next, and changes no result.
     reach: f32,
     keys: Vec<u64>,
     nearest: Vec<u32>,

@@ -18,7 +18,7 @@ impl<F: Fn(&[u32], &mut dyn FnMut(usize, f64))> Rescore for F {}
 pub struct Errors {
     pub relative: f32,
     pub absolute: f32,
-    /// These are usual errors, and no bounds.
+    /// These are typical errors, not proven bounds.
     pub estimated: bool,
 }
 
@@ -55,7 +55,8 @@ impl Shortlist {
 
     #[inline(always)]
     pub fn push(&mut self, score: f32, row: u32) {
-        // Only its place among ties gets a row into a full list of copies, so few need rescoring.
+        // Once the list is full of exact copies, a row can enter only by the order among ties.
+        // Checking that first saves rescoring.
         if self.bar >> 32 != 0 || self.ties.place(row) < self.bar as u32 {
             self.keys.push(sort_key(score, row));
         }

@@ -17,7 +17,8 @@ pub struct InvertedIndex<'a> {
     /// With rows of length one, for cosine.
     pub table: Table<'a>,
     pub(super) postings: Arc<Postings>,
-    /// Is shown each row that is read, if the table may have changed since it was indexed.
+    /// Checks the fingerprint of each row that is read, if the table may have changed since it was
+    /// indexed.
     pub(super) witness: Option<&'a Witness<'a>>,
 }
 
@@ -57,7 +58,8 @@ impl<'a> InvertedIndex<'a> {
         self.mend(queries, query, &cancelled, scores);
     }
 
-    /// Writes the scores that products give, and returns the rows for which they will not do.
+    /// Writes the scores that products give, and returns the rows whose scores lost too many
+    /// digits.
     pub fn rough_scores(&self, queries: &Table, query: usize, scores: &mut [f64]) -> Vec<u32> {
         let (terms, mut cancelled) = (self.terms(queries, query), Vec::new());
         self.postings.fill(&terms, scores);

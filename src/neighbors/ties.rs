@@ -27,7 +27,7 @@ impl TieOrder {
         Self(mix(total))
     }
 
-    /// The row's place in the order. Each step can be undone, so no two rows share one.
+    /// The row's place in the order. The hash is a bijection, so no two rows share a place.
     #[inline(always)]
     pub fn place(self, row: u32) -> u32 {
         let state = (row ^ self.0 as u32).wrapping_mul(0x9e37_79b1);

@@ -64,7 +64,7 @@ fn recorded(scores: &[f64]) -> impl Rescore {
     }
 }
 
-/// A limit that `count` scores are within, and few more: from the least of each of some groups.
+/// A limit just above the `count` least scores, found from the minima of groups of scores.
 fn covering(scores: &[f64], count: usize) -> f64 {
     let mut lows = Vec::new();
     with_simd!(|simd| {

@@ -16,10 +16,10 @@ pub trait Assigner {
         labels: &mut [u32],
     ) -> Result<Vec<Vec<Move>>>;
 
-    /// Learns how far each centre has moved since the last assignment.
+    /// Records how far each centre has moved since the last assignment.
     fn centres_moved(&mut self, _shifts: &[f64]) {}
 
-    /// Learns that a row was given a label by other means.
+    /// Drops the bounds of a row that was given a label by other means.
     fn forget(&mut self, _row: usize) {}
 }
 

@@ -1,6 +1,6 @@
 //! Distances travelled, summed over the steps and rounded up.
 //!
-//! A bound is stored with the drift so far added in, so that it ages without being written.
+//! A bound is stored with the drift so far added in, so a step loosens it without writing to it.
 
 /// Past this drift, in the frame's units, stored bounds would have no digits left.
 const MOST_DRIFT: f32 = 1e4;

@@ -1,7 +1,8 @@
-//! Hamerly's bound (2010): a row keeps its label until the centres have used up its lead.
+//! Hamerly's bound (2010): a row keeps its label until the centres have moved by its *lead*, the
+//! gap between its distances to the nearest centre and to the second.
 //!
-//! The rows that are due may then search only the centres around their own, as in Exponion. Both
-//! are used only while their counted work is below that of a plain scan.
+//! A row whose lead is used up is *due*, and may then search only the centres around its own, as in
+//! Exponion. Both shortcuts are used only while their counted work is below that of a plain scan.
 
 use super::assigner::{Assigner, gathered, relabel};
 use super::drift::Drift;
@@ -22,10 +23,10 @@ pub struct Hamerly {
     of_centre: Drift,
     /// For each centre: its own drift, and that of the fastest other centre.
     closing: Drift,
-    /// What the last step took off a typical lead.
+    /// How much the last step reduced a typical row's lead.
     pace: f32,
     valid: bool,
-    /// Until a step shows that the lists of neighbours cost more than they save.
+    /// True until a step shows that Exponion's lists cost more than they save.
     exponion: bool,
 }
 
@@ -97,7 +98,7 @@ impl Assigner for Hamerly {
                 <= scoring * work.rows;
         }
         self.route = work.next_route(self.route);
-        // A centre that gains a direction may come nearer to a row by more than it moves.
+        // Under cosine, a centre of zeros can come nearer to a row by more than it moves.
         self.valid = centres.undirected.is_empty();
         Ok(moves)
     }
@@ -124,9 +125,9 @@ struct Step<'a> {
     neighbours: Option<&'a CentreNeighbours>,
     valid: bool,
     pace: f32,
-    /// The greatest share of the rows that is quicker to gather than all are to scan in place.
+    /// Up to this share of the rows, gathering the due ones is quicker than scanning all in place.
     most_listed: f64,
-    /// The greatest share that may come due for their bounds to be worth keeping.
+    /// If more than this share of the rows come due in a step, bounds are not worth keeping.
     most_due: f64,
 }
 

@@ -1,8 +1,8 @@
 //! Yinyang (Ding et al. 2015) on the tile: a lower bound for each row and group of near centres.
 //!
-//! A group is one panel or a few, so the rows that it is not ruled out for meet it in whole tiles.
-//! A block whose bounds rule out too little meets every panel, which costs hardly more than
-//! brute force and renews all its bounds.
+//! A group is one panel or a few, so the rows that must search it are scored in whole tiles. A
+//! block whose bounds rule out too little is scored against every panel, which costs hardly more
+//! than brute force and renews all its bounds.
 
 use super::assigner::{Assigner, gathered, relabel};
 use super::brute::Brute;
@@ -15,9 +15,9 @@ use crate::simd::{Lanes, set_bits, with_simd};
 use crate::tuning::Route;
 use crate::{Context, Result};
 
-/// Rows whose bounds lie side by side, and whose verdicts fill one word.
+/// Rows whose bounds are stored together, and whose flags fill one 64-bit word.
 const RUN: usize = 64;
-/// Bounds that the table may hold however small the input is.
+/// The number of lower bounds that may be kept, however small the input is.
 const LEAST_BUDGET: usize = 8 << 20;
 
 pub struct Yinyang {
@@ -27,7 +27,8 @@ pub struct Yinyang {
     group_size: usize,
     /// The distance to each row's centre, less that centre's drift.
     uppers: Aligned<f32>,
-    /// For each run and group, the rows' distances to its centres but their own, plus its drift.
+    /// For each run and group: a lower bound on each row's distance to the group's centres, its own
+    /// centre apart, plus the group's drift.
     lowers: Aligned<f32>,
     of_centre: Drift,
     of_group: Drift,
@@ -149,12 +150,12 @@ struct Rows<'a> {
 
 /// One thread's notes on a block, with a bit for each row.
 struct Verdicts {
-    /// For each run: the rows that some group is open to.
+    /// For each run: the rows that must search some group.
     due: Vec<u64>,
-    /// For each run and group: the rows that it is open to, and those whose centre it has.
+    /// For each run and group: the rows that must search it, and those whose centre is in it.
     open: Vec<u64>,
     own: Vec<u64>,
-    /// Each row's distance to its centre, at most.
+    /// An upper bound on each row's distance to its centre.
     uppers: Aligned<f32>,
     positions: Vec<u16>,
     listed: Vec<u16>,
@@ -227,8 +228,8 @@ impl Step<'_> {
         Ok(())
     }
 
-    /// Marks the groups that the bounds leave open to the rows that are due, and counts them. A
-    /// row with none is due no longer.
+    /// Marks and counts the groups that each due row's bounds cannot rule out. A row is *due* while
+    /// it has such a group.
     fn filter(&self, verdicts: &mut Verdicts, rows: &Rows) -> u32 {
         let (groups, mut count) = (self.of_group.len(), 0);
         let runs = rows.lowers.chunks_exact(RUN * groups).zip(verdicts.uppers.chunks_exact(RUN));

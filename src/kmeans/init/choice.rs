@@ -12,7 +12,7 @@ use crate::kmeans::problem::Problem;
 use crate::runtime::Random;
 use crate::{Context, Result};
 
-/// k-means++ keeps to the work of so many `passes` over the rows.
+/// k-means++ may do at most the work of so many `passes` over the rows.
 pub fn seeder(seeding: &Seeding, passes: f64) -> Box<dyn Seeder + '_> {
     match seeding {
         Seeding::Given(starts) => Box::new(Given(starts)),

@@ -79,7 +79,7 @@ fn fit_all_columns(
         batch.plan(context, options.clusters, 1)?;
         let step = state.step(context, &batch, ratio, &mut random)?;
         steps += 1;
-        // The first batch judges the start, not the iteration.
+        // The first batch's error is that of the start, so the smoothing begins at the second.
         smoothed += (step.mean_error - smoothed)
             * if steps <= 2 && mean_error.is_none() { 1.0 } else { smoothing };
         if steps > 1 {

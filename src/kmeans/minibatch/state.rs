@@ -83,7 +83,8 @@ impl State {
         let picks = random.subset(rows.len(), starved.len().min(rows.len() / 2));
         let points =
             batch.table.read(&picks.iter().map(|&pick| rows[pick as usize]).collect::<Vec<_>>())?;
-        // Starting from the least count that survives keeps it from being moved again at once.
+        // A moved centre takes the least count of those that stay, so that it is not moved again at
+        // once.
         let least = self
             .counts
             .iter()

@@ -112,7 +112,8 @@ impl Assigner for Transport<'_> {
     }
 }
 
-/// The clusters, each with an extent that should do for so many paths.
+/// The clusters, with nothing listed yet, and with list sizes that should suffice for so many
+/// paths.
 fn unlisted(
     context: &Context,
     labels: &[u32],

@@ -23,7 +23,7 @@ impl Market<'_> {
     }
 }
 
-/// Brings the mean weight near one.
+/// The factor that scales the mean weight to about one.
 pub fn weight_unit(problem: &Problem) -> f64 {
     unit_of(problem.weights.total(problem.table.rows()) / problem.table.rows() as f64)
 }

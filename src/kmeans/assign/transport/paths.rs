@@ -49,7 +49,7 @@ pub struct Flow<'a> {
 struct Dijkstra {
     ways: Vec<Way>,
     reached: Vec<usize>,
-    /// Distances are never negative, so their bits are in their order.
+    /// Distances are never negative, so they sort as their bits do.
     queue: BinaryHeap<Reverse<(u64, Event, usize)>>,
     /// No search goes farther than the nearest shortage seen.
     horizon: f64,
@@ -143,7 +143,7 @@ impl Flow<'_> {
             }
             self.leave(search, node);
         }
-        // The limits can be met, so only infinite costs close every way.
+        // The limits can be met, so there is no path only if costs are infinite.
         Err(Error::Overflow("the distances"))
     }
 

@@ -1,7 +1,7 @@
 //! Picks many centres from each pass of the tile.
 //!
-//! Their candidates are drawn by the costs before the pass. Each is then kept with the chance that
-//! makes up for what has been picked since, so the draws are those of the plain method.
+//! Candidates are drawn by the costs before the pass. Rejection sampling then corrects for the
+//! centres picked since, so the draws follow the same distribution as plain k-means++.
 
 use std::ops::RangeInclusive;
 
@@ -123,7 +123,7 @@ fn reach(
             Ok(close)
         },
     )?;
-    // Each share of the candidates reads all that was found, so a few threads do better with one.
+    // Each piece scans all the pairs found, so there is one piece for every four threads.
     let share = candidates.len().div_ceil((context.width() / 4).max(1));
     let shares = context.map(spans(candidates.len(), share), |labels| {
         let mut reach = vec![Vec::new(); labels.len()];

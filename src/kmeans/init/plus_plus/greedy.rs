@@ -1,4 +1,4 @@
-//! How much to spend, on which rows, and by which of the two ways of measuring candidates.
+//! Chooses k-means++'s effort: how many rows and trials, and one centre or many in each pass.
 
 use ndarray::{Array2, Axis};
 

@@ -6,7 +6,7 @@ use crate::search::{Block, Packed, SquaredByDifference, fill};
 use crate::simd::{sum_pairs, with_simd};
 use crate::{Context, Result, Table};
 
-/// With no more rows, what a piece measures stays in the first-level cache.
+/// Up to this many rows, a piece's distances stay in the first-level cache.
 const MOST_ROWS: usize = 1024;
 const PIECE_VALUES: usize = 1 << 13;
 
@@ -93,7 +93,7 @@ fn draw(pieces: &[Piece], random: &mut Random) -> usize {
         reached
     };
     let index = pieces.iter().position(|piece| reaches(piece.potential)).unwrap_or(0);
-    // By runs first, whose sums need not wait for each other.
+    // Find the run of 32 first, since a run's sum can be vectorised.
     let costs = &pieces[index].costs;
     let top = 32
         * costs
