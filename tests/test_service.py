@@ -213,6 +213,7 @@ def test_other_threads_can_work_during_an_endless_fit():
 # Each needs at least twice the room that it is given.
 GREEDY_JOBS = {
     "k-means": lambda: refit(KMeans(), 10**7, 2),
+    "sample": lambda: refit(KMeans(), 4 * 10**6, 2, max_samples=39 * 10**5),
     "distances": lambda: with_centres("transform", 1000, 10**6, 4),
     "covariance": lambda: refit(PCA(), 20_000, 10_000, svd_solver="covariance_eigh"),
     "Gram": lambda: refit(PCA(), 10_000, 20_000, svd_solver="gram"),

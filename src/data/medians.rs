@@ -51,7 +51,7 @@ fn sample(table: &Table, weights: Weights) -> Result<Array2<f64>> {
     let counted =
         if weights.are_uniform() { None } else { Some(weights.positive(0..table.rows())?) };
     let total = counted.as_ref().map_or(table.rows(), Vec::len);
-    let mut rows = Random::new(0).subset(total, SAMPLE_ROWS);
+    let mut rows = Random::new(0).subset(total, SAMPLE_ROWS)?;
     if let Some(counted) = counted {
         rows.iter_mut().for_each(|row| *row = counted[*row as usize]);
     }

@@ -11,7 +11,7 @@ use super::options::{Sizes, Valid};
 use super::problem::Problem;
 use super::solution::{Solution, is_lower};
 use super::solve::solve;
-use crate::runtime::Random;
+use crate::runtime::{Random, buffer};
 use crate::search::{Centres, Lows};
 use crate::tuning::Tuning;
 use crate::{Context, Result};
@@ -45,13 +45,12 @@ pub fn solve_within(
     let mut found = None;
     for size in sample_sizes(&context.tuning, options.clusters, asked.unwrap_or(rows)).chain(asked)
     {
-        let listed = random.subset(rows, size);
-        let weights: Vec<f64> =
-            listed.iter().map(|&row| problem.weights.of(row as usize)).collect();
+        let listed = random.subset(rows, size)?;
+        let weights = buffer::collect(listed.iter().map(|&row| problem.weights.of(row as usize)))?;
         if weights.iter().all(|&weight| weight == 0.0) {
             continue;
         }
-        let sample = problem.sample(context, &listed, weights)?;
+        let sample = problem.sample(context, listed, weights)?;
         let sample = &mut sample.problem(context, problem);
         let sizes =
             Sizes { least: sizes.least * size / rows, most: (sizes.most * size).div_ceil(rows) };

@@ -2,7 +2,7 @@
 
 use super::problem::Problem;
 use crate::data::OwnedTable;
-use crate::runtime::Random;
+use crate::runtime::{Random, buffer};
 use crate::{Context, Error, Result, Weights};
 
 const PIECE_ROWS: usize = 4096;
@@ -16,9 +16,10 @@ impl Problem<'_> {
         random: &mut Random,
     ) -> Result<Coreset> {
         let counted = self.weights.positive(0..self.table.rows())?;
-        let rows: Vec<u32> =
-            random.subset(counted.len(), size).iter().map(|&pick| counted[pick as usize]).collect();
-        self.sample(context, &rows, rows.iter().map(|&row| self.weights.of(row as usize)).collect())
+        let mut rows = random.subset(counted.len(), size)?;
+        rows.iter_mut().for_each(|row| *row = counted[*row as usize]);
+        let weights = buffer::collect(rows.iter().map(|&row| self.weights.of(row as usize)))?;
+        self.sample(context, rows, weights)
     }
 
     /// About `size` rows, weighted to stand for all. A third are drawn evenly, a third by `share`,
@@ -51,15 +52,15 @@ impl Problem<'_> {
                 .collect::<Vec<_>>())
         })?;
         let (rows, weights): (Vec<u32>, _) = drawn.into_iter().flatten().unzip();
-        self.sample(context, &rows, weights)
+        self.sample(context, rows, weights)
     }
 
-    pub fn sample(&self, context: &Context, rows: &[u32], weights: Vec<f64>) -> Result<Coreset> {
-        let gathered = self.table.gather(context, rows)?;
+    pub fn sample(&self, context: &Context, rows: Vec<u32>, weights: Vec<f64>) -> Result<Coreset> {
+        let gathered = self.table.gather(context, &rows)?;
         // An error must name the row of the whole table, not of the sample.
         match gathered.table().check_finite(context) {
             Err(Error::NotFinite { .. }) => Err(self.table.offending_row(context, "the distances")),
-            outcome => outcome.map(|()| Coreset { rows: rows.to_vec(), gathered, weights }),
+            outcome => outcome.map(|()| Coreset { rows, gathered, weights }),
         }
     }
 }

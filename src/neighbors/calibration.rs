@@ -57,7 +57,7 @@ pub fn calibrated(
     queries: &Queries,
     aim: Aim,
 ) -> Result<(InvertedFile, f64)> {
-    let random = Random::new(aim.seed).subset(measure.table.rows(), MOST_ROWS);
+    let random = Random::new(aim.seed).subset(measure.table.rows(), MOST_ROWS)?;
     let (cells, radii) = Cells::new(context, measure, cell_count(&measure.table), aim.seed)?;
     let far = farthest_rows(radii)?;
     let mut file =

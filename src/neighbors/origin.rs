@@ -13,7 +13,7 @@ pub struct SparseOrigin(Vec<(u32, f64)>);
 
 impl SparseOrigin {
     pub fn of(table: &Table) -> Result<Self> {
-        let rows = Random::new(0).subset(table.rows(), SAMPLE_ROWS);
+        let rows = Random::new(0).subset(table.rows(), SAMPLE_ROWS)?;
         let mut stored = 0;
         table.visit(&rows[..], |_, row| stored += row.stored());
         let mut entries = buffer::with_capacity(stored)?;

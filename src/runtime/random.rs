@@ -1,7 +1,12 @@
 //! A seeded generator whose stream is the same on every platform.
 
+use std::collections::HashSet;
+
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
+
+use super::buffer;
+use crate::Result;
 
 #[derive(Clone)]
 pub struct Random(Xoshiro256PlusPlus);
@@ -31,15 +36,18 @@ impl Random {
     }
 
     /// `count` different numbers of `0..total`, ascending, every choice equally likely.
-    pub fn subset(&mut self, total: usize, count: usize) -> Vec<u32> {
+    pub fn subset(&mut self, total: usize, count: usize) -> Result<Vec<u32>> {
+        let (count, mut chosen) = (count.min(total), HashSet::new());
+        chosen.try_reserve(count).map_err(|_| buffer::refusal::<u32>(count))?;
         // Floyd's method.
-        let mut chosen = std::collections::BTreeSet::new();
-        for last in total - count.min(total)..total {
+        for last in total - count..total {
             if !chosen.insert(self.below(last + 1) as u32) {
                 chosen.insert(last as u32);
             }
         }
-        chosen.into_iter().collect()
+        let mut chosen = buffer::collect(chosen.into_iter())?;
+        chosen.sort_unstable();
+        Ok(chosen)
     }
 }
 

@@ -71,7 +71,7 @@ impl Clumps {
 /// The points that lead clumps, each with the squared distance that its clump reaches.
 fn leaders(points: &Table, frame: &Frame) -> Result<Vec<(u32, f32)>> {
     let size = (points.rows() / SAMPLED_EVERY).clamp(LEAST_SAMPLE, MOST_SAMPLE);
-    let sample = Random::new(0).subset(points.rows(), size);
+    let sample = Random::new(0).subset(points.rows(), size)?;
     let (block, columns) = (Block::<f32>::of(points, &sample[..], frame)?, points.columns());
     // Squared distances within a clump differ by about one part in the root of the columns.
     let share = 2.0 * (columns as f32).sqrt() * Screen::rounding(columns).per_norm();

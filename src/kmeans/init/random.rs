@@ -20,7 +20,7 @@ impl Seeder for RandomRows {
         _restart: usize,
         random: &mut Random,
     ) -> Result<Array2<f64>> {
-        let mut rows = random.subset(problem.table.rows(), clusters);
+        let mut rows = random.subset(problem.table.rows(), clusters)?;
         if !problem.weights.are_uniform() {
             let wait =
                 |row: u32| (-(1.0 - random.uniform()).ln() / problem.weights.of(row as usize), row);

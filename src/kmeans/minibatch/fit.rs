@@ -9,7 +9,7 @@ use crate::kmeans::options::Options;
 use crate::kmeans::problem::{Problem, directed_weights};
 use crate::kmeans::solution::{Fit, Solution};
 use crate::kmeans::used_columns::UsedColumns;
-use crate::runtime::Random;
+use crate::runtime::{Random, buffer};
 use crate::search::Centres;
 use crate::{Context, Result, Table, Weights};
 
@@ -69,12 +69,9 @@ fn fit_all_columns(
         (mean_error.unwrap_or(0.0), f64::INFINITY, 0, 0);
     while steps < most_steps && schedule.max_no_improvement.is_none_or(|most| stale < most.max(1)) {
         context.report("batches", steps, most_steps);
-        let rows: Vec<u32> = (0..size).map(|_| counted[random.below(counted.len())]).collect();
-        let sample = problem.sample(
-            context,
-            &rows,
-            rows.iter().map(|&row| weights.of(row as usize)).collect(),
-        )?;
+        let rows = buffer::collect((0..size).map(|_| counted[random.below(counted.len())]))?;
+        let drawn_weights = buffer::collect(rows.iter().map(|&row| weights.of(row as usize)))?;
+        let sample = problem.sample(context, rows, drawn_weights)?;
         let mut batch = sample.problem(context, &problem);
         batch.plan(context, options.clusters, 1)?;
         let step = state.step(context, &batch, ratio, &mut random)?;

@@ -80,7 +80,7 @@ impl State {
         let starved: Vec<usize> =
             (0..self.counts.len()).filter(|&label| self.counts[label] < threshold).collect();
         let rows = batch.weights.positive(0..batch.table.rows())?;
-        let picks = random.subset(rows.len(), starved.len().min(rows.len() / 2));
+        let picks = random.subset(rows.len(), starved.len().min(rows.len() / 2))?;
         let points =
             batch.table.read(&picks.iter().map(|&pick| rows[pick as usize]).collect::<Vec<_>>())?;
         // A moved centre takes the least count of those that stay, so that it is not moved again at
