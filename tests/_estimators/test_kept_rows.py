@@ -17,7 +17,7 @@ CHANGES = {
     "shuffle": lambda values: np.random.default_rng(0).shuffle(values),
     "negate": lambda values: np.negative(values, out=values),
     "scale": lambda values: np.multiply(values, 2, out=values),
-    "one bit": lambda values: np.put(values, 0, np.nextafter(values.flat[0], 9)),
+    "one bit": lambda values: np.put(values, 0, np.nextafter(values.flat[0], values.dtype.type(9))),
 }
 MODELS = {
     "map": lambda: TSNE(perplexity=5, max_iter=10, random_state=0),
