@@ -42,7 +42,7 @@ def test_a_request_is_loaded_even_with_routing_off(model, method, argument, alia
     with config_context(enable_metadata_routing=True):
         getattr(model, f"set_{method}_request")(**{argument: alias})
     loaded = nube.load(io.BytesIO(saved(model)))
-    assert getattr(loaded.get_metadata_routing(), method).requests[argument] == alias
+    assert f"{argument!r}: {alias!r}" in str(loaded.get_metadata_routing())
     assert str(loaded.get_metadata_routing()) == str(model.get_metadata_routing())
     assert saved(loaded) == saved(model)
 

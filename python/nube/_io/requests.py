@@ -1,5 +1,6 @@
 """What a model asks scikit-learn to route to it, as with `set_fit_request`, in plain data."""
 
+import re
 from typing import Any, TypeAlias
 
 from sklearn import config_context
@@ -13,9 +14,10 @@ ATTRIBUTE = "_metadata_request"
 def requests_of(model: Any) -> Requests:
     """Return the metadata requests that have been set, in a fixed order."""
     requests: Requests = {}
-    methods = vars(getattr(model, ATTRIBUTE)) if hasattr(model, ATTRIBUTE) else {}
-    for method in sorted(methods.keys() - {"owner"}):
-        for name, alias in sorted(methods[method].requests.items()):
+    if not hasattr(model, ATTRIBUTE):
+        return requests
+    for method in re.findall(r"\bset_(\w+)_request\b", " ".join(dir(model))):
+        for name, alias in sorted(getattr(getattr(model, ATTRIBUTE), method).requests.items()):
             if alias is not None:
                 requests.setdefault(method, {})[name] = alias
     return requests
