@@ -3,7 +3,7 @@
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use ndarray::Array2;
 use nube::data::Frame;
-use nube::neighbors::{Aim, Index, Metric, Search};
+use nube::neighbors::{Aim, Index, Metric};
 use nube::runtime::Random;
 use nube::search::{Block, Panels, Screen};
 use nube::simd::IntegerKernel;
@@ -33,12 +33,9 @@ fn tile(criterion: &mut Criterion) {
         for (name, kernel) in [("float32", None), ("bytes", IntegerKernel::quickest())] {
             let panels = Panels::new(&context, &block, &rows, kernel).unwrap();
             let mut screen = Screen::new(&table, &frame, None, &panels, rows.len()).unwrap();
-            screen.load(&rows, &positions, rows.len()).unwrap();
+            screen.load(&rows, &positions, rows.len());
             group.bench_function(format!("{name}, {columns} columns"), |bencher| {
-                bencher.iter(|| {
-                    screen.filled = 0;
-                    screen.score_all(&positions)
-                })
+                bencher.iter(|| screen.score_all(&positions))
             });
         }
     }
@@ -61,9 +58,9 @@ fn passes(criterion: &mut Criterion) {
         bencher.iter(|| Moments::of::<f32>(&context, &table, weights))
     });
     criterion.bench_function("neighbours", |bencher| {
-        let search = Search::Approximate(Aim { neighbours: 90, recall: 0.98, seed: 0 });
+        let aim = Some(Aim { neighbours: 90, recall: 0.98, seed: 0 });
         bencher.iter(|| {
-            Index::build(&context, &table, Metric::Euclidean, search)?.graph(&context, &table, 90)
+            Index::build(&context, &table, Metric::Euclidean, aim)?.graph(&context, &table, 90)
         })
     });
 }

@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayView1, Axis};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::neighbors::{Index, Metric, Search};
+use crate::neighbors::{Index, Metric};
 use crate::pca::Solver;
 use crate::runtime::Random;
 use crate::simd::scaled_gap;
@@ -90,18 +90,21 @@ proptest! {
         let (single, double) = recipe.tables();
         let table = if is_single { Table::from(single.view()) } else { double.view().into() };
         let fit = |route, accelerate, refine| {
-            let context = tuned(2, |tuning| (tuning.route, tuning.spare_work) = (route, 0.0));
+            let context = tuned(2, |tuning| {
+                (tuning.route, tuning.spare_work) = (route, 0.0);
+                tuning.annealing_least_values = 200;
+            });
             let options = kmeans::Options { accelerate, refine, ..kmeans::Options::new(clusters) };
             kmeans::fit(&context, &table, Weights::default(), &options).unwrap()
         };
-        let plain = fit(None, false, false);
+        let (plain, refined) = (fit(None, false, false), fit(None, false, true));
         for (row, &label) in double.rows().into_iter().zip(&plain.labels) {
             let gaps = squared_gaps(row, &plain.centres);
             prop_assert!(gaps.iter().all(|&gap| gaps[label as usize] <= gap));
         }
         for route in [Route::RowLanes, Route::ShortLanes, Route::Tiled, Route::Screened] {
             prop_assert_eq!(&fit(Some(route), true, false), &plain);
-            prop_assert_eq!(fit(Some(route), true, true), fit(Some(route), false, true));
+            prop_assert_eq!(&fit(Some(route), true, true), &refined);
         }
     }
 
@@ -110,7 +113,7 @@ proptest! {
         let ((single, double), context) = (recipe.tables(), &Context::serial());
         let stored = Thinned::new(&double, f64::NEG_INFINITY);
         for table in &[single.view().into(), double.view().into(), stored.sparse()] {
-            let index = Index::build(context, table, Metric::Euclidean, Search::Exact).unwrap();
+            let index = Index::build(context, table, Metric::Euclidean, None).unwrap();
             let found = index.graph(context, table, count).unwrap().neighbours.indices;
             for (row, found) in double.rows().into_iter().zip(found.rows()) {
                 let mut gaps = squared_gaps(row, &double);

@@ -3,7 +3,7 @@
 //! They are shapes and counts, never timings, so a choice is the same on any number of threads.
 //! Set them on a [`Context`](crate::Context) to force a route.
 
-/// How k-means finds the nearest centres of dense rows. Every route gives the same labels.
+/// How a search scores dense rows against centres. Every route gives the same result.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Route {
     /// A row in each lane: least work for each row, and so best for few columns.
@@ -21,9 +21,8 @@ impl Route {
         matches!(self, Self::RowLanes | Self::ShortLanes)
     }
 
-    /// The route to take where integers do not pay.
-    pub fn in_float32(self) -> Self {
-        if self.in_lanes() { Self::RowLanes } else { Self::Tiled }
+    pub fn in_integers(self) -> bool {
+        matches!(self, Self::ShortLanes | Self::Screened)
     }
 }
 
@@ -50,13 +49,13 @@ pub struct Tuning {
     /// Up to this many rows are projected one by one, which spares packing the axes.
     pub unpacked_rows: usize,
 
-    /// Overrides k-means' cost model.
+    /// Overrides the search's cost model, and its trial of integers.
     pub route: Option<Route>,
     /// The cost of reading a byte of a table that outgrows the cache. More favours eight bits.
     pub byte_cost: f64,
-    /// The eight-bit screen gives a block to the float32 tile once it has spent this many times
-    /// what that would. Less gives up sooner on data that it cannot tell apart.
-    pub screen_patience: f64,
+    /// Where a row's scan in lanes costs more than this, centres in clumps are searched clump by
+    /// clump. That spares the other clumps, and costs a second reading of the row.
+    pub splitting_cost: f64,
     /// A group of Yinyang's has enough centres to cost this much a row. Smaller groups skip more,
     /// and their bounds take longer to read.
     pub group_cost: f64,
@@ -137,7 +136,7 @@ impl Default for Tuning {
             unpacked_rows: 4,
             route: None,
             byte_cost: 0.4,
-            screen_patience: 2.0,
+            splitting_cost: 600.0,
             group_cost: 48.0,
             listing_cost: 8.0,
             sorting_cost: 75.0,

@@ -1,32 +1,12 @@
-"""The extension. `nube._kernels` wraps it, and has a class for each record."""
+"""The extension, which `nube._kernels` exports."""
 
-from typing import Any, TypeAlias
+# ruff: noqa: F403, F405
 
-import numpy as np
-from numpy.typing import NDArray
+from scipy import sparse
 
-from ._kernels import (
-    Aim,
-    BatchState,
-    Cells,
-    Codes,
-    Doubles,
-    Floats,
-    Integers,
-    KMeansOptions,
-    Labels,
-    Matrix,
-    Moments,
-    Neighbours,
-    PcaOptions,
-    Schedule,
-    Singles,
-    TsneOptions,
-    TsneState,
-)
-from ._kernels import RunSettings as Run
-
-_Fields: TypeAlias = dict[str, Any]  # A record's, by name.
+from ._kernels.arrays import Codes, Doubles, Floats, Integers, Labels, Matrix, Singles
+from ._kernels.records import *
+from ._kernels.records import RunSettings as Run
 
 __version__: str
 
@@ -34,7 +14,7 @@ class NotFiniteError(ValueError):
     column: int
     is_nan: bool
 
-def simd_levels() -> _Fields: ...
+def simd_levels() -> SimdLevels: ...
 def default_threads() -> int: ...
 def set_thread_limit(threads: int) -> None: ...
 def check_finite(X: Matrix, run: Run) -> None: ...
@@ -42,18 +22,20 @@ def fingerprints(X: Matrix, run: Run) -> Codes:
     """Return a checksum of each row."""
 
 def check_unchanged(X: Matrix, fingerprints: Codes, run: Run) -> None: ...
-def column_statistics(X: Matrix, weights: Doubles | None, run: Run) -> _Fields: ...
+def column_statistics(X: Matrix, weights: Doubles | None, run: Run) -> ColumnStatistics:
+    """Describe each column, skipping NaN and allowing infinity."""
+
 def correlations(X: Matrix, run: Run) -> Doubles:
     """Pairwise-complete Pearson; NaN where a column is constant over the shared rows."""
 
-def moments(X: Matrix, weights: Doubles | None, run: Run) -> _Fields: ...
-def merge_moments(first: Moments, second: Moments) -> _Fields: ...
-def pca_fit(X: Matrix, weights: Doubles | None, options: PcaOptions, run: Run) -> _Fields: ...
-def pca_from_moments(moments: Moments, options: PcaOptions, run: Run) -> _Fields: ...
+def moments(X: Matrix, weights: Doubles | None, run: Run) -> Moments: ...
+def merge_moments(first: Moments, second: Moments) -> Moments: ...
+def pca_fit(X: Matrix, weights: Doubles | None, options: PcaOptions, run: Run) -> Decomposition: ...
+def pca_from_moments(moments: Moments, options: PcaOptions, run: Run) -> Decomposition: ...
 def project(X: Matrix, means: Doubles, axes: Doubles, run: Run) -> Floats:
     """Return `(X - means) @ axes.T`; the axes may carry scaling and whitening."""
 
-def truncated_svd(X: Matrix, options: PcaOptions, run: Run) -> _Fields: ...
+def truncated_svd(X: Matrix, options: PcaOptions, run: Run) -> SingularAxes: ...
 def project_uncentred(X: Matrix, axes: Floats, run: Run) -> Floats:
     """Return `X @ axes.T`."""
 
@@ -65,22 +47,24 @@ def squared_residuals(
 ) -> Doubles:
     """Return what orthonormal `axes` (there may be none) leave of `(X - means) / scales`."""
 
-def kmeans_fit(X: Matrix, weights: Doubles | None, options: KMeansOptions, run: Run) -> _Fields: ...
+def kmeans_fit(
+    X: Matrix, weights: Doubles | None, options: KMeansOptions, run: Run
+) -> Clustering: ...
 def kmeans_plusplus(
     X: Matrix, weights: Doubles | None, clusters: int, trials: int | None, seed: int, run: Run
 ) -> Labels:
     """Return the rows that k-means++ picks."""
 
 def kmeans_labels(X: Matrix, centres: Floats, cosine: bool, run: Run) -> Labels: ...
-def kmeans_costs(X: Matrix, centres: Floats, cosine: bool, run: Run) -> _Fields: ...
-def kmeans_nearest(X: Matrix, centres: Floats, cosine: bool, count: int, run: Run) -> _Fields: ...
+def kmeans_costs(X: Matrix, centres: Floats, cosine: bool, run: Run) -> Costs: ...
+def kmeans_nearest(X: Matrix, centres: Floats, cosine: bool, count: int, run: Run) -> Nearest: ...
 def kmeans_totals(
     X: Matrix, weights: Doubles | None, centres: Floats, cosine: bool, run: Run
-) -> _Fields: ...
+) -> Totals: ...
 def kmeans_distances(X: Matrix, centres: Floats, cosine: bool, run: Run) -> Floats: ...
 def minibatch_fit(
     X: Matrix, weights: Doubles | None, options: KMeansOptions, schedule: Schedule, run: Run
-) -> _Fields: ...
+) -> BatchFit: ...
 def minibatch_step(
     X: Matrix,
     weights: Doubles | None,
@@ -88,11 +72,11 @@ def minibatch_step(
     options: KMeansOptions,
     schedule: Schedule,
     run: Run,
-) -> _Fields: ...
-def encode_labels(labels: Integers, run: Run) -> _Fields: ...
-def contingency(first: Codes, second: Codes, run: Run) -> _Fields: ...
-def agreement(cells: Cells, expected: bool, run: Run) -> _Fields: ...
-def dispersion(X: Matrix, codes: Codes, run: Run) -> _Fields: ...
+) -> BatchState: ...
+def encode_labels(labels: Integers, run: Run) -> Encoding: ...
+def contingency(first: Codes, second: Codes, run: Run) -> Cells: ...
+def agreement(cells: Cells, expected: bool, run: Run) -> Agreement: ...
+def dispersion(X: Matrix, codes: Codes, run: Run) -> Dispersion: ...
 def davies_bouldin(X: Matrix, codes: Codes, run: Run) -> float:
     """Infinity if two clusters with any spread share their mean."""
 
@@ -106,38 +90,51 @@ def rank_penalty(X: Matrix, neighbours: Codes, metric: str, run: Run) -> int:
     """
 
 class Index:
+    """Over X, which must not change. It is exact without an aim, and on a small table.
+
+    `metric` is euclidean, cosine or manhattan. Among rows that tie, each query picks in a
+    pseudo-random order of its own.
+    """
+
     def __init__(self, X: Matrix, metric: str, aim: Aim | None, run: Run) -> None: ...
     @property
     def recall(self) -> float: ...
-    def graph(self, X: Matrix, count: int, run: Run) -> _Fields: ...
-    def query(self, X: Matrix, queries: Matrix, count: int, run: Run) -> _Fields: ...
-    def distances(self, X: Matrix, queries: Matrix, listed: Codes, run: Run) -> Doubles: ...
+    def graph(self, count: int, run: Run) -> Graph:
+        """Find each row's nearest other rows."""
+    def query(self, X: Matrix, count: int, run: Run) -> Neighbours: ...
+    def distances(self, X: Matrix, listed: Codes, run: Run) -> Doubles:
+        """Measure from each row of X to its listed rows, in X's own units."""
 
-def least_distances(X: Matrix, count: int, first: int | None, run: Run) -> _Fields: ...
+def least_distances(X: Matrix, count: int, run: Run, *, first: int | None = None) -> Neighbours:
+    """Read the neighbours off a matrix of distances, or a sparse graph of them.
+
+    With `first`, the rows are a square matrix's from that row on, and its diagonal is ignored.
+    """
 
 class Optimiser:
+    """Gradient descent on t-SNE's affinities."""
+
     @staticmethod
     def of_neighbours(
-        neighbours: tuple[Codes, Singles],
-        order: Codes,
-        perplexities: list[float],
-        options: TsneOptions,
-        run: Run,
-    ) -> Optimiser: ...
+        graph: Graph, perplexities: list[float], options: TsneOptions, run: Run
+    ) -> Optimiser:
+        """The graph's arrays are overwritten."""
     @staticmethod
-    def of_graph(
-        graph: tuple[NDArray[np.uint64], Codes, Singles],
-        options: TsneOptions,
-        run: Run,
-    ) -> Optimiser: ...
-    def advance(self, state: TsneState, until: int, run: Run) -> _Fields: ...
-    def final_rate(self) -> float: ...
+    def of_graph(weights: sparse.csr_array, options: TsneOptions, run: Run) -> Optimiser:
+        """The weights must add up to the number of rows, and leave the diagonal empty."""
+    def advance(self, state: TsneState, until: int, run: Run) -> Advance:
+        """Go on to step `until`, or stop earlier if the map has converged."""
+    def final_rate(self) -> float:
+        """Return the learning rate after the early steps."""
     def divergence(self, positions: Singles, run: Run) -> float: ...
 
 class Placer:
-    def __init__(self, fitted: Singles, options: TsneOptions, run: Run) -> None: ...
-    def place(self, neighbours: Neighbours, run: Run) -> Singles: ...
+    """A fitted map, with the field that new rows feel on it."""
 
-def tsne_repulsion(positions: Singles, dof: float, angle: float, run: Run) -> _Fields: ...
+    def __init__(self, fitted: Singles, options: TsneOptions, run: Run) -> None: ...
+    def place(self, neighbours: Neighbours, run: Run) -> Singles:
+        """Return the positions of new rows, given their neighbours among the fitted ones."""
+
+def tsne_repulsion(positions: Singles, dof: float, angle: float, run: Run) -> Repulsion: ...
 def check_tsne_options(options: TsneOptions) -> None: ...
 def tsne_default_steps(rows: int, options: TsneOptions) -> int: ...

@@ -1,60 +1,21 @@
 //! Statistics of columns.
 
-use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
-use super::input::{self, Grid, Matrix, NewGrid, NewVector, Vector, size};
+use super::input::{self, Matrix, Vector, matrix_of, size, vector_of};
+use super::output::{Export, Object, exported};
 use super::run::Run;
 use crate::data::Fingerprints;
 use crate::stats::{self, Columns, Moments};
 
-#[derive(FromPyObject)]
-pub struct GivenMoments<'py> {
-    weight: f64,
-    means: Vector<'py>,
-    scales: Vector<'py>,
-    scatter: Grid<'py>,
-}
+exported!(Columns as ColumnStatistics { counts, lowest, highest, means, spreads });
+exported!(Moments as Moments { weight, means, scales, scatter });
 
-impl GivenMoments<'_> {
-    pub fn read(&self) -> PyResult<Moments> {
-        let moments = Moments {
-            weight: self.weight,
-            means: self.means.as_array().to_vec(),
-            scales: self.scales.as_array().to_vec(),
-            scatter: input::owned(&self.scatter)?,
-        };
-        moments.check()?;
-        Ok(moments)
-    }
-}
-
-#[derive(IntoPyObject)]
-pub struct NewMoments<'py> {
-    weight: f64,
-    means: NewVector<'py>,
-    scales: NewVector<'py>,
-    scatter: NewGrid<'py>,
-}
-
-impl<'py> NewMoments<'py> {
-    fn new(py: Python<'py>, moments: Moments) -> Self {
-        Self {
-            weight: moments.weight,
-            means: moments.means.into_pyarray(py),
-            scales: moments.scales.into_pyarray(py),
-            scatter: moments.scatter.into_pyarray(py),
-        }
-    }
-}
-
-#[derive(IntoPyObject)]
-pub struct ColumnStatistics<'py> {
-    counts: NewVector<'py>,
-    lowest: NewVector<'py>,
-    highest: NewVector<'py>,
-    means: NewVector<'py>,
-    spreads: NewVector<'py>,
+pub fn read_moments(record: &Bound<PyAny>) -> PyResult<Moments> {
+    let (means, scales) = (vector_of(record, "means")?, vector_of(record, "scales")?);
+    let (weight, scatter) = (record.getattr("weight")?.extract()?, matrix_of(record, "scatter")?);
+    let moments = Moments { weight, means, scales, scatter };
+    Ok(moments.check().map(|()| moments)?)
 }
 
 #[pyfunction]
@@ -64,12 +25,9 @@ pub fn check_finite(x: Matrix, run: Run) -> PyResult<()> {
 }
 
 #[pyfunction]
-pub fn fingerprints<'py>(x: Matrix, run: Run<'py>) -> PyResult<NewVector<'py, u32>> {
+pub fn fingerprints<'py>(x: Matrix, run: Run<'py>) -> Object<'py> {
     let table = &x.table(&run)?;
-    Ok(run
-        .call(size(table), |context| Fingerprints::of(context, table))?
-        .of_rows
-        .into_pyarray(run.py()))
+    run.give(size(table), |context| Ok(Fingerprints::of(context, table)?.of_rows))
 }
 
 #[pyfunction]
@@ -79,48 +37,27 @@ pub fn check_unchanged(x: Matrix, fingerprints: Vector<u32>, run: Run) -> PyResu
 }
 
 #[pyfunction]
-pub fn column_statistics<'py>(
-    x: Matrix,
-    weights: Option<Vector>,
-    run: Run<'py>,
-) -> PyResult<ColumnStatistics<'py>> {
-    let (table, py) = (&x.table(&run)?, run.py());
-    let weights = input::weights(&weights, table)?;
-    let columns = run.call(4.0 * size(table), |context| Columns::of(context, table, weights))?;
-    Ok(ColumnStatistics {
-        counts: columns.counts.into_pyarray(py),
-        lowest: columns.lowest.into_pyarray(py),
-        highest: columns.highest.into_pyarray(py),
-        means: columns.means.into_pyarray(py),
-        spreads: columns.spreads.into_pyarray(py),
-    })
-}
-
-#[pyfunction]
-pub fn correlations<'py>(x: Matrix, run: Run<'py>) -> PyResult<NewGrid<'py>> {
+pub fn column_statistics<'py>(x: Matrix, weights: Option<Vector>, run: Run<'py>) -> Object<'py> {
     let table = &x.table(&run)?;
-    let work = size(table) * table.columns() as f64;
-    Ok(run.call(work, |context| stats::correlations(context, table))?.into_pyarray(run.py()))
+    let weights = input::weights(&weights, table)?;
+    run.give(4.0 * size(table), |context| Columns::of(context, table, weights))
 }
 
 #[pyfunction]
-pub fn moments<'py>(
-    x: Matrix,
-    weights: Option<Vector>,
-    run: Run<'py>,
-) -> PyResult<NewMoments<'py>> {
+pub fn correlations<'py>(x: Matrix, run: Run<'py>) -> Object<'py> {
+    let table = &x.table(&run)?;
+    run.give(size(table) * table.columns() as f64, |context| stats::correlations(context, table))
+}
+
+#[pyfunction]
+pub fn moments<'py>(x: Matrix, weights: Option<Vector>, run: Run<'py>) -> Object<'py> {
     let table = &x.table(&run)?;
     let (weights, work) = (input::weights(&weights, table)?, size(table) * table.columns() as f64);
-    let moments = run.call(work, |context| Moments::of::<f64>(context, table, weights))?;
-    Ok(NewMoments::new(run.py(), moments))
+    run.give(work, |context| Moments::of::<f64>(context, table, weights))
 }
 
 #[pyfunction]
-pub fn merge_moments<'py>(
-    py: Python<'py>,
-    first: GivenMoments,
-    second: GivenMoments,
-) -> PyResult<NewMoments<'py>> {
-    let (first, second) = (first.read()?, second.read()?);
-    Ok(NewMoments::new(py, py.detach(|| first.merged(&second))?))
+pub fn merge_moments<'py>(first: &Bound<'py, PyAny>, second: &Bound<PyAny>) -> Object<'py> {
+    let (py, first, second) = (first.py(), read_moments(first)?, read_moments(second)?);
+    py.detach(|| first.merged(&second))?.export(py)
 }

@@ -1,17 +1,16 @@
-//! Borrows NumPy arrays and SciPy matrices as tables, and hands results back without a copy.
+//! Borrows NumPy arrays and SciPy matrices as tables.
 
 use half::f16;
-use ndarray::{ArrayView2, Dimension, Ix1, Ix2};
-use numpy::{Element, PyArray1, PyArray2, PyReadonlyArray, PyUntypedArrayMethods};
+use ndarray::{Array2, ArrayView2, Dimension, Ix1, Ix2};
+use numpy::{Element, PyReadonlyArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use super::run::Run;
+use crate::runtime::buffer;
 use crate::{Context, Csr, Real, Result, Table, Weights};
 
 pub type Vector<'py, T = f64> = Given<'py, T, Ix1>;
 pub type Grid<'py, T = f64> = Given<'py, T, Ix2>;
-pub type NewVector<'py, T = f64> = Bound<'py, PyArray1<T>>;
-pub type NewGrid<'py, T = f64> = Bound<'py, PyArray2<T>>;
 
 /// An array argument. One that is not aligned in memory, as after some unpickling, is copied.
 pub struct Given<'py, T: Element, D: Dimension>(PyReadonlyArray<'py, T, D>);
@@ -68,14 +67,10 @@ impl<'py> FromPyObject<'_, 'py> for Matrix<'py> {
         if narrow.is_ok() {
             return narrow;
         }
-        let numpy = object.py().import("numpy")?;
-        let part = |name: &str, dtype: Option<&str>| {
-            numpy.call_method1("require", (object.getattr(name)?, dtype, ("C", "A")))
-        };
         let (starts, indices) =
-            (part("indptr", Some("int64"))?.extract()?, part("indices", Some("int32"))?.extract()?);
-        let (values, (_, columns)) =
-            (part("data", None)?, object.getattr("shape")?.extract::<(usize, usize)>()?);
+            (cast(&object, "indptr", "int64")?, cast(&object, "indices", "int32")?);
+        let (_, columns): (usize, usize) = object.getattr("shape")?.extract()?;
+        let values: Bound<PyAny> = cast(&object, "data", None::<&str>)?;
         Ok(match values.extract() {
             Ok(values) => Self::Single(Arrays::Sparse { starts, indices, values, columns }),
             Err(_) => {
@@ -85,7 +80,21 @@ impl<'py> FromPyObject<'_, 'py> for Matrix<'py> {
     }
 }
 
+/// An attribute as a contiguous array of this type, which is copied only if it has to be.
+pub fn cast<'py, T: FromPyObjectOwned<'py>>(
+    object: &Bound<'py, PyAny>,
+    name: &str,
+    dtype: impl IntoPyObject<'py>,
+) -> PyResult<T> {
+    let arguments = (object.getattr(name)?, dtype, ("C", "A"));
+    object.py().import("numpy")?.call_method1("require", arguments)?.extract().map_err(Into::into)
+}
+
 impl Matrix<'_> {
+    pub fn is_single(&self) -> bool {
+        matches!(self, Self::Single(_))
+    }
+
     pub fn table(&self, run: &Run) -> PyResult<Table<'_>> {
         match self {
             Self::Single(arrays) => arrays.table(run),
@@ -105,10 +114,8 @@ impl<T: Real + Element> Arrays<'_, T> {
         Ok(match self {
             Self::Dense(array) => array.as_array().into(),
             Self::Sparse { starts, indices, values, columns } => {
-                let (starts, indices) = (
-                    bytemuck::cast_slice(starts.as_slice()?),
-                    bytemuck::cast_slice(indices.as_slice()?),
-                );
+                let starts = bytemuck::cast_slice(starts.as_slice()?);
+                let indices = bytemuck::cast_slice(indices.as_slice()?);
                 let (values, columns) = (values.as_slice()?, *columns);
                 let check =
                     |context: &Context| Csr::new_on(context, starts, indices, values, columns);
@@ -118,8 +125,14 @@ impl<T: Real + Element> Arrays<'_, T> {
     }
 }
 
-pub fn owned(array: &Grid) -> PyResult<ndarray::Array2<f64>> {
-    Ok(crate::runtime::buffer::copy(array.as_array())?)
+/// A copy of a record's vector.
+pub fn vector_of<T: Element + Copy>(record: &Bound<PyAny>, name: &str) -> PyResult<Vec<T>> {
+    Ok(buffer::collect(record.getattr(name)?.extract::<Vector<T>>()?.as_array().iter().copied())?)
+}
+
+/// A copy of a record's matrix.
+pub fn matrix_of<T: Element + Real>(record: &Bound<PyAny>, name: &str) -> PyResult<Array2<T>> {
+    Ok(buffer::copy(record.getattr(name)?.extract::<Grid<T>>()?.as_array())?)
 }
 
 /// The values that one pass over the table reads.
@@ -130,23 +143,6 @@ pub fn size(table: &Table) -> f64 {
 pub fn weights<'a>(weights: &'a Option<Vector>, table: &Table) -> PyResult<Weights<'a>> {
     Ok(Weights::new(weights.as_ref().map(|weights| weights.as_slice()).transpose()?, table.rows())?)
 }
-
-/// Runs a kernel that is generic in the type of its result, at the table's own precision.
-macro_rules! in_own_type {
-    ($run:expr, $table:expr, $work:expr, |$context:ident| $($kernel:ident)::+ ($($argument:expr),+)) => {
-        Ok(match $table.is_single() {
-            true => {
-                let array = $run.call($work, |$context| $($kernel)::+::<f32>($($argument),+))?;
-                array.into_pyarray($run.py()).into_any()
-            }
-            false => {
-                let array = $run.call($work, |$context| $($kernel)::+::<f64>($($argument),+))?;
-                array.into_pyarray($run.py()).into_any()
-            }
-        })
-    };
-}
-pub(super) use in_own_type;
 
 /// The value that `name` stands for.
 pub fn named<V: Clone>(argument: &str, name: &str, choices: &[(&str, V)]) -> Result<V> {

@@ -1,200 +1,60 @@
 //! k-means and mini-batch k-means.
 
-use numpy::IntoPyArray;
+use ndarray::Array2;
+use numpy::Element;
 use pyo3::prelude::*;
 
-use super::input::{
-    self, Grid, Matrix, NewGrid, NewVector, Vector, in_own_type, named, owned, size,
-};
+use super::input::{self, Grid, Matrix, Vector, matrix_of, named, size, vector_of};
+use super::output::{Export, Object, exported, in_own_type, record};
 use super::run::Run;
-use crate::kmeans::minibatch::{self, State};
-use crate::kmeans::{self, Fit, Metric, Seeding};
-use crate::{Real, Table};
+use crate::kmeans::minibatch::{self, Schedule, State};
+use crate::kmeans::{self, Fit, Fixed, Metric, Options, Seeding, Totals};
+use crate::runtime::buffer;
+use crate::{Context, Result, Table};
 
 /// Passes that a fit is taken to make, in judging whether it is small.
 const PASSES: f64 = 20.0;
 
-#[derive(FromPyObject)]
-enum Start<'py> {
-    Named(String),
-    Given(Vec<Grid<'py>>),
-}
+/// From a method's name, or a list of starts.
+impl FromPyObject<'_, '_> for Seeding {
+    type Error = PyErr;
 
-#[derive(FromPyObject)]
-pub struct Options<'py> {
-    clusters: usize,
-    seeding: Start<'py>,
-    restarts: usize,
-    max_iter: usize,
-    tolerance: f64,
-    cosine: bool,
-    accelerate: bool,
-    refine: bool,
-    max_samples: Option<usize>,
-    seed: u64,
-    size_min: Option<usize>,
-    size_max: Option<usize>,
-}
-
-impl Options<'_> {
-    fn read(self) -> PyResult<kmeans::Options> {
-        let Self {
-            clusters,
-            seeding,
-            restarts,
-            max_iter,
-            tolerance,
-            cosine,
-            accelerate,
-            refine,
-            max_samples,
-            seed,
-            size_min,
-            size_max,
-        } = self;
-        let seeding = match seeding {
-            Start::Named(name) => named(
-                "init",
-                &name,
-                &[
-                    ("random", Seeding::Random),
-                    ("k-means++", Seeding::PlusPlus),
-                    ("kumar-kannan", Seeding::Spectral),
-                ],
-            )?,
-            Start::Given(starts) => {
-                Seeding::Given(starts.iter().map(owned).collect::<PyResult<_>>()?)
-            }
-        };
-        Ok(kmeans::Options {
-            clusters,
-            seeding,
-            restarts,
-            max_iter,
-            tolerance,
-            metric: metric(cosine),
-            accelerate,
-            refine,
-            max_samples,
-            seed,
-            size_min,
-            size_max,
-        })
-    }
-}
-
-#[derive(FromPyObject)]
-pub struct Schedule {
-    batch_size: usize,
-    init_size: usize,
-    max_no_improvement: Option<usize>,
-    reassignment_ratio: Option<f64>,
-    compute_labels: bool,
-}
-
-impl Schedule {
-    fn read(self) -> minibatch::Schedule {
-        let Self { batch_size, init_size, max_no_improvement, reassignment_ratio, compute_labels } =
-            self;
-        minibatch::Schedule {
-            batch_size,
-            init_size,
-            max_no_improvement,
-            reassignment_ratio,
-            compute_labels,
+    fn extract(object: Borrowed<PyAny>) -> PyResult<Self> {
+        if let Ok(name) = object.extract::<String>() {
+            let choices = [
+                ("random", Self::Random),
+                ("k-means++", Self::PlusPlus),
+                ("kumar-kannan", Self::Spectral),
+            ];
+            return Ok(named("init", &name, &choices)?);
         }
+        let starts: Vec<Grid> = object.extract()?;
+        let copies = starts.iter().map(|start| buffer::copy(start.as_array()));
+        Ok(Self::Given(copies.collect::<Result<Vec<Array2<f64>>>>()?))
     }
 }
 
-#[derive(IntoPyObject)]
-pub struct Clustering<'py> {
-    /// Of the table's own type.
-    centres: Bound<'py, PyAny>,
-    labels: NewVector<'py, i32>,
-    inertia: f64,
-    iterations: usize,
-}
+/// From whether it is the cosine.
+impl FromPyObject<'_, '_> for Metric {
+    type Error = PyErr;
 
-impl<'py> Clustering<'py> {
-    fn new<P: numpy::Element>(
-        py: Python<'py>,
-        Fit { centres, labels, inertia, iterations }: Fit<P>,
-    ) -> Self {
-        Self {
-            centres: centres.into_pyarray(py).into_any(),
-            labels: signed(py, labels),
-            inertia,
-            iterations,
-        }
+    fn extract(cosine: Borrowed<PyAny>) -> PyResult<Self> {
+        Ok(if cosine.extract()? { Self::Cosine } else { Self::Euclidean })
     }
 }
 
-#[derive(FromPyObject)]
-pub struct GivenState<'py> {
-    centres: Grid<'py>,
-    counts: Vector<'py>,
-    rows_since_reassignment: usize,
-}
-
-impl GivenState<'_> {
-    fn read(self) -> PyResult<State> {
-        Ok(State {
-            centres: owned(&self.centres)?,
-            counts: self.counts.as_array().to_vec(),
-            rows_since_reassignment: self.rows_since_reassignment,
-        })
+impl<P: Element> Export for Fit<P> {
+    fn export(self, py: Python) -> Object {
+        let Self { centres, labels, inertia, iterations } = self;
+        record!(py, Clustering { centres, labels: signed(labels), inertia, iterations })
     }
 }
 
-#[derive(IntoPyObject)]
-pub struct NewState<'py> {
-    centres: NewGrid<'py>,
-    counts: NewVector<'py>,
-    rows_since_reassignment: usize,
-}
+exported!(State as BatchState { centres, counts, rows_since_reassignment });
+exported!(Totals as Totals { means, weights, inertia });
 
-impl<'py> NewState<'py> {
-    fn new(py: Python<'py>, state: State) -> Self {
-        Self {
-            centres: state.centres.into_pyarray(py),
-            counts: state.counts.into_pyarray(py),
-            rows_since_reassignment: state.rows_since_reassignment,
-        }
-    }
-}
-
-#[derive(IntoPyObject)]
-pub struct BatchFit<'py> {
-    clustering: Clustering<'py>,
-    state: NewState<'py>,
-}
-
-#[derive(IntoPyObject)]
-pub struct Costs<'py> {
-    labels: NewVector<'py, i32>,
-    costs: NewVector<'py>,
-}
-
-#[derive(IntoPyObject)]
-pub struct Totals<'py> {
-    means: NewGrid<'py>,
-    weights: NewVector<'py>,
-    inertia: f64,
-}
-
-#[derive(IntoPyObject)]
-pub struct Nearest<'py> {
-    /// Of the table's own type.
-    distances: Bound<'py, PyAny>,
-    labels: NewGrid<'py, i32>,
-}
-
-fn metric(cosine: bool) -> Metric {
-    if cosine { Metric::Cosine } else { Metric::Euclidean }
-}
-
-fn signed(py: Python, labels: Vec<u32>) -> NewVector<i32> {
-    bytemuck::cast_vec(labels).into_pyarray(py)
+fn signed(labels: Vec<u32>) -> Vec<i32> {
+    bytemuck::cast_vec(labels)
 }
 
 #[pyfunction]
@@ -203,19 +63,12 @@ pub fn kmeans_fit<'py>(
     weights: Option<Vector>,
     options: Options,
     run: Run<'py>,
-) -> PyResult<Clustering<'py>> {
-    let (table, options) = (&x.table(&run)?, options.read()?);
+) -> Object<'py> {
+    let table = &x.table(&run)?;
     let weights = input::weights(&weights, table)?;
     let work = size(table) * PASSES * options.clusters as f64 * options.restarts as f64;
-    Ok(match table.is_single() {
-        true => Clustering::new(
-            run.py(),
-            run.call(work, |context| kmeans::fit_in::<f32>(context, table, weights, &options))?,
-        ),
-        false => Clustering::new(
-            run.py(),
-            run.call(work, |context| kmeans::fit(context, table, weights, &options))?,
-        ),
+    in_own_type!(table, |P| {
+        run.give(work, |context| kmeans::fit_in::<P>(context, table, weights, &options))
     })
 }
 
@@ -227,42 +80,41 @@ pub fn kmeans_plusplus<'py>(
     trials: Option<usize>,
     seed: u64,
     run: Run<'py>,
-) -> PyResult<NewVector<'py, i32>> {
-    let (table, options) =
-        (&x.table(&run)?, kmeans::Options { seed, ..kmeans::Options::new(clusters) });
-    let (weights, work) =
-        (input::weights(&weights, table)?, size(table) * PASSES * clusters as f64);
-    let rows =
-        run.call(work, |context| kmeans::seed_rows(context, table, weights, &options, trials))?;
-    Ok(signed(run.py(), rows))
+) -> Object<'py> {
+    let (table, options) = (&x.table(&run)?, Options { seed, ..Options::new(clusters) });
+    let weights = input::weights(&weights, table)?;
+    run.give(size(table) * PASSES * clusters as f64, |context| {
+        kmeans::seed_rows(context, table, weights, &options, trials).map(signed)
+    })
+}
+
+/// Runs a job on rows and a model's centres.
+fn against<O: Send>(
+    x: &Matrix,
+    centres: &Matrix,
+    metric: Metric,
+    run: &Run,
+    job: impl FnOnce(&Context, &Table, Fixed) -> Result<O> + Send,
+) -> PyResult<O> {
+    let (table, centres) = (&x.table(run)?, &centres.table(run)?);
+    let work = size(table) * centres.rows() as f64;
+    run.call(work, |context| job(context, table, Fixed { centres, metric }))
 }
 
 #[pyfunction]
 pub fn kmeans_labels<'py>(
     x: Matrix,
     centres: Matrix,
-    cosine: bool,
+    cosine: Metric,
     run: Run<'py>,
-) -> PyResult<NewVector<'py, i32>> {
-    let (table, centres) = (&x.table(&run)?, &centres.table(&run)?);
-    let work = size(table) * centres.rows() as f64;
-    let labels =
-        run.call(work, |context| kmeans::labels(context, table, centres, metric(cosine)))?;
-    Ok(signed(run.py(), labels))
+) -> Object<'py> {
+    signed(against(&x, &centres, cosine, &run, kmeans::labels)?).export(run.py())
 }
 
 #[pyfunction]
-pub fn kmeans_costs<'py>(
-    x: Matrix,
-    centres: Matrix,
-    cosine: bool,
-    run: Run<'py>,
-) -> PyResult<Costs<'py>> {
-    let (table, centres) = (&x.table(&run)?, &centres.table(&run)?);
-    let work = size(table) * centres.rows() as f64;
-    let (labels, costs) =
-        run.call(work, |context| kmeans::costs(context, table, centres, metric(cosine)))?;
-    Ok(Costs { labels: signed(run.py(), labels), costs: costs.into_pyarray(run.py()) })
+pub fn kmeans_costs<'py>(x: Matrix, centres: Matrix, cosine: Metric, run: Run<'py>) -> Object<'py> {
+    let (labels, costs) = against(&x, &centres, cosine, &run, kmeans::costs)?;
+    record!(run.py(), Costs { labels: signed(labels), costs })
 }
 
 #[pyfunction]
@@ -270,66 +122,41 @@ pub fn kmeans_totals<'py>(
     x: Matrix,
     weights: Option<Vector>,
     centres: Matrix,
-    cosine: bool,
+    cosine: Metric,
     run: Run<'py>,
-) -> PyResult<Totals<'py>> {
-    let (table, centres) = (&x.table(&run)?, &centres.table(&run)?);
-    let (weights, work) = (input::weights(&weights, table)?, size(table) * centres.rows() as f64);
-    let totals =
-        run.call(work, |context| kmeans::totals(context, table, weights, centres, metric(cosine)))?;
-    Ok(Totals {
-        means: totals.means.into_pyarray(run.py()),
-        weights: totals.weights.into_pyarray(run.py()),
-        inertia: totals.inertia,
-    })
+) -> Object<'py> {
+    let weights = weights.as_ref().map(|weights| weights.as_slice()).transpose()?;
+    let totals = against(&x, &centres, cosine, &run, |context, table, fixed| {
+        kmeans::totals(context, table, crate::Weights::new(weights, table.rows())?, fixed)
+    });
+    totals?.export(run.py())
 }
 
 #[pyfunction]
 pub fn kmeans_distances<'py>(
     x: Matrix,
     centres: Matrix,
-    cosine: bool,
+    cosine: Metric,
     run: Run<'py>,
-) -> PyResult<Bound<'py, PyAny>> {
-    let (table, centres) = (&x.table(&run)?, &centres.table(&run)?);
-    let work = size(table) * centres.rows() as f64;
-    in_own_type!(run, table, work, |context| kmeans::distances(
-        context,
-        table,
-        centres,
-        metric(cosine)
-    ))
+) -> Object<'py> {
+    in_own_type!(x, |P| against(&x, &centres, cosine, &run, kmeans::distances::<P>)?
+        .export(run.py()))
 }
 
 #[pyfunction]
 pub fn kmeans_nearest<'py>(
     x: Matrix,
     centres: Matrix,
-    cosine: bool,
+    cosine: Metric,
     count: usize,
     run: Run<'py>,
-) -> PyResult<Nearest<'py>> {
-    fn in_type<'py, T: Real + numpy::Element>(
-        tables: (&Table, &Table),
-        cosine: bool,
-        count: usize,
-        run: Run<'py>,
-    ) -> PyResult<Nearest<'py>> {
-        let (table, centres) = tables;
-        let (distances, labels) = run.call(size(table) * centres.rows() as f64, |context| {
-            kmeans::nearest_centres::<T>(context, table, centres, metric(cosine), count)
+) -> Object<'py> {
+    in_own_type!(x, |P| {
+        let (distances, labels) = against(&x, &centres, cosine, &run, |context, table, fixed| {
+            kmeans::nearest_centres::<P>(context, table, fixed, count)
         })?;
-        Ok(Nearest {
-            distances: distances.into_pyarray(run.py()).into_any(),
-            labels: labels.into_pyarray(run.py()),
-        })
-    }
-    let tables = (&x.table(&run)?, &centres.table(&run)?);
-    if tables.0.is_single() {
-        in_type::<f32>(tables, cosine, count, run)
-    } else {
-        in_type::<f64>(tables, cosine, count, run)
-    }
+        record!(run.py(), Nearest { distances, labels })
+    })
 }
 
 #[pyfunction]
@@ -339,32 +166,33 @@ pub fn minibatch_fit<'py>(
     options: Options,
     schedule: Schedule,
     run: Run<'py>,
-) -> PyResult<BatchFit<'py>> {
-    let (table, options, schedule) = (&x.table(&run)?, options.read()?, schedule.read());
+) -> Object<'py> {
+    let table = &x.table(&run)?;
     let weights = input::weights(&weights, table)?;
     let work = size(table) * options.max_iter as f64 * options.clusters as f64;
-    let (fit, state) =
+    let (clustering, state) =
         run.call(work, |context| minibatch::fit(context, table, weights, &options, &schedule))?;
-    Ok(BatchFit {
-        clustering: Clustering::new(run.py(), fit),
-        state: NewState::new(run.py(), state),
-    })
+    record!(run.py(), BatchFit { clustering, state })
+}
+
+fn read_state(record: &Bound<PyAny>) -> PyResult<State> {
+    let (centres, counts) = (matrix_of(record, "centres")?, vector_of(record, "counts")?);
+    let rows_since_reassignment = record.getattr("rows_since_reassignment")?.extract()?;
+    Ok(State { centres, counts, rows_since_reassignment })
 }
 
 #[pyfunction]
 pub fn minibatch_step<'py>(
     x: Matrix,
     weights: Option<Vector>,
-    state: Option<GivenState>,
+    state: Option<&Bound<PyAny>>,
     options: Options,
     schedule: Schedule,
     run: Run<'py>,
-) -> PyResult<NewState<'py>> {
-    let (table, options, schedule) = (&x.table(&run)?, options.read()?, schedule.read());
-    let (weights, state) =
-        (input::weights(&weights, table)?, state.map(GivenState::read).transpose()?);
-    let state = run.call(size(table) * options.clusters as f64, |context| {
+) -> Object<'py> {
+    let table = &x.table(&run)?;
+    let (weights, state) = (input::weights(&weights, table)?, state.map(read_state).transpose()?);
+    run.give(size(table) * options.clusters as f64, |context| {
         minibatch::partial_fit(context, table, weights, state, &options, &schedule)
-    })?;
-    Ok(NewState::new(run.py(), state))
+    })
 }

@@ -1,13 +1,14 @@
 //! The extension module `nube._nube`.
 //!
-//! Records come in by attribute and go out as dicts by field name. `python/nube/_kernels` has a
-//! class for each, and documents the functions.
+//! `python/nube/_nube.pyi` documents the functions. The records that they take and return are the
+//! classes in `python/nube/_kernels/records.py`, whose fields are read and written by name.
 
 mod columns;
 mod input;
 mod kmeans;
 mod metrics;
 mod neighbors;
+mod output;
 mod pca;
 mod run;
 #[cfg(feature = "scaling")]

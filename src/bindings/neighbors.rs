@@ -1,31 +1,15 @@
 //! Nearest neighbours.
 
-use numpy::IntoPyArray;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use super::input::{Grid, Matrix, NewGrid, NewVector, named, size};
+use super::input::{Grid, Matrix, named, size};
+use super::output::{Object, exported};
 use super::run::Run;
-use crate::neighbors::{self, Aim, Graph, Metric, Neighbours, Search};
+use crate::neighbors::{self, Aim, Graph, Metric, Neighbours};
 
-#[derive(FromPyObject)]
-pub struct GivenNeighbours<'py> {
-    pub indices: Grid<'py, u32>,
-    pub distances: Grid<'py, f32>,
-}
-
-#[derive(IntoPyObject)]
-pub struct NewNeighbours<'py> {
-    indices: NewGrid<'py, u32>,
-    distances: NewGrid<'py, f32>,
-}
-
-#[derive(IntoPyObject)]
-pub struct NewGraph<'py> {
-    neighbours: NewNeighbours<'py>,
-    order: NewVector<'py, u32>,
-    recall: f64,
-}
+exported!(Neighbours as Neighbours { indices, distances });
+exported!(Graph as Graph { neighbours, order, recall });
 
 /// `None` stands for precomputed distances.
 pub fn read_metric(name: &str) -> crate::Result<Option<Metric>> {
@@ -38,89 +22,60 @@ pub fn read_metric(name: &str) -> crate::Result<Option<Metric>> {
     named("metric", name, &choices)
 }
 
-fn write(py: Python, found: Neighbours) -> NewNeighbours {
-    NewNeighbours {
-        indices: found.indices.into_pyarray(py),
-        distances: found.distances.into_pyarray(py),
-    }
-}
-
-#[derive(FromPyObject)]
-pub struct GivenAim {
-    neighbours: usize,
-    recall: f64,
-    seed: u64,
-}
-
-/// Each method takes the matrix that the index was built from.
 #[pyclass(module = "nube._nube", frozen)]
-pub struct Index(neighbors::Index);
+pub struct Index {
+    index: neighbors::Index,
+    /// The matrix that it was built from.
+    rows: Py<PyAny>,
+}
 
 #[pymethods]
 impl Index {
-    /// Without an aim, it is exact.
     #[new]
-    fn new(x: Matrix, metric: &str, aim: Option<GivenAim>, run: Run) -> PyResult<Self> {
+    fn new(rows: Bound<PyAny>, metric: &str, aim: Option<Aim>, run: Run) -> PyResult<Self> {
+        let (x, metric): (Matrix, _) = (rows.extract()?, read_metric(metric)?);
+        let metric = metric.ok_or_else(|| PyValueError::new_err("distances need no index"))?;
         let table = &x.table(&run)?;
-        let metric = read_metric(metric)?
-            .ok_or_else(|| PyValueError::new_err("precomputed distances need no index"))?;
-        let search = aim.map_or(Search::Exact, |GivenAim { neighbours, recall, seed }| {
-            Search::Approximate(Aim { neighbours, recall, seed })
-        });
-        let build = |context: &_| neighbors::Index::build(context, table, metric, search);
-        run.call(8.0 * size(table), build).map(Self)
+        let build = |context: &_| neighbors::Index::build(context, table, metric, aim);
+        Ok(Self { index: run.call(8.0 * size(table), build)?, rows: rows.clone().unbind() })
     }
 
     #[getter]
     fn recall(&self) -> f64 {
-        self.0.recall
+        self.index.recall()
     }
 
-    fn graph<'py>(&self, x: Matrix, count: usize, run: Run<'py>) -> PyResult<NewGraph<'py>> {
-        let (table, py) = (&x.table(&run)?, run.py());
-        let Graph { neighbours, order, recall } = run
-            .call(size(table) * table.rows() as f64, |context| {
-                self.0.graph(context, table, count)
-            })?;
-        Ok(NewGraph { neighbours: write(py, neighbours), order: order.into_pyarray(py), recall })
+    fn graph<'py>(&self, count: usize, run: Run<'py>) -> Object<'py> {
+        let rows: Matrix = self.rows.extract(run.py())?;
+        let table = &rows.table(&run)?;
+        run.give(size(table) * table.rows() as f64, |context| {
+            self.index.graph(context, table, count)
+        })
     }
 
-    fn query<'py>(
-        &self,
-        x: Matrix,
-        queries: Matrix,
-        count: usize,
-        run: Run<'py>,
-    ) -> PyResult<NewNeighbours<'py>> {
-        let (table, queries) = (&x.table(&run)?, &queries.table(&run)?);
+    fn query<'py>(&self, x: Matrix, count: usize, run: Run<'py>) -> Object<'py> {
+        let rows: Matrix = self.rows.extract(run.py())?;
+        let (table, queries) = (&rows.table(&run)?, &x.table(&run)?);
         let work = size(table) * queries.rows() as f64 + size(queries);
-        let found = run.call(work, |context| self.0.query(context, table, queries, count))?;
-        Ok(write(run.py(), found))
+        run.give(work, |context| self.index.query(context, table, queries, count))
     }
 
-    fn distances<'py>(
-        &self,
-        x: Matrix,
-        queries: Matrix,
-        listed: Grid<u32>,
-        run: Run<'py>,
-    ) -> PyResult<NewGrid<'py>> {
-        let (table, queries, listed) = (&x.table(&run)?, &queries.table(&run)?, listed.as_array());
+    fn distances<'py>(&self, x: Matrix, listed: Grid<u32>, run: Run<'py>) -> Object<'py> {
+        let rows: Matrix = self.rows.extract(run.py())?;
+        let (table, queries, listed) = (&rows.table(&run)?, &x.table(&run)?, listed.as_array());
         let work = size(queries) * listed.ncols() as f64;
-        let found = run.call(work, |context| self.0.distances(context, table, queries, listed))?;
-        Ok(found.into_pyarray(run.py()))
+        run.give(work, |context| self.index.distances(context, table, queries, listed))
     }
 }
 
 #[pyfunction]
+#[pyo3(signature = (x, count, run, *, first = None))]
 pub fn least_distances<'py>(
     x: Matrix,
     count: usize,
-    first: Option<usize>,
     run: Run<'py>,
-) -> PyResult<NewNeighbours<'py>> {
+    first: Option<usize>,
+) -> Object<'py> {
     let table = &x.table(&run)?;
-    let found =
-        run.call(size(table), |context| neighbors::from_distances(context, table, count, first))?;
-    Ok(write(run.py(), found))
+    run.give(size(table), |context| neighbors::from_distances(context, table, count, first))
 }

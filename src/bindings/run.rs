@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
+use super::output::{Export, Object, record};
 use crate::simd::Level;
 use crate::{Context, Error, Result, runtime};
 
@@ -58,6 +59,15 @@ impl<'py> Run<'py> {
         Ok(output.expect("the job has run"))
     }
 
+    /// As [`call`](Self::call), with the result in its Python form.
+    pub fn give<O: Export + Send>(
+        &self,
+        work: f64,
+        job: impl FnOnce(&Context) -> Result<O> + Send,
+    ) -> Object<'py> {
+        self.call(work, job)?.export(self.py())
+    }
+
     /// Not generic, so that it is compiled once for all the kernels.
     fn call_once(
         &self,
@@ -101,16 +111,11 @@ fn show(progress: &Bound<PyAny>, context: &Context) -> PyResult<()> {
     }
 }
 
-#[derive(IntoPyObject)]
-pub struct SimdLevels {
-    in_use: &'static str,
-    available: Vec<&'static str>,
-}
-
 #[pyfunction]
-pub fn simd_levels() -> SimdLevels {
-    let available = Level::available().into_iter().map(Level::name).collect();
-    SimdLevels { in_use: Level::current().name(), available }
+pub fn simd_levels(py: Python) -> Object {
+    let names = Level::available().into_iter().map(Level::name);
+    let available = pyo3::types::PyList::new(py, names)?.into_any().unbind();
+    record!(py, SimdLevels { in_use: Level::current().name(), available })
 }
 
 #[pyfunction]

@@ -4,6 +4,7 @@ use ndarray::ArrayView2;
 
 use super::element::typed;
 use super::frame::Frame;
+use super::row::each_row;
 use super::table::Table;
 use crate::simd::{Isa, Lanes, MOST_LANES, Real, lane_count, with_simd};
 
@@ -24,17 +25,13 @@ impl Table<'_> {
     #[inline(never)]
     fn stage_narrow_columns(&self, rows: &[u32], frame: &Frame, out: &mut [f32]) {
         let (width, mut staged) = (2 * lane_count::<f32>(), vec![0.0; self.columns()]);
-        with_simd!(|_| self.visit(
-            rows,
-            #[inline(always)]
-            |lane, row| {
-                row.stage(frame, &mut staged);
-                let end = if lane + 1 == rows.len() { width } else { lane + 1 };
-                for (out, &value) in out.chunks_exact_mut(width).zip(&staged) {
-                    out[lane..end].fill(value);
-                }
+        each_row!(self, rows, |lane, row| {
+            row.stage(frame, &mut staged);
+            let end = if lane + 1 == rows.len() { width } else { lane + 1 };
+            for (out, &value) in out.chunks_exact_mut(width).zip(&staged) {
+                out[lane..end].fill(value);
             }
-        ))
+        })
     }
 }
 

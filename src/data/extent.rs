@@ -10,7 +10,7 @@ use crate::runtime::{Context, buffer};
 const SAMPLE_ROWS: usize = 1000;
 
 pub struct Extent {
-    origin: Vec<f64>,
+    frame: Frame,
     usual: f64,
     farthest: f64,
     farthest_row: usize,
@@ -19,7 +19,8 @@ pub struct Extent {
 impl Extent {
     /// Also checks that every value is finite.
     pub fn of(context: &Context, table: &Table) -> Result<Self> {
-        let origin = Frame::sampled(context, table, Weights::default())?.origin().to_vec();
+        let frame = Frame::sampled(context, table, Weights::default())?;
+        let origin = frame.origin();
         let reaches = table.measure_rows(
             context,
             #[inline(always)]
@@ -46,7 +47,7 @@ impl Extent {
         )?;
         sample.sort_unstable_by(f64::total_cmp);
         let usual = sample.get(sample.len().saturating_sub(1) / 2).copied().unwrap_or(farthest);
-        Ok(Self { origin, usual, farthest, farthest_row })
+        Ok(Self { frame, usual, farthest, farthest_row })
     }
 
     /// Whether float32 squares can hold both the farthest row's distances and the usual rows'.
@@ -66,12 +67,12 @@ impl Extent {
     }
 
     /// A uniform frame in which the farthest row is about `distance`, a power of two, out.
-    pub fn enclosing(&self, distance: f64) -> Frame {
-        Frame::uniform(self.origin.clone(), unit_of(self.farthest) * distance)
+    pub fn enclosing(&self, distance: f64) -> Result<Frame> {
+        self.frame.rescaled(unit_of(self.farthest) * distance)
     }
 
     /// A uniform frame in which the usual row is about one out.
-    pub fn usual(&self) -> Frame {
-        Frame::uniform(self.origin.clone(), unit_of(self.usual))
+    pub fn usual(&self) -> Result<Frame> {
+        self.frame.rescaled(unit_of(self.usual))
     }
 }

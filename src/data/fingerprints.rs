@@ -7,12 +7,12 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::element::typed;
+use super::row::each_row;
 use super::strided::RowList;
 use super::table::Table;
 use crate::Result;
 use crate::error::ensure;
 use crate::runtime::{Context, buffer, mix, spans};
-use crate::simd::with_simd;
 
 pub struct Fingerprints {
     pub of_rows: Vec<u32>,
@@ -62,21 +62,17 @@ fn for_each_fingerprint(
     let add =
         |sum: u64, (&word, key): (&u32, u32)| sum.wrapping_add(u64::from(word) * u64::from(key));
     let width = words_per_value(table);
-    with_simd!(|_| table.visit(
-        rows,
-        #[inline(always)]
-        |position, row| {
-            let words: &[u32] = typed!(row.values, |values| bytemuck::cast_slice(values));
-            let sum = match row.columns {
-                None => words.iter().zip(keys.iter().copied()).fold(0, add),
-                Some(columns) => {
-                    let places = columns.iter().flat_map(|&at| (at as usize * width..).take(width));
-                    words.iter().zip(places.map(key)).fold(0, add)
-                }
-            };
-            each(position, mix(sum) as u32);
-        }
-    ));
+    each_row!(table, rows, |position, row| {
+        let words: &[u32] = typed!(row.values, |values| bytemuck::cast_slice(values));
+        let sum = match row.columns {
+            None => words.iter().zip(keys.iter().copied()).fold(0, add),
+            Some(columns) => {
+                let places = columns.iter().flat_map(|&at| (at as usize * width..).take(width));
+                words.iter().zip(places.map(key)).fold(0, add)
+            }
+        };
+        each(position, mix(sum) as u32);
+    });
 }
 
 fn unchanged(changed: Option<usize>) -> Result<()> {

@@ -1,5 +1,9 @@
 //! The origin and unit in which rows enter a product, so that neither costs digits.
 
+use std::sync::Arc;
+
+use crate::Result;
+use crate::runtime::buffer;
 use crate::simd::Real;
 
 /// A power of two that brings `magnitude` near one; one for zero, NaN and infinity.
@@ -14,43 +18,50 @@ pub fn unit_of(magnitude: f64) -> f64 {
 
 /// Maps a value `x` of column `j` to `(x - origin[j]) * scales[j]`.
 #[derive(Clone)]
-pub struct Frame {
+pub struct Frame(Arc<Axes>);
+
+struct Axes {
     origin: Vec<f64>,
     scales: Vec<f64>,
     single: Option<(Vec<f32>, Vec<f32>)>,
 }
 
 impl Frame {
-    pub fn new(origin: Vec<f64>, scales: Vec<f64>) -> Self {
-        let narrowed = |values: &[f64]| -> Option<Vec<f32>> {
-            values
-                .iter()
-                .map(|&value| (f64::from(value as f32) == value).then_some(value as f32))
-                .collect()
-        };
-        Self { single: narrowed(&origin).zip(narrowed(&scales)), origin, scales }
+    pub fn new(origin: Vec<f64>, scales: Vec<f64>) -> Result<Self> {
+        let narrowed = |values: &[f64]| buffer::collect(values.iter().map(|&value| value as f32));
+        let single =
+            match origin.iter().chain(&scales).all(|&value| f64::from(value as f32) == value) {
+                true => Some((narrowed(&origin)?, narrowed(&scales)?)),
+                false => None,
+            };
+        Ok(Self(Arc::new(Axes { origin, scales, single })))
     }
 
     /// A frame that keeps the shape of the data: every column has the same scale.
-    pub fn uniform(origin: Vec<f64>, scale: f64) -> Self {
-        let scales = vec![scale; origin.len()];
+    pub fn uniform(origin: Vec<f64>, scale: f64) -> Result<Self> {
+        let scales = buffer::filled(origin.len(), scale)?;
         Self::new(origin, scales)
+    }
+
+    /// A uniform frame about the same origin.
+    pub fn rescaled(&self, scale: f64) -> Result<Self> {
+        Self::uniform(buffer::collect(self.origin().iter().copied())?, scale)
     }
 
     #[inline(always)]
     pub fn origin(&self) -> &[f64] {
-        &self.origin
+        &self.0.origin
     }
 
     #[inline(always)]
     pub fn scales(&self) -> &[f64] {
-        &self.scales
+        &self.0.scales
     }
 
     /// The scale of a uniform frame.
     #[inline(always)]
     pub fn scale(&self) -> f64 {
-        self.scales[0]
+        self.0.scales[0]
     }
 
     /// The origin and scales in `P`, if that changes neither.
@@ -67,6 +78,6 @@ impl Frame {
     /// The origin and scales in float32, if that changes neither.
     #[inline(always)]
     pub fn single(&self) -> Option<(&[f32], &[f32])> {
-        self.single.as_ref().map(|(origin, scales)| (&origin[..], &scales[..]))
+        self.0.single.as_ref().map(|(origin, scales)| (&origin[..], &scales[..]))
     }
 }

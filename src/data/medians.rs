@@ -1,6 +1,6 @@
 //! Frames about the medians of a few rows.
 
-use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2, Axis};
 
 use super::element::Precision;
 use super::frame::{Frame, unit_of};
@@ -22,7 +22,7 @@ impl Frame {
         let (origin, reaches) = medians_and_reaches(context, points, precision)?;
         let largest = |values: &[f64]| values.iter().fold(0.0, |most, value| value.abs().max(most));
         let reach = if largest(&reaches) > 0.0 { largest(&reaches) } else { largest(&origin) };
-        Ok(Self::uniform(origin, unit_of(reach)))
+        Self::uniform(origin, unit_of(reach))
     }
 
     /// A uniform frame from a few rows. A sparse table keeps the origin at zero, to stay sparse.
@@ -34,7 +34,7 @@ impl Frame {
         table.visit(&(0..table.rows()), |_, row| {
             row.for_each_stored(|_, value| reach = reach.max(value.abs()))
         });
-        Ok(Self::uniform(buffer::zeros(table.columns())?, unit_of(reach)))
+        Self::uniform(buffer::zeros(table.columns())?, unit_of(reach))
     }
 
     /// A frame from a few rows in which each column has a scale of its own.
@@ -43,7 +43,7 @@ impl Frame {
             medians_and_reaches(context, sample(table, weights)?.view(), table.precision())?;
         let widest = reaches.iter().copied().fold(0.0, f64::max);
         let scales = reaches.iter().map(|&reach| unit_of(if reach > 0.0 { reach } else { widest }));
-        Ok(Self::new(origin, scales.collect()))
+        Self::new(origin, buffer::collect(scales)?)
     }
 }
 
@@ -64,28 +64,25 @@ fn medians_and_reaches(
     points: ArrayView2<f64>,
     precision: Precision,
 ) -> Result<(Vec<f64>, Vec<f64>)> {
-    let describe = |values: &mut Vec<f64>, column: ArrayView1<f64>| {
-        values.clear();
-        values.extend(
-            column.iter().step_by(column.len() / SAMPLE_ROWS + 1).filter(|value| value.is_finite()),
-        );
-        let middle = values.len() / 2;
-        let median = if values.is_empty() {
-            0.0
-        } else {
-            *values.select_nth_unstable_by(middle, f64::total_cmp).1
-        };
-        let median =
-            Some(precision.round(median)).filter(|rounded| rounded.is_finite()).unwrap_or(median);
-        (median, column.fold(0.0, |reach, value| (value - median).abs().max(reach)))
-    };
-    let bands = context.map(points.axis_chunks_iter(Axis(1), BAND_COLUMNS), |band| {
-        let mut values = Vec::new();
-        Ok(band
-            .columns()
-            .into_iter()
-            .map(|column| describe(&mut values, column))
-            .collect::<Vec<_>>())
+    let (mut medians, mut reaches) =
+        (buffer::zeros(points.ncols())?, buffer::zeros(points.ncols())?);
+    let outputs = medians.chunks_mut(BAND_COLUMNS).zip(reaches.chunks_mut(BAND_COLUMNS));
+    let bands = points.axis_chunks_iter(Axis(1), BAND_COLUMNS);
+    context.for_each(bands.zip(outputs), |(band, (medians, reaches))| {
+        let mut values = Vec::<f64>::new();
+        for (column, (median, reach)) in
+            band.columns().into_iter().zip(medians.iter_mut().zip(reaches))
+        {
+            let sample = column.iter().step_by(column.len() / SAMPLE_ROWS + 1);
+            values.clear();
+            values.extend(sample.filter(|value| value.is_finite()));
+            if let Some(last) = values.len().checked_sub(1) {
+                let exact = *values.select_nth_unstable_by(last.div_ceil(2), f64::total_cmp).1;
+                *median = Some(precision.round(exact)).filter(|x| x.is_finite()).unwrap_or(exact);
+            }
+            *reach = column.fold(0.0, |reach, value| (value - *median).abs().max(reach));
+        }
+        Ok(())
     })?;
-    Ok(bands.into_iter().flatten().unzip())
+    Ok((medians, reaches))
 }

@@ -1,7 +1,6 @@
 //! Input as it is stored: tables of any layout, their rows, weights and frames.
 
 mod by_column;
-mod compact;
 mod csr;
 mod element;
 mod extent;
@@ -15,9 +14,9 @@ mod sorting;
 mod storage;
 mod strided;
 mod table;
+mod used_columns;
 mod weights;
 
-pub use compact::Compacted;
 pub use csr::{Csr, CsrBuffers};
 pub(crate) use element::typed;
 pub use element::{Precision, Typed};
@@ -26,7 +25,9 @@ pub use fingerprints::{Fingerprints, Witness};
 pub use frame::{Frame, unit_of};
 pub use owned::OwnedTable;
 pub use row::Row;
-pub use sorting::{scatter_to, sort_key, sorted_places};
+pub(crate) use row::each_row;
+pub use sorting::{Groups, sort_key};
 pub use strided::RowList;
 pub use table::Table;
+pub use used_columns::{UsedColumns, widen_rows};
 pub use weights::Weights;

@@ -4,6 +4,22 @@ use super::element::{Typed, typed};
 use super::frame::Frame;
 use crate::simd::{Isa, Lanes, Real, sum_pairs};
 
+/// [`Table::visit`](super::Table::visit), compiled for the current instruction set. The closure takes
+/// a position and a row, after the SIMD token if it needs one.
+macro_rules! each_row {
+    ($table:expr, $rows:expr, |$position:pat_param, $row:pat_param| $body:expr) => {
+        each_row!($table, $rows, |_, $position, $row| $body)
+    };
+    ($table:expr, $rows:expr, |$simd:pat_param, $position:pat_param, $row:pat_param| $body:expr) => {
+        $crate::simd::with_simd!(|$simd| $table.visit(
+            $rows,
+            #[inline(always)]
+            |$position, $row| $body
+        ))
+    };
+}
+pub(crate) use each_row;
+
 /// A row's stored values. What it stands for is those times `factor`.
 #[derive(Clone, Copy)]
 pub struct Row<'a> {
@@ -42,6 +58,12 @@ impl Row<'_> {
                 }
             }
         })
+    }
+
+    /// The sum of the squares of the stored values, each multiplied by `factor` in place of its own.
+    #[inline(always)]
+    pub fn squared_length(&self, factor: f64) -> f64 {
+        typed!(self.values, |values| sum_pairs(values, values, |x, _| (x.wide() * factor).powi(2)))
     }
 
     /// Writes the row in the frame's coordinates, subtracting before any digits are dropped.

@@ -1,4 +1,4 @@
-//! Ordering rows: a counting sort in steps, for callers that move several arrays by one key.
+//! Ordering rows by integer keys.
 
 use crate::Result;
 use crate::runtime::buffer;
@@ -7,36 +7,48 @@ use crate::runtime::buffer;
 /// unknown, as under some Spectre defences, this is several times quicker than one at a time.
 const RUN: usize = 8;
 
-/// Where each of the keys, which are below `count`, stands after a stable sort; and where each
-/// value of the key starts, followed by the total.
-#[inline(always)]
-pub fn sorted_places(keys: &[u32], count: usize) -> Result<(Vec<u32>, Vec<u32>)> {
-    let (mut places, mut starts) =
-        (buffer::zeros::<u32>(keys.len())?, buffer::zeros::<u32>(count + 1)?);
-    let sizes = &mut starts[1..];
-    let mut rank = |key: u32| {
-        sizes[key as usize] += 1;
-        sizes[key as usize] - 1
-    };
-    let ((runs, rest), (place_runs, place_rest)) =
-        (keys.as_chunks::<RUN>(), places.as_chunks_mut::<RUN>());
-    for (&run, places) in runs.iter().zip(place_runs) {
-        places.iter_mut().zip(run).for_each(|(place, key)| *place = rank(key));
-    }
-    place_rest.iter_mut().zip(rest).for_each(|(place, &key)| *place = rank(key));
-    let mut total = 0;
-    for start in &mut starts {
-        total += *start;
-        *start = total;
-    }
-    places.iter_mut().zip(keys).for_each(|(place, &key)| *place += starts[key as usize]);
-    Ok((places, starts))
+/// The positions of some keys, sorted by key with a stable counting sort.
+pub struct Groups {
+    pub order: Vec<u32>,
+    /// Where each key's positions start in the order, followed by the total.
+    pub starts: Vec<u32>,
 }
 
-/// Puts each value in its place.
-#[inline(always)]
-pub fn scatter_to<V: Copy>(out: &mut [V], places: &[u32], values: &[V]) {
-    places.iter().zip(values).for_each(|(&place, &value)| out[place as usize] = value);
+impl Groups {
+    /// The keys are below `count`.
+    pub fn new(keys: &[u32], count: usize) -> Result<Self> {
+        let (mut places, mut starts) =
+            (buffer::zeros::<u32>(keys.len())?, buffer::zeros::<u32>(count + 1)?);
+        let sizes = &mut starts[1..];
+        let mut rank = |key: u32| {
+            sizes[key as usize] += 1;
+            sizes[key as usize] - 1
+        };
+        let ((runs, rest), (place_runs, place_rest)) =
+            (keys.as_chunks::<RUN>(), places.as_chunks_mut::<RUN>());
+        for (&run, places) in runs.iter().zip(place_runs) {
+            places.iter_mut().zip(run).for_each(|(place, key)| *place = rank(key));
+        }
+        place_rest.iter_mut().zip(rest).for_each(|(place, &key)| *place = rank(key));
+        (0..count).for_each(|key| starts[key + 1] += starts[key]);
+        places.iter_mut().zip(keys).for_each(|(place, &key)| *place += starts[key as usize]);
+        let mut order = buffer::zeros(keys.len())?;
+        places.iter().zip(0..).for_each(|(&place, position)| order[place as usize] = position);
+        Ok(Self { order, starts })
+    }
+
+    pub fn count(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    pub fn size(&self, key: usize) -> f64 {
+        self.of(key).len() as f64
+    }
+
+    /// The ascending positions that have this key.
+    pub fn of(&self, key: usize) -> &[u32] {
+        &self.order[self.starts[key] as usize..self.starts[key + 1] as usize]
+    }
 }
 
 /// A key whose integer order is by score, then by index. Negative scores count as zero.

@@ -17,6 +17,11 @@ pub trait RowList {
     fn at(&self, position: usize) -> usize;
     /// The row likely to be read at a position, which may lie past the list's end.
     fn foreseen(&self, position: usize) -> Option<usize>;
+
+    /// The rows at some positions.
+    fn listed(&self, positions: Range<usize>) -> Vec<u32> {
+        positions.map(|position| self.at(position) as u32).collect()
+    }
 }
 
 impl RowList for Range<usize> {

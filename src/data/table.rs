@@ -10,12 +10,12 @@ use super::csr::Csr;
 use super::element::{Precision, Typed, typed};
 use super::frame::unit_of;
 use super::narrow::{Narrow, NarrowView, narrow};
-use super::row::Row;
+use super::row::{Row, each_row};
 use super::storage::Storage;
 use super::strided::{GATHER_ROWS, RowList};
 use crate::error::ensure;
 use crate::runtime::{Context, buffer, spans};
-use crate::simd::{Real, sum_pairs, with_simd};
+use crate::simd::Real;
 use crate::{Error, Result};
 
 /// Values in one piece of a pass over the table: enough to outweigh handing the piece out.
@@ -104,6 +104,11 @@ impl<'a> Table<'a> {
         typed!(&self.storage, |storage| storage.sparse().is_some())
     }
 
+    /// Whether it pays to work on the stored values alone, rather than on every column.
+    pub fn is_wide_and_sparse(&self) -> bool {
+        self.is_sparse() && self.columns >= 256
+    }
+
     /// Some of the columns of a dense table.
     pub fn slice_columns(&self, columns: Range<usize>) -> Option<Self> {
         let band = match self.narrow() {
@@ -167,6 +172,15 @@ impl<'a> Table<'a> {
         Ok(())
     }
 
+    /// Also fails unless the table has as many columns as each of the `expected` widths.
+    pub fn check_columns<const N: usize>(&self, expected: [usize; N]) -> Result<()> {
+        self.check_shape()?;
+        for (found, expected) in expected.map(|width| (self.columns, width)) {
+            ensure!(found == expected, "X has {found} columns, but {expected} are expected");
+        }
+        Ok(())
+    }
+
     /// What row `index` is multiplied by as it is read.
     #[inline(always)]
     pub fn factor(&self, index: usize) -> f64 {
@@ -211,13 +225,9 @@ impl<'a> Table<'a> {
         context.for_each(
             spans(self.rows, size).zip(outputs.chunks_mut(size)),
             |(rows, outputs)| {
-                with_simd!(|_| self.visit(
-                    &rows,
-                    #[inline(always)]
-                    |position, row| {
-                        outputs[position] = measure(rows.start + position, row);
-                    }
-                ));
+                each_row!(self, &rows, |position, row| {
+                    outputs[position] = measure(rows.start + position, row);
+                });
                 Ok(())
             },
         )?;
@@ -230,13 +240,16 @@ impl<'a> Table<'a> {
     }
 
     /// As [`read`](Self::read), on several threads.
-    pub fn read_on(&self, context: &Context, rows: &[u32]) -> Result<Array2<f64>> {
+    pub fn read_on(
+        &self,
+        context: &Context,
+        rows: &(impl RowList + Sync + ?Sized),
+    ) -> Result<Array2<f64>> {
         const PIECE_VALUES: usize = 1 << 13;
         let (columns, size) = (self.columns, PIECE_VALUES.div_ceil(self.columns));
-        let mut matrix = buffer::matrix(rows.len(), columns)?;
-        let outs = buffer::flat_mut(&mut matrix).chunks_mut(size * columns);
-        context.for_each(rows.chunks(size).zip(outs), |(rows, values)| {
-            self.visit(rows, |position, row| {
+        let mut matrix = buffer::matrix(rows.count(), columns)?;
+        context.for_each(buffer::bands(&mut matrix, size), |(span, values)| {
+            self.visit(&rows.listed(span)[..], |position, row| {
                 row.for_each_stored(|column, value| values[position * columns + column] = value);
             });
             Ok(())
@@ -251,12 +264,11 @@ impl<'a> Table<'a> {
             context,
             #[inline(always)]
             |_, row| {
-                let (scale, length) = typed!(row.values, |values| {
-                    let scale = unit_of(
-                        values.iter().fold(0.0, |most, value| value.wide().abs().max(most)),
-                    );
-                    (scale, sum_pairs(values, values, |a, _| (a.wide() * scale).powi(2)).sqrt())
+                let largest = typed!(row.values, |values| {
+                    values.iter().fold(0.0, |most, value| value.wide().abs().max(most))
                 });
+                let scale = unit_of(largest);
+                let length = row.squared_length(scale).sqrt();
                 if length > 0.0 { scale / length } else { 0.0 }
             },
         )?;
@@ -281,23 +293,33 @@ impl<'a> Table<'a> {
     pub fn check_rows(&self, rows: &Range<usize>) -> Result<()> {
         let mut first = None;
         self.visit(rows, |position, row| {
-            if typed!(row.values, |values| values
-                .iter()
-                .fold(false, |any, value| any | !value.is_finite()))
-            {
+            let is_finite = typed!(row.values, |values| {
+                values.iter().fold(true, |all, value| all & value.is_finite())
+            });
+            if !is_finite {
                 row.for_each_stored(|column, value| {
+                    let (row, is_nan) = (rows.start + position, value.is_nan());
                     if !value.is_finite() {
-                        let is_nan = value.is_nan();
-                        first.get_or_insert(Error::NotFinite {
-                            row: rows.start + position,
-                            column,
-                            is_nan,
-                        });
+                        first.get_or_insert(Error::NotFinite { row, column, is_nan });
                     }
                 });
             }
         });
         first.map_or(Ok(()), Err)
+    }
+
+    /// Fails unless these values of a `result` are finite.
+    #[inline(always)]
+    pub fn check_result(
+        &self,
+        context: &Context,
+        values: &[impl Real],
+        result: &'static str,
+    ) -> Result<()> {
+        match values.iter().fold(true, |all, value| all & value.is_finite()) {
+            true => Ok(()),
+            false => Err(self.offending_row(context, result)),
+        }
     }
 
     /// Why `result` is not finite: the first row that is not, or else overflow.

@@ -5,14 +5,14 @@ use std::iter::successors;
 use ndarray::Array2;
 
 use super::assign::{Prices, Transport};
-use super::init::Seeder;
-use super::lloyd::{Lloyd, Stop};
+use super::init::start;
+use super::lloyd::{Descent, Lloyd};
 use super::options::{Sizes, Valid};
 use super::problem::Problem;
-use super::solution::{Solution, is_lower};
+use super::solution::{Attempt, Solution, is_lower};
 use super::solve::solve;
 use crate::runtime::{Random, buffer};
-use crate::search::{Centres, Lows};
+use crate::search::{Goal, Search};
 use crate::tuning::Tuning;
 use crate::{Context, Result};
 
@@ -31,46 +31,48 @@ struct Priced {
     prices: Prices,
 }
 
+impl Attempt for Priced {
+    fn error(&self) -> f64 {
+        self.solution.error()
+    }
+}
+
 /// A large table is solved on a sample first. Its centres and prices then warm-start larger
 /// samples.
 pub fn solve_within(
     context: &Context,
-    problem: &mut Problem,
-    (options, sizes): (Valid, Sizes),
-    seeder: &dyn Seeder,
+    problem: &Problem,
+    options: Valid,
+    sizes: Sizes,
     random: &mut Random,
 ) -> Result<Solution> {
-    let rows = problem.table.rows();
+    let (rows, last) = (problem.table.rows(), Descent::of(options));
     let asked = options.max_samples.filter(|&most| most < rows);
-    let mut found = None;
+    let mut found: Option<Priced> = None;
     for size in sample_sizes(&context.tuning, options.clusters, asked.unwrap_or(rows)).chain(asked)
     {
-        let listed = random.subset(rows, size)?;
-        let weights = buffer::collect(listed.iter().map(|&row| problem.weights.of(row as usize)))?;
-        if weights.iter().all(|&weight| weight == 0.0) {
+        let sample = problem.sample(context, random.subset(rows, size)?)?;
+        let sample = &sample.problem(context, problem);
+        if sample.weights.total(size) == 0.0 {
             continue;
         }
-        let sample = problem.sample(context, listed, weights)?;
-        let sample = &mut sample.problem(context, problem);
         let sizes =
             Sizes { least: sizes.least * size / rows, most: (sizes.most * size).div_ceil(rows) };
-        let least_gain = (Some(size) != asked).then_some(TRIAL_GAIN);
-        let stop = Stop { least_gain, ..last_stop(options) };
+        let descent = Descent { least_gain: (Some(size) != asked).then_some(TRIAL_GAIN), ..last };
         found = Some(match found {
-            None => search(context, sample, (options, sizes), seeder, stop, random)?,
-            Some(start) => go_on(context, sample, sizes, start, stop)?,
+            None => search(context, sample, options, sizes, descent, random)?,
+            Some(found) => descend(context, sample, sizes, found.into_start(), descent)?,
         });
     }
-    let stop = last_stop(options);
-    Ok(match found {
-        None => search(context, problem, (options, sizes), seeder, stop, random)?.solution,
-        Some(start) if asked.is_none() => go_on(context, problem, sizes, start, stop)?.solution,
-        Some(start) => {
-            let iterations = start.solution.iterations;
-            let labelled = go_on(context, problem, sizes, start, Stop { max_iter: 0, ..stop })?;
-            Solution { iterations, ..labelled.solution }
-        }
-    })
+    let Some(found) = found else {
+        return Ok(search(context, problem, options, sizes, last, random)?.solution);
+    };
+    // After the sample that was asked for, the other rows are only labelled.
+    let (steps, max_iter) =
+        if asked.is_some() { (found.solution.iterations, 0) } else { (0, last.max_iter) };
+    let all = descend(context, problem, sizes, found.into_start(), Descent { max_iter, ..last })?
+        .solution;
+    Ok(Solution { iterations: steps + all.iterations, ..all })
 }
 
 fn sample_sizes(tuning: &Tuning, clusters: usize, rows: usize) -> impl Iterator<Item = usize> {
@@ -78,69 +80,40 @@ fn sample_sizes(tuning: &Tuning, clusters: usize, rows: usize) -> impl Iterator<
     successors(Some(least), |size| Some(size * GROWTH)).take_while(move |size| 3 * size <= rows)
 }
 
-fn go_on(
-    context: &Context,
-    problem: &mut Problem,
-    sizes: Sizes,
-    Priced { solution, prices }: Priced,
-    stop: Stop,
-) -> Result<Priced> {
-    problem.plan_among(
-        context,
-        &Lows::ROUTES,
-        solution.centres.nrows(),
-        stop.max_iter.min(20) + 1,
-    )?;
-    descend(context, problem, sizes, (solution.centres, prices), stop)
-}
-
-fn last_stop(options: Valid) -> Stop {
-    Stop { max_iter: options.max_iter, tolerance: options.tolerance, least_gain: None }
-}
-
 fn search(
     context: &Context,
-    problem: &mut Problem,
-    (options, sizes): (Valid, Sizes),
-    seeder: &dyn Seeder,
-    stop: Stop,
+    problem: &Problem,
+    options: Valid,
+    sizes: Sizes,
+    descent: Descent,
     random: &mut Random,
 ) -> Result<Priced> {
-    let clusters = options.clusters;
-    let free = Prices::zeros(problem, clusters);
-    let unlimited =
-        options.refine.then(|| solve(context, problem, options, seeder, random)).transpose()?;
-    problem.plan_among(context, &Lows::ROUTES, clusters, options.expected_passes())?;
-    let run = |start, stop| descend(context, problem, sizes, start, stop);
-    let Some(unlimited) = unlimited else {
-        let mut attempt = |restart| {
-            run((seeder.start(context, problem, clusters, restart, random)?, free.clone()), stop)
-        };
-        let mut best = attempt(0)?;
-        for restart in 1..options.restarts {
-            best = best.better(attempt(restart)?);
-        }
-        return Ok(best);
-    };
-    let mut counts = vec![0; clusters];
-    unlimited.labels.iter().for_each(|&label| counts[label as usize] += 1);
-    if counts.iter().all(|count| (sizes.least..=sizes.most).contains(count)) {
-        return Ok(Priced { solution: unlimited, prices: free });
+    let free = Prices::zeros(problem, options.clusters);
+    let run = |start, descent| descend(context, problem, sizes, start, descent);
+    if !options.refine {
+        let passes = options.seeding_passes(&context.tuning);
+        return Priced::best_of(options.restarts, |restart| {
+            run((start(context, problem, options, restart, passes, random)?, free.clone()), descent)
+        });
     }
-    let trial = Stop { least_gain: Some(TRIAL_GAIN), ..stop };
-    let mut best = run((unlimited.centres, free), trial)?;
-    let mut failures = 0;
+    let unlimited = Priced { solution: solve(context, problem, options, 0, random)?, prices: free };
+    let mut counts = buffer::zeros(options.clusters)?;
+    unlimited.solution.settled.labels.iter().for_each(|&label| counts[label as usize] += 1);
+    if counts.iter().all(|count| (sizes.least..=sizes.most).contains(count)) {
+        return Ok(unlimited);
+    }
+    let trial = Descent { least_gain: Some(TRIAL_GAIN), ..descent };
+    let (mut best, mut failures) = (run(unlimited.into_start(), trial)?, 0);
     for swap in 0..SWAPS {
         context.report("swaps", swap, SWAPS);
         let tried = run(best.swapped(problem, failures, random)?, trial)?;
-        failures =
-            if is_lower(tried.solution.error, best.solution.error) { 0 } else { failures + 1 };
+        failures = if is_lower(tried.error(), best.error()) { 0 } else { failures + 1 };
         best = best.better(tried);
         if failures == MOST_FAILURES {
             break;
         }
     }
-    run((best.solution.centres, best.prices), stop)
+    run(best.into_start(), descent)
 }
 
 fn descend(
@@ -148,18 +121,19 @@ fn descend(
     problem: &Problem,
     sizes: Sizes,
     (start, mut prices): (Array2<f64>, Prices),
-    stop: Stop,
+    descent: Descent,
 ) -> Result<Priced> {
-    let centres = Centres::new(problem, problem.admit_all(context, start.view())?);
-    let transport = Box::new(Transport { sizes, prices: &mut prices });
+    let centres = problem.centres(context, start)?;
+    let plan = Search::new(context, problem, &centres, Goal::Every, descent.passes())?.plan;
+    let transport = Box::new(Transport { plan, sizes, prices: &mut prices });
     let solution =
-        Lloyd::descend_with(context, problem, centres, transport, stop)?.solution(context)?;
+        Lloyd::descend(context, problem, centres, transport, descent)?.solution(context)?;
     Ok(Priced { solution, prices })
 }
 
 impl Priced {
-    fn better(self, other: Self) -> Self {
-        if is_lower(other.solution.error, self.solution.error) { other } else { self }
+    fn into_start(self) -> (Array2<f64>, Prices) {
+        (self.solution.settled.centres, self.prices)
     }
 
     /// A start that moves a centre with a low price (its cluster is short of rows) into a cluster
@@ -170,17 +144,16 @@ impl Priced {
         failures: usize,
         random: &mut Random,
     ) -> Result<(Array2<f64>, Prices)> {
-        let (mut centres, mut prices) = (self.solution.centres.clone(), self.prices.clone());
+        let (found, mut prices) = (&self.solution.settled, self.prices.clone());
+        let mut centres = buffer::copy(found.centres.view())?;
         let mut by_price: Vec<usize> = (0..centres.nrows()).collect();
         by_price.sort_by(|&a, &b| prices.values[a].total_cmp(&prices.values[b]));
         let among = (failures + 1).min(by_price.len() / 2).max(1);
         let (cheap, dear) =
             (by_price[random.below(among)], by_price[by_price.len() - 1 - random.below(among)]);
-        let members: Vec<u32> = (0..)
-            .zip(&self.solution.labels)
-            .filter(|pair| *pair.1 as usize == dear)
-            .map(|pair| pair.0)
-            .collect();
+        let rows = 0..found.labels.len() as u32;
+        let members =
+            buffer::collect(rows.filter(|&row| found.labels[row as usize] as usize == dear))?;
         if !members.is_empty() {
             let row = problem.table.read(&[members[random.below(members.len())]])?;
             let beside = &centres.row(dear) + (&row.row(0) - &centres.row(dear)) * 0.1;

@@ -8,9 +8,9 @@ use std::cell::Cell;
 use ndarray::{Array2, s};
 
 use super::init::plus_plus;
-use super::lloyd::{Lloyd, Stop};
+use super::lloyd::Descent;
 use super::problem::Problem;
-use super::solution::is_lower;
+use super::solution::{Attempt, Settled, is_lower, merging_cost};
 use crate::runtime::{Random, buffer, spans};
 use crate::search::{Block, Packed, SquaredByProduct, fill};
 use crate::simd::for_each_wanted;
@@ -31,15 +31,6 @@ const MOST_FAILURES: usize = 5;
 /// Centres on each side of a block of pairs that might merge.
 const PARTNER_BLOCK: usize = 96;
 
-/// What a breath needs to know of a settled clustering.
-pub struct Settled {
-    pub centres: Array2<f64>,
-    labels: Vec<u32>,
-    pub weights: Vec<f64>,
-    errors: Vec<f64>,
-    pub error: f64,
-}
-
 /// Lloyd steps that a search may still take, each over all of its problem's rows.
 #[derive(Clone, Copy)]
 pub struct Budget {
@@ -53,27 +44,21 @@ pub fn breathe(
     context: &Context,
     problem: &Problem,
     start: &Array2<f64>,
-    (max_iter, accelerate): (usize, bool),
+    descent: Descent,
     budget: Budget,
     random: &mut Random,
 ) -> Result<(Settled, bool)> {
     let (clusters, spent) = (start.nrows(), Cell::new(0.0));
     let settle = |start, gain| -> Result<Settled> {
-        let stop = Stop { max_iter, tolerance: 0.0, least_gain: Some(gain) };
-        let run = Lloyd::descend(context, problem, start, accelerate, stop)?;
+        let run = Descent { tolerance: 0.0, least_gain: Some(gain), ..descent }
+            .run(context, problem, start)?;
         spent.set(spent.get() + FRESH_START + run.iterations as f64);
-        let (errors, weights) =
-            (run.errors(context)?, run.sums.tallies.iter().map(|tally| tally.weight).collect());
-        let (centres, labels) = run.into_parts();
-        Ok(Settled { centres, labels, weights, error: errors.iter().sum(), errors })
+        run.settled(context)
     };
     let mut best = settle(buffer::copy(start.view())?, TIGHT)?;
     // Centres beyond the number of rows would stay empty.
-    let deepest = (clusters / 5)
-        .max(3)
-        .min(clusters)
-        .min(problem.table.rows().saturating_sub(clusters))
-        .max(1);
+    let room = clusters.min(problem.table.rows().saturating_sub(clusters));
+    let deepest = (clusters / 5).max(3).min(room).max(1);
     let (mut depth, mut improved, mut failures) = (deepest, false, 0);
     for breath in 0..MOST_BREATHS {
         if failures == MOST_FAILURES + budget.spare_failures
@@ -89,17 +74,17 @@ pub fn breathe(
             let grown = settle(split(problem, &best, depth, failures > 0, random)?, LOOSE)?;
             merge(context, problem, grown, clusters)?
         } else {
-            plus_plus(context, problem, clusters, random)?
+            plus_plus(context, problem, clusters, f64::INFINITY, random)?
         };
         let next = settle(start, TIGHT)?;
-        if !(next.error < best.error * (1.0 - LEAST_GAIN)) {
+        if !(next.error() < best.error() * (1.0 - LEAST_GAIN)) {
             failures += 1;
             depth = if depth > 1 { (2 * depth).div_ceil(3).min(depth - 1) } else { deepest };
         }
-        if next.error < best.error * (1.0 - LARGE_GAIN) {
+        if next.error() < best.error() * (1.0 - LARGE_GAIN) {
             spent.set(spent_before);
         }
-        if is_lower(next.error, best.error) {
+        if is_lower(next.error(), best.error()) {
             (best, improved) = (next, true);
         }
     }
@@ -116,16 +101,13 @@ fn split(
     random: &mut Random,
 ) -> Result<Array2<f64>> {
     let clusters = from.centres.nrows();
-    let merits: Vec<f64> = from
-        .errors
-        .iter()
-        .map(|error| error * if vary { 1.0 - 0.5 * random.uniform() } else { 1.0 })
-        .collect();
-    let mut order: Vec<usize> = (0..clusters).collect();
+    let merit = |error: &f64| error * if vary { 1.0 - 0.5 * random.uniform() } else { 1.0 };
+    let (merits, mut order) =
+        (buffer::collect(from.errors.iter().map(merit))?, buffer::collect(0..clusters)?);
     order.sort_by(|&a, &b| merits[b].total_cmp(&merits[a]));
-    let mut waits: Vec<f64> = from.weights.iter().map(|weight| weight * random.uniform()).collect();
-    let mut members = vec![0; clusters];
-    let mut is_split = vec![false; clusters];
+    // A cluster's row is drawn by weight: it is the last to come before the wait runs out.
+    let mut waits = buffer::collect(from.weights.iter().map(|weight| weight * random.uniform()))?;
+    let (mut members, mut is_split) = (buffer::zeros(clusters)?, buffer::filled(clusters, false)?);
     order[..count].iter().for_each(|&label| is_split[label] = true);
     let label = |row: usize| from.labels[row] as usize;
     for_each_wanted(
@@ -138,11 +120,10 @@ fn split(
             waits[label(row)] -= problem.weights.of(row);
         },
     );
-    let towards = problem
-        .table
-        .read(&order[..count].iter().map(|&label| members[label]).collect::<Vec<_>>())?;
-    let mut centres = buffer::matrix(from.centres.nrows() + count, from.centres.ncols())?;
-    centres.slice_mut(ndarray::s![..from.centres.nrows(), ..]).assign(&from.centres);
+    let towards =
+        problem.table.read(&Vec::from_iter(order[..count].iter().map(|&at| members[at])))?;
+    let mut centres = buffer::matrix(clusters + count, from.centres.ncols())?;
+    centres.slice_mut(s![..clusters, ..]).assign(&from.centres);
     for (added, (&label, member)) in order.iter().zip(towards.rows()).enumerate() {
         let step = (&member - &from.centres.row(label)) * 0.05;
         centres.row_mut(clusters + added).assign(&(&from.centres.row(label) + &step));
@@ -193,8 +174,7 @@ fn cheapest_partners(
 ) -> Result<Vec<(f64, usize, usize)>> {
     let (count, table) = (weights.len(), centres.view().into());
     let packs = context.map(spans(count, PARTNER_BLOCK), |span| {
-        let labels: Vec<u32> = span.clone().map(|label| label as u32).collect();
-        Ok((span, Packed::<f64>::from_rows(&table, &labels, &problem.frame)?))
+        Ok((span.clone(), Packed::<f64>::from_rows(&table, &span, &problem.frame)?))
     })?;
     let size = context.share(count, 6..=Block::<f64>::cached_rows(centres.ncols()));
     let pieces = context.map(spans(count, size.next_multiple_of(6)), |span| {
@@ -205,10 +185,9 @@ fn cheapest_partners(
             fill(SquaredByProduct, &block, packed, &mut squares);
             let rows = span.clone().zip(squares.chunks_exact(packed.padded()));
             for (best, (a, squares)) in best.iter_mut().zip(rows) {
+                let offers = others.clone().zip(squares).filter(|&(b, _)| b != a);
                 let offers =
-                    others.clone().zip(squares).filter(|&(b, _)| b != a).map(|(b, square)| {
-                        (square / (weights[a].recip() + weights[b].recip()), a, b)
-                    });
+                    offers.map(|(b, &gap)| (merging_cost(gap, weights[a], weights[b]), a, b));
                 *best = best.iter().copied().chain(offers).min_by(|x, y| x.0.total_cmp(&y.0));
             }
         }

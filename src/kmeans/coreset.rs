@@ -18,8 +18,13 @@ impl Problem<'_> {
         let counted = self.weights.positive(0..self.table.rows())?;
         let mut rows = random.subset(counted.len(), size)?;
         rows.iter_mut().for_each(|row| *row = counted[*row as usize]);
+        self.sample(context, rows)
+    }
+
+    /// The listed rows, with their own weights.
+    pub fn sample(&self, context: &Context, rows: Vec<u32>) -> Result<Coreset> {
         let weights = buffer::collect(rows.iter().map(|&row| self.weights.of(row as usize)))?;
-        self.sample(context, rows, weights)
+        self.gather(context, rows, weights)
     }
 
     /// About `size` rows, weighted to stand for all. A third are drawn evenly, a third by `share`,
@@ -41,21 +46,19 @@ impl Problem<'_> {
         let pieces = counted.chunks(PIECE_ROWS).map(|rows| (rows, random.seed()));
         let drawn = context.map(pieces, |(rows, seed)| {
             let mut random = Random::new(seed);
-            Ok(rows
-                .iter()
-                .filter_map(|&row| {
-                    let (at, weight) = (row as usize, self.weights.of(row as usize));
-                    let chance =
-                        size as f64 / 3.0 * (even + share(at) + weight * distances[at] * per_error);
-                    (random.uniform() < chance).then(|| (row, weight / chance.min(1.0)))
-                })
-                .collect::<Vec<_>>())
+            let draw = |&row: &u32| {
+                let (at, weight) = (row as usize, self.weights.of(row as usize));
+                let chance =
+                    size as f64 / 3.0 * (even + share(at) + weight * distances[at] * per_error);
+                (random.uniform() < chance).then(|| (row, weight / chance.min(1.0)))
+            };
+            Ok(Vec::from_iter(rows.iter().filter_map(draw)))
         })?;
-        let (rows, weights): (Vec<u32>, _) = drawn.into_iter().flatten().unzip();
-        self.sample(context, rows, weights)
+        let (rows, weights) = drawn.into_iter().flatten().unzip();
+        self.gather(context, rows, weights)
     }
 
-    pub fn sample(&self, context: &Context, rows: Vec<u32>, weights: Vec<f64>) -> Result<Coreset> {
+    fn gather(&self, context: &Context, rows: Vec<u32>, weights: Vec<f64>) -> Result<Coreset> {
         let gathered = self.table.gather(context, &rows)?;
         // An error must name the row of the whole table, not of the sample.
         match gathered.table().check_finite(context) {
@@ -74,13 +77,7 @@ pub struct Coreset {
 
 impl Coreset {
     pub fn problem(&self, context: &Context, whole: &Problem) -> Problem<'_> {
-        let weights = Weights::trusted(&self.weights);
-        Problem::in_frame(
-            context,
-            self.gathered.table(),
-            weights,
-            whole.metric,
-            whole.frame.clone(),
-        )
+        let (table, weights) = (self.gathered.table(), Weights::trusted(&self.weights));
+        Problem::in_frame(context, table, weights, whole.metric, whole.frame.clone())
     }
 }

@@ -10,10 +10,11 @@ use std::f64::consts::{FRAC_2_PI, PI};
 use ndarray::Array2;
 
 use super::problem::Problem;
+use super::solution::Settled;
 use super::sums::Sums;
-use crate::data::{Row, sorted_places, typed, unit_of};
-use crate::runtime::{Aligned, Random, buffer, spans};
-use crate::search::{Centres, Rounding, nearest};
+use crate::data::{Groups, Row, each_row, typed, unit_of};
+use crate::runtime::{Aligned, Random, buffer};
+use crate::search::{Centres, Goal, Search};
 use crate::simd::{Isa, add_scaled, dot, lane_count, sum_pairs, with_simd};
 use crate::{Context, Real, Result};
 
@@ -32,6 +33,8 @@ const LEAST_BATCHES: f64 = 8.0;
 const STEPS_BETWEEN_REVIVALS: f64 = 3.0;
 /// A centre may move if its removal would cost less than this share of the median.
 const WEAK: f64 = 0.22;
+/// Of a batch, about this many rows a centre also find their second centre, which takes longer.
+const PROBES: usize = 2;
 /// Values of the centres that one piece updates.
 const PIECE_VALUES: usize = 1 << 14;
 const PIECE_ROWS: usize = 4096;
@@ -40,8 +43,9 @@ const PIECE_ROWS: usize = 4096;
 #[derive(Clone, Copy, Default)]
 struct Averages {
     mass: f64,
-    /// What its rows would lose by going to their second centres.
-    removal: f64,
+    /// The mass of the rows that found their second centres, and what they would lose there.
+    probed: f64,
+    loss: f64,
     /// What splitting it along its axis would gain.
     gain: f64,
 }
@@ -55,12 +59,12 @@ struct Trainer<'a> {
     axes: Array2<f64>,
 }
 
-/// Centres, and the weight of the rows that each is the mean of.
-pub struct Annealed {
-    pub centres: Array2<f64>,
-    pub weights: Vec<f64>,
-    /// Their squared error, in the frame's units.
-    pub error: f64,
+/// Some rows and their labels. The first few have *leads*: their squared distance to their second
+/// centre, less that to their first.
+struct Batch {
+    rows: Vec<u32>,
+    labels: Vec<u32>,
+    leads: Vec<f64>,
 }
 
 /// Makes so many `passes` over a dense problem's rows.
@@ -70,10 +74,9 @@ pub fn anneal(
     start: Array2<f64>,
     passes: usize,
     random: &mut Random,
-) -> Result<Annealed> {
+) -> Result<Settled> {
     let (clusters, columns) = start.dim();
     let mut rows = problem.weights.positive(0..problem.table.rows())?;
-
     let usual = (BATCH * (rows.len() as f64 * clusters as f64).sqrt()).max(256.0);
     let step_work = usual * (columns + 32) as f64 * (clusters + 64) as f64;
     let stride = (LEAST_STEP_WORK / step_work)
@@ -84,62 +87,61 @@ pub fn anneal(
     let mut trainer = Trainer {
         problem,
         weight_unit: unit_of(problem.weights.total(problem.table.rows()) / rows.len() as f64),
-        averages: vec![Averages::default(); clusters],
+        averages: buffer::filled(clusters, Averages::default())?,
         axes: buffer::matrix(clusters, columns)?,
     };
     let (mut centres, mut labels) =
-        (problem.admit_all(context, start.view())?, buffer::zeros::<u32>(problem.table.rows())?);
-    let mut route = problem.route;
+        (problem.centres(context, start)?, buffer::zeros(problem.table.rows())?);
+    let every = (rows.len() / batches / (PROBES * clusters)).max(1);
+    let for_two =
+        Search::new(context, problem, &centres, Goal::Several, passes.div_ceil(every))?.plan;
+    let for_one = Search::new(context, problem, &centres, Goal::Nearest, 1)?.plan;
     for pass in 1..=passes {
         shuffle_runs(context, &mut rows, batches, random)?;
+        // No centre is relocated in the last pass, whose labels give the final means.
+        let revives = pass < passes;
         for first in 0..batches {
-            let batch = &buffer::collect(rows[first..].iter().step_by(batches).copied())?[..];
             context.report("annealing", step, steps);
-            let fixed = Centres::new(problem, centres);
-            let (found, work) =
-                nearest(context, (problem, route), &fixed, batch, |found, slack| {
-                    let lead = found.lower.powi(2) - found.upper.powi(2) + slack;
-                    [
-                        found.label,
-                        if lead > 0.0 { lead.min(Rounding::LARGEST_NORM) } else { 0.0 }.to_bits(),
-                    ]
-                })?;
-            // The lane routes' counted work depends on the thread count, so it must not steer.
-            if !route.in_lanes() {
-                route = work.next_route(route);
+            let (mut probes, mut others) = (Vec::new(), Vec::new());
+            for (at, &row) in (step..).zip(rows[first..].iter().step_by(batches)) {
+                if revives && at % every == 0 { &mut probes } else { &mut others }.push(row);
             }
-            if pass == passes {
-                batch.iter().zip(&found).for_each(|(&row, found)| labels[row as usize] = found[0]);
+            let search = |plan| Search::planned(context, problem, &centres, plan, None);
+            let mut batch = Batch { rows: probes, labels: Vec::new(), leads: Vec::new() };
+            if !batch.rows.is_empty() {
+                let count = clusters.min(2);
+                let pieces =
+                    search(for_two)?.several(context, &batch.rows[..], count, |_| f64::INFINITY)?;
+                let pairs = pieces.iter().flat_map(|piece| piece.chunks(count));
+                (batch.labels, batch.leads) = pairs
+                    .map(|pair| (pair[0].label, pair[count - 1].squared - pair[0].squared))
+                    .unzip();
+            }
+            if !others.is_empty() {
+                batch.labels.extend(search(for_one)?.labels(context, &others[..])?);
+                batch.rows.extend(others);
+            }
+            if !revives {
+                batch
+                    .rows
+                    .iter()
+                    .zip(&batch.labels)
+                    .for_each(|(&row, &label)| labels[row as usize] = label);
             }
             let warmth = 0.5 + 0.5 * (PI * step as f64 / steps as f64).cos();
-            let rate = FIRST_STEP * (COOLING + (1.0 - COOLING) * warmth);
-            centres = fixed.exact;
-            trainer.update(
-                context,
-                &mut centres,
-                batch,
-                &found,
-                1.0 - (1.0 - rate).powf(stride),
-                pass < passes,
-            )?;
+            let rate = 1.0 - (1.0 - FIRST_STEP * (COOLING + (1.0 - COOLING) * warmth)).powf(stride);
+            trainer.update(context, &mut centres.exact, &batch, rate, revives)?;
             step += 1;
-            // No centre is relocated in the last pass, whose labels give the final means.
-            if pass < passes
-                && step.is_multiple_of((STEPS_BETWEEN_REVIVALS / stride).round() as usize)
-            {
-                trainer.revive(&mut centres);
+            if revives && step.is_multiple_of((STEPS_BETWEEN_REVIVALS / stride).round() as usize) {
+                trainer.revive(&mut centres.exact)?;
             }
+            centres = Centres::new(problem, centres.exact)?;
         }
     }
-    let sums = Sums::of(context, problem, &labels, clusters)?;
-    for (label, centre) in buffer::flat_mut(&mut centres).chunks_exact_mut(columns).enumerate() {
-        sums.mean(problem, label, centre);
-    }
-    Ok(Annealed {
-        error: sums.errors(context, problem, &centres)?.iter().sum(),
-        centres,
-        weights: sums.tallies.iter().map(|tally| tally.weight).collect(),
-    })
+    let (sums, mut centres) = (Sums::of(context, problem, &labels, clusters)?, centres.exact);
+    sums.write_means(problem, &mut centres);
+    let (weights, errors) = (sums.weights()?, sums.errors(context, problem, &centres)?);
+    Ok(Settled { centres, labels, weights, errors })
 }
 
 /// Shuffles each run of so many rows. A batch takes one row from every run, so its rows ascend.
@@ -159,88 +161,76 @@ fn shuffle_runs(
 }
 
 impl Trainer<'_> {
-    /// Moves each centre towards its rows in the batch. `found` has their labels and leads.
+    /// Moves each centre towards its rows in the batch.
     fn update(
         &mut self,
         context: &Context,
         centres: &mut Array2<f64>,
-        batch: &[u32],
-        found: &[[u32; 2]],
+        batch: &Batch,
         rate: f64,
         with_axes: bool,
     ) -> Result<()> {
         let (problem, unit, (clusters, columns)) = (self.problem, self.weight_unit, centres.dim());
-        let (places, starts) =
-            sorted_places(&buffer::collect(found.iter().map(|found| found[0]))?, clusters)?;
-        let mut order = buffer::zeros::<u32>(batch.len())?;
-        places.iter().zip(0..).for_each(|(&place, at)| order[place as usize] = at);
+        let Groups { order, starts } = Groups::new(&batch.labels, clusters)?;
         let size =
             context.share(clusters, 1..=PIECE_VALUES.div_ceil(columns).min(clusters.div_ceil(8)));
-        let values = buffer::flat_mut(centres)
-            .chunks_mut(size * columns)
-            .zip(buffer::flat_mut(&mut self.axes).chunks_mut(size * columns));
-        context.map_with(
-            spans(clusters, size).zip(self.averages.chunks_mut(size).zip(values)),
-            || Pulls::new(columns),
-            |pulls, (span, (averages, (centres, axes)))| {
-                let (first, end) = (starts[span.start] as usize, starts[span.end] as usize);
-                let order = &order[first..end];
-                let rows = buffer::collect(order.iter().map(|&at| batch[at as usize]))?;
-                for average in averages.iter_mut() {
-                    *average = Averages {
-                        mass: average.mass * (1.0 - rate),
-                        removal: average.removal * (1.0 - rate),
-                        gain: average.gain * (1.0 - rate),
-                    };
+        let axes = buffer::flat_mut(&mut self.axes).chunks_mut(size * columns);
+        let pieces = buffer::bands(centres, size).zip(axes.zip(self.averages.chunks_mut(size)));
+        let scratch = || Pulls::new(columns, problem.frame.scale(), with_axes);
+        context.map_with(pieces, scratch, |pulls, ((span, centres), (axes, averages))| {
+            let (first, end) = (starts[span.start] as usize, starts[span.end] as usize);
+            let rows =
+                buffer::collect(order[first..end].iter().map(|&at| batch.rows[at as usize]))?;
+            for Averages { mass, probed, loss, gain } in averages.iter_mut() {
+                [mass, probed, loss, gain].into_iter().for_each(|average| *average *= 1.0 - rate);
+            }
+            each_row!(problem.table, &rows[..], |simd, at, row| {
+                let place = order[first + at] as usize;
+                let (label, weight) = (
+                    batch.labels[place] as usize,
+                    rate * (unit * problem.weights.of(rows[at] as usize)),
+                );
+                let (average, own) =
+                    (&mut averages[label - span.start], (label - span.start) * columns);
+                let (centre, axis) = (&mut centres[own..][..columns], &mut axes[own..][..columns]);
+                average.mass += weight;
+                if let Some(lead) = batch.leads.get(place) {
+                    (average.probed, average.loss) =
+                        (average.probed + weight, average.loss + weight * lead);
                 }
-                with_simd!(|simd| problem.table.visit(
-                    &rows[..],
-                    #[inline(always)]
-                    |at, row| {
-                        let ([label, lead], weight) = (
-                            found[order[at] as usize],
-                            rate * (unit * problem.weights.of(rows[at] as usize)),
-                        );
-                        let local = label as usize - span.start;
-                        let (centre, axis) = (
-                            &mut centres[local * columns..][..columns],
-                            &mut axes[local * columns..][..columns],
-                        );
-                        let average = &mut averages[local];
-                        average.mass += weight;
-                        average.removal += weight * f64::from(f32::from_bits(lead));
-                        pulls.add(
-                            simd,
-                            row,
-                            weight,
-                            (centre, axis),
-                            problem.frame.scale(),
-                            with_axes,
-                        );
-                        if first + at + 1 == starts[label as usize + 1] as usize {
-                            pulls.apply(simd, average, (centre, axis), problem);
-                        }
-                    }
-                ));
-                Ok(())
-            },
-        )?;
+                pulls.add(simd, row, weight, centre, axis);
+                if first + at + 1 == starts[label + 1] as usize {
+                    pulls.apply(simd, average, centre, axis, problem);
+                }
+            });
+            Ok(())
+        })?;
         Ok(())
     }
 
+    /// What each cluster's rows would lose by going to their second centres. A cluster that has had
+    /// no probe is given the mean lead of all.
+    fn removals(&self) -> Result<Vec<f64>> {
+        let sum = |field: fn(&Averages) -> f64| self.averages.iter().map(field).sum::<f64>();
+        let usual =
+            sum(|average| average.loss) / sum(|average| average.probed).max(f64::MIN_POSITIVE);
+        buffer::collect(self.averages.iter().map(|&Averages { mass, probed, loss, .. }| {
+            mass * if probed > 0.0 { loss / probed } else { usual }
+        }))
+    }
+
     /// Pairs the cheapest centres to remove with the best clusters to split, while that gains.
-    fn revive(&mut self, centres: &mut Array2<f64>) {
-        let (averages, problem) = (&mut self.averages, self.problem);
+    fn revive(&mut self, centres: &mut Array2<f64>) -> Result<()> {
+        let (removals, averages, problem) = (self.removals()?, &mut self.averages, self.problem);
         // Floats that are not negative sort as their bits do.
-        let keyed = |key: fn(&Averages) -> f64| -> Vec<(u64, usize)> {
-            averages.iter().map(|average| key(average).to_bits()).zip(0..).collect()
-        };
-        let mut weakest = keyed(|average| average.removal);
+        let mut weakest =
+            buffer::collect(removals.iter().map(|cost| cost.to_bits()).zip(0usize..))?;
         let median = f64::from_bits(weakest.select_nth_unstable(averages.len() / 2).1.0);
-        weakest.retain(|&(_, label)| averages[label].removal <= WEAK * median);
+        weakest.retain(|&(_, label)| removals[label] <= WEAK * median);
         weakest.sort_unstable();
-        let mut donors = BinaryHeap::from(keyed(|average| average.gain));
-        let mut touched = vec![false; averages.len()];
+        let gains = averages.iter().map(|average| average.gain.to_bits());
+        let mut donors = BinaryHeap::from(buffer::collect(gains.zip(0usize..))?);
+        let mut touched = buffer::filled(averages.len(), false)?;
         for (_, weak) in weakest {
             if touched[weak] {
                 continue;
@@ -250,15 +240,16 @@ impl Trainer<'_> {
             else {
                 break;
             };
-            let (removal, Averages { mass, gain, .. }) = (averages[weak].removal, averages[donor]);
-            if !(gain > removal) {
+            let Averages { mass, probed, gain, .. } = averages[donor];
+            if !(gain > removals[weak]) {
                 break;
             }
             // The offset of each half's mean, if the cluster is Gaussian.
             let reach = (gain / mass).sqrt() / problem.frame.scale();
             let half = Averages {
                 mass: mass / 2.0,
-                removal: gain.max(median),
+                probed: probed / 2.0,
+                loss: gain.max(median) * (probed / mass),
                 gain: gain * (1.0 - FRAC_2_PI) / 2.0,
             };
             for label in [weak, donor] {
@@ -274,6 +265,7 @@ impl Trainer<'_> {
                 problem.admit(centre);
             });
         }
+        Ok(())
     }
 }
 
@@ -287,32 +279,26 @@ struct Pulls {
     offset: Aligned<f64>,
     on_centre: Aligned<f64>,
     on_axis: Aligned<f64>,
+    scale: f64,
+    with_axis: bool,
 }
 
 impl Pulls {
-    fn new(columns: usize) -> Result<Self> {
+    fn new(columns: usize, scale: f64, with_axis: bool) -> Result<Self> {
         let zeros = || Aligned::zeros(columns.next_multiple_of(lane_count::<f64>()));
-        Ok(Self { offset: zeros()?, on_centre: zeros()?, on_axis: zeros()? })
+        Ok(Self { offset: zeros()?, on_centre: zeros()?, on_axis: zeros()?, scale, with_axis })
     }
 
     #[inline(always)]
-    fn add<S: Isa>(
-        &mut self,
-        simd: S,
-        row: Row,
-        weight: f64,
-        (centre, axis): (&[f64], &[f64]),
-        scale: f64,
-        with_axis: bool,
-    ) {
-        let offset = &mut self.offset[..];
+    fn add<S: Isa>(&mut self, simd: S, row: Row, weight: f64, centre: &[f64], axis: &[f64]) {
+        let (offset, scale) = (&mut self.offset[..], self.scale);
         typed!(row.values, |values| for ((offset, value), at) in
             offset.iter_mut().zip(values).zip(centre)
         {
             *offset = (value.wide() * row.factor - at) * scale;
         });
         add_scaled(&mut self.on_centre, offset, weight);
-        if with_axis {
+        if self.with_axis {
             let along = match sum_pairs(axis, offset, |a, b| a * b) {
                 // A cluster without an axis takes its first row's direction.
                 0.0 => dot(simd, offset, offset).sqrt() * 1e-3,
@@ -327,10 +313,11 @@ impl Pulls {
         &mut self,
         simd: S,
         average: &mut Averages,
-        (centre, axis): (&mut [f64], &mut [f64]),
+        centre: &mut [f64],
+        axis: &mut [f64],
         problem: &Problem,
     ) {
-        let step = (average.mass * problem.frame.scale()).recip();
+        let step = (average.mass * self.scale).recip();
         // If the cluster's weight is too small to divide by, its centre stays until the end.
         if step.is_finite() {
             add_scaled(centre, &self.on_centre, step);
@@ -351,8 +338,6 @@ impl Pulls {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Weights;
-    use crate::kmeans::options::Metric;
     use crate::testing::cloud;
     use ndarray::s;
 
@@ -362,9 +347,7 @@ mod tests {
         (0..6000).for_each(|row| data[(row, row % 12)] += 30.0);
         let [one, three] = [1, 3].map(|threads| {
             let context = Context::new(Some(threads)).unwrap();
-            let problem =
-                Problem::new(&context, data.view().into(), Weights::default(), Metric::Euclidean)
-                    .unwrap();
+            let problem = Problem::plain(&context, data.view());
             let start = data.slice(s![..144;12, ..]).to_owned();
             anneal(&context, &problem, start, 5, &mut Random::new(0)).unwrap()
         });

@@ -3,14 +3,14 @@
 use ndarray::Array2;
 
 use super::balanced::solve_within;
-use super::init::{Effort, TRIALS, plus_plus_rows, seeder};
-use super::options::{MOST_CLUSTERS, Options, Valid};
+use super::init::{Effort, TRIALS, plus_plus_rows};
+use super::options::{MOST_CLUSTERS, Options, Seeding, Valid};
 use super::problem::{Problem, directed_weights};
 use super::solution::{Fit, Solution};
-use super::solve::{solve, solve_sample};
-use super::used_columns::UsedColumns;
+use super::solve::solve;
+use crate::data::UsedColumns;
 use crate::error::ensure;
-use crate::runtime::Random;
+use crate::runtime::{Random, buffer};
 use crate::search::Centres;
 use crate::{Context, Real, Result, Table, Weights};
 
@@ -25,47 +25,23 @@ pub fn fit_in<P: Real>(
     weights: Weights,
     options: &Options,
 ) -> Result<Fit<P>> {
-    let options = options.check(table)?;
-    let used = UsedColumns::new(table, options.seeding.given())?;
-    let fit = fit_all_columns(context, &used.table(), weights, &used.options(context, options)?);
-    let Fit { centres, labels, inertia, iterations } =
-        fit.map_err(|error| used.explain(context, error))?;
-    Ok(Fit { centres: used.widened(&centres)?, labels, inertia, iterations })
+    with_problem(context, table, weights, options, |problem, options, used| {
+        let Fit { centres, labels, inertia, iterations } =
+            cluster(context, problem, options)?.into_fit(problem)?;
+        Ok(Fit { centres: used.widen_rows(&centres)?, labels, inertia, iterations })
+    })
 }
 
-fn fit_all_columns(
-    context: &Context,
-    table: &Table,
-    weights: Weights,
-    options: &Options,
-) -> Result<Fit> {
-    let (options, table) = (options.check(table)?, options.metric.reading(context, table)?);
-    let directed = directed_weights(&table, weights, options.metric)?
-        .filter(|all| all.iter().any(|&weight| weight > 0.0));
-    let mut problem = Problem::new(
-        context,
-        table,
-        directed.as_deref().map_or(weights, Weights::trusted),
-        options.metric,
-    )?;
-    let solution = cluster(context, &mut problem, options)?;
-    solution.into_fit(&Problem { weights, ..problem })
-}
-
-/// The centres and labels alone, which exist even where the inertia would overflow.
+/// The centres and labels of a dense table, which exist even where the inertia would overflow.
 pub fn partition(
     context: &Context,
     table: &Table,
     options: &Options,
 ) -> Result<(Array2<f64>, Vec<u32>)> {
-    let options = options.check(table)?;
-    let mut problem = Problem::new(
-        context,
-        options.metric.reading(context, table)?,
-        Weights::default(),
-        options.metric,
-    )?;
-    cluster(context, &mut problem, options).map(|solution| (solution.centres, solution.labels))
+    with_problem(context, table, Weights::default(), options, |problem, options, _| {
+        cluster(context, problem, options)
+            .map(|found| (found.settled.centres, found.settled.labels))
+    })
 }
 
 /// The rows that k-means++ picks, each the best of some `trials`.
@@ -76,43 +52,73 @@ pub fn seed_rows(
     options: &Options,
     trials: Option<usize>,
 ) -> Result<Vec<u32>> {
-    let (options, trials) = (options.check(table)?, trials.unwrap_or(TRIALS));
-    ensure!(
-        (1..=MOST_CLUSTERS).contains(&trials),
-        "n_local_trials must be between 1 and {MOST_CLUSTERS}"
-    );
-    table.check_finite(context)?;
-    let used = UsedColumns::new(table, &[])?;
-    let problem = Problem::new(
-        context,
-        options.metric.reading(context, &used.table())?,
-        weights,
-        options.metric,
-    )?;
-    let effort = Effort { trials, ..Effort::full(&context.tuning, options.clusters) };
-    plus_plus_rows(context, &problem, options.clusters, effort, &mut Random::new(options.seed))
+    with_problem(context, table, weights, options, |problem, options, _| {
+        let trials = trials.unwrap_or(TRIALS);
+        ensure!(
+            (1..=MOST_CLUSTERS).contains(&trials),
+            "n_local_trials must be between 1 and {MOST_CLUSTERS}"
+        );
+        problem.table.check_finite(context)?;
+        let effort = Effort { trials, ..Effort::full(&context.tuning, options.clusters) };
+        plus_plus_rows(context, problem, options.clusters, effort, &mut Random::new(options.seed))
+    })
 }
 
-fn cluster(context: &Context, problem: &mut Problem, options: Valid) -> Result<Solution> {
-    let passes = options.max_iter as f64 * context.tuning.seeding_share;
-    let (seeder, mut random) = (seeder(&options.seeding, passes), Random::new(options.seed));
-    if let Some(sizes) = options.sizes(problem.table.rows()) {
-        return solve_within(context, problem, (options, sizes), &*seeder, &mut random);
+/// Calls `job` on the rows as k-means reads them, with the options to match: in the columns that
+/// they or a given start use, and under cosine at length one.
+pub(super) fn with_problem<O>(
+    context: &Context,
+    table: &Table,
+    given: Weights,
+    options: &Options,
+    job: impl FnOnce(&Problem, Valid, &UsedColumns) -> Result<O>,
+) -> Result<O> {
+    options.check(table)?;
+    let starts = options.seeding.given();
+    let is_needed = |at| starts.iter().any(|start| start.column(at).iter().any(|&x| x != 0.0));
+    let used = UsedColumns::of(table, is_needed)?;
+    used.run(context, |narrow| {
+        let pick = |start: &Array2<f64>| buffer::copy(used.pick_columns(start.view())?.view());
+        let seeding = match starts {
+            [] => options.seeding.clone(),
+            _ => Seeding::Given(starts.iter().map(pick).collect::<Result<_>>()?),
+        };
+        // The tolerance is a share of the mean variance of all the columns.
+        let tolerance = options.tolerance * (narrow.columns() as f64 / table.columns() as f64);
+        let (options, rows) = (Options { seeding, tolerance, ..*options }, narrow.rows());
+        let table = options.metric.reading(context, narrow)?;
+        let directed = directed_weights(&table, given, options.metric)?;
+        let directed = directed.filter(|all| all.iter().any(|&weight| weight > 0.0));
+        let weights = directed.as_deref().map_or(given, Weights::trusted);
+        let mut problem = Problem::new(context, table, weights, options.metric)?;
+        if let Some(directed) = &directed {
+            problem.undirected = (0..rows).map(|row| given.of(row) - directed[row]).sum();
+        }
+        job(&problem, options.check(narrow)?, &used)
+    })
+}
+
+fn cluster(context: &Context, problem: &Problem, options: Valid) -> Result<Solution> {
+    let (rows, random) = (problem.table.rows(), &mut Random::new(options.seed));
+    if let Some(sizes) = options.sizes(rows) {
+        return solve_within(context, problem, options, sizes, random);
     }
-    let Some(most) = options.max_samples.filter(|&most| most < problem.table.rows()) else {
-        return solve(context, problem, options, &*seeder, &mut random);
+    let Some(most) = options.max_samples.filter(|&most| most < rows) else {
+        return solve(context, problem, options, 0, random);
     };
-    let sample = problem.uniform_sample(context, most, &mut random)?;
-    let drawn = (&mut sample.problem(context, problem), problem.table.rows() - most);
-    let fitted = solve_sample(context, drawn, options, &*seeder, &mut random)?;
-    problem.plan(context, options.clusters, 1)?;
-    Solution::around(context, problem, Centres::new(problem, fitted.centres), fitted.iterations)
+    let sample = problem.uniform_sample(context, most, random)?;
+    let found = solve(context, &sample.problem(context, problem), options, rows - most, random)?;
+    Solution::around(
+        context,
+        problem,
+        Centres::new(problem, found.settled.centres)?,
+        found.iterations,
+    )
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kmeans::options::Seeding;
     use crate::testing::cloud;
     use ndarray::Axis;
 
@@ -127,14 +133,9 @@ mod tests {
                 ..Options::new(clusters)
             };
             let run = |threads, accelerate| {
-                let options = Options { accelerate, ..options.clone() };
-                fit(
-                    &Context::new(Some(threads)).unwrap(),
-                    &data.view().into(),
-                    Weights::default(),
-                    &options,
-                )
-                .unwrap()
+                let (context, options) =
+                    (Context::new(Some(threads)), Options { accelerate, ..options.clone() });
+                fit(&context.unwrap(), &data.view().into(), Weights::default(), &options).unwrap()
             };
             let plain = run(1, false);
             assert_eq!(plain, run(5, true));

@@ -3,9 +3,9 @@
 use ndarray::Array2;
 
 use super::assign::{Assigner, assigner};
-use super::options::Metric;
+use super::options::{Metric, Valid};
 use super::problem::Problem;
-use super::solution::Solution;
+use super::solution::{Settled, Solution};
 use super::sums::{Move, Sums, UNLABELLED};
 use crate::runtime::buffer;
 use crate::search::Centres;
@@ -17,13 +17,50 @@ const PIECE_VALUES: usize = 1 << 13;
 /// An error found by subtraction is trusted only above this share of the summed squared offsets.
 const RESOLUTION: f64 = 1e-8;
 
+/// How one run goes, and when it stops.
 #[derive(Clone, Copy)]
-pub struct Stop {
+pub struct Descent {
     pub max_iter: usize,
     /// The centres' squared shift, as a share of the columns' mean variance.
     pub tolerance: f64,
     /// The share of the error that a step must remove.
     pub least_gain: Option<f64>,
+    /// Whether bounds may skip distances.
+    pub accelerate: bool,
+}
+
+impl Descent {
+    pub fn of(options: Valid) -> Self {
+        let (max_iter, tolerance, accelerate) =
+            (options.max_iter, options.tolerance, options.accelerate);
+        Self { max_iter, tolerance, least_gain: None, accelerate }
+    }
+
+    /// About how often each row will be searched.
+    pub fn passes(self) -> usize {
+        self.max_iter.min(20) + 1
+    }
+
+    pub fn run<'a>(
+        self,
+        context: &Context,
+        problem: &'a Problem<'a>,
+        start: Array2<f64>,
+    ) -> Result<Lloyd<'a>> {
+        let (centres, bounds) =
+            (problem.centres(context, start)?, self.accelerate && self.max_iter > 1);
+        let assigner = assigner(context, problem, &centres, bounds, self.passes())?;
+        Lloyd::descend(context, problem, centres, assigner, self)
+    }
+
+    pub fn solve(
+        self,
+        context: &Context,
+        problem: &Problem,
+        start: Array2<f64>,
+    ) -> Result<Solution> {
+        self.run(context, problem, start)?.solution(context)
+    }
 }
 
 /// Centres, and labels and sums that agree with them.
@@ -32,31 +69,17 @@ pub struct Lloyd<'a> {
     centres: Centres,
     labels: Vec<u32>,
     assigner: Box<dyn Assigner + 'a>,
-    pub sums: Sums,
+    sums: Sums,
     pub iterations: usize,
 }
 
 impl<'a> Lloyd<'a> {
-    /// Runs from `start` until `stop`.
     pub fn descend(
-        context: &Context,
-        problem: &'a Problem<'a>,
-        start: Array2<f64>,
-        accelerate: bool,
-        stop: Stop,
-    ) -> Result<Self> {
-        let centres = Centres::new(problem, problem.admit_all(context, start.view())?);
-        let assigner = assigner(context, problem, &centres, accelerate && stop.max_iter > 1)?;
-        Self::descend_with(context, problem, centres, assigner, stop)
-    }
-
-    /// The same, with the caller's way of labelling.
-    pub fn descend_with(
         context: &Context,
         problem: &'a Problem<'a>,
         centres: Centres,
         assigner: Box<dyn Assigner + 'a>,
-        stop: Stop,
+        stop: Descent,
     ) -> Result<Self> {
         let (clusters, columns) = centres.exact.dim();
         let mut run = Self {
@@ -97,32 +120,20 @@ impl<'a> Lloyd<'a> {
         Ok(run)
     }
 
-    pub fn centres(&self) -> &Array2<f64> {
-        &self.centres.exact
-    }
-
-    pub fn labels(&self) -> &[u32] {
-        &self.labels
-    }
-
     /// Each cluster's squared error: from the sums, unless a far cluster's rounding would swamp it.
-    pub fn errors(&self, context: &Context) -> Result<Vec<f64>> {
-        let mut errors = self.sums.errors(context, self.problem, self.centres())?;
-        if errors.iter().sum::<f64>() < RESOLUTION * self.sums.mass() {
-            let labels = self.labels();
-            let distances = self.centres.distances(context, &self.problem.table, Some(labels))?;
-            errors.fill(0.0);
-            self.problem
-                .weighted(&distances)
-                .zip(labels)
-                .for_each(|(cost, &label)| errors[label as usize] += cost);
+    fn errors(&self, context: &Context) -> Result<Vec<f64>> {
+        let errors = self.sums.errors(context, self.problem, &self.centres.exact)?;
+        if !(errors.iter().sum::<f64>() < RESOLUTION * self.sums.mass()) {
+            return Ok(errors);
         }
-        Ok(errors)
+        let distances = self.centres.distances(context, &self.problem.table, Some(&self.labels))?;
+        self.problem.errors(&self.labels, &distances, errors.len())
     }
 
-    /// The centres and the labels.
-    pub fn into_parts(self) -> (Array2<f64>, Vec<u32>) {
-        (self.centres.exact, self.labels)
+    /// The clustering as its sums describe it, which spares a pass over the rows.
+    pub fn settled(self, context: &Context) -> Result<Settled> {
+        let (errors, weights) = (self.errors(context)?, self.sums.weights()?);
+        Ok(Settled { centres: self.centres.exact, labels: self.labels, weights, errors })
     }
 
     pub fn solution(self, context: &Context) -> Result<Solution> {
@@ -148,30 +159,31 @@ impl<'a> Lloyd<'a> {
 
     /// Moves the centres to the means, and returns the sum of their squared shifts.
     fn update(&mut self, context: &Context) -> Result<f64> {
-        let (problem, (clusters, columns)) = (self.problem, self.centres().dim());
+        let (problem, (clusters, columns)) = (self.problem, self.centres.exact.dim());
         let (mut means, mut shifts) =
-            (std::mem::take(&mut self.centres.exact), vec![0.0; clusters]);
+            (std::mem::take(&mut self.centres.exact), buffer::zeros(clusters)?);
         let (sums, size) = (&self.sums, PIECE_VALUES.div_ceil(columns));
-        let pieces =
-            buffer::flat_mut(&mut means).chunks_mut(size * columns).zip(shifts.chunks_mut(size));
-        let scratch = || buffer::zeros(columns);
-        context.map_with(pieces.enumerate(), scratch, |mean, (index, (centres, shifts))| {
-            with_simd!(|_| for ((label, centre), shift) in
-                (index * size..).zip(centres.chunks_exact_mut(columns)).zip(shifts)
-            {
-                mean.copy_from_slice(centre);
-                sums.mean(problem, label, mean);
-                if problem.admit(mean) {
-                    *shift = scaled_gap(mean, centre, problem.frame.scale()).sqrt();
-                    centre.copy_from_slice(mean);
-                }
-            });
-            Ok(())
-        })?;
+        let pieces = buffer::bands(&mut means, size).zip(shifts.chunks_mut(size));
+        context.map_with(
+            pieces,
+            || buffer::zeros(columns),
+            |mean, ((labels, centres), shifts)| {
+                let centres = labels.zip(centres.chunks_exact_mut(columns)).zip(shifts);
+                with_simd!(|_| for ((label, centre), shift) in centres {
+                    mean.copy_from_slice(centre);
+                    sums.mean(problem, label, mean);
+                    if problem.admit(mean) {
+                        *shift = scaled_gap(mean, centre, problem.frame.scale()).sqrt();
+                        centre.copy_from_slice(mean);
+                    }
+                });
+                Ok(())
+            },
+        )?;
         if shifts.iter().any(|shift| shift.is_nan()) {
             return Err(Error::Overflow("the centres"));
         }
-        self.centres = Centres::new(problem, means);
+        self.centres = Centres::new(problem, means)?;
         self.assigner.centres_moved(&shifts);
         Ok(shifts.iter().map(|shift| shift * shift).sum())
     }
@@ -179,15 +191,14 @@ impl<'a> Lloyd<'a> {
     /// Hands the rows farthest from their centres to empty clusters. Returns whether any moved.
     fn refill_empty(&mut self, context: &Context) -> Result<bool> {
         let problem = self.problem;
-        let mut sizes: Vec<isize> = self.sums.tallies.iter().map(|tally| tally.rows).collect();
-        let mut empty: Vec<usize> =
-            (0..sizes.len()).rev().filter(|&label| sizes[label] == 0).collect();
+        let mut sizes = buffer::collect(self.sums.tallies.iter().map(|tally| tally.rows))?;
+        let mut empty = buffer::collect((0..sizes.len()).rev().filter(|&label| sizes[label] == 0))?;
         if empty.is_empty() {
             return Ok(false);
         }
         let labels = &self.labels;
         let distances = self.centres.distances(context, &problem.table, Some(labels))?;
-        let noise = self.rounding_noise();
+        let noise = buffer::collect((0..sizes.len()).map(|label| self.rounding_noise(label)))?;
         let mut donors = problem.weights.positive(0..labels.len())?;
         donors.retain(|&row| distances[row as usize] > noise[labels[row as usize] as usize]);
         let farthest_first = |a: &u32, b: &u32| {
@@ -220,21 +231,13 @@ impl<'a> Lloyd<'a> {
         Ok(refilled)
     }
 
-    /// For each centre, the squared distance that rounding alone can put between copies of one row
-    /// and their mean.
-    fn rounding_noise(&self) -> Vec<f64> {
-        let frame = &self.problem.frame;
-        let noise = |label: usize| {
-            let summed = f64::EPSILON * (4 + self.sums.tallies[label].rows) as f64;
-            let stored = if self.problem.metric == Metric::Cosine {
-                2.0 * self.problem.table.precision().epsilon()
-            } else {
-                0.0
-            };
-            sum_pairs(self.centres.centre(label), frame.origin(), |at, origin| {
-                ((summed * (at - origin).abs() + stored * at.abs()) * frame.scale()).powi(2)
-            })
-        };
-        (0..self.centres.count()).map(noise).collect()
+    /// The squared distance that rounding alone can put between copies of one row and their mean.
+    fn rounding_noise(&self, label: usize) -> f64 {
+        let (frame, is_cosine) = (&self.problem.frame, self.problem.metric == Metric::Cosine);
+        let summed = f64::EPSILON * (4 + self.sums.tallies[label].rows) as f64;
+        let stored = if is_cosine { 2.0 * self.problem.table.precision().epsilon() } else { 0.0 };
+        sum_pairs(self.centres.centre(label), frame.origin(), |at, origin| {
+            ((summed * (at - origin).abs() + stored * at.abs()) * frame.scale()).powi(2)
+        })
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Deref;
 use ndarray::Array2;
 
 use crate::error::{check_range, ensure};
+use crate::tuning::Tuning;
 use crate::{Result, Table};
 
 /// Labels are counted in float32 lanes, which hold whole numbers up to this.
@@ -31,6 +32,7 @@ pub enum Metric {
 }
 
 #[derive(Debug, Clone)]
+#[cfg_attr(feature = "python", derive(pyo3::FromPyObject))]
 pub struct Options {
     pub clusters: usize,
     pub seeding: Seeding,
@@ -40,6 +42,7 @@ pub struct Options {
     pub max_iter: usize,
     /// A run stops when the centres' squared shift is this share of the columns' mean variance.
     pub tolerance: f64,
+    #[cfg_attr(feature = "python", pyo3(attribute("cosine")))]
     pub metric: Metric,
     /// Skips distances that bounds rule out. Changes the time and memory, never the result.
     pub accelerate: bool,
@@ -148,10 +151,9 @@ impl Valid<'_> {
         (least > 0 || most < rows).then_some(Sizes { least, most })
     }
 
-    /// About how often each row is searched, for whatever is kept from one pass to the next. The
-    /// route follows from this, and e-means reads the route's bounds, so `accelerate` must not count.
-    pub fn expected_passes(self) -> usize {
-        self.max_iter.min(20) + 1
+    /// The passes over the rows whose work k-means++ may do.
+    pub fn seeding_passes(self, tuning: &Tuning) -> f64 {
+        self.max_iter as f64 * tuning.seeding_share
     }
 }
 

@@ -1,14 +1,14 @@
 //! The rows being clustered, with their weights and the frame in which distances are measured.
 
-use std::ops::{Deref, DerefMut};
+use std::ops::Deref;
 
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2};
 
 use super::options::Metric;
 use crate::data::{Frame, unit_of};
 use crate::error::ensure;
 use crate::runtime::buffer;
-use crate::search::{FEW_ROWS, Source};
+use crate::search::{Centres, FEW_ROWS, Goal, Search, Source};
 use crate::simd::{sum_pairs, with_simd};
 use crate::{Context, Error, Result, Table, Weights};
 
@@ -19,6 +19,8 @@ pub struct Problem<'a> {
     pub source: Source<'a>,
     pub weights: Weights<'a>,
     pub metric: Metric,
+    /// The weight taken off rows of zeros under cosine. Each unit of it costs one.
+    pub undirected: f64,
 }
 
 impl<'a> Deref for Problem<'a> {
@@ -26,12 +28,6 @@ impl<'a> Deref for Problem<'a> {
 
     fn deref(&self) -> &Source<'a> {
         &self.source
-    }
-}
-
-impl DerefMut for Problem<'_> {
-    fn deref_mut(&mut self) -> &mut Self::Target {
-        &mut self.source
     }
 }
 
@@ -73,7 +69,23 @@ impl<'a> Problem<'a> {
         metric: Metric,
         frame: Frame,
     ) -> Self {
-        Self { source: Source::new(context, table, frame), weights, metric }
+        Self { source: Source::new(context, table, frame), weights, metric, undirected: 0.0 }
+    }
+
+    #[cfg(test)]
+    pub fn plain(context: &Context, table: impl Into<Table<'a>>) -> Self {
+        Self::new(context, table.into(), Weights::default(), Metric::Euclidean).unwrap()
+    }
+
+    /// The same rows with other weights.
+    pub fn reweighted(&self, context: &Context, weights: Weights<'a>) -> Self {
+        Self::in_frame(context, self.table.clone(), weights, self.metric, self.frame.clone())
+    }
+
+    /// Each row's nearest centre.
+    pub fn labels(&self, context: &Context, centres: &Centres) -> Result<Vec<u32>> {
+        Search::new(context, self, centres, Goal::Nearest, 1)?
+            .labels(context, &(0..self.table.rows()))
     }
 
     /// A problem for new rows. Its frame comes from the centres, so no row affects another.
@@ -87,13 +99,11 @@ impl<'a> Problem<'a> {
     ) -> Result<Self> {
         let size = checked_size(centres)?;
         let frame = if table.is_sparse() || table.rows() <= FEW_ROWS {
-            Frame::uniform(buffer::zeros(table.columns())?, unit_of(size))
+            Frame::uniform(buffer::zeros(table.columns())?, unit_of(size))?
         } else {
             Frame::around(context, centres, table.precision())?
         };
-        let mut problem = Self::in_frame(context, table, weights, metric, frame);
-        problem.plan(context, centres.nrows(), 1)?;
-        Ok(problem)
+        Ok(Self::in_frame(context, table, weights, metric, frame))
     }
 
     /// Makes a point a centre that can be returned: of the table's type and, for cosine, of length
@@ -113,37 +123,43 @@ impl<'a> Problem<'a> {
         true
     }
 
-    pub fn admit_all(&self, context: &Context, points: ArrayView2<f64>) -> Result<Array2<f64>> {
-        let (count, columns) = points.dim();
-        let (mut centres, size) = (buffer::matrix(count, columns)?, PIECE_VALUES.div_ceil(columns));
-        let outs = centres.axis_chunks_iter_mut(Axis(0), size);
+    /// As [`admit`](Self::admit), for every point.
+    pub fn centres(&self, context: &Context, points: Array2<f64>) -> Result<Centres> {
+        let mut points =
+            if points.is_standard_layout() { points } else { buffer::copy(points.view())? };
+        let columns = points.ncols();
         context.for_each(
-            outs.zip(points.axis_chunks_iter(Axis(0), size)),
-            |(mut out, points)| {
-                out.assign(&points);
-                let values = out.into_slice().expect("row-major");
-                values.chunks_exact_mut(columns).for_each(|centre| _ = self.admit(centre));
+            buffer::bands(&mut points, PIECE_VALUES.div_ceil(columns)),
+            |(_, band)| {
+                band.chunks_exact_mut(columns).for_each(|centre| _ = self.admit(centre));
                 Ok(())
             },
         )?;
-        Ok(centres)
+        Centres::new(self, points)
     }
 
-    /// Each row's share of `values`, counting it as often as its weight says.
-    pub fn weighted(&self, values: &[f64]) -> impl Iterator<Item = f64> {
-        values.iter().enumerate().map(|(row, value)| match self.weights.of(row) {
-            0.0 => 0.0,
-            weight => weight * value,
-        })
+    /// A row's share of the error. A row of no weight has none, however far it is.
+    #[inline(always)]
+    fn weighted(&self, row: usize, squared: f64) -> f64 {
+        let weight = self.weights.of(row);
+        if weight == 0.0 { 0.0 } else { weight * squared }
     }
 
-    /// The sum of [`weighted`](Self::weighted), with eight accumulators for speed.
+    /// Each cluster's error, from its rows' squared distances.
+    pub fn errors(&self, labels: &[u32], distances: &[f64], clusters: usize) -> Result<Vec<f64>> {
+        let mut errors = buffer::zeros(clusters)?;
+        for (row, (&label, &squared)) in labels.iter().zip(distances).enumerate() {
+            errors[label as usize] += self.weighted(row, squared);
+        }
+        Ok(errors)
+    }
+
+    /// The weighted sum of the rows' values, with eight accumulators for speed.
     pub fn total(&self, values: &[f64]) -> f64 {
         let mut chains = [0.0; 8];
         for (first, run) in (0..).step_by(chains.len()).zip(values.chunks(chains.len())) {
-            for (row, (chain, value)) in (first..).zip(chains.iter_mut().zip(run)) {
-                let weight = self.weights.of(row);
-                *chain += if weight == 0.0 { 0.0 } else { weight * value };
+            for (row, (chain, &value)) in (first..).zip(chains.iter_mut().zip(run)) {
+                *chain += self.weighted(row, value);
             }
         }
         chains.iter().sum()
@@ -153,11 +169,7 @@ impl<'a> Problem<'a> {
     #[inline(always)]
     pub fn cost(&self, squared: f64) -> f64 {
         let inverse = self.frame.scale().recip();
-        match self.metric {
-            Metric::Euclidean => squared * inverse * inverse,
-
-            Metric::Cosine => 0.5 * squared * inverse * inverse,
-        }
+        squared * inverse * inverse * if self.metric == Metric::Cosine { 0.5 } else { 1.0 }
     }
 
     pub fn in_own_units(&self, mut distances: Vec<f64>) -> Vec<f64> {
@@ -166,7 +178,7 @@ impl<'a> Problem<'a> {
     }
 
     pub fn inertia(&self, distances: Vec<f64>) -> Result<f64> {
-        let inertia = self.total(&self.in_own_units(distances));
+        let inertia = self.total(&self.in_own_units(distances)) + self.undirected;
         if inertia.is_finite() { Ok(inertia) } else { Err(Error::Overflow("the inertia")) }
     }
 }
@@ -190,8 +202,6 @@ pub fn directed_weights(
     if metric == Metric::Euclidean || (0..table.rows()).all(|row| table.factor(row) != 0.0) {
         return Ok(None);
     }
-    buffer::collect(
-        (0..table.rows()).map(|row| weights.of(row) * f64::from(table.factor(row) != 0.0)),
-    )
-    .map(Some)
+    let directed = |row| if table.factor(row) == 0.0 { 0.0 } else { weights.of(row) };
+    buffer::collect((0..table.rows()).map(directed)).map(Some)
 }

@@ -4,9 +4,10 @@ use ndarray::Array2;
 
 use super::breathing::{Budget, breathe};
 use super::e_means::anneal;
+use super::lloyd::Descent;
 use super::options::Valid;
 use super::problem::Problem;
-use super::solution::Solution;
+use super::solution::{Attempt, Settled, Solution};
 use crate::runtime::{Random, buffer};
 use crate::tuning::Tuning;
 use crate::{Context, Result, Table};
@@ -17,41 +18,41 @@ const PASS_COST: f64 = 3.0;
 /// About what one breath costs, in steps.
 const BREATH: f64 = 16.0;
 
-/// Centres from which Lloyd should reach less error than `found` has, if the search meets any.
-/// The step that will label the rows `left_out` of a sample counts towards the budget.
-pub fn better_start(
+/// What Lloyd has `found`, or a clustering with less error if the search meets one. The step that
+/// will label the rows `left_out` of a sample counts towards the budget.
+pub fn refined(
     context: &Context,
-    (problem, left_out): (&Problem, usize),
-    found: &Solution,
+    problem: &Problem,
+    found: Solution,
     options: Valid,
+    left_out: usize,
     random: &mut Random,
-) -> Result<Option<Array2<f64>>> {
-    let (clusters, tuning) = (options.clusters, &context.tuning);
-    let weights = found.sizes(problem);
+) -> Result<Solution> {
+    let (clusters, tuning, rows) = (options.clusters, &context.tuning, problem.table.rows());
+    let (Settled { centres, labels, weights, .. }, was_stopped) =
+        (&found.settled, found.iterations == options.max_iter);
     // A run that came to rest with an empty cluster has a centre on every distinct row.
-    if clusters < 2
-        || found.error == 0.0
-        || (weights.contains(&0.0) && found.iterations < options.max_iter)
-    {
-        return Ok(None);
+    if clusters < 2 || found.error() == 0.0 || (weights.contains(&0.0) && !was_stopped) {
+        return Ok(found);
     }
-    let (rows, size) = (
-        problem.table.rows(),
-        (tuning.breathing_rows_per_centre * clusters).max(tuning.breathing_least_rows),
-    );
+    let size = (tuning.breathing_rows_per_centre * clusters).max(tuning.breathing_least_rows);
     let row_steps = tuning.refining_share * (found.iterations * rows + left_out) as f64;
-    if rows <= 2 * size {
-        return search(context, problem, &found.centres, options, row_steps, random);
-    }
-    let share = |row: usize| {
-        problem.weights.of(row) / weights[found.labels[row] as usize] / clusters as f64
+    let start = if rows <= 2 * size {
+        search(context, problem, centres, options, row_steps, random)?
+    } else {
+        let share =
+            |row: usize| problem.weights.of(row) / weights[labels[row] as usize] / clusters as f64;
+        let coreset = problem.coreset(context, size, &found.distances, share, random)?;
+        search(context, &coreset.problem(context, problem), centres, options, row_steps, random)?
     };
-    let coreset = problem.coreset(context, size, &found.distances, share, random)?;
-    let mut coreset = coreset.problem(context, problem);
-    coreset.plan(context, clusters, options.expected_passes())?;
-    search(context, &coreset, &found.centres, options, row_steps, random)
+    let Some(start) = start else { return Ok(found) };
+    // If `max_iter` stopped the first run, the caller wants a quick fit. This start is nearly
+    // converged, so it gets a quarter of the steps.
+    let max_iter = options.max_iter.div_ceil(if was_stopped { 4 } else { 1 });
+    Ok(found.better(Descent { max_iter, ..Descent::of(options) }.solve(context, problem, start)?))
 }
 
+/// Centres from which Lloyd should end lower than from `start`, if it meets any.
 fn search(
     context: &Context,
     problem: &Problem,
@@ -66,10 +67,8 @@ fn search(
     let mut steps = row_steps / table.rows() as f64 + spare.min(options.max_iter as f64 * BREATH);
     let mut better = None;
     if anneals(tuning, table, clusters) {
-        better = Some(
-            anneal(context, problem, buffer::copy(start.view())?, ANNEALING_PASSES, random)?
-                .centres,
-        );
+        let start = buffer::copy(start.view())?;
+        better = Some(anneal(context, problem, start, ANNEALING_PASSES, random)?.centres);
         steps -= PASS_COST * ANNEALING_PASSES as f64;
     } else {
         // Lloyd converges quickly on well separated clusters even if the start missed some, so the
@@ -78,9 +77,8 @@ fn search(
     }
     if better.is_none() || steps >= 2.0 * BREATH {
         let budget = Budget { steps, spare_failures: (spare / (3.0 * BREATH)) as usize };
-        let lloyd = (options.max_iter, options.accelerate);
-        let (best, improved) =
-            breathe(context, problem, better.as_ref().unwrap_or(start), lloyd, budget, random)?;
+        let (start, descent) = (better.as_ref().unwrap_or(start), Descent::of(options));
+        let (best, improved) = breathe(context, problem, start, descent, budget, random)?;
         better = (improved || better.is_some()).then_some(best.centres);
     }
     Ok(better)

@@ -3,7 +3,8 @@
 use ndarray::Array2;
 
 use super::problem::Problem;
-use crate::search::{Centres, labels_in};
+use crate::runtime::buffer;
+use crate::search::Centres;
 use crate::{Context, Result};
 
 /// A clustering. The labels and the inertia are those of exactly these centres.
@@ -18,12 +19,19 @@ pub struct Fit<P = f64> {
     pub iterations: usize,
 }
 
-/// A clustering whose error is still in the units of its problem's frame.
-pub struct Solution {
+/// What a search needs to know of a clustering. Its errors are in the units of its problem's frame.
+pub struct Settled {
     pub centres: Array2<f64>,
     pub labels: Vec<u32>,
+    /// Of each cluster's rows.
+    pub weights: Vec<f64>,
+    pub errors: Vec<f64>,
+}
+
+/// A clustering whose rows have each been measured against their centre.
+pub struct Solution {
+    pub settled: Settled,
     pub distances: Vec<f64>,
-    pub error: f64,
     pub iterations: usize,
 }
 
@@ -31,6 +39,38 @@ pub struct Solution {
 /// win, or the data's origin and unit would decide the labels.
 pub fn is_lower(error: f64, than: f64) -> bool {
     error < than * (1.0 - 1e-7)
+}
+
+/// What merging two clusters of these weights adds to the error (Ward 1963).
+#[inline(always)]
+pub fn merging_cost(squared_gap: f64, first: f64, second: f64) -> f64 {
+    squared_gap / (first.recip() + second.recip())
+}
+
+/// Something with an error, of which a search keeps the lowest.
+pub trait Attempt: Sized {
+    fn error(&self) -> f64;
+
+    fn better(self, other: Self) -> Self {
+        if is_lower(other.error(), self.error()) { other } else { self }
+    }
+
+    /// The best of so many attempts, which are given their numbers.
+    fn best_of(count: usize, mut attempt: impl FnMut(usize) -> Result<Self>) -> Result<Self> {
+        (1..count).try_fold(attempt(0)?, |best, number| Ok(best.better(attempt(number)?)))
+    }
+}
+
+impl Attempt for Settled {
+    fn error(&self) -> f64 {
+        self.errors.iter().sum()
+    }
+}
+
+impl Attempt for Solution {
+    fn error(&self) -> f64 {
+        self.settled.error()
+    }
 }
 
 impl Solution {
@@ -42,8 +82,14 @@ impl Solution {
         iterations: usize,
     ) -> Result<Self> {
         let distances = centres.distances(context, &problem.table, Some(&labels))?;
-        let error = problem.total(&distances);
-        Ok(Self { centres: centres.exact, labels, distances, error, iterations })
+        let mut weights = buffer::zeros(centres.count())?;
+        labels
+            .iter()
+            .enumerate()
+            .for_each(|(row, &label)| weights[label as usize] += problem.weights.of(row));
+        let errors = problem.errors(&labels, &distances, centres.count())?;
+        let settled = Settled { centres: centres.exact, labels, weights, errors };
+        Ok(Self { settled, distances, iterations })
     }
 
     /// Labels the rows by centres that stay where they are.
@@ -53,25 +99,12 @@ impl Solution {
         centres: Centres,
         iterations: usize,
     ) -> Result<Self> {
-        let labels = labels_in(context, problem, &centres)?;
+        let labels = problem.labels(context, &centres)?;
         Self::new(context, problem, centres, labels, iterations)
     }
 
-    /// The weight of each cluster's rows.
-    pub fn sizes(&self, problem: &Problem) -> Vec<f64> {
-        let mut sizes = vec![0.0; self.centres.nrows()];
-        for (row, &label) in self.labels.iter().enumerate() {
-            sizes[label as usize] += problem.weights.of(row);
-        }
-        sizes
-    }
-
-    pub fn better(self, other: Self) -> Self {
-        if is_lower(other.error, self.error) { other } else { self }
-    }
-
     pub fn into_fit(self, problem: &Problem) -> Result<Fit> {
-        let inertia = problem.inertia(self.distances)?;
-        Ok(Fit { centres: self.centres, labels: self.labels, inertia, iterations: self.iterations })
+        let Self { settled: Settled { centres, labels, .. }, distances, iterations } = self;
+        Ok(Fit { centres, labels, inertia: problem.inertia(distances)?, iterations })
     }
 }

@@ -3,10 +3,10 @@
 use ndarray::{Array2, Axis};
 
 use super::problem::Problem;
-use crate::data::{Frame, typed};
+use crate::data::{Frame, each_row, typed};
 use crate::linalg::{add_partials, parts};
 use crate::runtime::{buffer, spans};
-use crate::simd::{Isa, Lanes, MOST_LANES, for_each_wanted, sum_pairs, with_simd};
+use crate::simd::{Isa, Lanes, MOST_LANES, for_each_wanted, sum_pairs};
 use crate::{Context, Real, Result};
 
 pub const UNLABELLED: u32 = u32::MAX;
@@ -49,10 +49,8 @@ pub struct Sums {
 
 impl Sums {
     pub fn empty(clusters: usize, columns: usize) -> Result<Self> {
-        Ok(Self {
-            offsets: buffer::matrix(clusters, columns)?,
-            tallies: vec![Tally::default(); clusters],
-        })
+        let tallies = buffer::filled(clusters, Tally::default())?;
+        Ok(Self { offsets: buffer::matrix(clusters, columns)?, tallies })
     }
 
     pub fn of(
@@ -62,11 +60,8 @@ impl Sums {
         clusters: usize,
     ) -> Result<Self> {
         let mut sums = Self::empty(clusters, problem.table.columns())?;
-        let arrivals = buffer::collect(labels.iter().enumerate().map(|(row, &to)| Move {
-            row: row as u32,
-            from: UNLABELLED,
-            to,
-        }))?;
+        let arrival = |(&to, row)| Move { row, from: UNLABELLED, to };
+        let arrivals = buffer::collect(labels.iter().zip(0..).map(arrival))?;
         sums.apply(context, problem, &arrivals)?;
         Ok(sums)
     }
@@ -90,11 +85,7 @@ impl Sums {
             for (tally, change) in self.tallies.iter_mut().zip(part.tallies) {
                 tally.peak_mass = tally.peak_mass.max(tally.mass + change.peak_mass);
                 tally.peak_weight = tally.peak_weight.max(tally.weight + change.peak_weight);
-                (tally.rows, tally.weight, tally.mass) = (
-                    tally.rows + change.rows,
-                    tally.weight + change.weight,
-                    tally.mass + change.mass,
-                );
+                tally.add(change.rows, change.weight, change.mass);
             }
         }
         Ok(())
@@ -133,8 +124,15 @@ impl Sums {
         self.tallies.iter().any(worn)
     }
 
-    fn offset(&self, label: usize) -> &[f64] {
-        &buffer::flat(&self.offsets)[label * self.offsets.ncols()..][..self.offsets.ncols()]
+    /// The weight of each cluster's rows.
+    pub fn weights(&self) -> Result<Vec<f64>> {
+        buffer::collect(self.tallies.iter().map(|tally| tally.weight))
+    }
+
+    /// Moves each centre to its cluster's mean, unless that is empty.
+    pub fn write_means(&self, problem: &Problem, centres: &mut Array2<f64>) {
+        buffer::bands(centres, 1)
+            .for_each(|(label, centre)| self.mean(problem, label.start, centre));
     }
 
     /// Writes a cluster's mean. Leaves `out` alone if the cluster is empty.
@@ -143,7 +141,7 @@ impl Sums {
         let (tally, inverse_scale) = (self.tallies[label], problem.frame.scale().recip());
         if tally.rows > 0 {
             for ((out, offset), origin) in
-                out.iter_mut().zip(self.offset(label)).zip(problem.frame.origin())
+                out.iter_mut().zip(buffer::row(&self.offsets, label)).zip(problem.frame.origin())
             {
                 *out = origin + offset / tally.weight * inverse_scale;
             }
@@ -160,19 +158,17 @@ impl Sums {
     ) -> Result<Vec<f64>> {
         let (origin, scale) = (problem.frame.origin(), problem.frame.scale());
         let error = |staged: &mut Vec<f64>, label: usize| {
-            let (tally, centre) =
-                (self.tallies[label], &buffer::flat(centres)[label * origin.len()..]);
+            let (tally, centre) = (self.tallies[label], buffer::row(centres, label));
             staged.clear();
-            staged
-                .extend(centre.iter().zip(origin).map(|(value, origin)| (value - origin) * scale));
+            staged.extend(centre.iter().zip(origin).map(|(at, origin)| (at - origin) * scale));
             let term = |at: f64, sum: f64| at * (tally.weight * at - 2.0 * sum);
-            let error = tally.mass + sum_pairs(staged, self.offset(label), term);
+            let error = tally.mass + sum_pairs(staged, buffer::row(&self.offsets, label), term);
             if tally.rows == 0 { 0.0 } else { error.max(0.0) }
         };
         let pieces = context.map_with(
             spans(self.tallies.len(), PIECE_VALUES.div_ceil(origin.len())),
-            || Ok(Vec::new()),
-            |staged, labels| Ok(labels.map(|label| error(staged, label)).collect::<Vec<_>>()),
+            || buffer::with_capacity(origin.len()),
+            |staged, labels| buffer::collect(labels.map(|label| error(staged, label))),
         )?;
         Ok(pieces.concat())
     }
@@ -223,39 +219,30 @@ fn add(
             table.visit(&rows[..], |at, row| {
                 for (local, sign) in ends[at].into_iter().zip([-1, 1]).filter(|end| end.0 < count) {
                     let weight = problem.weights.of(rows[at] as usize) * sign as f64;
-                    let squared = row.add_to(
-                        &mut offsets[local as usize * columns..][..columns],
-                        weight,
-                        &[],
-                        frame.scale(),
-                    );
+                    let sum = &mut offsets[local as usize * columns..][..columns];
+                    let squared = row.add_to(sum, weight, &[], frame.scale());
                     tallies[local as usize].add(sign, weight, weight * squared);
                 }
             });
             continue;
         }
-        with_simd!(|simd| table.visit(
-            &rows[..],
-            #[inline(always)]
-            |at, row| {
-                let (weight, [from, to]) = (problem.weights.of(rows[at] as usize), ends[at]);
-                let start = |local: u32| (local < count).then_some(local as usize * columns);
-                let squared = typed!(row.values, |values| {
-                    transfer(
-                        simd,
-                        (values, row.factor, weight),
-                        frame,
-                        offsets,
-                        [start(from), start(to)],
-                    )
-                });
-                for (local, sign) in [(from, -1), (to, 1)] {
-                    if let Some(tally) = tallies.get_mut(local as usize) {
-                        tally.add(sign, weight * sign as f64, weight * sign as f64 * squared);
-                    }
+        each_row!(table, &rows[..], |simd, at, row| {
+            let (weight, [from, to]) = (problem.weights.of(rows[at] as usize), ends[at]);
+            let start = |local: u32| (local < count).then_some(local as usize * columns);
+            let ends = [start(from), start(to)];
+            let squared = typed!(row.values, |values| transfer(
+                simd,
+                (values, row.factor, weight),
+                frame,
+                offsets,
+                ends
+            ));
+            for (local, sign) in [(from, -1), (to, 1)] {
+                if let Some(tally) = tallies.get_mut(local as usize) {
+                    tally.add(sign, weight * sign as f64, weight * sign as f64 * squared);
                 }
             }
-        ));
+        });
     }
     Ok(())
 }
@@ -307,7 +294,6 @@ impl Tally {
     fn add(&mut self, rows: isize, weight: f64, mass: f64) {
         (self.rows, self.weight, self.mass) =
             (self.rows + rows, self.weight + weight, self.mass + mass);
-
         self.peak_mass = if self.mass > self.peak_mass { self.mass } else { self.peak_mass };
         self.peak_weight =
             if self.weight > self.peak_weight { self.weight } else { self.peak_weight };
@@ -317,16 +303,12 @@ impl Tally {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Weights;
-    use crate::kmeans::options::Metric;
     use crate::testing::cloud;
 
     #[test]
     fn few_and_many_moves_leave_the_plain_means() {
         let (context, data) = (Context::new(Some(3)).unwrap(), cloud(9000, 11, 5) + 1e6);
-        let problem =
-            Problem::new(&context, data.view().into(), Weights::default(), Metric::Euclidean)
-                .unwrap();
+        let problem = Problem::plain(&context, data.view());
         let mut labels: Vec<u32> = (0..9000).map(|row| row % 7).collect();
         let mut sums = Sums::of(&context, &problem, &labels, 7).unwrap();
         for every in [2, 5, 900] {

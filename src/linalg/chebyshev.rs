@@ -148,16 +148,7 @@ mod tests {
             largest.unwrap_or_else(|| largest_eigenvalue(&context, diagonal, size).unwrap());
         let filter =
             Filter { operator: diagonal, bound: diagonal[wanted - 1], largest, most_degree: 5 };
-        let lanczos = Lanczos {
-            size,
-            wanted,
-            block: WIDTH,
-            tolerance: 1e-8,
-            resolution: 0.0,
-            cost: 1,
-            least_basis: 0,
-            seed: 1,
-        };
+        let lanczos = Lanczos::new(size, wanted, WIDTH, 1e-8, 1);
         filter.solve(&context, lanczos).unwrap().map(|found| found.values)
     }
 

@@ -37,6 +37,10 @@ pub struct Lanczos {
 }
 
 impl Lanczos {
+    pub fn new(size: usize, wanted: usize, block: usize, tolerance: f64, cost: usize) -> Self {
+        Self { size, wanted, block, tolerance, resolution: 0.0, cost, least_basis: 0, seed: 0 }
+    }
+
     pub fn solve(&self, context: &Context, operator: Operator) -> Result<Spectrum> {
         let found = self.solve_in_blocks(context, operator, self.block)?;
         // A block finds no more copies of one eigenvalue than it has vectors.
@@ -215,9 +219,10 @@ pub fn leading_eigh<P: Real>(
         return eigh(context, buffer::copy(matrix)?)?.leading(wanted);
     }
     let tolerance = if P::IS_SINGLE { 1e-9 } else { 1e-12 };
-    let (cost, least_basis) = (size * size, 2 * wanted);
-    let lanczos =
-        Lanczos { size, wanted, block: 8, tolerance, resolution: 0.0, cost, least_basis, seed: 0 };
+    let lanczos = Lanczos {
+        least_basis: 2 * wanted,
+        ..Lanczos::new(size, wanted, 8, tolerance, size * size)
+    };
     lanczos.solve(context, &|vectors| multiply(context, vectors, matrix))
 }
 
@@ -227,16 +232,7 @@ mod tests {
     use crate::testing::{cloud, largest_gap, tuned};
 
     fn leading_of_diagonal(diagonal: &[f64], wanted: usize) -> Vec<f64> {
-        let lanczos = Lanczos {
-            size: diagonal.len(),
-            wanted,
-            block: 16,
-            tolerance: 1e-9,
-            resolution: 0.0,
-            cost: 1 << 30,
-            least_basis: 0,
-            seed: 1,
-        };
+        let lanczos = Lanczos::new(diagonal.len(), wanted, 16, 1e-9, 1 << 30);
         let operator = |vectors: ArrayView2<f64>| Ok(&vectors * &ndarray::aview1(diagonal));
         lanczos.solve(&Context::serial(), &operator).unwrap().values
     }

@@ -23,14 +23,8 @@ fn pairs(counts: impl Iterator<Item = u64>) -> u128 {
 fn careful_sum(terms: impl Iterator<Item = f64>) -> f64 {
     let (total, lost) = terms.fold((0f64, 0.0), |(total, lost), term| {
         let next = total + term;
-        (
-            next,
-            lost + if total.abs() >= term.abs() {
-                (total - next) + term
-            } else {
-                (term - next) + total
-            },
-        )
+        let (large, small) = if total.abs() >= term.abs() { (total, term) } else { (term, total) };
+        (next, lost + ((large - next) + small))
     });
     total + lost
 }
@@ -69,11 +63,8 @@ impl<'a> Agreement<'a> {
     /// What a cell adds to the mutual information.
     fn term(&self, count: f64, first: u64, second: u64) -> f64 {
         let total = self.total as f64;
-        if count > 0.0 {
-            count / total * (count * total / (first as f64 * second as f64)).ln()
-        } else {
-            0.0
-        }
+        let ratio = count * total / (first as f64 * second as f64);
+        if count > 0.0 { count / total * ratio.ln() } else { 0.0 }
     }
 
     /// Rows that have the commonest first label among those with their second label.

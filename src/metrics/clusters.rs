@@ -2,14 +2,14 @@
 
 use ndarray::Array2;
 
-use super::members::{MOST_RATIO, Members, Spread};
-use crate::data::{Extent, Frame};
+use super::members::{MOST_RATIO, Spread, members};
+use crate::data::{Extent, Frame, Groups, each_row};
 use crate::runtime::buffer;
-use crate::simd::{scaled_gap, with_simd};
+use crate::simd::scaled_gap;
 use crate::{Context, Result, Table};
 
 pub(super) struct Clusters {
-    pub members: Members,
+    pub members: Groups,
     pub frame: Frame,
     pub suits_single: bool,
     pub means: Array2<f64>,
@@ -20,46 +20,34 @@ impl Clusters {
     pub fn new(context: &Context, table: &Table, codes: &[u32]) -> Result<Self> {
         table.check_shape()?;
         let (members, extent) =
-            (Members::new(codes, table.rows())?, Extent::of(context, table)?.within(MOST_RATIO)?);
-        let frame = extent.enclosing(1.0);
+            (members(codes, table.rows())?, Extent::of(context, table)?.within(MOST_RATIO)?);
+        let frame = extent.enclosing(1.0)?;
         let (mut means, scale) =
             (buffer::matrix::<f64>(members.count(), table.columns())?, frame.scale());
-        let spreads = context.map(
-            buffer::flat_mut(&mut means).chunks_mut(table.columns()).enumerate(),
-            |(cluster, mean)| {
-                let rows = members.of(cluster);
-                // About one of its own rows, a tight cluster keeps its digits however far out it
-                // lies.
-                let origin = table.read(&rows[..1])?;
-                for rows in rows.chunks(table.piece_rows()) {
-                    context.check()?;
-                    with_simd!(|_| table.visit(
-                        rows,
-                        #[inline(always)]
-                        |_, row| _ = row.add_to(mean, 1.0, buffer::flat(&origin), scale)
-                    ));
-                }
-                mean.iter_mut()
-                    .zip(&origin)
-                    .for_each(|(mean, origin)| *mean = origin + *mean / rows.len() as f64 / scale);
-                let mut spread = Spread::default();
-                for rows in rows.chunks(table.piece_rows()) {
-                    context.check()?;
-                    with_simd!(|_| table.visit(
-                        rows,
-                        #[inline(always)]
-                        |_, row| spread.add(row.squared_distance(mean, 0.0, scale))
-                    ));
-                }
-                Ok(spread)
-            },
-        )?;
+        let spreads = context.map(buffer::bands(&mut means, 1), |(cluster, mean)| {
+            let (rows, mut spread) = (members.of(cluster.start), Spread::default());
+            // About one of its own rows, a tight cluster keeps its digits however far out it lies.
+            let origin = table.read(&rows[..1])?;
+            for rows in rows.chunks(table.piece_rows()) {
+                context.check()?;
+                each_row!(table, rows, |_, row| _ =
+                    row.add_to(mean, 1.0, buffer::flat(&origin), scale));
+            }
+            for (mean, origin) in mean.iter_mut().zip(&origin) {
+                *mean = origin + *mean / rows.len() as f64 / scale;
+            }
+            for rows in rows.chunks(table.piece_rows()) {
+                context.check()?;
+                each_row!(table, rows, |_, row| spread.add(row.squared_distance(mean, 0.0, scale)));
+            }
+            Ok(spread)
+        })?;
         Ok(Self { members, frame, suits_single: extent.suits_single(), means, spreads })
     }
 
     #[inline(always)]
     pub fn mean(&self, cluster: usize) -> &[f64] {
-        &buffer::flat(&self.means)[cluster * self.means.ncols()..][..self.means.ncols()]
+        buffer::row(&self.means, cluster)
     }
 
     /// The sum of squares between the clusters.

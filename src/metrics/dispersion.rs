@@ -1,8 +1,9 @@
 //! The scores that need only the clusters' means and spreads.
 
 use super::clusters::Clusters;
-use super::members::{Members, Spread};
+use super::members::Spread;
 use super::sparse_clusters::SparseClusters;
+use crate::data::Groups;
 use crate::runtime::buffer;
 use crate::simd::{scaled_gap, with_simd};
 use crate::{Context, Result, Table};
@@ -46,7 +47,7 @@ pub fn davies_bouldin(context: &Context, table: &Table, codes: &[u32]) -> Result
 /// `measure` writes the squared gaps between one cluster's mean and every cluster's.
 fn mean_worst_ratio(
     context: &Context,
-    members: &Members,
+    members: &Groups,
     spreads: &[Spread],
     measure: impl Fn(usize, &mut [f64]) + Sync,
 ) -> Result<f64> {

@@ -35,10 +35,8 @@ pub fn encode(context: &Context, labels: &[i64]) -> Result<(Vec<u32>, Vec<i64>)>
         let distinct =
             buffer::collect((low..=high).filter(|&label| codes[(label - low) as usize] == 1))?;
         distinct.iter().zip(0..).for_each(|(&label, code)| codes[(label - low) as usize] = code);
-        return Ok((
-            buffer::collect(labels.iter().map(|&label| codes[(label - low) as usize]))?,
-            distinct,
-        ));
+        let coded = buffer::collect(labels.iter().map(|&label| codes[(label - low) as usize]))?;
+        return Ok((coded, distinct));
     }
     let mut distinct = sorted(context, buffer::collect(labels.iter().copied())?)?;
     distinct.dedup();
@@ -59,39 +57,22 @@ pub(super) fn code_count(codes: impl Iterator<Item = u32>) -> usize {
 
 /// The cells above zero, in row-major order.
 pub fn contingency(context: &Context, first: &[u32], second: &[u32]) -> Result<Vec<Cell>> {
-    ensure!(
-        first.len() == second.len(),
-        "the labelings have {} and {} labels",
-        first.len(),
-        second.len()
-    );
-    let (rows, columns) =
-        (code_count(first.iter().copied()) as u64, code_count(second.iter().copied()) as u64);
-    let keys = first
-        .iter()
-        .zip(second)
-        .map(|(&row, &column)| u64::from(row) * columns + u64::from(column));
-    let cell = |key: u64, count| Cell {
+    let (count, other) = (first.len(), second.len());
+    ensure!(count == other, "the labelings have {count} and {other} labels");
+    let [rows, columns] = [first, second].map(|codes| code_count(codes.iter().copied()) as u64);
+    let keys = first.iter().zip(second).map(|(&a, &b)| u64::from(a) * columns + u64::from(b));
+    let cell = |(key, count): (u64, u64)| Cell {
         first: (key / columns) as u32,
         second: (key % columns) as u32,
         count,
     };
-    if rows.saturating_mul(columns) <= (context.tuning.cells_per_label * first.len()) as u64 {
+    if rows.saturating_mul(columns) <= (context.tuning.cells_per_label * count) as u64 {
         let mut counts = buffer::zeros::<u64>((rows * columns) as usize)?;
         keys.for_each(|key| counts[key as usize] += 1);
-        return buffer::collect(
-            counts
-                .iter()
-                .enumerate()
-                .filter(|&(_, &count)| count > 0)
-                .map(|(key, &count)| cell(key as u64, count)),
-        );
+        return buffer::collect((0..).zip(counts).filter(|entry| entry.1 > 0).map(cell));
     }
-    buffer::collect(
-        sorted(context, buffer::collect(keys)?)?
-            .chunk_by(u64::eq)
-            .map(|run| cell(run[0], run.len() as u64)),
-    )
+    let keys = sorted(context, buffer::collect(keys)?)?;
+    buffer::collect(keys.chunk_by(u64::eq).map(|run| cell((run[0], run.len() as u64))))
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Labelled sparse rows about their clusters' means, which are kept sparse too.
 
-use super::members::{MOST_RATIO, Members, Spread};
-use crate::data::{Compacted, Row};
+use super::members::{MOST_RATIO, Spread, members};
+use crate::data::{Groups, Row, UsedColumns};
 use crate::neighbors::{InvertedIndex, Metric, SparseOrigin, for_each_gap};
 use crate::runtime::buffer;
 use crate::{Context, Csr, Result, Table};
@@ -96,11 +96,11 @@ impl Mean {
 }
 
 pub(super) struct SparseClusters<'a> {
-    pub members: Members,
+    pub members: Groups,
     pub scale: f64,
     pub spreads: Vec<Spread>,
     /// The rows, in the columns that the means use.
-    rows: Compacted<'a>,
+    rows: UsedColumns<'a>,
     origin: SparseOrigin,
     splits: Vec<Split>,
     starts: Vec<u64>,
@@ -112,11 +112,11 @@ impl<'a> SparseClusters<'a> {
     pub fn new(context: &Context, table: &Table<'a>, codes: &[u32]) -> Result<Self> {
         table.check_shape()?;
         table.check_finite(context)?;
-        let members = Members::new(codes, table.rows())?;
-        let rows = Compacted::new(table, &[])?;
+        let members = members(codes, table.rows())?;
+        let rows = UsedColumns::only(table)?;
         let table = rows.table();
         let origin = SparseOrigin::of(&table)?;
-        let scale = origin.extent(context, &table)?.within(MOST_RATIO)?.enclosing(1.0).scale();
+        let scale = origin.extent(context, &table)?.within(MOST_RATIO)?.enclosing(1.0)?.scale();
         let clusters = context.map_with(
             0..members.count(),
             || Mean::new(table.columns(), scale),

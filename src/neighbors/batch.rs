@@ -169,23 +169,16 @@ impl<'a> Batch<'a> {
         points: &Packed<f32>,
     ) {
         let limits = &self.limits[..];
-        sweep(
-            form,
-            simd,
-            &self.chosen,
-            points,
-            #[inline(always)]
-            |at, first, scores| {
-                let near = scores.at_most(scores.constant(limits[at]));
-                if near != 0 {
-                    let position = usize::from(positions[at]);
-                    let own = self.queries.own(self.rows[position]);
-                    for lane in set_bits(near).filter(|lane| rows[first + lane] != own) {
-                        self.lists[position].push(scores.values()[lane], rows[first + lane]);
-                    }
+        sweep!(form, simd, &self.chosen, points, |at, first, scores| {
+            let near = scores.at_most(scores.constant(limits[at]));
+            if near != 0 {
+                let position = usize::from(positions[at]);
+                let own = self.queries.own(self.rows[position]);
+                for lane in set_bits(near).filter(|lane| rows[first + lane] != own) {
+                    self.lists[position].push(scores.values()[lane], rows[first + lane]);
                 }
-            },
-        );
+            }
+        });
     }
 
     #[inline(always)]
@@ -222,11 +215,8 @@ impl<'a> Batch<'a> {
 
     pub fn finish(&mut self, outputs: &mut [Output]) {
         for ((list, &row), output) in self.lists.iter_mut().zip(&self.rows).zip(outputs) {
-            list.finish(
-                self.queries.rescore(self.measure, row),
-                |score| self.measure.metric.distance(score),
-                output,
-            );
+            let rescore = self.queries.rescore(self.measure, row);
+            list.finish(rescore, |score| self.measure.metric.distance(score), output);
         }
     }
 }

@@ -34,6 +34,7 @@ const TRIAL_EVERY: usize = 16;
 
 /// What an approximate search is to find.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "python", derive(pyo3::FromPyObject))]
 pub struct Aim {
     /// For each row.
     pub neighbours: usize,

@@ -11,7 +11,7 @@ use super::pack::{Pack, Points, check_room, packs};
 use super::queries::Queries;
 use super::ranking::Ranking;
 use super::shell::Shell;
-use crate::data::{Frame, scatter_to, sorted_places};
+use crate::data::Groups;
 use crate::runtime::buffer;
 use crate::search::{Block, MOST_ROWS, by_locality};
 use crate::simd::IntegerKernel;
@@ -29,8 +29,7 @@ pub struct Cells {
     centres: Block<f32>,
     pub labels: Vec<u32>,
     /// The rows, cell by cell.
-    pub order: Vec<u32>,
-    starts: Vec<u32>,
+    pub lists: Groups,
     pub shells: Vec<Shell>,
 }
 
@@ -54,19 +53,13 @@ impl Cells {
         let (centres, mut labels) = kmeans::partition(context, &measure.table, &options)?;
         let stage = |cells: &[u32], frame| Block::of(&centres.view().into(), cells, frame);
         // Near cells get near numbers. The headroom would overflow the products of lengths here.
-        let modest =
-            Frame::uniform(measure.frame.origin().to_vec(), measure.frame.scale() / HEADROOM);
-        let numbers = buffer::collect(0..count as u32)?;
-        let (cells, mut renumbered) =
-            (by_locality(context, &stage(&numbers, &modest)?, 1)?, numbers.clone());
-        scatter_to(&mut renumbered, &cells, &numbers);
+        let modest = measure.frame.rescaled(measure.frame.scale() / HEADROOM)?;
+        let cells = by_locality(context, &stage(&buffer::collect(0..count as u32)?, &modest)?, 1)?;
+        let renumbered = Groups::new(&cells, count)?.order;
         let radii = measure.table.measure_rows(
             context,
             #[inline(always)]
-            |at, row| {
-                let centre = centres.row(labels[at] as usize).to_slice().expect("row-major");
-                measure.exact_score(centre, row)
-            },
+            |at, row| measure.exact_score(buffer::row(&centres, labels[at] as usize), row),
         )?;
         let radii =
             buffer::collect(radii.iter().map(|&score| measure.metric.length(score as f32)))?;
@@ -75,25 +68,17 @@ impl Cells {
             *label = renumbered[*label as usize];
             shells[*label as usize].include(radius);
         }
-        let (order, starts) = by_label(&labels, count)?;
-        Ok((Self { centres: stage(&cells, &measure.frame)?, labels, order, starts, shells }, radii))
+        let (centres, lists) = (stage(&cells, &measure.frame)?, Groups::new(&labels, count)?);
+        Ok((Self { centres, labels, lists, shells }, radii))
     }
 
     pub fn count(&self) -> usize {
-        self.starts.len() - 1
+        self.lists.count()
     }
 
     pub fn list(&self, cell: usize) -> &[u32] {
-        &self.order[self.starts[cell] as usize..self.starts[cell + 1] as usize]
+        self.lists.of(cell)
     }
-}
-
-/// The rows in the order of their labels, and where each label's start.
-fn by_label(labels: &[u32], count: usize) -> Result<(Vec<u32>, Vec<u32>)> {
-    let (places, starts) = sorted_places(labels, count)?;
-    let mut order = buffer::zeros(labels.len())?;
-    scatter_to(&mut order, &places, &buffer::collect(0..labels.len() as u32)?);
-    Ok((order, starts))
 }
 
 /// Cells laid out for a tile: in eight bits, if there is a kernel.
@@ -140,13 +125,16 @@ impl InvertedFile {
         Self::new(context, measure, self.cells, None)
     }
 
-    /// An order of new rows in which those that probe the same cells are close.
+    /// An order of the queries in which those that probe the same cells are close.
     pub fn order_of(
         &self,
         context: &Context,
         measure: &Measure,
         queries: &Queries,
     ) -> Result<Vec<u32>> {
+        if queries.skip_self {
+            return buffer::collect(self.cells.lists.order.iter().copied());
+        }
         let rows = buffer::collect(0..queries.table.rows() as u32)?;
         if rows.len() <= MOST_ROWS {
             return Ok(rows);
@@ -164,7 +152,7 @@ impl InvertedFile {
                 Ok(())
             },
         )?;
-        Ok(by_label(&labels, self.cells.count())?.0)
+        Ok(Groups::new(&labels, self.cells.count())?.order)
     }
 
     pub fn scratch<'a>(
@@ -189,24 +177,17 @@ impl InvertedFile {
         let (mut neighbours, finished) =
             (Neighbours::zeros(rows.len(), queries.count)?, counter(context, rows.len()));
         let mut outputs = buffer::collect(neighbours.outputs()?.into_iter().map(Some))?;
-        let size = rows
-            .len()
-            .div_ceil(16)
-            .clamp(64, MOST_ROWS)
-            .min(context.share(rows.len(), 16..=MOST_ROWS))
-            .min(rows.len());
+        let size = rows.len().div_ceil(16).clamp(64, MOST_ROWS).min(rows.len());
+        let size = size.min(context.share(rows.len(), 16..=MOST_ROWS));
         let pieces = (0..).step_by(size).zip(rows.chunks(size)).map(|(top, rows)| {
             let own = (top..top + rows.len()).filter_map(|at| outputs[place(at)].take());
             (rows, own.collect::<Vec<_>>())
         });
+        let visitors = || buffer::filled(2 * self.cells.count(), Vec::new());
+        let scratch = || Ok((self.scratch(measure, queries, size)?, visitors()?));
         context.map_with(
             pieces,
-            || {
-                Ok((
-                    self.scratch(measure, queries, size)?,
-                    vec![Vec::new(); 2 * self.cells.count()],
-                ))
-            },
+            scratch,
             |((batch, ranking), visitors), (rows, mut outputs)| {
                 batch.begin(rows);
                 self.plan_visits(batch, ranking, queries.count, visitors);

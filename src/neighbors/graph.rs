@@ -52,16 +52,6 @@ impl Neighbours {
     }
 }
 
-impl Graph {
-    pub fn exact(neighbours: Neighbours) -> Result<Self> {
-        Ok(Self {
-            order: buffer::collect(0..neighbours.indices.nrows() as u32)?,
-            neighbours,
-            recall: 1.0,
-        })
-    }
-}
-
 pub fn check_count(count: usize, candidates: usize) -> Result<()> {
     ensure!(
         (1..=candidates).contains(&count),

@@ -1,42 +1,26 @@
-//! An index over a table's rows, and the choice of its kind.
+//! An index over a table's rows, dense or sparse, that notices when they have changed.
 
 use std::sync::Arc;
 
 use ndarray::{Array2, ArrayView2};
 
-use super::calibration::{Aim, calibrated};
-use super::cells::InvertedFile;
-use super::exact::brute_force;
+use super::calibration::Aim;
+use super::dense::DenseIndex;
 use super::graph::{Graph, Neighbours, check_count};
 use super::measure::{Measure, Metric, handicap};
-use super::pack::{Pack, check_room, packs};
-use super::parts::{Parts, Searchable};
 use super::postings::Postings;
 use super::queries::Queries;
 use super::sparse::InvertedIndex;
 use super::walk::walk;
-use crate::data::{Fingerprints, Frame, Witness};
-use crate::error::{check_range, ensure};
-use crate::runtime::{buffer, spans};
-use crate::search::Clumps;
-use crate::tuning::Tuning;
-use crate::{Context, Error, Result, Table};
+use crate::data::{Fingerprints, Witness};
+use crate::error::ensure;
+use crate::runtime::buffer;
+use crate::{Context, Result, Table};
 
 const PIECE_PAIRS: usize = 4096;
-/// Among fewer rows, measuring every pair again takes no longer than sorting them into clumps.
-const LEAST_CLUMPED_ROWS: usize = 256;
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Search {
-    Exact,
-    /// A large dense table is searched only as far as the aim needs.
-    Approximate(Aim),
-}
 
 enum Kind {
-    Exact(Arc<Frame>, Vec<Pack>),
-    Cells(Arc<Frame>, Box<InvertedFile>),
-    Parts(Arc<Frame>, Parts<Index>),
+    Dense(DenseIndex),
     Sparse(Arc<Postings>),
 }
 
@@ -48,75 +32,33 @@ pub struct Index {
     shape: (usize, usize),
     factors: Option<Arc<Vec<f64>>>,
     fingerprints: Fingerprints,
-    /// The share of the true neighbours that are found, measured on a sample.
-    pub recall: f64,
-}
-
-fn is_small(tuning: &Tuning, table: &Table, neighbours: usize) -> bool {
-    let work = (table.rows() as f64).powi(2) * (table.columns() + 16) as f64;
-    table.rows() < tuning.cells_least_rows.max(neighbours.saturating_mul(16))
-        || work <= tuning.exact_neighbours_most_work
 }
 
 impl Index {
-    pub fn build(context: &Context, table: &Table, metric: Metric, search: Search) -> Result<Self> {
-        table.check_shape()?;
-        if table.is_sparse() {
-            let InvertedIndex { table, postings, .. } =
-                InvertedIndex::build(context, table, metric)?;
-            return Self::new(context, &table, metric, (Kind::Sparse(postings), 1.0));
-        }
-        Self::dense(context, Measure::new(context, table, metric)?, search)
-    }
-
-    fn dense(context: &Context, measure: Measure, search: Search) -> Result<Self> {
-        let (table, frame) = (&measure.table, measure.frame.clone());
-        let clumps = match table.rows() {
-            LEAST_CLUMPED_ROWS.. => Clumps::find(context, table, &frame)?,
-            _ => None,
-        };
-        let built = match (clumps, search) {
-            (Some(clumps), _) => {
-                let mut missed = 0.0;
-                let parts = Parts::new(context, &measure, clumps, |part| {
-                    let index = Self::dense(context, part, search)?;
-                    missed += (1.0 - index.recall) * index.shape.0 as f64 / table.rows() as f64;
-                    Ok(index)
-                })?;
-                (Kind::Parts(frame, parts), 1.0 - missed)
-            }
-            (_, Search::Approximate(aim)) if !is_small(&context.tuning, table, aim.neighbours) => {
-                check_range("recall", aim.recall, 0.0..=1.0)?;
-                check_count(aim.neighbours, table.rows() - 1)?;
-                let queries = Queries { table, skip_self: true, count: aim.neighbours };
-                let (file, recall) = calibrated(context, &measure, &queries, aim)?;
-                (Kind::Cells(frame, Box::new(file)), recall)
-            }
-            _ => {
-                let rows = buffer::collect(0..table.rows() as u32)?;
-                check_room(&measure, None)?;
-                (Kind::Exact(frame, packs(context, &measure, &rows, None)?), 1.0)
-            }
-        };
-        Self::new(context, table, measure.metric, built)
-    }
-
-    /// `table` is as the metric reads it.
-    fn new(
+    /// With an aim, a large dense table is searched only as far as that needs. Others are exact.
+    pub fn build(
         context: &Context,
         table: &Table,
         metric: Metric,
-        (kind, recall): (Kind, f64),
+        aim: Option<Aim>,
     ) -> Result<Self> {
-        let (shape, factors) = ((table.rows(), table.columns()), table.factors());
-        Ok(Self {
-            kind,
-            metric,
-            shape,
-            factors,
-            fingerprints: Fingerprints::of(context, table)?,
-            recall,
-        })
+        table.check_shape()?;
+        let (kind, table) = if table.is_sparse() {
+            let InvertedIndex { table, postings, .. } =
+                InvertedIndex::build(context, table, metric)?;
+            (Kind::Sparse(postings), table)
+        } else {
+            let measure = Measure::new(context, table, metric)?;
+            (Kind::Dense(DenseIndex::new(context, &measure, aim)?), measure.table)
+        };
+        let (shape, fingerprints) =
+            ((table.rows(), table.columns()), Fingerprints::of(context, &table)?);
+        Ok(Self { kind, metric, shape, factors: table.factors(), fingerprints })
+    }
+
+    /// The share of the true neighbours that are found, measured on a sample.
+    pub fn recall(&self) -> f64 {
+        if let Kind::Dense(index) = &self.kind { index.recall } else { 1.0 }
     }
 
     /// Each row's `count` nearest other rows.
@@ -124,16 +66,7 @@ impl Index {
         let table = &self.known(table)?;
         Fingerprints::of(context, table)?.check(&self.fingerprints.of_rows)?;
         check_count(count, table.rows() - 1)?;
-        if let Kind::Parts(frame, parts) = &self.kind {
-            let (neighbours, order) =
-                parts.graph(context, &self.measure(table, frame, None), count)?;
-            return Ok(Graph { neighbours, order, recall: self.recall });
-        }
-        let queries = Queries { table, skip_self: true, count };
-        let neighbours = self.search(context, table, &queries, None)?;
-        let Kind::Cells(_, file) = &self.kind else { return Graph::exact(neighbours) };
-        let order = buffer::collect(file.cells.order.iter().copied())?;
-        Ok(Graph { neighbours, order, recall: self.recall })
+        self.search(context, table, &Queries { table, skip_self: true, count }, None)
     }
 
     /// The `count` nearest rows to each of the `queries`, whatever the other queries are.
@@ -149,7 +82,7 @@ impl Index {
         let (queries, witness) =
             (Queries { table, skip_self: false, count }, Witness::new(&self.fingerprints));
         let found = self.search(context, known, &queries, Some(&witness))?;
-        witness.verdict().map(|()| found)
+        witness.verdict().map(|()| found.neighbours)
     }
 
     /// The distance from each query to each of its listed rows, in the table's own units.
@@ -161,45 +94,47 @@ impl Index {
         listed: ArrayView2<u32>,
     ) -> Result<Array2<f64>> {
         let (known, table) = (&self.known(table)?, &self.new_rows(context, queries)?);
-        let (rows, count) = listed.dim();
+        let ((rows, count), is_known) = (listed.dim(), |&row: &u32| (row as usize) < known.rows());
         ensure!(
-            rows == table.rows()
-                && count > 0
-                && listed.iter().all(|&row| (row as usize) < known.rows()),
+            rows == table.rows() && count > 0 && listed.iter().all(is_known),
             "each query must list some of the indexed rows"
         );
-        let queries = Queries { table, skip_self: false, count };
-        let (mut distances, size) = (buffer::matrix(rows, count)?, PIECE_PAIRS.div_ceil(count));
-        let witness = Witness::new(&self.fingerprints);
-        let pieces =
-            spans(rows, size).zip(buffer::flat_mut(&mut distances).chunks_mut(size * count));
-        context.for_each(pieces, |(span, out)| {
-            for (query, out) in span.zip(out.chunks_mut(count)) {
-                let rows = listed.row(query).to_vec();
-                let scale = match &self.kind {
-                    Kind::Sparse(postings) => {
-                        self.inverted(known, postings, Some(&witness))
-                            .scores_of(table, query, &rows, out);
-                        postings.scale
-                    }
-                    Kind::Exact(frame, _) | Kind::Cells(frame, _) | Kind::Parts(frame, _) => {
-                        let known = self.measure(known, frame, Some(&witness));
-                        queries.rescore(&known, query as u32)(&rows, &mut |at, score| {
-                            out[at] = score
-                        });
-                        frame.scale()
-                    }
-                };
-                let own = handicap(table.factor(query), scale);
-                out.iter_mut().for_each(|out| *out = self.metric.in_own_units(*out + own, scale));
-            }
-            Ok(())
-        })?;
+        let (queries, witness) =
+            (Queries { table, skip_self: false, count }, Witness::new(&self.fingerprints));
+        let mut distances = buffer::matrix(rows, count)?;
+        context.for_each(
+            buffer::bands(&mut distances, PIECE_PAIRS.div_ceil(count)),
+            |(span, out)| {
+                for (query, out) in span.zip(out.chunks_mut(count)) {
+                    let (rows, witness) = (listed.row(query).to_vec(), Some(&witness));
+                    let scale = match &self.kind {
+                        Kind::Sparse(postings) => {
+                            let index = InvertedIndex {
+                                table: known.clone(),
+                                postings: postings.clone(),
+                                witness,
+                            };
+                            index.scores_of(table, query, &rows, out);
+                            postings.scale
+                        }
+                        Kind::Dense(index) => {
+                            let measure = index.measure(known, witness);
+                            queries.rescore(&measure, query as u32)(&rows, &mut |at, x| {
+                                out[at] = x
+                            });
+                            index.frame.scale()
+                        }
+                    };
+                    let own = handicap(table.factor(query), scale);
+                    out.iter_mut()
+                        .for_each(|out| *out = self.metric.in_own_units(*out + own, scale));
+                }
+                Ok(())
+            },
+        )?;
         witness.verdict()?;
-        match distances.iter().all(|distance: &f64| distance.is_finite()) {
-            true => Ok(distances),
-            false => Err(Error::Overflow("the distances")),
-        }
+        table.check_result(context, buffer::flat(&distances), "the distances")?;
+        Ok(distances)
     }
 
     /// The indexed table, as the metric reads it.
@@ -213,31 +148,8 @@ impl Index {
     }
 
     fn new_rows<'a>(&self, context: &Context, queries: &Table<'a>) -> Result<Table<'a>> {
-        queries.check_shape()?;
-        let (found, expected) = (queries.columns(), self.shape.1);
-        ensure!(found == expected, "X has {found} columns, but {expected} are expected");
-        match self.metric {
-            Metric::Cosine => queries.normalised(context),
-            _ => queries.check_finite(context).map(|()| queries.clone()),
-        }
-    }
-
-    fn measure<'a>(
-        &self,
-        known: &Table<'a>,
-        frame: &Arc<Frame>,
-        witness: Option<&'a Witness>,
-    ) -> Measure<'a> {
-        Measure { table: known.clone(), frame: frame.clone(), metric: self.metric, witness }
-    }
-
-    fn inverted<'a>(
-        &self,
-        known: &Table<'a>,
-        postings: &Arc<Postings>,
-        witness: Option<&'a Witness>,
-    ) -> InvertedIndex<'a> {
-        InvertedIndex { table: known.clone(), postings: postings.clone(), witness }
+        queries.check_columns([self.shape.1])?;
+        self.metric.reading(context, queries)
     }
 
     fn search(
@@ -246,58 +158,23 @@ impl Index {
         known: &Table,
         queries: &Queries,
         witness: Option<&Witness>,
-    ) -> Result<Neighbours> {
+    ) -> Result<Graph> {
         match &self.kind {
+            Kind::Dense(index) => index.search(context, &index.measure(known, witness), queries),
             Kind::Sparse(postings) => {
-                walk(context, &self.inverted(known, postings, witness), queries)
-            }
-            Kind::Exact(frame, packs) => {
-                let rows = buffer::collect(0..queries.table.rows() as u32)?;
-                brute_force(
-                    context,
-                    &self.measure(known, frame, witness),
-                    (packs, None),
-                    queries,
-                    &rows,
-                )
-            }
-            Kind::Parts(frame, parts) => parts.query(
-                context,
-                &self.measure(known, frame, None),
-                queries.table,
-                queries.count,
-            ),
-            Kind::Cells(frame, file) => {
-                let measure = &self.measure(known, frame, witness);
-                let order = match queries.skip_self {
-                    true => &file.cells.order,
-                    false => &file.order_of(context, measure, queries)?,
-                };
-                file.search(context, (measure, queries), order, |at| order[at] as usize)
+                let index =
+                    InvertedIndex { table: known.clone(), postings: postings.clone(), witness };
+                let order = buffer::collect(0..queries.table.rows() as u32)?;
+                Ok(Graph { neighbours: walk(context, &index, queries)?, order, recall: 1.0 })
             }
         }
-    }
-}
-
-impl Searchable for Index {
-    fn graph(&self, context: &Context, table: &Table, count: usize) -> Result<Graph> {
-        self.graph(context, table, count)
-    }
-
-    fn query(
-        &self,
-        context: &Context,
-        table: &Table,
-        queries: &Table,
-        count: usize,
-    ) -> Result<Neighbours> {
-        self.query(context, table, queries, count)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::neighbors::dense;
     use crate::simd::IntegerKernel;
     use crate::testing::{Thinned, cloud, tuned};
     use ndarray::s;
@@ -315,12 +192,12 @@ mod tests {
         let [data, new] = [s![..900, ..], s![900.., ..]]
             .map(|part| Thinned::new(&rows.slice(part).to_owned(), 1.0));
         let (dense, new) = (Table::from(data.dense.view()), Table::from(new.dense.view()));
-        let aim = Search::Approximate(Aim { neighbours: 8, recall: 0.98, seed: 1 });
+        let aim = Some(Aim { neighbours: 8, recall: 0.98, seed: 1 });
         let routes = [
             (dense.clone(), aim, (100, 0.0), 0.97),
             (dense.clone(), aim, (0, 0.0), 0.97),
-            (data.sparse(), Search::Exact, (0, 0.0), 1.0),
-            (data.sparse(), Search::Exact, (0, 1e9), 1.0),
+            (data.sparse(), None, (0, 0.0), 1.0),
+            (data.sparse(), None, (0, 1e9), 1.0),
         ];
         for metric in [Metric::Euclidean, Metric::Cosine, Metric::Manhattan] {
             let find = |context: &Context, table: &Table, search| {
@@ -329,14 +206,18 @@ mod tests {
                 let found = index.query(context, table, &new, 8).unwrap();
                 (index, graph, found)
             };
-            let (_, graph, found) = find(&Context::serial(), &dense, Search::Exact);
+            let (_, graph, found) = find(&Context::serial(), &dense, None);
             for (table, search, thresholds, recall) in &routes {
                 let context = tuned(3, |tuning| {
                     (tuning.cells_least_rows, tuning.exact_neighbours_most_work) = (0, 0.0);
                     (tuning.estimated_least_columns, tuning.listed_share) = *thresholds;
                 });
                 let (index, own_graph, own_found) = find(&context, table, *search);
-                if let Kind::Cells(_, file) = &index.kind {
+                let file = match &index.kind {
+                    Kind::Dense(DenseIndex { kind: dense::Kind::Cells(file), .. }) => Some(file),
+                    _ => None,
+                };
+                if let Some(file) = file {
                     // Rows at length one may be too close together here for eight bits.
                     let estimates = thresholds.0 == 0 && IntegerKernel::quickest().is_some();
                     match metric {
@@ -345,8 +226,8 @@ mod tests {
                         Metric::Manhattan => assert!(file.kernel.is_none()),
                     }
                 }
-                assert_eq!(matches!(index.kind, Kind::Cells(..)), *recall < 1.0);
-                assert!(shared(&own_graph, &graph) >= *recall && index.recall >= *recall);
+                assert_eq!(file.is_some(), *recall < 1.0);
+                assert!(shared(&own_graph, &graph) >= *recall && index.recall() >= *recall);
                 assert!(
                     shared(&own_found, &found) >= *recall,
                     "{metric:?} {search:?} {thresholds:?}"
@@ -362,7 +243,7 @@ mod tests {
         for (metric, power) in [(Metric::Euclidean, 2), (Metric::Manhattan, 1)] {
             let context = Context::serial();
             let table = &data.view().into();
-            let index = Index::build(&context, table, metric, Search::Exact).unwrap();
+            let index = Index::build(&context, table, metric, None).unwrap();
             let found = index.graph(&context, table, 12).unwrap().neighbours;
             for (row, found) in found.indices.rows().into_iter().enumerate() {
                 let distances =

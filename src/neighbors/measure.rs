@@ -3,11 +3,9 @@
 //! Searches rank rows by a *score*: the squared Euclidean distance, of unit rows for cosine, or
 //! the Manhattan distance, in the frame's units.
 
-use std::sync::Arc;
-
-use crate::data::{Extent, Frame, Row, Witness, typed};
+use crate::data::{Extent, Frame, Row, Witness, each_row, typed};
 use crate::search::Packed;
-use crate::simd::{sum_pairs, with_simd};
+use crate::simd::sum_pairs;
 use crate::{Context, Real, Result, Table, Weights};
 
 /// The frame scales the farthest row to this length. Beside a distant outlier, the other rows'
@@ -24,6 +22,14 @@ pub enum Metric {
 }
 
 impl Metric {
+    /// The table as this metric reads it, once its values are known to be finite.
+    pub(super) fn reading<'a>(self, context: &Context, table: &Table<'a>) -> Result<Table<'a>> {
+        match self {
+            Self::Cosine => table.normalised(context),
+            _ => table.check_finite(context).map(|()| table.clone()),
+        }
+    }
+
     /// The distance, in some fixed unit, that a score stands for.
     pub(super) fn distance(self, score: f32) -> f32 {
         if self == Self::Euclidean { score.sqrt() } else { score }
@@ -57,7 +63,7 @@ pub fn handicap(factor: f64, scale: f64) -> f64 {
 
 pub struct Measure<'a> {
     pub table: Table<'a>,
-    pub frame: Arc<Frame>,
+    pub frame: Frame,
     pub metric: Metric,
     /// Checks the fingerprint of each row that is scored exactly, if the table may have changed
     /// since it was packed.
@@ -68,24 +74,22 @@ impl<'a> Measure<'a> {
     pub fn new(context: &Context, table: &Table<'a>, metric: Metric) -> Result<Self> {
         let table =
             if metric == Metric::Cosine { table.normalised(context)? } else { table.clone() };
-        let frame = Extent::of(context, &table)?.within(MOST_RATIO)?.enclosing(HEADROOM).into();
+        let frame = Extent::of(context, &table)?.within(MOST_RATIO)?.enclosing(HEADROOM)?;
         Ok(Self { table, frame, metric, witness: None })
     }
 
     /// For some of the rows of `whole`: in its unit, but about their own middle.
     pub fn of_part(context: &Context, table: Table<'a>, whole: &Measure) -> Result<Self> {
-        let origin = Frame::sampled(context, &table, Weights::default())?.origin().to_vec();
-        let frame = Frame::uniform(origin, whole.frame.scale()).into();
+        let frame =
+            Frame::sampled(context, &table, Weights::default())?.rescaled(whole.frame.scale())?;
         Ok(Self { table, frame, metric: whole.metric, witness: None })
     }
 
     pub fn pack<P: Real>(&self, rows: &[u32]) -> Result<Packed<P>> {
         let mut packed = Packed::from_rows(&self.table, rows, &self.frame)?;
         for (position, &row) in rows.iter().enumerate() {
-            packed.lengthen(
-                position,
-                P::of(handicap(self.table.factor(row as usize), self.frame.scale())),
-            );
+            let extra = handicap(self.table.factor(row as usize), self.frame.scale());
+            packed.lengthen(position, P::of(extra));
         }
         Ok(packed)
     }
@@ -94,11 +98,7 @@ impl<'a> Measure<'a> {
     pub fn exact_scores(&self, point: &[f64], rows: &[u32], mut each: impl FnMut(usize, f64)) {
         self.table.prefetch(rows);
         self.witness.inspect(|witness| witness.see(&self.table, rows));
-        with_simd!(|_| self.table.visit(
-            rows,
-            #[inline(always)]
-            |position, row| each(position, self.exact_score(point, row))
-        ));
+        each_row!(self.table, rows, |position, row| each(position, self.exact_score(point, row)));
     }
 
     #[inline(always)]

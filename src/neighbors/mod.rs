@@ -3,6 +3,7 @@
 mod batch;
 mod calibration;
 mod cells;
+mod dense;
 mod exact;
 mod graph;
 mod index;
@@ -23,7 +24,7 @@ mod walk;
 
 pub use calibration::Aim;
 pub use graph::{Graph, Neighbours};
-pub use index::{Index, Search};
+pub use index::Index;
 pub(crate) use measure::Measure;
 pub use measure::Metric;
 pub(crate) use origin::{SparseOrigin, for_each_gap};

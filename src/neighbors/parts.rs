@@ -5,124 +5,115 @@
 
 use super::graph::{Graph, Neighbours};
 use super::measure::Measure;
+use super::queries::Queries;
 use crate::data::{OwnedTable, Row};
 use crate::runtime::buffer;
 use crate::search::{Clump, Clumps};
 use crate::{Context, Result, Table};
 
-/// What a part needs of the index over its rows.
-pub trait Searchable {
-    fn graph(&self, context: &Context, table: &Table, count: usize) -> Result<Graph>;
-    fn query(
-        &self,
-        context: &Context,
-        table: &Table,
-        queries: &Table,
-        count: usize,
-    ) -> Result<Neighbours>;
-}
+/// Searches the part of a given number, whose rows are the table.
+type SearchPart<'a> = &'a dyn Fn(usize, &Table, &Queries) -> Result<Graph>;
 
-struct Part<I> {
+struct Part {
     /// The rows outside every clump form one part, whose centre is empty.
     clump: Clump,
     copy: OwnedTable,
-    index: I,
 }
 
-pub struct Parts<I>(Vec<Part<I>>);
+pub struct Parts(Vec<Part>);
 
-impl<I: Searchable + Sync> Parts<I> {
-    /// `build` indexes one part's rows.
+impl Parts {
     pub fn new(
         context: &Context,
-        measure: &Measure,
+        table: &Table,
         Clumps { mut clumps, rest }: Clumps,
-        mut build: impl FnMut(Measure) -> Result<I>,
     ) -> Result<Self> {
         if !rest.is_empty() {
             clumps.push(Clump { members: rest, centre: Vec::new(), radius: 0.0 });
         }
-        let part = |clump: Clump| {
-            let copy = measure.table.gather(context, &clump.members)?;
-            let index = build(Measure::of_part(context, copy.table(), measure)?)?;
-            Ok(Part { clump, copy, index })
-        };
+        let part = |clump: Clump| Ok(Part { copy: table.gather(context, &clump.members)?, clump });
         clumps.into_iter().map(part).collect::<Result<_>>().map(Self)
     }
 
-    /// The neighbours of the indexed rows, and an order that keeps those close together.
-    pub fn graph(
+    pub fn tables(&self) -> impl Iterator<Item = Table<'_>> {
+        self.0.iter().map(|part| part.copy.table())
+    }
+
+    /// The queries' neighbours and, if they are the indexed rows, an order that keeps those close.
+    pub fn search(
         &self,
         context: &Context,
         measure: &Measure,
-        count: usize,
+        queries: &Queries,
+        search: SearchPart,
     ) -> Result<(Neighbours, Vec<u32>)> {
-        let rows = measure.table.rows();
-        let (mut found, mut homes) = (Neighbours::none(rows, count)?, buffer::zeros(rows)?);
-        let mut order = buffer::with_capacity(rows)?;
+        let (rows, count, scale) = (queries.table.rows(), queries.count, measure.frame.scale());
+        let (mut found, mut order) = (Neighbours::none(rows, count)?, buffer::with_capacity(rows)?);
+        // Offers one part's rows to the queries that are wanted.
+        let offer = |index: usize, wanted: &dyn Fn(usize) -> bool, found: &mut Neighbours| {
+            let (part, listed) = (
+                &self.0[index],
+                buffer::collect((0..rows as u32).filter(|&row| wanted(row as usize)))?,
+            );
+            if listed.is_empty() {
+                return Ok(());
+            }
+            let (chosen, count) =
+                (queries.table.gather(context, &listed)?, count.min(part.clump.members.len()));
+            let chosen = Queries { table: &chosen.table(), skip_self: false, count };
+            part.merge(
+                context,
+                &listed,
+                search(index, &part.copy.table(), &chosen)?.neighbours,
+                found,
+            )
+        };
+        // A row inside a clump has a negative gap to it, and so takes it as home.
+        let mut homes = queries.table.measure_rows(context, |_, row| {
+            let gaps = self
+                .0
+                .iter()
+                .filter(|_| !queries.skip_self)
+                .map(|part| part.gap(row, scale))
+                .zip(0..);
+            gaps.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |home| f64::from(home.1))
+        })?;
         for (home, part) in self.0.iter().enumerate() {
-            let members = &part.clump.members;
+            let (members, table) = (&part.clump.members, &part.copy.table());
+            if !queries.skip_self {
+                offer(home, &|row| homes[row] == home as f64, &mut found)?;
+                continue;
+            }
             members.iter().for_each(|&row| homes[row as usize] = home as f64);
             if members.len() == 1 {
                 order.extend(members);
                 continue;
             }
-            let graph =
-                part.index.graph(context, &part.copy.table(), count.min(members.len() - 1))?;
+            let graph = search(
+                home,
+                table,
+                &Queries { table, skip_self: true, count: count.min(members.len() - 1) },
+            )?;
             order.extend(graph.order.iter().map(|&at| members[at as usize]));
-            part.merge(context, (members, graph.neighbours), &mut found)?;
+            part.merge(context, members, graph.neighbours, &mut found)?;
         }
-        self.search_on(context, measure, (&measure.table, &homes), &mut found)?;
-        Ok((found, order))
-    }
-
-    pub fn query(
-        &self,
-        context: &Context,
-        measure: &Measure,
-        queries: &Table,
-        count: usize,
-    ) -> Result<Neighbours> {
-        let homes = queries.measure_rows(context, |_, row| {
-            // A row inside a clump has a negative gap to it, and so takes it as home.
-            let gaps = self.0.iter().map(|part| part.gap(row, measure.frame.scale())).zip(0..);
-            gaps.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |home| f64::from(home.1))
-        })?;
-        let mut found = Neighbours::none(queries.rows(), count)?;
-        for (home, part) in self.0.iter().enumerate() {
-            part.search(context, queries, |row| homes[row] == home as f64, &mut found)?;
-        }
-        self.search_on(context, measure, (queries, &homes), &mut found)?;
-        Ok(found)
-    }
-
-    /// Searches every part but a query's home that may hold a row nearer than its last neighbour.
-    fn search_on(
-        &self,
-        context: &Context,
-        measure: &Measure,
-        (queries, homes): (&Table, &[f64]),
-        found: &mut Neighbours,
-    ) -> Result<()> {
-        let metric = measure.metric;
+        // Any other part may hold a row that is nearer than a query's last neighbour.
         for (index, part) in self.0.iter().enumerate() {
-            let lasts = found.distances.column(found.distances.ncols() - 1);
-            let leads = queries.measure_rows(
+            let (metric, lasts) = (measure.metric, found.distances.column(count - 1));
+            let leads = queries.table.measure_rows(
                 context,
                 #[inline(always)]
                 |at, row| {
-                    let radius = metric.length(metric.score(lasts[at]));
-                    part.gap(row, measure.frame.scale()) - 1.001 * f64::from(radius)
+                    part.gap(row, scale) - 1.001 * f64::from(metric.length(metric.score(lasts[at])))
                 },
             )?;
-            let is_open = |row: usize| homes[row] != index as f64 && !(leads[row] > 0.0);
-            part.search(context, queries, is_open, found)?;
+            offer(index, &|row| homes[row] != index as f64 && !(leads[row] > 0.0), &mut found)?;
         }
-        Ok(())
+        Ok((found, order))
     }
 }
 
-impl<I: Searchable> Part<I> {
+impl Part {
     /// A lower bound on the row's Euclidean distance to the part's rows, and so on Manhattan's too.
     #[inline(always)]
     fn gap(&self, row: Row, scale: f64) -> f64 {
@@ -134,30 +125,12 @@ impl<I: Searchable> Part<I> {
         }
     }
 
-    /// Offers this part's rows to the queries that are `wanted`.
-    fn search(
-        &self,
-        context: &Context,
-        queries: &Table,
-        wanted: impl Fn(usize) -> bool,
-        found: &mut Neighbours,
-    ) -> Result<()> {
-        let rows = buffer::collect((0..queries.rows() as u32).filter(|&row| wanted(row as usize)))?;
-        if rows.is_empty() {
-            return Ok(());
-        }
-        let (chosen, count) =
-            (queries.with_factors(None).gather(context, &rows)?, found.indices.ncols());
-        let count = count.min(self.clump.members.len());
-        let within = self.index.query(context, &self.copy.table(), &chosen.table(), count)?;
-        self.merge(context, (&rows, within), found)
-    }
-
     /// Keeps, for each of the ascending `rows`, the nearest of its neighbours so far and `within`.
     fn merge(
         &self,
         context: &Context,
-        (rows, within): (&[u32], Neighbours),
+        rows: &[u32],
+        within: Neighbours,
         found: &mut Neighbours,
     ) -> Result<()> {
         let mut pairs = Vec::new();

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::measure::{Metric, handicap};
 use super::origin::SparseOrigin;
-use crate::data::{Compacted, OwnedTable, Row};
+use crate::data::{OwnedTable, Row, UsedColumns};
 use crate::runtime::{Aligned, buffer, spans};
 use crate::simd::with_simd;
 use crate::{Context, Csr, Error, Result, Table};
@@ -71,8 +71,8 @@ impl Postings {
             });
         }
         let offsets = Csr::new(&starts, &indices, &values, table.columns())?.into();
-        let compacted = Compacted::new(&offsets, &[])?;
-        let lists = compacted.table().inverted(context)?;
+        let used = UsedColumns::only(&offsets)?;
+        let lists = used.table().inverted(context)?;
         let (table, mut dense) = (lists.table(), Vec::new());
         for list in 0..table.rows() {
             if length_of(&table, list) as f64 >= DENSE_SHARE * rows as f64 {
@@ -84,7 +84,7 @@ impl Postings {
                 dense.push((list, column));
             }
         }
-        let (columns, by_length) = (compacted.columns, OnceLock::new());
+        let (columns, by_length) = (used.kept.unwrap_or_default(), OnceLock::new());
         Ok(Self { metric, scale, origin, columns, lists, dense, lengths, by_length })
     }
 

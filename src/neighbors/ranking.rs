@@ -5,7 +5,7 @@ use super::pack::Points;
 use crate::Result;
 use crate::data::sort_key;
 use crate::runtime::{Aligned, spans};
-use crate::simd::{Lanes, MOST_LANES, least, set_bits, with_simd};
+use crate::simd::{Lanes, MOST_LANES, for_each_at_most, least, set_bits, with_simd};
 
 /// Multiples of the last query's reach that are tried before every cell is listed.
 const GUESSES: [f32; 6] = [1.0, 1.2, 1.45, 1.8, 2.5, 5.0];
@@ -118,13 +118,8 @@ impl RankedCells {
 /// Lists the cells that are within the limit, and returns how many.
 fn list_within(distances: &[f32], limit: f32, keys: &mut Vec<u64>) -> usize {
     keys.clear();
-    with_simd!(|simd| {
-        let limit = Lanes::splat(simd, limit);
-        for first in (0..distances.len()).step_by(limit.values().len()) {
-            for lane in set_bits(Lanes::load(simd, &distances[first..]).at_most(limit)) {
-                keys.push(sort_key(distances[first + lane], (first + lane) as u32));
-            }
-        }
-    });
+    with_simd!(|simd| for_each_at_most(simd, distances, limit, |cell| {
+        keys.push(sort_key(distances[cell], cell as u32))
+    }));
     keys.len()
 }

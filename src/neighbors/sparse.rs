@@ -6,7 +6,7 @@ use super::measure::{HEADROOM, MOST_RATIO, Metric, handicap};
 use super::origin::{SparseOrigin, for_each_gap};
 use super::postings::{Postings, Terms, term};
 use crate::data::{Row, Witness};
-use crate::simd::{Lanes, set_bits, with_simd};
+use crate::simd::{for_each_at_most, with_simd};
 use crate::{Context, Result, Table};
 
 /// Below this share of the query's own length, a score from products has lost too many digits.
@@ -24,13 +24,10 @@ pub struct InvertedIndex<'a> {
 
 impl<'a> InvertedIndex<'a> {
     pub fn build(context: &Context, table: &Table<'a>, metric: Metric) -> Result<Self> {
-        let table = match metric {
-            Metric::Cosine => table.normalised(context)?,
-            _ => table.check_finite(context).map(|()| table.clone())?,
-        };
+        let table = metric.reading(context, table)?;
         let origin = SparseOrigin::of(&table)?;
         let extent = origin.extent(context, &table)?.within(MOST_RATIO)?;
-        Self::in_frame(context, table, metric, origin, extent.enclosing(HEADROOM).scale())
+        Self::in_frame(context, table, metric, origin, extent.enclosing(HEADROOM)?.scale())
     }
 
     /// Takes the rows as they are read, and multiplies their differences by `scale`. Every query
@@ -63,7 +60,8 @@ impl<'a> InvertedIndex<'a> {
     pub fn rough_scores(&self, queries: &Table, query: usize, scores: &mut [f64]) -> Vec<u32> {
         let (terms, mut cancelled) = (self.terms(queries, query), Vec::new());
         self.postings.fill(&terms, scores);
-        for_each_below(scores, CANCELLED * terms.own, |row| cancelled.push(row as u32));
+        let limit = (CANCELLED * terms.own).next_down();
+        with_simd!(|simd| for_each_at_most(simd, scores, limit, |row| cancelled.push(row as u32)));
         cancelled
     }
 
@@ -122,22 +120,4 @@ fn point_of(queries: &Table, query: usize) -> Vec<(u32, f64)> {
         for_each_gap(query, &[], |column, value| point.push((column, value)))
     });
     point
-}
-
-/// Calls `each` with the position of every score that is below the limit.
-#[inline(always)]
-pub(super) fn for_each_below(scores: &[f64], limit: f64, mut each: impl FnMut(usize)) {
-    with_simd!(|simd| {
-        let limits = Lanes::splat(simd, limit);
-        let lanes = limits.values().len();
-        let whole = scores.len() / (4 * lanes) * (4 * lanes);
-        for (index, scores) in scores.chunks_exact(4 * lanes).enumerate() {
-            let mut below = 0;
-            for part in 0..4 {
-                below |= Lanes::load(simd, &scores[part * lanes..]).below(limits) << (part * lanes);
-            }
-            set_bits(below).for_each(|lane| each(index * 4 * lanes + lane));
-        }
-        (whole..scores.len()).filter(|&row| scores[row] < limit).for_each(each);
-    });
 }

@@ -4,9 +4,9 @@ use super::graph::{Neighbours, counter};
 use super::postings::Terms;
 use super::queries::Queries;
 use super::shortlist::{Errors, Rescore, Shortlist};
-use super::sparse::{CANCELLED, InvertedIndex, for_each_below};
+use super::sparse::{CANCELLED, InvertedIndex};
 use crate::runtime::{Aligned, buffer, spans};
-use crate::simd::{Lanes, with_simd};
+use crate::simd::{covering, for_each_at_most, with_simd};
 use crate::{Context, Result};
 
 const PIECE_ROWS: usize = 16;
@@ -64,26 +64,6 @@ fn recorded(scores: &[f64]) -> impl Rescore {
     }
 }
 
-/// A limit just above the `count` least scores, found from the minima of groups of scores.
-fn covering(scores: &[f64], count: usize) -> f64 {
-    let mut lows = Vec::new();
-    with_simd!(|simd| {
-        let far = Lanes::splat(simd, f64::INFINITY);
-        let lanes = far.values().len();
-        for group in scores.chunks_exact((scores.len() / (3 * count)).max(1) * lanes) {
-            let mut low = far;
-            for part in group.chunks_exact(lanes) {
-                low = low.min(Lanes::load(simd, part));
-            }
-            lows.extend_from_slice(low.values());
-        }
-    });
-    match lows.len() < count {
-        true => f64::INFINITY,
-        false => *lows.select_nth_unstable_by(count - 1, f64::total_cmp).1,
-    }
-}
-
 #[inline(always)]
 fn offer(list: &mut Shortlist, score: f64, row: u32, own: u32) {
     let score = (score as f32).min(f32::MAX);
@@ -97,7 +77,8 @@ impl Walk<'_> {
         let Self { index, queries, scores, list, .. } = self;
         let (own, floor) = (queries.own(query as u32), CANCELLED * terms.own);
         index.postings.fill(terms, scores);
-        let enough = covering(scores, queries.count + 1).max(2.0 * floor);
+        let enough = with_simd!(|simd| covering(simd, scores, queries.count + 1, &mut Vec::new()));
+        let enough = enough.max(2.0 * floor);
         list.limit = (enough as f32).min(f32::MAX);
         for span in spans(scores.len(), PRUNE_EVERY) {
             let (run, limit, mut cancelled) = (&scores[span.clone()], list.limit, Vec::new());
@@ -105,10 +86,8 @@ impl Walk<'_> {
                 row if run[at] < floor => cancelled.push(row),
                 row => offer(list, run[at], row, own),
             };
-            match limit {
-                f32::MAX => (0..run.len()).for_each(consider),
-                _ => for_each_below(run, floor.max(limit.next_up().into()), &mut consider),
-            }
+            let limit = if limit == f32::MAX { f64::INFINITY } else { limit.next_up().into() };
+            with_simd!(|simd| for_each_at_most(simd, run, floor.max(limit), &mut consider));
             index.mend(queries.table, query, &cancelled, scores);
             cancelled.into_iter().for_each(|row| offer(list, scores[row as usize], row, own));
             list.prune(recorded(scores));
@@ -125,15 +104,12 @@ impl Walk<'_> {
             }
             scores[row] += change;
         });
-        let cancelled: Vec<u32> = met
-            .iter()
-            .copied()
-            .filter(|&row| scores[row as usize] < CANCELLED * terms.own)
-            .collect();
+        let is_cancelled = |&row: &u32| scores[row as usize] < CANCELLED * terms.own;
+        let (cancelled, own) =
+            (Vec::from_iter(met.iter().copied().filter(is_cancelled)), queries.own(query as u32));
         index.mend(queries.table, query, &cancelled, scores);
         for run in met.chunks(PRUNE_EVERY) {
-            run.iter()
-                .for_each(|&row| offer(list, scores[row as usize], row, queries.own(query as u32)));
+            run.iter().for_each(|&row| offer(list, scores[row as usize], row, own));
             list.prune(recorded(scores));
         }
     }

@@ -43,7 +43,6 @@ impl<'a, P: Real> Bands<'a, P> {
     {
         let (columns, usual) = (table.columns(), BAND_BYTES / size_of::<P>());
         let width = if columns > WHOLE_BANDS * usual { usual } else { columns };
-        let points: Vec<u32> = (0..matrix.nrows() as u32).collect();
         let band = |span: Range<usize>| {
             let matrix = matrix.slice(s![.., span.clone()]);
             // Each column's scale moves from the matrix to the rows, so that neither leaves the
@@ -52,12 +51,12 @@ impl<'a, P: Real> Bands<'a, P> {
                 .fold_axis(Axis(0), 0.0, |&most, value| value.wide().abs().max(most))
                 .mapv_into(unit_of);
             let table = table.slice_columns(span.clone()).expect("dense");
-            let scaled = Frame::new(vec![0.0; span.len()], units.to_vec());
-            let packed = Packed::from_rows(&matrix.into(), &points, &scaled)?;
+            let scaled = Frame::new(vec![0.0; span.len()], units.to_vec())?;
+            let packed = Packed::from_rows(&matrix.into(), &(0..matrix.nrows()), &scaled)?;
             Ok(Band {
                 table,
                 packed,
-                frame: Frame::new(origin[span].to_vec(), units.recip().to_vec()),
+                frame: Frame::new(origin[span].to_vec(), units.recip().to_vec())?,
             })
         };
         context.map(spans(columns, width), band).map(Self)

@@ -17,15 +17,15 @@ pub fn solve<P: Real>(
     options: Valid,
 ) -> Result<Found> {
     let moments = Moments::of::<P>(context, table, weights)?;
-    let standard = standard(&moments, options).without_rounding(table, options.scale);
+    let standard = standard(&moments, options)?.without_rounding(table, options.scale);
     decompose::<P>(context, &moments, standard, options)
 }
 
 pub fn solve_moments(context: &Context, moments: &Moments, options: Valid) -> Result<Found> {
-    decompose::<f64>(context, moments, standard(moments, options), options)
+    decompose::<f64>(context, moments, standard(moments, options)?, options)
 }
 
-fn standard(moments: &Moments, options: Valid) -> Standard {
+fn standard(moments: &Moments, options: Valid) -> Result<Standard> {
     Standard::new(moments.weight, moments.means.clone(), moments.spreads(), options)
 }
 

@@ -55,8 +55,8 @@ fn lower_bound(
     standard: &Standard,
     wanted: usize,
 ) -> Result<f64> {
-    let (diagonal, count) = (standard.diagonal(), wanted + wanted / 2 + 16);
-    let (factors, mut longest) = (standard.sparse_factors(), buffer::collect(0..diagonal.len())?);
+    let (diagonal, count) = (standard.diagonal()?, wanted + wanted / 2 + 16);
+    let (factors, mut longest) = (standard.sparse_factors()?, buffer::collect(0..diagonal.len())?);
     longest.select_nth_unstable_by(count, |&a, &b| diagonal[b].total_cmp(&diagonal[a]));
     let mut places = buffer::filled(diagonal.len(), None)?;
     (0..count).for_each(|place| places[longest[place]] = Some(place));
@@ -102,7 +102,7 @@ impl Scatter {
         weights: Weights,
         standard: &Standard,
     ) -> Result<Self> {
-        let factors = standard.sparse_factors();
+        let factors = standard.sparse_factors()?;
         let root_weights = buffer::collect((0..table.rows()).map(|row| weights.of(row).sqrt()))?;
         // A row that does not count may overflow when it is scaled.
         let entry = |row: usize, column: usize, value: f64| match root_weights[row] {
@@ -167,16 +167,7 @@ mod tests {
             let options = Options { centre, scale, ..Options::new(9) };
             let valid = options.check(200.0, 300).unwrap();
             let exact = covariance::solve::<f64>(&never, table, weights, valid).unwrap();
-            let lanczos = Lanczos {
-                size: 300,
-                wanted: 9,
-                block: 8,
-                tolerance: 1e-8,
-                resolution: 0.0,
-                cost: 1,
-                least_basis: 0,
-                seed: 0,
-            };
+            let lanczos = Lanczos::new(300, 9, 8, 1e-8, 1);
             let filtered = |context| solve(context, table, weights, &exact.standard, lanczos);
             assert!(filtered(&never).unwrap().is_none());
             let found = filtered(&always).unwrap().unwrap();

@@ -2,14 +2,18 @@
 
 use super::model::{Found, Model};
 use super::options::{Options, Solver, Valid};
-use super::used_columns::UsedColumns;
 use super::{covariance, full, gram, iterative, second_pass};
+use crate::data::UsedColumns;
 use crate::stats::Moments;
 use crate::{Context, Real, Result, Table, Weights};
 
 /// Weights are frequencies: a row of weight three counts as three rows.
 pub fn fit(context: &Context, table: &Table, weights: Weights, options: &Options) -> Result<Model> {
-    fit_as(context, table, weights, options, false)
+    let model = fit_compact(context, table, weights, options)?;
+    match model.held_columns {
+        Some(_) => Ok(Model { axes: model.wide_axes()?, held_columns: None, ..model }),
+        None => Ok(model),
+    }
 }
 
 /// As [`fit`], but the axes may leave out a sparse table's empty columns. Those of hashed features
@@ -20,44 +24,29 @@ pub fn fit_compact(
     weights: Weights,
     options: &Options,
 ) -> Result<Model> {
-    fit_as(context, table, weights, options, true)
-}
-
-/// As either, with axes of type `P`.
-pub fn fit_as<P: Real>(
-    context: &Context,
-    table: &Table,
-    weights: Weights,
-    options: &Options,
-    compact: bool,
-) -> Result<Model<P>> {
     table.check_shape()?;
     let weight = weights.total(table.rows());
-    let valid = options.check(weight, table.columns())?;
+    options.check(weight, table.columns())?;
     let used = UsedColumns::of(table, |_| false)?;
-    let found = match &used {
-        None => find(context, table, weights, valid)?,
-        Some(used) => used.run(context, |narrow| {
-            let components = options.components.min(narrow.columns());
-            let options = Options { components, ..options.clone() };
-            find(context, narrow, weights, options.check(weight, narrow.columns())?)
-        })?,
-    };
-    found.into_model(context, options.components, used.as_ref(), compact)
+    let found = used.run(context, |table| {
+        let components = options.components.min(table.columns());
+        let options = Options { components, ..options.clone() };
+        find(context, table, weights, options.check(weight, table.columns())?)
+    })?;
+    found.into_model(context, options.components, Some(&used))
 }
 
 fn find(context: &Context, table: &Table, weights: Weights, options: Valid) -> Result<Found> {
     let (rows, columns) = (table.rows(), table.columns());
-    let solver = if options.solver == Solver::Auto {
-        quickest(table, options.components)
-    } else {
-        options.solver
+    let solver = match options.solver {
+        Solver::Auto => quickest(table, options.components),
+        named => named,
     };
     let work = rows as f64 * table.row_size() as f64 * rows.min(columns) as f64;
     let is_large = work >= context.tuning.single_products_least_work;
     if table.is_single() && is_large && !table.is_sparse() && solver != Solver::Full {
         let found = solve::<f32>(context, table, weights, options, solver)?;
-        if found.resolved_in_single() {
+        if found.resolved_in_single()? {
             return Ok(found);
         }
     }
@@ -70,12 +59,8 @@ fn find(context: &Context, table: &Table, weights: Weights, options: Valid) -> R
 pub fn fit_moments(context: &Context, moments: &Moments, options: &Options) -> Result<Model> {
     moments.check()?;
     let options = options.check(moments.weight, moments.means.len())?;
-    covariance::solve_moments(context, moments, options)?.into_model(
-        context,
-        options.components,
-        None,
-        false,
-    )
+    let found = covariance::solve_moments(context, moments, options)?;
+    found.into_model(context, options.components, None)
 }
 
 fn solve<P: Real>(
@@ -128,12 +113,9 @@ mod tests {
                 let options = options(solver);
                 let valid = options.check(rows as f64, columns).unwrap();
                 let single = solve::<f32>(&context, &table, weights, valid, solver).unwrap();
-                assert!(single.resolved_in_single());
+                assert!(single.resolved_in_single().unwrap());
                 let model = fit(&context, &table, weights, &options).unwrap();
-                assert_eq!(
-                    model.axes,
-                    single.into_model::<f64>(&context, 4, None, false).unwrap().axes
-                );
+                assert_eq!(model.axes, single.into_model(&context, 4, None).unwrap().axes);
                 assert!(largest_gap(&full.axes, &model.axes) < 1e-4);
             }
         }

@@ -11,29 +11,13 @@ use crate::{Context, Result, Table, Weights};
 pub fn solve(context: &Context, table: &Table, weights: Weights, options: Valid) -> Result<Found> {
     let (standard, wanted) =
         (Standard::of(context, table, weights, options)?, options.components.max(1));
-    let transposed = if table.rows() < table.columns() {
-        Transposed::new(table, weights, &standard)
+    let mut spectrum = if table.rows() < table.columns()
+        && let Some(transposed) = Transposed::new(table, weights, &standard)?
+    {
+        axes(context, table, weights, &standard, singular(context, &transposed)?.leading(wanted)?)?
     } else {
-        None
-    };
-    let mut spectrum = match transposed {
-        Some(transposed) => axes(
-            context,
-            table,
-            weights,
-            &standard,
-            singular(context, &transposed)?.leading(wanted)?,
-        )?,
-        None => singular(
-            context,
-            &Centred {
-                table,
-                weights,
-                frame: &standard.frame(0..table.columns()),
-                with_ones: false,
-            },
-        )?
-        .leading(wanted)?,
+        let frame = &standard.frame(0..table.columns())?;
+        singular(context, &Centred { table, weights, frame, with_ones: false })?.leading(wanted)?
     };
     spectrum.values.iter_mut().for_each(|value| *value *= *value);
     Ok(Found { standard, spectrum, solver: Solver::Full })

@@ -8,12 +8,11 @@ use ndarray::{Axis, s};
 use super::model::Found;
 use super::options::{Solver, Valid};
 use super::standard::Standard;
-use crate::data::typed;
+use crate::data::{each_row, typed};
 use crate::linalg::{
     Spectrum, Streamed, for_each_block, leading_eigh, multiply_into, orthonormalise, syrk,
 };
 use crate::runtime::{Random, buffer, spans};
-use crate::simd::with_simd;
 use crate::stats::Centred;
 use crate::{Context, Error, Real, Result, Table, Weights};
 
@@ -22,17 +21,19 @@ const PIECE_COLUMNS: usize = 504;
 /// The standardised table, transposed.
 pub struct Transposed<'a> {
     table: Table<'a>,
-    origin: Vec<f64>,
     standard: &'a Standard,
     root_weights: Vec<f64>,
 }
 
 impl<'a> Transposed<'a> {
     /// Returns `None` for a sparse table.
-    pub fn new(table: &Table<'a>, weights: Weights, standard: &'a Standard) -> Option<Self> {
-        let root_weights = (0..table.rows()).map(|row| weights.of(row).sqrt()).collect();
-        let origin = (0..table.columns()).map(|column| standard.origin(column)).collect();
-        Some(Self { table: table.transposed()?, origin, standard, root_weights })
+    pub fn new(
+        table: &Table<'a>,
+        weights: Weights,
+        standard: &'a Standard,
+    ) -> Result<Option<Self>> {
+        let root_weights = buffer::collect((0..table.rows()).map(|row| weights.of(row).sqrt()))?;
+        Ok(table.transposed().map(|table| Self { table, standard, root_weights }))
     }
 }
 
@@ -43,21 +44,15 @@ impl<P: Real> Streamed<P> for Transposed<'_> {
 
     fn fill(&self, columns: Range<usize>, out: &mut [P]) {
         let rows = self.root_weights.len();
-        with_simd!(|_| self.table.visit(
-            &columns,
-            #[inline(always)]
-            |position, column| {
-                let (origin, factor) = (
-                    self.origin[columns.start + position],
-                    self.standard.factors[columns.start + position],
-                );
-                typed!(column.values, |values| for ((out, value), root) in
-                    out[position * rows..][..rows].iter_mut().zip(values).zip(&self.root_weights)
-                {
-                    *out = P::of((value.wide() - origin) * root * factor);
-                })
-            }
-        ));
+        each_row!(self.table, &columns, |position, column| {
+            let (at, outs) = (columns.start + position, out[position * rows..].iter_mut());
+            let (origin, factor) = (self.standard.origin(at), self.standard.factors[at]);
+            typed!(column.values, |values| for ((out, value), root) in
+                outs.zip(values).zip(&self.root_weights)
+            {
+                *out = P::of((value.wide() - origin) * root * factor);
+            })
+        });
     }
 }
 
@@ -71,22 +66,16 @@ pub fn axes(
 ) -> Result<Spectrum> {
     let (count, columns) = (left.values.len(), table.columns());
     let mut vectors = buffer::matrix(count, columns)?;
-    context.for_each(
-        spans(columns, PIECE_COLUMNS).zip(vectors.axis_chunks_iter_mut(Axis(1), PIECE_COLUMNS)),
-        |(piece, mut out)| {
-            let frame = standard.frame(piece.clone());
-            let band = Centred {
-                table: &table.slice_columns(piece).expect("dense"),
-                weights,
-                frame: &frame,
-                with_ones: false,
-            };
-            for_each_block(context, &band, 0..table.rows(), 64, &mut |rows, block| {
-                multiply_into(out.view_mut(), Accum::Add, left.vectors.slice(s![.., rows]), block);
-                Ok(())
-            })
-        },
-    )?;
+    let outs = vectors.axis_chunks_iter_mut(Axis(1), PIECE_COLUMNS);
+    context.for_each(spans(columns, PIECE_COLUMNS).zip(outs), |(piece, mut out)| {
+        let (frame, table) =
+            (&standard.frame(piece.clone())?, &table.slice_columns(piece).expect("dense"));
+        let band = Centred { table, weights, frame, with_ones: false };
+        for_each_block(context, &band, 0..table.rows(), 64, &mut |rows, block| {
+            multiply_into(out.view_mut(), Accum::Add, left.vectors.slice(s![.., rows]), block);
+            Ok(())
+        })
+    })?;
     orthonormalise(context, &mut vectors, 0..count, &mut Random::new(0))?;
     Ok(Spectrum { values: left.values, vectors })
 }
@@ -100,12 +89,10 @@ pub fn solve<P: Real>(
     let standard = Standard::of(context, table, weights, options)?;
     let dense_only =
         || Error::Invalid("the Gram solver needs dense input; use svd_solver='auto'".into());
-    let transposed = Transposed::new(table, weights, &standard).ok_or_else(dense_only)?;
-    let left = leading_eigh::<P>(
-        context,
-        syrk::<P>(context, &transposed)?.view(),
-        options.components.clamp(1, table.rows()),
-    )?;
+    let transposed = Transposed::new(table, weights, &standard)?.ok_or_else(dense_only)?;
+    let (products, wanted) =
+        (syrk::<P>(context, &transposed)?, options.components.clamp(1, table.rows()));
+    let left = leading_eigh::<P>(context, products.view(), wanted)?;
     let spectrum = axes(context, table, weights, &standard, left)?;
     Ok(Found { standard, spectrum, solver: Solver::Gram })
 }
@@ -126,7 +113,7 @@ mod tests {
             let products = |table: Table, threads| {
                 let (context, weights) = (&tuned(threads, |_| ()), Weights::default());
                 let standard = Standard::of(context, &table, weights, options).unwrap();
-                let matrix = &Transposed::new(&table, weights, &standard).unwrap();
+                let matrix = &Transposed::new(&table, weights, &standard).unwrap().unwrap();
                 [syrk::<f32>(context, matrix).unwrap(), syrk::<f64>(context, matrix).unwrap()]
             };
             let centred = &data - &data.mean_axis(Axis(0)).unwrap();

@@ -50,20 +50,17 @@ pub fn solve<P: Real>(
 
 /// The settings of Lanczos on this table's scatter matrix.
 pub fn lanczos(table: &Table, options: Valid) -> Lanczos {
-    let single = table.is_single();
+    let (single, (block, slowness)) =
+        (table.is_single(), if table.is_sparse() { (WIDTH, 8) } else { (16, 1) });
+    let tolerance =
+        options.tolerance.unwrap_or(if single { SINGLE_TOLERANCE } else { DOUBLE_TOLERANCE });
+    let cost = 2 * table.rows() * table.row_size() * slowness;
+    let usual = Lanczos::new(table.columns(), options.components.max(1), block, tolerance, cost);
     Lanczos {
-        size: table.columns(),
-        wanted: options.components.max(1),
-        block: if table.is_sparse() { WIDTH } else { 16 },
-        tolerance: options.tolerance.unwrap_or(if single {
-            SINGLE_TOLERANCE
-        } else {
-            DOUBLE_TOLERANCE
-        }),
         resolution: resolution(single),
-        cost: 2 * table.rows() * table.row_size() * if table.is_sparse() { 8 } else { 1 },
         least_basis: 2 * options.components,
         seed: options.seed,
+        ..usual
     }
 }
 
@@ -77,10 +74,10 @@ pub fn with_scatter<P: Real, O>(
     job: impl FnOnce(Operator) -> Result<O>,
 ) -> Result<O> {
     if table.is_sparse() {
-        let scatter = SparseScatter::new(table, weights, standard);
+        let scatter = SparseScatter::new(table, weights, standard)?;
         return job(&|vectors| scatter.apply(context, vectors));
     }
-    let frame = &standard.frame(0..table.columns());
+    let frame = &standard.frame(0..table.columns())?;
     let centred = Centred { table, weights, frame, with_ones: false };
     job(&|vectors| apply_dense::<P>(context, &centred, vectors))
 }

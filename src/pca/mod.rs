@@ -19,7 +19,6 @@ mod second_pass;
 mod sparse_scatter;
 mod standard;
 mod truncated;
-mod used_columns;
 
 pub use fit::{fit, fit_compact, fit_moments};
 pub use model::Model;

@@ -4,22 +4,23 @@ use ndarray::Array2;
 
 use super::options::Solver;
 use super::standard::Standard;
-use super::used_columns::UsedColumns;
+use crate::data::{UsedColumns, widen_rows};
 use crate::linalg::{Spectrum, orthonormalise};
 use crate::runtime::{Random, buffer};
 use crate::{Context, Real, Result};
 
 /// The least share of its columns' variance that a component found from float32 products may have.
-const SINGLE_RESOLUTION: f64 = 5e-2;
+/// After one far row, a block's sum can round the same way at each of the rest, by 3e-6 in all.
+const SINGLE_RESOLUTION: f64 = 0.2;
 
 /// A decomposition. It holds deviations, not variances, because those could overflow.
 #[derive(Debug, Clone)]
-pub struct Model<P = f64> {
+pub struct Model {
     pub means: Vec<f64>,
     /// Each column's standard deviation, before any scaling.
     pub column_deviations: Vec<f64>,
     /// Unit vectors as rows, each with its largest entry positive.
-    pub axes: Array2<P>,
+    pub axes: Array2<f64>,
     /// After [`fit_compact`](super::fit_compact), the only columns that the axes may hold. They are
     /// zero in all others.
     pub held_columns: Option<Vec<u32>>,
@@ -52,90 +53,75 @@ impl Found {
 
     /// Whether each component has at least this share of the variance of the columns that it is
     /// made of. The rounding in a product of two columns is relative to those two.
-    pub fn stands_out(&self, share: f64) -> bool {
-        let squares = self.standard.diagonal();
-        self.expected().iter().zip(self.spectrum.vectors.rows()).all(|(&value, axis)| {
+    pub fn stands_out(&self, share: f64) -> Result<bool> {
+        let squares = self.standard.diagonal()?;
+        Ok(self.expected().iter().zip(self.spectrum.vectors.rows()).all(|(&value, axis)| {
             let own = axis.iter().zip(&squares).map(|(entry, square)| entry * entry * square);
             value > share * own.sum::<f64>()
-        })
+        }))
     }
 
     /// Whether float32 products were fine enough for every component.
-    pub fn resolved_in_single(&self) -> bool {
+    pub fn resolved_in_single(&self) -> Result<bool> {
         // The other solvers' products add up all the columns, so the largest blurs the rest.
         let least = if self.solver == Solver::Covariance { 1e-5 } else { 1e-3 };
-        self.count_above(least) == self.expected().len() && self.stands_out(SINGLE_RESOLUTION)
+        Ok(self.count_above(least) == self.expected().len()
+            && self.stands_out(SINGLE_RESOLUTION)?)
     }
 
-    /// With `used`, this was found in the narrow table, and the model is of the whole one.
-    pub fn into_model<P: Real>(
+    /// With `used`, this was found in its table, and the model is of the original. Its axes stay in
+    /// the used columns, unless some lie beyond the rank.
+    pub fn into_model(
         self,
         context: &Context,
         components: usize,
         used: Option<&UsedColumns>,
-        compact: bool,
-    ) -> Result<Model<P>> {
-        let columns = used.map_or(self.standard.means.len(), UsedColumns::whole_width);
+    ) -> Result<Model> {
         let rank = self.expected().iter().take_while(|&&value| value > 0.0).count().min(components);
-        let held_columns: Option<Vec<u32>> = used
-            .filter(|_| compact && rank == components && components > 0)
-            .map(|used| used.kept().map(|column| column as u32).collect());
-        let width = held_columns.as_ref().map_or(columns, Vec::len);
-        let mut axes = buffer::matrix::<P>(components, width)?;
-        if rank == components {
-            self.write_axes(context, rank, used.filter(|_| held_columns.is_none()), &mut axes)?;
-        } else {
-            // Any directions would do beyond the rank; fixed ones make every solver agree.
-            let mut completed = buffer::matrix(components, columns)?;
-            self.write_axes(context, rank, used, &mut completed)?;
-            orthonormalise(context, &mut completed, rank..components, &mut Random::new(0))?;
-            buffer::flat_mut(&mut completed)
-                .chunks_exact_mut(columns)
-                .skip(rank)
-                .for_each(fix_sign);
-            axes.zip_mut_with(&completed, |out, &value| *out = P::of(value));
-        }
-        let deviation = |index: usize| {
-            if index < rank { self.standard.deviation(self.spectrum.values[index]) } else { 0.0 }
-        };
-        let widen = |values: Vec<f64>| match used {
-            Some(used) => used.widen(&values),
-            None => Ok(values),
-        };
-        Ok(Model {
-            deviations: (0..components).map(deviation).collect(),
-            column_deviations: widen(self.standard.column_deviations())?,
-            means: widen(self.standard.means)?,
-            axes,
-            held_columns,
-            solver: self.solver,
-        })
-    }
-
-    /// Writes the first `rank` vectors over zeros. A column of no length gets exactly zero.
-    fn write_axes<P: Real>(
-        &self,
-        context: &Context,
-        rank: usize,
-        used: Option<&UsedColumns>,
-        axes: &mut Array2<P>,
-    ) -> Result<()> {
-        let (lengths, columns) = (buffer::collect(self.standard.lengths())?, axes.ncols());
-        let rows = buffer::flat_mut(axes).chunks_exact_mut(columns).take(rank).enumerate();
-        let scratch = || buffer::zeros::<f64>(lengths.len());
-        context.map_with(rows, scratch, |axis, (index, out)| {
-            let entries = self.spectrum.vectors.row(index).into_iter().zip(&lengths);
+        let (Self { standard, spectrum, solver }, used) =
+            (self, used.filter(|used| used.kept.is_some()));
+        let kept = used.and_then(|used| used.kept.as_ref());
+        let (lengths, width) =
+            (buffer::collect(standard.lengths())?, kept.map_or(standard.means.len(), Vec::len));
+        let mut axes = buffer::matrix(components, width)?;
+        context.for_each(buffer::bands(&mut axes, 1).take(rank), |(index, axis)| {
+            let entries = spectrum.vectors.row(index.start).into_iter().zip(&lengths);
             for (out, (&entry, &length)) in axis.iter_mut().zip(entries) {
                 *out = if length == 0.0 { 0.0 } else { entry };
             }
             fix_sign(axis);
-            match used {
-                Some(used) => used.widen_into(axis, out),
-                None => out.iter_mut().zip(&*axis).for_each(|(out, &entry)| *out = P::of(entry)),
-            }
             Ok(())
         })?;
-        Ok(())
+        let mut held_columns =
+            kept.map(|kept| buffer::collect(kept.iter().copied())).transpose()?;
+        if rank < components || components == 0 {
+            if let Some(used) = used {
+                (axes, held_columns) = (used.widen_rows(&axes)?, None);
+            }
+            // Any directions would do beyond the rank; fixed ones make every solver agree.
+            orthonormalise(context, &mut axes, rank..components, &mut Random::new(0))?;
+            buffer::bands(&mut axes, 1).skip(rank).for_each(|(_, axis)| fix_sign(axis));
+        }
+        let deviation =
+            |at: usize| if at < rank { standard.deviation(spectrum.values[at]) } else { 0.0 };
+        let widen = |values| if let Some(used) = used { used.widen(values) } else { Ok(values) };
+        let (deviations, column_deviations) =
+            ((0..components).map(deviation).collect(), widen(standard.column_deviations()?)?);
+        Ok(Model {
+            means: widen(standard.means)?,
+            column_deviations,
+            axes,
+            held_columns,
+            deviations,
+            solver,
+        })
+    }
+}
+
+impl Model {
+    /// The axes in all the columns, and in type `P`.
+    pub fn wide_axes<P: Real>(&self) -> Result<Array2<P>> {
+        widen_rows(&self.axes, self.held_columns.as_deref(), self.means.len())
     }
 }
 

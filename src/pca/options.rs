@@ -22,6 +22,7 @@ pub enum Solver {
 }
 
 #[derive(Debug, Clone)]
+#[cfg_attr(feature = "python", derive(pyo3::FromPyObject))]
 pub struct Options {
     pub components: usize,
     /// Subtracts each column's mean. Without that, every deviation is a root mean square.

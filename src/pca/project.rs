@@ -3,8 +3,7 @@
 use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 
 use super::bands::Bands;
-use super::used_columns::UsedColumns;
-use crate::data::{Typed, typed};
+use crate::data::{Typed, UsedColumns, each_row, typed};
 use crate::error::ensure;
 use crate::runtime::{Aligned, buffer, spans};
 use crate::search::Block;
@@ -23,14 +22,11 @@ pub fn project<P: Real>(
     means: &[f64],
     axes: ArrayView2<f64>,
 ) -> Result<Array2<P>> {
-    let (columns, zeros) = (table.columns(), vec![0.0; axes.nrows()]);
-    if [means.len(), axes.ncols()] == [columns; 2]
-        && let Some(used) = UsedColumns::of(table, |column| means[column] != 0.0)?
-    {
-        let (means, axes) = (used.pick(means, 0.0), used.pick_columns(axes)?);
-        return used.run(context, |narrow| affine(context, narrow, &means, axes.view(), &zeros));
-    }
-    affine(context, table, means, axes, &zeros)
+    table.check_columns([means.len(), axes.ncols()])?;
+    let (used, after) =
+        (UsedColumns::of(table, |at| means[at] != 0.0)?, buffer::zeros(axes.nrows())?);
+    let (means, axes) = (used.pick(means, 0.0)?, used.pick_columns(axes)?);
+    used.run(context, |table| affine(context, table, &means, axes.view(), &after))
 }
 
 /// `X axesᵀ` in type `P`. A sparse table reads only its own columns of the axes.
@@ -39,18 +35,12 @@ pub fn project_uncentred<P: Real>(
     table: &Table,
     axes: Typed<ArrayView2<f32>, ArrayView2<f64>>,
 ) -> Result<Array2<P>> {
-    let zeros = buffer::zeros::<f64>;
     typed!(axes, |axes| {
-        let after = zeros(axes.nrows())?;
-        if axes.ncols() == table.columns()
-            && let Some(used) = UsedColumns::of(table, |_| false)?
-        {
-            let axes = used.pick_columns(axes)?;
-            let before = zeros(axes.ncols())?;
-            used.run(context, |narrow| affine(context, narrow, &before, axes.view(), &after))
-        } else {
-            affine(context, table, &zeros(axes.ncols())?, axes, &after)
-        }
+        table.check_columns([axes.ncols()])?;
+        let used = UsedColumns::of(table, |_| false)?;
+        let axes = used.pick_columns(axes)?;
+        let (before, after) = (buffer::zeros(axes.ncols())?, buffer::zeros(axes.nrows())?);
+        used.run(context, |table| affine(context, table, &before, axes.view(), &after))
     })
 }
 
@@ -61,10 +51,8 @@ pub fn reconstruct<P: Real>(
     means: &[f64],
     axes: ArrayView2<f64>,
 ) -> Result<Array2<P>> {
-    ensure!(
-        means.len() == axes.ncols(),
-        "there must be one mean for each column of the components"
-    );
+    ensure!(means.len() == axes.ncols(), "there must be one mean for each column of the axes");
+    scores.check_columns([axes.nrows()])?;
     affine(context, scores, &vec![0.0; axes.nrows()], axes.t(), means)
 }
 
@@ -79,58 +67,41 @@ fn affine<P: Real, A: Real>(
 where
     for<'a> ArrayView2<'a, A>: Into<Table<'a>>,
 {
-    table.check_shape()?;
     let (count, columns) = matrix.dim();
-    ensure!(
-        table.columns() == columns && before.len() == columns,
-        "X has {} columns, but {columns} are expected",
-        table.columns()
-    );
     let mut out = buffer::matrix::<P>(table.rows(), count)?;
     if count == 0 {
         return table.check_finite(context).map(|()| out);
     }
-    let check = |out: &[P]| match out.iter().fold(true, |all, value| all & value.is_finite()) {
-        true => Ok(()),
-        false => Err(table.offending_row(context, "the result")),
-    };
+    let check = |out: &[P]| table.check_result(context, out, "the result");
     if table.rows() <= context.tuning.unpacked_rows {
-        one_by_one(table, before, matrix, after, buffer::flat_mut(&mut out));
+        one_by_one(table, before, matrix, after, buffer::flat_mut(&mut out))?;
         return check(buffer::flat(&out)).map(|()| out);
     }
-    let (origin, offsets) = origin_and_offsets(table, before, matrix, after);
+    let (origin, offsets) = origin_and_offsets(table, before, matrix, after)?;
     let block_rows = Block::<P>::cached_rows(columns).max(48).min(table.rows());
     let row_work = table.row_size() * (count + 16) * if table.is_sparse() { 8 } else { 1 };
     let size = (PIECE_WORK / row_work).max(1).next_multiple_of(block_rows);
-    let pieces = spans(table.rows(), size).zip(buffer::flat_mut(&mut out).chunks_mut(size * count));
+    let pieces = buffer::bands(&mut out, size);
     if table.is_sparse() {
         let width = count.next_multiple_of(2 * lane_count::<f64>());
         let mut by_column = Aligned::zeros(columns * width)?;
-        let bands = matrix.axis_chunks_iter(Axis(1), BAND_COLUMNS);
-        context.for_each(
-            by_column.chunks_mut(BAND_COLUMNS * width).zip(bands),
-            |(out, band)| {
-                for (out, column) in out.chunks_exact_mut(width).zip(band.columns()) {
-                    out.iter_mut().zip(column).for_each(|(out, value)| *out = value.wide());
-                }
-                Ok(())
-            },
-        )?;
-        context.map_with(
-            pieces,
-            || buffer::zeros::<f64>(width),
-            |products, (rows, out)| {
-                with_simd!(|simd| table.visit(
-                    &rows,
-                    #[inline(always)]
-                    |position, row| {
-                        row.times(simd, &by_column, 1.0, products);
-                        shift(products, &offsets, &mut out[position * count..]);
-                    }
-                ));
-                check(out)
-            },
-        )?;
+        let bands = by_column
+            .chunks_mut(BAND_COLUMNS * width)
+            .zip(matrix.axis_chunks_iter(Axis(1), BAND_COLUMNS));
+        context.for_each(bands, |(out, band)| {
+            for (out, column) in out.chunks_exact_mut(width).zip(band.columns()) {
+                out.iter_mut().zip(column).for_each(|(out, value)| *out = value.wide());
+            }
+            Ok(())
+        })?;
+        let scratch = || buffer::zeros::<f64>(width);
+        context.map_with(pieces, scratch, |products, (rows, out)| {
+            each_row!(table, &rows, |simd, position, row| {
+                row.times(simd, &by_column, 1.0, products);
+                shift(products, &offsets, &mut out[position * count..]);
+            });
+            check(out)
+        })?;
         return Ok(out);
     }
     let bands = Bands::<P>::new(context, table, &origin, matrix)?;
@@ -145,7 +116,7 @@ where
                 {
                     shift(products, &offsets, out);
                 }
-                check(out)
+                table.check_result(context, out, "the result")
             })?;
         }
         Ok(())
@@ -160,20 +131,20 @@ fn origin_and_offsets<A: Real>(
     before: &[f64],
     matrix: ArrayView2<A>,
     after: &[f64],
-) -> (Vec<f64>, Vec<f64>) {
+) -> Result<(Vec<f64>, Vec<f64>)> {
     let held = |&mean: &f64| {
         Some(table.precision().round(mean)).filter(|x| x.is_finite() && !table.is_sparse())
     };
-    let origin: Vec<f64> = before.iter().map(|mean| held(mean).unwrap_or(0.0)).collect();
+    let origin = buffer::collect(before.iter().map(|mean| held(mean).unwrap_or(0.0)))?;
     if origin == before {
-        return (origin, after.to_vec());
+        return Ok((origin, buffer::collect(after.iter().copied())?));
     }
     let offset = |(row, after): (ArrayView1<A>, &f64)| {
         let rests = origin.iter().zip(before).map(|(taken, mean)| taken - mean);
         row.iter().zip(rests).map(|(entry, rest)| entry.wide() * rest).sum::<f64>() + after
     };
-    let offsets = matrix.rows().into_iter().zip(after).map(offset).collect();
-    (origin, offsets)
+    let offsets = buffer::collect(matrix.rows().into_iter().zip(after).map(offset))?;
+    Ok((origin, offsets))
 }
 
 fn one_by_one<P: Real>(
@@ -182,9 +153,10 @@ fn one_by_one<P: Real>(
     matrix: ArrayView2<impl Real>,
     after: &[f64],
     out: &mut [P],
-) {
+) -> Result<()> {
+    let mut centred = buffer::zeros::<f64>(before.len())?;
     table.visit(&(0..table.rows()), |position, row| {
-        let mut centred: Vec<f64> = before.iter().map(|mean| -mean).collect();
+        centred.iter_mut().zip(before).for_each(|(value, mean)| *value = -mean);
         row.for_each_stored(|column, value| centred[column] += value);
         with_simd!(|_| for ((out, axis), after) in
             out[position * after.len()..].iter_mut().zip(matrix.rows()).zip(after)
@@ -196,6 +168,7 @@ fn one_by_one<P: Real>(
             *out = P::of(product + after);
         });
     });
+    Ok(())
 }
 
 #[inline(always)]

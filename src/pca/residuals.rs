@@ -3,9 +3,7 @@
 use ndarray::{Array2, ArrayView2, ArrayViewMut2};
 
 use super::project::PIECE_WORK;
-use super::used_columns::{UsedColumns, is_wide_and_sparse};
-use crate::data::{Frame, Row};
-use crate::error::ensure;
+use crate::data::{Frame, Row, UsedColumns, each_row};
 use crate::linalg::{Mixture, add_inner_products};
 use crate::runtime::{buffer, spans};
 use crate::simd::{add_scaled, sum_pairs, with_simd};
@@ -29,39 +27,20 @@ pub fn squared_residuals(
     scales: &[f64],
     axes: ArrayView2<f64>,
 ) -> Result<Vec<f64>> {
-    table.check_shape()?;
-    let columns = table.columns();
-    ensure!(
-        [means.len(), scales.len(), axes.ncols()] == [columns; 3],
-        "X has {columns} columns, but {} are expected",
-        axes.ncols()
-    );
-    let needed = |column: usize| {
-        means[column] != 0.0 || axes.column(column).iter().any(|&entry| entry != 0.0)
-    };
-    let shortcut = is_wide_and_sparse(table);
-    match UsedColumns::of(table, needed)? {
-        None => measure(
-            context,
-            table,
-            &frame(means, scales),
-            axes.as_standard_layout().view(),
-            shortcut,
-        ),
-        Some(used) => {
-            let (frame, axes) =
-                (frame(&used.pick(means, 0.0), &used.pick(scales, 1.0)), used.pick_columns(axes)?);
-            used.run(context, |narrow| measure(context, narrow, &frame, axes.view(), shortcut))
-        }
-    }
+    table.check_columns([axes.ncols(), means.len(), scales.len()])?;
+    let is_needed = |at: usize| means[at] != 0.0 || axes.column(at).iter().any(|&x| x != 0.0);
+    let (used, shortcut) = (UsedColumns::of(table, is_needed)?, table.is_wide_and_sparse());
+    let (origin, scales) = (used.pick(means, 0.0)?, used.pick(scales, 1.0)?);
+    let (origin, scales) = (origin.iter().copied(), scales.iter().map(|scale| scale.recip()));
+    let frame = Frame::new(buffer::collect(origin)?, buffer::collect(scales)?)?;
+    let axes = used.pick_columns(axes)?;
+    used.run(context, |table| {
+        measure(context, table, &frame, axes.as_standard_layout().view(), shortcut)
+    })
 }
 
 fn flat<'a>(axes: ArrayView2<'a, f64>) -> &'a [f64] {
     axes.to_slice().expect("row-major")
-}
-
-fn frame(means: &[f64], scales: &[f64]) -> Frame {
-    Frame::new(means.to_vec(), scales.iter().map(|scale| scale.recip()).collect())
 }
 
 fn measure(
@@ -71,52 +50,41 @@ fn measure(
     axes: ArrayView2<f64>,
     shortcut: bool,
 ) -> Result<Vec<f64>> {
-    let (columns, empty) = (table.columns(), shortcut.then(|| EmptyRow::new(frame, axes)));
+    let (columns, empty) =
+        (table.columns(), shortcut.then(|| EmptyRow::new(frame, axes)).transpose()?);
     let most = PIECE_WORK.div_ceil(columns * (axes.nrows() + 4));
     let tiled = axes.nrows() >= LEAST_TILED_AXES && columns >= LEAST_TILED_COLUMNS;
     let block_rows =
         if tiled { (BLOCK_VALUES / columns).clamp(1, BLOCK_ROWS).min(table.rows()) } else { 1 };
     let size = context.share(table.rows(), most.div_ceil(16)..=most).next_multiple_of(block_rows);
     let mut lengths = buffer::zeros::<f64>(table.rows())?;
-    context.map_with(
-        spans(table.rows(), size).zip(lengths.chunks_mut(size)),
-        || buffer::zeros::<f64>(block_rows * columns),
-        |block, (rows, lengths)| {
-            let mut waiting = Vec::new();
-            with_simd!(|_| table.visit(
-                &rows,
-                #[inline(always)]
-                |position, row| {
-                    if let Some(length) =
-                        empty.as_ref().and_then(|empty| empty.residual_of(row, frame, axes))
-                    {
-                        lengths[position] = length;
-                        return;
-                    }
-                    let residual = &mut block[waiting.len() * columns..][..columns];
-                    row.stage(frame, residual);
-                    if tiled {
-                        waiting.push(position);
-                        if waiting.len() == block_rows {
-                            measure_block(block, axes, &mut waiting, lengths);
-                        }
-                        return;
-                    }
-                    let whole = sum_pairs(residual, residual, |a, b| a * b);
-                    lengths[position] = take_off(residual, axes, whole);
-                }
-            ));
-            if !waiting.is_empty() {
+    let pieces = spans(table.rows(), size).zip(lengths.chunks_mut(size));
+    let scratch = || buffer::zeros::<f64>(block_rows * columns);
+    context.map_with(pieces, scratch, |block, (rows, lengths)| {
+        let mut waiting = Vec::new();
+        each_row!(table, &rows, |position, row| {
+            if let Some(length) = empty.as_ref().and_then(|it| it.residual_of(row, frame, axes)) {
+                lengths[position] = length;
+                return;
+            }
+            let residual = &mut block[waiting.len() * columns..][..columns];
+            row.stage(frame, residual);
+            if !tiled {
+                let whole = sum_pairs(residual, residual, |a, b| a * b);
+                lengths[position] = take_off(residual, axes, whole);
+                return;
+            }
+            waiting.push(position);
+            if waiting.len() == block_rows {
                 measure_block(block, axes, &mut waiting, lengths);
             }
-            Ok(())
-        },
-    )?;
-    if lengths.iter().all(|length| length.is_finite()) {
-        Ok(lengths)
-    } else {
-        Err(table.offending_row(context, "the residuals"))
-    }
+        });
+        if !waiting.is_empty() {
+            measure_block(block, axes, &mut waiting, lengths);
+        }
+        Ok(())
+    })?;
+    table.check_result(context, &lengths, "the residuals").map(|()| lengths)
 }
 
 /// Takes the axes off a row of this squared length, and returns that of the rest. Where nearly all
@@ -164,12 +132,13 @@ struct EmptyRow {
 }
 
 impl EmptyRow {
-    fn new(frame: &Frame, axes: ArrayView2<f64>) -> Self {
-        let values: Vec<f64> =
-            frame.origin().iter().zip(frame.scales()).map(|(mean, scale)| -mean * scale).collect();
+    fn new(frame: &Frame, axes: ArrayView2<f64>) -> Result<Self> {
+        let values = buffer::collect(
+            frame.origin().iter().zip(frame.scales()).map(|(mean, by)| -mean * by),
+        )?;
         let product = |other: &[f64]| sum_pairs(&values, other, |a, b| a * b);
         let scores = flat(axes).chunks_exact(values.len()).map(product).collect();
-        Self { squared_length: product(&values), scores, values }
+        Ok(Self { squared_length: product(&values), scores, values })
     }
 
     /// By Pythagoras, from the row's stored values alone; `None` if that cancels.

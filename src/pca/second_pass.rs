@@ -22,16 +22,17 @@ pub fn on_table(
     let clear =
         found.count_above(usual.resolution.powi(if found.solver == Solver::Full { 2 } else { 1 }));
     // The covariance solver has had its own second pass, which is as good as the covariance is.
-    if clear == wanted || (found.solver == Solver::Covariance && found.stands_out(usual.resolution))
+    if clear == wanted
+        || (found.solver == Solver::Covariance && found.stands_out(usual.resolution)?)
     {
         return Ok(());
     }
     let Found { standard, spectrum, .. } = found;
-    let mut squares = standard.diagonal();
+    let mut squares = standard.diagonal()?;
     if table.is_sparse() {
         // A sparse table is centred after the product, whose rounding so includes the means.
         for (column, (square, factor)) in
-            squares.iter_mut().zip(standard.sparse_factors()).enumerate()
+            squares.iter_mut().zip(standard.sparse_factors()?).enumerate()
         {
             *square += standard.weight * (standard.origin(column) * factor).powi(2);
         }
@@ -56,17 +57,10 @@ pub fn on_scatter(context: &Context, scatter: Array2<f64>, found: &mut Found) ->
     let operator = &|vectors: ArrayView2<f64>| {
         multiply(context, multiply(context, vectors, root.t())?.view(), root.view())
     };
-    let lanczos = Lanczos {
-        size,
-        wanted: found.expected().len().min(root.nrows()).max(clear),
-        block: 16,
-        tolerance: DOUBLE_TOLERANCE,
-        resolution,
-        cost: 2 * root.len(),
-        least_basis: 0,
-        seed: 0,
-    };
-    let noise = &noise(found.standard.diagonal(), root.nrows());
+    let wanted = found.expected().len().min(root.nrows()).max(clear);
+    let lanczos =
+        Lanczos { resolution, ..Lanczos::new(size, wanted, 16, DOUBLE_TOLERANCE, 2 * root.len()) };
+    let noise = &noise(found.standard.diagonal()?, root.nrows());
     Deflation { operator, noise, lanczos }.mend(context, &mut found.spectrum, clear)
 }
 

@@ -9,7 +9,7 @@ use std::sync::Mutex;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 
 use super::standard::Standard;
-use crate::data::typed;
+use crate::data::{each_row, typed};
 use crate::linalg::{Line, Panel, WIDTH, add_line, parts, sum_lines};
 use crate::runtime::{buffer, spans};
 use crate::simd::with_simd;
@@ -31,19 +31,13 @@ pub struct SparseScatter<'a> {
 }
 
 impl<'a> SparseScatter<'a> {
-    pub fn new(table: &'a Table<'a>, weights: Weights<'a>, standard: &'a Standard) -> Self {
+    pub fn new(table: &'a Table<'a>, weights: Weights<'a>, standard: &'a Standard) -> Result<Self> {
         let least = (VALUES_PER_COLUMN * table.columns() / table.row_size())
             .min(table.rows() / 2)
             .max(table.piece_rows());
         let parts = parts(table.rows(), least, 2 * WIDTH * table.columns()).collect();
-        Self {
-            table,
-            weights,
-            standard,
-            factors: standard.sparse_factors(),
-            parts,
-            spare: Mutex::default(),
-        }
+        let (factors, spare) = (standard.sparse_factors()?, Mutex::default());
+        Ok(Self { table, weights, standard, factors, parts, spare })
     }
 
     pub fn apply(&self, context: &Context, vectors: ArrayView2<f64>) -> Result<Array2<f64>> {
@@ -115,10 +109,10 @@ impl<'a> SparseScatter<'a> {
         let (of, out) = (of.lines(), images.lines_mut());
         for start in rows.clone().step_by(size) {
             context.check()?;
-            with_simd!(|simd| self.table.visit(
+            each_row!(
+                self.table,
                 &(start..rows.end.min(start + size)),
-                #[inline(always)]
-                |position, row| typed!(row.values, |values| {
+                |simd, position, row| typed!(row.values, |values| {
                     let entries = row.columns.expect("the table is sparse").iter().zip(values);
                     let (mut products, mut scores) = (Line::default(), offsets);
                     for (&column, value) in entries.clone() {
@@ -133,7 +127,7 @@ impl<'a> SparseScatter<'a> {
                         add_line(simd, &mut out[column as usize], &weighted, value.wide());
                     }
                 })
-            ));
+            );
         }
         Ok((images, totals))
     }

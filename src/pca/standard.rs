@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use super::options::Valid;
 use crate::data::{Frame, unit_of};
+use crate::runtime::buffer;
 use crate::stats::Columns;
 use crate::{Context, Result, Table, Weights};
 
-/// A deviation of up to this many epsilons of the mean is rounding. `_rounding.py` has it too.
+/// A deviation of up to this many epsilons of the mean is rounding. `_base/rounding.py` has it too.
 const ROUNDING_EPSILONS: f64 = 4.0;
 
 /// Whether a column is constant but for the rounding of the table's type.
@@ -30,26 +31,26 @@ pub struct Standard {
 }
 
 impl Standard {
-    pub fn new(weight: f64, means: Vec<f64>, spreads: Vec<f64>, options: Valid) -> Self {
+    pub fn new(weight: f64, means: Vec<f64>, spreads: Vec<f64>, options: Valid) -> Result<Self> {
         let (centre, factors) = (options.centre, Vec::new());
         let mut standard =
             Self { weight, centre, means, spreads, factors, to_deviation: 1.0, rows: usize::MAX };
         if options.scale {
             let factor = |&spread: &f64| if spread > 0.0 { spread.recip() } else { 1.0 };
-            standard.factors = standard.spreads.iter().map(factor).collect();
+            standard.factors = buffer::collect(standard.spreads.iter().map(factor))?;
         } else {
             let unit = unit_of(standard.lengths().fold(0.0, f64::max).min(f64::MAX));
-            standard.factors = vec![unit; standard.means.len()];
+            standard.factors = buffer::filled(standard.means.len(), unit)?;
             standard.to_deviation = standard.freedom().sqrt().recip() / unit;
         }
-        standard
+        Ok(standard)
     }
 
     pub fn of(context: &Context, table: &Table, weights: Weights, options: Valid) -> Result<Self> {
         let columns = Columns::of_finite(context, table, weights)?;
         let rows = (0..table.rows()).filter(|&row| weights.of(row) > 0.0).count();
         let standard =
-            Self::new(weights.total(table.rows()), columns.means, columns.spreads, options);
+            Self::new(weights.total(table.rows()), columns.means, columns.spreads, options)?;
         Ok(Self { rows, ..standard }.without_rounding(table, options.scale))
     }
 
@@ -80,13 +81,15 @@ impl Standard {
 
     /// The factors, but zero for a column of no length, which would add only rounding to a product
     /// that is centred implicitly.
-    pub fn sparse_factors(&self) -> Vec<f64> {
-        self.lengths().zip(&self.factors).map(|(length, by)| by * f64::from(length > 0.0)).collect()
+    pub fn sparse_factors(&self) -> Result<Vec<f64>> {
+        buffer::collect(
+            self.lengths().zip(&self.factors).map(|(length, by)| by * f64::from(length > 0.0)),
+        )
     }
 
-    pub fn frame(&self, columns: Range<usize>) -> Frame {
-        let origin = columns.clone().map(|column| self.origin(column)).collect();
-        Frame::new(origin, self.factors[columns].to_vec())
+    pub fn frame(&self, columns: Range<usize>) -> Result<Frame> {
+        let origin = buffer::collect(columns.clone().map(|column| self.origin(column)))?;
+        Frame::new(origin, buffer::collect(self.factors[columns].iter().copied())?)
     }
 
     /// No more eigenvalues than this can be above zero.
@@ -96,19 +99,16 @@ impl Standard {
     }
 
     /// The diagonal of the scatter matrix that is decomposed.
-    pub fn diagonal(&self) -> Vec<f64> {
-        self.lengths()
-            .zip(&self.factors)
-            .map(|(length, factor)| (length * factor).powi(2))
-            .collect()
+    pub fn diagonal(&self) -> Result<Vec<f64>> {
+        buffer::collect(self.lengths().zip(&self.factors).map(|(length, by)| (length * by).powi(2)))
     }
 
     pub fn deviation(&self, eigenvalue: f64) -> f64 {
         eigenvalue.sqrt() * self.to_deviation
     }
 
-    pub fn column_deviations(&self) -> Vec<f64> {
-        self.spreads.iter().map(|spread| spread / self.freedom().sqrt()).collect()
+    pub fn column_deviations(&self) -> Result<Vec<f64>> {
+        buffer::collect(self.spreads.iter().map(|spread| spread / self.freedom().sqrt()))
     }
 
     /// What a sum of squares is divided by.

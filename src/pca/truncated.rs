@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, Axis, aview1};
 
-use super::fit::fit_as;
+use super::fit::fit_compact;
 use super::options::Options;
 use super::project::project;
 use crate::runtime::buffer;
@@ -29,12 +29,13 @@ pub fn truncated_svd<P: Real>(
     options: &Options,
 ) -> Result<TruncatedSvd<P>> {
     let options = Options { centre: false, ..options.clone() };
-    let model = fit_as::<P>(context, table, Weights::default(), &options, false)?;
+    let model = fit_compact(context, table, Weights::default(), &options)?;
+    let axes = model.wide_axes::<P>()?;
     let root_rows = (table.rows() as f64).sqrt();
     let means = model.means.iter().copied().enumerate();
     let nonzero_means = buffer::collect(means.filter(|&(_, mean)| mean != 0.0))?;
-    let axes = buffer::flat(&model.axes).chunks_exact(table.columns());
-    let deviations = axes.zip(&model.deviations).map(|(axis, &root_mean_square)| {
+    let rows = buffer::flat(&axes).chunks_exact(table.columns());
+    let deviations = rows.zip(&model.deviations).map(|(axis, &root_mean_square)| {
         context.check()?;
         if root_mean_square == 0.0 {
             return Ok(0.0);
@@ -52,7 +53,7 @@ pub fn truncated_svd<P: Real>(
         singular_values: model.deviations.iter().map(|value| value * root_rows).collect(),
         deviations: deviations.collect::<Result<_>>()?,
         total_deviation: varying.fold(0.0, |total, deviation| deviation.hypot(total)),
-        axes: model.axes,
+        axes,
     })
 }
 

@@ -1,5 +1,7 @@
 //! Allocation that fails with an error instead of aborting, and hints to the memory system.
 
+use std::ops::Range;
+
 use bytemuck::Pod;
 use ndarray::Array2;
 
@@ -62,6 +64,21 @@ pub fn flat<T>(matrix: &Array2<T>) -> &[T] {
 
 pub fn flat_mut<T>(matrix: &mut Array2<T>) -> &mut [T] {
     matrix.as_slice_mut().expect("row-major")
+}
+
+#[inline(always)]
+pub fn row<T>(matrix: &Array2<T>, index: usize) -> &[T] {
+    &flat(matrix)[index * matrix.ncols()..][..matrix.ncols()]
+}
+
+/// The rows of such a matrix, so many at a time, with their numbers.
+pub fn bands<T>(
+    matrix: &mut Array2<T>,
+    rows: usize,
+) -> impl Iterator<Item = (Range<usize>, &mut [T])> {
+    let (count, columns) = matrix.dim();
+    let span = move |first: usize| first..count.min(first + rows);
+    (0..count).step_by(rows).map(span).zip(flat_mut(matrix).chunks_mut((rows * columns).max(1)))
 }
 
 /// Large buffers fault in several times faster on huge pages. NumPy asks for them too.

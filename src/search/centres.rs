@@ -3,10 +3,9 @@
 use ndarray::Array2;
 
 use super::source::Source;
-use crate::data::{Precision, Row, typed};
+use crate::data::{Precision, Row};
 use crate::runtime::buffer;
-use crate::simd::sum_pairs;
-use crate::{Context, Real, Result, Table};
+use crate::{Context, Result, Table};
 
 pub struct Centres {
     pub exact: Array2<f64>,
@@ -18,23 +17,17 @@ pub struct Centres {
 }
 
 impl Centres {
-    pub fn new(source: &Source, exact: Array2<f64>) -> Self {
-        let (scale, centres) =
-            (source.frame.scale(), buffer::flat(&exact).chunks_exact(exact.ncols()));
+    pub fn new(source: &Source, exact: Array2<f64>) -> Result<Self> {
+        let (scale, is_sparse) = (source.frame.scale(), source.table.is_sparse());
+        let centres = buffer::flat(&exact).chunks_exact(exact.ncols());
         // Summed in order, so that adding or dropping columns of zeros changes no bit.
         let length = |centre: &[f64]| centre.iter().map(|value| (value * scale).powi(2)).sum();
-        let lengths = match source.table.is_sparse() {
-            true => centres.clone().map(length).collect(),
-            false => vec![0.0; exact.nrows()],
-        };
-        let is_undirected =
-            |centre: &[f64]| source.is_cosine() && centre.iter().all(|&value| value == 0.0);
-        let undirected = centres
-            .enumerate()
-            .filter(|(_, centre)| is_undirected(centre))
-            .map(|(label, _)| label)
-            .collect();
-        Self { exact, lengths, undirected, scale }
+        let lengths = centres.clone().map(|centre| if is_sparse { length(centre) } else { 0.0 });
+        let (lengths, mut undirected) = (buffer::collect(lengths)?, Vec::new());
+        for (label, centre) in centres.enumerate().filter(|_| source.is_cosine()) {
+            undirected.extend(centre.iter().all(|&value| value == 0.0).then_some(label));
+        }
+        Ok(Self { exact, lengths, undirected, scale })
     }
 
     pub fn table(&self) -> Table<'_> {
@@ -47,8 +40,7 @@ impl Centres {
 
     #[inline(always)]
     pub fn centre(&self, label: usize) -> &[f64] {
-        let columns = self.exact.ncols();
-        &buffer::flat(&self.exact)[label * columns..][..columns]
+        buffer::row(&self.exact, label)
     }
 
     /// The exact squared distance, in the frame's units.
@@ -81,7 +73,5 @@ impl Centres {
 /// Whether a dense centre has length one, but for its rounding to that precision.
 #[inline(always)]
 pub fn has_length_one(centre: Row, precision: Precision) -> bool {
-    let squared =
-        typed!(centre.values, |values| sum_pairs(values, values, |value, _| value.wide().powi(2)));
-    (squared - 1.0).abs() <= 2.0 * precision.epsilon() + 1e-13
+    (centre.squared_length(1.0) - 1.0).abs() <= 2.0 * precision.epsilon() + 1e-13
 }

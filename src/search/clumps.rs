@@ -6,7 +6,7 @@
 //! A clump never contains the origin, so about its own origin it is not found again, and the
 //! recursion ends.
 
-use super::kernels::{Block, Screen};
+use super::kernels::{Block, Rounding, Screen};
 use crate::data::{Frame, Row};
 use crate::runtime::{Random, buffer};
 use crate::simd::{squared_distance, with_simd};
@@ -35,9 +35,21 @@ pub struct Clumps {
 }
 
 impl Clumps {
-    /// Returns `None` unless clumps hold a good part of the dense `points`.
-    pub fn find(context: &Context, points: &Table, frame: &Frame) -> Result<Option<Self>> {
-        let leaders = leaders(points, frame)?;
+    /// Returns `None` unless clumps hold a good part of the dense `points`. A clump is too tight
+    /// for products, or if so asked for differences.
+    pub fn find(
+        context: &Context,
+        points: &Table,
+        frame: &Frame,
+        by_differences: bool,
+    ) -> Result<Option<Self>> {
+        // Squared distances within a clump differ by about one part in the root of the columns.
+        let (columns, rounding) = (points.columns() as f32, Screen::rounding(points.columns()));
+        let share = match by_differences {
+            true => columns * (16.0 * Rounding::SHIFT).powi(2),
+            false => 2.0 * columns.sqrt() * rounding.per_norm(),
+        };
+        let leaders = leaders(points, frame, share)?;
         if leaders.is_empty() {
             return Ok(None);
         }
@@ -68,13 +80,12 @@ impl Clumps {
     }
 }
 
-/// The points that lead clumps, each with the squared distance that its clump reaches.
-fn leaders(points: &Table, frame: &Frame) -> Result<Vec<(u32, f32)>> {
+/// The points that lead clumps, each with the squared distance that its clump reaches: this
+/// `share` of its squared length.
+fn leaders(points: &Table, frame: &Frame, share: f32) -> Result<Vec<(u32, f32)>> {
     let size = (points.rows() / SAMPLED_EVERY).clamp(LEAST_SAMPLE, MOST_SAMPLE);
     let sample = Random::new(0).subset(points.rows(), size)?;
-    let (block, columns) = (Block::<f32>::of(points, &sample[..], frame)?, points.columns());
-    // Squared distances within a clump differ by about one part in the root of the columns.
-    let share = 2.0 * (columns as f32).sqrt() * Screen::rounding(columns).per_norm();
+    let block = Block::<f32>::of(points, &sample[..], frame)?;
     let (mut leaders, mut free, mut led) = (Vec::new(), Vec::from_iter(0..sample.len()), 0);
     with_simd!(|simd| while let Some(leader) = free.pop() {
         let (reach, mut others) = (share * block.norms[leader], Vec::with_capacity(free.len()));
@@ -101,7 +112,7 @@ mod tests {
     fn find(data: &ndarray::Array2<f64>) -> Option<Clumps> {
         let (context, table) = (&Context::serial(), &data.view().into());
         let frame = Frame::sampled(context, table, Weights::default()).unwrap();
-        Clumps::find(context, table, &frame).unwrap()
+        Clumps::find(context, table, &frame, false).unwrap()
     }
 
     #[test]

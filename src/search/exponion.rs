@@ -6,7 +6,7 @@
 use super::kernels::{
     Around, Block, LEAD, LaneCentres, Packed, QUAD, Rounding, SquaredByProduct, fill,
 };
-use crate::data::{scatter_to, sort_key, sorted_places};
+use crate::data::{Groups, sort_key};
 use crate::runtime::{buffer, spans};
 use crate::{Context, Result};
 
@@ -33,23 +33,23 @@ impl CentreNeighbours {
         scan_cost: f64,
         (rows, piece_rows): (usize, usize),
     ) -> Result<Option<Self>> {
-        let count = centres.staged.rows();
+        let (count, columns) = centres.staged.view().dim();
         let cheap = scan_cost < context.tuning.sorting_cost;
         if count <= 4 * QUAD || cheap || rows < 48 * count || piece_rows < 24 * count {
             return Ok(None);
         }
-        let listed = count.next_multiple_of(QUAD).min(MOST_LISTED).min(16 * centres.columns);
+        let listed = count.next_multiple_of(QUAD).min(MOST_LISTED).min(16 * columns);
         let (mut labels, mut gaps) = (
             buffer::filled(count * listed, count as u32)?,
             buffer::filled(count * (listed + 1), f32::INFINITY)?,
         );
         let (packed, rounding, size) =
-            (Packed::from_block(&centres.staged)?, Rounding::of(centres.columns), 24);
+            (Packed::from_block(&centres.staged)?, Rounding::of(columns), 24);
         let pieces = spans(count, size)
             .zip(labels.chunks_mut(size * listed).zip(gaps.chunks_mut(size * (listed + 1))));
         context.for_each(pieces, |(span, (labels, gaps))| {
             let (mut block, mut squares) =
-                (Block::new(size, centres.columns)?, buffer::zeros(size * packed.padded())?);
+                (Block::new(size, columns)?, buffer::zeros(size * packed.padded())?);
             span.clone().for_each(|label| {
                 block.push(centres.staged.row(label), centres.staged.norms[label])
             });
@@ -70,14 +70,13 @@ impl CentreNeighbours {
                     keys.truncate(listed + 1);
                 }
                 keys.sort_unstable();
-                labels[position * listed..][..listed]
-                    .iter_mut()
-                    .zip(&keys)
-                    .for_each(|(label, &key)| *label = key as u32);
-                let gaps = &mut gaps[position * (listed + 1)..][..listed + 1];
-                gaps.iter_mut()
-                    .zip(&keys)
-                    .for_each(|(gap, key)| *gap = f32::from_bits((key >> 32) as u32).sqrt());
+                for (rank, &key) in keys.iter().enumerate() {
+                    gaps[position * (listed + 1) + rank] =
+                        f32::from_bits((key >> 32) as u32).sqrt();
+                    if rank < listed {
+                        labels[position * listed + rank] = key as u32;
+                    }
+                }
             }
             Ok(())
         })?;
@@ -116,9 +115,8 @@ impl CentreNeighbours {
                 + u32::from(distance > far)
         };
         let keys: Vec<u32> = rows.iter().map(key).collect();
-        let (places, starts) = sorted_places(&keys, CLASSES * count)?;
-        let mut sorted = vec![0; rows.len()];
-        scatter_to(&mut sorted, &places, rows);
-        Ok((sorted, (1..=count).map(|label| starts[CLASSES * label] as usize).collect()))
+        let Groups { mut order, starts } = Groups::new(&keys, CLASSES * count)?;
+        order.iter_mut().for_each(|at| *at = rows[*at as usize]);
+        Ok((order, (1..=count).map(|label| starts[CLASSES * label] as usize).collect()))
     }
 }

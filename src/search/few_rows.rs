@@ -5,9 +5,9 @@
 
 use super::centres::has_length_one;
 use super::kernels::{Block, Rounding};
-use crate::data::{Frame, unit_of};
+use crate::data::{Frame, each_row, unit_of};
 use crate::runtime::{Aligned, buffer, spans};
-use crate::simd::{squared_distance, with_simd};
+use crate::simd::squared_distance;
 use crate::{Context, Result, Table};
 
 /// Values of the centres in one piece.
@@ -34,7 +34,7 @@ impl<'a> FewRows<'a> {
         table.check_rows(&(0..rows))?;
         let is_cosine = table.factors().is_some();
         let frame = match is_cosine {
-            true => Frame::uniform(vec![0.0; columns], 1.0),
+            true => Frame::uniform(buffer::zeros(columns)?, 1.0)?,
             false => {
                 let (origin, mut reach) = (table.read(&[0])?.into_raw_vec_and_offset().0, 0f64);
                 centres.visit(&[0, centres.rows() as u32 - 1][..], |_, centre| {
@@ -42,7 +42,7 @@ impl<'a> FewRows<'a> {
                         reach = reach.max((value - origin[column]).abs())
                     })
                 });
-                Frame::uniform(origin, unit_of(reach))
+                Frame::uniform(origin, unit_of(reach))?
             }
         };
         let block = Block::<f32>::of(&table, &(0..rows), &frame)?;
@@ -53,20 +53,14 @@ impl<'a> FewRows<'a> {
             || Aligned::zeros(block.row(0).len()),
             |staged, (span, squares)| {
                 let mut sound = true;
-                with_simd!(|simd| centres.visit(
-                    &span,
-                    #[inline(always)]
-                    |position, centre| {
-                        sound &= !is_cosine || has_length_one(centre, centres.precision());
-                        centre.stage(&frame, staged);
-                        for (row, square) in
-                            squares[position * rows..][..rows].iter_mut().enumerate()
-                        {
-                            *square = squared_distance(simd, block.row(row), staged);
-                            sound &= *square < Rounding::LARGEST_NORM;
-                        }
+                each_row!(centres, &span, |simd, position, centre| {
+                    sound &= !is_cosine || has_length_one(centre, centres.precision());
+                    centre.stage(&frame, staged);
+                    for (row, square) in squares[position * rows..][..rows].iter_mut().enumerate() {
+                        *square = squared_distance(simd, block.row(row), staged);
+                        sound &= *square < Rounding::LARGEST_NORM;
                     }
-                ));
+                });
                 Ok(sound)
             },
         )?;
@@ -108,19 +102,11 @@ impl<'a> FewRows<'a> {
         if self.table.factor(row) == 0.0 {
             return (0..count as u32).collect();
         }
-        let (norm, squares) =
-            (self.norms[row], self.squares[row..].iter().copied().step_by(self.table.rows()));
+        let squares = self.squares[row..].iter().copied().step_by(self.table.rows());
+        let (norm, all) = (self.norms[row], squares.clone());
         let last = match count {
-            1 => squares
-                .clone()
-                .fold(f32::MAX, |least, square| if square < least { square } else { least }),
-            _ => {
-                *squares
-                    .clone()
-                    .collect::<Vec<_>>()
-                    .select_nth_unstable_by(count - 1, f32::total_cmp)
-                    .1
-            }
+            1 => all.fold(f32::MAX, |least, square| if square < least { square } else { least }),
+            _ => *Vec::from_iter(all).select_nth_unstable_by(count - 1, f32::total_cmp).1,
         };
         let high = self.rounding.interval(last, norm).1;
         (0..)
@@ -140,14 +126,10 @@ impl<'a> FewRows<'a> {
         for &label in labels {
             context.check()?;
             let centre = self.centres.read(&[label])?;
-            with_simd!(|_| self.table.visit(
-                &(row..row + 1),
-                #[inline(always)]
-                |_, row| {
-                    let squared = row.squared_distance(buffer::flat(&centre), 0.0, self.scale);
-                    found.push((if row.factor == 0.0 { 2.0 } else { squared }, label));
-                }
-            ));
+            each_row!(self.table, &(row..row + 1), |_, row| {
+                let squared = row.squared_distance(buffer::flat(&centre), 0.0, self.scale);
+                found.push((if row.factor == 0.0 { 2.0 } else { squared }, label));
+            });
         }
         found.sort_by(|a, b| a.0.total_cmp(&b.0));
         let vanishes = |&(squared, label): &(f64, u32)| {

@@ -1,8 +1,9 @@
-//! Centres laid out for the route that will search them.
+//! Centres packed for the route that will search them.
 
 use super::centres::Centres;
 use super::clumps::Clumps;
 use super::kernels::{Block, LaneCentres, Rounding, Screen};
+use super::plan::{Goal, Plan};
 use super::source::{FEW_ROWS, Source};
 use super::sparse::ByColumn;
 use super::split::Split;
@@ -20,58 +21,47 @@ pub enum Layout<'a> {
 }
 
 impl<'a> Layout<'a> {
-    /// For finding each row's nearest centre. `order` says which centres share a panel; by default,
-    /// consecutive ones do.
-    pub fn new(
+    /// `order` says which centres share a panel; by default, consecutive ones do.
+    pub(super) fn new(
         context: &Context,
         source: &Source<'a>,
         centres: &Centres,
-        route: Route,
+        plan: Plan,
         order: Option<&[u32]>,
     ) -> Result<Self> {
-        let whole = Self::whole(context, source, centres, route, order)?;
-        if matches!(whole, Self::RowLanes(_) | Self::Tiled(_))
-            && let Some(clumps) = Clumps::find(context, &centres.table(), &source.frame)?
+        let (table, frame) = (&source.table, &source.frame);
+        if table.rows() <= FEW_ROWS || !centres.undirected.is_empty() {
+            return Ok(Self::Unscreened);
+        }
+        if table.is_sparse() {
+            let by_column = ByColumn::new(context, centres, frame.scale())?;
+            return Ok(by_column.map_or(Self::Unscreened, Self::Sparse));
+        }
+        let staged = Block::of_all(context, &centres.table(), frame)?;
+        if !staged.norms.iter().all(|&norm| norm < Rounding::LARGEST_NORM)
+            || !Screen::rounding(table.columns()).is_usable()
+        {
+            return Ok(Self::Unscreened);
+        }
+        // Lanes take differences, which only far tighter clumps defeat. Among many centres a split
+        // still pays, since each row then meets only some of them.
+        let cost = source.costs.scoring(Route::RowLanes, centres.count() as f64);
+        let by_differences = plan.route.in_lanes() && cost < context.tuning.splitting_cost;
+        if plan.goal != Goal::Every
+            && let Some(clumps) = Clumps::find(context, &centres.table(), frame, by_differences)?
         {
             let lay_out =
-                |source: &_, centres: &_, route| Self::new(context, source, centres, route, None);
+                |source: &_, centres: &_, plan| Self::new(context, source, centres, plan, None);
             return Ok(Self::Split(
-                Split::new(context, (source, route), centres, clumps, lay_out)?.into(),
+                Split::new(context, source, centres, plan, clumps, lay_out)?.into(),
             ));
         }
-        Ok(whole)
-    }
-
-    /// As [`new`](Self::new), but never split, for a search that scores every centre.
-    pub fn whole(
-        context: &Context,
-        source: &Source,
-        centres: &Centres,
-        route: Route,
-        order: Option<&[u32]>,
-    ) -> Result<Self> {
-        if source.table.rows() <= FEW_ROWS || !centres.undirected.is_empty() {
-            return Ok(Self::Unscreened);
-        }
-        if source.table.is_sparse() {
-            return Ok(ByColumn::new(context, centres, source.frame.scale())?
-                .map_or(Self::Unscreened, Self::Sparse));
-        }
-        let columns = source.table.columns();
-        let staged = Block::of_all(context, &centres.table(), &source.frame)?;
-        if !staged.norms.iter().all(|&norm| norm < Rounding::LARGEST_NORM)
-            || !Screen::rounding(columns).is_usable()
-        {
-            return Ok(Self::Unscreened);
-        }
-        Ok(match route {
-            Route::RowLanes => Self::RowLanes(Box::new(LaneCentres::new(staged, columns, None)?)),
+        Ok(match plan.route {
+            Route::RowLanes => Self::RowLanes(LaneCentres::new(staged, None)?.into()),
             Route::ShortLanes => {
-                Self::RowLanes(Box::new(LaneCentres::new(staged, columns, source.shorts.as_ref())?))
+                Self::RowLanes(LaneCentres::new(staged, Some(source.shorts(context)?))?.into())
             }
-            _ => {
-                Self::Tiled(Box::new(Tiles::new(context, staged, order, route == Route::Screened)?))
-            }
+            route => Self::Tiled(Tiles::new(context, staged, order, route.in_integers())?.into()),
         })
     }
 }

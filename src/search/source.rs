@@ -1,7 +1,9 @@
 //! The rows whose nearest centres are wanted, and what is kept of them from one search to the next.
 
+use std::sync::OnceLock;
+
+use super::costs::CostModel;
 use super::kernels::{Quantised, ShortRows};
-use super::plan::CostModel;
 use crate::data::Frame;
 use crate::simd::IntegerKernel;
 use crate::tuning::Route;
@@ -9,6 +11,8 @@ use crate::{Context, Result, Table};
 
 /// Up to this many rows, laying the centres out would take longer than measuring them all.
 pub const FEW_ROWS: usize = 2;
+/// A copy of the rows in integers may take this much, or half of what the table does.
+const SPARE_BYTES: usize = 16 << 20;
 
 pub struct Source<'a> {
     /// Under cosine, its rows are read at length one.
@@ -16,17 +20,17 @@ pub struct Source<'a> {
     /// The origin and unit in which distances are measured.
     pub frame: Frame,
     pub costs: CostModel,
-    /// The route for dense rows, which [`plan`](Self::plan) chooses.
-    pub route: Route,
-    /// The rows in eight bits, or in sixteen, if a route keeps them so.
-    pub(super) quantised: Option<Quantised>,
-    pub(super) shorts: Option<ShortRows>,
+    /// The route for which the rows are kept in integers. Only one has such a copy.
+    kept: OnceLock<Route>,
+    pub(super) quantised: OnceLock<Quantised>,
+    pub(super) shorts: OnceLock<ShortRows>,
 }
 
 impl<'a> Source<'a> {
     pub fn new(context: &Context, table: Table<'a>, frame: Frame) -> Self {
-        let costs = CostModel::new(&context.tuning, &table);
-        Self { table, frame, costs, route: Route::Tiled, quantised: None, shorts: None }
+        let (costs, (kept, quantised, shorts)) =
+            (CostModel::new(&context.tuning, &table), Default::default());
+        Self { table, frame, costs, kept, quantised, shorts }
     }
 
     /// Whether rows and centres are compared by their directions alone.
@@ -34,39 +38,38 @@ impl<'a> Source<'a> {
         self.table.factors().is_some()
     }
 
-    /// Chooses the route for rows that will be searched so many times. With more than one pass, it
-    /// may keep them in small integers.
-    pub fn plan(&mut self, context: &Context, clusters: usize, passes: usize) -> Result<()> {
-        self.plan_among(
-            context,
-            &[Route::RowLanes, Route::ShortLanes, Route::Tiled, Route::Screened],
-            clusters,
-            passes,
-        )
+    /// The rows as sixteen-bit lanes read them.
+    pub(super) fn shorts(&self, context: &Context) -> Result<&ShortRows> {
+        if let Some(shorts) = self.shorts.get() {
+            return Ok(shorts);
+        }
+        let shorts = ShortRows::new(context, &self.table, &self.frame)?;
+        Ok(self.shorts.get_or_init(|| shorts))
     }
 
-    pub fn plan_among(
-        &mut self,
-        context: &Context,
-        routes: &[Route],
-        clusters: usize,
-        passes: usize,
-    ) -> Result<()> {
-        let forced = context.tuning.route.filter(|route| routes.contains(route));
-        self.route = forced.unwrap_or_else(|| self.costs.cheapest(routes, clusters, passes));
-        let passes = self.costs.sharing(self.route, passes);
-        match self.route {
-            _ if self.table.is_sparse() || self.table.rows() <= FEW_ROWS => {}
-            Route::Screened if passes > 1 && self.quantised.is_none() => {
-                let quantise = |kernel: IntegerKernel| {
-                    Quantised::of(context, &self.table, &self.frame, kernel.format())
-                };
-                self.quantised = IntegerKernel::quickest().map(quantise).transpose()?;
+    /// Over how many of the `passes` the cost of quantising a row for this route is spread.
+    pub(super) fn sharing(&self, route: Route, passes: usize) -> f64 {
+        let values = self.table.rows() * self.table.columns();
+        let bytes = values * if route == Route::ShortLanes { 2 } else { 1 };
+        match self.kept.get() {
+            Some(&kept) if kept == route => f64::INFINITY,
+            None if bytes <= SPARE_BYTES.max(values * self.table.value_bytes() / 2) => {
+                passes as f64
             }
-            Route::ShortLanes if self.shorts.is_none() => {
-                self.shorts = Some(ShortRows::new(context, &self.table, &self.frame, passes > 1)?);
+            _ => 1.0,
+        }
+    }
+
+    /// Keeps the rows in the route's integers, if there is room and more than one pass.
+    pub(super) fn keep(&self, context: &Context, route: Route, passes: usize) -> Result<()> {
+        let (table, frame) = (&self.table, &self.frame);
+        let wanted = route.in_integers() && self.sharing(route, passes) > 1.0;
+        match IntegerKernel::quickest().filter(|_| wanted && self.kept.set(route).is_ok()) {
+            Some(_) if route.in_lanes() => self.shorts(context)?.keep(context, table, frame)?,
+            Some(kernel) => {
+                _ = self.quantised.set(Quantised::of(context, table, frame, kernel.format())?)
             }
-            _ => {}
+            None => {}
         }
         Ok(())
     }

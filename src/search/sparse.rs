@@ -3,10 +3,9 @@
 use super::centres::Centres;
 use super::kernels::Rounding;
 use super::tie_break::{Found, Nearest, TieBreaker};
-use crate::data::typed;
-use crate::runtime::{Aligned, spans};
-use crate::simd::{Isa, for_each_wanted, lane_count, least_two, sum_pairs, with_simd};
-use crate::{Context, Real, Result};
+use crate::runtime::{Aligned, buffer, spans};
+use crate::simd::{Isa, lane_count, least_two, with_simd};
+use crate::{Context, Result};
 
 pub struct ByColumn {
     values: Aligned<f32>,
@@ -20,7 +19,7 @@ const PIECE_COLUMNS: usize = 1024;
 impl ByColumn {
     /// Returns `None` if a centre is too far out for float32.
     pub fn new(context: &Context, centres: &Centres, scale: f64) -> Result<Option<Self>> {
-        let mut norms: Vec<f32> = centres.lengths.iter().map(|&length| length as f32).collect();
+        let mut norms = buffer::collect(centres.lengths.iter().map(|&length| length as f32))?;
         if !norms.iter().all(|&norm| norm < Rounding::LARGEST_NORM) {
             return Ok(None);
         }
@@ -68,14 +67,8 @@ impl<'a> SparseSearch<'a> {
             &[index][..],
             #[inline(always)]
             |_, row| {
-                let factor = row.factor * source.frame.scale();
-                let length =
-                    typed!(row.values, |values| sum_pairs(values, values, |value, _| (value
-                        .wide()
-                        * factor)
-                        .powi(2)));
-                (norm, terms) =
-                    (if factor == 0.0 { f32::NAN } else { length as f32 }, row.stored());
+                let length = row.squared_length(row.factor * source.frame.scale()) as f32;
+                (norm, terms) = (if row.factor == 0.0 { f32::NAN } else { length }, row.stored());
                 row.times(simd, &self.centres.values, source.frame.scale(), squares);
             },
         );
@@ -97,20 +90,14 @@ impl<'a> SparseSearch<'a> {
                 let (label, first, second) = least_two(simd, &self.squares);
                 let (high, low) =
                     (rounding.interval(first, norm).1, rounding.interval(second, norm).0);
-                found.set(
-                    at,
-                    if high < low {
-                        Nearest { label: label as u32, upper: high.sqrt(), lower: low.sqrt() }
-                    } else {
-                        let is_open =
-                            |&label: &usize| rounding.interval(self.squares[label], norm).0 <= high;
-                        self.tie_breaker.among(
-                            row,
-                            &mut (0..self.tie_breaker.centres.count()).filter(is_open),
-                            high.sqrt(),
-                        )?
-                    },
-                );
+                let is_open =
+                    |&label: &usize| rounding.interval(self.squares[label], norm).0 <= high;
+                let mut open = (0..self.tie_breaker.centres.count()).filter(is_open);
+                let nearest = match high < low {
+                    true => Nearest { label: label as u32, upper: high.sqrt(), lower: low.sqrt() },
+                    false => self.tie_breaker.among(row, &mut open, high.sqrt())?,
+                };
+                found.set(at, nearest);
             }
             Ok(())
         })
@@ -124,22 +111,6 @@ impl<'a> SparseSearch<'a> {
             for (out, &square) in out.iter_mut().zip(&self.squares[..]) {
                 *out = bound.map_or(0.0, |(rounding, norm)| rounding.interval(square, norm).0);
             }
-        })
-    }
-
-    /// Lists the centres that each row may be within its limit of, as (position, label).
-    pub fn within(&mut self, rows: &[u32], limits: &[f32], pairs: &mut Vec<(u32, u32)>) {
-        with_simd!(|simd| for (position, (&row, &limit)) in (0..).zip(rows.iter().zip(limits)) {
-            let bound = self.score(simd, row);
-            for_each_wanted(
-                self.tie_breaker.centres.count(),
-                |label| {
-                    bound.is_none_or(|(rounding, norm)| {
-                        rounding.interval(self.squares[label], norm).0 <= limit
-                    })
-                },
-                |label| pairs.push((position, label as u32)),
-            );
         })
     }
 }

@@ -6,12 +6,13 @@
 use super::centres::Centres;
 use super::clumps::{Clump, Clumps};
 use super::kernels::{Block, Packed, Rounding, SquaredByProduct, fill};
+use super::plan::Plan;
+use super::several::Close;
 use super::source::Source;
 use super::tie_break::{Found, Nearest, TieBreaker};
 use crate::data::Frame;
 use crate::runtime::{buffer, spans};
 use crate::simd::{scaled_gap, select};
-use crate::tuning::Route;
 use crate::{Context, Result};
 
 /// Covers the rounding of a root, and of the sums that follow.
@@ -27,7 +28,8 @@ pub struct Part<'a, L> {
 }
 
 pub struct Split<'a, L> {
-    /// The clumps, and then any centres outside them.
+    /// Any centres outside the clumps, and then the clumps. In this order, a row from outside has
+    /// usually found a centre that rules every clump out.
     pub parts: Vec<Part<'a, L>>,
     /// The centre at the middle of each clump.
     leaders: Packed<f32>,
@@ -41,48 +43,44 @@ struct Reach {
 }
 
 impl<'a, L> Split<'a, L> {
-    /// `lay_out` packs one part's centres for a route.
+    /// `lay_out` packs one part's centres by a plan.
     pub fn new(
         context: &Context,
-        (source, route): (&Source<'a>, Route),
+        source: &Source<'a>,
         centres: &Centres,
+        plan: Plan,
         Clumps { clumps, rest }: Clumps,
-        lay_out: impl Fn(&Source<'a>, &Centres, Route) -> Result<L>,
+        lay_out: impl Fn(&Source<'a>, &Centres, Plan) -> Result<L>,
     ) -> Result<Self> {
+        let (table, scale) = (&source.table, source.frame.scale());
         let part = |labels: Vec<u32>, own: Option<Source<'a>>| {
-            let (rows, route) = own.as_ref().map_or((source, route), |own| (own, own.route));
-            let centres = Centres::new(rows, centres.table().read(&labels)?);
-            let layout = lay_out(rows, &centres, route)?;
+            let (rows, plan) = match &own {
+                Some(own) => (own, Plan::in_float32(own, plan.goal, labels.len())),
+                None => (source, plan),
+            };
+            let centres = Centres::new(rows, centres.table().read(&labels)?)?;
+            let layout = lay_out(rows, &centres, plan)?;
             Ok(Part { labels, source: own, centres, layout })
         };
-        let mut middles = buffer::matrix(clumps.len(), source.table.columns())?;
+        let mut middles = buffer::matrix(clumps.len(), table.columns())?;
         let (mut parts, mut reaches) = (Vec::new(), Vec::new());
         for (Clump { members, centre, radius }, mut middle) in
             clumps.into_iter().zip(middles.rows_mut())
         {
             middle.assign(&ndarray::aview1(&centre));
-            let gaps = rest.iter().map(|&label| {
-                scaled_gap(centres.centre(label as usize), &centre, source.frame.scale())
-            });
+            let gaps = rest
+                .iter()
+                .map(|&label| scaled_gap(centres.centre(label as usize), &centre, scale));
             let clearance = gaps.fold(f32::MAX.into(), f64::min).sqrt() as f32 * (1.0 - SLACK);
             reaches.push(Reach { radius: radius as f32 * (1.0 + SLACK), clearance });
-            let mut own = Source::new(
-                context,
-                source.table.clone(),
-                Frame::uniform(centre, source.frame.scale()),
-            );
-            own.plan_among(context, &[Route::RowLanes, Route::Tiled], members.len(), 1)?;
+            let own = Source::new(context, table.clone(), Frame::uniform(centre, scale)?);
             parts.push(part(members, Some(own))?);
         }
         if !rest.is_empty() {
-            parts.push(part(rest, None)?);
+            parts.insert(0, part(rest, None)?);
         }
-        let leaders = Packed::from_block(&Block::of(
-            &middles.view().into(),
-            &(0..reaches.len()),
-            &source.frame,
-        )?)?;
-        Ok(Self { parts, leaders, reaches })
+        let middles = Block::of(&middles.view().into(), &(0..reaches.len()), &source.frame)?;
+        Ok(Self { parts, leaders: Packed::from_block(&middles)?, reaches })
     }
 
     /// `search` finds some rows' nearest centres within the part of a given number.
@@ -93,20 +91,18 @@ impl<'a, L> Split<'a, L> {
         found: &mut Found,
         mut search: impl FnMut(usize, &[u32]) -> Result<Found>,
     ) -> Result<()> {
-        let (lows, mut highs) = self.bounds(tie_breaker.source, rows)?;
+        let (lows, mut highs) = self.bounds(tie_breaker.source, rows, 1)?;
         let (mut best, mut beyond) =
             (vec![None::<Nearest>; rows.len()], vec![f32::MAX; rows.len()]);
-        for (index, part) in self.parts.iter().enumerate() {
-            let low = |at: usize| lows[index * rows.len() + at];
-            let open = select(rows.len(), |at| !(low(at) > highs[at]), |at| at as u32);
-            for at in (0..rows.len()).filter(|&at| low(at) > highs[at]) {
-                beyond[at] = beyond[at].min(low(at));
-            }
-            if open.is_empty() {
-                continue;
+        for (index, (part, lows)) in
+            self.parts.iter().zip(lows.chunks(rows.len().max(1))).enumerate()
+        {
+            let open = select(rows.len(), |at| !(lows[at] > highs[at]), |at| at as u32);
+            for ((beyond, &low), &high) in beyond.iter_mut().zip(lows).zip(&highs) {
+                *beyond = if low > high && low < *beyond { low } else { *beyond };
             }
             let within = search(index, &Vec::from_iter(open.iter().map(|&at| rows[at as usize])))?;
-            found.work += within.work;
+            found.work = [found.work, within.work].into_iter().sum();
             for (place, at) in open.into_iter().map(|at| at as usize).enumerate() {
                 let mut new = within.get(place);
                 new.label = part.labels[new.label as usize];
@@ -125,28 +121,75 @@ impl<'a, L> Split<'a, L> {
         Ok(())
     }
 
+    /// `search` finds some rows' `count` nearest centres, within their limits, in one part.
+    pub fn several(
+        &self,
+        source: &Source,
+        rows: &[u32],
+        count: usize,
+        limits: &[f64],
+        mut search: impl FnMut(usize, &[u32], &[f64]) -> Result<Vec<Close>>,
+    ) -> Result<Vec<Close>> {
+        let (lows, highs) = self.bounds(source, rows, count)?;
+        let squared = |bound: f32| f64::from(bound.max(0.0)).powi(2);
+        let mut limits = Vec::from_iter(limits.iter().zip(highs).map(|(a, b)| a.min(squared(b))));
+        let mut found = Vec::new();
+        for (index, (part, lows)) in
+            self.parts.iter().zip(lows.chunks(rows.len().max(1))).enumerate()
+        {
+            let open = select(rows.len(), |at| squared(lows[at]) <= limits[at], |at| at as u32);
+            let (listed, own): (Vec<_>, Vec<_>) =
+                open.iter().map(|&at| (rows[at as usize], limits[at as usize])).unzip();
+            for closes in search(index, &listed, &own)?.chunk_by(|a, b| a.position == b.position) {
+                let position = open[closes[0].position as usize];
+                let label = |close: &Close| part.labels[close.label as usize];
+                found.extend(closes.iter().map(|close| Close {
+                    position,
+                    label: label(close),
+                    ..*close
+                }));
+                if let Some(last) = closes.get(count - 1) {
+                    limits[position as usize] = last.squared;
+                }
+            }
+        }
+        // Squared distances are not negative, so they sort as their bits do.
+        found.sort_by_key(|close| (close.position, close.squared.to_bits(), close.label));
+        let by_row = found.chunk_by(|a, b| a.position == b.position);
+        Ok(by_row.flat_map(|closes| closes.iter().take(count)).copied().collect())
+    }
+
     /// A lower bound on each row's distance to each part, part by part, and an upper bound on its
-    /// distance to the nearest centre.
-    fn bounds(&self, source: &Source, rows: &[u32]) -> Result<(Vec<f32>, Vec<f32>)> {
+    /// distance to its `count`-th nearest centre.
+    fn bounds(&self, source: &Source, rows: &[u32], count: usize) -> Result<(Vec<f32>, Vec<f32>)> {
         let (columns, stride) = (source.table.columns(), self.leaders.padded());
         let (rounding, size) = (Rounding::of(columns), Block::<f32>::cached_rows(columns));
         let (mut block, mut squares) = (Block::new(size, columns)?, buffer::zeros(size * stride)?);
-        let mut lows = buffer::zeros((self.reaches.len() + 1) * rows.len())?;
+        let mut lows = buffer::zeros(self.parts.len() * rows.len())?;
         let mut highs = buffer::filled(rows.len(), f32::INFINITY)?;
+        let first_clump = self.parts.len() - self.reaches.len();
         for span in spans(rows.len(), size) {
             block.stage(&source.table, &rows[span.clone()], &source.frame);
             fill(SquaredByProduct, &block, &self.leaders, &mut squares);
             for ((at, squares), &norm) in span.zip(squares.chunks_exact(stride)).zip(&block.norms) {
                 // A row beyond float32, or of zeros under cosine, searches every part.
-                if norm < Rounding::LARGEST_NORM && source.table.factor(rows[at] as usize) != 0.0 {
-                    let rest = self.reaches.len() * rows.len() + at;
-                    for (clump, (&square, reach)) in squares.iter().zip(&self.reaches).enumerate() {
-                        let (low, high) = rounding.interval(square, norm);
-                        let (low, high) =
-                            (low.max(0.0).sqrt() * (1.0 - SLACK), high.sqrt() * (1.0 + SLACK));
-                        lows[clump * rows.len() + at] = low - reach.radius;
-                        lows[rest] = (reach.clearance - high).max(lows[rest]);
-                        highs[at] = highs[at].min(high);
+                if !(norm < Rounding::LARGEST_NORM) || source.table.factor(rows[at] as usize) == 0.0
+                {
+                    continue;
+                }
+                for (part, (&square, reach)) in
+                    (first_clump..).zip(squares.iter().zip(&self.reaches))
+                {
+                    let (low, high) = rounding.interval(square, norm);
+                    let (low, high) =
+                        (low.max(0.0).sqrt() * (1.0 - SLACK), high.sqrt() * (1.0 + SLACK));
+                    lows[part * rows.len() + at] = low - reach.radius;
+                    if first_clump > 0 {
+                        lows[at] = (reach.clearance - high).max(lows[at]);
+                    }
+                    if count <= self.parts[part].labels.len() {
+                        highs[at] =
+                            highs[at].min(if count > 1 { high + reach.radius } else { high });
                     }
                 }
             }

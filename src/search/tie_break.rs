@@ -1,10 +1,10 @@
 //! Decides between centres for a single row: in float32 where that is sure, else in float64.
 
 use super::centres::Centres;
+use super::costs::Work;
 use super::kernels::Standing;
-use super::plan::Work;
 use super::source::Source;
-use crate::simd::with_simd;
+use crate::data::each_row;
 use crate::{Error, Result};
 
 /// A row's nearest centre, with bounds on the distances to it and to every other.
@@ -18,14 +18,12 @@ pub struct Nearest {
 /// The nearest centres of a list of rows, by position, and the work that they took.
 pub struct Found {
     pub standing: Standing,
-    /// About how much the squared bounds understate each row's lead, if they do so by much.
-    pub slacks: Vec<f32>,
     pub work: Work,
 }
 
 impl Found {
     pub fn with_room(rows: usize) -> Result<Self> {
-        Ok(Self { standing: Standing::with_room(rows)?, slacks: Vec::new(), work: Work::default() })
+        Ok(Self { standing: Standing::with_room(rows)?, work: Work::default() })
     }
 
     #[inline(always)]
@@ -70,19 +68,15 @@ impl TieBreaker<'_> {
     #[inline(never)]
     fn settle(&self, row: u32, labels: &mut dyn Iterator<Item = usize>) -> (usize, f64, f64) {
         let (mut label, mut first, mut second) = (usize::MAX, f64::INFINITY, f64::INFINITY);
-        with_simd!(|_| self.source.table.visit(
-            &[row][..],
-            #[inline(always)]
-            |_, row| {
-                for other in &mut *labels {
-                    let distance = self.centres.distance(row, other);
-                    second = second.min(distance.max(first));
-                    if (distance, other) < (first, label) {
-                        (label, first) = (other, distance);
-                    }
+        each_row!(self.source.table, &[row][..], |_, row| {
+            for other in &mut *labels {
+                let distance = self.centres.distance(row, other);
+                second = second.min(distance.max(first));
+                if (distance, other) < (first, label) {
+                    (label, first) = (other, distance);
                 }
             }
-        ));
+        });
         (label, first, second)
     }
 

@@ -3,19 +3,26 @@
 //! A row whose least score is clear of all its others has its label. For the rest, the centres
 //! still in question are measured one by one in float32, and in float64 if they still tie.
 
-use std::sync::OnceLock;
-
 use super::centres::Centres;
+use super::costs::Work;
 use super::kernels::{Block, FAR, MOST_ROWS, Panels, Rounding, Screen};
-use super::plan::Work;
 use super::source::Source;
 use super::tie_break::{Candidate, Found, TieBreaker};
+use crate::data::each_row;
 use crate::runtime::{Aligned, buffer};
 use crate::simd::{
     IntegerKernel, Isa, Lanes, MOST_LANES, for_each_wanted, set_bits, squared_distance, with_simd,
 };
-use crate::tuning::Route;
-use crate::{Context, Error, Result};
+use crate::{Context, Result};
+
+/// Every position of a block, in order.
+static EVERYONE: [u16; MOST_ROWS] = {
+    let (mut positions, mut at) = ([0; MOST_ROWS], 0);
+    while at < MOST_ROWS {
+        (positions[at], at) = (at as u16, at + 1);
+    }
+    positions
+};
 
 /// Centres in panels.
 pub struct Tiles {
@@ -23,8 +30,7 @@ pub struct Tiles {
     /// The label at each place, and each label's place.
     order: Vec<u32>,
     pub places: Vec<u32>,
-    bytes: Option<Panels>,
-    floats: OnceLock<Result<Panels>>,
+    panels: Panels,
 }
 
 impl Tiles {
@@ -32,33 +38,22 @@ impl Tiles {
         context: &Context,
         staged: Block<f32>,
         order: Option<&[u32]>,
-        screened: bool,
+        in_bytes: bool,
     ) -> Result<Self> {
-        let order = order.map_or_else(|| (0..staged.rows() as u32).collect(), <[u32]>::to_vec);
+        let label = |place: u32| order.map_or(place, |order| order[place as usize]);
+        let order = buffer::collect((0..staged.rows() as u32).map(label))?;
         let mut places = buffer::zeros(order.len())?;
         order.iter().zip(0..).for_each(|(&label, place)| places[label as usize] = place);
-        let kernel = IntegerKernel::quickest().filter(|_| screened);
-        let panels = Panels::new(context, &staged, &order, kernel)?;
-        let (bytes, floats) = if kernel.is_some() {
-            (Some(panels), OnceLock::new())
-        } else {
-            (None, Ok(panels).into())
-        };
-        Ok(Self { staged, order, places, bytes, floats })
-    }
-
-    /// The float32 panels. On the eight-bit route they are packed only if a block falls back.
-    fn floats(&self) -> Result<&Panels> {
-        let pack = || Panels::new(&Context::serial(), &self.staged, &self.order, None);
-        self.floats.get_or_init(pack).as_ref().map_err(Error::clone)
+        let kernel = IntegerKernel::quickest().filter(|_| in_bytes);
+        Ok(Self { panels: Panels::new(context, &staged, &order, kernel)?, staged, order, places })
     }
 
     /// Rows in a block whose scores stay in the second-level cache, if each row meets this share
     /// of the centres.
     pub fn block_rows(&self, share: f64) -> usize {
         let (centres, columns) = (self.order.len() as f64, self.staged.row(0).len() as f64);
-        let per_row =
-            centres * share.max(0.125) + columns / if self.bytes.is_some() { 4.0 } else { 1.0 };
+        let per_row = centres * share.max(0.125)
+            + columns / if self.panels.are_quantised() { 4.0 } else { 1.0 };
         ((65_536.0 / per_row) as usize / 64 * 64).clamp(64, MOST_ROWS)
     }
 }
@@ -68,49 +63,33 @@ pub struct Tiled<'a> {
     tie_breaker: TieBreaker<'a>,
     pub tiles: &'a Tiles,
     pub screen: Screen<'a>,
-    /// The screen that is not in use, once a piece has fallen back from eight bits to float32.
-    resting: Option<Screen<'a>>,
-    patience: f64,
-    everyone: Vec<u16>,
     /// Each row's least score, its panel, and its next least.
     first: Aligned<f32>,
     panel: Aligned<f32>,
     second: Aligned<f32>,
-    slacks: Vec<f32>,
     pub labels: Vec<u32>,
     /// An upper bound on each row's squared distance to its centre.
     pub highs: Aligned<f32>,
     row: Aligned<f32>,
-    work: Work,
+    pub work: Work,
 }
 
 impl<'a> Tiled<'a> {
     pub fn new(
-        context: &Context,
         source: &'a Source<'a>,
         centres: &'a Centres,
         tiles: &'a Tiles,
         capacity: usize,
     ) -> Result<Self> {
-        let panels = tiles.bytes.as_ref().map_or_else(|| tiles.floats(), Ok)?;
-        let vector = || Aligned::zeros(capacity.next_multiple_of(MOST_LANES));
+        let (kept, vector) =
+            (source.quantised.get(), || Aligned::zeros(capacity.next_multiple_of(MOST_LANES)));
         Ok(Self {
             tie_breaker: TieBreaker { source, centres },
             tiles,
-            screen: Screen::new(
-                &source.table,
-                &source.frame,
-                source.quantised.as_ref(),
-                panels,
-                capacity,
-            )?,
-            resting: None,
-            patience: context.tuning.screen_patience,
-            everyone: (0..capacity as u16).collect(),
+            screen: Screen::new(&source.table, &source.frame, kept, &tiles.panels, capacity)?,
             first: vector()?,
             panel: vector()?,
             second: vector()?,
-            slacks: vec![0.0; capacity],
             labels: vec![0; capacity],
             highs: vector()?,
             row: Aligned::zeros(tiles.staged.row(0).len())?,
@@ -118,34 +97,16 @@ impl<'a> Tiled<'a> {
         })
     }
 
-    /// Ends a piece, and returns its work. The next starts in eight bits again, so that no route
-    /// depends on which thread takes which piece.
-    pub fn end_piece(&mut self) -> Work {
-        if let Some(resting) =
-            self.resting.as_mut().filter(|resting| resting.panels.are_quantised())
-        {
-            std::mem::swap(&mut self.screen, resting);
-        }
-        std::mem::take(&mut self.work)
-    }
-
     /// Labels a block of rows after scoring them against every centre.
     pub fn search_all(&mut self, rows: &[u32]) -> Result<()> {
-        let everyone = std::mem::take(&mut self.everyone);
-        loop {
-            self.screen.load(rows, &everyone[..rows.len()], rows.len())?;
-            self.screen.score_all(&everyone[..rows.len()]);
-            if self.decide(rows, &everyone[..rows.len()], rows.len())? {
-                self.everyone = everyone;
-                return Ok(());
-            }
-        }
+        let positions = &EVERYONE[..rows.len()];
+        self.screen.load(rows, positions, rows.len());
+        self.screen.score_all(positions);
+        self.decide(rows, positions, rows.len())
     }
 
     /// Labels the rows that have been scored, and takes each winner out of its panel's least score.
-    /// Returns `false` if eight bits left too many rows undecided: the block must then be scored
-    /// again, in float32.
-    pub fn decide(&mut self, rows: &[u32], positions: &[u16], size: usize) -> Result<bool> {
+    pub fn decide(&mut self, rows: &[u32], positions: &[u16], size: usize) -> Result<()> {
         let (mut open_rows, mut open) = (Vec::new(), Vec::new());
         with_simd!(|simd| {
             self.rank(simd, size);
@@ -153,51 +114,20 @@ impl<'a> Tiled<'a> {
         });
         let (rounding, norms, highs, second) =
             (self.screen.rounding, &self.screen.norms[..], &self.highs[..], &self.second[..]);
-        for_each_wanted(
-            positions.len(),
-            |at| {
-                let position = usize::from(positions[at]);
-                !(second[position] > rounding.limit(highs[position], norms[position]))
-            },
-            |at| {
-                open_rows.push(rows[at]);
-                open.push(positions[at]);
-            },
-        );
-        let (costs, pairs) = (
-            self.tie_breaker.source.costs,
-            (self.screen.filled * self.screen.panels.width()) as f64,
-        );
-        let cost = |route| costs.scoring(route, pairs) + costs.handling(route) * rows.len() as f64;
-        self.work.pairs += pairs;
-        if !self.screen.panels.are_quantised() {
-            return self.settle(&open_rows, &open, usize::MAX).map(|_| true);
-        }
-        let (plain, spent) =
-            (cost(Route::Tiled), cost(Route::Screened) + costs.staging() * open.len() as f64);
-        let allowed = ((self.patience * plain - spent) / costs.single()) as usize;
-        let measured = self.settle(&open_rows, &open, allowed)?;
-        self.work.screened += spent + costs.single() * measured as f64;
-        self.work.plain += plain;
-        if measured > allowed {
-            self.step_aside()?;
-        }
-        Ok(measured <= allowed)
-    }
-
-    fn step_aside(&mut self) -> Result<()> {
-        let source = self.tie_breaker.source;
-        let floats = match self.resting.take() {
-            Some(floats) => floats,
-            None => Screen::new(
-                &source.table,
-                &source.frame,
-                None,
-                self.tiles.floats()?,
-                self.labels.len(),
-            )?,
+        let is_open = |at: usize| {
+            let position = usize::from(positions[at]);
+            !(second[position] > rounding.limit(highs[position], norms[position]))
         };
-        self.resting = Some(std::mem::replace(&mut self.screen, floats));
+        for_each_wanted(positions.len(), is_open, |at| {
+            open_rows.push(rows[at]);
+            open.push(positions[at]);
+        });
+        let (measured, costs) = (self.settle(&open_rows, &open)?, self.tie_breaker.source.costs);
+        self.work.pairs += (self.screen.scored * self.screen.panels.width()) as f64;
+        if self.screen.panels.are_quantised() {
+            self.work.doubts +=
+                costs.staging() * open.len() as f64 + costs.single() * measured as f64;
+        }
         Ok(())
     }
 
@@ -234,10 +164,10 @@ impl<'a> Tiled<'a> {
                 highs[position] = f32::INFINITY;
                 continue;
             }
-            let (place, width) = (screen.place(panel, score), screen.panels.width());
-            screen.scores(panel, position)[place & (width - 1)] = FAR;
+            let place = screen.place(panel, score);
+            screen.take(panel, position, place);
             let gap = screen.gap(position, place);
-            (self.labels[position], self.slacks[position]) = (order[place], gap);
+            self.labels[position] = order[place];
             highs[position] = screen.rounding.interval(score + gap + norm, norm).1;
         }
         // Apart from the loop above, so that its small stores have landed before these wide loads.
@@ -257,24 +187,19 @@ impl<'a> Tiled<'a> {
         }
     }
 
-    /// Measures the centres that the scores leave open, and returns how many. It gives up past
-    /// `allowed`.
-    fn settle(&mut self, rows: &[u32], positions: &[u16], allowed: usize) -> Result<usize> {
+    /// Measures the centres that the scores leave open, and returns how many.
+    fn settle(&mut self, rows: &[u32], positions: &[u16]) -> Result<usize> {
         let (source, mut measured, mut panels, mut beyond_float32) =
             (self.tie_breaker.source, 0, Vec::new(), Vec::new());
-        with_simd!(|simd| source.table.visit(
-            rows,
-            #[inline(always)]
-            |at, row| {
-                let position = usize::from(positions[at]);
-                if self.highs[position] == f32::INFINITY {
-                    beyond_float32.push((rows[at], position));
-                } else if measured <= allowed {
-                    row.stage(&source.frame, &mut self.row);
-                    measured += self.settle_row(simd, rows[at], position, &mut panels);
-                }
+        each_row!(source.table, rows, |simd, at, row| {
+            let position = usize::from(positions[at]);
+            if self.highs[position] == f32::INFINITY {
+                beyond_float32.push((rows[at], position));
+            } else {
+                row.stage(&source.frame, &mut self.row);
+                measured += self.settle_row(simd, rows[at], position, &mut panels);
             }
-        ));
+        });
         for (row, position) in beyond_float32 {
             self.labels[position] = self.tie_breaker.among_all(row)?.label;
         }
@@ -302,7 +227,7 @@ impl<'a> Tiled<'a> {
             |panel| least[panel * stride + position] <= limit,
             |panel| panels.push(panel),
         );
-        let mut displaced = None;
+        let mut displaced = Vec::new();
         for &panel in &*panels {
             let (scores, mut open) = (screen.scores(panel, position), 0);
             for first in (0..width).step_by(Lanes::<S>::COUNT) {
@@ -318,9 +243,7 @@ impl<'a> Tiled<'a> {
                 let label = tiles.order[panel * width + lane];
                 let challenger = measure(simd, tiles, staged, (rounding, norm), label);
                 if self.tie_breaker.prefers(row, challenger, best) {
-                    displaced
-                        .get_or_insert_with(Vec::new)
-                        .push(std::mem::replace(&mut best, challenger));
+                    displaced.push(std::mem::replace(&mut best, challenger));
                 } else {
                     lowest = lowest.min(challenger.low - norm);
                 }
@@ -329,7 +252,7 @@ impl<'a> Tiled<'a> {
             screen.set_least(panel, position, lowest.min(rest.least()));
             limit = limit.min(rounding.limit(best.high, norm));
         }
-        for loser in displaced.into_iter().flatten() {
+        for loser in displaced {
             let (panel, (least, stride)) =
                 (tiles.places[loser.label] as usize / width, screen.least());
             screen.set_least(
@@ -338,8 +261,7 @@ impl<'a> Tiled<'a> {
                 least[panel * stride + position].min(loser.low - norm),
             );
         }
-        (self.labels[position], self.highs[position], self.slacks[position]) =
-            (best.label as u32, best.high, 0.0);
+        (self.labels[position], self.highs[position]) = (best.label as u32, best.high);
         measured
     }
 
@@ -364,72 +286,18 @@ impl<'a> Tiled<'a> {
             });
             found.standing.labels[start..][..rows.len()]
                 .copy_from_slice(&self.labels[..rows.len()]);
-            found.slacks.extend(&self.slacks[..rows.len()]);
         }
-        found.work = self.end_piece();
+        found.work = std::mem::take(&mut self.work);
         Ok(())
     }
 
     /// Writes a lower bound on each row's squared distance to every centre, which must be in order.
-    pub fn lows(&mut self, rows: &[u32], out: &mut [f32]) -> Result<()> {
-        let (screen, count, size) = (&mut self.screen, self.tiles.order.len(), self.labels.len());
-        let (width, rounding) = (screen.panels.width(), screen.rounding);
+    pub fn lows(&mut self, rows: &[u32], out: &mut [f32]) {
+        let (count, size) = (self.tiles.order.len(), self.labels.len());
         for (rows, out) in rows.chunks(size).zip(out.chunks_mut(size * count)) {
-            screen.load(rows, &self.everyone[..rows.len()], rows.len())?;
-            screen.score_all(&self.everyone[..rows.len()]);
-            with_simd!(|_| for (position, out) in out.chunks_exact_mut(count).enumerate() {
-                let norm = screen.norms[position];
-                if !(norm < Rounding::LARGEST_NORM) {
-                    out.fill(0.0);
-                    continue;
-                }
-                for (panel, out) in out.chunks_mut(width).enumerate() {
-                    for (out, score) in out.iter_mut().zip(screen.scores(panel, position)) {
-                        *out = rounding.interval(*score + norm, norm).0;
-                    }
-                }
-            });
+            self.screen.load(rows, &EVERYONE[..rows.len()], rows.len());
+            self.screen.lows(&EVERYONE[..rows.len()], count, out);
         }
-        Ok(())
-    }
-
-    /// Lists the centres that each row may be within its limit of, as (position, label).
-    pub fn within(
-        &mut self,
-        rows: &[u32],
-        limits: &[f32],
-        pairs: &mut Vec<(u32, u32)>,
-    ) -> Result<()> {
-        let (screen, order, size) = (&mut self.screen, &self.tiles.order, self.labels.len());
-        let width = screen.panels.width();
-        for (top, (rows, limits)) in
-            (0..).step_by(size).zip(rows.chunks(size).zip(limits.chunks(size)))
-        {
-            screen.load(rows, &self.everyone[..rows.len()], rows.len())?;
-            screen.score_all(&self.everyone[..rows.len()]);
-            with_simd!(|simd| for (position, &limit) in limits.iter().enumerate() {
-                let norm = screen.norms[position];
-                let limit = if norm < Rounding::LARGEST_NORM {
-                    screen.rounding.limit(limit, norm)
-                } else {
-                    f32::NAN
-                };
-                for panel in 0..screen.panels.count() {
-                    let (scores, mut shut, lanes) =
-                        (screen.scores(panel, position), 0, Lanes::splat(simd, limit));
-                    for first in (0..width).step_by(lanes.values().len()) {
-                        shut |= lanes.at_most(Lanes::load(simd, &scores[first..])) << first;
-                    }
-                    let places = set_bits(!shut & (u32::MAX >> (32 - width)))
-                        .map(|lane| panel * width + lane);
-                    pairs.extend(
-                        places
-                            .filter_map(|place| Some((top + position as u32, *order.get(place)?))),
-                    );
-                }
-            });
-        }
-        Ok(())
     }
 }
 
@@ -442,6 +310,6 @@ fn measure<S: Isa>(
     label: u32,
 ) -> Candidate {
     let squared = squared_distance(simd, row, tiles.staged.row(label as usize));
-    let (low, high) = rounding.interval(squared, norm);
+    let (low, high) = rounding.of_differences(squared, norm);
     Candidate { label: label as usize, low, high }
 }

@@ -16,6 +16,6 @@ pub use lanes::{Lanes, MOST_LANES, ROUNDER};
 pub use level::Level;
 pub use real::Real;
 pub use reductions::{
-    add_scaled, count_at_most, dot, for_each_wanted, least, least_two, scaled_gap, select,
-    squared_distance, sum_pairs,
+    add_scaled, count_at_most, covering, dot, for_each_at_most, for_each_wanted, least, least_two,
+    scaled_gap, select, squared_distance, sum_pairs,
 };

@@ -1,6 +1,6 @@
-//! Reductions of slices whose length is a multiple of the lane count.
+//! Reductions of slices. Unless one says otherwise, it needs a whole number of vectors.
 
-use super::isa::Isa;
+use super::isa::{Isa, set_bits};
 use super::lanes::Lanes;
 use super::real::Real;
 
@@ -65,6 +65,54 @@ pub fn count_at_most<S: Isa, P: Real>(simd: S, values: &[P], limit: P) -> usize 
         count += Lanes::load(simd, chunk).at_most(Lanes::splat(simd, limit)).count_ones() as usize;
     }
     count
+}
+
+/// Calls `each` with the position of every value that is at most the limit. The slice may have any
+/// length.
+#[inline(always)]
+pub fn for_each_at_most<S: Isa, P: Real>(
+    simd: S,
+    values: &[P],
+    limit: P,
+    mut each: impl FnMut(usize),
+) {
+    let (lanes, limits) = (Lanes::<S, P>::COUNT, Lanes::splat(simd, limit));
+    let (vectors, mut runs) = ((32 / lanes).min(4), 0);
+    for run in values.chunks_exact(vectors * lanes) {
+        let mut bits = 0;
+        for vector in 0..vectors {
+            bits |= Lanes::load(simd, &run[vector * lanes..]).at_most(limits) << (vector * lanes);
+        }
+        for lane in set_bits(bits) {
+            each(runs * vectors * lanes + lane);
+        }
+        runs += 1;
+    }
+    for position in runs * vectors * lanes..values.len() {
+        if values[position] <= limit {
+            each(position);
+        }
+    }
+}
+
+/// A limit that at least `count` of the values are within, and seldom many more. It is the
+/// `count`-th least of the minima of about three times as many groups, which go to `minima`.
+#[inline(always)]
+pub fn covering<S: Isa, P: Real>(simd: S, values: &[P], count: usize, minima: &mut Vec<P>) -> P {
+    let lanes = Lanes::<S, P>::COUNT;
+    let (vectors, groups) = (values.len() / lanes, count.saturating_mul(3).div_ceil(lanes));
+    if vectors * lanes < count {
+        return P::infinity();
+    }
+    minima.clear();
+    for group in values[..vectors * lanes].chunks((vectors / groups).max(1) * lanes) {
+        let mut low = Lanes::splat(simd, P::infinity());
+        for vector in group.chunks_exact(lanes) {
+            low = low.min(Lanes::load(simd, vector));
+        }
+        minima.extend_from_slice(low.values());
+    }
+    *minima.select_nth_unstable_by(count - 1, |a, b| a.wide().total_cmp(&b.wide())).1
 }
 
 /// The first position of the least value, that value, and the second least. Positions are counted

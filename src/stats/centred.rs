@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::data::Frame;
+use crate::data::{Frame, each_row};
 use crate::linalg::Streamed;
 use crate::simd::{Isa, Lanes, lane_count, with_simd};
 use crate::{Real, Table, Weights};
@@ -34,20 +34,16 @@ impl<P: Real> Streamed<P> for Centred<'_> {
         {
             return with_simd!(|simd| stage_flat(simd, values, frame, out, width));
         }
-        with_simd!(|_| self.table.visit(
-            &rows,
-            #[inline(always)]
-            |position, row| {
-                let out = &mut out[position * width..][..width];
-                out[width - 1] = P::one();
-                row.stage(self.frame, out);
-                match self.weights.of(rows.start + position) {
-                    1.0 => {}
-                    0.0 => out.fill(P::zero()),
-                    weight => out.iter_mut().for_each(|value| *value *= P::of(weight.sqrt())),
-                }
+        each_row!(self.table, &rows, |position, row| {
+            let out = &mut out[position * width..][..width];
+            out[width - 1] = P::one();
+            row.stage(self.frame, out);
+            match self.weights.of(rows.start + position) {
+                1.0 => {}
+                0.0 => out.fill(P::zero()),
+                weight => out.iter_mut().for_each(|value| *value *= P::of(weight.sqrt())),
             }
-        ));
+        });
     }
 
     fn source(&self, rows: Range<usize>) -> &[P] {

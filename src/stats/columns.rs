@@ -1,11 +1,10 @@
 //! The count, range, mean and deviation of every column.
 
 use std::array::from_fn;
-use std::iter::repeat_n;
 
 use ndarray::{ArrayView2, Axis};
 
-use crate::data::{Compacted, Frame, Row, typed, unit_of};
+use crate::data::{Frame, Row, UsedColumns, each_row, typed, unit_of};
 use crate::linalg::parts;
 use crate::runtime::{buffer, spans};
 use crate::simd::with_simd;
@@ -26,7 +25,12 @@ impl Columns {
     pub fn of(context: &Context, table: &Table, weights: Weights) -> Result<Self> {
         let widest = context.tuning.unbanded_columns;
         if table.is_sparse() && table.columns() > widest.max(table.rows() * table.row_size() / 4) {
-            return Self::of_used(context, table, weights);
+            // One empty column is described for all of them.
+            let used = UsedColumns::only(table)?;
+            let narrow = Self::of_band(context, &used.table(), weights)?;
+            return Self::from_fields(|field| {
+                used.widen(buffer::collect(field(&narrow).iter().copied())?)
+            });
         }
         if table.is_sparse() || table.columns() <= widest {
             return Self::of_band(context, table, weights);
@@ -34,38 +38,18 @@ impl Columns {
         let tables =
             spans(table.columns(), widest / 2).filter_map(|band| table.slice_columns(band));
         let bands = context.map(tables, |band| Self::of_band(context, &band, weights))?;
-        let joined =
-            |field: fn(&Self) -> &Vec<f64>| bands.iter().flat_map(field).copied().collect();
-        Ok(Self {
-            counts: joined(|band| &band.counts),
-            lowest: joined(|band| &band.lowest),
-            highest: joined(|band| &band.highest),
-            means: joined(|band| &band.means),
-            spreads: joined(|band| &band.spreads),
+        Self::from_fields(|field| {
+            let mut joined = buffer::with_capacity(table.columns())?;
+            joined.extend(bands.iter().flat_map(field));
+            Ok(joined)
         })
     }
 
-    /// Describes one empty column for all of them.
-    fn of_used(context: &Context, table: &Table, weights: Weights) -> Result<Self> {
-        let compacted = Compacted::new(table, &[])?;
-        let used = Self::of_band(context, &compacted.table(), weights)?;
-        let widened = |narrow: Vec<f64>| -> Result<Vec<f64>> {
-            let mut wide =
-                buffer::collect(repeat_n(narrow[compacted.columns.len()], table.columns()))?;
-            compacted
-                .columns
-                .iter()
-                .zip(narrow)
-                .for_each(|(&column, value)| wide[column as usize] = value);
-            Ok(wide)
-        };
-        Ok(Self {
-            counts: widened(used.counts)?,
-            lowest: widened(used.lowest)?,
-            highest: widened(used.highest)?,
-            means: widened(used.means)?,
-            spreads: widened(used.spreads)?,
-        })
+    /// `make` builds each field, given how to read the same field of other statistics.
+    fn from_fields(make: impl Fn(fn(&Self) -> &Vec<f64>) -> Result<Vec<f64>>) -> Result<Self> {
+        let (counts, means) = (make(|of| &of.counts)?, make(|of| &of.means)?);
+        let (lowest, highest) = (make(|of| &of.lowest)?, make(|of| &of.highest)?);
+        Ok(Self { counts, lowest, highest, means, spreads: make(|of| &of.spreads)? })
     }
 
     /// Two passes: the first finds a frame in which the second can neither cancel nor overflow.
@@ -88,17 +72,16 @@ impl Columns {
             |a, b| [a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3].min(b[3]), a[4].max(b[4])],
         )?;
         let counted_rows = (0..table.rows()).filter(|&row| weights.of(row) > 0.0).count() as f64;
-        let counts: Vec<f64> = missing.iter().map(|missing| total - missing).collect();
-        let (mut origin, mut scales) = (Vec::new(), Vec::new());
+        let counts = buffer::collect(missing.iter().map(|missing| total - missing))?;
+        let (mut origin, mut scales) = (sums, missing);
         for column in 0..table.columns() {
+            let (low, high) = (&mut lowest[column], &mut highest[column]);
+            // A sparse column that some row leaves out holds a zero.
             if stored[column] < counted_rows {
-                (lowest[column], highest[column]) =
-                    (lowest[column].min(0.0), highest[column].max(0.0));
+                (*low, *high) = (low.min(0.0), high.max(0.0));
             }
-            origin.push(
-                (sums[column] * (total / counts[column])).max(lowest[column]).min(highest[column]),
-            );
-            scales.push(unit_of(highest[column] / 2.0 - lowest[column] / 2.0));
+            origin[column] = (origin[column] * (total / counts[column])).max(*low).min(*high);
+            scales[column] = unit_of(*high / 2.0 - *low / 2.0);
         }
         let [covered, offsets, squares, ..] = reduce(
             context,
@@ -108,29 +91,21 @@ impl Columns {
             #[inline(always)]
             move |[covered, offset, square, origin, scale], value, weight| {
                 let gap = if value.is_nan() { 0.0 } else { (value - origin) * scale };
-                [
-                    covered + weight,
-                    offset + weight * gap,
-                    square + weight * gap * gap,
-                    origin,
-                    scale,
-                ]
+                let moment = weight * gap;
+                [covered + weight, offset + moment, square + moment * gap, origin, scale]
             },
             |a, b| [a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3], a[4]],
         )?;
-        let describe = |column: usize| {
-            let zeros = if stored[column] < counted_rows {
-                (total - covered[column]).max(0.0)
-            } else {
-                0.0
-            };
-            let zero_gap = if zeros > 0.0 { -origin[column] * scales[column] } else { 0.0 };
-            let offset = (offsets[column] + zeros * zero_gap) / counts[column];
-            let square =
-                squares[column] + zeros * zero_gap * zero_gap - counts[column] * offset * offset;
-            (origin[column] + offset / scales[column], square.max(0.0).sqrt() / scales[column])
-        };
-        let (means, spreads) = (0..table.columns()).map(describe).unzip();
+        let (mut means, mut spreads) = (offsets, squares);
+        for (column, (mean, spread)) in means.iter_mut().zip(&mut spreads).enumerate() {
+            let (count, origin, scale) = (counts[column], origin[column], scales[column]);
+            let zeros =
+                (total - covered[column]).max(0.0) * f64::from(stored[column] < counted_rows);
+            let zero_gap = if zeros > 0.0 { -origin * scale } else { 0.0 };
+            let offset = (*mean + zeros * zero_gap) / count;
+            let square = *spread + zeros * zero_gap * zero_gap - count * offset * offset;
+            (*mean, *spread) = (origin + offset / scale, square.max(0.0).sqrt() / scale);
+        }
         Ok(Self { counts, lowest, highest, means, spreads })
     }
 
@@ -142,26 +117,20 @@ impl Columns {
         if !complete {
             table.check_finite(context)?;
         }
-        let all = columns
-            .lowest
-            .iter()
-            .chain(&columns.highest)
-            .chain(&columns.means)
-            .chain(&columns.spreads);
-        if all.into_iter().any(|value| !value.is_finite()) {
-            return Err(table.offending_row(context, "the variances"));
+        for values in [&columns.lowest, &columns.highest, &columns.means, &columns.spreads] {
+            table.check_result(context, values, "the variances")?;
         }
         Ok(columns)
     }
 
     /// A frame about the means in which every column spans about one.
-    pub fn frame(&self) -> Frame {
+    pub fn frame(&self) -> Result<Frame> {
         let scales = self
             .lowest
             .iter()
             .zip(&self.highest)
             .map(|(low, high)| unit_of(high / 2.0 - low / 2.0));
-        Frame::new(self.means.clone(), scales.collect())
+        Frame::new(buffer::collect(self.means.iter().copied())?, buffer::collect(scales)?)
     }
 }
 
@@ -195,13 +164,9 @@ fn reduce<const N: usize>(
                     add_bundle(&mut groups, view, bundle, weights, &step);
                 }));
             }
-            with_simd!(|_| table.visit(
-                rows,
-                #[inline(always)]
-                |position, row| {
-                    add_row(&mut groups, row, weights.of(rows[position] as usize), &step);
-                }
-            ));
+            each_row!(table, rows, |position, row| {
+                add_row(&mut groups, row, weights.of(rows[position] as usize), &step);
+            });
         }
         Ok(groups)
     })?;
@@ -212,7 +177,12 @@ fn reduce<const N: usize>(
         partials.iter().map(state).fold(start(column), &merge)
     };
     let bands = context.map(spans(columns, 8 * GROUP), |band| buffer::collect(band.map(merged)))?;
-    Ok(from_fn(|field| bands.iter().flatten().map(|state| state[field]).collect()))
+    let mut fields = from_fn(|_| Vec::new());
+    for (field, values) in fields.iter_mut().enumerate() {
+        *values = buffer::with_capacity(columns)?;
+        values.extend(bands.iter().flatten().map(|state| state[field]));
+    }
+    Ok(fields)
 }
 
 /// As [`add_row`] for each of a few dense rows, with the states in registers in between.

@@ -59,7 +59,7 @@ impl Streamed<f64> for WithPresence<'_> {
 
 fn pairwise_complete(context: &Context, table: &Table) -> Result<Array2<f64>> {
     let (columns, count) = (Columns::of(context, table, Weights::default())?, table.columns());
-    let frame = columns.frame();
+    let frame = columns.frame()?;
     let sums = syrk(context, &WithPresence { table, frame: &frame })?;
     let mut matrix = buffer::matrix(count, count)?;
     context.for_each(matrix.rows_mut().into_iter().enumerate(), |(i, mut row)| {

@@ -49,12 +49,9 @@ impl Moments {
         }) {
             return Ok(moments);
         }
-        let moments = Self::about::<f64>(context, table, weights, &columns.frame())?;
-        if moments.scatter.iter().all(|value| value.is_finite()) {
-            Ok(moments)
-        } else {
-            Err(table.offending_row(context, "the variances"))
-        }
+        let moments = Self::about::<f64>(context, table, weights, &columns.frame()?)?;
+        table.check_result(context, buffer::flat(&moments.scatter), "the variances")?;
+        Ok(moments)
     }
 
     fn about<P: Real>(
@@ -84,25 +81,15 @@ impl Moments {
             columns > 0 && self.scales.len() == columns && self.scatter.dim() == (columns, columns),
             "the means, scales and scatter matrix of the moments differ in size"
         );
-        ensure!(
-            self.means
-                .iter()
-                .chain(&self.scales)
-                .chain(&self.scatter)
-                .all(|value| value.is_finite()),
-            "the moments are not finite"
-        );
+        let mut values = self.means.iter().chain(&self.scales).chain(&self.scatter);
+        ensure!(values.all(|value| value.is_finite()), "the moments are not finite");
         Ok(())
     }
 
     /// The root of each column's sum of squared deviations.
     pub fn spreads(&self) -> Vec<f64> {
-        self.scatter
-            .diag()
-            .iter()
-            .zip(&self.scales)
-            .map(|(square, scale)| square.max(0.0).sqrt() / scale)
-            .collect()
+        let squares = self.scatter.diag().into_iter().zip(&self.scales);
+        squares.map(|(square, scale)| square.max(0.0).sqrt() / scale).collect()
     }
 
     /// The scatter matrix of the columns after each is multiplied by its factor.
@@ -153,9 +140,8 @@ fn square_of(
     fill: impl Fn(usize, &mut [f64]) + Sync,
 ) -> Result<Array2<f64>> {
     let (mut square, rows) = (buffer::matrix(size, size)?, PIECE_VALUES.div_ceil(size));
-    let bands = buffer::flat_mut(&mut square).chunks_mut(rows * size);
-    context.for_each((0..).step_by(rows).zip(bands), |(first, band)| {
-        (first..).zip(band.chunks_exact_mut(size)).for_each(|(row, out)| fill(row, out));
+    context.for_each(buffer::bands(&mut square, rows), |(span, band)| {
+        span.zip(band.chunks_exact_mut(size)).for_each(|(row, out)| fill(row, out));
         Ok(())
     })?;
     Ok(square)

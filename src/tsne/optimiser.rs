@@ -21,6 +21,7 @@ const REPORTING_ANGLE: f32 = 0.15;
 pub struct Optimiser {
     affinities: Affinities,
     options: Valid,
+    kernel: Kernel,
     repulsion: Repulsion,
     brisk: bool,
 }
@@ -31,6 +32,7 @@ impl Optimiser {
         Ok(Self {
             affinities: Affinities::new(context, forward, brisk)?,
             options,
+            kernel: Kernel::new(options.dof as f32),
             repulsion: Repulsion::new(options.dof as f32, options.angle as f32),
             brisk,
         })
@@ -49,17 +51,13 @@ impl Optimiser {
         state: &mut State<D>,
         until: usize,
     ) -> Result<bool> {
-        let (rows, kernel) = (self.affinities.rows(), Kernel::new(self.options.dof as f32));
+        let (rows, kernel) = (self.affinities.rows(), self.kernel);
         let mut local = state.reordered(&self.affinities.order)?;
         let (mut gradient, mut converged) = (Gradient::new(rows)?, false);
         while local.steps < until && !converged {
             context.report("t-SNE", local.steps, until);
-            gradient.refresh(
-                context,
-                kernel,
-                (&self.affinities, &mut self.repulsion),
-                &local.positions,
-            )?;
+            let forces = (&self.affinities, &mut self.repulsion);
+            gradient.refresh(context, kernel, forces, &local.positions)?;
             if local.steps > EARLY_STEPS && local.steps.is_multiple_of(STEPS_BETWEEN_CHECKS) {
                 converged = self.has_converged(context, &mut local, &gradient)?;
             }
@@ -78,7 +76,7 @@ impl Optimiser {
         state: &mut State<D>,
         gradient: &Gradient<D>,
     ) -> Result<bool> {
-        let (kernel, map) = (Kernel::new(self.options.dof as f32), &state.positions);
+        let (kernel, map) = (self.kernel, &state.positions);
         let divergence = divergence(context, kernel, &self.affinities, map, gradient.normaliser)?;
         if divergence < state.least_divergence {
             (state.least_divergence, state.best_step) = (divergence, state.steps);
@@ -99,25 +97,17 @@ impl Optimiser {
         positions: &[Point<D>],
     ) -> Result<f64> {
         let map = reordered(positions, &self.affinities.order)?;
-        let mut repulsion = Repulsion::new(
-            self.options.dof as f32,
-            (self.options.angle as f32).min(REPORTING_ANGLE),
-        );
+        let angle = (self.options.angle as f32).min(REPORTING_ANGLE);
+        let mut repulsion = Repulsion::new(self.kernel.dof, angle);
         let normaliser = repulsion.repel(context, &map, &mut buffer::zeros(map.len())?)?;
-        divergence(
-            context,
-            Kernel::new(self.options.dof as f32),
-            &self.affinities,
-            &map,
-            normaliser,
-        )
+        divergence(context, self.kernel, &self.affinities, &map, normaliser)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::neighbors::{Index, Metric, Search};
+    use crate::neighbors::{Index, Metric};
     use crate::testing::{cloud, tuned};
     use crate::tsne::Options;
 
@@ -128,7 +118,7 @@ mod tests {
         let start = data.rows().into_iter().map(|row| [0, 1].map(|at| row[at] as f32 * 1e-4));
         let (mut state, mut divergence) = (State::new(start.collect()).unwrap(), 0.0);
         let (table, options) = (&data.view().into(), Options { shortcuts, ..Options::default() });
-        let index = Index::build(&context, table, Metric::Euclidean, Search::Exact);
+        let index = Index::build(&context, table, Metric::Euclidean, None);
         for &stop in stops {
             let mut found = index.as_ref().unwrap().graph(&context, table, 45).unwrap();
             let (indices, distances) =

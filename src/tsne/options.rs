@@ -31,6 +31,7 @@ const GENTLE_RATE: f64 = 10.0;
 const SLOW_STEPS: usize = 1000;
 
 #[derive(Debug, Clone, Copy)]
+#[cfg_attr(feature = "python", derive(pyo3::FromPyObject))]
 pub struct Options {
     /// Degrees of freedom of the map's kernel. Fewer give heavier tails, and finer clusters.
     pub dof: f64,

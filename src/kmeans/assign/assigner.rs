@@ -2,7 +2,7 @@
 
 use crate::kmeans::problem::Problem;
 use crate::kmeans::sums::Move;
-use crate::search::{Centres, Work};
+use crate::search::Centres;
 use crate::simd::{set_bits, with_simd};
 use crate::{Context, Result};
 
@@ -40,11 +40,4 @@ pub fn relabel(first: usize, labels: &mut [u32], new: &[u32]) -> Vec<Move> {
         }
     });
     moves
-}
-
-/// The pieces' moves, and all their work.
-pub fn gathered(pieces: Vec<(Vec<Move>, Work)>) -> (Vec<Vec<Move>>, Work) {
-    let mut work = Work::default();
-    pieces.iter().for_each(|piece| work += piece.1);
-    (pieces.into_iter().map(|piece| piece.0).collect(), work)
 }

@@ -1,16 +1,13 @@
 //! Every row against every centre, at every step.
 
-use super::assigner::{Assigner, gathered, relabel};
+use super::assigner::{Assigner, relabel};
 use crate::kmeans::problem::Problem;
 use crate::kmeans::sums::Move;
 use crate::runtime::spans;
-use crate::search::{Centres, Layout, Search, shared_rows};
-use crate::tuning::Route;
+use crate::search::{Centres, Plan, Search};
 use crate::{Context, Result};
 
-pub struct Brute {
-    pub route: Route,
-}
+pub struct Brute(pub Plan);
 
 impl Assigner for Brute {
     fn assign(
@@ -20,19 +17,15 @@ impl Assigner for Brute {
         centres: &Centres,
         labels: &mut [u32],
     ) -> Result<Vec<Vec<Move>>> {
-        let layout = Layout::new(context, problem, centres, self.route, None)?;
-        let size = shared_rows(context, problem, centres.count(), &layout, labels.len());
-        let pieces = context.map_with(
+        let search = Search::planned(context, problem, centres, self.0, None)?;
+        let size = search.piece_rows(context, labels.len());
+        search.map(
+            context,
             spans(labels.len(), size).zip(labels.chunks_mut(size)),
-            || Search::new(context, problem, centres, &layout),
-            |search, (span, labels)| {
-                let found =
-                    search.nearest(&(span.start as u32..span.end as u32).collect::<Vec<_>>())?;
-                Ok((relabel(span.start, labels, &found.standing.labels), found.work))
+            |worker, (span, labels)| {
+                let found = worker.nearest(&Vec::from_iter(span.start as u32..span.end as u32))?;
+                Ok(relabel(span.start, labels, &found.standing.labels))
             },
-        )?;
-        let (moves, work) = gathered(pieces);
-        self.route = work.next_route(self.route);
-        Ok(moves)
+        )
     }
 }

@@ -5,44 +5,42 @@ use super::brute::Brute;
 use super::hamerly::Hamerly;
 use super::yinyang::Yinyang;
 use crate::kmeans::problem::Problem;
-use crate::search::Centres;
+use crate::search::{Centres, Goal, Layout, Search};
 use crate::{Context, Result};
 
-/// Without `bounds`, every distance is scored at every step.
+/// Plans for so many `passes` from these centres. Without `bounds`, every distance is scored at
+/// every step.
 pub fn assigner(
     context: &Context,
     problem: &Problem,
     centres: &Centres,
     bounds: bool,
+    passes: usize,
 ) -> Result<Box<dyn Assigner>> {
-    Ok(if !bounds {
-        Box::new(Brute { route: problem.route })
-    } else if problem.table.is_sparse() || problem.route.in_lanes() {
-        Box::new(Hamerly::new(problem, centres.count())?)
-    } else {
-        Box::new(Yinyang::new(context, problem, centres)?)
+    let Search { plan, layout, .. } =
+        Search::new(context, problem, centres, Goal::Nearest, passes)?;
+    Ok(match layout {
+        _ if !bounds => Box::new(Brute(plan)),
+        Layout::Tiled(tiles) => Box::new(Yinyang::new(context, problem, plan, &tiles.staged)?),
+        _ => Box::new(Hamerly::new(problem, plan, centres.count())?),
     })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kmeans::options::Metric;
+    use crate::Table;
     use crate::kmeans::sums::UNLABELLED;
     use crate::runtime::Random;
-    use crate::search::Layout;
     use crate::simd::scaled_gap;
     use crate::testing::{Thinned, cloud, hostile, tuned};
     use crate::tuning::Route;
-    use crate::{Table, Weights};
     use ndarray::{Array2, ArrayView1, Axis, s};
 
     fn plain_labels(data: &Array2<f64>, centres: &Array2<f64>) -> Vec<u32> {
         let nearest = |row: ArrayView1<f64>| {
-            let squares = centres
-                .rows()
-                .into_iter()
-                .map(|centre| scaled_gap(&row.to_vec(), &centre.to_vec(), 1.0));
+            let (row, centres) = (row.to_slice().unwrap(), centres.as_slice().unwrap());
+            let squares = centres.chunks(row.len()).map(|centre| scaled_gap(row, centre, 1.0));
             squares.zip(0..).min_by(|a, b| a.0.total_cmp(&b.0)).unwrap().1
         };
         data.rows().into_iter().map(nearest).collect()
@@ -56,11 +54,10 @@ mod tests {
         clusters: usize,
         (bounds, passes): (bool, usize),
     ) {
-        let mut problem =
-            Problem::new(context, table, Weights::default(), Metric::Euclidean).unwrap();
-        problem.plan(context, clusters, passes).unwrap();
-        let mut centres = Centres::new(&problem, data.slice(s![..clusters, ..]).to_owned());
-        let mut assigner = assigner(context, &problem, &centres, bounds).unwrap();
+        let problem = Problem::plain(context, table);
+        let mut centres =
+            Centres::new(&problem, data.slice(s![..clusters, ..]).to_owned()).unwrap();
+        let mut assigner = assigner(context, &problem, &centres, bounds, passes).unwrap();
         let (mut labels, mut random) = (vec![UNLABELLED; data.nrows()], Random::new(0));
         for pace in [0.3, 0.02, 0.0, 0.002, 0.05, 0.002, 0.0] {
             let mut replayed = labels.clone();
@@ -75,7 +72,7 @@ mod tests {
             let shifts =
                 (&moved - &centres.exact).pow2().sum_axis(Axis(1)).sqrt() * problem.frame.scale();
             assigner.centres_moved(&shifts.to_vec());
-            centres = Centres::new(&problem, moved);
+            centres = Centres::new(&problem, moved).unwrap();
             let row = random.below(labels.len());
             labels[row] = 0;
             assigner.forget(row);
@@ -87,15 +84,9 @@ mod tests {
         let shapes = [(1300, 2, 24), (700, 19, 7), (900, 33, 150), (330, 130, 70), (200, 5, 1)];
         for (kind, (rows, columns, clusters)) in shapes.into_iter().cycle().take(40).enumerate() {
             let data = hostile(rows, columns, kind);
-            for (route, patience) in [
-                (Route::RowLanes, 0.0),
-                (Route::ShortLanes, 0.0),
-                (Route::Tiled, 0.0),
-                (Route::Screened, 1e9),
-                (Route::Screened, 1.0),
-            ] {
+            for &route in Goal::Nearest.routes() {
                 let context = tuned(3, |tuning| {
-                    (tuning.route, tuning.screen_patience) = (Some(route), patience);
+                    (tuning.route, tuning.splitting_cost) = (Some(route), [0.0, 1e9][kind / 8 % 2]);
                     (tuning.sorting_cost, tuning.listing_cost) = ([0.0, 1e9][kind / 20], 0.0);
                     tuning.centre_pair_cost = 0.0;
                     tuning.bound_cost = [-1e9, 0.0, 30.0][kind % 3];
@@ -114,15 +105,38 @@ mod tests {
             row[at % 5] += [0.0, 1e4, 1e9, 1e9, 30.0][at % 5];
             row[7] += if at % 5 == 2 { 1e4 * (at % 2) as f64 } else { 0.0 };
         }
-        let problem =
-            Problem::new(context, data.view().into(), Weights::default(), Metric::Euclidean)
-                .unwrap();
-        let centres = Centres::new(&problem, data.slice(s![..90, ..]).to_owned());
-        let layout = Layout::new(context, &problem, &centres, Route::Tiled, None).unwrap();
-        assert!(matches!(layout, Layout::Split(_)));
+        let problem = Problem::plain(context, data.view());
+        let centres = Centres::new(&problem, data.slice(s![..90, ..]).to_owned()).unwrap();
+        let search = Search::new(context, &problem, &centres, Goal::Nearest, 1).unwrap();
+        assert!(matches!(search.layout, Layout::Split(_)));
         for (clusters, bounds) in [(90, true), (90, false), (14, true)] {
             follow(context, &data, data.view().into(), clusters, (bounds, 2));
         }
+    }
+
+    #[test]
+    fn centres_too_many_for_their_scores_to_be_stored_give_the_plain_labels() {
+        let data = hostile(4500, 4, 3) + cloud(4500, 4, 1);
+        for route in [Route::Tiled, Route::Screened] {
+            let context =
+                tuned(2, |tuning| (tuning.route, tuning.listing_cost) = (Some(route), 0.0));
+            follow(&context, &data, data.view().into(), 4200, (true, 2));
+        }
+    }
+
+    #[test]
+    fn integers_give_way_to_float32_where_one_column_dwarfs_the_rest() {
+        let (context, mut data) = (&Context::serial(), cloud(3000, 200, 300));
+        let route = |data: &Array2<f64>| {
+            let problem = &Problem::plain(context, data.view());
+            let centres = Centres::new(problem, data.slice(s![..600, ..]).to_owned()).unwrap();
+            Search::new(context, problem, &centres, Goal::Nearest, 20).unwrap().plan.route
+        };
+        let plain = route(&data);
+        data.column_mut(0).mapv_inplace(|value| value * 1e3);
+        assert_eq!(route(&data), Route::Tiled);
+        let kernel = crate::simd::IntegerKernel::quickest();
+        assert_eq!(plain.in_integers(), kernel.is_some_and(|kernel| kernel.format().cost < 4.0));
     }
 
     #[test]

@@ -4,18 +4,18 @@
 //! A row whose lead is used up is *due*, and may then search only the centres around its own, as in
 //! Exponion. Both shortcuts are used only while their counted work is below that of a plain scan.
 
-use super::assigner::{Assigner, gathered, relabel};
+use super::assigner::{Assigner, relabel};
 use super::drift::Drift;
 use crate::kmeans::problem::Problem;
 use crate::kmeans::sums::Move;
 use crate::runtime::buffer;
-use crate::search::{CentreNeighbours, Centres, Found, Layout, Search, Work, shared_rows};
+use crate::search::{CentreNeighbours, Centres, Found, Layout, Plan, Scorer, Search, Work, Worker};
 use crate::simd::{select, with_simd};
 use crate::tuning::Route;
 use crate::{Context, Result};
 
 pub struct Hamerly {
-    route: Route,
+    plan: Plan,
     /// A row's label holds until its centre's `closing` reaches this.
     expiries: Vec<f32>,
     /// The distance to its centre, less that centre's drift.
@@ -34,13 +34,13 @@ pub struct Hamerly {
 const UNKNOWN: f32 = f32::NEG_INFINITY;
 
 impl Hamerly {
-    pub fn new(problem: &Problem, clusters: usize) -> Result<Self> {
+    pub fn new(problem: &Problem, plan: Plan, clusters: usize) -> Result<Self> {
         Ok(Self {
-            route: problem.route,
+            plan,
             expiries: buffer::zeros(problem.table.rows())?,
             uppers: buffer::zeros(problem.table.rows())?,
-            of_centre: Drift::zeros(clusters),
-            closing: Drift::zeros(clusters),
+            of_centre: Drift::zeros(clusters)?,
+            closing: Drift::zeros(clusters)?,
             pace: f32::INFINITY,
             valid: false,
             exponion: true,
@@ -56,51 +56,44 @@ impl Assigner for Hamerly {
         centres: &Centres,
         labels: &mut [u32],
     ) -> Result<Vec<Vec<Move>>> {
-        let (layout, costs) =
-            (Layout::new(context, problem, centres, self.route, None)?, problem.costs);
-        let scoring = costs.scoring(self.route, centres.count() as f64);
+        let search = Search::planned(context, problem, centres, self.plan, None)?;
+        let (route, costs) = (self.plan.route, problem.costs);
+        let scoring = costs.scoring(route, centres.count() as f64);
         let (scan, listed) =
-            (scoring + costs.handling(self.route), scoring + costs.handling(Route::RowLanes));
-        let size = shared_rows(context, problem, centres.count(), &layout, labels.len());
-        let neighbours = match &layout {
+            (scoring + costs.handling(route), scoring + costs.handling(Route::RowLanes));
+        let size = search.piece_rows(context, labels.len());
+        let neighbours = match &search.layout {
             Layout::RowLanes(lanes) if self.valid && self.exponion => {
                 CentreNeighbours::if_worthwhile(context, lanes, scoring, (labels.len(), size))?
             }
             _ => None,
         };
-        let in_lanes = matches!(layout, Layout::RowLanes(_));
+        let scans = matches!(search.layout, Layout::RowLanes(_)) && neighbours.is_none();
         let step = Step {
             of_centre: &self.of_centre.0,
             closing: &self.closing.0,
             neighbours: neighbours.as_ref(),
             valid: self.valid,
             pace: self.pace,
-            most_listed: if in_lanes && neighbours.is_none() { scan / listed } else { 1.0 },
-            most_due: if in_lanes && neighbours.is_none() {
-                (scan - context.tuning.bound_cost) / listed
-            } else {
-                1.0
-            },
+            most_listed: if scans { scan / listed } else { 1.0 },
+            most_due: if scans { (scan - context.tuning.bound_cost) / listed } else { 1.0 },
         };
         let bounds = self.expiries.chunks_mut(size).zip(self.uppers.chunks_mut(size));
-        let pieces = context.map_with(
-            (0..).step_by(size).zip(labels.chunks_mut(size).zip(bounds)),
-            || Search::new(context, problem, centres, &layout),
-            |search, (first, (labels, (expiries, uppers)))| {
-                step.assign(search, first, labels, expiries, uppers)
-            },
-        )?;
-        let (moves, work) = gathered(pieces);
+        let pieces = (0..).step_by(size).zip(labels.chunks_mut(size).zip(bounds));
+        let pieces =
+            search.map(context, pieces, |worker, (first, (labels, (expiries, uppers)))| {
+                step.assign(worker, first, labels, expiries, uppers)
+            })?;
+        let work: Work = pieces.iter().map(|piece| piece.1).sum();
         if neighbours.is_some() {
             self.exponion = costs.scoring(Route::RowLanes, work.pairs)
                 + context.tuning.sorting_cost * work.rows
                 + context.tuning.centre_pair_cost * (centres.count() as f64).powi(2)
                 <= scoring * work.rows;
         }
-        self.route = work.next_route(self.route);
         // Under cosine, a centre of zeros can come nearer to a row by more than it moves.
         self.valid = centres.undirected.is_empty();
-        Ok(moves)
+        Ok(pieces.into_iter().map(|piece| piece.0).collect())
     }
 
     fn centres_moved(&mut self, shifts: &[f64]) {
@@ -134,7 +127,7 @@ struct Step<'a> {
 impl Step<'_> {
     fn assign(
         &self,
-        search: &mut Search,
+        worker: &mut Worker,
         first: usize,
         labels: &mut [u32],
         expiries: &mut [f32],
@@ -149,21 +142,18 @@ impl Step<'_> {
         let due = due.filter(|due| due.len() as f64 <= self.most_listed * count as f64);
         let mut rows = due.unwrap_or_else(|| (first as u32..(first + count) as u32).collect());
         let mut found;
-        if let (Search::RowLanes(ranker), Some(neighbours)) = (&mut *search, self.neighbours) {
+        if let (Scorer::RowLanes(ranker), Some(neighbours)) = (&mut worker.scorer, self.neighbours)
+        {
             let ends;
             (rows, ends) = neighbours.sort(&rows, |row| {
                 let label = labels[row as usize - first] as usize;
                 (label, uppers[row as usize - first] + of_centre[label])
             })?;
             found = Found::with_room(rows.len())?;
-            ranker.nearest_in_runs(
-                &rows,
-                &ends,
-                &|label| Some(neighbours.around(label)),
-                &mut found,
-            )?;
+            let around = |label| Some(neighbours.around(label));
+            ranker.nearest_in_runs(&rows, &ends, &around, &mut found)?;
         } else {
-            found = search.nearest(&rows)?;
+            found = worker.nearest(&rows)?;
         }
         found.work.rows = rows.len() as f64;
         let (standing, listed) = (&found.standing, rows.len());

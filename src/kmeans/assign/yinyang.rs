@@ -4,15 +4,14 @@
 //! block whose bounds rule out too little is scored against every panel, which costs hardly more
 //! than brute force and renews all its bounds.
 
-use super::assigner::{Assigner, gathered, relabel};
+use super::assigner::{Assigner, relabel};
 use super::brute::Brute;
 use super::drift::Drift;
 use crate::kmeans::problem::Problem;
 use crate::kmeans::sums::Move;
 use crate::runtime::{Aligned, buffer};
-use crate::search::{Block, Centres, Layout, Panels, Tiled, by_locality, shared_rows};
+use crate::search::{Block, Centres, Layout, Panels, Plan, Search, Tiled, by_locality};
 use crate::simd::{Lanes, set_bits, with_simd};
-use crate::tuning::Route;
 use crate::{Context, Result};
 
 /// Rows whose bounds are stored together, and whose flags fill one 64-bit word.
@@ -21,7 +20,7 @@ const RUN: usize = 64;
 const LEAST_BUDGET: usize = 8 << 20;
 
 pub struct Yinyang {
-    route: Route,
+    plan: Plan,
     /// The centres by locality. Consecutive ones make a group.
     order: Vec<u32>,
     group_size: usize,
@@ -38,26 +37,29 @@ pub struct Yinyang {
 }
 
 impl Yinyang {
-    pub fn new(context: &Context, problem: &Problem, centres: &Centres) -> Result<Self> {
-        let (table, clusters) = (&problem.table, centres.count());
+    pub fn new(
+        context: &Context,
+        problem: &Problem,
+        plan: Plan,
+        centres: &Block<f32>,
+    ) -> Result<Self> {
+        let (table, clusters) = (&problem.table, centres.rows());
         let (rows, width) = (table.rows().next_multiple_of(RUN), Panels::width_for(clusters));
         // Beside the eight-bit rows, this keeps a fit within half of its input.
         let room =
             (LEAST_BUDGET / rows).max(table.columns() * table.value_bytes().min(4) / 20).max(1);
-        let to_pay = (context.tuning.group_cost
-            / problem.costs.scoring(problem.route, width as f64))
-        .round();
+        let to_pay =
+            (context.tuning.group_cost / problem.costs.scoring(plan.route, width as f64)).round();
         let group_size = width * (to_pay as usize).max(clusters.div_ceil(width).div_ceil(room));
         let groups = clusters.div_ceil(group_size);
-        let staged = Block::of_all(context, &centres.exact.view().into(), &problem.frame)?;
         Ok(Self {
-            route: problem.route,
-            order: by_locality(context, &staged, group_size)?,
+            plan,
+            order: by_locality(context, centres, group_size)?,
             group_size,
             uppers: Aligned::zeros(rows)?,
             lowers: Aligned::zeros(rows * groups)?,
-            of_centre: Drift::zeros(clusters),
-            of_group: Drift::zeros(groups),
+            of_centre: Drift::zeros(clusters)?,
+            of_group: Drift::zeros(groups)?,
             valid: false,
             share: 1.0,
         })
@@ -72,17 +74,16 @@ impl Assigner for Yinyang {
         centres: &Centres,
         labels: &mut [u32],
     ) -> Result<Vec<Vec<Move>>> {
-        let layout = Layout::new(context, problem, centres, self.route, Some(&self.order))?;
-        let Layout::Tiled(tiles) = &layout else {
+        let search = Search::planned(context, problem, centres, self.plan, Some(&self.order))?;
+        let Layout::Tiled(tiles) = &search.layout else {
             self.valid = false;
-            return Brute { route: self.route }.assign(context, problem, centres, labels);
+            return Brute(self.plan).assign(context, problem, centres, labels);
         };
         let (groups, rows) = (self.of_group.0.len(), labels.len());
-        let size =
-            shared_rows(context, problem, centres.count(), &layout, rows).next_multiple_of(RUN);
+        let size = search.piece_rows(context, rows).next_multiple_of(RUN);
         let block_rows = tiles.block_rows(self.share).min(size);
         let panel_cost =
-            problem.costs.scoring(self.route, Panels::width_for(centres.count()) as f64);
+            problem.costs.scoring(self.plan.route, Panels::width_for(centres.count()) as f64);
         let step = Step {
             of_centre: &self.of_centre.0,
             of_group: &self.of_group.0,
@@ -91,35 +92,28 @@ impl Assigner for Yinyang {
             most_listed: panel_cost / (panel_cost + context.tuning.listing_cost),
         };
         let bounds = self.uppers.chunks_mut(size).zip(self.lowers.chunks_mut(size * groups));
-        let pieces = context.map_with(
-            (0..).step_by(size).zip(labels.chunks_mut(size).zip(bounds)),
-            || {
-                Ok((
-                    Tiled::new(context, problem, centres, tiles, block_rows)?,
-                    Verdicts::new(block_rows, groups)?,
-                ))
-            },
-            |(tiled, verdicts), (first, (labels, (uppers, lowers)))| {
+        let pieces = (0..).step_by(size).zip(labels.chunks_mut(size).zip(bounds));
+        let scratch = || {
+            Ok((
+                Tiled::new(problem, centres, tiles, block_rows)?,
+                Verdicts::new(block_rows, groups)?,
+            ))
+        };
+        let pieces =
+            context.map_with(pieces, scratch, |(tiled, verdicts), (first, (labels, bounds))| {
                 let mut new = labels.to_vec();
                 let bounds =
-                    uppers.chunks_mut(block_rows).zip(lowers.chunks_mut(block_rows * groups));
-                for ((top, labels), (uppers, lowers)) in
-                    (first..).step_by(block_rows).zip(new.chunks_mut(block_rows)).zip(bounds)
-                {
+                    bounds.0.chunks_mut(block_rows).zip(bounds.1.chunks_mut(block_rows * groups));
+                let blocks = (first as u32..).step_by(block_rows).zip(new.chunks_mut(block_rows));
+                for ((first, labels), (uppers, lowers)) in blocks.zip(bounds) {
                     context.check()?;
-                    step.assign(
-                        tiled,
-                        verdicts,
-                        &mut Rows { first: top as u32, labels, uppers, lowers },
-                    )?;
+                    step.assign(tiled, verdicts, &mut Rows { first, labels, uppers, lowers })?;
                 }
-                Ok((relabel(first, labels, &new), tiled.end_piece()))
-            },
-        )?;
-        let (moves, work) = gathered(pieces);
-        (self.valid, self.share) = (true, work.pairs / (rows * centres.count()) as f64);
-        self.route = work.next_route(self.route);
-        Ok(moves)
+                Ok((relabel(first, labels, &new), std::mem::take(&mut tiled.work).pairs))
+            })?;
+        let pairs: f64 = pieces.iter().map(|piece| piece.1).sum();
+        (self.valid, self.share) = (true, pairs / (rows * centres.count()) as f64);
+        Ok(pieces.into_iter().map(|piece| piece.0).collect())
     }
 
     fn centres_moved(&mut self, shifts: &[f64]) {
@@ -132,11 +126,8 @@ impl Assigner for Yinyang {
     fn forget(&mut self, row: usize) {
         self.uppers[row] = f32::INFINITY;
         let groups = self.of_group.0.len();
-        self.lowers[row / RUN * RUN * groups + row % RUN..]
-            .iter_mut()
-            .step_by(RUN)
-            .take(groups)
-            .for_each(|lower| *lower = 0.0);
+        let first = row / RUN * RUN * groups + row % RUN;
+        (0..groups).for_each(|group| self.lowers[first + group * RUN] = 0.0);
     }
 }
 
@@ -211,9 +202,8 @@ impl Step<'_> {
             if open == 0 {
                 return Ok(());
             }
-            if (open as f64) < self.most_listed * (size * groups) as f64
-                && self.search_open(tiled, verdicts, rows)?
-            {
+            if (open as f64) < self.most_listed * (size * groups) as f64 {
+                self.search_open(tiled, verdicts, rows)?;
                 self.record(tiled, verdicts, rows);
                 return Ok(());
             }
@@ -252,8 +242,8 @@ impl Step<'_> {
     }
 
     /// Scores each row that is due against its own group, which tightens its upper bound, and then
-    /// against those that are still open. Returns what [`Tiled::decide`] does.
-    fn search_open(&self, tiled: &mut Tiled, verdicts: &mut Verdicts, rows: &Rows) -> Result<bool> {
+    /// against those that are still open.
+    fn search_open(&self, tiled: &mut Tiled, verdicts: &mut Verdicts, rows: &Rows) -> Result<()> {
         let (size, groups, width) =
             (rows.labels.len(), self.of_group.len(), tiled.screen.panels.width());
         let (runs, per_group, panels) =
@@ -264,7 +254,7 @@ impl Step<'_> {
         verdicts
             .rows
             .extend(verdicts.positions.iter().map(|&position| rows.first + u32::from(position)));
-        tiled.screen.load(&verdicts.rows, &verdicts.positions, size)?;
+        tiled.screen.load(&verdicts.rows, &verdicts.positions, size);
         tiled.screen.clear();
         verdicts.own.fill(0);
         for position in verdicts.positions.iter().map(|&position| usize::from(position)) {
@@ -283,12 +273,8 @@ impl Step<'_> {
         if groups > 1 {
             self.filter(verdicts, rows);
             for group in 0..groups {
-                list(
-                    (0..runs)
-                        .map(|run| run * groups + group)
-                        .map(|at| verdicts.open[at] & !verdicts.own[at]),
-                    &mut verdicts.listed,
-                );
+                let words = (0..runs).map(|run| run * groups + group);
+                list(words.map(|at| verdicts.open[at] & !verdicts.own[at]), &mut verdicts.listed);
                 panels_of(group).for_each(|panel| tiled.screen.score(panel, &verdicts.listed));
             }
         }
@@ -320,15 +306,10 @@ impl Step<'_> {
                             (score, at) = (score.min(Lanes::load(simd, &least[at..])), at + stride);
                         }
                         let norms = Lanes::load(simd, &norms[top..]);
-                        let lower = screen
-                            .rounding
-                            .low(score + norms, norms)
-                            .max(score.constant(0.0))
-                            .root_below()
-                            + drift;
-                        score
-                            .if_below(infinity, lower, Lanes::load(simd, &lowers[top..]))
-                            .store(&mut lowers[top..]);
+                        let low = screen.rounding.low(score + norms, norms);
+                        let new = low.max(low.constant(0.0)).root_below() + drift;
+                        let old = Lanes::load(simd, &lowers[top..]);
+                        score.if_below(infinity, new, old).store(&mut lowers[top..]);
                     }
                 }
             }

@@ -1,78 +1,79 @@
-//! The seeder that the options name.
+//! The start that the options name, and the one to fall back on.
 
 use ndarray::Array2;
 
-use super::given::Given;
-use super::kumar_kannan::KumarKannan;
-use super::plus_plus::PlusPlus;
-use super::random::RandomRows;
-use super::seeder::Seeder;
-use crate::kmeans::options::Seeding;
+use super::kumar_kannan::kumar_kannan;
+use super::noise::noise_may_hide_clusters;
+use super::plus_plus::plus_plus;
+use super::random::random_rows;
+use crate::kmeans::options::{Seeding, Valid};
 use crate::kmeans::problem::Problem;
-use crate::runtime::Random;
+use crate::kmeans::solution::Settled;
+use crate::runtime::{Random, buffer};
 use crate::{Context, Result};
 
-/// k-means++ may do at most the work of so many `passes` over the rows.
-pub fn seeder(seeding: &Seeding, passes: f64) -> Box<dyn Seeder + '_> {
-    match seeding {
-        Seeding::Given(starts) => Box::new(Given(starts)),
-        Seeding::Random => Box::new(RandomRows),
-        Seeding::PlusPlus => Box::new(WithSpectral(PlusPlus { passes })),
-        Seeding::Spectral => Box::new(KumarKannan { most_components: usize::MAX }),
+/// The spectral start's time grows as the square of its components. Unasked, it takes no more.
+const MOST_COMPONENTS: usize = 200;
+
+/// The centres, one a row, from which attempt number `restart` starts. k-means++ may do the work
+/// of so many `passes` over the rows.
+pub fn start(
+    context: &Context,
+    problem: &Problem,
+    options: Valid,
+    restart: usize,
+    passes: f64,
+    random: &mut Random,
+) -> Result<Array2<f64>> {
+    let clusters = options.clusters;
+    match &options.seeding {
+        Seeding::Given(starts) => buffer::copy(starts[restart % starts.len()].view()),
+        Seeding::Random => random_rows(context, problem, clusters, random),
+        Seeding::PlusPlus => plus_plus(context, problem, clusters, passes, random),
+        Seeding::Spectral => kumar_kannan(context, problem, clusters, clusters, random),
     }
 }
 
-/// k-means++, with the spectral start to fall back on.
-struct WithSpectral(PlusPlus);
-
-impl Seeder for WithSpectral {
-    fn start(
-        &self,
-        context: &Context,
-        problem: &Problem,
-        clusters: usize,
-        restart: usize,
-        random: &mut Random,
-    ) -> Result<Array2<f64>> {
-        self.0.start(context, problem, clusters, restart, random)
-    }
-
-    fn fallback(&self) -> Option<&dyn Seeder> {
-        Some(&KumarKannan { most_components: 200 })
-    }
+/// The spectral start, if noise may have hidden clusters from the k-means++ run that `found` these.
+pub fn second_start(
+    context: &Context,
+    problem: &Problem,
+    options: Valid,
+    found: &Settled,
+    random: &mut Random,
+) -> Result<Option<Array2<f64>>> {
+    let is_wanted = matches!(options.seeding, Seeding::PlusPlus)
+        && noise_may_hide_clusters(context, problem, found)?;
+    is_wanted
+        .then(|| kumar_kannan(context, problem, options.clusters, MOST_COMPONENTS, random))
+        .transpose()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Weights;
-    use crate::kmeans::options::Metric;
+    use crate::kmeans::Options;
     use crate::testing::{Thinned, cloud, tuned};
     use ndarray::Axis;
 
     #[test]
-    fn careful_seeders_put_one_centre_in_each_far_cluster() {
+    fn careful_starts_put_one_centre_in_each_far_cluster() {
         let mut data = cloud(1200, 12, 1);
         (0..1200).for_each(|row| data[(row, row % 12)] += 1000.0);
         let thinned = Thinned::new(&data, 500.0);
         let tables = [data.view().into(), thinned.sparse()];
         for (table, least_rows) in tables.iter().flat_map(|table| [(table, 200), (table, 1200)]) {
-            let context = tuned(2, |tuning| {
+            let context = &tuned(2, |tuning| {
                 (tuning.seeding_rows_per_centre, tuning.seeding_least_rows) = (0, least_rows)
             });
-            let problem =
-                Problem::new(&context, table.clone(), Weights::default(), Metric::Euclidean)
-                    .unwrap();
+            let problem = &Problem::plain(context, table.clone());
             for seeding in [Seeding::PlusPlus, Seeding::Spectral] {
-                let start =
-                    seeder(&seeding, 1e9).start(&context, &problem, 12, 0, &mut Random::new(1));
-                assert!(
-                    start
-                        .unwrap()
-                        .sum_axis(Axis(0))
-                        .iter()
-                        .all(|sum| (900.0..1100.0).contains(sum))
-                );
+                let (options, random) =
+                    (Options { seeding, ..Options::new(12) }, &mut Random::new(1));
+                let centres =
+                    start(context, problem, options.check(table).unwrap(), 0, 1e9, random);
+                let sums = centres.unwrap().sum_axis(Axis(0));
+                assert!(sums.iter().all(|sum| (900.0..1100.0).contains(sum)));
             }
         }
     }

@@ -4,41 +4,30 @@
 
 use ndarray::Array2;
 
-use super::seeder::Seeder;
 use crate::kmeans::problem::Problem;
 use crate::runtime::{Random, buffer};
 use crate::{Context, Result};
 
-pub struct RandomRows;
-
-impl Seeder for RandomRows {
-    fn start(
-        &self,
-        context: &Context,
-        problem: &Problem,
-        clusters: usize,
-        _restart: usize,
-        random: &mut Random,
-    ) -> Result<Array2<f64>> {
-        let mut rows = random.subset(problem.table.rows(), clusters)?;
-        if !problem.weights.are_uniform() {
-            let wait =
-                |row: u32| (-(1.0 - random.uniform()).ln() / problem.weights.of(row as usize), row);
-            let mut waits = buffer::collect(
-                problem.weights.positive(0..problem.table.rows())?.into_iter().map(wait),
-            )?;
-            if waits.len() > clusters {
-                waits.select_nth_unstable_by(clusters, |a, b| a.0.total_cmp(&b.0));
-            }
-            rows = waits.iter().map(|&(_, row)| row).cycle().take(clusters).collect();
+pub fn random_rows(
+    context: &Context,
+    problem: &Problem,
+    clusters: usize,
+    random: &mut Random,
+) -> Result<Array2<f64>> {
+    let mut rows = random.subset(problem.table.rows(), clusters)?;
+    if !problem.weights.are_uniform() {
+        let wait =
+            |row: u32| (-(1.0 - random.uniform()).ln() / problem.weights.of(row as usize), row);
+        let mut waits = buffer::collect(
+            problem.weights.positive(0..problem.table.rows())?.into_iter().map(wait),
+        )?;
+        if waits.len() > clusters {
+            waits.select_nth_unstable_by(clusters, |a, b| a.0.total_cmp(&b.0));
         }
-        let centres = problem.table.read(&rows)?;
-        if centres.iter().all(|value| value.is_finite()) {
-            Ok(centres)
-        } else {
-            Err(problem.table.offending_row(context, "the centres"))
-        }
+        rows = buffer::collect(waits.iter().map(|&(_, row)| row).cycle().take(clusters))?;
     }
+    let centres = problem.table.read(&rows)?;
+    problem.table.check_result(context, buffer::flat(&centres), "the centres").map(|()| centres)
 }
 
 #[cfg(test)]
@@ -55,7 +44,7 @@ mod tests {
         let weights = Weights::new(Some(&weights), 20).unwrap();
         let problem =
             Problem::new(&context, data.view().into(), weights, Metric::Euclidean).unwrap();
-        let start = RandomRows.start(&context, &problem, 10, 0, &mut Random::new(0)).unwrap();
+        let start = random_rows(&context, &problem, 10, &mut Random::new(0)).unwrap();
         assert!((1..20).step_by(2).all(|odd| start.iter().any(|&value| value == f64::from(odd))));
     }
 }

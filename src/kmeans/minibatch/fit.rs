@@ -1,16 +1,15 @@
 //! Batches drawn from a whole table, or given one at a time.
 
 use super::schedule::Schedule;
-use super::start::Start;
+use super::start::first_state;
 use super::state::State;
 use crate::error::ensure;
-use crate::kmeans::lloyd::{Lloyd, Stop};
-use crate::kmeans::options::Options;
+use crate::kmeans::fit::with_problem;
+use crate::kmeans::lloyd::Descent;
+use crate::kmeans::options::{Options, Valid};
 use crate::kmeans::problem::{Problem, directed_weights};
 use crate::kmeans::solution::{Fit, Solution};
-use crate::kmeans::used_columns::UsedColumns;
 use crate::runtime::{Random, buffer};
-use crate::search::Centres;
 use crate::{Context, Result, Table, Weights};
 
 const DEFAULT_RATIO: f64 = 0.01;
@@ -26,39 +25,24 @@ pub fn fit(
     options: &Options,
     schedule: &Schedule,
 ) -> Result<(Fit, State)> {
-    let options = options.check(table)?;
-    let used = UsedColumns::new(table, options.seeding.given())?;
-    let fitted = fit_all_columns(
-        context,
-        &used.table(),
-        weights,
-        &used.options(context, options)?,
-        schedule,
-    );
-    let (fit, state) = fitted.map_err(|error| used.explain(context, error))?;
-    Ok((
-        Fit { centres: used.widened(&fit.centres)?, ..fit },
-        State { centres: used.widened(&state.centres)?, ..state },
-    ))
+    schedule.check()?;
+    with_problem(context, table, weights, options, |problem, options, used| {
+        let (fit, state) = run(context, problem, options, schedule)?;
+        let fit = Fit { centres: used.widen_rows(&fit.centres)?, ..fit };
+        Ok((fit, State { centres: used.widen_rows(&state.centres)?, ..state }))
+    })
 }
 
-fn fit_all_columns(
+fn run(
     context: &Context,
-    table: &Table,
-    weights: Weights,
-    options: &Options,
+    problem: &Problem,
+    options: Valid,
     schedule: &Schedule,
 ) -> Result<(Fit, State)> {
-    let options = options.check(table)?;
-    schedule.check()?;
-    let mut random = Random::new(options.seed);
-    let (table, given_weights) = (&options.metric.reading(context, table)?, weights);
-    let directed = directed_weights(table, weights, options.metric)?
-        .filter(|all| all.iter().any(|&weight| weight > 0.0));
-    let weights = directed.as_deref().map_or(weights, Weights::trusted);
-    let mut problem = Problem::new(context, table.clone(), weights, options.metric)?;
-    let Start { mut state, mean_error } =
-        Start::new(context, &mut problem, options, schedule.init_size, &mut random)?;
+    let (table, weights, random) =
+        (&problem.table, problem.weights, &mut Random::new(options.seed));
+    let (mut state, mean_error) =
+        first_state(context, problem, options, schedule.init_size, random)?;
     let trained = options.seeding.given().is_empty();
     let ratio = schedule.reassignment_ratio.unwrap_or(if trained { 0.0 } else { DEFAULT_RATIO });
     let counted = weights.positive(0..table.rows())?;
@@ -70,11 +54,8 @@ fn fit_all_columns(
     while steps < most_steps && schedule.max_no_improvement.is_none_or(|most| stale < most.max(1)) {
         context.report("batches", steps, most_steps);
         let rows = buffer::collect((0..size).map(|_| counted[random.below(counted.len())]))?;
-        let drawn_weights = buffer::collect(rows.iter().map(|&row| weights.of(row as usize)))?;
-        let sample = problem.sample(context, rows, drawn_weights)?;
-        let mut batch = sample.problem(context, &problem);
-        batch.plan(context, options.clusters, 1)?;
-        let step = state.step(context, &batch, ratio, &mut random)?;
+        let batch = problem.sample(context, rows)?;
+        let step = state.step(context, &batch.problem(context, problem), ratio, random)?;
         steps += 1;
         // The first batch's error is that of the start, so the smoothing begins at the second.
         smoothed += (step.mean_error - smoothed)
@@ -88,25 +69,23 @@ fn fit_all_columns(
             }
         }
     }
-    let centres = problem.admit_all(context, state.centres.view())?;
+    let centres = problem.centres(context, buffer::copy(state.centres.view())?)?;
     if !schedule.compute_labels {
         table.check_finite(context)?;
-        let (directed, all) = (weights.total(table.rows()), given_weights.total(table.rows()));
-        // A row with no direction costs one.
-        let inertia = problem.cost(smoothed) * directed + (all - directed);
-        return Ok((Fit { centres, labels: Vec::new(), inertia, iterations: steps }, state));
+        let inertia = problem.cost(smoothed) * weights.total(table.rows()) + problem.undirected;
+        return Ok((
+            Fit { centres: centres.exact, labels: Vec::new(), inertia, iterations: steps },
+            state,
+        ));
     }
-    if mean_error.is_none() {
-        problem.plan(context, options.clusters, 1)?;
+    let mut found = Solution::around(context, problem, centres, steps)?;
+    if found.settled.weights.contains(&0.0) {
+        let refills =
+            Descent { max_iter: MOST_REFILLS, tolerance: f64::MAX, ..Descent::of(options) };
+        found = refills.solve(context, problem, found.settled.centres)?;
+        (state.centres, found.iterations) = (buffer::copy(found.settled.centres.view())?, steps);
     }
-    let mut solution = Solution::around(context, &problem, Centres::new(&problem, centres), steps)?;
-    if has_empty_cluster(&solution, problem.weights) {
-        let stop = Stop { max_iter: MOST_REFILLS, tolerance: f64::MAX, least_gain: None };
-        solution =
-            Lloyd::descend(context, &problem, solution.centres, true, stop)?.solution(context)?;
-        (state.centres, solution.iterations) = (solution.centres.clone(), steps);
-    }
-    Ok((solution.into_fit(&Problem { weights: given_weights, ..problem })?, state))
+    Ok((found.into_fit(problem)?, state))
 }
 
 /// Takes one step on all the rows given, from `state` or from a start chosen among them.
@@ -119,7 +98,7 @@ pub fn partial_fit(
     schedule: &Schedule,
 ) -> Result<State> {
     schedule.check()?;
-    let mut random = Random::new(options.seed);
+    let random = &mut Random::new(options.seed);
     table.check_shape()?;
     let table = &options.metric.reading(context, table)?;
     let directed = directed_weights(table, weights, options.metric)?;
@@ -129,11 +108,10 @@ pub fn partial_fit(
         Some(state) => state,
         None => {
             let options = options.check(table)?;
-            let mut problem = Problem::new(context, table.clone(), weights, options.metric)?;
+            let problem = Problem::new(context, table.clone(), weights, options.metric)?;
+            let (state, _) = first_state(context, &problem, options, schedule.init_size, random)?;
             // These rows are about to be counted as the first batch.
-            let start =
-                Start::new(context, &mut problem, options, schedule.init_size, &mut random)?;
-            State { counts: vec![0.0; options.clusters], ..start.state }
+            State { counts: buffer::zeros(options.clusters)?, ..state }
         }
     };
     ensure!(state.counts.len() == state.centres.nrows(), "there must be one count for each centre");
@@ -142,19 +120,6 @@ pub fn partial_fit(
     }
     let problem =
         Problem::around(context, table.clone(), weights, options.metric, state.centres.view())?;
-    state.step(
-        context,
-        &problem,
-        schedule.reassignment_ratio.unwrap_or(DEFAULT_RATIO),
-        &mut random,
-    )?;
+    state.step(context, &problem, schedule.reassignment_ratio.unwrap_or(DEFAULT_RATIO), random)?;
     Ok(state)
-}
-
-fn has_empty_cluster(solution: &Solution, weights: Weights) -> bool {
-    let mut used = vec![false; solution.centres.nrows()];
-    for (row, &label) in solution.labels.iter().enumerate() {
-        used[label as usize] |= weights.of(row) > 0.0;
-    }
-    used.contains(&false)
 }

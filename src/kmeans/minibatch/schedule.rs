@@ -4,6 +4,7 @@ use crate::Result;
 use crate::error::{check_range, ensure};
 
 #[derive(Debug, Clone)]
+#[cfg_attr(feature = "python", derive(pyo3::FromPyObject))]
 pub struct Schedule {
     pub batch_size: usize,
     /// Rows on which the start is chosen.
@@ -11,8 +12,7 @@ pub struct Schedule {
     /// Stops after this many batches without a fall in the smoothed error.
     pub max_no_improvement: Option<usize>,
     /// A centre that has won less than this share of the most that any has is moved to a random
-    /// row.
-    /// By default 0.01, but a start that [`fit`](super::fit) has trained keeps its small clusters.
+    /// row. By default 0.01, but a start that [`fit`](super::fit) has trained keeps its small clusters.
     pub reassignment_ratio: Option<f64>,
     pub compute_labels: bool,
 }

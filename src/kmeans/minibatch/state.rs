@@ -6,7 +6,7 @@ use crate::kmeans::options::Metric;
 use crate::kmeans::problem::Problem;
 use crate::kmeans::sums::Sums;
 use crate::runtime::{Random, buffer};
-use crate::search::{Centres, labels_in};
+use crate::search::Centres;
 use crate::simd::scaled_gap;
 use crate::{Context, Result};
 
@@ -36,20 +36,17 @@ impl State {
         random: &mut Random,
     ) -> Result<Step> {
         let (clusters, columns) = self.centres.dim();
-        let before = Centres::new(
-            batch,
-            match batch.metric {
-                Metric::Euclidean => std::mem::take(&mut self.centres),
-                Metric::Cosine => batch.admit_all(context, self.centres.view())?,
-            },
-        );
-        let sums = Sums::of(context, batch, &labels_in(context, batch, &before)?, clusters)?;
+        let before = match batch.metric {
+            Metric::Euclidean => Centres::new(batch, std::mem::take(&mut self.centres))?,
+            Metric::Cosine => batch.centres(context, buffer::copy(self.centres.view())?)?,
+        };
+        let sums = Sums::of(context, batch, &batch.labels(context, &before)?, clusters)?;
         let mean_error = sums.errors(context, batch, &before.exact)?.iter().sum::<f64>()
             / batch.weights.total(batch.table.rows());
         if batch.metric == Metric::Euclidean {
             self.centres = before.exact;
         }
-        let (mut mean, mut shift) = (vec![0.0; columns], 0.0);
+        let (mut mean, mut shift) = (buffer::zeros(columns)?, 0.0);
         for (label, centre) in
             buffer::flat_mut(&mut self.centres).chunks_exact_mut(columns).enumerate()
         {
@@ -59,10 +56,7 @@ impl State {
                 sums.mean(batch, label, &mut mean);
                 let rate = won / self.counts[label];
                 shift += rate * rate * scaled_gap(centre, &mean, batch.frame.scale());
-                centre
-                    .iter_mut()
-                    .zip(&mean)
-                    .for_each(|(value, mean)| *value += rate * (mean - *value));
+                centre.iter_mut().zip(&mean).for_each(|(at, mean)| *at += rate * (mean - *at));
             }
         }
         self.rows_since_reassignment =
@@ -83,15 +77,9 @@ impl State {
         let picks = random.subset(rows.len(), starved.len().min(rows.len() / 2))?;
         let points =
             batch.table.read(&picks.iter().map(|&pick| rows[pick as usize]).collect::<Vec<_>>())?;
-        // A moved centre takes the least count of those that stay, so that it is not moved again at
-        // once.
-        let least = self
-            .counts
-            .iter()
-            .copied()
-            .filter(|&count| count >= threshold)
-            .reduce(f64::min)
-            .unwrap_or(0.0);
+        // A moved centre takes the least count of those that stay, or it would move again at once.
+        let staying = self.counts.iter().copied().filter(|&count| count >= threshold);
+        let least = staying.reduce(f64::min).unwrap_or(0.0);
         let mut shift = 0.0;
         for (&label, point) in starved.iter().zip(points.rows()) {
             shift += ((&point - &self.centres.row(label)) * batch.frame.scale()).pow2().sum();

@@ -5,7 +5,7 @@ use crate::data::Frame;
 use crate::metrics::clusters::Clusters;
 use crate::runtime::buffer;
 use crate::search::{
-    Block, Clumps, Form, Manhattan, Packed, SquaredByDifference, SquaredByProduct, fill, sweep,
+    Block, Clumps, Manhattan, Packed, SquaredByDifference, SquaredByProduct, fill, sweep,
 };
 use crate::simd::{Isa, Lanes, with_simd};
 use crate::{Context, Real, Result, Table};
@@ -13,6 +13,14 @@ use crate::{Context, Real, Result, Table};
 const PIECE_ROWS: usize = 384;
 /// Distances summed in the table's own type before the sum moves to float64.
 const PACK_ROWS: usize = 1024;
+
+/// How a pair's distance is taken.
+#[derive(Clone, Copy)]
+enum Pairs {
+    Manhattan,
+    Differences,
+    Products,
+}
 
 /// Takes the distances in `P`.
 pub fn from_pairs<P: Real>(
@@ -23,7 +31,11 @@ pub fn from_pairs<P: Real>(
     manhattan: bool,
 ) -> Result<Vec<f64>> {
     let (members, frame, columns) = (&clusters.members, &clusters.frame, table.columns());
-    let by_difference = columns <= context.tuning.difference_columns;
+    let form = match manhattan {
+        true => Pairs::Manhattan,
+        false if columns <= context.tuning.difference_columns => Pairs::Differences,
+        false => Pairs::Products,
+    };
     let (frames, homes) = frames(context, table, frame, members.count())?;
     // For each cluster, its rows in each frame.
     let pack = |cluster| {
@@ -38,63 +50,43 @@ pub fn from_pairs<P: Real>(
         rows.chunk_by(|&a, &b| homes[a as usize] == homes[b as usize]).map(pack).collect()
     };
     let packs: Vec<Vec<_>> = context.map(0..members.count(), pack)?;
-    let means = Packed::<P>::from_block(&Block::of(
-        &clusters.means.view().into(),
-        &(0..members.count()),
-        frame,
-    )?)?;
+    let means =
+        Packed::<P>::from_rows(&clusters.means.view().into(), &(0..members.count()), frame)?;
     let (size, tile_rows) =
         (PIECE_ROWS.min((1 << 20) / members.count()).max(6), Block::<P>::cached_rows(columns));
     let scratch = || Ok((Block::new(size, columns)?, Block::new(tile_rows, columns)?));
-    let pieces = context.map_with(
-        members.order.chunks(size).enumerate(),
-        scratch,
-        |(block, chosen), (index, rows)| {
-            context.report("silhouette", index * size, table.rows());
-            block.stage(table, rows, frame);
-            let own = |position: usize| codes[rows[position] as usize] as usize;
-            let visitors = if manhattan {
-                vec![(0..rows.len()).collect(); members.count()]
-            } else {
-                visitors(clusters, &means, block, own)?
-            };
-            let mut found = vec![Means::UNKNOWN; rows.len()];
-            for (cluster, positions) in visitors.iter().enumerate() {
-                for positions in positions.chunks(tile_rows) {
-                    let listed = Vec::from_iter(positions.iter().map(|&position| rows[position]));
-                    let mut sums = vec![0.0; positions.len()];
-                    for (frame, packs) in &packs[cluster] {
-                        chosen.stage(table, &listed[..], frame);
-                        for pack in packs {
-                            context.check()?;
-                            with_simd!(|simd| add_distances(
-                                simd,
-                                chosen,
-                                pack,
-                                manhattan,
-                                by_difference,
-                                &mut sums
-                            ));
-                        }
-                    }
-                    for (&position, sum) in positions.iter().zip(sums) {
-                        found[position].record(
-                            sum,
-                            members.size(cluster),
-                            cluster == own(position),
-                        );
+    let pieces = members.order.chunks(size).enumerate();
+    let pieces = context.map_with(pieces, scratch, |(block, chosen), (index, rows)| {
+        context.report("silhouette", index * size, table.rows());
+        block.stage(table, rows, frame);
+        let own = |position: usize| codes[rows[position] as usize] as usize;
+        let visitors = match form {
+            Pairs::Manhattan => vec![(0..rows.len()).collect(); members.count()],
+            _ => visitors(clusters, &means, block, own)?,
+        };
+        let mut found = vec![Means::UNKNOWN; rows.len()];
+        for (cluster, positions) in visitors.iter().enumerate() {
+            for positions in positions.chunks(tile_rows) {
+                let listed = Vec::from_iter(positions.iter().map(|&position| rows[position]));
+                let mut sums = vec![0.0; positions.len()];
+                for (frame, packs) in &packs[cluster] {
+                    chosen.stage(table, &listed[..], frame);
+                    for pack in packs {
+                        context.check()?;
+                        with_simd!(|simd| add_distances(simd, form, chosen, pack, &mut sums));
                     }
                 }
+                for (&position, sum) in positions.iter().zip(sums) {
+                    found[position].record(sum, members.size(cluster), cluster == own(position));
+                }
             }
-            Ok(found.into_iter().map(Means::silhouette).collect::<Vec<_>>())
-        },
-    )?;
+        }
+        Ok(found.into_iter().map(Means::silhouette).collect::<Vec<_>>())
+    })?;
     let mut out = buffer::zeros(table.rows())?;
-    members
-        .order
-        .iter()
-        .zip(pieces.into_iter().flatten())
-        .for_each(|(&row, value)| out[row as usize] = value);
+    for (&row, value) in members.order.iter().zip(pieces.into_iter().flatten()) {
+        out[row as usize] = value;
+    }
     Ok(out)
 }
 
@@ -106,11 +98,12 @@ fn frames(
     clusters: usize,
 ) -> Result<(Vec<Frame>, Vec<usize>)> {
     let (mut frames, mut homes) = (vec![whole.clone()], buffer::zeros(table.rows())?);
-    let clumps = Clumps::find(context, table, whole)?.map_or_else(Vec::new, |found| found.clumps);
+    let clumps =
+        Clumps::find(context, table, whole, false)?.map_or_else(Vec::new, |found| found.clumps);
     // Clumps that are small for so many clusters would leave the tile mostly empty.
     for clump in clumps.into_iter().filter(|clump| clump.members.len() >= 16 * clusters) {
         clump.members.iter().for_each(|&row| homes[row as usize] = frames.len());
-        frames.push(Frame::uniform(clump.centre, whole.scale()));
+        frames.push(Frame::uniform(clump.centre, whole.scale())?);
     }
     Ok((frames, homes))
 }
@@ -149,76 +142,34 @@ fn visitors<T: Real>(
     Ok(visitors)
 }
 
+/// Adds to each row's sum its distances to all the packed points.
 #[inline(always)]
 fn add_distances<S: Isa, T: Real>(
     simd: S,
-    block: &Block<T>,
-    pack: &Packed<T>,
-    manhattan: bool,
-    by_difference: bool,
-    sums: &mut [f64],
-) {
-    if manhattan {
-        add_form(
-            Manhattan,
-            simd,
-            block,
-            pack,
-            sums,
-            #[inline(always)]
-            |_, _, distances| distances,
-        );
-    } else if by_difference {
-        add_form(
-            SquaredByDifference,
-            simd,
-            block,
-            pack,
-            sums,
-            #[inline(always)]
-            |_, _, squares| squares.sqrt(),
-        );
-    } else {
-        // Below this share of a row's squared length, the product form has lost too many digits.
-        let cancelled = T::of(if T::IS_SINGLE { 1e-2 } else { 1e-4 });
-        add_form(
-            SquaredByProduct,
-            simd,
-            block,
-            pack,
-            sums,
-            #[inline(always)]
-            |row, first, squares| {
-                let sound = squares.at_most(squares.constant(cancelled * block.norms[row])) == 0;
-                if sound { squares } else { pack.squared_differences(simd, block.row(row), first) }
-                    .sqrt()
-            },
-        );
-    }
-}
-
-#[inline(always)]
-fn add_form<S: Isa, T: Real>(
-    form: impl Form,
-    simd: S,
+    form: Pairs,
     block: &Block<T>,
     pack: &Packed<T>,
     sums: &mut [f64],
-    distance: impl Fn(usize, usize, Lanes<S, T>) -> Lanes<S, T>,
 ) {
     let (zero, infinity) = (Lanes::splat(simd, T::zero()), Lanes::splat(simd, T::infinity()));
+    // Below this share of a row's squared length, the product form has lost too many digits.
+    let cancelled = T::of(if T::IS_SINGLE { 1e-2 } else { 1e-4 });
     let mut totals = vec![zero; block.rows()];
-    sweep(
-        form,
-        simd,
-        block,
-        pack,
-        #[inline(always)]
-        |row, first, values| {
-            totals[row] += values.if_below(infinity, distance(row, first, values), zero);
-        },
-    );
-    for (sum, total) in sums.iter_mut().zip(totals) {
-        *sum += total.sum().wide();
+    match form {
+        Pairs::Manhattan => sweep!(Manhattan, simd, block, pack, |row, _, distances| {
+            totals[row] += distances.if_below(infinity, distances, zero)
+        }),
+        Pairs::Differences => sweep!(SquaredByDifference, simd, block, pack, |row, _, squares| {
+            totals[row] += squares.if_below(infinity, squares.sqrt(), zero)
+        }),
+        Pairs::Products => {
+            sweep!(SquaredByProduct, simd, block, pack, |row, first, mut squares| {
+                if squares.at_most(squares.constant(cancelled * block.norms[row])) != 0 {
+                    squares = pack.squared_differences(simd, block.row(row), first);
+                }
+                totals[row] += squares.if_below(infinity, squares.sqrt(), zero)
+            })
+        }
     }
+    sums.iter_mut().zip(totals).for_each(|(sum, total)| *sum += total.sum().wide());
 }

@@ -2,14 +2,13 @@
 
 use super::means::Means;
 use super::pairs::from_pairs;
-use crate::data::unit_of;
+use crate::data::{Groups, each_row, unit_of};
 use crate::error::ensure;
 use crate::metrics::clusters::Clusters;
-use crate::metrics::members::{Members, Spread};
+use crate::metrics::members::{Spread, members};
 use crate::metrics::sparse_clusters::SparseClusters;
 use crate::neighbors::{InvertedIndex, Metric, check_distances};
 use crate::runtime::{buffer, spans};
-use crate::simd::with_simd;
 use crate::{Context, Result, Table};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -55,14 +54,14 @@ fn from_distances(context: &Context, table: &Table, codes: &[u32]) -> Result<Vec
         "a silhouette needs every distance, so a precomputed X must be dense"
     );
     let (unit, members) =
-        (unit_of(check_distances(context, table, true)?), Members::new(codes, table.rows())?);
+        (unit_of(check_distances(context, table, true)?), members(codes, table.rows())?);
     table.measure_rows(context, |index, row| {
         of_row(&members, index, codes[index], |other| row.at(other) * unit)
     })
 }
 
 /// One row's silhouette from its distance to every other.
-fn of_row(members: &Members, row: usize, code: u32, distance: impl Fn(usize) -> f64) -> f64 {
+fn of_row(members: &Groups, row: usize, code: u32, distance: impl Fn(usize) -> f64) -> f64 {
     let mut means = Means::UNKNOWN;
     for cluster in 0..members.count() {
         let others =
@@ -79,7 +78,7 @@ fn from_sparse(
     metric: Metric,
 ) -> Result<Vec<f64>> {
     table.check_shape()?;
-    let members = Members::new(codes, table.rows())?;
+    let members = members(codes, table.rows())?;
     let inverted = InvertedIndex::build(context, table, metric)?;
     let (mut out, size) = (buffer::zeros(table.rows())?, 16);
     context.map_with(
@@ -114,15 +113,11 @@ fn from_means(context: &Context, table: &Table, codes: &[u32]) -> Result<Vec<f64
     let clusters = Clusters::new(context, table, codes)?;
     let (members, scale) = (&clusters.members, clusters.frame.scale());
     from_gaps(context, table, codes, members, &clusters.spreads, scale, |row, gaps| {
-        with_simd!(|_| table.visit(
-            &(row..row + 1),
-            #[inline(always)]
-            |_, row| {
-                for (cluster, gap) in gaps.iter_mut().enumerate() {
-                    *gap = row.squared_distance(clusters.mean(cluster), 0.0, scale);
-                }
+        each_row!(table, &(row..row + 1), |_, row| {
+            for (cluster, gap) in gaps.iter_mut().enumerate() {
+                *gap = row.squared_distance(clusters.mean(cluster), 0.0, scale);
             }
-        ))
+        })
     })
 }
 
@@ -131,7 +126,7 @@ fn from_gaps(
     context: &Context,
     table: &Table,
     codes: &[u32],
-    members: &Members,
+    members: &Groups,
     spreads: &[Spread],
     scale: f64,
     measure: impl Fn(usize, &mut [f64]) + Sync,

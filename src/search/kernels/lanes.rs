@@ -1,4 +1,7 @@
 //! The float32 kernel for rows in lanes, and the centres as it reads them.
+//!
+//! It squares differences. That is one more instruction than a product, and its error follows the
+//! distance rather than the row's length, so neither clumps nor a dominant column defeat it.
 
 use super::block::Block;
 use super::rounding::Rounding;
@@ -14,39 +17,30 @@ pub const LEAD: f32 = 1.1;
 
 pub struct LaneCentres {
     pub staged: Block<f32>,
-    /// Each centre times minus two, then its squared length. A last centre, at infinity, pads
-    /// lists.
-    terms: Vec<f32>,
-    pub everyone: Vec<u32>,
-    pub columns: usize,
+    /// The centres without padding. A last one, at infinity, fills up lists.
+    values: Vec<f32>,
+    everyone: Vec<u32>,
     pub shorts: Option<ShortPoints>,
 }
 
 impl LaneCentres {
-    pub fn new(staged: Block<f32>, columns: usize, rows: Option<&ShortRows>) -> Result<Self> {
-        let shorts = rows
-            .zip(IntegerKernel::quickest())
-            .map(|(rows, kernel)| ShortPoints::new(&staged, rows, kernel))
-            .transpose()?
-            .flatten();
-        let count = staged.rows();
-        let mut terms = buffer::zeros((count + 1) * (columns + 1))?;
-        for (label, terms) in terms.chunks_exact_mut(columns + 1).enumerate() {
-            if label < count {
-                terms
-                    .iter_mut()
-                    .zip(staged.row(label))
-                    .for_each(|(term, value)| *term = -2.0 * value);
-            }
-            terms[columns] = staged.norms.get(label).copied().unwrap_or(f32::INFINITY);
+    /// With `rows`, they are packed in sixteen bits too, if those can hold them.
+    pub fn new(staged: Block<f32>, rows: Option<&ShortRows>) -> Result<Self> {
+        let shorts = match rows.zip(IntegerKernel::quickest()) {
+            Some((rows, kernel)) => ShortPoints::new(&staged, rows, kernel)?,
+            None => None,
+        };
+        let (count, columns) = (staged.rows(), staged.columns);
+        let mut values = buffer::filled((count + 1) * columns, f32::INFINITY)?;
+        for (label, values) in values.chunks_exact_mut(columns).take(count).enumerate() {
+            values.copy_from_slice(&staged.row(label)[..columns]);
         }
-        let everyone =
-            (0..count.next_multiple_of(QUAD)).map(|label| label.min(count) as u32).collect();
-        Ok(Self { staged, terms, everyone, columns, shorts })
+        let labels = (0..count.next_multiple_of(QUAD)).map(|label| label.min(count) as u32);
+        Ok(Self { staged, values, everyone: buffer::collect(labels)?, shorts })
     }
 }
 
-/// The best scores so far of one vector of rows. Scores omit the row's own squared length.
+/// The least squared distances so far of one vector of rows.
 #[derive(Clone, Copy)]
 struct Ranking<S: Isa> {
     /// As integers.
@@ -69,9 +63,9 @@ pub fn rank<'a, S: Isa>(
     out: &mut Standing,
     at: usize,
 ) -> (&'a [u32], u32) {
-    let (lanes, rounding) = (Lanes::<S>::COUNT, Rounding::of(centres.columns));
+    let (lanes, relative) = (Lanes::<S>::COUNT, Rounding::of(centres.staged.columns).relative());
     let (zero, infinity) = (Lanes::splat(simd, 0.0), Lanes::splat(simd, f32::INFINITY));
-    let norms = row_norms(simd, staged);
+    let shifts = shifts(simd, staged);
     let unranked = [Ranking { label: zero, first: infinity, second: infinity }; 2];
     let (mut rankings, mut rivals, mut beyond) = (unranked, &centres.everyone[..], [infinity; 2]);
     let mut pending = rivals;
@@ -79,14 +73,9 @@ pub fn rank<'a, S: Isa>(
         let own = offer(simd, centres, staged, &labels[..QUAD], &mut rankings);
         let (mut to_own, mut reach) = ([zero; 2], zero);
         for half in 0..2 {
-            to_own[half] = upper_bound(own[half], norms[half], rounding);
-            let needed =
-                to_own[half] + upper_bound(rankings[half].first, norms[half], rounding) * LEAD;
-            reach = reach.max(norms[half].if_below(
-                zero.constant(Rounding::LARGEST_NORM),
-                needed,
-                infinity,
-            ));
+            to_own[half] = own[half].sqrt() * (1.0 + relative) + shifts[half];
+            let needed = to_own[half] + (rankings[half].first.sqrt() + shifts[half]) * LEAD;
+            reach = reach.max(shifts[half].if_below(infinity, needed, infinity));
         }
         let reach = -(zero - reach).least();
         match (QUAD..=labels.len()).step_by(QUAD).find(|&count| gaps[count] > reach) {
@@ -103,13 +92,10 @@ pub fn rank<'a, S: Isa>(
     }
     let mut proven = 0;
     for half in 0..2 {
-        let (Ranking { label, first, second }, norm) = (rankings[half], norms[half]);
-        let lower = rounding.low(second + norm, norm).max(zero).sqrt().min(beyond[half]);
-        let (upper, lower) = (
-            upper_bound(first, norm, rounding),
-            norm.if_below(zero.constant(Rounding::LARGEST_NORM), lower, zero),
-        );
-        let at = at + half * lanes;
+        let (Ranking { label, first, second }, shift) = (rankings[half], shifts[half]);
+        let upper = first.sqrt() * (1.0 + relative) + shift;
+        let lower = (second.sqrt() * (1.0 - relative) - shift).max(zero).min(beyond[half]);
+        let (lower, at) = (shift.if_below(infinity, lower, zero), at + half * lanes);
         label.store(bytemuck::cast_slice_mut(&mut out.labels[at..]));
         upper.store(&mut out.uppers[at..]);
         lower.store(&mut out.lowers[at..]);
@@ -118,12 +104,35 @@ pub fn rank<'a, S: Isa>(
     (rivals, proven)
 }
 
+/// The `rivals` that may be within the upper bound of some `open` lane, each with a bit for every
+/// such lane.
 #[inline(always)]
-fn upper_bound<S: Isa>(score: Lanes<S>, norm: Lanes<S>, rounding: Rounding) -> Lanes<S> {
-    rounding.high(score + norm, norm).sqrt()
+pub fn within<S: Isa>(
+    simd: S,
+    centres: &LaneCentres,
+    staged: &[f32],
+    rivals: &[u32],
+    uppers: &[f32],
+    open: u32,
+) -> Vec<(usize, u32)> {
+    let (lanes, relative) = (Lanes::<S>::COUNT, Rounding::of(centres.staged.columns).relative());
+    let (mut limits, mut close) = (shifts(simd, staged), Vec::new());
+    for half in 0..2 {
+        let reach = (Lanes::load(simd, &uppers[half * lanes..]) + limits[half]) * (1.0 + relative);
+        limits[half] = reach * reach;
+    }
+    for quad in rivals.chunks_exact(QUAD) {
+        for (&label, [left, right]) in quad.iter().zip(squares(simd, centres, staged, quad)) {
+            let within = open & !(limits[0].below(left) | limits[1].below(right) << lanes);
+            if within != 0 && (label as usize) < centres.staged.rows() {
+                close.push((label as usize, within));
+            }
+        }
+    }
+    close
 }
 
-/// Ranks four more centres, and returns the scores of the first.
+/// Ranks four more centres, and returns the squared distances to the first.
 #[inline(always)]
 fn offer<S: Isa>(
     simd: S,
@@ -132,22 +141,22 @@ fn offer<S: Isa>(
     quad: &[u32],
     rankings: &mut [Ranking<S>; 2],
 ) -> [Lanes<S>; 2] {
-    let scores = quad_scores(simd, centres, staged, quad);
+    let squares = squares(simd, centres, staged, quad);
     for slot in 0..QUAD {
         let label = Lanes::splat(simd, f32::from_bits(quad[slot]));
         for half in 0..2 {
-            let (ranking, score) = (&mut rankings[half], scores[slot][half]);
-            ranking.label = score.if_below(ranking.first, label, ranking.label);
-            ranking.second = ranking.second.min(score.max(ranking.first));
-            ranking.first = ranking.first.min(score);
+            let (ranking, square) = (&mut rankings[half], squares[slot][half]);
+            ranking.label = square.if_below(ranking.first, label, ranking.label);
+            ranking.second = ranking.second.min(square.max(ranking.first));
+            ranking.first = ranking.first.min(square);
         }
     }
-    scores[0]
+    squares[0]
 }
 
-/// The staged rows' squared lengths.
+/// The [shift](Rounding::shift) of each staged row, or infinity for one that float32 cannot hold.
 #[inline(always)]
-pub fn row_norms<S: Isa>(simd: S, staged: &[f32]) -> [Lanes<S>; 2] {
+fn shifts<S: Isa>(simd: S, staged: &[f32]) -> [Lanes<S>; 2] {
     let (lanes, zero) = (Lanes::<S>::COUNT, Lanes::splat(simd, 0.0));
     let mut norms = [zero; 2];
     for column in staged.chunks_exact(2 * lanes) {
@@ -156,30 +165,38 @@ pub fn row_norms<S: Isa>(simd: S, staged: &[f32]) -> [Lanes<S>; 2] {
             norms[half] = values.mul_add(values, norms[half]);
         }
     }
+    for norm in &mut norms {
+        let shift = norm.root_below() * Rounding::SHIFT + Rounding::LEAST_SHIFT;
+        *norm = norm.if_below(
+            zero.constant(Rounding::LARGEST_NORM),
+            shift,
+            zero.constant(f32::INFINITY),
+        );
+    }
     norms
 }
 
-/// The staged rows' squared distances to four centres, less their own squared lengths.
+/// The staged rows' squared distances to four centres.
 #[inline(always)]
-pub fn quad_scores<S: Isa>(
+fn squares<S: Isa>(
     simd: S,
     centres: &LaneCentres,
     staged: &[f32],
     quad: &[u32],
 ) -> [[Lanes<S>; 2]; QUAD] {
-    let (lanes, columns) = (Lanes::<S>::COUNT, centres.columns);
-    let (mut terms, mut scores) = ([&[][..]; QUAD], [[Lanes::splat(simd, 0.0); 2]; QUAD]);
+    let (lanes, columns) = (Lanes::<S>::COUNT, centres.staged.columns);
+    let (mut values, mut squares) = ([&[][..]; QUAD], [[Lanes::splat(simd, 0.0); 2]; QUAD]);
     for slot in 0..QUAD {
-        let all = &centres.terms[quad[slot] as usize * (columns + 1)..][..columns + 1];
-        (terms[slot], scores[slot]) = (&all[..columns], [Lanes::splat(simd, all[columns]); 2]);
+        values[slot] = &centres.values[quad[slot] as usize * columns..][..columns];
     }
     for (column, pair) in (0..columns).zip(staged[..columns * 2 * lanes].chunks_exact(2 * lanes)) {
-        let (left, right) = (Lanes::load(simd, pair), Lanes::load(simd, &pair[lanes..]));
+        let rows = [Lanes::load(simd, pair), Lanes::load(simd, &pair[lanes..])];
         for slot in 0..QUAD {
-            let term = Lanes::splat(simd, terms[slot][column]);
-            scores[slot] =
-                [left.mul_add(term, scores[slot][0]), right.mul_add(term, scores[slot][1])];
+            for half in 0..2 {
+                let gap = rows[half] - values[slot][column];
+                squares[slot][half] = gap.mul_add(gap, squares[slot][half]);
+            }
         }
     }
-    scores
+    squares
 }

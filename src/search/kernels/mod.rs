@@ -14,13 +14,14 @@ mod tile;
 
 pub use block::{Block, TILE_ROWS};
 pub use estimator::Estimator;
-pub use lanes::{Around, LEAD, LaneCentres, QUAD, quad_scores, rank, row_norms};
+pub use lanes::{Around, LEAD, LaneCentres, QUAD, rank, within};
 pub use panels::Panels;
 pub use quantised::Quantised;
 pub use rounding::Rounding;
 pub use scores::{FAR, MOST_ROWS};
 pub use screen::Screen;
 pub use shorts::{ShortRows, Standing};
+pub(crate) use tile::sweep;
 pub use tile::{
-    Form, Manhattan, Packed, Product, SquaredByDifference, SquaredByProduct, fill, sweep,
+    Form, Manhattan, Packed, Product, SquaredByDifference, SquaredByProduct, fill, for_each_vector,
 };

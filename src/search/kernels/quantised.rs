@@ -6,9 +6,9 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::rounding::Rounding;
-use crate::data::Frame;
+use crate::data::{Frame, each_row};
 use crate::runtime::{Aligned, Random, buffer, spans};
-use crate::simd::{IntegerFormat, Isa, Lanes, MOST_LANES, ROUNDER, dot, lane_count, with_simd};
+use crate::simd::{IntegerFormat, Isa, Lanes, MOST_LANES, ROUNDER, dot, lane_count};
 use crate::{Context, Result, Table};
 
 /// Covers the rounding of a sum of squares, and of the few operations on its root.
@@ -218,12 +218,8 @@ pub fn quantise_rows(
     codes: &mut [Code],
 ) {
     let depth = table.columns().div_ceil(4);
-    with_simd!(|simd| table.visit(
-        rows,
-        #[inline(always)]
-        |position, row| {
-            row.stage(frame, &mut quantiser.row);
-            codes[position] = quantiser.quantise(simd, &mut words[position * depth..][..depth]);
-        }
-    ));
+    each_row!(table, rows, |simd, position, row| {
+        row.stage(frame, &mut quantiser.row);
+        codes[position] = quantiser.quantise(simd, &mut words[position * depth..][..depth]);
+    });
 }

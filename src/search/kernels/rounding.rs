@@ -16,6 +16,10 @@ impl Rounding {
     /// Covers what underflows.
     pub const FLOOR: f32 = 1e-32;
 
+    /// See [`shift`](Self::shift).
+    pub const SHIFT: f32 = 1.1 * f32::EPSILON;
+    pub const LEAST_SHIFT: f32 = 1e-16;
+
     pub fn of(terms: usize) -> Self {
         Self((terms + 8) as f32 * (0.5 * f32::EPSILON))
     }
@@ -60,10 +64,19 @@ impl Rounding {
         (high + 2.0 * self.absolute(row_norm)) * (1.0 + 2.0 * self.relative()) - row_norm
     }
 
+    /// How far staging can move a distance, beside its relative error. It moves the row and the
+    /// point by half an epsilon of their lengths, and the point is no longer than `|x| + d`.
     #[inline(always)]
-    pub fn limits<S: Isa>(self, high: Lanes<S>, row_norm: Lanes<S>) -> Lanes<S> {
-        (high + (row_norm * self.per_norm() + Self::FLOOR) * 2.0) * (1.0 + 2.0 * self.relative())
-            - row_norm
+    pub fn shift(row_norm: f32) -> f32 {
+        row_norm.sqrt() * Self::SHIFT + Self::LEAST_SHIFT
+    }
+
+    /// As [`interval`](Self::interval), and far tighter, for a sum of squared differences.
+    #[inline(always)]
+    pub fn of_differences(self, squared: f32, row_norm: f32) -> (f32, f32) {
+        let (distance, shift) = (squared.sqrt(), Self::shift(row_norm));
+        let error = distance * self.relative() + shift;
+        ((distance - error).max(0.0).powi(2), (distance + error).powi(2))
     }
 
     /// The least and greatest true value behind a computed squared distance.

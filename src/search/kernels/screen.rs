@@ -6,45 +6,56 @@ use super::block::Block;
 use super::panels::Panels;
 use super::quantised::{Code, Coding, Quantised, Quantiser, quantise_rows};
 use super::rounding::Rounding;
-use super::scores::{MOST_ROWS, SPARE_ROWS, Term, Terms};
+use super::scores::{FAR, MOST_ROWS, SPARE_ROWS, Term, Terms};
 use crate::data::Frame;
 use crate::runtime::{Aligned, buffer};
-use crate::simd::MOST_LANES;
+use crate::simd::{Lanes, MOST_LANES, with_simd};
 use crate::{Result, Table};
 
 /// Terms of [`Rounding`] that cover the tag in a score's last bits.
 const TAG_TERMS: usize = 32;
+/// With more points, only each panel's least score is stored, and the few panels that a row has to
+/// look into are scored again. All their scores would take 256 bytes a point for each thread.
+const MOST_STORED: usize = 4096;
+
+/// A block's rows, as the panels' kernel reads them.
+enum Rows<'a> {
+    Floats(Block<f32>),
+    /// Quantised block by block.
+    Fresh(Quantiser, Quantised),
+    /// Every row of the table, quantised beforehand.
+    Kept(&'a Quantised),
+}
 
 /// One thread's buffers. Rows are known by their positions in the block.
 pub struct Screen<'a> {
     table: &'a Table<'a>,
     frame: &'a Frame,
-    /// Every row of the table, if they were quantised beforehand for the panels' kernel.
-    kept: Option<&'a Quantised>,
     pub panels: &'a Panels,
     pub rounding: Rounding,
-    staged: Option<Block<f32>>,
-    fresh: Option<(Quantiser, Quantised)>,
+    rows: Rows<'a>,
     terms: Terms,
     codes: Vec<Code>,
     /// Each row's squared length.
     pub norms: Aligned<f32>,
     /// A panel's width of scores in each slot.
     scores: Aligned<f32>,
-    /// The slots in use.
-    pub filled: usize,
-    /// For each panel, each row's slot, unless all are filled in order.
+    /// How many panels have been scored, over all the rows.
+    pub scored: usize,
+    /// For each panel, each row's slot, unless all are filled in order. Empty if none are stored.
     slots: Vec<u32>,
+    /// The place that has been taken out of each row's scores.
+    taken: Vec<usize>,
     /// For each panel, each row's least score: infinity if they have not met.
     least: Aligned<f32>,
     listed_least: Vec<f32>,
     stride: usize,
-    rows: usize,
+    size: usize,
     complete: bool,
 }
 
 impl<'a> Screen<'a> {
-    /// Blocks may have up to `capacity` rows.
+    /// Blocks may have up to `capacity` rows. Those that are `kept` must suit the panels' kernel.
     pub fn new(
         table: &'a Table<'a>,
         frame: &'a Frame,
@@ -52,27 +63,36 @@ impl<'a> Screen<'a> {
         panels: &'a Panels,
         capacity: usize,
     ) -> Result<Self> {
-        assert!((1..=MOST_ROWS).contains(&capacity) && panels.columns == table.columns());
+        let (columns, count) = (table.columns(), panels.count());
+        assert!((1..=MOST_ROWS).contains(&capacity) && panels.columns == columns);
         // The spare vector also keeps the panels' entries off each other's cache sets.
-        let (stride, count) = (capacity.next_multiple_of(MOST_LANES) + MOST_LANES, panels.count());
+        let stride = capacity.next_multiple_of(MOST_LANES) + MOST_LANES;
+        let stored = if count * panels.width() <= MOST_STORED { count } else { 0 };
+        let rows = match (panels.kernel, kept) {
+            (None, _) => Rows::Floats(Block::new(capacity, columns)?),
+            (_, Some(kept)) => Rows::Kept(kept),
+            (Some(kernel), None) => Rows::Fresh(
+                Quantiser::new(columns, Coding::of_rows(kernel.format()))?,
+                Quantised::zeros(capacity, columns)?,
+            ),
+        };
         Ok(Self {
             table,
             frame,
-            kept,
             panels,
-            rounding: Self::rounding(table.columns()),
-            staged: None,
-            fresh: None,
+            rounding: Self::rounding(columns),
+            rows,
             terms: Terms::default(),
             codes: vec![Code::default(); capacity],
             norms: Aligned::zeros(stride)?,
-            scores: Aligned::zeros((count * capacity + SPARE_ROWS) * panels.width())?,
-            filled: 0,
-            slots: buffer::zeros(count * stride)?,
+            scores: Aligned::zeros((stored.max(1) * capacity + SPARE_ROWS) * panels.width())?,
+            scored: 0,
+            slots: buffer::zeros(stored * stride)?,
+            taken: vec![0; capacity],
             least: Aligned::zeros(count * stride)?,
             listed_least: vec![0.0; stride],
             stride,
-            rows: 0,
+            size: 0,
             complete: false,
         })
     }
@@ -82,34 +102,23 @@ impl<'a> Screen<'a> {
     }
 
     /// Starts a block of `size` positions, with these rows at these positions.
-    pub fn load(&mut self, rows: &[u32], positions: &[u16], size: usize) -> Result<()> {
+    pub fn load(&mut self, rows: &[u32], positions: &[u16], size: usize) {
         assert!(!rows.is_empty() && rows.len() == positions.len());
-        let (columns, capacity) = (self.table.columns(), self.codes.len());
-        let (depth, places) =
-            (columns.div_ceil(4), positions.iter().map(|&position| usize::from(position)));
-        (self.rows, self.filled, self.complete) = (size, 0, false);
-        let Some(kernel) = self.panels.kernel else {
-            let staged = match &mut self.staged {
-                Some(staged) => staged,
-                None => self.staged.insert(Block::new(capacity, columns)?),
-            };
-            staged.stage(self.table, rows, self.frame);
-            for (at, position) in places.enumerate() {
-                self.terms.set(position, Term { offset: at * staged.stride, ..Term::default() });
-                self.norms[position] = staged.norms[at];
+        let depth = self.table.columns().div_ceil(4);
+        let places = positions.iter().map(|&position| usize::from(position)).enumerate();
+        (self.size, self.scored, self.complete) = (size, 0, false);
+        self.taken.fill(usize::MAX);
+        let (quantised, is_kept) = match &mut self.rows {
+            Rows::Floats(staged) => {
+                staged.stage(self.table, rows, self.frame);
+                for (at, position) in places {
+                    self.terms
+                        .set(position, Term { offset: at * staged.stride, ..Term::default() });
+                    self.norms[position] = staged.norms[at];
+                }
+                return;
             }
-            return Ok(());
-        };
-        let quantised = match (self.kept, &mut self.fresh) {
-            (Some(kept), _) => kept,
-            (None, fresh) => {
-                let (quantiser, fresh) = match fresh {
-                    Some(fresh) => fresh,
-                    None => fresh.insert((
-                        Quantiser::new(columns, Coding::of_rows(kernel.format()))?,
-                        Quantised::zeros(capacity, columns)?,
-                    )),
-                };
+            Rows::Fresh(quantiser, fresh) => {
                 quantise_rows(
                     quantiser,
                     self.table,
@@ -118,24 +127,26 @@ impl<'a> Screen<'a> {
                     &mut fresh.words,
                     &mut fresh.codes,
                 );
-                fresh
+                (&*fresh, false)
             }
+            Rows::Kept(kept) => (*kept, true),
         };
         let words = &quantised.words[..];
-        for (at, position) in places.enumerate() {
-            let row = if self.kept.is_some() { rows[at] as usize } else { at };
+        for (at, position) in places {
+            let row = if is_kept { rows[at] as usize } else { at };
             buffer::prefetch(&words[row * depth..][..depth]);
             let code = quantised.codes[row];
             self.terms.set(position, self.panels.term(row * depth, &code));
             (self.codes[position], self.norms[position]) = (code, code.norm);
         }
-        Ok(())
     }
 
     /// Scores every row, whose positions must be all of the block's in order, against every panel.
     pub fn score_all(&mut self, positions: &[u16]) {
-        self.complete = true;
-        (0..self.panels.count()).for_each(|panel| self.sweep(panel, positions));
+        (self.complete, self.scored) = (true, self.panels.count() * positions.len());
+        for panel in 0..self.panels.count() {
+            self.sweep(panel, positions, panel * positions.len(), Some(panel));
+        }
     }
 
     /// Readies the block for [`score`](Self::score).
@@ -148,34 +159,61 @@ impl<'a> Screen<'a> {
         if positions.is_empty() {
             return;
         }
-        let (first_slot, entries) =
-            (self.filled as u32, panel * self.stride..(panel + 1) * self.stride);
-        self.sweep(panel, positions);
-        let (least, slots) = (&mut self.least[entries.clone()], &mut self.slots[entries]);
+        self.sweep(panel, positions, self.scored, None);
+        let least = &mut self.least[panel * self.stride..];
+        let slots = self.slots.get_mut(panel * self.stride..).unwrap_or_default();
         for ((&position, &score), slot) in
-            positions.iter().zip(&self.listed_least).zip(first_slot..)
+            positions.iter().zip(&self.listed_least).zip(self.scored..)
         {
-            (least[usize::from(position)], slots[usize::from(position)]) = (score, slot);
+            least[usize::from(position)] = score;
+            if let Some(own) = slots.get_mut(usize::from(position)) {
+                *own = slot as u32;
+            }
+        }
+        self.scored += positions.len();
+    }
+
+    /// Writes a lower bound on the squared distance from each row to each of the `count` points.
+    /// The positions must be all of the block's in order.
+    pub fn lows(&mut self, positions: &[u16], count: usize, out: &mut [f32]) {
+        let (width, rounding) = (self.panels.width(), self.rounding);
+        for panel in 0..self.panels.count() {
+            self.sweep(panel, positions, 0, None);
+            let (first, rows) = (panel * width, self.scores.chunks_exact(width).zip(&*self.norms));
+            with_simd!(
+                |simd| for (out, (scores, &norm)) in out.chunks_exact_mut(count).zip(rows) {
+                    let (norm, out) = (Lanes::splat(simd, norm), &mut out[first..]);
+                    let lanes = norm.values().len();
+                    for (scores, out) in scores.chunks_exact(lanes).zip(out.chunks_mut(lanes)) {
+                        let low = rounding.low(Lanes::load(simd, scores) + norm, norm);
+                        let low = norm.if_below(
+                            norm.constant(Rounding::LARGEST_NORM),
+                            low,
+                            norm.constant(0.0),
+                        );
+                        match out.len() == lanes {
+                            true => low.store(out),
+                            false => out.copy_from_slice(&low.values()[..out.len()]),
+                        }
+                    }
+                }
+            );
         }
     }
 
-    fn sweep(&mut self, panel: usize, positions: &[u16]) {
-        let words: &[u32] =
-            match (self.panels.are_quantised(), &self.staged, self.kept, &self.fresh) {
-                (false, Some(staged), ..) => bytemuck::cast_slice(&staged.values),
-                (true, _, Some(quantised), _) | (true, _, None, Some((_, quantised))) => {
-                    &quantised.words
-                }
-                _ => unreachable!("a block is loaded first"),
-            };
-        let least = if self.complete {
-            &mut self.least[panel * self.stride..]
-        } else {
-            &mut self.listed_least[..]
+    /// Writes scores from `slot` on, and their least to a panel's entries or else to the list.
+    fn sweep(&mut self, panel: usize, positions: &[u16], slot: usize, entries: Option<usize>) {
+        let words: &[u32] = match &self.rows {
+            Rows::Floats(staged) => bytemuck::cast_slice(&staged.values),
+            Rows::Fresh(_, quantised) => &quantised.words,
+            Rows::Kept(quantised) => &quantised.words,
         };
-        let scores = &mut self.scores[self.filled * self.panels.width()..];
-        self.panels.sweep(panel, (words, &self.terms), positions, scores, least);
-        self.filled += positions.len();
+        let least = match entries {
+            Some(panel) => &mut self.least[panel * self.stride..],
+            None => &mut self.listed_least[..],
+        };
+        let first = if self.slots.is_empty() { 0 } else { slot * self.panels.width() };
+        self.panels.sweep(panel, (words, &self.terms), positions, &mut self.scores[first..], least);
     }
 
     /// The least scores, and the distance from one panel's to the next.
@@ -192,12 +230,29 @@ impl<'a> Screen<'a> {
     /// A row's scores for a panel that it has met.
     #[inline(always)]
     pub fn scores(&mut self, panel: usize, position: usize) -> &mut [f32] {
-        let slot = if self.complete {
-            panel * self.rows + position
+        let width = self.panels.width();
+        let slot = if self.slots.is_empty() {
+            self.sweep(panel, &[position as u16], 0, None);
+            if self.taken[position] / width == panel {
+                self.scores[self.taken[position] % width] = FAR;
+            }
+            0
+        } else if self.complete {
+            panel * self.size + position
         } else {
             self.slots[panel * self.stride + position] as usize
         };
-        &mut self.scores[slot * self.panels.width()..][..self.panels.width()]
+        &mut self.scores[slot * width..][..width]
+    }
+
+    /// Takes the point at `place`, in this panel, out of a row's scores.
+    #[inline(always)]
+    pub fn take(&mut self, panel: usize, position: usize, place: usize) {
+        let lane = place & (self.panels.width() - 1);
+        match self.slots.is_empty() {
+            true => self.taken[position] = place,
+            false => self.scores(panel, position)[lane] = FAR,
+        }
     }
 
     /// The place, among all the points, that a panel's tagged score belongs to.
@@ -254,7 +309,7 @@ mod tests {
             for &kernel in &kernels {
                 let panels = Panels::new(&context, &points, &rows[..count], kernel).unwrap();
                 let mut screen = Screen::new(&table, &frame, None, &panels, 90).unwrap();
-                screen.load(&rows, &positions, 90).unwrap();
+                screen.load(&rows, &positions, 90);
                 screen.score_all(&positions);
                 for (row, point) in ndarray::indices((90, count)) {
                     let exact = ((&data.row(row) - &data.row(point)) * frame.scale()).pow2().sum();

@@ -5,6 +5,9 @@
 //! `|q||v| + |r||w + v|` of the true product. That is so little that few rows are left in doubt.
 
 use std::ops::Range;
+use std::sync::OnceLock;
+
+use pulp::Simd;
 
 use super::block::Block;
 use super::quantised::ROUND_UP;
@@ -24,6 +27,8 @@ const SPAN: Range<f64> = 1e7..2.1e9;
 const SCALING_ERROR: f32 = 0.01;
 /// Points scored at once.
 const QUAD: usize = 4;
+/// The most points in a row of the grid that ranks them.
+const MOST_GRID_COLUMNS: usize = 32;
 const SAMPLE_ROWS: usize = 512;
 /// The values of that sample in one piece of parallel work.
 const SAMPLE_VALUES: usize = 1 << 14;
@@ -33,11 +38,11 @@ pub struct ShortRows {
     step: f32,
     columns: usize,
     /// For each batch: its words, two columns to each, then its rows' squared lengths, then `|r|`.
-    kept: Option<Aligned<f32>>,
+    kept: OnceLock<Aligned<f32>>,
 }
 
 impl ShortRows {
-    pub fn new(context: &Context, table: &Table, frame: &Frame, keep: bool) -> Result<Self> {
+    pub fn new(context: &Context, table: &Table, frame: &Frame) -> Result<Self> {
         let sample: Vec<u32> =
             (0..table.rows() as u32).step_by(table.rows().div_ceil(SAMPLE_ROWS)).collect();
         let pieces = sample.chunks(SAMPLE_VALUES.div_ceil(table.columns()));
@@ -48,31 +53,27 @@ impl ShortRows {
         let reach =
             (1.2 * norms[norms.len() - 1].sqrt()).min(2.0 * norms[norms.len() * 49 / 50].sqrt());
         let step = (if reach > 1e-10 { reach.min(1e10) } else { 1e-10 }) / ROW_RANGE as f32;
-        let mut rows = Self { step, columns: table.columns(), kept: None };
-        if keep {
-            let (width, size) = (2 * lane_count::<f32>(), rows.batch_size());
-            let (mut kept, batches) = (
-                Aligned::zeros(table.rows().div_ceil(width) * size)?,
-                table.piece_rows().div_ceil(width),
-            );
-            context.map_with(
-                spans(table.rows(), batches * width).zip(kept.chunks_mut(batches * size)),
-                || Aligned::zeros(width * table.columns()),
-                |staged, (span, out)| {
-                    let listed: Vec<u32> = span.map(|row| row as u32).collect();
-                    for ((at, batch), out) in
-                        listed.chunks(width).enumerate().zip(out.chunks_mut(size))
-                    {
-                        table.prefetch(listed.chunks(width).nth(at + 1).unwrap_or_default());
-                        table.stage_columns(batch, frame, staged);
-                        rows.round(staged, out);
-                    }
-                    Ok(())
-                },
-            )?;
-            rows.kept = Some(kept);
-        }
-        Ok(rows)
+        Ok(Self { step, columns: table.columns(), kept: OnceLock::new() })
+    }
+
+    /// Quantises all the rows of the table and frame that this was made for.
+    pub fn keep(&self, context: &Context, table: &Table, frame: &Frame) -> Result<()> {
+        let (width, size) = (2 * lane_count::<f32>(), self.batch_size());
+        let mut kept = Aligned::zeros(table.rows().div_ceil(width) * size)?;
+        let batches = table.piece_rows().div_ceil(width);
+        let pieces = spans(table.rows(), batches * width).zip(kept.chunks_mut(batches * size));
+        let scratch = || Aligned::zeros(width * table.columns());
+        context.map_with(pieces, scratch, |staged, (span, out)| {
+            let rows = Vec::from_iter(span.map(|row| row as u32));
+            for (at, (batch, out)) in rows.chunks(width).zip(out.chunks_mut(size)).enumerate() {
+                table.prefetch(rows.chunks(width).nth(at + 1).unwrap_or_default());
+                table.stage_columns(batch, frame, staged);
+                self.round(staged, out);
+            }
+            Ok(())
+        })?;
+        _ = self.kept.set(kept);
+        Ok(())
     }
 
     /// The values in a batch.
@@ -82,7 +83,7 @@ impl ShortRows {
 
     /// The batches from number `first` on, if they are kept.
     pub fn kept(&self, first: usize) -> Option<&[f32]> {
-        self.kept.as_ref().map(|kept| &kept[first * self.batch_size()..])
+        self.kept.get().map(|kept| &kept[first * self.batch_size()..])
     }
 
     /// Makes a batch of rows that are staged by column. One out of reach gets NaN for its length.
@@ -119,9 +120,8 @@ impl ShortRows {
     }
 }
 
-/// Each row's nearest point, with bounds on the distances to it and to every other. The bounds
-/// prove the label only where the upper is below the lower.
-#[derive(Default)]
+/// Each row's nearest point, with bounds on the distances to it and to every other. A kernel's
+/// entries hold only where the upper bound is below the lower.
 pub struct Standing {
     pub labels: Vec<u32>,
     pub uppers: Vec<f32>,
@@ -201,7 +201,7 @@ impl ShortPoints {
                 worst = worst.max(squares.sum());
             }
         });
-        let tag = count.next_multiple_of(QUAD).next_power_of_two() as u32 - 1;
+        let tag = count.next_multiple_of(2 * QUAD).next_power_of_two() as u32 - 1;
         let worst = f64::from((worst.sqrt() + SCALING_ERROR) * ROUND_UP);
         // The constant also covers the tag, the start's truncation and the score's conversion.
         let error = [rest * worst + f64::from(tag) + 300.0, worst / row_step, range]
@@ -238,113 +238,115 @@ struct Rank<'a> {
 impl IntegerTask for Rank<'_> {
     type Output = ();
 
+    /// Keeping the two best scores and a label would take five instructions for each score. So the
+    /// points are seen as a grid, and a score only enters the minima of its row and of its column.
+    /// The best score is where the best row meets the best column. The second best is outside one
+    /// of the two, and so is the second best minimum of the rows or of the columns.
     #[inline(always)]
     fn run<D: IntegerDot>(self, dot: D) {
         let (simd, points, lanes) = (dot.simd(), self.points, Lanes::<D::Simd>::COUNT);
-        let (size, batches) =
-            (points.depth + 1, self.batches.chunks_exact((points.depth + 2) * 2 * lanes));
-        let bits = |bits: u32| Lanes::splat(simd, f32::from_bits(bits));
+        let (size, bits) = (points.depth + 1, |bits: u32| Lanes::splat(simd, f32::from_bits(bits)));
+        let (far, mask) = (bits(FAR_SCORE), bits(!points.tag));
+        let width = (points.tag as usize + 1).isqrt().next_power_of_two();
+        let width = width.clamp(2 * QUAD, MOST_GRID_COLUMNS);
+        let mut minima = [[[far; 2]; QUAD]; MOST_GRID_COLUMNS / QUAD];
+        let minima = &mut minima[..(width / QUAD).min(points.quads.len() / size)];
+        let batches = self.batches.chunks_exact((points.depth + 2) * 2 * lanes);
         for (top, batch) in (self.at..self.at + self.rows).step_by(2 * lanes).zip(batches) {
             let (words, norms) = batch.split_at(points.depth * 2 * lanes);
-            let mut ranking =
-                Ranking { best: [[bits(FAR_SCORE); 2]; 2], next: bits(0), mask: bits(!points.tag) };
-            let mut quads = &points.quads[..];
-            while D::Simd::ROOMY && quads.len() >= 2 * size {
-                ranking.offer::<D, 2>(dot, words, quads, size);
-                quads = &quads[2 * size..];
+            let (mut by_row, mut by_column) = ([[far; 2]; 2], [[far; 2]; 2]);
+            minima.fill([[far; 2]; QUAD]);
+            for (first, mut quads) in
+                (0..).step_by(width).zip(points.quads.chunks(width / QUAD * size))
+            {
+                let (mut least, mut minima) = ([far; 2], &mut *minima);
+                while D::Simd::ROOMY && quads.len() >= 2 * size {
+                    offer::<D, 2>(dot, words, quads, size, &mut least, minima);
+                    (quads, minima) = (&quads[2 * size..], &mut minima[2..]);
+                }
+                while !quads.is_empty() {
+                    offer::<D, 1>(dot, words, quads, size, &mut least, minima);
+                    (quads, minima) = (&quads[size..], &mut minima[1..]);
+                }
+                keep_two(&mut by_row, least, mask, bits(first));
             }
-            while !quads.is_empty() {
-                ranking.offer::<D, 1>(dot, words, quads, size);
-                quads = &quads[size..];
+            for (column, &least) in (0..).zip(minima.as_flattened()) {
+                keep_two(&mut by_column, least, mask, bits(column));
             }
             for half in 0..2 {
-                let ([first, second], norm, at) = (
-                    ranking.best[half],
-                    Lanes::load(simd, &norms[half * lanes..]),
-                    top + half * lanes,
-                );
-                let (level, rest) = (
-                    bits(points.level.wrapping_neg()),
-                    Lanes::load(simd, &norms[(2 + half) * lanes..]),
-                );
+                let (first, second) = (by_row[half][0], by_row[half][1].min(by_column[half][1]));
+                let (norm, at) = (Lanes::load(simd, &norms[half * lanes..]), top + half * lanes);
+                let rest = Lanes::load(simd, &norms[(2 + half) * lanes..]);
                 let error = norm.root_below() * points.error[1]
                     + (rest * points.error[2] + points.error[0]);
-                let high = first
-                    .add_integers(level)
-                    .converted()
-                    .mul_add(norm.constant(points.unit), norm + error);
-                let low = second
-                    .add_integers(level)
-                    .converted()
-                    .mul_add(norm.constant(points.unit), norm - error);
-                first
-                    .masked(bits(points.tag), bits(0))
-                    .store(bytemuck::cast_slice_mut(&mut self.out.labels[at..]));
-                (points.rounding.high(high, norm).root_below() * 1.00002)
-                    .store(&mut self.out.uppers[at..]);
-                points
-                    .rounding
-                    .low(low, norm)
-                    .max(norm.constant(0.0))
-                    .root_below()
-                    .store(&mut self.out.lowers[at..]);
+                let (level, unit) = (bits(points.level.wrapping_neg()), norm.constant(points.unit));
+                let high = first.add_integers(level).converted().mul_add(unit, norm + error);
+                let low = second.add_integers(level).converted().mul_add(unit, norm - error);
+                let label = first
+                    .masked(bits(points.tag), by_column[half][0].masked(bits(points.tag), bits(0)));
+                label.store(bytemuck::cast_slice_mut(&mut self.out.labels[at..]));
+                let (high, low) =
+                    (points.rounding.high(high, norm), points.rounding.low(low, norm));
+                (high.root_below() * 1.00002).store(&mut self.out.uppers[at..]);
+                low.max(norm.constant(0.0)).root_below().store(&mut self.out.lowers[at..]);
             }
         }
     }
 }
 
-/// The two least scores of two vectors of rows.
-struct Ranking<S: Isa> {
-    best: [[Lanes<S>; 2]; 2],
-    /// The next point's number, and the bits of a score that do not hold one.
-    next: Lanes<S>,
+/// Enters two vectors of scores, with a `tag` in place of their lowest bits, among the two `best`.
+#[inline(always)]
+fn keep_two<S: Isa>(
+    best: &mut [[Lanes<S>; 2]; 2],
+    scores: [Lanes<S>; 2],
     mask: Lanes<S>,
+    tag: Lanes<S>,
+) {
+    for half in 0..2 {
+        let (score, [first, second]) = (scores[half].masked(mask, tag), best[half]);
+        best[half] = [first.min(score), second.min(score.max(first))];
+    }
 }
 
-impl<S: Isa> Ranking<S> {
-    /// Ranks the first `N` quads.
-    #[inline(always)]
-    fn offer<D: IntegerDot<Simd = S>, const N: usize>(
-        &mut self,
-        dot: D,
-        words: &[f32],
-        quads: &[[u32; QUAD]],
-        size: usize,
-    ) {
-        let (simd, lanes, depth) = (dot.simd(), Lanes::<S>::COUNT, size - 1);
-        let (mut points, mut totals) = ([&quads[..0]; N], [[[self.next.bits(); 2]; QUAD]; N]);
-        for quad in 0..N {
-            points[quad] = &quads[quad * size + 1..][..depth];
-            for slot in 0..QUAD {
-                totals[quad][slot] = [simd.splat_u32s(quads[quad * size][slot]); 2];
-            }
+/// Scores the first `N` quads, and lowers the `least` of their row and the `minima` of their columns.
+#[inline(always)]
+fn offer<D: IntegerDot, const N: usize>(
+    dot: D,
+    words: &[f32],
+    quads: &[[u32; QUAD]],
+    size: usize,
+    least: &mut [Lanes<D::Simd>; 2],
+    minima: &mut [[[Lanes<D::Simd>; 2]; QUAD]],
+) {
+    let (simd, lanes, depth) = (dot.simd(), Lanes::<D::Simd>::COUNT, size - 1);
+    let (mut points, mut totals) = ([&quads[..0]; N], [[[least[0].bits(); 2]; QUAD]; N]);
+    for quad in 0..N {
+        points[quad] = &quads[quad * size + 1..][..depth];
+        for slot in 0..QUAD {
+            totals[quad][slot] = [simd.splat_u32s(quads[quad * size][slot]); 2];
         }
-        for (word, pair) in (0..depth).zip(words[..depth * 2 * lanes].chunks_exact(2 * lanes)) {
-            let rows = [Lanes::load(simd, pair).bits(), Lanes::load(simd, &pair[lanes..]).bits()];
-            for quad in 0..N {
-                // SAFETY: each quad was cut to `depth` words above.
-                let values = unsafe { points[quad].get_unchecked(word) };
-                for slot in 0..QUAD {
-                    let (value, totals) = (simd.splat_u32s(values[slot]), &mut totals[quad][slot]);
-                    *totals = [
-                        dot.dot_pairs(totals[0], rows[0], value),
-                        dot.dot_pairs(totals[1], rows[1], value),
-                    ];
-                }
-            }
-        }
+    }
+    for (word, pair) in (0..depth).zip(words[..depth * 2 * lanes].chunks_exact(2 * lanes)) {
+        let rows = [Lanes::load(simd, pair).bits(), Lanes::load(simd, &pair[lanes..]).bits()];
         for quad in 0..N {
+            // SAFETY: each quad was cut to `depth` words above.
+            let values = unsafe { points[quad].get_unchecked(word) };
             for slot in 0..QUAD {
+                let (value, totals) = (simd.splat_u32s(values[slot]), &mut totals[quad][slot]);
                 for half in 0..2 {
-                    let (score, [first, second]) = (
-                        Lanes::from_bits(simd, totals[quad][slot][half])
-                            .masked(self.mask, self.next),
-                        self.best[half],
-                    );
-                    self.best[half] = [first.min(score), second.min(score.max(first))];
+                    totals[half] = dot.dot_pairs(totals[half], rows[half], value);
                 }
-                self.next = self.next.add_integers(self.next.constant(f32::from_bits(1)));
             }
+        }
+    }
+    for (minima, totals) in minima[..N].iter_mut().zip(totals) {
+        for half in 0..2 {
+            let mut scores = [least[half]; QUAD];
+            for slot in 0..QUAD {
+                scores[slot] = Lanes::from_bits(simd, totals[slot][half]);
+                minima[slot][half] = minima[slot][half].min(scores[slot]);
+            }
+            least[half] = least[half].min(scores[0].min(scores[1]).min(scores[2].min(scores[3])));
         }
     }
 }
@@ -362,34 +364,29 @@ mod tests {
         for (seed, columns) in [1, 2, 3, 16, 37, 100, 400].into_iter().cycle().take(56).enumerate()
         {
             let (data, count) = (hostile(90, columns, seed), [3, 16, 45][seed % 3]);
-            let table = Table::from(data.view());
-            let frame =
-                Frame::sampled(&crate::Context::serial(), &table, Weights::default()).unwrap();
-            let rows = ShortRows::new(&Context::serial(), &table, &frame, true).unwrap();
+            let (context, table) = (&Context::serial(), &Table::from(data.view()));
+            let frame = &Frame::sampled(context, table, Weights::default()).unwrap();
+            let (rows, staged) =
+                (ShortRows::new(context, table, frame), Block::of(table, &(0..count), frame));
+            let (rows, staged) = (rows.unwrap(), staged.unwrap());
+            rows.keep(context, table, frame).unwrap();
             for kernel in IntegerKernel::all_at(Level::current()) {
-                let points = ShortPoints::new(
-                    &Block::of(&table, &(0..count), &frame).unwrap(),
-                    &rows,
-                    kernel,
-                );
-                let (Some(points), mut found) = (points.unwrap(), Standing::with_room(90).unwrap())
-                else {
+                let Some(points) = ShortPoints::new(&staged, &rows, kernel).unwrap() else {
                     continue;
                 };
+                let mut found = Standing::with_room(90).unwrap();
                 points.rank(rows.kept(0).unwrap(), 90, &mut found, 0);
-                for row in (0..90).filter(|&row| !found.uppers[row].is_nan()) {
+                all += found.uppers[..90].iter().filter(|upper| !upper.is_nan()).count();
+                for row in (0..90).filter(|&row| found.uppers[row] < found.lowers[row]) {
                     for point in 0..count {
-                        let exact = ((&data.row(row) - &data.row(point)) * frame.scale())
-                            .pow2()
-                            .sum()
-                            .sqrt();
+                        let gaps = (&data.row(row) - &data.row(point)) * frame.scale();
+                        let exact = gaps.pow2().sum().sqrt();
                         match point == found.labels[row] as usize {
                             true => assert!(exact <= found.uppers[row].into(), "{seed}"),
                             false => assert!(exact >= found.lowers[row].into(), "{seed}"),
                         }
                     }
-                    (proved, all) =
-                        (proved + usize::from(found.uppers[row] < found.lowers[row]), all + 1);
+                    proved += 1;
                 }
             }
         }

@@ -1,8 +1,8 @@
 //! The distance tile: six rows against two vectors of packed points, finished in registers.
 
 use super::block::{Block, TILE_ROWS};
-use crate::data::Frame;
-use crate::runtime::Aligned;
+use crate::data::{Frame, RowList};
+use crate::runtime::{Aligned, spans};
 use crate::simd::{Isa, Lanes, lane_count, with_simd};
 use crate::{Real, Result, Table};
 
@@ -43,13 +43,13 @@ impl<P: Real> Packed<P> {
         Ok(packed)
     }
 
-    pub fn from_rows(table: &Table, rows: &[u32], frame: &Frame) -> Result<Self> {
-        let size = Block::<P>::cached_rows(table.columns()).min(rows.len()).max(1);
+    pub fn from_rows(table: &Table, rows: &(impl RowList + ?Sized), frame: &Frame) -> Result<Self> {
+        let size = Block::<P>::cached_rows(table.columns()).min(rows.count()).max(1);
         let (mut packed, mut block) =
-            (Self::new(rows.len(), table.columns())?, Block::new(size, table.columns())?);
-        for (index, rows) in rows.chunks(size).enumerate() {
-            block.stage(table, rows, frame);
-            packed.insert(index * size, &block);
+            (Self::new(rows.count(), table.columns())?, Block::new(size, table.columns())?);
+        for span in spans(rows.count(), size) {
+            block.stage(table, &rows.listed(span.clone())[..], frame);
+            packed.insert(span.start, &block);
         }
         Ok(packed)
     }
@@ -150,10 +150,19 @@ impl Form for Manhattan {
     }
 }
 
-/// Calls `take(row, first_point, values)` for every row of the block and every vector of points.
-/// Each row meets the points in ascending order.
+/// Reduces the form of every pair while it is in a register. The closure is called with a row of
+/// the block, the first of a vector of points, and their values. Each row meets the points in
+/// ascending order. Use it inside `with_simd!`, whose instruction set the closure then gets too.
+macro_rules! sweep {
+    ($form:expr, $simd:expr, $block:expr, $points:expr, |$($argument:pat_param),+| $body:expr) => {
+        $crate::search::for_each_vector($form, $simd, $block, $points, #[inline(always)] |$($argument),+| $body)
+    };
+}
+pub(crate) use sweep;
+
+/// What [`sweep`] calls.
 #[inline(always)]
-pub fn sweep<F: Form, S: Isa, P: Real>(
+pub fn for_each_vector<F: Form, S: Isa, P: Real>(
     _form: F,
     simd: S,
     block: &Block<P>,
@@ -181,12 +190,9 @@ pub fn sweep<F: Form, S: Isa, P: Real>(
             }
             let norms = [Lanes::load(simd, norms), Lanes::load(simd, &norms[lanes..])];
             for (row, totals) in (top..count).zip(totals) {
-                take(row, 2 * index * lanes, F::finish(totals[0], block.norms[row], norms[0]));
-                take(
-                    row,
-                    (2 * index + 1) * lanes,
-                    F::finish(totals[1], block.norms[row], norms[1]),
-                );
+                let (first, norm) = (2 * index * lanes, block.norms[row]);
+                take(row, first, F::finish(totals[0], norm, norms[0]));
+                take(row, first + lanes, F::finish(totals[1], norm, norms[1]));
             }
         }
     }
@@ -195,16 +201,9 @@ pub fn sweep<F: Form, S: Isa, P: Real>(
 /// Writes the form of every pair to `out`, one row of [`Packed::padded`] values for each row.
 pub fn fill<F: Form, P: Real>(form: F, block: &Block<P>, points: &Packed<P>, out: &mut [P]) {
     let stride = points.padded();
-    with_simd!(|simd| sweep(
-        form,
-        simd,
-        block,
-        points,
-        #[inline(always)]
-        |row, first, values| {
-            values.store(&mut out[row * stride + first..]);
-        }
-    ));
+    with_simd!(|simd| sweep!(form, simd, block, points, |row, first, values| {
+        values.store(&mut out[row * stride + first..])
+    }));
 }
 
 #[cfg(test)]

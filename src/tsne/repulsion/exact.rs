@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
+use crate::Result;
 use crate::runtime::buffer;
 use crate::simd::{Isa, Lanes, MOST_LANES};
 use crate::tsne::kernel::{Kernel, splat};
 use crate::tsne::map::Point;
-use crate::{Context, Result};
 
 /// What other points do to one point: the sum of `w`, and of their forces.
 #[derive(Clone, Copy)]
@@ -53,30 +53,12 @@ impl<S: Isa, const D: usize> Sum<S, D> {
 pub struct Sources<const D: usize>([Vec<f32>; D]);
 
 impl<const D: usize> Sources<D> {
-    pub fn new(points: &[Point<D>]) -> Result<Self> {
+    pub fn new<'a>(points: impl Iterator<Item = &'a Point<D>> + Clone) -> Result<Self> {
         let mut axes = std::array::from_fn(|_| Vec::new());
         for (axis, values) in axes.iter_mut().enumerate() {
             *values =
-                buffer::collect(points.iter().map(|point| point[axis]).chain([0.0; MOST_LANES]))?;
+                buffer::collect(points.clone().map(|point| point[axis]).chain([0.0; MOST_LANES]))?;
         }
-        Ok(Self(axes))
-    }
-
-    /// The points of all the parts, one after another.
-    pub fn joined(context: &Context, parts: &[Vec<Point<D>>]) -> Result<Self> {
-        let count = parts.iter().map(Vec::len).sum::<usize>();
-        let (mut axes, mut pieces) = (std::array::from_fn(|_| Vec::new()), Vec::new());
-        for (axis, values) in axes.iter_mut().enumerate() {
-            *values = buffer::zeros(count + MOST_LANES)?;
-            let mut rest = &mut values[..];
-            for part in parts {
-                pieces.push((axis, part, rest.split_off_mut(..part.len()).expect("sized above")));
-            }
-        }
-        context.for_each(pieces, |(axis, part, values)| {
-            values.iter_mut().zip(part).for_each(|(value, point)| *value = point[axis]);
-            Ok(())
-        })?;
         Ok(Self(axes))
     }
 

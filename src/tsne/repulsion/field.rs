@@ -71,7 +71,7 @@ impl Repulsion {
     ) -> Result<Field<D>> {
         let kernel = self.kernel;
         let Some(plan) = Plan::choose(&context.tuning, map, kernel, self.angle, passes) else {
-            return Ok(Field { kernel, all: Sources::new(map)?, bulk: None });
+            return Ok(Field { kernel, all: Sources::new(map.iter())?, bulk: None });
         };
         let (bounds, cutoff) = (plan.bounds, plan.grid.cutoff);
         let part = |inside| {
@@ -89,12 +89,9 @@ impl Repulsion {
                     .transpose()
             },
         )?;
-        let all = Sources::new(if plan.has_strays || passes > 1.0 { map } else { &[] })?;
-        Ok(Field {
-            kernel,
-            all,
-            bulk: Some(Bulk { bounds, mesh, cells, strays: Sources::new(&strays)? }),
-        })
+        let all = Sources::new(if plan.has_strays || passes > 1.0 { map } else { &[] }.iter())?;
+        let strays = Sources::new(strays.iter())?;
+        Ok(Field { kernel, all, bulk: Some(Bulk { bounds, mesh, cells, strays }) })
     }
 }
 

@@ -9,7 +9,7 @@ use crate::kmeans::options::Sizes;
 use crate::kmeans::problem::Problem;
 use crate::kmeans::sums::Move;
 use crate::runtime::buffer;
-use crate::search::{Centres, Layout, Lows, piece_rows};
+use crate::search::{Centres, Plan, Search};
 use crate::{Context, Result};
 
 /// What each cluster charges a row. They suit a problem and its samples alike.
@@ -46,8 +46,9 @@ impl Prices {
     }
 }
 
-/// The problem must be planned among [`Lows::ROUTES`].
 pub struct Transport<'a> {
+    /// For [`Goal::Every`](crate::search::Goal::Every).
+    pub plan: Plan,
     pub sizes: Sizes,
     pub prices: &'a mut Prices,
 }
@@ -61,50 +62,36 @@ impl Assigner for Transport<'_> {
         labels: &mut [u32],
     ) -> Result<Vec<Vec<Move>>> {
         let (rows, clusters, sizes) = (labels.len(), centres.count(), self.sizes);
-        let layout = Layout::whole(context, problem, centres, problem.route, None)?;
-        let new_lows = || Lows::new(context, problem, centres, &layout);
+        let search = Search::planned(context, problem, centres, self.plan, None)?;
         let market = Market { problem, centres, unit: self.prices.unit };
         let (mut new, mut margins) =
             (buffer::collect(labels.iter().copied())?, buffer::zeros(rows)?);
-        let size = piece_rows(context, problem, clusters, &layout, rows);
-        context.map_with(
-            new.chunks_mut(size).zip(margins.chunks_mut(size)).enumerate(),
-            new_lows,
-            |lows, (index, outputs)| {
-                bid(context, (market, &self.prices.values), lows, index * size, outputs)
-            },
-        )?;
+        let size = search.piece_rows(context, rows);
+        let pieces = (0..).step_by(size).zip(new.chunks_mut(size).zip(margins.chunks_mut(size)));
+        search.map(context, pieces, |worker, (first, outputs)| {
+            bid(context, (market, &self.prices.values), worker, first, outputs)
+        })?;
 
-        let mut counts = vec![0; clusters];
+        let mut counts = buffer::zeros(clusters)?;
         new.iter().for_each(|&label| counts[label as usize] += 1);
-        let quotas: Vec<usize> =
-            (0..clusters).map(|label| self.prices.quota(label, counts[label], sizes)).collect();
-        let mut excess: Vec<isize> = counts
-            .iter()
-            .zip(&quotas)
-            .map(|(&count, &quota)| count as isize - quota as isize)
-            .collect();
+        let quota = |label: usize| self.prices.quota(label, counts[label], sizes);
+        let quotas = buffer::collect((0..clusters).map(quota))?;
+        let mut excess =
+            buffer::collect((0..clusters).map(|at| counts[at] as isize - quotas[at] as isize))?;
         excess.push(-excess.iter().sum::<isize>());
         let paths = excess.iter().map(|&excess| excess.max(0) as usize).sum::<usize>();
         if paths > 0 {
-            let mut lists = unlisted(context, &new, &counts, &self.prices.values, paths)?;
+            let mut clusters = unlisted(context, &new, &counts, &self.prices.values, paths)?;
             let ledger =
                 Ledger { market, prices: &self.prices.values, labels: &new, margins: &margins };
-            context.map_with(&mut lists, new_lows, |lows, cluster| {
-                cluster.list(context, ledger, lows)
+            search.map(context, &mut clusters, |worker, cluster| {
+                cluster.list(context, ledger, worker)
             })?;
-            let prices = &mut self.prices.values[..];
-            let mut flow = Flow {
-                market,
-                sizes,
-                labels: &mut new,
-                margins: &mut margins,
-                clusters: lists,
-                quotas,
-                prices,
-                excess,
-            };
-            flow.balance(context, &mut new_lows()?)?;
+            let (labels, margins, prices) =
+                (&mut new[..], &mut margins[..], &mut self.prices.values[..]);
+            let mut flow =
+                Flow { market, sizes, labels, margins, clusters, quotas, prices, excess };
+            flow.balance(context, &mut search.worker()?)?;
             let quotas = flow.quotas;
             self.prices.close(&quotas, sizes);
         }
@@ -127,12 +114,8 @@ fn unlisted(
     let least = context.tuning.least_listed;
     let cluster = |(label, members): (usize, Vec<u32>)| {
         let rows = least + members.len() / 64 + least / 2 * paths / counts.len();
-        Cluster::new(
-            label as u32,
-            prices[label],
-            members,
-            Extent { rows, edges: least, movers: rows.div_ceil(4) },
-        )
+        let extent = Extent { rows, edges: least, movers: rows.div_ceil(4) };
+        Cluster::new(label as u32, prices[label], members, extent)
     };
     Ok(members.into_iter().enumerate().map(cluster).collect())
 }
@@ -141,8 +124,8 @@ fn unlisted(
 mod tests {
     use super::*;
     use crate::Weights;
-    use crate::kmeans::options::Metric;
     use crate::kmeans::sums::UNLABELLED;
+    use crate::search::Goal;
     use crate::testing::{hostile, tuned};
     use ndarray::{Array2, s};
 
@@ -177,25 +160,19 @@ mod tests {
                 Sizes { least: least * 36 / clusters, most: (most * 36 / clusters).min(360) };
             let context = tuned(2, |tuning| {
                 tuning.least_listed = [1, 16][case / 5 % 2];
-                tuning.route = Some(Lows::ROUTES[case / 2 % 2])
-                    .filter(|_| crate::simd::IntegerKernel::quickest().is_some());
+                tuning.route = Some(Goal::Every.routes()[case / 2 % 2]);
             });
             let weights: Vec<f64> =
                 (0..360).map(|row| if case % 7 < 3 { (row % 4) as f64 } else { 1.0 }).collect();
-            let mut problem = Problem::new(
-                &context,
-                data.view().into(),
-                Weights::trusted(&weights),
-                Metric::Euclidean,
-            )
-            .unwrap();
-            problem.plan_among(&context, &Lows::ROUTES, clusters, 2).unwrap();
+            let problem = Problem::plain(&context, data.view());
+            let problem = problem.reweighted(&context, Weights::trusted(&weights));
             let (mut prices, mut labels) =
                 (Prices::zeros(&problem, clusters), vec![UNLABELLED; 360]);
             for first in [0, 1, 100] {
                 let points = data.slice(s![first..first + clusters, ..]);
-                let centres = Centres::new(&problem, points.to_owned());
-                Transport { sizes, prices: &mut prices }
+                let centres = Centres::new(&problem, points.to_owned()).unwrap();
+                let plan = Search::new(&context, &problem, &centres, Goal::Every, 2).unwrap().plan;
+                Transport { plan, sizes, prices: &mut prices }
                     .assign(&context, &problem, &centres, &mut labels)
                     .unwrap();
                 let costs = Array2::from_shape_fn((360, clusters), |(row, to)| {

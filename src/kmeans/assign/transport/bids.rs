@@ -3,11 +3,11 @@
 use std::cell::Cell;
 
 use super::market::Market;
-use crate::data::Row;
+use crate::data::{Row, each_row};
 use crate::kmeans::sums::UNLABELLED;
 use crate::runtime::Aligned;
-use crate::search::Lows;
-use crate::simd::{Isa, MOST_LANES, for_each_wanted, least, with_simd};
+use crate::search::Worker;
+use crate::simd::{Isa, MOST_LANES, for_each_wanted, least};
 use crate::{Context, Result};
 
 /// Labels consecutive rows from `first` on; a row keeps its label in a tie. Each margin is at most
@@ -15,12 +15,12 @@ use crate::{Context, Result};
 pub fn bid(
     context: &Context,
     (market, prices): (Market, &[f64]),
-    lows: &mut Lows,
+    worker: &mut Worker,
     first: usize,
     (labels, margins): (&mut [u32], &mut [f32]),
 ) -> Result<()> {
     let (table, clusters, size) =
-        (&market.problem.table, market.centres.count(), lows.block_rows());
+        (&market.problem.table, market.centres.count(), worker.block_rows());
     let mut offers = Aligned::zeros(clusters.next_multiple_of(MOST_LANES))?;
     offers.fill(f64::INFINITY);
     for (top, (labels, margins)) in
@@ -28,23 +28,19 @@ pub fn bid(
     {
         context.check()?;
         let rows: Vec<u32> = (top..top + labels.len() as u32).collect();
-        let (lows, mut finite) = (lows.of(&rows)?, true);
-        with_simd!(|simd| table.visit(
-            &rows[..],
-            #[inline(always)]
-            |at, row| {
-                let weight = market.weight(rows[at]);
-                for ((offer, &low), price) in
-                    offers.iter_mut().zip(&lows[at * clusters..][..clusters]).zip(prices)
-                {
-                    *offer = weight * f64::from(low) + price;
-                }
-                let (paid, next) =
-                    choose(simd, (market, prices), (row, weight), &mut offers, &mut labels[at]);
-                margins[at] = ((next - paid) as f32).next_down().max(0.0);
-                finite &= paid.is_finite();
+        let (lows, mut finite) = (worker.lows(&rows)?, true);
+        each_row!(table, &rows[..], |simd, at, row| {
+            let weight = market.weight(rows[at]);
+            for ((offer, &low), price) in
+                offers.iter_mut().zip(&lows[at * clusters..][..clusters]).zip(prices)
+            {
+                *offer = weight * f64::from(low) + price;
             }
-        ));
+            let (paid, next) =
+                choose(simd, (market, prices), (row, weight), &mut offers, &mut labels[at]);
+            margins[at] = ((next - paid) as f32).next_down().max(0.0);
+            finite &= paid.is_finite();
+        });
         if !finite {
             return Err(table.offending_row(context, "the distances"));
         }

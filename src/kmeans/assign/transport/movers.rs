@@ -8,9 +8,9 @@ use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
 use super::market::Market;
-use crate::data::Row;
-use crate::search::Lows;
-use crate::simd::{for_each_wanted, with_simd};
+use crate::data::{Row, each_row};
+use crate::search::Worker;
+use crate::simd::for_each_wanted;
 use crate::{Context, Result};
 
 /// A row, and the rise in its cost if it moves, prices apart. The cheapest is the greatest.
@@ -101,7 +101,7 @@ impl Cluster {
     }
 
     /// Lists the moves of the rows with the least margins.
-    pub fn list(&mut self, context: &Context, ledger: Ledger, lows: &mut Lows) -> Result<()> {
+    pub fn list(&mut self, context: &Context, ledger: Ledger, worker: &mut Worker) -> Result<()> {
         let mut members = std::mem::take(&mut self.members);
         members.retain(|&row| ledger.labels[row as usize] == self.label);
         (self.edges, self.floor) = (Vec::new(), f64::INFINITY);
@@ -112,40 +112,36 @@ impl Cluster {
             self.floor = self.opening_price + f64::from(ledger.margins[next as usize]);
         }
         members[..count].sort_unstable();
-        for rows in members[..count].chunks(lows.block_rows()) {
+        for rows in members[..count].chunks(worker.block_rows()) {
             context.check()?;
-            self.offer(ledger, lows, rows)?;
+            self.offer(ledger, worker, rows)?;
         }
         self.members = members;
         Ok(())
     }
 
     /// Takes in a row, whose margin must now be zero.
-    pub fn admit(&mut self, ledger: Ledger, lows: &mut Lows, row: u32) -> Result<()> {
+    pub fn admit(&mut self, ledger: Ledger, worker: &mut Worker, row: u32) -> Result<()> {
         self.members.push(row);
-        self.offer(ledger, lows, &[row])
+        self.offer(ledger, worker, &[row])
     }
 
-    fn offer(&mut self, ledger: Ledger, lows: &mut Lows, rows: &[u32]) -> Result<()> {
-        let (Ledger { market, prices, .. }, lows) = (ledger, &*lows.of(rows)?);
+    fn offer(&mut self, ledger: Ledger, worker: &mut Worker, rows: &[u32]) -> Result<()> {
+        let (Ledger { market, prices, .. }, lows) = (ledger, worker.lows(rows)?);
         let clusters = market.centres.count();
-        with_simd!(|_| market.problem.table.visit(
-            rows,
-            #[inline(always)]
-            |at, row| {
-                let (own, weight) =
-                    (market.centres.distance(row, self.label as usize), market.weight(rows[at]));
-                let (lows, floor) = (&lows[at * clusters..][..clusters], self.floor);
-                let least_rise = |to: usize| weight * (f64::from(lows[to]) - own);
-                for_each_wanted(
-                    clusters,
-                    #[inline(always)]
-                    |to| least_rise(to) + prices[to] < floor,
-                    #[inline(always)]
-                    |to| self.consider(ledger, (rows[at], row, own), to, least_rise(to)),
-                );
-            }
-        ));
+        each_row!(market.problem.table, rows, |at, row| {
+            let (own, weight) =
+                (market.centres.distance(row, self.label as usize), market.weight(rows[at]));
+            let (lows, floor) = (&lows[at * clusters..][..clusters], self.floor);
+            let least_rise = |to: usize| weight * (f64::from(lows[to]) - own);
+            for_each_wanted(
+                clusters,
+                #[inline(always)]
+                |to| least_rise(to) + prices[to] < floor,
+                #[inline(always)]
+                |to| self.consider(ledger, (rows[at], row, own), to, least_rise(to)),
+            );
+        });
         Ok(())
     }
 

@@ -9,7 +9,7 @@ use std::collections::BinaryHeap;
 use super::market::Market;
 use super::movers::{Cluster, Ledger};
 use crate::kmeans::options::Sizes;
-use crate::search::Lows;
+use crate::search::Worker;
 use crate::{Context, Error, Result};
 
 /// What Dijkstra's search meets. At equal distances the earlier kind comes first.
@@ -86,7 +86,7 @@ impl Dijkstra {
 
 impl Flow<'_> {
     /// Moves rows until every cluster holds its quota.
-    pub fn balance(&mut self, context: &Context, lows: &mut Lows) -> Result<()> {
+    pub fn balance(&mut self, context: &Context, worker: &mut Worker) -> Result<()> {
         let mut search = Dijkstra {
             ways: vec![UNREACHED; self.prices.len()],
             reached: Vec::new(),
@@ -101,12 +101,12 @@ impl Flow<'_> {
         } {
             for &source in &sources {
                 context.check()?;
-                let target = self.nearest_shortage(context, lows, &mut search, source)?;
+                let target = self.nearest_shortage(context, worker, &mut search, source)?;
                 let length = search.ways[target].distance;
                 for &node in search.reached.iter().filter(|&&node| search.ways[node].settled) {
                     self.prices[node] += (length - search.ways[node].distance).max(0.0);
                 }
-                self.augment(lows, &search.ways, source, target)?;
+                self.augment(worker, &search.ways, source, target)?;
             }
         }
         Ok(())
@@ -115,7 +115,7 @@ impl Flow<'_> {
     fn nearest_shortage(
         &mut self,
         context: &Context,
-        lows: &mut Lows,
+        worker: &mut Worker,
         search: &mut Dijkstra,
         source: usize,
     ) -> Result<usize> {
@@ -134,11 +134,8 @@ impl Flow<'_> {
                         extent.edges = (2 * extent.edges).min(self.quotas.len());
                     }
                     let Self { market, prices, labels, margins, .. } = self;
-                    self.clusters[node].list(
-                        context,
-                        Ledger { market: *market, prices, labels, margins },
-                        lows,
-                    )?;
+                    let ledger = Ledger { market: *market, prices, labels, margins };
+                    self.clusters[node].list(context, ledger, worker)?;
                 }
             }
             self.leave(search, node);
@@ -183,7 +180,7 @@ impl Flow<'_> {
     /// Sends one row along the path.
     fn augment(
         &mut self,
-        lows: &mut Lows,
+        worker: &mut Worker,
         ways: &[Way],
         source: usize,
         target: usize,
@@ -200,11 +197,8 @@ impl Flow<'_> {
             } else {
                 (self.labels[row as usize], self.margins[row as usize]) = (to as u32, 0.0);
                 let Self { market, prices, labels, margins, .. } = self;
-                self.clusters[to].admit(
-                    Ledger { market: *market, prices, labels, margins },
-                    lows,
-                    row,
-                )?;
+                let ledger = Ledger { market: *market, prices, labels, margins };
+                self.clusters[to].admit(ledger, worker, row)?;
             }
             to = from;
         }

@@ -3,52 +3,40 @@
 //! Candidates are drawn by the costs before the pass. Rejection sampling then corrects for the
 //! centres picked since, so the draws follow the same distribution as plain k-means++.
 
-use std::ops::RangeInclusive;
-
 use crate::kmeans::problem::Problem;
-use crate::kmeans::solution::is_lower;
+use crate::kmeans::solution::{Solution, is_lower};
 use crate::runtime::{Random, buffer, spans};
-use crate::search::{Centres, Close, Layout, Search, labels_in};
-use crate::tuning::Route;
+use crate::search::{Centres, Close, Goal, Search};
 use crate::{Context, Error, Result};
 
 /// Candidates in one pass, unless one centre has more.
 const MOST_CANDIDATES: usize = 192;
 /// A pass adds this share of the centres so far. With more, more candidates would be stale.
 const GROWTH: f64 = 0.2;
-const PIECE_ROWS: RangeInclusive<usize> = 128..=1024;
 
 /// Adds weighted `rows` to the `picks` until there are `count`, each the best of some `trials`.
 pub fn pick_in_batches(
     context: &Context,
-    mut problem: Problem,
+    problem: &Problem,
     (rows, weights): (&[u32], &[f64]),
     (count, trials): (usize, usize),
     picks: &mut Vec<u32>,
     random: &mut Random,
 ) -> Result<()> {
-    let usual_batch = (trials.saturating_mul(count) / 10).clamp(1, MOST_CANDIDATES);
-    problem.plan_among(context, &[Route::Tiled, Route::Screened], usual_batch, count)?;
     let mut squares = buffer::filled(rows.len(), f64::INFINITY)?;
     if !picks.is_empty() {
-        let centres = Centres::new(&problem, problem.table.read(picks)?);
-        let all = centres.distances(
-            context,
-            &problem.table,
-            Some(&labels_in(context, &problem, &centres)?),
-        )?;
+        let centres = Centres::new(problem, problem.table.read(picks)?)?;
+        let all = Solution::around(context, problem, centres, 0)?.distances;
         squares.iter_mut().zip(rows).for_each(|(square, &row)| *square = all[row as usize]);
     }
     while picks.len() < count {
         context.report("seeding", picks.len(), count);
         let (first, left) = (picks.is_empty(), count - picks.len());
-        let running = running_sums(
-            weights
-                .iter()
-                .zip(&squares)
-                .map(|(weight, square)| if first { *weight } else { weight * square }),
-        )?;
-        let total = running[running.len() - 1];
+        let mut total = 0.0;
+        let running = buffer::collect(weights.iter().zip(&squares).map(|(weight, square)| {
+            total += if first { *weight } else { weight * square };
+            total
+        }))?;
         if !total.is_finite() {
             return Err(Error::Overflow("the distances"));
         }
@@ -67,7 +55,7 @@ pub fn pick_in_batches(
         let drawn: Vec<(usize, f64)> =
             (0..centres * wanted).map(|_| draw()).map(|at| (at, squares[at])).collect();
         let candidates: Vec<u32> = drawn.iter().map(|&(at, _)| rows[at]).collect();
-        let reach = reach(context, &problem, &candidates, rows, &squares)?;
+        let reach = reach(context, problem, &candidates, rows, &squares, left)?;
         let (mut tried, mut best) = (0, (f64::NEG_INFINITY, 0));
         for (candidate, &(at, then)) in drawn.iter().enumerate() {
             if squares[at] < then && random.uniform() * then >= squares[at] {
@@ -78,10 +66,10 @@ pub fn pick_in_batches(
                     * (squares[close.position as usize] - close.squared).max(0.0)
             };
             let gain = if wanted > 1 { reach[candidate].iter().map(gain).sum() } else { 0.0 };
-            (tried, best) = (
-                tried + 1,
-                if tried == 0 || is_lower(best.0, gain) { (gain, candidate) } else { best },
-            );
+            if tried == 0 || is_lower(best.0, gain) {
+                best = (gain, candidate);
+            }
+            tried += 1;
             if tried == wanted {
                 for close in &reach[best.1] {
                     squares[close.position as usize] =
@@ -95,34 +83,19 @@ pub fn pick_in_batches(
     Ok(())
 }
 
-fn running_sums(values: impl Iterator<Item = f64>) -> Result<Vec<f64>> {
-    let mut total = 0.0;
-    buffer::collect(values.map(|value| {
-        total += value;
-        total
-    }))
-}
-
-/// For each candidate, the rows that it is nearer to than their centres so far are.
+/// For each candidate, the rows that it is as near to as their centres so far are. At most so many
+/// `passes` are left.
 fn reach(
     context: &Context,
     problem: &Problem,
     candidates: &[u32],
     rows: &[u32],
     squares: &[f64],
+    passes: usize,
 ) -> Result<Vec<Vec<Close>>> {
-    let centres = Centres::new(problem, problem.table.read_on(context, candidates)?);
-    let layout = Layout::whole(context, problem, &centres, problem.route, None)?;
-    let size = context.share(rows.len(), PIECE_ROWS);
-    let pieces = context.map_with(
-        (0..).step_by(size).zip(rows.chunks(size).zip(squares.chunks(size))),
-        || Search::new(context, problem, &centres, &layout),
-        |search, (first, (rows, squares))| {
-            let mut close = search.within(problem, &centres, rows, squares)?;
-            close.iter_mut().for_each(|close| close.position += first);
-            Ok(close)
-        },
-    )?;
+    let centres = Centres::new(problem, problem.table.read_on(context, candidates)?)?;
+    let search = Search::new(context, problem, &centres, Goal::Several, passes)?;
+    let pieces = search.several(context, rows, usize::MAX, |at| squares[at])?;
     // Each piece scans all the pairs found, so there is one piece for every four threads.
     let share = candidates.len().div_ceil((context.width() / 4).max(1));
     let shares = context.map(spans(candidates.len(), share), |labels| {

@@ -5,7 +5,6 @@ use ndarray::{Array2, Axis};
 use super::batched::pick_in_batches;
 use super::one_by_one::pick_one_by_one;
 use crate::data::Extent;
-use crate::kmeans::init::seeder::Seeder;
 use crate::kmeans::problem::Problem;
 use crate::runtime::{Random, buffer};
 use crate::search::Centres;
@@ -14,11 +13,6 @@ use crate::{Context, Result};
 
 /// Candidates tried for each centre.
 pub const TRIALS: usize = 6;
-
-pub struct PlusPlus {
-    /// The work allowed, in passes of all the rows over all the centres.
-    pub passes: f64,
-}
 
 #[derive(Clone, Copy)]
 pub struct Effort {
@@ -36,33 +30,20 @@ impl Effort {
     }
 }
 
-impl Seeder for PlusPlus {
-    fn start(
-        &self,
-        context: &Context,
-        problem: &Problem,
-        clusters: usize,
-        _restart: usize,
-        random: &mut Random,
-    ) -> Result<Array2<f64>> {
-        let (full, rows) = (Effort::full(&context.tuning, clusters), problem.table.rows());
-        let allowed =
-            (self.passes * rows as f64).max((TRIALS * context.tuning.seeding_least_rows) as f64);
-        let shortfall = (allowed / (full.rows.min(rows) * TRIALS) as f64).min(1.0);
-        let trials = ((TRIALS as f64 * shortfall.sqrt()) as usize).max(2);
-        let effort =
-            Effort { rows: full.rows.min(allowed as usize / trials).max(4 * clusters), trials };
-        problem.table.read(&plus_plus_rows(context, problem, clusters, effort, random)?)
-    }
-}
-
+/// It may do the work of so many `passes` of all the rows over all the centres.
 pub fn plus_plus(
     context: &Context,
     problem: &Problem,
     count: usize,
+    passes: f64,
     random: &mut Random,
 ) -> Result<Array2<f64>> {
-    PlusPlus { passes: f64::INFINITY }.start(context, problem, count, 0, random)
+    let (full, rows) = (Effort::full(&context.tuning, count), problem.table.rows());
+    let allowed = (passes * rows as f64).max((TRIALS * context.tuning.seeding_least_rows) as f64);
+    let shortfall = (allowed / (full.rows.min(rows) * TRIALS) as f64).min(1.0);
+    let trials = ((TRIALS as f64 * shortfall.sqrt()) as usize).max(2);
+    let effort = Effort { rows: full.rows.min(allowed as usize / trials).max(4 * count), trials };
+    problem.table.read(&plus_plus_rows(context, problem, count, effort, random)?)
 }
 
 /// The rows that k-means++ picks.
@@ -74,32 +55,22 @@ pub fn plus_plus_rows(
     random: &mut Random,
 ) -> Result<Vec<u32>> {
     if problem.table.rows() <= 2 * effort.rows {
-        let own = Problem::in_frame(
-            context,
-            problem.table.clone(),
-            problem.weights,
-            problem.metric,
-            problem.frame.clone(),
-        );
-        return greedy(context, own, count, effort.trials, random);
+        // A problem of its own, so that any copy of the rows in integers is freed afterwards.
+        let own = problem.reweighted(context, problem.weights);
+        return greedy(context, &own, count, effort.trials, random);
     }
-    let origin = ndarray::aview1(problem.frame.origin()).insert_axis(Axis(0)).to_owned();
-    let distances = Centres::new(problem, origin).distances(context, &problem.table, None)?;
+    let origin = buffer::copy(ndarray::aview1(problem.frame.origin()).insert_axis(Axis(0)))?;
+    let distances = Centres::new(problem, origin)?.distances(context, &problem.table, None)?;
     let total = problem.weights.total(problem.table.rows());
-    let coreset = problem.coreset(
-        context,
-        effort.rows,
-        &distances,
-        |row| problem.weights.of(row) / total,
-        random,
-    )?;
-    let picks = greedy(context, coreset.problem(context, problem), count, effort.trials, random)?;
-    Ok(picks.iter().map(|&pick| coreset.rows[pick as usize]).collect())
+    let share = |row| problem.weights.of(row) / total;
+    let coreset = problem.coreset(context, effort.rows, &distances, share, random)?;
+    let picks = greedy(context, &coreset.problem(context, problem), count, effort.trials, random)?;
+    buffer::collect(picks.iter().map(|&pick| coreset.rows[pick as usize]))
 }
 
 fn greedy(
     context: &Context,
-    problem: Problem,
+    problem: &Problem,
     count: usize,
     trials: usize,
     random: &mut Random,
@@ -113,13 +84,9 @@ fn greedy(
         // A batch's candidates reach fewer rows as the centres grow many, and it then costs less.
         let early = context.tuning.batched_seeding_cost / (problem.table.columns() as f64 + 2.0);
         let early = if 2.0 * early < count as f64 { early as usize } else { count };
-        picks = pick_one_by_one(
-            context,
-            (&problem.table, &extent.usual()),
-            (&rows, &weights),
-            (early, trials),
-            random,
-        )?;
+        let (table, frame) = (&problem.table, &extent.usual()?);
+        picks =
+            pick_one_by_one(context, (table, frame), (&rows, &weights), (early, trials), random)?;
     }
     if picks.len() < count {
         pick_in_batches(context, problem, (&rows, &weights), (count, trials), &mut picks, random)?;
@@ -130,8 +97,6 @@ fn greedy(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Weights;
-    use crate::kmeans::options::Metric;
     use crate::testing::{cloud, hostile, tuned};
     use crate::tuning::Route;
 
@@ -141,18 +106,12 @@ mod tests {
             let data = hostile(700, 40, kind);
             let [tiled, screened] =
                 [(1, Route::Tiled), (3, Route::Screened)].map(|(threads, route)| {
-                    let context = tuned(threads, |tuning| {
+                    let context = &tuned(threads, |tuning| {
                         (tuning.route, tuning.batched_seeding_cost) =
                             (Some(route), 200.0 * (kind % 2) as f64)
                     });
-                    let problem = Problem::new(
-                        &context,
-                        data.view().into(),
-                        Weights::default(),
-                        Metric::Euclidean,
-                    )
-                    .unwrap();
-                    plus_plus(&context, &problem, 90, &mut Random::new(0)).unwrap()
+                    let problem = &Problem::plain(context, data.view());
+                    plus_plus(context, problem, 90, f64::INFINITY, &mut Random::new(0)).unwrap()
                 });
             assert_eq!(tiled, screened);
         }
@@ -161,18 +120,10 @@ mod tests {
     #[test]
     fn stale_candidates_are_never_picked_twice() {
         let (context, data) =
-            (tuned(1, |tuning| tuning.batched_seeding_cost = 50.0), cloud(120, 3, 120));
-        let problem =
-            Problem::new(&context, data.view().into(), Weights::default(), Metric::Euclidean)
-                .unwrap();
-        let mut rows = plus_plus_rows(
-            &context,
-            &problem,
-            120,
-            Effort { rows: 120, trials: 2 },
-            &mut Random::new(0),
-        )
-        .unwrap();
+            (&tuned(1, |tuning| tuning.batched_seeding_cost = 50.0), cloud(120, 3, 120));
+        let (problem, effort) =
+            (&Problem::plain(context, data.view()), Effort { rows: 120, trials: 2 });
+        let mut rows = plus_plus_rows(context, problem, 120, effort, &mut Random::new(0)).unwrap();
         rows.sort_unstable();
         assert!(rows.into_iter().eq(0..120));
     }

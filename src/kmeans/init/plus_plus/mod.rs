@@ -5,4 +5,4 @@ mod batched;
 mod greedy;
 mod one_by_one;
 
-pub use greedy::{Effort, PlusPlus, TRIALS, plus_plus, plus_plus_rows};
+pub use greedy::{Effort, TRIALS, plus_plus, plus_plus_rows};

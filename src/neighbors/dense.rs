@@ -1,0 +1,96 @@
+//! An index over dense rows, and the choice of its kind.
+
+use super::calibration::{Aim, calibrated};
+use super::cells::InvertedFile;
+use super::exact::brute_force;
+use super::graph::{Graph, check_count};
+use super::measure::{Measure, Metric};
+use super::pack::{Pack, check_room, packs};
+use super::parts::Parts;
+use super::queries::Queries;
+use crate::data::{Frame, Witness};
+use crate::error::check_range;
+use crate::runtime::buffer;
+use crate::search::Clumps;
+use crate::tuning::Tuning;
+use crate::{Context, Result, Table};
+
+/// Among fewer rows, measuring every pair again takes no longer than sorting them into clumps.
+const LEAST_CLUMPED_ROWS: usize = 256;
+
+pub enum Kind {
+    Exact(Vec<Pack>),
+    Cells(Box<InvertedFile>),
+    /// An index for each part.
+    Parts(Parts, Vec<DenseIndex>),
+}
+
+pub struct DenseIndex {
+    pub kind: Kind,
+    pub frame: Frame,
+    metric: Metric,
+    /// The share of the true neighbours that are found, measured on a sample.
+    pub recall: f64,
+}
+
+fn is_small(tuning: &Tuning, table: &Table, neighbours: usize) -> bool {
+    let work = (table.rows() as f64).powi(2) * (table.columns() + 16) as f64;
+    table.rows() < tuning.cells_least_rows.max(neighbours.saturating_mul(16))
+        || work <= tuning.exact_neighbours_most_work
+}
+
+impl DenseIndex {
+    /// Without an aim it is exact.
+    pub fn new(context: &Context, measure: &Measure, aim: Option<Aim>) -> Result<Self> {
+        let (table, rows) = (&measure.table, measure.table.rows());
+        let (kind, recall) = if rows >= LEAST_CLUMPED_ROWS
+            && let Some(clumps) = Clumps::find(context, table, &measure.frame, false)?
+        {
+            let (parts, mut indexes, mut missed) =
+                (Parts::new(context, table, clumps)?, Vec::new(), 0.0);
+            for table in parts.tables() {
+                let index =
+                    Self::new(context, &Measure::of_part(context, table.clone(), measure)?, aim)?;
+                missed += (1.0 - index.recall) * table.rows() as f64 / rows as f64;
+                indexes.push(index);
+            }
+            (Kind::Parts(parts, indexes), 1.0 - missed)
+        } else if let Some(aim) =
+            aim.filter(|aim| !is_small(&context.tuning, table, aim.neighbours))
+        {
+            check_range("recall", aim.recall, 0.0..=1.0)?;
+            check_count(aim.neighbours, rows - 1)?;
+            let queries = Queries { table, skip_self: true, count: aim.neighbours };
+            let (file, recall) = calibrated(context, measure, &queries, aim)?;
+            (Kind::Cells(file.into()), recall)
+        } else {
+            check_room(measure, None)?;
+            (Kind::Exact(packs(context, measure, &buffer::collect(0..rows as u32)?, None)?), 1.0)
+        };
+        Ok(Self { kind, frame: measure.frame.clone(), metric: measure.metric, recall })
+    }
+
+    /// `known` is the table that was indexed.
+    pub fn measure<'a>(&self, known: &Table<'a>, witness: Option<&'a Witness>) -> Measure<'a> {
+        Measure { table: known.clone(), frame: self.frame.clone(), metric: self.metric, witness }
+    }
+
+    pub fn search(&self, context: &Context, measure: &Measure, queries: &Queries) -> Result<Graph> {
+        let (neighbours, order) = match &self.kind {
+            Kind::Exact(packs) => {
+                let rows = buffer::collect(0..queries.table.rows() as u32)?;
+                (brute_force(context, measure, (packs, None), queries, &rows)?, rows)
+            }
+            Kind::Cells(file) => {
+                let order = file.order_of(context, measure, queries)?;
+                (file.search(context, (measure, queries), &order, |at| order[at] as usize)?, order)
+            }
+            Kind::Parts(parts, indexes) => {
+                parts.search(context, measure, queries, &|part, table, queries| {
+                    indexes[part].search(context, &indexes[part].measure(table, None), queries)
+                })?
+            }
+        };
+        Ok(Graph { neighbours, order, recall: self.recall })
+    }
+}

@@ -1,0 +1,119 @@
+//! One thread's share of a search, by whichever route the centres are packed for.
+
+use super::centres::Centres;
+use super::layout::Layout;
+use super::row_lanes::Ranker;
+use super::several::{Close, Several};
+use super::source::Source;
+use super::sparse::SparseSearch;
+use super::split::Split;
+use super::tie_break::{Found, TieBreaker};
+use super::tiled::Tiled;
+use crate::Result;
+use crate::runtime::{buffer, spans};
+
+/// Lower bounds in a block, unless that would leave it under twelve rows.
+const BLOCK_VALUES: usize = 1 << 15;
+
+pub struct Worker<'a> {
+    tie_breaker: TieBreaker<'a>,
+    pub scorer: Scorer<'a>,
+    lows: Vec<f32>,
+}
+
+/// A route's own buffers.
+pub enum Scorer<'a> {
+    RowLanes(Ranker<'a>),
+    Tiled(Box<Tiled<'a>>),
+    Sparse(SparseSearch<'a>),
+    /// Centres split into clumps, with a worker for each part.
+    Split(&'a Split<'a, Layout<'a>>, Vec<Worker<'a>>),
+    Unscreened,
+}
+
+impl<'a> Worker<'a> {
+    /// It will be given no more than `rows` at once.
+    pub(super) fn new(
+        source: &'a Source<'a>,
+        centres: &'a Centres,
+        layout: &'a Layout,
+        rows: usize,
+    ) -> Result<Self> {
+        let tie_breaker = TieBreaker { source, centres };
+        let scorer = match layout {
+            Layout::RowLanes(lanes) => Scorer::RowLanes(Ranker::new(tie_breaker, lanes)?),
+            Layout::Tiled(tiles) => {
+                let capacity = tiles.block_rows(1.0).min(rows);
+                Scorer::Tiled(Tiled::new(source, centres, tiles, capacity)?.into())
+            }
+            Layout::Sparse(by_column) => Scorer::Sparse(SparseSearch::new(tie_breaker, by_column)?),
+            Layout::Split(split) => {
+                let workers = split.parts.iter().map(|part| {
+                    let source = part.source.as_ref().unwrap_or(source);
+                    Self::new(source, &part.centres, &part.layout, rows)
+                });
+                Scorer::Split(split, workers.collect::<Result<_>>()?)
+            }
+            Layout::Unscreened => Scorer::Unscreened,
+        };
+        Ok(Self { tie_breaker, scorer, lows: Vec::new() })
+    }
+
+    /// The nearest centre of each of the rows, which must ascend.
+    pub fn nearest(&mut self, rows: &[u32]) -> Result<Found> {
+        let (tie_breaker, mut found) = (self.tie_breaker, Found::with_room(rows.len())?);
+        match &mut self.scorer {
+            Scorer::RowLanes(ranker) => ranker.nearest(rows, &mut found)?,
+            Scorer::Tiled(tiled) => tiled.nearest(rows, &mut found)?,
+            Scorer::Sparse(sparse) => sparse.nearest(rows, &mut found)?,
+            Scorer::Split(split, workers) => {
+                split.nearest(tie_breaker, rows, &mut found, |part, rows| {
+                    workers[part].nearest(rows)
+                })?
+            }
+            Scorer::Unscreened => {
+                for (at, &row) in rows.iter().enumerate() {
+                    found.set(at, tie_breaker.among_all(row)?);
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    /// Each row's `count` nearest centres, among those within its limit, a squared distance. They
+    /// come row by row, nearest first, and the lowest label wins a tie.
+    pub fn several(&mut self, rows: &[u32], count: usize, limits: &[f64]) -> Result<Vec<Close>> {
+        let TieBreaker { source, centres } = self.tie_breaker;
+        if let Scorer::Split(split, workers) = &mut self.scorer {
+            return split.several(source, rows, count, limits, |part, rows, limits| {
+                workers[part].several(rows, count, limits)
+            });
+        }
+        let mut several = Several::new(source, centres, count);
+        for block in spans(rows.len(), self.block_rows()) {
+            let (rows, limits) = (&rows[block.clone()], &limits[block.clone()]);
+            several.add(block.start, rows, self.lows(rows)?, limits)?;
+        }
+        Ok(several.found)
+    }
+
+    /// The most rows that [`lows`](Self::lows) takes.
+    pub fn block_rows(&self) -> usize {
+        (BLOCK_VALUES / self.tie_breaker.centres.count()).clamp(12, 192)
+    }
+
+    /// A lower bound on each row's squared distance to every centre, one row after another.
+    pub fn lows(&mut self, rows: &[u32]) -> Result<&[f32]> {
+        let length = rows.len() * self.tie_breaker.centres.count();
+        if self.lows.len() < length {
+            self.lows = buffer::zeros(length)?;
+        }
+        let out = &mut self.lows[..length];
+        match &mut self.scorer {
+            Scorer::Tiled(tiled) => tiled.lows(rows, out),
+            Scorer::Sparse(sparse) => sparse.lows(rows, out),
+            _ => out.fill(0.0),
+        }
+        Ok(out)
+    }
+}
