@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use crate::Result;
 use crate::runtime::buffer;
-use crate::simd::Real;
 
 /// A power of two that brings `magnitude` near one; one for zero, NaN and infinity.
 pub fn unit_of(magnitude: f64) -> f64 {
@@ -62,17 +61,6 @@ impl Frame {
     #[inline(always)]
     pub fn scale(&self) -> f64 {
         self.0.scales[0]
-    }
-
-    /// The origin and scales in `P`, if that changes neither.
-    #[inline(always)]
-    pub fn held_as<P: Real>(&self) -> Option<[&[P]; 2]> {
-        match P::IS_SINGLE {
-            true => {
-                self.single().map(|(origin, scales)| [origin, scales].map(bytemuck::cast_slice))
-            }
-            false => Some([self.origin(), self.scales()].map(bytemuck::cast_slice)),
-        }
     }
 
     /// The origin and scales in float32, if that changes neither.

@@ -26,7 +26,7 @@ pub use frame::{Frame, unit_of};
 pub use owned::OwnedTable;
 pub use row::Row;
 pub(crate) use row::each_row;
-pub use sorting::{Groups, sort_key};
+pub use sorting::{Groups, score_of, sort_key};
 pub use strided::RowList;
 pub use table::Table;
 pub use used_columns::{UsedColumns, widen_rows};

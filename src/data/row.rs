@@ -69,24 +69,16 @@ impl Row<'_> {
     /// Writes the row in the frame's coordinates, subtracting before any digits are dropped.
     #[inline(always)]
     pub fn stage<P: Real>(&self, frame: &Frame, out: &mut [P]) {
-        let (origin, scales) = (frame.origin(), frame.scales());
         match (self.values, frame.single()) {
             _ if self.columns.is_some() => self.stage_sparse(frame, out),
             (Typed::Single(values), Some((origin, scales)))
                 if P::IS_SINGLE && self.factor == 1.0 =>
             {
-                for (((out, value), origin), scale) in
-                    out.iter_mut().zip(values).zip(origin).zip(scales)
-                {
-                    *out = P::of(((value - origin) * scale).into());
-                }
+                in_runs(values, origin, scales, out, |x, at, by| P::of(((x - at) * by).into()))
             }
             (values, _) => typed!(values, |values| {
-                for (((out, value), origin), scale) in
-                    out.iter_mut().zip(values).zip(origin).zip(scales)
-                {
-                    *out = P::of((value.wide() * self.factor - origin) * scale);
-                }
+                let stage = |x, at, by| P::of((Real::wide(x) * self.factor - at) * by);
+                in_runs(values, frame.origin(), frame.scales(), out, stage)
             }),
         }
     }
@@ -178,6 +170,31 @@ impl Row<'_> {
             length += (value * scale).powi(2);
         });
         length
+    }
+}
+
+/// Writes `stage` of each value, its origin and its scale. The last run overlaps the one before,
+/// since finishing a short row value by value would take longer than all the rest.
+#[inline(always)]
+fn in_runs<T: Copy, F: Copy, P>(
+    values: &[T],
+    origin: &[F],
+    scales: &[F],
+    out: &mut [P],
+    stage: impl Fn(T, F, F) -> P,
+) {
+    const RUN: usize = 8;
+    let (count, last) = (values.len(), values.len().saturating_sub(RUN));
+    let first = &values[..if count < RUN { count } else { last.next_multiple_of(RUN) }];
+    for (((out, &value), &origin), &scale) in out.iter_mut().zip(first).zip(origin).zip(scales) {
+        *out = stage(value, origin, scale);
+    }
+    if count >= RUN {
+        let (values, out) = (&values[last..][..RUN], &mut out[last..][..RUN]);
+        let (origin, scales) = (&origin[last..][..RUN], &scales[last..][..RUN]);
+        for at in 0..RUN {
+            out[at] = stage(values[at], origin[at], scales[at]);
+        }
     }
 }
 

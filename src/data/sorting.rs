@@ -56,3 +56,8 @@ impl Groups {
 pub fn sort_key(score: f32, index: u32) -> u64 {
     u64::from(if score > 0.0 { score.to_bits() } else { 0 }) << 32 | u64::from(index)
 }
+
+#[inline(always)]
+pub fn score_of(key: u64) -> f32 {
+    f32::from_bits((key >> 32) as u32)
+}

@@ -129,25 +129,6 @@ impl<'a> Table<'a> {
         self.factors.is_none().then_some(transposed)
     }
 
-    /// The values of a dense table whose rows are each contiguous, and are read as they are.
-    pub fn plain_rows(&self) -> Option<Typed<ArrayView2<'a, f32>, ArrayView2<'a, f64>>> {
-        let (view, step) = match &self.storage {
-            Typed::Single(storage) => {
-                storage.dense().map(|x| (Typed::Single(x), x.strides()[1]))?
-            }
-            Typed::Double(storage) => {
-                storage.dense().map(|x| (Typed::Double(x), x.strides()[1]))?
-            }
-        };
-        (step == 1 && self.factors.is_none()).then_some(view)
-    }
-
-    /// The values, if they are of type `P`, lie row after row, and are read as they are.
-    pub fn flat<P: Real>(&self) -> Option<&'a [P]> {
-        let plain = self.plain_rows().filter(|_| self.is_single() == P::IS_SINGLE)?;
-        typed!(plain, |view| view.to_slice().map(bytemuck::cast_slice))
-    }
-
     /// Stored values in an average row.
     pub fn row_size(&self) -> usize {
         let stored = typed!(&self.storage, |storage| storage.sparse().map(|csr| csr.values.len()));

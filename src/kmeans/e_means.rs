@@ -14,7 +14,7 @@ use super::solution::Settled;
 use super::sums::Sums;
 use crate::data::{Groups, Row, each_row, typed, unit_of};
 use crate::runtime::{Aligned, Random, buffer};
-use crate::search::{Centres, Goal, Search};
+use crate::search::{Centres, Goal, Plan, Search};
 use crate::simd::{Isa, add_scaled, dot, lane_count, sum_pairs, with_simd};
 use crate::{Context, Real, Result};
 
@@ -33,8 +33,6 @@ const LEAST_BATCHES: f64 = 8.0;
 const STEPS_BETWEEN_REVIVALS: f64 = 3.0;
 /// A centre may move if its removal would cost less than this share of the median.
 const WEAK: f64 = 0.22;
-/// Of a batch, about this many rows a centre also find their second centre, which takes longer.
-const PROBES: usize = 2;
 /// Values of the centres that one piece updates.
 const PIECE_VALUES: usize = 1 << 14;
 const PIECE_ROWS: usize = 4096;
@@ -67,6 +65,38 @@ struct Batch {
     leads: Vec<f64>,
 }
 
+impl Batch {
+    /// Searches the probes for two centres and the other rows for one, each by their plan.
+    fn new(
+        context: &Context,
+        problem: &Problem,
+        centres: &Centres,
+        (for_two, probes): (Plan, Vec<u32>),
+        (for_one, others): (Plan, Vec<u32>),
+    ) -> Result<Self> {
+        let (search, count) =
+            (|plan| Search::planned(context, problem, centres, plan, None), centres.count().min(2));
+        let (pairs, rest) = context.join(
+            || match probes[..] {
+                [] => Ok(Vec::new()),
+                _ => search(for_two)?.several(context, &probes[..], count, |_| f64::INFINITY),
+            },
+            || {
+                if others.is_empty() {
+                    Ok(Vec::new())
+                } else {
+                    search(for_one)?.labels(context, &others[..])
+                }
+            },
+        )?;
+        let pairs = pairs.iter().flat_map(|piece| piece.chunks(count));
+        let (mut labels, leads): (Vec<_>, _) =
+            pairs.map(|pair| (pair[0].label, pair[count - 1].squared - pair[0].squared)).unzip();
+        labels.extend(rest);
+        Ok(Self { rows: [probes, others].concat(), labels, leads })
+    }
+}
+
 /// Makes so many `passes` over a dense problem's rows.
 pub fn anneal(
     context: &Context,
@@ -92,7 +122,8 @@ pub fn anneal(
     };
     let (mut centres, mut labels) =
         (problem.centres(context, start)?, buffer::zeros(problem.table.rows())?);
-    let every = (rows.len() / batches / (PROBES * clusters)).max(1);
+    // About one row a centre in each batch is a probe: it also finds its second centre.
+    let every = (rows.len() / batches / clusters).max(1);
     let for_two =
         Search::new(context, problem, &centres, Goal::Several, passes.div_ceil(every))?.plan;
     let for_one = Search::new(context, problem, &centres, Goal::Nearest, 1)?.plan;
@@ -106,21 +137,8 @@ pub fn anneal(
             for (at, &row) in (step..).zip(rows[first..].iter().step_by(batches)) {
                 if revives && at % every == 0 { &mut probes } else { &mut others }.push(row);
             }
-            let search = |plan| Search::planned(context, problem, &centres, plan, None);
-            let mut batch = Batch { rows: probes, labels: Vec::new(), leads: Vec::new() };
-            if !batch.rows.is_empty() {
-                let count = clusters.min(2);
-                let pieces =
-                    search(for_two)?.several(context, &batch.rows[..], count, |_| f64::INFINITY)?;
-                let pairs = pieces.iter().flat_map(|piece| piece.chunks(count));
-                (batch.labels, batch.leads) = pairs
-                    .map(|pair| (pair[0].label, pair[count - 1].squared - pair[0].squared))
-                    .unzip();
-            }
-            if !others.is_empty() {
-                batch.labels.extend(search(for_one)?.labels(context, &others[..])?);
-                batch.rows.extend(others);
-            }
+            let batch =
+                Batch::new(context, problem, &centres, (for_two, probes), (for_one, others))?;
             if !revives {
                 batch
                     .rows

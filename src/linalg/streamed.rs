@@ -11,10 +11,6 @@ pub trait Streamed<P>: Sync {
     fn shape(&self) -> (usize, usize);
     /// Writes `rows` to `out`, one after another.
     fn fill(&self, rows: Range<usize>, out: &mut [P]);
-    /// The memory from which `rows` are made, if it is in one piece and worth asking for early.
-    fn source(&self, _rows: Range<usize>) -> &[P] {
-        &[]
-    }
 }
 
 type TakeBlock<'a, P> = &'a mut dyn FnMut(Range<usize>, ArrayView2<P>) -> Result<()>;

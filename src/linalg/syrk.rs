@@ -4,7 +4,6 @@
 //! registers. A general product would do neither.
 
 use std::ops::Range;
-use std::slice::Chunks;
 
 use ndarray::{Array2, ArrayViewMut2, Axis};
 
@@ -155,18 +154,10 @@ impl<P: Real> Packing<P> {
             let depth = DEPTH.min(rows.end - first);
             self.pack_block(matrix, first..first + depth);
             let (down, across) = (&self.down[..], &self.across[..]);
-            let next = matrix.source(first + depth..rows.end.min(first + depth + DEPTH));
-            let mut coming = Coming::new(next, corners.len());
-            with_simd!(|simd| for (&(top, left), sums) in
-                corners.iter().zip(sums.chunks_exact_mut(TILE_ROWS * width))
-            {
-                add_tile(
-                    simd,
-                    &down[top * DEPTH..][..depth * TILE_ROWS],
-                    &across[left * DEPTH..][..depth * width],
-                    sums,
-                    &mut coming,
-                );
+            let tiles = corners.iter().zip(sums.chunks_exact_mut(TILE_ROWS * width));
+            with_simd!(|simd| for (&(top, left), sums) in tiles {
+                let down = &down[top * DEPTH..][..depth * TILE_ROWS];
+                add_tile(simd, down, &across[left * DEPTH..][..depth * width], sums);
             });
         }
         Ok(())
@@ -186,44 +177,16 @@ fn pack<P: Real>(made: &[P], columns: usize, rows: Range<usize>, width: usize, p
     }
 }
 
-/// The next block's source, of which a part is asked for before each run of a tile's rows.
-struct Coming<'a, P> {
-    parts: Chunks<'a, P>,
-    run: usize,
-}
-
-impl<'a, P> Coming<'a, P> {
-    fn new(source: &'a [P], tiles: usize) -> Self {
-        let run = if source.is_empty() { DEPTH } else { DEPTH / 4 };
-        let size = source.len().div_ceil(tiles * DEPTH / run).max(1);
-        Self {
-            parts: source.chunks(size.next_multiple_of(buffer::CACHE_LINE / size_of::<P>())),
-            run,
-        }
-    }
-}
-
 #[inline(always)]
-fn add_tile<S: Isa, P: Real>(
-    simd: S,
-    down: &[P],
-    across: &[P],
-    sums: &mut [f64],
-    coming: &mut Coming<P>,
-) {
+fn add_tile<S: Isa, P: Real>(simd: S, down: &[P], across: &[P], sums: &mut [f64]) {
     let lanes = Lanes::<S, P>::COUNT;
     buffer::prefetch(sums);
     let mut totals = [[Lanes::splat(simd, P::zero()); 2]; TILE_ROWS];
-    for (down, across) in
-        down.chunks(coming.run * TILE_ROWS).zip(across.chunks(coming.run * 2 * lanes))
-    {
-        buffer::prefetch(coming.parts.next().unwrap_or_default());
-        for (down, across) in down.chunks_exact(TILE_ROWS).zip(across.chunks_exact(2 * lanes)) {
-            let pair = [Lanes::load(simd, across), Lanes::load(simd, &across[lanes..])];
-            for (&value, totals) in down.iter().zip(&mut totals) {
-                let value = Lanes::splat(simd, value);
-                *totals = [value.mul_add(pair[0], totals[0]), value.mul_add(pair[1], totals[1])];
-            }
+    for (down, across) in down.chunks_exact(TILE_ROWS).zip(across.chunks_exact(2 * lanes)) {
+        let pair = [Lanes::load(simd, across), Lanes::load(simd, &across[lanes..])];
+        for (&value, totals) in down.iter().zip(&mut totals) {
+            let value = Lanes::splat(simd, value);
+            *totals = [value.mul_add(pair[0], totals[0]), value.mul_add(pair[1], totals[1])];
         }
     }
     let sums = &mut sums[..2 * TILE_ROWS * lanes];

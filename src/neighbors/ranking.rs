@@ -3,7 +3,7 @@
 use super::batch::Batch;
 use super::pack::Points;
 use crate::Result;
-use crate::data::sort_key;
+use crate::data::{score_of, sort_key};
 use crate::runtime::{Aligned, spans};
 use crate::simd::{Lanes, MOST_LANES, for_each_at_most, least, set_bits, with_simd};
 
@@ -106,7 +106,7 @@ impl RankedCells {
                 );
             }
             let last = *keys.select_nth_unstable(wanted - 1).1;
-            self.reach = f32::from_bits((last >> 32) as u32) - lowest;
+            self.reach = score_of(last) - lowest;
             keys[..wanted].sort_unstable();
             self.nearest.clear();
             self.nearest.extend(keys[..wanted].iter().map(|&key| key as u32));

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::graph::Output;
 use super::ties::TieOrder;
-use crate::data::sort_key;
+use crate::data::{score_of, sort_key};
 
 /// Scores that rounding could change by more than this share are worked out again.
 const ACCURACY: f32 = 1e-3;
@@ -33,10 +33,6 @@ pub struct Shortlist {
     ties: TieOrder,
     count: usize,
     errors: Errors,
-}
-
-fn score(key: u64) -> f32 {
-    f32::from_bits((key >> 32) as u32)
 }
 
 /// A key whose integer order is by score, then by the order among ties.
@@ -96,7 +92,7 @@ impl Shortlist {
     pub fn last_score(&mut self) -> f32 {
         self.trim();
         if self.errors.estimated && self.errors.absolute.is_finite() {
-            score(self.keys[self.count - 1])
+            score_of(self.keys[self.count - 1])
         } else {
             self.limit
         }
@@ -106,11 +102,11 @@ impl Shortlist {
         let (_, &mut last, beyond) = self.keys.select_nth_unstable(self.count - 1);
         self.limit = self
             .limit
-            .min(score(last) * (1.0 + 3.0 * self.errors.relative) + 3.0 * self.errors.absolute);
+            .min(score_of(last) * (1.0 + 3.0 * self.errors.relative) + 3.0 * self.errors.absolute);
         let mut kept = 0;
         for position in 0..beyond.len() {
             beyond[kept] = beyond[position];
-            kept += usize::from(score(beyond[position]) <= self.limit);
+            kept += usize::from(score_of(beyond[position]) <= self.limit);
         }
         self.keys.truncate(self.count + kept);
     }
@@ -135,7 +131,7 @@ impl Shortlist {
         self.trim();
         if self.keys.len() > self.count
             || self.errors.estimated
-            || self.keys.iter().any(|&key| self.errors.absolute > ACCURACY * score(key))
+            || self.keys.iter().any(|&key| self.errors.absolute > ACCURACY * score_of(key))
         {
             self.resolve(rescore);
         }
@@ -143,7 +139,7 @@ impl Shortlist {
         for ((&key, index), out) in
             self.keys.iter().zip(&mut *output.indices).zip(&mut *output.distances)
         {
-            (*index, *out) = (key as u32, distance(score(key)));
+            (*index, *out) = (key as u32, distance(score_of(key)));
         }
     }
 }

@@ -11,6 +11,8 @@ use crate::tuning::{Route, Tuning};
 
 /// Tables up to this many bytes are read from the cache.
 const CACHED_BYTES: f64 = 4e6;
+/// With fewer columns, products in sixteen bits save less than their looser bounds cost.
+const LEAST_SHORT_COLUMNS: usize = 4;
 /// The shares of rows that sixteen bits and eight bits are expected to leave undecided.
 const SHORT_DOUBTS: f64 = 0.05;
 const BYTE_DOUBTS: f64 = 0.25;
@@ -41,7 +43,9 @@ impl CostModel {
             byte,
             fetch: byte * bytes,
             dot: kernel.map_or(f64::INFINITY, |kernel| kernel.format().cost),
-            pair: kernel.map_or(f64::INFINITY, |kernel| kernel.format().pair_cost),
+            pair: kernel
+                .filter(|_| table.columns() >= LEAST_SHORT_COLUMNS)
+                .map_or(f64::INFINITY, |kernel| kernel.format().pair_cost),
         }
     }
 

@@ -6,7 +6,7 @@
 use super::kernels::{
     Around, Block, LEAD, LaneCentres, Packed, QUAD, Rounding, SquaredByProduct, fill,
 };
-use crate::data::{Groups, sort_key};
+use crate::data::{Groups, score_of, sort_key};
 use crate::runtime::{buffer, spans};
 use crate::{Context, Result};
 
@@ -26,16 +26,16 @@ pub struct CentreNeighbours {
 
 impl CentreNeighbours {
     /// Returns `None` where the lists would cost more than they save of a scan of all the centres,
-    /// or where a piece has too few rows of each label to fill the lanes.
+    /// or where there are too few rows of each label to fill the lanes.
     pub fn if_worthwhile(
         context: &Context,
         centres: &LaneCentres,
         scan_cost: f64,
-        (rows, piece_rows): (usize, usize),
+        rows: usize,
     ) -> Result<Option<Self>> {
         let (count, columns) = centres.staged.view().dim();
         let cheap = scan_cost < context.tuning.sorting_cost;
-        if count <= 4 * QUAD || cheap || rows < 48 * count || piece_rows < 24 * count {
+        if count <= 4 * QUAD || cheap || rows < 48 * count {
             return Ok(None);
         }
         let listed = count.next_multiple_of(QUAD).min(MOST_LISTED).min(16 * columns);
@@ -71,8 +71,7 @@ impl CentreNeighbours {
                 }
                 keys.sort_unstable();
                 for (rank, &key) in keys.iter().enumerate() {
-                    gaps[position * (listed + 1) + rank] =
-                        f32::from_bits((key >> 32) as u32).sqrt();
+                    gaps[position * (listed + 1) + rank] = score_of(key).sqrt();
                     if rank < listed {
                         labels[position * listed + rank] = key as u32;
                     }
@@ -81,6 +80,14 @@ impl CentreNeighbours {
             Ok(())
         })?;
         Ok(Some(Self { labels, gaps, listed }))
+    }
+
+    /// The size of a piece of these rows: enough of each label to fill the lanes, and an even share
+    /// for each thread.
+    pub fn piece_rows(&self, context: &Context, rows: usize) -> usize {
+        let count = self.labels.len() / self.listed;
+        let pieces = rows.div_ceil((192 * count).max(8192)).next_multiple_of(context.width());
+        rows.div_ceil(pieces).max(24 * count)
     }
 
     #[inline(always)]

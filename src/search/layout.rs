@@ -3,7 +3,7 @@
 use super::centres::Centres;
 use super::clumps::Clumps;
 use super::kernels::{Block, LaneCentres, Rounding, Screen};
-use super::plan::{Goal, Plan};
+use super::plan::Plan;
 use super::source::{FEW_ROWS, Source};
 use super::sparse::ByColumn;
 use super::split::Split;
@@ -47,7 +47,7 @@ impl<'a> Layout<'a> {
         // still pays, since each row then meets only some of them.
         let cost = source.costs.scoring(Route::RowLanes, centres.count() as f64);
         let by_differences = plan.route.in_lanes() && cost < context.tuning.splitting_cost;
-        if plan.goal != Goal::Every
+        if plan.splits
             && let Some(clumps) = Clumps::find(context, &centres.table(), frame, by_differences)?
         {
             let lay_out =

@@ -18,6 +18,8 @@ pub enum Goal {
 pub struct Plan {
     pub goal: Goal,
     pub route: Route,
+    /// Whether to look for [clumps](super::clumps) among the centres.
+    pub splits: bool,
 }
 
 impl Goal {
@@ -46,6 +48,7 @@ impl Plan {
 
     fn least(goal: Goal, cost: impl Fn(Route) -> f64) -> Self {
         let route = goal.routes().iter().min_by(|&&a, &&b| cost(a).total_cmp(&cost(b)));
-        Self { goal, route: *route.expect("every goal has a route") }
+        let route = *route.expect("every goal has a route");
+        Self { goal, route, splits: goal != Goal::Every }
     }
 }

@@ -8,17 +8,17 @@ use super::source::Source;
 use super::worker::Worker;
 use crate::data::RowList;
 use crate::runtime::{buffer, spans};
-use crate::simd::lane_count;
 use crate::{Context, Result};
 
 /// A route in integers is tried on one row in so many, within these limits.
 const TRIED_EVERY: usize = 32;
 const LEAST_TRIED: usize = 4;
 const MOST_TRIED: usize = 64;
+/// The centres after the nearest lie closer together, and are measured in float64. Their doubts
+/// cost about this many times as much.
+const FURTHER_DOUBTS: f64 = 3.0;
 /// A piece of parallel work has a multiple of this many rows.
 const LEAST_ROWS: usize = 64;
-/// Rows of so many columns are not sorted by label, and so lose little in small pieces.
-const LONG_ROW: usize = 32;
 
 pub struct Search<'a> {
     pub source: &'a Source<'a>,
@@ -41,8 +41,8 @@ impl<'a> Search<'a> {
     ) -> Result<Self> {
         let (rows, count) = (source.table.rows(), centres.count());
         let forced = context.tuning.route.filter(|route| goal.routes().contains(route));
-        let cheapest = Plan::cheapest(source, goal, count, passes);
-        let plan = forced.map_or(cheapest, |route| Plan { goal, route });
+        let mut plan = Plan::cheapest(source, goal, count, passes);
+        plan.route = forced.unwrap_or(plan.route);
         let search = Self::planned(context, source, centres, plan, None)?;
         if !plan.route.in_integers()
             || matches!(search.layout, Layout::Sparse(_) | Layout::Unscreened)
@@ -52,11 +52,14 @@ impl<'a> Search<'a> {
         let size = (rows / TRIED_EVERY).clamp(LEAST_TRIED, MOST_TRIED);
         // An odd step keeps out of time with rows that alternate between kinds.
         let tried = Vec::from_iter((0..rows as u32).step_by((rows / size) | 1));
-        let floats = Plan::in_float32(source, goal, count);
-        let saving = source.costs.scan(floats.route, count) - source.costs.scan(plan.route, count);
         // A bad row is left for the search itself, which names the first.
         let found = Worker::new(source, centres, &search.layout, tried.len())?.nearest(&tried);
-        if forced.is_none() && found.is_ok_and(|found| found.work.doubts > saving * size as f64) {
+        let doubts = found.map_or(0.0, |found| found.work.doubts) / tried.len() as f64;
+        let floats = Plan::in_float32(source, goal, count);
+        let saving = source.costs.scan(floats.route, count) - source.costs.scan(plan.route, count);
+        if forced.is_none()
+            && doubts * if goal == Goal::Nearest { 1.0 } else { FURTHER_DOUBTS } > saving
+        {
             return Self::planned(context, source, centres, floats, None);
         }
         source.keep(context, plan.route, passes).map(|()| search)
@@ -71,6 +74,8 @@ impl<'a> Search<'a> {
         order: Option<&[u32]>,
     ) -> Result<Self> {
         let layout = Layout::new(context, source, centres, plan, order)?;
+        // Centres that start outside clumps do not gather in them, so later steps need not look.
+        let plan = Plan { splits: matches!(layout, Layout::Split(_)), ..plan };
         Ok(Self { source, centres, plan, layout })
     }
 
@@ -92,21 +97,13 @@ impl<'a> Search<'a> {
     /// How many of `rows` make one piece. A piece aims at under a millisecond, and is capped at a
     /// fraction of a second, so that an interrupt is noticed. The cut changes no result.
     pub fn piece_rows(&self, context: &Context, rows: usize) -> usize {
-        let (table, count, threads) = (&self.source.table, self.centres.count(), context.width());
-        let work = (table.row_size() + 32) * (count + 64);
-        let most = (1 << if matches!(self.layout, Layout::Unscreened) { 28 } else { 33 }) / work;
-        let (ideal, unit) = match self.layout {
-            // Exponion needs enough rows of each label to fill the lanes.
-            Layout::RowLanes(_) => {
-                let ideal = (192 * count).max(8192);
-                let is_long = table.columns() >= LONG_ROW && threads > 2;
-                let share = rows.div_ceil(2 * threads).max(2 * LEAST_ROWS);
-                (if is_long { ideal.min(share) } else { ideal }, 2 * lane_count::<f32>())
-            }
-            _ => (context.share(rows, 1..=((1 << 25) / work).clamp(512, 4096)), LEAST_ROWS),
+        let work = (self.source.table.row_size() + 32) * (self.centres.count() + 64);
+        let (ideal, most) = match self.layout {
+            Layout::RowLanes(_) => (8192, 1 << 33),
+            Layout::Unscreened => (512, 1 << 28),
+            _ => (((1 << 25) / work).clamp(512, 4096), 1 << 33),
         };
-        let pieces = rows.div_ceil(ideal.min(most).max(1)).next_multiple_of(threads);
-        rows.div_ceil(pieces.max(1)).next_multiple_of(unit).min(most).max(1)
+        context.share(rows, 1..=ideal).next_multiple_of(LEAST_ROWS).min(most / work).max(1)
     }
 
     /// The nearest centre of each listed row. The rows must ascend.

@@ -5,9 +5,9 @@
 
 use super::centres::Centres;
 use super::source::Source;
-use crate::data::{each_row, sort_key};
+use crate::data::{each_row, score_of, sort_key};
 use crate::runtime::buffer;
-use crate::simd::{covering, for_each_at_most, with_simd};
+use crate::simd::{Isa, covering, for_each_at_most, select, with_simd};
 use crate::{Error, Result};
 
 /// A row, by its position in a list, and its exact squared distance to a centre.
@@ -16,6 +16,30 @@ pub struct Close {
     pub position: u32,
     pub label: u32,
     pub squared: f64,
+}
+
+/// Lower bounds on the squared distances from each row of a block to every centre.
+pub trait Lows {
+    /// Writes, for each row, a limit that at least `count` of its bounds are within.
+    fn reaches(&mut self, count: usize, out: &mut [f32]);
+    /// Adds the [`sort_key`] of every bound within a limit that is not negative, and of its label.
+    fn list<S: Isa>(&mut self, simd: S, position: usize, limit: f32, keys: &mut Vec<u64>);
+}
+
+/// Bounds that are written out: so many for each row, one row after another.
+impl Lows for (&[f32], usize) {
+    fn reaches(&mut self, count: usize, out: &mut [f32]) {
+        let mut minima = Vec::new();
+        with_simd!(|simd| for (out, lows) in out.iter_mut().zip(self.0.chunks(self.1)) {
+            *out = covering(simd, lows, count, &mut minima).max(0.0);
+        })
+    }
+
+    #[inline(always)]
+    fn list<S: Isa>(&mut self, simd: S, position: usize, limit: f32, keys: &mut Vec<u64>) {
+        let lows = &self.0[position * self.1..][..self.1];
+        for_each_at_most(simd, lows, limit, |label| keys.push(sort_key(lows[label], label as u32)));
+    }
 }
 
 pub struct Several<'a> {
@@ -37,33 +61,39 @@ impl<'a> Several<'a> {
     }
 
     /// Adds the centres of some rows, whose positions start at `first`.
-    pub fn add(&mut self, first: usize, rows: &[u32], lows: &[f32], limits: &[f64]) -> Result<()> {
+    pub fn add(
+        &mut self,
+        first: usize,
+        rows: &[u32],
+        lows: &mut impl Lows,
+        limits: &[f64],
+    ) -> Result<()> {
         let (Self { source, centres, count, .. }, found) = (&*self, &mut Vec::new());
-        let lows_of = |at: usize| &lows[at * centres.count()..][..centres.count()];
+        let (mut reaches, mut keys) = (vec![0.0; rows.len()], Vec::new());
         // A row with no centre within its limit is never read.
-        let (mut open, mut keys, mut minima) = (Vec::new(), Vec::new(), Vec::new());
-        with_simd!(|simd| for (at, &limit) in limits.iter().enumerate() {
-            let mut is_open = limit == f64::INFINITY;
-            if !is_open {
-                for_each_at_most(simd, lows_of(at), rough(limit), |_| is_open = true);
-            }
-            open.extend(is_open.then_some(at));
-        });
-        let listed = Vec::from_iter(open.iter().map(|&at| rows[at]));
+        if limits.iter().any(|limit| limit.is_finite()) {
+            lows.reaches(1, &mut reaches);
+        }
+        let is_open = |at: usize| reaches[at] <= rough(limits[at]) || reaches[at] == f32::INFINITY;
+        let open = select(rows.len(), is_open, |at| at as u32);
+        let listed = Vec::from_iter(open.iter().map(|&at| rows[at as usize]));
+        lows.reaches(*count, &mut reaches);
         each_row!(source.table, &listed[..], |simd, place, row| {
-            let (at, start) = (open[place], found.len());
-            let (lows, position, mut limit) = (lows_of(at), (first + at) as u32, limits[at]);
+            let (at, start) = (open[place] as usize, found.len());
+            let (position, mut limit) = ((first + at) as u32, limits[at]);
             // The likeliest centres come first, and then any others that they leave a chance.
-            let mut done = f32::NEG_INFINITY;
-            let mut reach = covering(simd, lows, *count, &mut minima).min(rough(limit));
+            let (mut done, mut reach) = (-1.0, reaches[at].min(rough(limit)));
             while done < reach {
                 keys.clear();
-                for_each_at_most(simd, lows, reach, |label| {
-                    keys.extend((lows[label] > done).then_some(sort_key(lows[label], label as u32)))
-                });
+                lows.list(simd, at, reach, &mut keys);
+                keys.retain(|&key| score_of(key) > done);
+                if keys.len() / 4 > *count {
+                    reach = score_of(*keys.select_nth_unstable(*count).1);
+                    keys.retain(|&key| score_of(key) <= reach);
+                }
                 keys.sort_unstable();
-                for label in keys.iter().map(|&key| key as u32) {
-                    if lows[label as usize] > rough(limit) {
+                for (low, label) in keys.iter().map(|&key| (score_of(key), key as u32)) {
+                    if low > rough(limit) {
                         break;
                     }
                     let squared = centres.distance(row, label as usize);

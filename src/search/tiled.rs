@@ -6,12 +6,14 @@
 use super::centres::Centres;
 use super::costs::Work;
 use super::kernels::{Block, FAR, MOST_ROWS, Panels, Rounding, Screen};
+use super::several::Lows;
 use super::source::Source;
 use super::tie_break::{Candidate, Found, TieBreaker};
-use crate::data::each_row;
+use crate::data::{each_row, sort_key};
 use crate::runtime::{Aligned, buffer};
 use crate::simd::{
-    IntegerKernel, Isa, Lanes, MOST_LANES, for_each_wanted, set_bits, squared_distance, with_simd,
+    IntegerKernel, Isa, Lanes, MOST_LANES, for_each_wanted, lane_count, set_bits, squared_distance,
+    with_simd,
 };
 use crate::{Context, Result};
 
@@ -71,6 +73,8 @@ pub struct Tiled<'a> {
     /// An upper bound on each row's squared distance to its centre.
     pub highs: Aligned<f32>,
     row: Aligned<f32>,
+    /// The panels that the row at hand has to look into.
+    open: Vec<usize>,
     pub work: Work,
 }
 
@@ -93,16 +97,26 @@ impl<'a> Tiled<'a> {
             labels: vec![0; capacity],
             highs: vector()?,
             row: Aligned::zeros(tiles.staged.row(0).len())?,
+            open: Vec::new(),
             work: Work::default(),
         })
     }
 
     /// Labels a block of rows after scoring them against every centre.
     pub fn search_all(&mut self, rows: &[u32]) -> Result<()> {
-        let positions = &EVERYONE[..rows.len()];
-        self.screen.load(rows, positions, rows.len());
-        self.screen.score_all(positions);
-        self.decide(rows, positions, rows.len())
+        self.score(rows);
+        self.decide(rows, &EVERYONE[..rows.len()], rows.len())
+    }
+
+    /// The most rows in a block.
+    pub fn capacity(&self) -> usize {
+        self.labels.len()
+    }
+
+    /// Scores a block of rows against every centre.
+    pub fn score(&mut self, rows: &[u32]) {
+        self.screen.load(rows, &EVERYONE[..rows.len()], rows.len());
+        self.screen.score_all(&EVERYONE[..rows.len()]);
     }
 
     /// Labels the rows that have been scored, and takes each winner out of its panel's least score.
@@ -189,15 +203,14 @@ impl<'a> Tiled<'a> {
 
     /// Measures the centres that the scores leave open, and returns how many.
     fn settle(&mut self, rows: &[u32], positions: &[u16]) -> Result<usize> {
-        let (source, mut measured, mut panels, mut beyond_float32) =
-            (self.tie_breaker.source, 0, Vec::new(), Vec::new());
+        let (source, mut measured, mut beyond_float32) = (self.tie_breaker.source, 0, Vec::new());
         each_row!(source.table, rows, |simd, at, row| {
             let position = usize::from(positions[at]);
             if self.highs[position] == f32::INFINITY {
                 beyond_float32.push((rows[at], position));
             } else {
                 row.stage(&source.frame, &mut self.row);
-                measured += self.settle_row(simd, rows[at], position, &mut panels);
+                measured += self.settle_row(simd, rows[at], position);
             }
         });
         for (row, position) in beyond_float32 {
@@ -208,32 +221,23 @@ impl<'a> Tiled<'a> {
 
     /// Each centre measured gets its tighter bound in place of its score.
     #[inline(always)]
-    fn settle_row<S: Isa>(
-        &mut self,
-        simd: S,
-        row: u32,
-        position: usize,
-        panels: &mut Vec<usize>,
-    ) -> usize {
+    fn settle_row<S: Isa>(&mut self, simd: S, row: u32, position: usize) -> usize {
         let (screen, tiles, staged) = (&mut self.screen, self.tiles, &self.row[..]);
         let (rounding, norm, width) =
             (screen.rounding, screen.norms[position], screen.panels.width());
         let mut best = measure(simd, tiles, staged, (rounding, norm), self.labels[position]);
         let (mut limit, mut measured, (least, stride)) =
             (rounding.limit(best.high, norm), 1, screen.least());
-        panels.clear();
+        self.open.clear();
         for_each_wanted(
             screen.panels.count(),
             |panel| least[panel * stride + position] <= limit,
-            |panel| panels.push(panel),
+            |panel| self.open.push(panel),
         );
         let mut displaced = Vec::new();
-        for &panel in &*panels {
-            let (scores, mut open) = (screen.scores(panel, position), 0);
-            for first in (0..width).step_by(Lanes::<S>::COUNT) {
-                open |=
-                    Lanes::load(simd, &scores[first..]).at_most(Lanes::splat(simd, limit)) << first;
-            }
+        for &panel in &self.open {
+            let scores = &*screen.scores(panel, position);
+            let open = at_most(simd, scores, limit);
             let (mut lowest, mut rest) = (FAR, Lanes::splat(simd, FAR));
             for values in scores.chunks_exact(Lanes::<S>::COUNT) {
                 let values = Lanes::load(simd, values);
@@ -266,7 +270,7 @@ impl<'a> Tiled<'a> {
     }
 
     pub fn nearest(&mut self, rows: &[u32], found: &mut Found) -> Result<()> {
-        for (start, rows) in (0..).step_by(self.labels.len()).zip(rows.chunks(self.labels.len())) {
+        for (start, rows) in (0..).step_by(self.capacity()).zip(rows.chunks(self.capacity())) {
             self.search_all(rows)?;
             with_simd!(|simd| {
                 self.rank(simd, rows.len());
@@ -293,12 +297,82 @@ impl<'a> Tiled<'a> {
 
     /// Writes a lower bound on each row's squared distance to every centre, which must be in order.
     pub fn lows(&mut self, rows: &[u32], out: &mut [f32]) {
-        let (count, size) = (self.tiles.order.len(), self.labels.len());
+        let (count, size, width) =
+            (self.tiles.order.len(), self.capacity(), self.screen.panels.width());
         for (rows, out) in rows.chunks(size).zip(out.chunks_mut(size * count)) {
-            self.screen.load(rows, &EVERYONE[..rows.len()], rows.len());
-            self.screen.lows(&EVERYONE[..rows.len()], count, out);
+            self.score(rows);
+            with_simd!(|_| for (position, out) in out.chunks_exact_mut(count).enumerate() {
+                let (rounding, norm) = (self.screen.rounding, self.screen.norms[position]);
+                for (panel, out) in out.chunks_mut(width).enumerate() {
+                    for (out, &mut score) in out.iter_mut().zip(self.screen.scores(panel, position))
+                    {
+                        *out = rounding.low_of_score(score, norm);
+                    }
+                }
+            });
         }
     }
+}
+
+/// Of the block that was scored last, with the centres in order. Only the panels whose least score
+/// is low enough are looked into.
+impl Lows for Tiled<'_> {
+    /// The `count`-th least of the panels' least scores, for a vector of rows at a time.
+    fn reaches(&mut self, count: usize, out: &mut [f32]) {
+        if count > self.screen.panels.count() {
+            return out.fill(f32::INFINITY);
+        }
+        let ((least, stride), lanes) = (self.screen.least(), lane_count::<f32>());
+        with_simd!(|simd| {
+            let mut best = vec![Lanes::splat(simd, FAR); count];
+            for (top, out) in (0..).step_by(lanes).zip(out.chunks_mut(lanes)) {
+                best.fill(Lanes::splat(simd, FAR));
+                for least in least.chunks_exact(stride) {
+                    let mut score = Lanes::load(simd, &least[top..]);
+                    for best in &mut best {
+                        (*best, score) = (best.min(score), best.max(score));
+                    }
+                }
+                let scores = best[count - 1].values().iter().zip(&self.screen.norms[top..]);
+                for (out, (&score, &norm)) in out.iter_mut().zip(scores) {
+                    *out = self.screen.rounding.low_of_score(score, norm);
+                }
+            }
+        })
+    }
+
+    #[inline(always)]
+    fn list<S: Isa>(&mut self, simd: S, position: usize, limit: f32, keys: &mut Vec<u64>) {
+        let (screen, count) = (&mut self.screen, self.tiles.order.len());
+        let (rounding, norm, width) =
+            (screen.rounding, screen.norms[position], screen.panels.width());
+        if !(norm < Rounding::LARGEST_NORM) {
+            return keys.extend((0..count as u32).map(|label| sort_key(0.0, label)));
+        }
+        let (highest, (least, stride)) = (rounding.limit(limit, norm), screen.least());
+        self.open.clear();
+        let is_open = |panel| least[panel * stride + position] <= highest;
+        for_each_wanted(screen.panels.count(), is_open, |panel| self.open.push(panel));
+        for &panel in &self.open {
+            let scores = &*screen.scores(panel, position);
+            for lane in set_bits(at_most(simd, scores, highest)) {
+                let (low, label) =
+                    (rounding.low_of_score(scores[lane], norm), panel * width + lane);
+                keys.extend((low <= limit && label < count).then_some(sort_key(low, label as u32)));
+            }
+        }
+    }
+}
+
+/// A bit for each of a panel's scores that is at most the limit.
+#[inline(always)]
+fn at_most<S: Isa>(simd: S, scores: &[f32], limit: f32) -> u32 {
+    let mut bits = 0;
+    for (vector, scores) in scores.chunks_exact(Lanes::<S>::COUNT).enumerate() {
+        bits |= Lanes::load(simd, scores).at_most(Lanes::splat(simd, limit))
+            << (vector * Lanes::<S>::COUNT);
+    }
+    bits
 }
 
 #[inline(always)]

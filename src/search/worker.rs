@@ -90,9 +90,19 @@ impl<'a> Worker<'a> {
             });
         }
         let mut several = Several::new(source, centres, count);
-        for block in spans(rows.len(), self.block_rows()) {
+        let size = if let Scorer::Tiled(tiled) = &self.scorer {
+            tiled.capacity()
+        } else {
+            self.block_rows()
+        };
+        for block in spans(rows.len(), size) {
             let (rows, limits) = (&rows[block.clone()], &limits[block.clone()]);
-            several.add(block.start, rows, self.lows(rows)?, limits)?;
+            if let Scorer::Tiled(tiled) = &mut self.scorer {
+                tiled.score(rows);
+                several.add(block.start, rows, &mut **tiled, limits)?;
+            } else {
+                several.add(block.start, rows, &mut (self.lows(rows)?, centres.count()), limits)?;
+            }
         }
         Ok(several.found)
     }

@@ -2,12 +2,9 @@
 
 use std::array::from_fn;
 
-use ndarray::{ArrayView2, Axis};
-
 use crate::data::{Frame, Row, UsedColumns, each_row, typed, unit_of};
 use crate::linalg::parts;
 use crate::runtime::{buffer, spans};
-use crate::simd::with_simd;
 use crate::{Context, Real, Result, Table, Weights};
 
 /// Statistics of the values that are not NaN, in rows of positive weight.
@@ -156,15 +153,7 @@ fn reduce<const N: usize>(
         for top in part.clone().step_by(size) {
             context.check()?;
             let rows = weights.positive(top..part.end.min(top + size))?;
-            let mut rows = &rows[..];
-            if let Some(view) = table.plain_rows() {
-                let bundles;
-                (bundles, rows) = rows.as_chunks();
-                typed!(view, |view| with_simd!(|_| for bundle in bundles {
-                    add_bundle(&mut groups, view, bundle, weights, &step);
-                }));
-            }
-            each_row!(table, rows, |position, row| {
+            each_row!(table, &rows[..], |position, row| {
                 add_row(&mut groups, row, weights.of(rows[position] as usize), &step);
             });
         }
@@ -183,30 +172,6 @@ fn reduce<const N: usize>(
         values.extend(bands.iter().flatten().map(|state| state[field]));
     }
     Ok(fields)
-}
-
-/// As [`add_row`] for each of a few dense rows, with the states in registers in between.
-#[inline(always)]
-fn add_bundle<const N: usize, T: Real>(
-    groups: &mut [[[f64; GROUP]; N]],
-    table: ArrayView2<T>,
-    rows: &[u32; 4],
-    weights: Weights,
-    step: &impl Fn([f64; N], f64, f64) -> [f64; N],
-) {
-    let weights = rows.map(|row| weights.of(row as usize));
-    let [a, b, c, d] =
-        rows.map(|row| table.index_axis_move(Axis(0), row as usize).to_slice().expect("plain"));
-    for (group, span) in groups.iter_mut().zip(spans(table.ncols(), GROUP)) {
-        let (a, b, c, d) = (&a[span.clone()], &b[span.clone()], &c[span.clone()], &d[span.clone()]);
-        for lane in 0..(span.end - span.start).min(GROUP) {
-            let mut state = from_fn(|field| group[field][lane]);
-            for (value, weight) in [a[lane], b[lane], c[lane], d[lane]].into_iter().zip(weights) {
-                state = step(state, value.wide(), weight);
-            }
-            (0..N).for_each(|field| group[field][lane] = state[field]);
-        }
-    }
 }
 
 #[inline(always)]

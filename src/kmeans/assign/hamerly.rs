@@ -61,12 +61,15 @@ impl Assigner for Hamerly {
         let scoring = costs.scoring(route, centres.count() as f64);
         let (scan, listed) =
             (scoring + costs.handling(route), scoring + costs.handling(Route::RowLanes));
-        let size = search.piece_rows(context, labels.len());
         let neighbours = match &search.layout {
             Layout::RowLanes(lanes) if self.valid && self.exponion => {
-                CentreNeighbours::if_worthwhile(context, lanes, scoring, (labels.len(), size))?
+                CentreNeighbours::if_worthwhile(context, lanes, scoring, labels.len())?
             }
             _ => None,
+        };
+        let size = match &neighbours {
+            Some(neighbours) => neighbours.piece_rows(context, labels.len()),
+            None => search.piece_rows(context, labels.len()),
         };
         let scans = matches!(search.layout, Layout::RowLanes(_)) && neighbours.is_none();
         let step = Step {

@@ -79,6 +79,14 @@ impl Rounding {
         ((distance - error).max(0.0).powi(2), (distance + error).powi(2))
     }
 
+    /// A lower bound, never negative, on the squared distance behind a score: that distance less
+    /// the row's squared length. It is zero for a row beyond float32.
+    #[inline(always)]
+    pub fn low_of_score(self, score: f32, row_norm: f32) -> f32 {
+        let low = self.interval(score + row_norm, row_norm).0;
+        if row_norm < Self::LARGEST_NORM && low > 0.0 { low } else { 0.0 }
+    }
+
     /// The least and greatest true value behind a computed squared distance.
     #[inline(always)]
     pub fn interval(self, squared: f32, row_norm: f32) -> (f32, f32) {

@@ -9,7 +9,7 @@ use super::rounding::Rounding;
 use super::scores::{FAR, MOST_ROWS, SPARE_ROWS, Term, Terms};
 use crate::data::Frame;
 use crate::runtime::{Aligned, buffer};
-use crate::simd::{Lanes, MOST_LANES, with_simd};
+use crate::simd::MOST_LANES;
 use crate::{Result, Table};
 
 /// Terms of [`Rounding`] that cover the tag in a score's last bits.
@@ -171,34 +171,6 @@ impl<'a> Screen<'a> {
             }
         }
         self.scored += positions.len();
-    }
-
-    /// Writes a lower bound on the squared distance from each row to each of the `count` points.
-    /// The positions must be all of the block's in order.
-    pub fn lows(&mut self, positions: &[u16], count: usize, out: &mut [f32]) {
-        let (width, rounding) = (self.panels.width(), self.rounding);
-        for panel in 0..self.panels.count() {
-            self.sweep(panel, positions, 0, None);
-            let (first, rows) = (panel * width, self.scores.chunks_exact(width).zip(&*self.norms));
-            with_simd!(
-                |simd| for (out, (scores, &norm)) in out.chunks_exact_mut(count).zip(rows) {
-                    let (norm, out) = (Lanes::splat(simd, norm), &mut out[first..]);
-                    let lanes = norm.values().len();
-                    for (scores, out) in scores.chunks_exact(lanes).zip(out.chunks_mut(lanes)) {
-                        let low = rounding.low(Lanes::load(simd, scores) + norm, norm);
-                        let low = norm.if_below(
-                            norm.constant(Rounding::LARGEST_NORM),
-                            low,
-                            norm.constant(0.0),
-                        );
-                        match out.len() == lanes {
-                            true => low.store(out),
-                            false => out.copy_from_slice(&low.values()[..out.len()]),
-                        }
-                    }
-                }
-            );
-        }
     }
 
     /// Writes scores from `slot` on, and their least to a panel's entries or else to the list.

@@ -227,6 +227,10 @@ impl ShortPoints {
 /// The score of padding: above the span, and finite as a float32.
 const FAR_SCORE: u32 = 0x7f00_0000;
 
+/// Starts on a cache line. A vector that straddles two is slow to read back once it is stored.
+#[repr(align(64))]
+struct OnLine<T>(T);
+
 struct Rank<'a> {
     points: &'a ShortPoints,
     batches: &'a [f32],
@@ -249,8 +253,8 @@ impl IntegerTask for Rank<'_> {
         let (far, mask) = (bits(FAR_SCORE), bits(!points.tag));
         let width = (points.tag as usize + 1).isqrt().next_power_of_two();
         let width = width.clamp(2 * QUAD, MOST_GRID_COLUMNS);
-        let mut minima = [[[far; 2]; QUAD]; MOST_GRID_COLUMNS / QUAD];
-        let minima = &mut minima[..(width / QUAD).min(points.quads.len() / size)];
+        let mut minima = OnLine([[[far; 2]; QUAD]; MOST_GRID_COLUMNS / QUAD]);
+        let minima = &mut minima.0[..(width / QUAD).min(points.quads.len() / size)];
         let batches = self.batches.chunks_exact((points.depth + 2) * 2 * lanes);
         for (top, batch) in (self.at..self.at + self.rows).step_by(2 * lanes).zip(batches) {
             let (words, norms) = batch.split_at(points.depth * 2 * lanes);
