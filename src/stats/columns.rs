@@ -205,6 +205,7 @@ fn add_row<const N: usize>(
 mod tests {
     use super::*;
     use crate::testing::{Thinned, cloud, tuned};
+    use ndarray::Axis;
 
     #[test]
     fn whole_banded_and_sparse_summaries_match_ndarray() {
