@@ -2,26 +2,34 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 SOURCES := Cargo.toml Cargo.lock $(shell find src -name '*.rs')
-DEVELOP := VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --release
-UNOPTIMISED := --config profile.release.package.nube.opt-level=0
+# A build for a processor that lacks AVX-512 leaves that code out, which is quicker.
+THIS_CPU := $(if $(shell grep -sL avx512f /proc/cpuinfo),--no-default-features)
+MATURIN := VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin
+DEVELOP := $(MATURIN) develop --release $(THIS_CPU)
+QUICK_BUILD := --no-default-features --config profile.release.package.nube.opt-level=0
+SIMD_LEVELS := import nube; print(*nube.show_config(as_dict=True)["simd_available"])
 
-.PHONY: demo test test-long test-cross quality lint wheel bench grid scaling
+.PHONY: demo test test-rust test-python test-long test-cross quality lint wheel optimised-wheel
+.PHONY: bench grid scaling
 
 demo: $(VENV)/.demo
 	$(BIN)/nube explore examples/penguins.csv --truth species --out results/
 
+test: test-rust test-python
+
 # The kernels are too slow to test without optimisation. The examples are not, which spares a build.
-test: $(VENV)/.nube
-	cargo test --release --doc $(UNOPTIMISED)
-	cargo run --release --example cluster $(UNOPTIMISED)
-	cargo test --release --lib
-	NUBE_SIMD=avx2 cargo test --release --lib
-	NUBE_SIMD=scalar cargo test --release --lib
+test-rust: $(VENV)/.nube
+	cargo test --release --doc $(QUICK_BUILD)
+	cargo run --release --example cluster $(QUICK_BUILD)
+	set -e; levels=$$($(BIN)/python -c '$(SIMD_LEVELS)'); \
+	for level in $$levels; do NUBE_SIMD=$$level cargo test --release --lib $(THIS_CPU); done
+
+test-python: $(VENV)/.nube
 	$(BIN)/python -m pytest -q
 
 # The property tests alone, on many more cases and with new draws.
 test-long: $(VENV)/.nube
-	PROPTEST_CASES=5000 PROPTEST_RNG_SEED=$$$$ cargo test --release --lib properties
+	PROPTEST_CASES=5000 PROPTEST_RNG_SEED=$$$$ cargo test --release --lib $(THIS_CPU) properties
 	$(BIN)/python -m pytest -q tests/properties --hypothesis-profile long
 
 # `make quality DATA=FOLDER` adds the public sets in FOLDER/sipu and FOLDER/mssc.
@@ -50,6 +58,11 @@ wheel: $(VENV)/.maturin
 		maturin build --release --sdist --strip --out dist \
 		$(if $(ARCH),--target $(ARCH)-unknown-linux-gnu) \
 		$(if $(filter Linux,$(shell uname)),--zig --compatibility manylinux2014)
+
+# Packs the extension that .venv has, for .ci/run to install elsewhere. Nothing is compiled again.
+optimised-wheel: $(VENV)/.nube
+	rm -rf target/optimised
+	$(MATURIN) build --release $(THIS_CPU) --out target/optimised
 
 bench: $(VENV)/.bench $(if $(RACES),,grid)
 	$(BIN)/python -m benches.races $(RACES)

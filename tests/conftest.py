@@ -1,3 +1,4 @@
+import gc
 import json
 import signal
 from importlib.util import find_spec
@@ -16,6 +17,11 @@ if find_spec("hypothesis"):
     settings.register_profile("long", max_examples=3000, derandomize=False, **common)
     settings.register_profile("quick", max_examples=80, derandomize=True, **common)
     settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector from walking the imported libraries again and again."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)

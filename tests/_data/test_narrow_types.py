@@ -105,5 +105,6 @@ print((peak() - before) / X.nbytes)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="ru_maxrss has other units elsewhere")
+@pytest.mark.kernels
 def test_the_kernels_keep_no_copy_of_bytes():
     assert float(subprocess.check_output([sys.executable, "-c", PEAK])) < 0.5

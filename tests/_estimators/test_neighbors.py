@@ -95,6 +95,7 @@ def test_each_row_is_its_own_first_neighbour_among_copies():
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 @pytest.mark.parametrize("recall", [0.8, 0.98, 1])
+@pytest.mark.kernels
 def test_the_recall_holds_for_fitted_and_new_rows(metric, recall):
     rows, new = np.split(embeddings(8700), [8000])
     model = KNeighborsTransformer(n_neighbors=10, metric=metric, recall=recall).fit(rows)
@@ -137,6 +138,7 @@ def test_a_large_table_is_searched_exactly_by_default():
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "cityblock"])
 @pytest.mark.parametrize("are_fitted", [True, False])
+@pytest.mark.kernels
 def test_the_recall_holds_for_rows_outside_the_clusters(metric, are_fitted):
     random = np.random.default_rng(2)
     rows = np.repeat(random.normal(size=(250, 100)), 32, axis=0)

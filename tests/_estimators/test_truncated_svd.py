@@ -143,6 +143,7 @@ def test_the_unit_does_not_matter(form, shape, unit):
 @forms
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("shape", [(20_000, 60), (100, 9000), (1500, 2000)], ids=str)
+@pytest.mark.kernels
 def test_threads_do_not_change_a_bit(form, dtype, shape):
     X = form(counts(*shape).astype(dtype))
     one, two = (TruncatedSVD(12, n_jobs=threads) for threads in (1, 2))

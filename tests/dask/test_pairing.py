@@ -45,9 +45,15 @@ def scheduler(request):
         request.getfixturevalue("client")
 
 
-@pytest.fixture(params=REORDERINGS)
-def reordered(request, frame, scheduler):
-    return REORDERINGS[request.param](dd.from_pandas(frame, npartitions=4))
+# Between workers, the other reorderings come down to one of these three shuffles.
+@pytest.fixture(
+    params=[*REORDERINGS, "shuffle on workers", "repeated index on workers", "merge on workers"]
+)
+def reordered(request, frame):
+    name = request.param.removesuffix(" on workers")
+    if name != request.param:
+        request.getfixturevalue("client")
+    return REORDERINGS[name](dd.from_pandas(frame, npartitions=4))
 
 
 def test_weights_stay_with_their_rows(frame, table, reordered):

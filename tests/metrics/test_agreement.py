@@ -95,6 +95,7 @@ def test_adjusted_scores_average_zero_over_all_shuffles(score):
 
 
 @pytest.mark.parametrize("thousands", [1, 40])
+@pytest.mark.kernels
 def test_pair_counts_of_up_to_ten_million_rows_are_exact(thousands):
     table = np.array([[110_000, 30_000], [20_000, 90_000]]) * thousands
     first, second = (np.repeat(np.int8(side), table.ravel()) for side in ([0, 0, 1, 1], [0, 1] * 2))

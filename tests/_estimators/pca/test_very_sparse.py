@@ -55,6 +55,7 @@ def assert_leading_pairs(model, Z, tolerance):
 
 @pytest.mark.parametrize("table", TABLES)
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.float32, 1e-5), (np.float64, 1e-8)])
+@pytest.mark.kernels
 def test_the_leading_pairs_are_within_the_tolerance(table, dtype, tolerance):
     X = sparse.csr_array(TABLES[table]().astype(dtype))
     Z = X.toarray().astype(float)
