@@ -14,7 +14,7 @@ X = RANDOM.normal(size=(200, 30)) + RANDOM.normal(size=(200, 2)) @ RANDOM.normal
 
 def cut_small(monkeypatch):
     """Shrink the pieces, and return a list of the sides of the matrices that LAPACK gets."""
-    for name, size in {"_PROMPT_WORK": 2000, "_PROMPT_SIDE": 10, "_PIVOT_SIDE": 8}.items():
+    for name, size in {"_QUICK_WORK": 2000, "_QUICK_SIDE": 10, "_PIVOT_SIDE": 8}.items():
         monkeypatch.setattr(linalg, name, size)
     sides = []
     for name in ("inv", "solve", "eigh", "eigvalsh"):

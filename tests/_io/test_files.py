@@ -249,12 +249,11 @@ def test_a_file_that_nube_did_not_write_is_refused(change, message, path):
 @pytest.mark.parametrize("name", [name for name in MODELS if name != "Pipeline"])
 def test_a_file_that_lacks_a_field_is_damaged(name, path):
     model = MODELS[name]().fit(X)
-    for field in model._schema.fields:
-        if not field.optional:
-            nube.save(model, path)
-            rewrite(path, lambda manifest, lost=field.name: manifest["model"]["state"].pop(lost))
-            with pytest.raises(ValueError, match=f"damaged.*has no '{field.name}'"):
-                nube.load(path)
+    for field in model._schema.required:
+        nube.save(model, path)
+        rewrite(path, lambda manifest, lost=field: manifest["model"]["state"].pop(lost))
+        with pytest.raises(ValueError, match=f"damaged.*has no '{field}'"):
+            nube.load(path)
 
 
 def test_a_file_cannot_set_a_record_directly(path):

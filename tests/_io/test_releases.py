@@ -285,12 +285,12 @@ def test_other_old_objects_are_what_they_were(folder):
     assert [described(value) for value in read(f"{folder}/others.pickle")] == expected
 
 
-@pytest.mark.parametrize("loader", ["pickle", "joblib"])
-def test_old_pickles_load_in_a_process_that_has_not_imported_nube(loader):
+@pytest.mark.parametrize(("loader", "names"), [("pickle", "*"), ("joblib", "PCA*")])
+def test_old_pickles_load_in_a_process_that_has_not_imported_nube(loader, names):
     script = f"import {loader} as loader, sys\n"
     script += "for path in sys.argv[1:]: loader.load(open(path, 'rb'))"
     # The first of them names a module that no longer exists.
-    paths = [HERE / FIRST / "MiniBatchKMeans.plain.pickle", *HERE.glob("*/*.pickle")]
+    paths = [HERE / FIRST / "MiniBatchKMeans.plain.pickle", *HERE.glob(f"*/{names}.pickle")]
     subprocess.run([sys.executable, "-c", script, *paths], check=True)
 
 

@@ -1,7 +1,6 @@
 import copy
 import io
 import pickle
-from dataclasses import dataclass
 
 import dask.array
 import joblib
@@ -13,7 +12,6 @@ from numpy.testing import assert_array_equal
 from sklearn.base import clone
 
 import nube
-from nube._io.schema import Field, Schema
 from nube.selection import CorrelationFilter, MissingFilter, SequentialSelector, VarianceFilter
 
 X = np.random.default_rng(0).normal(size=(40, 4))
@@ -73,8 +71,9 @@ COPIERS = [
 @pytest.mark.parametrize("name", FITS)
 def test_the_schema_lists_all_that_fit_sets(name):
     model = FITS[name]()
-    assert vars(model).keys() - model.get_params().keys() <= model._schema.attributes
-    assert model._schema.missing(model.__getstate__()) == []
+    state = model.__getstate__()
+    assert state.keys() - model.get_params().keys() <= model._schema.names
+    assert model._schema.missing(state) == []
 
 
 @pytest.mark.parametrize("name", FITS | OTHERS)
@@ -89,18 +88,6 @@ def test_a_pickle_names_only_public_modules(name):
     Watcher(io.BytesIO(pickle.dumps((FITS | OTHERS)[name]()))).load()
     ours = {module for module in modules if module.startswith("nube")}
     assert ours and not [module for module in ours if "._" in module]
-
-
-def test_a_field_keeps_its_name_when_its_attribute_moves():
-    @dataclass
-    class Record:
-        middle: int
-
-    before = Schema((Field("_centre", "_centre"),))
-    after = Schema((Field("_centre", "_fit.middle"),), {"_fit": lambda parts, _: Record(**parts)})
-    state = before.state_of({"_centre": 3, "note": "mine"})
-    assert after.attributes_of(state) == {"_fit": Record(3), "note": "mine"}
-    assert after.state_of(after.attributes_of(state)) == state
 
 
 class Labelled(nube.PCA):

@@ -120,7 +120,7 @@ def test_a_pickle_holds_the_model_and_not_the_rows(table):
     [
         ({"n_clusters": 1201}, None, "1200 rows with weight, fewer than n_clusters=1201"),
         ({"init": "k-means++"}, None, "init must be one of"),
-        ({"init": np.zeros((3, 4))}, None, r"\(3, 5\); got float64 of shape \(3, 4\)"),
+        ({"init": np.zeros((3, 4))}, None, r"init has shape \(3, 4\), but .* is \(3, 5\)"),
         ({"init": np.full((3, 5), np.nan)}, None, "init contains NaN"),
         ({"oversampling_factor": 0}, None, "oversampling_factor"),
         ({}, np.zeros(1200), "every sample_weight is zero"),

@@ -12,6 +12,16 @@ from .types import Integer
 
 Seed: TypeAlias = Integer | np.random.RandomState | np.random.Generator | None
 
+# The kernels' name for each distance.
+DISTANCES = {
+    "euclidean": "euclidean",
+    "l2": "euclidean",
+    "cosine": "cosine",
+    "manhattan": "manhattan",
+    "cityblock": "manhattan",
+    "l1": "manhattan",
+    "precomputed": "precomputed",
+}
 _LARGEST_COUNT = 2**62
 
 
@@ -24,11 +34,20 @@ def as_seed(random_state: Seed) -> int:
     return int(check_random_state(random_state).randint(2**32, dtype=np.int64))
 
 
+def repeatable_seed(random_state: Seed) -> int:
+    """Return `as_seed`, but 0 for None. It is for solvers whose result should not vary by run."""
+    return 0 if random_state is None else as_seed(random_state)
+
+
 def check_count(name: str, value: Any, least: int = 1) -> int:
     """Return an integer argument, or raise an error that names it."""
     if not isinstance(value, Integral) or not least <= int(value) <= _LARGEST_COUNT:
         raise ValueError(f"{name} must be an integer of at least {least}; got {value!r}")
     return int(value)
+
+
+def count_or_none(name: str, value: Any, least: int = 1) -> int | None:
+    return None if value is None else check_count(name, value, least)
 
 
 def as_number(name: str, value: Any) -> float:

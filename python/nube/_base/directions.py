@@ -1,4 +1,4 @@
-"""Unit-length rows for the cosine metric. It is for centres and samples: kernels scale X."""
+"""Scales centres and samples to unit length, for the cosine metric. The kernels scale X itself."""
 
 from typing import Any
 

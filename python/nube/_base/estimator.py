@@ -20,7 +20,7 @@ def all_or_nothing(estimator: Any) -> Iterator[None]:
 
 
 class Kept:
-    """A model's cache, such as a search index. It is the attribute `_kept`, and is never stored."""
+    """A model's cache, such as a search index. It is the attribute `_kept`, and is not saved."""
 
     def __init__(self) -> None:
         self._values: dict[str, tuple[object, Any]] = {}

@@ -6,19 +6,19 @@ from .. import _kernels
 from .._kernels import Doubles, Moments, PcaOptions
 from .runtime import Run
 
-# A product of this many multiply-adds, or a decomposition of this order, takes well under a second.
-_PROMPT_WORK = 2**31
-_PROMPT_SIDE = 1000
+# One call to BLAS with this many multiply-adds, or to LAPACK at this order, takes under a second.
+_QUICK_WORK = 2**31
+_QUICK_SIDE = 1000
 _PIVOT_SIDE = 512
 
 
 def product(left: Doubles, right: Doubles) -> Doubles:
-    """Return `left @ right`, a band of the longer side at a time."""
-    if len(left) * right.size <= _PROMPT_WORK:
+    """Return `left @ right`, in blocks of rows if it is large."""
+    if len(left) * right.size <= _QUICK_WORK:
         return left @ right
     if len(left) < right.shape[1]:
         return product(right.T, left.T).T
-    result, band = np.empty((len(left), right.shape[1])), max(_PROMPT_WORK // right.size, 1)
+    result, band = np.empty((len(left), right.shape[1])), max(_QUICK_WORK // right.size, 1)
     for top in range(0, len(left), band):
         np.matmul(left[top : top + band], right, out=result[top : top + band])
     return result
@@ -26,7 +26,7 @@ def product(left: Doubles, right: Doubles) -> Doubles:
 
 def inverse(matrix: Doubles) -> Doubles:
     """Invert a positive definite matrix, by block Gauss-Jordan elimination if it is large."""
-    if len(matrix) <= _PROMPT_SIDE:
+    if len(matrix) <= _QUICK_SIDE:
         return np.asarray(np.linalg.inv(matrix), dtype=np.float64)
     result = matrix.copy()
     for top in range(0, len(result), _PIVOT_SIDE):
@@ -42,7 +42,7 @@ def inverse(matrix: Doubles) -> Doubles:
 
 def eigenvalues(matrix: Doubles) -> Doubles:
     """Return the eigenvalues of a positive semidefinite matrix, largest first."""
-    if len(matrix) > _PROMPT_SIDE:
+    if len(matrix) > _QUICK_SIDE:
         return eigenpairs(matrix)[0]
     return np.asarray(np.linalg.eigvalsh(matrix)[::-1], dtype=np.float64)
 

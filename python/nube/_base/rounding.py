@@ -23,7 +23,7 @@ def constant_columns(columns: ColumnStatistics, dtype: np.dtype) -> NDArray[np.b
 
 
 def without_rounding(moments: Moments, dtype: np.dtype) -> Moments:
-    """Return the moments with such columns made exactly constant."""
+    """Return the moments with zero scatter for each column that is constant but for rounding."""
     squares = np.maximum(moments.scatter.diagonal(), 0)
     deviations = np.sqrt(squares / moments.weight) / moments.scales
     noisy = is_constant(moments.means, deviations, dtype) & (squares > 0)

@@ -18,14 +18,14 @@ from .types import Integer
 _BAR_WIDTH = 30
 _MOST_THREADS = 1024
 # A call on at most this many values is too short to need interrupting, so it gets no thread.
-_PROMPT_VALUES = 2**14
-_SECONDS_BETWEEN_LOOKS = 0.05
+_QUICK_VALUES = 2**14
+_POLL_SECONDS = 0.05
 
 _Result = TypeVar("_Result")
 
 
 class Run:
-    """How kernels run. Pass it to them, inside `with` if errors should name the column."""
+    """A kernel's threads and progress bar. In a `with` block, NaN errors also name the column."""
 
     __slots__ = ("_line", "_names", "progress", "threads")
 
@@ -79,7 +79,7 @@ def interruptible(call: Callable[..., _Result], *arguments: Any, **options: Any)
     at a fork. The arrays among the positional arguments tell whether the call may be long.
     """
     values = sum(x.size for x in arguments if isinstance(x, np.ndarray) or sparse.issparse(x))
-    if values <= _PROMPT_VALUES or threading.current_thread() is not threading.main_thread():
+    if values <= _QUICK_VALUES or threading.current_thread() is not threading.main_thread():
         return call(*arguments, **options)
     outcome: Future[_Result] = Future()
 
@@ -96,7 +96,7 @@ def interruptible(call: Callable[..., _Result], *arguments: Any, **options: Any)
         raise MemoryError(f"the system refused a thread: {error}") from None
     # Poll, since a wait with no timeout misses Ctrl-C on Windows, or if another thread receives it.
     while not outcome.done():
-        worker.join(_SECONDS_BETWEEN_LOOKS)
+        worker.join(_POLL_SECONDS)
     return outcome.result()
 
 

@@ -49,7 +49,7 @@ def training_matrix(estimator: Any, X: Any, *, narrow: bool = False) -> Matrix:
     """Convert X for `fit`, and record its width and column names on the estimator."""
     matrix, header = matrix_and_header(X, "X", estimator, narrow)
     if X is matrix:
-        # An array has no names. scikit-learn's check is skipped, since it scans for plug-ins.
+        # An array has no column names, so scikit-learn's slow search for them is skipped.
         vars(estimator).pop("feature_names_in_", None)
         estimator.n_features_in_ = matrix.shape[1]
     else:
@@ -60,7 +60,7 @@ def training_matrix(estimator: Any, X: Any, *, narrow: bool = False) -> Matrix:
 def new_matrix(estimator: Any, X: Any, *, narrow: bool = False) -> Matrix:
     """Convert X for a fitted estimator, and check its width and column names."""
     fitted, plain = vars(estimator), X
-    # Arrays and small pandas frames skip scikit-learn's checks, which cost more than one row.
+    # Arrays and small pandas frames skip scikit-learn's checks, which take longer than one row.
     if (names := fitted.get("feature_names_in_")) is not None:
         is_pandas = (pandas := get_pandas()) and type(X) is pandas.DataFrame
         few_rows = is_pandas and len(X) < 100 and X.columns.tolist() == names.tolist()

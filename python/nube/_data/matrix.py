@@ -147,7 +147,7 @@ def as_doubles(column: Any) -> NDArray[np.float64]:
 
 
 def as_weights(sample_weight: ArrayLike | None, rows: int) -> NDArray[np.float64] | None:
-    """Return one weight a row. The kernels refuse negative, infinite and all-zero weights."""
+    """Return a weight for each row. The kernels refuse negative, infinite and all-zero weights."""
     if sample_weight is None:
         return None
     weights = as_doubles(sample_weight)

@@ -143,5 +143,5 @@ def _label(value: Any) -> str | None:
 
 
 def _order(label: str) -> tuple[int, int, str]:
-    """Put whole numbers first, by size."""
+    """Sort whole numbers by value, and before other text."""
     return (0, len(label), label) if label.isdecimal() else (1, 0, label)

@@ -56,7 +56,7 @@ def _is_dictionary(dtype: Any) -> bool:
 
 
 def _steps_to_values(dictionary: Any) -> tuple[Any, Any]:
-    """Return the casts that decode a dictionary. Arrow cannot decode polars' string views."""
+    """Return the two casts that decode a dictionary. Arrow cannot decode string views in one."""
     arrow, values = get_pyarrow(), dictionary.value_type
     values = arrow.large_string() if str(values) == "string_view" else values
     return arrow.dictionary(dictionary.index_type, values), values

@@ -12,8 +12,8 @@ FORMAT_VERSION = 1
 _MANIFEST = "model.json"
 
 
-class NewerFileError(Exception):
-    """The file uses something that this release does not know."""
+class OtherVersionError(Exception):
+    """The file is whole, but needs the version of nube or scikit-learn that the message names."""
 
 
 def write_archive(file: Path | BinaryIO, tree: Any, buffers: dict[str, memoryview]) -> None:
@@ -30,7 +30,7 @@ def read_archive(file: BinaryIO) -> tuple[Any, dict[str, bytes]]:
     size = file.seek(0, os.SEEK_END)
     with zipfile.ZipFile(file) as archive:
         members = archive.infolist()
-        # With nothing compressed or overlapping, the contents cannot outgrow the file.
+        # Refuse zip bombs: compressed or overlapping members could expand far past the file.
         if any(member.compress_type != zipfile.ZIP_STORED for member in members):
             raise ValueError("it has compressed members")
         claimed = sum(max(member.file_size, member.compress_size) for member in members)
@@ -41,9 +41,9 @@ def read_archive(file: BinaryIO) -> tuple[Any, dict[str, bytes]]:
         if manifest["format"] != "nube" or manifest["version"] < 1:
             raise ValueError("its format is unknown")
         if manifest["version"] > FORMAT_VERSION:
-            raise NewerFileError(
-                f"it has format version {manifest['version']}, and nube {__version__} reads "
-                f"up to version {FORMAT_VERSION}"
+            raise OtherVersionError(
+                f"a newer nube: it has format version {manifest['version']}, and nube "
+                f"{__version__} reads up to version {FORMAT_VERSION}"
             )
         names = set(archive.namelist()) - {_MANIFEST}
         return manifest["model"], {name: archive.read(name) for name in names}

@@ -12,7 +12,6 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import Normalizer
 from sklearn.utils.validation import check_is_fitted
 
 from .classes import class_named, name_of
@@ -108,25 +107,28 @@ class Encoder:
     def _model(self, model: Any) -> dict[str, Any]:
         name = name_of(type(model))
         layout = _layout(type(model))
-        parameters = {}
-        for key in layout.parameters:
-            try:
-                parameters[key] = self._encode(getattr(model, key))
-            except TypeError as error:
-                if key not in _ONLY_FOR_FITTING:
-                    raise TypeError(f"{name}'s {key}: {error}") from None
-                self.reset_parameters.append(f"{name}'s {key}")
         fitted = layout.state_of(model)
         if layout.schema.names & fitted.keys() and (missing := layout.schema.missing(fitted)):
             raise ValueError(f"cannot save a {name} that has lost its {missing[0]}")
-        state = {}
-        for key, value in fitted.items():
+        parameters, state = {}, {}
+        for key in layout.parameters:
             try:
-                state[key] = self._encode(value)
-            except TypeError as error:
-                raise TypeError(f"{name}'s {key}: {error}") from None
+                parameters[key] = self._field(name, key, getattr(model, key))
+            except TypeError:
+                if key not in _ONLY_FOR_FITTING:
+                    raise
+                self.reset_parameters.append(f"{name}'s {key}")
+        # In a fixed order, so that a loaded model saves to the same bytes.
+        for key in sorted(fitted):
+            state[key] = self._field(name, key, fitted[key])
         node = {"type": "model", "class": name, "parameters": parameters, "state": state}
         return node | {"requests": requests} if (requests := requests_of(model)) else node
+
+    def _field(self, owner: str, key: str, value: Any) -> Any:
+        try:
+            return self._encode(value)
+        except TypeError as error:
+            raise TypeError(f"{owner}'s {key}: {error}") from None
 
 
 class Decoder:
@@ -143,8 +145,8 @@ class Decoder:
         state = current_fields(kind, state)
         if strange := (parameters.keys() - layout.parameters) | layout.unexpected(state):
             raise ValueError(f"its {node['class']} has an unexpected {min(strange)!r}")
-        # A Normalizer, or an estimator that is an argument of another, may be unfitted.
-        unfitted = (nested or kind is Normalizer) and not layout.schema.names & state.keys()
+        # An estimator that is an argument of another may be unfitted.
+        unfitted = nested and not layout.schema.names & state.keys()
         if not unfitted and (missing := layout.schema.missing(state)):
             raise ValueError(f"its {node['class']} has no {missing[0]!r}")
         model = kind(**current_arguments(kind, parameters))

@@ -10,10 +10,9 @@ from typing import Any, BinaryIO, Protocol
 from sklearn.base import BaseEstimator
 
 from .._base.public import public
-from .archive import NewerFileError, read_archive, write_archive
+from .archive import OtherVersionError, read_archive, write_archive
 from .atomic import replacing
 from .codec import Decoder, Encoder
-from .scikit_learn import OtherScikitLearnError
 from .streams import Readable, Writable, is_path, read_rest, write_all
 
 # What the zip, JSON, NumPy and SciPy readers raise when they meet something they did not write.
@@ -112,9 +111,7 @@ def _read(file: BinaryIO, name: str) -> BaseEstimator | _ExploreModel:
     try:
         tree, buffers = read_archive(file)
         return Decoder(buffers).decode_model(tree)
-    except NewerFileError as error:
-        raise ValueError(f"{name} needs a newer nube: {error}") from None
-    except OtherScikitLearnError as error:
+    except OtherVersionError as error:
         raise ValueError(f"{name} needs {error}") from None
     except _SIGNS_OF_DAMAGE as error:
         raise ValueError(f"{name} is damaged, cut short or not a nube model ({error})") from error

@@ -16,7 +16,7 @@ class Layout:
         self.kind = kind
         self.parameters: tuple[str, ...] = tuple(inspect.signature(kind).parameters)
         # An exploration's model has no fields: its arguments are all that it holds.
-        self.schema: Schema = getattr(kind, "_schema", Schema(()))
+        self.schema: Schema = getattr(kind, "_schema", Schema())
 
     def state_of(self, model: Any) -> State:
         return {
@@ -29,10 +29,8 @@ class Layout:
     def unexpected(self, names: Iterable[str]) -> set[str]:
         """Return the names that a file may not set, such as those of methods."""
         methods = (name for name, _ in inspect.getmembers(self.kind, callable))
-        records = self.schema.attributes - self.schema.names
-        return {*methods, *self.parameters, *records, "_schema", requests.ATTRIBUTE}.intersection(
-            names
-        )
+        private = (*self.schema.unstored, "_schema", requests.ATTRIBUTE)
+        return {*methods, *self.parameters, *private}.intersection(names)
 
     def restore(self, model: Any, state: State) -> None:
         vars(model).update(self.schema.attributes_of(state))

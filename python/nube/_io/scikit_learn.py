@@ -13,37 +13,30 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler, Normalizer, StandardScaler
 
+from .archive import OtherVersionError
 from .layouts import Layout
-from .schema import INPUT_FIELDS, Schema, State, public_fields
+from .schema import Schema, State
 
 # From scikit-learn 1.8, SimpleImputer(strategy="constant") keeps its fill values as objects, and
 # drops a column whose fill value is NaN.
 _CONSTANT_DROPS = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 8)
 
 
-class OtherScikitLearnError(Exception):
-    """The installed scikit-learn would give other results than the one that saved the model."""
-
-
 class _Listed(Layout):
     """A class of which only the listed arguments and fields are stored."""
 
-    def __init__(self, kind: type, parameters: tuple[str, ...], schema: Schema) -> None:
-        self.kind, self.parameters, self.schema = kind, parameters, schema
+    def __init__(self, kind: type, parameters: tuple[str, ...], fields: tuple[str, ...]) -> None:
+        self.kind, self.parameters, self.schema = kind, parameters, Schema(*fields)
 
     def state_of(self, model: Any) -> State:
-        # In a fixed order, so that a loaded model saves to the same bytes.
-        return {key: vars(model)[key] for key in sorted(self.schema.names & vars(model).keys())}
+        return {key: value for key, value in vars(model).items() if key in self.schema.names}
 
     def unexpected(self, names: Iterable[str]) -> set[str]:
         return set(names) - self.schema.names
 
 
 class _Step(_Listed):
-    """A transformer. Fitted or not, it keeps its kind of output."""
-
-    def __init__(self, kind: type, parameters: tuple[str, ...], fields: tuple[str, ...]) -> None:
-        super().__init__(kind, parameters, Schema((*INPUT_FIELDS, *public_fields(*fields))))
+    """A transformer. Its `set_output` choice is stored too, even if it is unfitted."""
 
     def state_of(self, model: Any) -> State:
         for name, declared in inspect.signature(self.kind).parameters.items():
@@ -67,7 +60,7 @@ class _Step(_Listed):
 
 
 class _Imputer(_Step):
-    """A SimpleImputer, whose private attributes the installed release makes for itself."""
+    """A SimpleImputer. Its private attributes vary by release, so a trial fit makes them anew."""
 
     def state_of(self, model: Any) -> State:
         state = super().state_of(model)
@@ -81,13 +74,13 @@ class _Imputer(_Step):
     def restore(self, model: Any, state: State) -> None:
         if "statistics_" in state:
             state = state | {"statistics_": _statistics_for(model, state)}
-            vars(model).update(_attributes_of_a_like_fit(state))
+            vars(model).update(_attributes_of_trial_fit(state))
             if model.indicator_ is not None:
                 model.indicator_.missing_values = model.missing_values
         super().restore(model, state)
 
 
-def _attributes_of_a_like_fit(state: State) -> State:
+def _attributes_of_trial_fit(state: State) -> State:
     """Fit two rows of the stored type, with gaps in the columns that have an indicator."""
     dtype, indicated = np.dtype(state["dtype"]), state["indicated"]
     if dtype.kind not in "iufO":
@@ -114,7 +107,7 @@ def _statistics_for(model: SimpleImputer, state: State) -> np.ndarray:
         needed, does = (
             ("1.8 or later", "drops") if state["constant_drops"] else ("below 1.8", "keeps")
         )
-        raise OtherScikitLearnError(
+        raise OtherVersionError(
             f"scikit-learn {needed}: its SimpleImputer with strategy='constant' {does} columns "
             f"that {sklearn.__version__} does not"
         )
@@ -125,7 +118,7 @@ LAYOUTS: dict[type, Layout] = {
     layout.kind: layout
     for layout in (
         # `memory` is left out: it names a folder of pickles, so a file could use it to run code.
-        _Listed(Pipeline, ("steps",), Schema(())),
+        _Listed(Pipeline, ("steps",), ()),
         _Step(
             StandardScaler,
             ("copy", "with_mean", "with_std"),

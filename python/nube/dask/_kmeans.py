@@ -1,6 +1,6 @@
 """k-means for a Dask collection."""
 
-# Given a Dask collection, the methods that these replace give an ndarray.
+# The inherited methods are typed to return an ndarray, and these return a Dask array.
 # mypy: disable-error-code="assignment"
 
 import math
@@ -17,8 +17,7 @@ from .._base.estimator import all_or_nothing
 from .._base.runtime import Run
 from .._base.types import DaskCollection, DenseLike, Integer, Number, Self, TableLike, Weights
 from .._estimators.kmeans import CentresModel
-from .._estimators.kmeans.base import is_cosine, warn_unless_all_used
-from .._estimators.kmeans.schema import KMEANS_SCHEMA
+from .._estimators.kmeans.base import as_centres, is_cosine, warn_unless_all_used
 from .._kernels import Floats, Labels
 from ._blocks import Blocks
 from ._lazy import LazyMethod, lazy
@@ -60,7 +59,6 @@ class KMeans(CentresModel, auto_wrap_output_keys=None):  # type: ignore[call-arg
         Only if X had column names.
     """
 
-    _schema = KMEANS_SCHEMA
     labels_: da.Array
 
     def __init__(
@@ -127,7 +125,7 @@ class KMeans(CentresModel, auto_wrap_output_keys=None):  # type: ignore[call-arg
             return super().score(X, sample_weight=sample_weight)  # type: ignore[arg-type]
         check_is_fitted(self)
         blocks = Blocks(self, X, sample_weight, reset=False)
-        return -Cells.of(blocks, self._centres(), self._cosine).inertia
+        return -Cells.of(blocks, self._centres(), self._is_cosine).inertia
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "labels_"}
@@ -145,12 +143,9 @@ class KMeans(CentresModel, auto_wrap_output_keys=None):  # type: ignore[call-arg
 
 
 def _given_start(init: Any, shape: tuple[int, int]) -> NDArray[np.float64]:
-    centres = np.asarray(init)
-    if centres.shape != shape or centres.dtype.kind not in "biuf":
-        raise ValueError(
-            f"init must be a method's name, or numbers of shape (n_clusters, n_features) = "
-            f"{shape}; got {centres.dtype} of shape {centres.shape}"
-        )
+    centres = as_centres(init)
+    if centres.shape != shape:
+        raise ValueError(f"init has shape {centres.shape}, but (n_clusters, n_features) is {shape}")
     if not np.isfinite(centres).all():
         raise ValueError("init contains NaN or infinity")
-    return centres.astype(np.float64)
+    return centres

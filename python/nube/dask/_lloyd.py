@@ -14,14 +14,14 @@ from .._kernels import Doubles
 from ._blocks import Block, Blocks
 from ._picks import farthest
 
-# Means of the same rows differ by this share of their size when they are summed about new centres.
+# The relative rounding error of a mean, which changes with the centre that it is summed about.
 _ROUNDING = 64 * np.finfo(np.float64).eps
 # The squares of differences between smaller numbers underflow.
 _SMALLEST = 1e-140
 
 
 class Cells(NamedTuple):
-    """The rows nearest each centre, in totals."""
+    """Sums over the rows that are nearest to each centre."""
 
     centres: Doubles
     # Sums of differences from the centres keep their digits far from the origin.
@@ -57,15 +57,15 @@ def descend(
 ) -> tuple[Cells, int]:
     """Return the cells of the last centres, and the steps taken. Stops as `nube.KMeans` does."""
 
-    def admitted(points: Doubles) -> Doubles:
+    def as_centres(points: Doubles) -> Doubles:
         return (unit_rows(points) if cosine else points).astype(blocks.dtype).astype(np.float64)
 
-    cells = Cells.of(blocks, admitted(start), cosine)
+    cells = Cells.of(blocks, as_centres(start), cosine)
     for step in range(1, max_iter + 1):
         if run.progress:
             run.progress("k-means", step, max_iter)
         filled = cells if cells.weights.all() else _refilled(blocks, cells, cosine, run)
-        centres = admitted(filled.means())
+        centres = as_centres(filled.means())
         if _within_rounding(centres, cells.centres).all():
             break
         shift = np.square(centres - cells.centres).sum()
@@ -83,7 +83,7 @@ def _refilled(blocks: Blocks, cells: Cells, cosine: bool, run: Run) -> Cells:
     _, rows, row_weights = farthest(blocks, 2 * len(centres), centres, cosine)
     homes = _kernels.kmeans_labels(rows, centres, cosine, run)
     for row, weight, home in zip(rows, row_weights, homes, strict=True):
-        # A copy of a centre would only empty one cell to fill another.
+        # A row that equals a centre cannot start a new cluster.
         is_new = not _within_rounding(row.astype(blocks.dtype), centres[weights > 0]).any()
         if empty and is_new and weights[home] > weight:
             offsets[home] -= weight * (row - centres[home])
@@ -95,7 +95,7 @@ def _refilled(blocks: Blocks, cells: Cells, cosine: bool, run: Run) -> Cells:
 
 
 def _within_rounding(points: Doubles, centres: Doubles) -> NDArray[np.bool_]:
-    """Return whether each centre is its point, as nearly as a column's sums can tell."""
+    """Return whether each centre equals its point, to within the rounding of a mean."""
     sizes = np.abs(centres).max(axis=0)
     noise = np.spacing(sizes) + _ROUNDING * np.ptp(centres, axis=0)
     return (np.abs(points - centres) <= noise).all(axis=1)

@@ -1,6 +1,6 @@
 """PCA for a Dask collection."""
 
-# Given a Dask collection, the methods that these replace give an ndarray.
+# The inherited methods are typed to return an ndarray, and these return a Dask array.
 # mypy: disable-error-code="assignment, override"
 
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
@@ -10,7 +10,6 @@ import dask.array as da
 
 from .. import _kernels
 from .._base.estimator import all_or_nothing
-from .._base.runtime import Run
 from .._base.types import DaskCollection, DenseLike, Integer, Number, Self, Sparse, Weights
 from .._estimators.pca import BasePCA
 from .._estimators.pca.schema import PCA_SCHEMA
@@ -74,7 +73,7 @@ class PCA(BasePCA, auto_wrap_output_keys=None):  # type: ignore[call-arg]
             total = blocks.reduce(_summarise, _merge)
             sample = Sample(total.moments.weight, total.counted_rows, blocks.dtype)
             request = Request(self.n_components, bool(self.scale))
-            with Run(self.n_jobs, self.verbose) as run:
+            with self._run(self.verbose) as run:
                 self._store(*solve_moments(total.moments, sample, request, run))
             self.n_samples_ = blocks.rows
         return self

@@ -1,7 +1,5 @@
 """A few rows from the whole table, found in one pass: those with the lowest keys."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import NamedTuple
 
@@ -24,8 +22,8 @@ class Picks(NamedTuple):
 def draw(blocks: Blocks, count: int, centres: Doubles | None, cosine: bool, seed: int) -> Doubles:
     """Draw up to `count` rows, with chances in proportion to their weighted cost at `centres`.
 
-    The lowest of Exp(1) / chance are such a draw without replacement (Efraimidis and Spirakis
-    2006). That needs no total of the chances, which would take a pass of its own.
+    Taking the rows with the lowest Exp(1) / chance samples without replacement (Efraimidis and
+    Spirakis 2006). It needs no total of the chances, which would take a pass of its own.
     """
     return blocks.reduce(_draw, partial(_merge, count), count, centres, cosine, seed).rows
 
@@ -39,7 +37,7 @@ def _draw(block: Block, count: int, centres: Doubles | None, cosine: bool, seed:
     keys = np.random.default_rng([seed, block.number]).standard_exponential(block.X.shape[:1])
     with np.errstate(divide="ignore", over="ignore"):
         if centres is None:
-            # Run for its checks of the values and the weights.
+            # This call only checks the values and the weights.
             origin = np.zeros((1, block.X.shape[1]))
             _kernels.kmeans_totals(block.X, block.weights, origin, cosine, block.run)
         else:

@@ -1,7 +1,5 @@
 """k-means|| (Bahmani, Moseley, Vattani, Kumar and Vassilvitskii 2012)."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from .._base.runtime import Run
@@ -11,7 +9,7 @@ from ._blocks import Blocks
 from ._lloyd import Cells
 from ._picks import draw
 
-# A pass costs its reading however few rows it draws, and more rows describe the table better.
+# A round reads all of X however few rows it draws, so it draws at least this many.
 _LEAST_DRAW = 64
 
 

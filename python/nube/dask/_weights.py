@@ -31,7 +31,7 @@ def weighted_blocks(X: Any, rows: da.Array, sample_weight: Any) -> list[Any]:
             stacklevel=4,
         )
     weights = da.asarray(sample_weight)
-    # Dask may have merged the partitions behind an array, but a frame's rows keep theirs.
+    # Count a frame's rows, since Dask may have merged the partitions behind the weights.
     return _array_pairs(rows if frame is None else _counted(rows), weights)
 
 
@@ -52,7 +52,7 @@ def _array_pairs(rows: da.Array, weights: da.Array) -> list[Any]:
         if len(weights) != len(rows):
             raise ValueError(f"sample_weight has {len(weights)} values, but X has {len(rows)} rows")
         weights = weights.rechunk(rows.chunks[:1])
-    # Optimised apart, each would take its own copy of the tasks that they share.
+    # One graph for both, or Dask would compute their shared tasks twice.
     meta = np.empty(0, dtype=object)
     both = da.blockwise(_pair_blocks, "i", rows, "ij", weights, "i", align_arrays=False, meta=meta)
     return both.to_delayed().tolist()

@@ -1,7 +1,5 @@
 """Whether a table's columns have enough in common for PCA or factor analysis."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

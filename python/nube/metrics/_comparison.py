@@ -28,7 +28,7 @@ class Comparison:
         self.expected_information = sums.expected_information
         self.class_entropy = sums.first_entropy
         self.cluster_entropy = sums.second_entropy
-        # Pairs of rows, by where they are together.
+        # Counts of pairs of rows, by whether they share a class, a cluster, both or neither.
         self.pairs = math.comb(self.rows, 2)
         self.both = sums.pairs_in_both
         self.class_only = sums.pairs_in_first - self.both
@@ -78,7 +78,7 @@ class Comparison:
     def adjusted_information(self, average: str = "arithmetic") -> float:
         if self.identical:
             return 1.0
-        # With one group or only singletons on a side, every shuffle scores the same.
+        # If either labelling has one group or only singletons, every permutation scores the same.
         if {self.in_class, self.in_cluster} & {0, self.pairs}:
             return 0.0
         chance = self.expected_information

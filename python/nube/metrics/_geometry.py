@@ -9,34 +9,25 @@ from scipy import sparse
 from sklearn.utils import check_random_state
 
 from .. import _kernels
-from .._base.arguments import Seed, check_choice, check_count
+from .._base.arguments import DISTANCES, Seed, check_choice, check_count
 from .._base.runtime import Run
 from .._base.types import Integer, TableLike
-from .._data.matrix import as_matrix, column_names
+from .._data.matrix import as_matrix, check_square, column_names
 from .._kernels import Matrix
 from ._labels import encode
 from ._precomputed import every_distance
 
-# Up to this many multiply-adds float32 saves no time, and costs a score near zero its digits.
+# Up to this many multiply-adds, float64 is used: it is as quick, and more exact near a score of 0.
 _SMALL_WORK = 2**20
 
-DISTANCES = {
-    "euclidean": "euclidean",
-    "l2": "euclidean",
-    "sqeuclidean": "sqeuclidean",
-    "cosine": "cosine",
-    "manhattan": "manhattan",
-    "cityblock": "manhattan",
-    "l1": "manhattan",
-    "precomputed": "precomputed",
-}
+_DISTANCES = DISTANCES | {"sqeuclidean": "sqeuclidean"}
 
 
 def kernel_distance(metric: str, X: Matrix) -> str:
     """Return the kernels' name for a distance that suits X."""
-    distance = DISTANCES[check_choice("metric", metric, DISTANCES)]
-    if distance == "precomputed" and X.shape[0] != X.shape[1]:
-        raise ValueError(f"with metric='precomputed', X must be square; got shape {X.shape}")
+    distance = _DISTANCES[check_choice("metric", metric, _DISTANCES)]
+    if distance == "precomputed":
+        check_square(X)
     return distance
 
 

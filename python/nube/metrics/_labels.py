@@ -10,6 +10,8 @@ from .. import _kernels
 from .._base.runtime import Run, interruptible
 from .._data.nulls import is_missing, with_true_nulls
 
+_MISSING = "NaN or a missing value"
+
 
 class Encoded(NamedTuple):
     """The distinct labels in ascending order, and each row's position among them."""
@@ -28,9 +30,9 @@ def encode(labels: ArrayLike, run: Run, name: str = "labels", rows: int | None =
         return Encoded(found.codes, found.distinct.astype(values.dtype))
     if values.dtype == object:
         return _encode_objects(values, name)
-    _refuse_missing(values != values, name)
+    _refuse(values != values, name, _MISSING)
     if values.dtype.kind in "fc":
-        _refuse_infinite(np.isinf(values), name)
+        _refuse(np.isinf(values), name, "infinity")
     names = interruptible(np.unique, values)
     return Encoded(np.asarray(interruptible(np.searchsorted, names, values), np.uint32), names)
 
@@ -44,7 +46,7 @@ def _as_vector(labels: Any, name: str) -> NDArray[Any]:
         got = f"shape {values.shape}" if values.ndim else type(labels).__name__
         raise ValueError(f"{name} must be a 1D sequence with one label a row; got {got}")
     if isinstance(labels, np.ma.MaskedArray):
-        _refuse_missing(np.ma.getmaskarray(labels), name)
+        _refuse(np.ma.getmaskarray(labels), name, _MISSING)
     return values.reshape(-1)
 
 
@@ -53,9 +55,9 @@ def _encode_objects(values: NDArray[np.object_], name: str) -> Encoded:
     try:
         distinct = set(values)
         if any(map(is_missing, distinct)):
-            _refuse_missing(np.fromiter(map(is_missing, values), bool), name)
+            _refuse(np.fromiter(map(is_missing, values), bool), name, _MISSING)
         if math.inf in distinct or -math.inf in distinct:
-            _refuse_infinite((values == math.inf) | (values == -math.inf), name)
+            _refuse((values == math.inf) | (values == -math.inf), name, "infinity")
         position = {label: code for code, label in enumerate(sorted(distinct))}
     except TypeError as error:
         raise TypeError(f"{name} must be all numbers or all strings: {error}") from None
@@ -63,17 +65,9 @@ def _encode_objects(values: NDArray[np.object_], name: str) -> Encoded:
     return Encoded(codes, np.fromiter(position, object, len(position)))
 
 
-def _refuse_missing(missing: NDArray[np.bool_], name: str) -> None:
-    if missing.any():
+def _refuse(wrong: NDArray[np.bool_], name: str, what: str) -> None:
+    if wrong.any():
         raise ValueError(
-            f"{name} contains NaN or a missing value in row {missing.argmax()}. "
+            f"{name} contains {what} in row {wrong.argmax()}. "
             "Drop such rows, or give them a label of their own."
-        )
-
-
-def _refuse_infinite(infinite: NDArray[np.bool_], name: str) -> None:
-    if infinite.any():
-        raise ValueError(
-            f"{name} contains infinity in row {infinite.argmax()}. "
-            "Drop such rows, or give them a finite label."
         )

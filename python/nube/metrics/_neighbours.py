@@ -9,7 +9,7 @@ from .. import _kernels
 from .._base.arguments import check_count
 from .._base.runtime import Run, interruptible
 from .._base.types import Integer, TableLike
-from .._data.matrix import as_matrix, check_square, column_names
+from .._data.matrix import as_matrix, column_names
 from .._kernels import Matrix
 from ._geometry import kernel_distance
 
@@ -39,8 +39,7 @@ def trustworthiness(
     n_jobs : int, optional
         Threads to use; all cores by default.
     """
-    table, embedded = _table_and_map(X, X_embedded)
-    distance = _ranking_distance(metric, table)
+    table, embedded, distance = _checked(X, X_embedded, metric)
     n, k = table.shape[0], check_count("n_neighbors", n_neighbors)
     if 2 * k >= n:
         raise ValueError(f"n_neighbors={k} must be less than half of the {n} rows")
@@ -73,30 +72,25 @@ def neighbor_recall(
     n_jobs : int, optional
         Threads to use; all cores by default.
     """
-    table, embedded = _table_and_map(X, X_embedded)
-    distance = _ranking_distance(metric, table)
+    table, embedded, distance = _checked(X, X_embedded, metric)
     n, k = table.shape[0], check_count("n_neighbors", n_neighbors)
     if k >= n:
         raise ValueError(f"n_neighbors={k} must be less than the {n} rows")
     in_map = _neighbours_in_map(embedded, k, n_jobs)
     with Run(n_jobs, names=column_names(X)) as run:
         in_table = _exact_neighbours(table, k, distance, run)
-    # Neither list repeats a row, so a repeat among the two is a neighbour kept.
+    # Neither list has duplicates, so the duplicates of the merged list are their intersection.
     merged = interruptible(np.sort, np.hstack([in_table, in_map]), axis=1)
     return int(np.count_nonzero(merged[:, 1:] == merged[:, :-1])) / (n * k)
 
 
-def _table_and_map(X: Any, X_embedded: Any) -> tuple[Matrix, Matrix]:
+def _checked(X: Any, X_embedded: Any, metric: str) -> tuple[Matrix, Matrix, str]:
+    """Return the table, the map, and the kernels' name for the distance that ranks X's rows."""
     table, embedded = as_matrix(X), as_matrix(X_embedded, "X_embedded")
     if table.shape[0] != embedded.shape[0]:
         raise ValueError(f"X_embedded has {embedded.shape[0]} rows, but X has {table.shape[0]}")
-    return table, embedded
-
-
-def _ranking_distance(metric: str, X: Matrix) -> str:
-    distance = kernel_distance(metric, X)
     # Squaring changes no ranks.
-    return "euclidean" if distance == "sqeuclidean" else distance
+    return table, embedded, kernel_distance(metric, table).replace("sqeuclidean", "euclidean")
 
 
 def _neighbours_in_map(embedded: Matrix, count: int, n_jobs: Integer | None) -> NDArray[np.uint32]:
@@ -108,6 +102,5 @@ def _neighbours_in_map(embedded: Matrix, count: int, n_jobs: Integer | None) -> 
 
 def _exact_neighbours(X: Matrix, count: int, distance: str, run: Run) -> NDArray[np.uint32]:
     if distance == "precomputed":
-        check_square(X)
         return _kernels.least_distances(X, count, run, first=0).indices
     return _kernels.Index(X, distance, None, run).graph(count, run).neighbours.indices

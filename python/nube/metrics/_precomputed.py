@@ -16,11 +16,11 @@ def every_distance(X: Any) -> Floats:
     An absent distance can be zero only if its two rows are equally far from all the others.
     """
     rows, stored = X.shape[0], np.diff(X.indptr)
-    # Indices ascend, so those that equal their own place in the row come before its first gap.
+    # Find each row's first absent column. Indices are sorted, so before it index equals position.
     in_place = X.indices == np.arange(X.nnz) - np.repeat(X.indptr[:-1], stored)
     first_gaps = np.diff(np.concatenate([[0], np.cumsum(in_place)])[X.indptr])
     twins = np.where(first_gaps < rows, first_gaps, np.arange(rows))
-    # Copies share their first gap, so a row has no more gaps than there are rows that share it.
+    # Duplicate rows have the same first absent column, and may lack only each other's distances.
     too_few = rows - stored > np.bincount(twins)[twins]
     if too_few.any() or abs(X - X[twins]).max() > _ROUNDING * abs(X).max():
         raise ValueError(

@@ -1,9 +1,10 @@
-"""Teaches skl2onnx about nube's estimators, and runs it."""
+"""Registers nube's estimators with skl2onnx, and runs it."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 import skl2onnx
 from onnx import ModelProto
 from skl2onnx.common.data_types import DoubleTensorType, FloatTensorType, Int64TensorType
@@ -21,21 +22,22 @@ from .._estimators.pca import BasePCA
 from .._estimators.truncated_svd import TruncatedSVD
 from ..selection._base import Selector
 from . import _float64, _graphs, _preprocessing
+from ._nodes import Graph, converter
 from ._steps import Columns, Steps, Table
 
-_GRAPHS: dict[type, Callable[..., None]] = {
+_GRAPHS: dict[type, Callable[[Graph, Any], str]] = {
     CentresModel: _graphs.nearest_centre,
     BasePCA: _graphs.projection,
     TruncatedSVD: _graphs.uncentred_projection,
-    Selector: _graphs.selection,
-    Columns: _graphs.selection,
-    Table: _graphs.identity,
+    Selector: lambda graph, model: graph.columns(graph.input, model.get_support(indices=True)),
+    Columns: lambda graph, model: graph.columns(graph.input, np.array(model.positions)),
+    Table: lambda graph, _: graph.input,
 }
-# Given to each call and not registered, so that skl2onnx stays as it is for its other users.
+# These are passed to each call, since registering them would change skl2onnx for its other users.
 _REPLACED = {
-    Binarizer: _preprocessing.binarisation,
-    SimpleImputer: _preprocessing.imputation,
-    Normalizer: _preprocessing.normalisation,
+    Binarizer: converter(_preprocessing.binarisation),
+    SimpleImputer: converter(_preprocessing.imputation),
+    Normalizer: converter(_preprocessing.normalisation),
 }
 _GIVE_FLOAT32 = (OneHotEncoder, OrdinalEncoder, KBinsDiscretizer)
 
@@ -62,7 +64,7 @@ def convert(steps: Steps, name: str, tensor: type, width: int | None, opset: int
     if tensor is DoubleTensorType:
         _float64.narrow_probabilities(model.graph)
         _float64.check_types(model)
-    # skl2onnx declares the oldest version that has all of the nodes.
+    # Declare the opset that was asked for. skl2onnx declares the oldest that has all the nodes.
     for operators in model.opset_import:
         if not operators.domain:
             operators.version = opset
@@ -77,7 +79,7 @@ def _register(kind: type) -> bool:
     """Return whether the class is one of ours. A user's subclass may transform differently."""
     for base, graph in _GRAPHS.items():
         if issubclass(kind, base) and kind.__module__.partition(".")[0] == "nube":
-            skl2onnx.update_registered_converter(kind, _alias(kind), _set_shapes, graph)
+            skl2onnx.update_registered_converter(kind, _alias(kind), _set_shapes, converter(graph))
             return True
     return False
 

@@ -21,15 +21,6 @@ _LEAST_OPSET = 13
 _REFUSALS = (RuntimeError, ValueError, TypeError, AttributeError, AssertionError)
 
 
-# Callers may be catching skl2onnx's RuntimeError for either of these.
-class _StepError(TypeError, RuntimeError):
-    pass
-
-
-class _OpsetError(ValueError, RuntimeError):
-    pass
-
-
 def to_onnx(
     model: BaseEstimator,
     X: TableLike,
@@ -60,7 +51,10 @@ def to_onnx(
     TypeError
         If a step has no ONNX form. The message names it.
     """
-    steps, opset, example = Steps(model), _checked_opset(target_opset), as_matrix(X)
+    opset = check_count("target_opset", target_opset, _LEAST_OPSET)
+    if opset > (newest := defs.onnx_opset_version()):
+        raise ValueError(f"target_opset is {opset}, but the installed onnx goes up to {newest}")
+    steps, example = Steps(model), as_matrix(X)
     columns = example.shape[1]
     if columns != (fitted := getattr(steps.model, "n_features_in_", columns)):
         raise ValueError(f"X has {columns} columns, but the model takes {fitted}")
@@ -72,27 +66,17 @@ def to_onnx(
     try:
         return export(opset)
     except _REFUSALS as error:
-        # If the opset that skl2onnx knows best will do, the model is not at fault.
+        # Try skl2onnx's own opset, to tell whether the opset or the model is at fault.
         known = get_latest_tested_opset_version()
         try:
             export(known)
         except _REFUSALS:
             _blame_step(steps, tensor, known)
             raise
-        raise _OpsetError(
+        raise ValueError(
             f"target_opset is {opset}, in which the installed skl2onnx cannot write this model. "
             f"It can in {known}."
         ) from error
-
-
-def _checked_opset(target_opset: int) -> int:
-    opset, newest = (
-        check_count("target_opset", target_opset, _LEAST_OPSET),
-        defs.onnx_opset_version(),
-    )
-    if opset > newest:
-        raise _OpsetError(f"target_opset is {opset}, but the installed onnx goes up to {newest}")
-    return opset
 
 
 def _blame_step(steps: Steps, tensor: type, opset: int) -> None:
@@ -110,4 +94,4 @@ def _blame_step(steps: Steps, tensor: type, opset: int) -> None:
 
 def _refusal(path: str, step: object, reason: str) -> TypeError:
     name = type(step).__name__ + (f" (step {path!r})" if path else "")
-    return _StepError(f"there is no ONNX form for {name}: {reason}")
+    return TypeError(f"there is no ONNX form for {name}: {reason}")

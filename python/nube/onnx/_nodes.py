@@ -1,5 +1,6 @@
 """Writes one step's nodes into skl2onnx's graph."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ class Graph:
     def __init__(self, scope: Any, operator: Any, container: Any) -> None:
         self._scope, self._container, self._input = scope, container, operator.inputs[0]
         self.input: str = self._input.full_name
+        self.outputs = operator.outputs
 
     @property
     def input_type(self) -> np.dtype[Any]:
@@ -63,6 +65,16 @@ class Graph:
         kind = helper.np_dtype_to_tensor_dtype(array.dtype)
         self._container.add_initializer(name, kind, array.shape, array.ravel())
         return name
+
+
+def converter(nodes: Callable[[Graph, Any], str]) -> Callable[[Any, Any, Any], None]:
+    """Make a skl2onnx converter of `nodes(graph, model)`, which returns the step's result."""
+
+    def convert(scope: Any, operator: Any, container: Any) -> None:
+        graph = Graph(scope, operator, container)
+        graph.write(graph.outputs[-1], nodes(graph, operator.raw_operator))
+
+    return convert
 
 
 def _element_type(variable: Any) -> int:

@@ -16,9 +16,8 @@ from sklearn.impute import SimpleImputer
 from ._nodes import Graph
 
 
-def imputation(scope: Any, operator: Any, container: Any) -> None:
+def imputation(graph: Graph, model: Any) -> str:
     """SimpleImputer's filled columns, and then its indicators."""
-    graph, model = Graph(scope, operator, container), operator.raw_operator
     rows, fills, marker = graph.rows(), _fills(model), model.missing_values
     if isinstance(marker, Real) and marker == marker:
         gaps = graph.node("Equal", rows, graph.rounded(float(marker)))
@@ -30,7 +29,7 @@ def imputation(scope: Any, operator: Any, container: Any) -> None:
         flags = graph.node("Cast", gaps, to=TensorProto.DOUBLE)
         flags = graph.columns(flags, model.indicator_.features_)
         result = graph.node("Concat", result, flags, axis=1)
-    graph.write(operator.outputs[0], result)
+    return result
 
 
 def _fills(model: SimpleImputer) -> NDArray[np.float64]:
@@ -42,17 +41,14 @@ def _fills(model: SimpleImputer) -> NDArray[np.float64]:
     return fills.astype(np.float64)
 
 
-def binarisation(scope: Any, operator: Any, container: Any) -> None:
+def binarisation(graph: Graph, model: Any) -> str:
     """Binarizer's ones, for values above its threshold."""
-    graph = Graph(scope, operator, container)
-    threshold = graph.rounded(operator.raw_operator.threshold)
-    graph.write(operator.outputs[0], graph.node("Greater", graph.rows(), threshold))
+    return graph.node("Greater", graph.rows(), graph.rounded(model.threshold))
 
 
-def normalisation(scope: Any, operator: Any, container: Any) -> None:
+def normalisation(graph: Graph, model: Any) -> str:
     """Normalizer's rows."""
-    graph, norm = Graph(scope, operator, container), operator.raw_operator.norm
-    rows = graph.rows()
+    rows, norm = graph.rows(), model.norm
     if norm == "l2":
         norms = graph.node("Sqrt", graph.squared_lengths(rows))
     else:
@@ -60,4 +56,4 @@ def normalisation(scope: Any, operator: Any, container: Any) -> None:
     # scikit-learn leaves a row alone if its norm is next to zero.
     least = np.array([10 * np.finfo(graph.input_type).eps], np.float64)
     norms = graph.node("Where", graph.node("Less", norms, least), np.ones(1), norms)
-    graph.write(operator.outputs[0], graph.node("Div", rows, norms))
+    return graph.node("Div", rows, norms)

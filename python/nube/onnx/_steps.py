@@ -3,8 +3,6 @@
 import copy
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.compose import ColumnTransformer
 from sklearn.frozen import FrozenEstimator
@@ -14,13 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 
 
 class Columns(BaseEstimator):
-    """A step that takes columns by position, with the methods that a selector's graph calls."""
+    """A step that takes columns by position."""
 
     def __init__(self, positions: list[int]) -> None:
         self.positions = positions
-
-    def get_support(self, indices: bool = True) -> NDArray[np.int64]:
-        return np.array(self.positions, np.int64)
 
     def get_feature_names_out(self) -> list[str]:
         return list(map(str, self.positions))

@@ -15,11 +15,11 @@ from .._base.rounding import constant_columns
 from .._base.runtime import Run
 from .._base.types import Integer, Number, Self, TableLike
 from .._data.features import input_names, training_matrix
-from .._io.schema import INPUT_FIELDS, Schema, public_fields
+from .._io.schema import Schema
 from .._kernels import Doubles, Matrix
 from ._base import Selector
 
-# A correlation this near the threshold has reached it, so that 1 catches exact copies.
+# The tolerance at the threshold, so that threshold=1 drops exact copies despite rounding.
 _ROUNDING = 1e-12
 
 
@@ -45,7 +45,7 @@ class _Filter(Selector):
 
     @abstractmethod
     def _reasons(self, X: Matrix, run: Run) -> dict[int, str]:
-        """Return why each column that must go does so."""
+        """Return the reason for each column that is dropped."""
 
     def _counts_and_spreads(self, X: Matrix, run: Run) -> tuple[Doubles, Doubles]:
         columns = _kernels.column_statistics(X, None, run)
@@ -83,7 +83,7 @@ class MissingFilter(_Filter):
         The reason for each of the others, by name.
     """
 
-    _schema = Schema((*INPUT_FIELDS, *public_fields("missing_shares_", "support_", "dropped_")))
+    _schema = Schema("missing_shares_", "support_", "dropped_")
     if TYPE_CHECKING:
         _with_pandas: "PandasMissingFilter"
         _with_polars: "PolarsMissingFilter"
@@ -125,7 +125,7 @@ class VarianceFilter(_Filter):
         The reason for each of the others, by name.
     """
 
-    _schema = Schema((*INPUT_FIELDS, *public_fields("variances_", "support_", "dropped_")))
+    _schema = Schema("variances_", "support_", "dropped_")
     if TYPE_CHECKING:
         _with_pandas: "PandasVarianceFilter"
         _with_polars: "PolarsVarianceFilter"
@@ -178,7 +178,7 @@ class CorrelationFilter(_Filter):
         For each of the others, by name, the kept column that it is most like.
     """
 
-    _schema = Schema((*INPUT_FIELDS, *public_fields("support_", "dropped_")))
+    _schema = Schema("support_", "dropped_")
     if TYPE_CHECKING:
         _with_pandas: "PandasCorrelationFilter"
         _with_polars: "PolarsCorrelationFilter"

@@ -5,8 +5,6 @@ after it, until no step is left. The caller decides when to stop. Of tied column
 is added first and removed last.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from typing import TypeAlias
 

@@ -19,9 +19,8 @@ from .._base.rounding import without_rounding
 from .._base.runtime import Run
 from .._base.types import Integer, Number, Self, TableLike
 from .._data.features import input_names, training_matrix
-from .._data.matrix import column_names
 from .._data.nulls import with_true_nulls
-from .._io.schema import INPUT_FIELDS, Schema, public_fields
+from .._io.schema import Schema
 from .._kernels import Matrix
 from ._base import Selector
 from ._searches import Steps, adding_variance, by_model, removing_variance
@@ -61,9 +60,7 @@ class SequentialSelector(Selector):
     n_features_to_select_ : int
     """
 
-    _schema = Schema(
-        (*INPUT_FIELDS, *public_fields("scores_", "support_", "dropped_", "n_features_to_select_"))
-    )
+    _schema = Schema("scores_", "support_", "dropped_", "n_features_to_select_")
     scores_: dict[str, float]
     n_features_to_select_: int
     if TYPE_CHECKING:
@@ -114,7 +111,7 @@ class SequentialSelector(Selector):
             matrix = training_matrix(self, X)
             most_steps, least_gain = self._stopping_rule(matrix.shape[1], forward)
             if self.estimator is None:
-                steps = self._variance_steps(matrix, forward, column_names(X))
+                steps = self._variance_steps(matrix, forward)
             else:
                 steps = self._model_steps(matrix, y, groups, forward)
             self._follow(steps, most_steps, least_gain, forward)
@@ -138,10 +135,10 @@ class SequentialSelector(Selector):
             )
         return count if forward else columns - count, -math.inf
 
-    def _variance_steps(self, X: Matrix, forward: bool, names: list[str] | None) -> Steps:
+    def _variance_steps(self, X: Matrix, forward: bool) -> Steps:
         if self.scoring is not None:
             raise ValueError("scoring needs an estimator")
-        with Run(self.n_jobs, names=names) as run:
+        with Run(self.n_jobs, names=vars(self).get("feature_names_in_")) as run:
             moments = without_rounding(_kernels.moments(X, None, run), X.dtype)
         scales, scatter = moments.scales, moments.scatter
         roots = np.sqrt(np.maximum(scatter.diagonal(), 0))

@@ -18,7 +18,7 @@ from ..._kernels import Doubles, Matrix
 
 @dataclass(frozen=True, eq=False)
 class Coding:
-    """A number takes one coded column, and a category that is not rare takes an indicator."""
+    """A numeric column is standardised, and each category that is not rare gets an indicator."""
 
     levels: list[list[str | None] | None]  # For each column; None if it holds numbers.
     means: Doubles  # For each coded column. An indicator's is its category's share.
@@ -35,7 +35,7 @@ class Coding:
                 kept = np.flatnonzero(counts >= fewest)
                 levels.append([column.levels[code] for code in kept])
                 means.append(counts[kept] / rows)
-                # With n - 1, as a number's deviation has it.
+                # The divisor is n - 1, as in a numeric column's standard deviation.
                 scales.append(np.sqrt(counts[kept] / max(rows - 1, 1)))
             else:
                 found = _kernels.column_statistics(column[:, None], None, run)
@@ -70,7 +70,7 @@ class Coding:
         ]
 
     def apply(self, columns: Iterable[Doubles | Categories], rows: int) -> Matrix:
-        """Return the coded rows. If there are categories they are sparse, with a value a column."""
+        """Return the coded rows. They are sparse if any column is categorical."""
         width, starts = len(self.levels), np.searchsorted(self.owners, range(len(self.levels)))
         is_sparse = self.categorical.any()
         index = np.int32 if max(rows * width, len(self.means)) < 2**31 else np.int64

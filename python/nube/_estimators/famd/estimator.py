@@ -9,7 +9,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..._base.arguments import Seed, as_seed, check_choice, check_count, check_number
+from ..._base.arguments import Seed, check_choice, check_count, check_number, repeatable_seed
 from ..._base.estimator import all_or_nothing
 from ..._base.inherited import TypedEstimator, TypedOutput
 from ..._base.public import public
@@ -17,14 +17,13 @@ from ..._base.runtime import Run
 from ..._base.types import Integer, MixedLike, Number, Self
 from ..._data.features import check_columns, input_names
 from ..._data.mixed import Columns, MixedTable
-from ..._io.schema import StoredEstimator
+from ..._io.schema import Schema, StoredEstimator
 from ..._kernels import Doubles, Matrix
 from ..pca import PCA
 from ..pca.count import beating_chance
 from .coding import Coding
-from .schema import SCHEMA
 
-# The rules look at no more components than this, whatever the number of categories.
+# "kaiser" and "parallel" consider at most this many components.
 _MOST_BY_RULE = 200
 
 
@@ -78,7 +77,11 @@ class FAMD(
     array([2., 0.])
     """
 
-    _schema = SCHEMA
+    _schema = Schema(
+        *("_coding", "_pca"),
+        *("n_components_", "components_", "explained_variance_", "explained_variance_ratio_"),
+        records={"_coding": Coding},
+    )
     if TYPE_CHECKING:
         _with_pandas: "PandasFAMD"
         _with_polars: "PolarsFAMD"
@@ -218,7 +221,7 @@ class FAMD(
                 "no column of X varies, or all of its categories are rare (min_frequency)"
             )
         coded = self._coding.apply(columns, table.rows)
-        seed = 0 if self.random_state is None else as_seed(self.random_state)
+        seed = repeatable_seed(self.random_state)
         shared: dict[str, Any] = {"random_state": seed, "n_jobs": self.n_jobs}
         self._pca = PCA(self._wanted(coded, shared), rotation=self.rotation, **shared).fit(coded)
         self.n_components_ = self._pca.n_components_
@@ -228,7 +231,7 @@ class FAMD(
         return coded
 
     def _wanted(self, coded: Matrix, shared: dict[str, Any]) -> Number:
-        """Return a count or a share. PCA's own rules would take indicators for independent."""
+        """Return a count or a share. PCA's rules would wrongly treat indicators as independent."""
         wanted, rows = self.n_components, coded.shape[0]
         most = min(rows, self._coding.rank)
         if wanted is None:
@@ -244,7 +247,7 @@ class FAMD(
         variances, shares = leading.explained_variance_, leading.explained_variance_ratio_
         if wanted == "kaiser":
             return max(int(np.sum(variances > 1 + 1e-9)), 1)
-        # Independent columns have a variance of one in each of this many directions.
+        # Compare with as many independent columns of unit variance as give the same total.
         width = max(round(float(variances[0] / shares[0])), 1)
         even = np.full(width, 1 / width)
         return max(beating_chance(shares, even, rows, shared["random_state"]), 1)

@@ -14,7 +14,7 @@ from ..._base.arguments import Seed, as_number, as_seed, check_choice, check_cou
 from ..._base.types import Integer, Number, TableLike
 from ..._data.features import new_matrix
 from ..._data.matrix import as_weights, result_type
-from ..._io.schema import StoredEstimator
+from ..._io.schema import Schema, StoredEstimator
 from ..._kernels import Floats, Matrix
 from ..base import MatrixTransformer
 
@@ -24,7 +24,15 @@ Init: TypeAlias = str | TableLike | Callable[..., TableLike]
 class CentresModel(MatrixTransformer, ClusterMixin, StoredEstimator):
     """A model that is a set of centres."""
 
-    n_clusters: int  # May be a NumPy integer, but callers hand it on as an int.
+    _schema = Schema(
+        "_cosine",
+        "cluster_centers_",
+        "inertia_",
+        "n_iter_",
+        optional=("labels_",),
+        sufficient="cluster_centers_",
+    )
+    n_clusters: int  # May be a NumPy integer. It is typed as int, so that users can pass it on.
     init: Init
     n_init: Integer | str
     max_iter: Integer
@@ -35,6 +43,7 @@ class CentresModel(MatrixTransformer, ClusterMixin, StoredEstimator):
     cluster_centers_: Floats
     inertia_: float
     n_iter_: int
+    _cosine: bool
 
     def predict(self, X: TableLike) -> NDArray[np.int32]:
         """Return each row's nearest centre. The lowest label wins a tie.
@@ -49,7 +58,7 @@ class CentresModel(MatrixTransformer, ClusterMixin, StoredEstimator):
         """
         X = new_matrix(self, X, narrow=True)
         with self._run() as run:
-            return _kernels.kmeans_labels(X, self._stored_centres(), self._cosine, run)
+            return _kernels.kmeans_labels(X, self._stored_centres(), self._is_cosine, run)
 
     def transform(self, X: TableLike) -> NDArray[np.floating[Any]]:
         """Return each row's distance to every centre: Euclidean, or one minus the cosine.
@@ -64,7 +73,7 @@ class CentresModel(MatrixTransformer, ClusterMixin, StoredEstimator):
         """
         X = new_matrix(self, X, narrow=True)
         with self._run() as run:
-            return _kernels.kmeans_distances(X, self._stored_centres(), self._cosine, run)
+            return _kernels.kmeans_distances(X, self._stored_centres(), self._is_cosine, run)
 
     def score(
         self, X: TableLike, y: object = None, sample_weight: ArrayLike | None = None
@@ -81,25 +90,19 @@ class CentresModel(MatrixTransformer, ClusterMixin, StoredEstimator):
         weights = as_weights(sample_weight, X.shape[0])
         centres = self._stored_centres()
         with self._run() as run:
-            return -_kernels.kmeans_totals(X, weights, centres, self._cosine, run).inertia
+            return -_kernels.kmeans_totals(X, weights, centres, self._is_cosine, run).inertia
 
     @property
-    def _cosine(self) -> bool:
+    def _is_cosine(self) -> bool:
         """The metric of the fit, or the `metric` argument if the centres were set by hand."""
-        if "_cosine" in vars(self):
-            return bool(vars(self)["_cosine"])
-        return is_cosine(self.metric)
-
-    @_cosine.setter
-    def _cosine(self, cosine: bool) -> None:
-        self.__dict__["_cosine"] = cosine
+        return self._cosine if "_cosine" in vars(self) else is_cosine(self.metric)
 
     @property
     def _n_features_out(self) -> int:
         return len(self.cluster_centers_)
 
     def _stored_centres(self) -> NDArray[np.floating[Any]]:
-        """Return the centres without a copy, which would cost more than labelling a row does."""
+        """Return the centres without a copy, which would take longer than labelling one row."""
         centres = np.asarray(self.cluster_centers_)
         return centres if centres.dtype == np.float32 else self._centres()
 
@@ -107,20 +110,20 @@ class CentresModel(MatrixTransformer, ClusterMixin, StoredEstimator):
         return np.asarray(self.cluster_centers_, dtype=np.float64)
 
     def _options(
-        self, X: Matrix, random_restarts: int, seeded: bool = False
+        self, X: Matrix, random_restarts: int, *, has_start: bool = False, **others: Any
     ) -> _kernels.KMeansOptions:
         """Check the shared arguments. n_init="auto" is `random_restarts` for random starts."""
         clusters, seed = check_count("n_clusters", self.n_clusters), as_seed(self.random_state)
         named = isinstance(self.init, str)
         if isinstance(self.n_init, str):
             check_choice("n_init", self.n_init, ["auto"])
-            by_chance = self.init == "random" if named else callable(self.init)
-            restarts = random_restarts if by_chance else 1
+            is_random = self.init == "random" if named else callable(self.init)
+            restarts = random_restarts if is_random else 1
         else:
             restarts = check_count("n_init", self.n_init)
 
         seeding: str | list[NDArray[np.float64]]
-        if seeded:
+        if has_start:
             seeding = []
         elif named:
             seeding = check_choice("init", self.init, ["k-means++", "random", "kumar-kannan"])
@@ -128,9 +131,9 @@ class CentresModel(MatrixTransformer, ClusterMixin, StoredEstimator):
             generator = np.random.RandomState(seed % 2**32)
             rows = X.astype(result_type(X), copy=False)
             starts = (self.init(rows, clusters, random_state=generator) for _ in range(restarts))
-            seeding = [_as_centres(start) for start in starts]
+            seeding = [as_centres(start) for start in starts]
         else:
-            seeding, restarts = [_as_centres(self.init)], 1
+            seeding, restarts = [as_centres(self.init)], 1
         return _kernels.KMeansOptions(
             clusters=clusters,
             seeding=seeding,
@@ -138,6 +141,8 @@ class CentresModel(MatrixTransformer, ClusterMixin, StoredEstimator):
             max_iter=check_count("max_iter", self.max_iter),
             tolerance=as_number("tol", self.tol),
             seed=seed,
+            cosine=is_cosine(self.metric),
+            **others,
         )
 
 
@@ -145,7 +150,7 @@ def is_cosine(metric: str) -> bool:
     return bool(check_choice("metric", metric, ["euclidean", "cosine"]) == "cosine")
 
 
-def _as_centres(init: Any) -> NDArray[np.float64]:
+def as_centres(init: Any) -> NDArray[np.float64]:
     centres = np.asarray(init.toarray() if hasattr(init, "toarray") else init)
     if centres.ndim != 2 or centres.dtype.kind not in "biuf":
         raise ValueError(
@@ -157,7 +162,7 @@ def _as_centres(init: Any) -> NDArray[np.float64]:
 
 def warn_of_empty_clusters(labels: NDArray[np.int32], clusters: int) -> None:
     used = np.zeros(clusters, dtype=bool)
-    # The first rows nearly always show every cluster, which spares a pass.
+    # The first rows nearly always include every cluster, and the rest then need not be read.
     for part in np.split(labels, [64 * clusters]):
         if not used.all():
             used[part] = True

@@ -1,20 +1,18 @@
 """k-means."""
 
-from dataclasses import replace
 from numbers import Integral
 from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
 from ... import _kernels
-from ..._base.arguments import Seed, check_choice, check_count, check_number
+from ..._base.arguments import Seed, check_choice, check_count, check_number, count_or_none
 from ..._base.estimator import all_or_nothing
 from ..._base.public import public
 from ..._base.types import Integer, Number, Self, TableLike
 from ..._data.features import training_matrix
 from ..._data.matrix import as_weights
-from .base import Init, is_cosine, warn_of_empty_clusters
-from .schema import KMEANS_SCHEMA
+from .base import Init, warn_of_empty_clusters
 from .serving import ServedModel
 
 
@@ -71,7 +69,6 @@ class KMeans(ServedModel):
         Only if X had column names.
     """
 
-    _schema = KMEANS_SCHEMA
     if TYPE_CHECKING:
         _with_pandas: "PandasKMeans"
         _with_polars: "PolarsKMeans"
@@ -125,27 +122,21 @@ class KMeans(ServedModel):
         refine = check_choice("refine", self.refine, ["auto", True, False])
         with all_or_nothing(self):
             X = training_matrix(self, X, narrow=True)
-            self._cosine = is_cosine(self.metric)
-            options = replace(
-                self._options(X, random_restarts=10),
+            options = self._options(
+                X,
+                random_restarts=10,
                 accelerate=algorithm != "lloyd",
-                cosine=self._cosine,
                 refine=isinstance(self.init, str) if refine == "auto" else bool(refine),
                 max_samples=self._sample_size(X.shape[0]),
-                size_min=None
-                if self.size_min is None
-                else check_count("size_min", self.size_min, 0),
-                size_max=None if self.size_max is None else check_count("size_max", self.size_max),
+                size_min=count_or_none("size_min", self.size_min, least=0),
+                size_max=count_or_none("size_max", self.size_max),
             )
             weights = as_weights(sample_weight, X.shape[0])
             with self._run(self.verbose) as run:
                 found = _kernels.kmeans_fit(X, weights, options, run)
-            self.cluster_centers_ = found.centres
-            self.labels_, self.inertia_, self.n_iter_ = (
-                found.labels,
-                found.inertia,
-                found.iterations,
-            )
+            self.cluster_centers_, self.labels_ = found.centres, found.labels
+            self.inertia_, self.n_iter_ = found.inertia, found.iterations
+            self._cosine = options.cosine
             warn_of_empty_clusters(found.labels, len(found.centres))
         return self
 

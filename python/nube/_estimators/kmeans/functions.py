@@ -1,13 +1,13 @@
 """k-means and its usual start, as plain functions."""
 
-from typing import Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
 from ... import _kernels
-from ..._base.arguments import Seed, as_seed, check_choice, check_count
+from ..._base.arguments import Seed, as_seed, check_choice, check_count, count_or_none
 from ..._base.public import public
 from ..._base.runtime import Run
 from ..._base.types import Integer, Number, TableLike
@@ -16,57 +16,42 @@ from ..._kernels import Floats, Integers, Labels
 from .base import Init
 from .estimator import KMeans
 
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class _Options(TypedDict, total=False):
+    sample_weight: ArrayLike | None
+    init: Init
+    n_init: Integer | str
+    max_iter: Integer
+    verbose: int
+    tol: Number
+    random_state: Seed
+    copy_x: bool
+    algorithm: str
+    n_jobs: Integer | None
+
 
 @overload
 def k_means(
     X: TableLike,
     n_clusters: Integer,
     *,
-    sample_weight: ArrayLike | None = ...,
-    init: Init = ...,
-    n_init: Integer | str = ...,
-    max_iter: Integer = ...,
-    verbose: int = ...,
-    tol: Number = ...,
-    random_state: Seed = ...,
-    copy_x: bool = ...,
-    algorithm: str = ...,
     return_n_iter: Literal[False] = ...,
-    n_jobs: Integer | None = ...,
+    **options: "Unpack[_Options]",
 ) -> tuple[Floats, Labels, float]: ...
 @overload
 def k_means(
     X: TableLike,
     n_clusters: Integer,
     *,
-    sample_weight: ArrayLike | None = ...,
-    init: Init = ...,
-    n_init: Integer | str = ...,
-    max_iter: Integer = ...,
-    verbose: int = ...,
-    tol: Number = ...,
-    random_state: Seed = ...,
-    copy_x: bool = ...,
-    algorithm: str = ...,
     return_n_iter: Literal[True],
-    n_jobs: Integer | None = ...,
+    **options: "Unpack[_Options]",
 ) -> tuple[Floats, Labels, float, int]: ...
 @overload
 def k_means(
-    X: TableLike,
-    n_clusters: Integer,
-    *,
-    sample_weight: ArrayLike | None = ...,
-    init: Init = ...,
-    n_init: Integer | str = ...,
-    max_iter: Integer = ...,
-    verbose: int = ...,
-    tol: Number = ...,
-    random_state: Seed = ...,
-    copy_x: bool = ...,
-    algorithm: str = ...,
-    return_n_iter: bool,
-    n_jobs: Integer | None = ...,
+    X: TableLike, n_clusters: Integer, *, return_n_iter: bool, **options: "Unpack[_Options]"
 ) -> tuple[Any, ...]: ...
 @public("nube")
 def k_means(
@@ -160,7 +145,7 @@ def kmeans_plusplus(
     if x_squared_norms is not None and np.shape(x_squared_norms) not in ((rows,), (rows, 1)):
         shape = np.shape(x_squared_norms)
         raise ValueError(f"x_squared_norms has shape {shape}, but X has {rows} rows")
-    trials = None if n_local_trials is None else check_count("n_local_trials", n_local_trials)
+    trials = count_or_none("n_local_trials", n_local_trials)
     weights, seed = as_weights(sample_weight, rows), as_seed(random_state)
     with Run(n_jobs, names=column_names(X)) as run:
         indices = _kernels.kmeans_plusplus(matrix, weights, clusters, trials, seed, run)

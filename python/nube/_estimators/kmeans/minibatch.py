@@ -2,22 +2,22 @@
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ... import _kernels
-from ..._base.arguments import Seed, as_number, check_count
+from ..._base.arguments import Seed, as_number, check_count, count_or_none
 from ..._base.directions import unit_rows
 from ..._base.estimator import all_or_nothing
 from ..._base.public import public
 from ..._base.types import Integer, Number, Self, TableLike
 from ..._data.features import new_matrix, training_matrix
 from ..._data.matrix import as_weights, result_type
-from ..._kernels import Integers, Matrix
-from .base import Init, is_cosine, warn_of_empty_clusters
-from .schema import MINIBATCH_SCHEMA
+from ..._io.schema import Schema
+from ..._kernels import Integers
+from .base import Init, warn_of_empty_clusters
 from .serving import ServedModel
 
 
@@ -69,7 +69,14 @@ class MiniBatchKMeans(ServedModel):
         Only if X had column names.
     """
 
-    _schema = MINIBATCH_SCHEMA
+    _schema = Schema(
+        "_state",
+        "cluster_centers_",
+        "n_steps_",
+        optional=("_cosine", "labels_", "inertia_", "n_iter_"),
+        records={"_state": _kernels.BatchState},
+        sufficient="cluster_centers_",
+    )
     if TYPE_CHECKING:
         _with_pandas: "PandasMiniBatchKMeans"
         _with_polars: "PolarsMiniBatchKMeans"
@@ -120,12 +127,10 @@ class MiniBatchKMeans(ServedModel):
         """
         with all_or_nothing(self):
             X = training_matrix(self, X, narrow=True)
-            rows, schedule, self._cosine = X.shape[0], self._schedule(), is_cosine(self.metric)
-            options = replace(self._options(X, 3), cosine=self._cosine)
+            rows, options = X.shape[0], self._options(X, random_restarts=3)
+            weights, self._cosine = as_weights(sample_weight, rows), options.cosine
             with self._run(self.verbose) as run:
-                fitted = _kernels.minibatch_fit(
-                    X, as_weights(sample_weight, rows), options, schedule, run
-                )
+                fitted = _kernels.minibatch_fit(X, weights, options, self._schedule(), run)
             found, self._state = fitted.clustering, fitted.state
             self.inertia_, self.n_steps_ = found.inertia, found.iterations
             self.cluster_centers_ = found.centres.astype(result_type(X))
@@ -151,22 +156,23 @@ class MiniBatchKMeans(ServedModel):
             state = self._last_state()
             X = new_matrix(self, X, narrow=True) if state else training_matrix(self, X, narrow=True)
             weights, steps = as_weights(sample_weight, X.shape[0]), vars(self).get("n_steps_", 0)
-            cosine = is_cosine(self.metric)
-            if state and cosine != self._cosine:
+            options = self._options(X, random_restarts=3, has_start=bool(state))
+            options, cosine = replace(options, seed=options.seed + steps), options.cosine
+            if state and cosine != self._is_cosine:
                 raise ValueError("metric cannot change between batches; start again with fit")
-            options = self._options(X, 3, seeded=bool(state))
-            options = replace(options, seed=options.seed + steps, cosine=cosine)
             self._state = _kernels.minibatch_step(X, weights, state, options, self._schedule(), run)
             dtype = self.cluster_centers_.dtype if state else result_type(X)
             centres = unit_rows(self._state.centres) if cosine else self._state.centres
             self.cluster_centers_, self._cosine = centres.astype(dtype), cosine
             self.n_steps_ = steps + 1
             if self.compute_labels:
-                self._label(X, weights)
+                found = _kernels.kmeans_costs(X, self._stored_centres(), cosine, run)
+                costs = found.costs if weights is None else found.costs * weights
+                self.labels_, self.inertia_ = found.labels, float(costs.sum())
         return self
 
     def _last_state(self) -> _kernels.BatchState | None:
-        """Return where the last batch ended. Centres from elsewhere have won no rows yet."""
+        """Return the state after the last batch. Centres set by hand start with counts of zero."""
         if vars(self).get("_state") is None and hasattr(self, "cluster_centers_"):
             return _kernels.BatchState(self._centres(), np.zeros(len(self.cluster_centers_)), 0)
         return vars(self).get("_state")
@@ -177,22 +183,13 @@ class MiniBatchKMeans(ServedModel):
             order = np.argsort(labels)
             self._state = replace(state, centres=state.centres[order], counts=state.counts[order])
 
-    def _label(self, X: Matrix, weights: Any) -> None:
-        nearest = _kernels.kmeans_costs(X, self._stored_centres(), self._cosine, self._run())
-        self.labels_, costs = nearest.labels, nearest.costs
-        self.inertia_ = float(costs.sum() if weights is None else (costs * weights).sum())
-
     def _schedule(self) -> _kernels.Schedule:
-        batch_size, patience = check_count("batch_size", self.batch_size), self.max_no_improvement
-        init_size, ratio = max(3 * batch_size, 200 * self.n_clusters), self.reassignment_ratio
+        batch_size, ratio = check_count("batch_size", self.batch_size), self.reassignment_ratio
+        init_size = count_or_none("init_size", self.init_size)
         return _kernels.Schedule(
             batch_size=batch_size,
-            init_size=check_count(
-                "init_size", init_size if self.init_size is None else self.init_size
-            ),
-            max_no_improvement=(
-                None if patience is None else check_count("max_no_improvement", patience, least=0)
-            ),
+            init_size=init_size or max(3 * batch_size, 200 * int(self.n_clusters)),
+            max_no_improvement=count_or_none("max_no_improvement", self.max_no_improvement, 0),
             reassignment_ratio=None if ratio == "auto" else as_number("reassignment_ratio", ratio),
             compute_labels=bool(self.compute_labels),
         )

@@ -77,7 +77,7 @@ class ServedModel(TypedOutput, CentresModel):
         """
         X, count = new_matrix(self, X, narrow=True), check_count("n", n)
         with self._run() as run:
-            found = _kernels.kmeans_nearest(X, self._stored_centres(), self._cosine, count, run)
+            found = _kernels.kmeans_nearest(X, self._stored_centres(), self._is_cosine, count, run)
         return found.distances, found.labels
 
     def align_to(self, previous: HasCentres | TableLike) -> Self:
@@ -104,8 +104,8 @@ class ServedModel(TypedOutput, CentresModel):
         old = _checked_centres(getattr(previous, "cluster_centers_", previous), "previous")
         new = self._centres()
         _check_same_columns(self, previous, new.shape[1], old.shape[1])
-        costs = _kernels.kmeans_distances(new, old, self._cosine, self._run())
-        if not self._cosine:
+        costs = _kernels.kmeans_distances(new, old, self._is_cosine, self._run())
+        if not self._is_cosine:
             costs /= costs.max() or 1
             costs **= 2
         paired, partners = interruptible(linear_sum_assignment, costs)

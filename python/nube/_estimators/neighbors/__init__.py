@@ -1,7 +1,6 @@
 """Nearest neighbours."""
 
-from .kept_rows import unchanged_rows
-from .search import Search, most_neighbours
+from .search import Search, most_neighbours, unchanged_rows
 from .transformer import KNeighborsTransformer
 
 __all__ = ["KNeighborsTransformer", "Search", "most_neighbours", "unchanged_rows"]

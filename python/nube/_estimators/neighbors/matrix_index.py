@@ -18,7 +18,7 @@ _BLOCK_DISTANCES = 1 << 21
 
 @dataclass(frozen=True)
 class MatrixIndex:
-    """It has the methods of the kernels' `Index`, and is exact."""
+    """An exact search with the same methods as the kernels' `Index`."""
 
     known: Matrix
     metric: str | Callable[..., float]
@@ -55,7 +55,7 @@ class MatrixIndex:
         )
 
     def _blocks(self, X: Matrix, run: Run, *, skip_self: bool) -> Iterator[tuple[int, Matrix]]:
-        """Yield the distances from runs of X's rows, each with the number of its first."""
+        """Yield the index of each block's first row, and the block's distances to `known`."""
         if self.metric == "precomputed":
             yield 0, X
             return

@@ -27,7 +27,7 @@ _PARAMETERS = {
     "precomputed": (),
     "seuclidean": ("V",),
 }
-# A distance this far below zero, as a share of its row's greatest, is rounding, as in 1 - cosine.
+# Rounding can make a distance negative, as in 1 - cosine, by up to this share of its row's largest.
 _ROUNDING = 1e-6
 _SINGULAR = 1e-14
 
@@ -146,7 +146,7 @@ def _precision(given: dict[str, Any], known: NDArray[Any]) -> Doubles:
 
 
 def _least_eigenvalue(matrix: Doubles) -> float:
-    """Scales the diagonal to one first, so that the columns' units do not count."""
+    """Return the least eigenvalue after scaling the diagonal to one, which removes the units."""
     units = np.sqrt(np.abs(matrix.diagonal()))
     units[units == 0] = 1
     scaled = matrix / units / units[:, None]

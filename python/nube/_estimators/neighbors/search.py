@@ -7,22 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ..._base.arguments import DISTANCES
 from ..._base.estimator import kept_by
 from ..._base.runtime import Run
-from ..._kernels import Aim, Index, Matrix
-from .kept_rows import unchanged_rows
+from ..._kernels import Aim, Index, Matrix, check_unchanged
 from .matrix_index import MatrixIndex
-from .scipy_metric import check_parameters
-
-_NATIVE = {
-    "euclidean": "euclidean",
-    "l2": "euclidean",
-    "cosine": "cosine",
-    "manhattan": "manhattan",
-    "cityblock": "manhattan",
-    "l1": "manhattan",
-    "precomputed": "precomputed",
-}
 
 
 @dataclass(frozen=True)
@@ -32,13 +21,11 @@ class Search:
     metric: str | Callable[..., float]
     parameters: dict[str, Any] | None
 
-    def check(self) -> None:
-        check_parameters(self.metric, self.parameters)
-
     @property
     def native(self) -> str | None:
+        """The kernels' name for the metric, if they have it."""
         plain = isinstance(self.metric, str) and not self.parameters
-        return _NATIVE.get(str(self.metric)) if plain else None
+        return DISTANCES.get(str(self.metric)) if plain else None
 
     def index(self, known: Matrix, aim: Aim | None, run: Run) -> Index | MatrixIndex:
         """Only the kernels' own metrics have an approximate search, which `aim` allows."""
@@ -47,7 +34,7 @@ class Search:
         return Index(known, str(self.native), aim, run)
 
     def kept_index(self, model: object, aim: Aim | None, run: Run) -> Index | MatrixIndex:
-        """Return an index over a model's fitted rows. Once built, it notices changes by itself."""
+        """Return the model's cached index. The kernels' index checks the rows that it reads."""
 
         def build() -> Index | MatrixIndex:
             return self.index(unchanged_rows(model, run), aim, run)
@@ -55,6 +42,17 @@ class Search:
         if self.native in (None, "precomputed"):
             return build()
         return kept_by(model).get("index", (self.native, aim), build)
+
+
+def unchanged_rows(model: object, run: Run) -> Matrix:
+    """Return the rows that the model was fitted on, or raise if the caller has changed them since.
+
+    An old saved model has no fingerprints, and needs none: nobody else holds its rows.
+    """
+    rows, fingerprints = vars(model)["_rows"], vars(model).get("_fingerprints")
+    if fingerprints is not None:
+        check_unchanged(rows, fingerprints, run)
+    return rows
 
 
 def most_neighbours(graph: sparse.csr_array) -> int:

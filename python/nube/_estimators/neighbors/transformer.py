@@ -9,18 +9,18 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ... import _kernels
-from ..._base.arguments import Seed, as_seed, check_choice, check_count, check_number
+from ..._base.arguments import Seed, check_choice, check_count, check_number, repeatable_seed
 from ..._base.estimator import Kept, all_or_nothing
 from ..._base.public import public
 from ..._base.runtime import Run, interruptible
 from ..._base.types import Integer, Number, Self, TableLike
 from ..._data.features import new_matrix, training_matrix
 from ..._data.matrix import check_square, csr_class
-from ..._io.schema import StoredEstimator
+from ..._io.schema import Schema, StoredEstimator
 from ..._kernels import Aim, Codes, Doubles, Index, Integers, Matrix
 from ..base import MatrixTransformer
 from .matrix_index import MatrixIndex
-from .schema import SCHEMA
+from .scipy_metric import check_parameters
 from .search import Search
 
 _MODES = ("distance", "connectivity")
@@ -74,7 +74,7 @@ class KNeighborsTransformer(MatrixTransformer, StoredEstimator):
     been changed since.
     """
 
-    _schema = SCHEMA
+    _schema = Schema("_rows", "_seed", "n_samples_fit_", "recall_", optional=("_fingerprints",))
     recall_: float
     n_samples_fit_: int
 
@@ -116,7 +116,7 @@ class KNeighborsTransformer(MatrixTransformer, StoredEstimator):
         count = check_count("n_neighbors", self.n_neighbors)
         with all_or_nothing(self):
             self._rows, self._kept = training_matrix(self, X), Kept()
-            self._seed = 0 if self.random_state is None else as_seed(self.random_state)
+            self._seed = repeatable_seed(self.random_state)
             self.n_samples_fit_ = self._rows.shape[0]
             if self.metric == "precomputed":
                 check_square(self._rows)
@@ -234,7 +234,7 @@ class KNeighborsTransformer(MatrixTransformer, StoredEstimator):
         return self.n_samples_fit_
 
     def _width(self) -> int:
-        """The edges of each row in `transform`'s graph."""
+        """Return the number of edges that each row has in `transform`'s graph."""
         return check_count("n_neighbors", self.n_neighbors) + (self.mode == "distance")
 
     def _count(self, count: int, candidates: int, extra: int = 0) -> int:
@@ -247,10 +247,9 @@ class KNeighborsTransformer(MatrixTransformer, StoredEstimator):
         return count
 
     def _search(self) -> Search:
-        search = Search(self.metric, self.metric_params)
-        search.check()
+        check_parameters(self.metric, self.metric_params)
         if self.metric != "minkowski":
-            return search
+            return Search(self.metric, self.metric_params)
         parameters = {"p": self.p, **(self.metric_params or {})}
         power = parameters.pop("p")
         if power != np.inf:
@@ -260,7 +259,7 @@ class KNeighborsTransformer(MatrixTransformer, StoredEstimator):
         return Search("minkowski", {"p": power, **parameters})
 
     def _index(self, count: int, run: Run) -> Index | MatrixIndex:
-        """An index for `n_neighbors` also serves for one more, or for fewer."""
+        """Return the index. The one built for `n_neighbors` is reused up to one more than that."""
         recall = check_number("recall", self.recall, most=1, above=True)
         algorithms = ("auto", "brute", "kd_tree", "ball_tree")
         exact = check_choice("algorithm", self.algorithm, algorithms) != "auto" or recall == 1

@@ -1,7 +1,6 @@
-"""Principal components: `solve` makes a `Fit`, and plain functions read it."""
+"""Principal components: `solve` makes a `Fit`, which the estimators' methods read."""
 
-from .base import BasePCA
-from .estimator import PCA
+from .estimator import PCA, BasePCA
 from .incremental import IncrementalPCA
 from .text import Summary
 

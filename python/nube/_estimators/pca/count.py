@@ -1,7 +1,5 @@
 """How many components to keep."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from numbers import Integral, Real
 from typing import Any
@@ -14,7 +12,7 @@ from ..._kernels import Doubles, Floats
 from .spectrum import Spectrum
 
 _RULES = ("mle", "kaiser", "parallel")
-# With more components than this on offer, they are asked for a few at a time.
+# If a table has more components than this, the number computed doubles until it is enough.
 _MOST_AT_ONCE = 1000
 _FIRST_REQUEST = 32
 _PARALLEL_DRAWS = 100
@@ -64,7 +62,7 @@ def solve_for(
     """Return enough components to meet the request, and how many of them it keeps.
 
     `solve(count)` returns at least `count` leading components, of the `most` that there are.
-    With `sparing`, they are asked for a few at a time however few there are.
+    With `sparing`, `count` starts small and doubles, even if `most` is small.
     """
     if isinstance(request, int):
         return solve(request), request
@@ -75,13 +73,15 @@ def solve_for(
     while True:
         spectrum = solve(wanted)
         found = spectrum.count
-        count = _kaiser(spectrum) if isinstance(request, str) else _reaching(spectrum, request)
+        count = (
+            _kaiser(spectrum) if isinstance(request, str) else _count_for_share(spectrum, request)
+        )
         if found == most or count < found:
             return spectrum, int(np.clip(count, 1, found))
         wanted = min(max(2 * found, count + 1), most)
 
 
-def _reaching(spectrum: Spectrum, share: float) -> int:
+def _count_for_share(spectrum: Spectrum, share: float) -> int:
     """The fewest components that pass the share; a lower bound if those found fall short."""
     shares = spectrum.shares[spectrum.shares > 0]
     reached = np.cumsum(shares)
@@ -116,7 +116,7 @@ def beating_chance(shares: Floats, column_shares: Doubles, rows: float, seed: in
 def _chance_shares(column_shares: Doubles, freedom: int, random: np.random.Generator) -> Doubles:
     """Draw the eigenvalues of independent columns that have these variances.
 
-    Bartlett's triangular factor of a Wishart matrix stands in for the rows, however many.
+    The covariance is drawn by Bartlett's decomposition, whose cost does not depend on the rows.
     """
     rank = min(len(column_shares), freedom)
     factor = np.tril(random.standard_normal((len(column_shares), rank)))
@@ -130,7 +130,7 @@ def _minka(spectrum: Spectrum) -> int:
     values, rows, columns = spectrum.shares, spectrum.sample.weight, len(spectrum.means)
     rank = len(np.trim_zeros(spectrum.resolved, "b"))
     if rank < columns or columns == 1:
-        # With nothing left over, the evidence for the exact rank is unbounded.
+        # With no residual variance, the evidence for the exact rank is infinite.
         return rank
     ranks = np.arange(1, columns)
     left = columns - ranks
@@ -145,5 +145,5 @@ def _minka(spectrum: Spectrum) -> int:
         across = [np.log(1 / noise[k - 1] - 1 / values[:k]).sum() for k in ranks]
         curvature = np.cumsum(below) + np.cumsum(among) + left * np.array(across)
     evidence = prior + likelihood - (curvature + (angles + ranks) * np.log(rows / (2 * np.pi))) / 2
-    # Tied eigenvalues break the approximation.
+    # Tied eigenvalues make Laplace's approximation infinite, so those ranks are skipped.
     return int(ranks[np.argmax(np.where(np.isfinite(evidence), evidence, -np.inf))])

@@ -8,17 +8,19 @@ from scipy import sparse
 from sklearn.utils import Tags
 
 from ... import _kernels
-from ..._base.arguments import Seed, as_number, as_seed, check_choice, check_count
+from ..._base.arguments import Seed, as_number, check_choice, check_count, repeatable_seed
 from ..._base.estimator import all_or_nothing
 from ..._base.inherited import TypedOutput
 from ..._base.public import public
 from ..._base.runtime import Run
 from ..._base.types import Integer, Number, Self, TableLike
 from ..._data.features import input_names, training_matrix
-from ..._data.matrix import as_weights, column_names, result_type
+from ..._data.matrix import as_weights, result_type
 from ..._kernels import Floats, Matrix, Solver
-from .base import BasePCA
+from .base import check_unused_arguments
+from .density import Density
 from .imputation import Imputer, fit_imputer
+from .readouts import Readouts
 from .schema import PCA_SCHEMA
 from .solve import Request, solve_rows
 
@@ -30,6 +32,10 @@ _SOLVERS: dict[str, Solver] = {
     "arpack": "iterative",
     "randomized": "iterative",
 }
+
+
+class BasePCA(Readouts, Density):
+    """All that a PCA estimator has but its way of fitting."""
 
 
 @public("nube")
@@ -197,9 +203,9 @@ class PCA(TypedOutput, BasePCA):
             bool(self.scale),
             _SOLVERS[self.svd_solver],
             tolerance=float(self.tol) or None,
-            seed=0 if self.random_state is None else as_seed(self.random_state),
+            seed=repeatable_seed(self.random_state),
         )
-        with Run(self.n_jobs, self.verbose, column_names(X)) as run:
+        with self._run(self.verbose) as run:
             self.__dict__.pop("_imputer", None)
             if self.missing == "impute":
                 quiet = Run(self.n_jobs)
@@ -216,9 +222,7 @@ class PCA(TypedOutput, BasePCA):
         as_number("tol", self.tol)
         if not (isinstance(self.iterated_power, str) and self.iterated_power == "auto"):
             check_count("iterated_power", self.iterated_power, least=0)
-        check_count("n_oversamples", self.n_oversamples)
-        normalizers = ("auto", "QR", "LU", "none")
-        check_choice("power_iteration_normalizer", self.power_iteration_normalizer, normalizers)
+        check_unused_arguments(self)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,4 +1,4 @@
-"""The record of a fitted PCA, and the maps from rows to scores and back."""
+"""The record of a fitted PCA, and its calls to the kernels."""
 
 from __future__ import annotations
 
@@ -17,11 +17,11 @@ from .rest import Rest
 from .rotation import varimax
 from .spectrum import Spectrum, total_deviation
 
-# Roundings that a row may gather on its way in and through the projection.
+# The relative error, in machine epsilons, that a row may have from its input and its projection.
 ROUNDING_MARGIN = 32
-# Keeps a square from overflowing when it is measured in margins.
+# Residuals are divided by a margin and squared, which a smaller one could overflow.
 _LEAST_MARGIN = 1e-100
-# The kernels add up so few rows in an order that depends on the columns beside theirs.
+# For this few rows, selecting columns first would change the order of the sums, and so the bits.
 _FEW_ROWS = 4
 
 
@@ -38,10 +38,11 @@ class Fit:
     scaled: bool
     scales: Doubles
     column_deviations: Doubles
-    support: Support  # Spares hashed features a matrix that is mostly zeros, until one is needed.
+    # Arrays named `held_` omit the empty columns of a very sparse table. `support` lists the rest.
+    support: Support
     held_axes: Doubles
     axis_deviations: Doubles
-    resolved: NDArray[np.bool_]  # Which axes stand clear of the input's rounding.
+    resolved: NDArray[np.bool_]  # Which axes vary more than the input's rounding could.
     solver: str
     rotation: Doubles | None
     rest_deviation: float  # The root of the variance left out. `Rest` explains the next two.
@@ -77,7 +78,7 @@ class Fit:
             held_to_scores=kept.held_axes,
         )
         _, deviations = plain.held_components()
-        # Deviations too extreme to divide by are refused later, when their squares are stored.
+        # A division that overflows here is reported later, by `variances_as`.
         with np.errstate(over="ignore", invalid="ignore"):
             to_scores = _score_matrix(plain, deviations, whiten)
         units = deviations if whiten else plain.score_units
@@ -117,6 +118,9 @@ class Fit:
         mixture /= np.where(self.resolved, deviations, 1)[:, None]
         return linalg.product(mixture, self.held_axes), deviations
 
+    def variance_ratios(self, deviations: Doubles) -> Floats:
+        return ((deviations / self.total_deviation) ** 2).astype(self.dtype)
+
     def whitening(self) -> Doubles:
         """Return the rows that give each axis unit variance, or zeros for a null one."""
         return self.support.widen(_held_whitening(self))
@@ -143,14 +147,14 @@ class Fit:
         constant = self.scaled & (self.column_deviations == 0) & (self.means != 0)
         if not constant.any():
             return errors
-        # A column that was constant but for rounding keeps its own unit, in which that rounding
-        # can outweigh the scaled columns. It counts only in rows that stray further.
+        # A column that was constant in the fit is not scaled, so its rounding error could outweigh
+        # the other columns. It is counted only in rows where it differs by more than rounding.
         margins = ROUNDING_MARGIN * float(np.finfo(self.dtype).eps) * np.abs(self.means)
-        only_those = np.where(constant, np.maximum(margins, _LEAST_MARGIN), np.inf)
-        strays = _kernels.squared_residuals(X, self.means, only_those, axes[:0], run)
+        constant_units = np.where(constant, np.maximum(margins, _LEAST_MARGIN), np.inf)
+        departures = _kernels.squared_residuals(X, self.means, constant_units, axes[:0], run)
         units[constant] = np.inf
         others = _kernels.squared_residuals(X, self.means, units, axes, run)
-        return np.where(strays <= constant.sum(), others, errors)
+        return np.where(departures <= constant.sum(), others, errors)
 
 
 def _held_whitening(fit: Fit) -> Doubles:

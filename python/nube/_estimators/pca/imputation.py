@@ -19,7 +19,7 @@ from .solve import Request, solve_rows
 from .spectrum import Spectrum
 
 _MOST_STEPS = 1000
-_TOLERANCE = 1e-7  # A step's root mean square, in the deviations of each gap's column.
+_TOLERANCE = 1e-7  # The root mean square change of the gaps, in standard deviations.
 _BLOCK_CELLS = 2**21
 # Keeps a row's equations solvable when the components leave no noise.
 _MOST_SHRINKAGE = 1 - 1e-12
@@ -27,7 +27,7 @@ _MOST_SHRINKAGE = 1 - 1e-12
 
 @dataclass(frozen=True, eq=False)
 class Imputer:
-    """A gap is what the axes rebuild of its row, with each score shrunk by its share of noise."""
+    """Fills a gap from the row's reconstruction, with each score shrunk by its share of noise."""
 
     means: Doubles
     scales: Doubles
@@ -51,7 +51,7 @@ class Imputer:
         return np.asarray(_kernels.reconstruct(scores, self.means, back, run))
 
     def filled(self, X: Matrix, run: Run) -> Matrix:
-        """Return X itself if it has no gaps, or a copy with the values that rebuild themselves."""
+        """Return X if it has no gaps, or a copy in which each gap equals its own reconstruction."""
         if not has_gaps(X):
             return X
         result = np.array(X, result_type(X))
@@ -116,18 +116,18 @@ def fit_imputer(
 
 
 def _rank(X: Matrix, weights: Doubles | None, request: Request, run: Run) -> int:
-    """Return how many components fill the gaps. All of them would give back any filling."""
+    """Return the rank for imputing. It is below full rank, at which no filling would change."""
     wanted = request.n_components
     if wanted is not None and not isinstance(wanted, Integral):
-        wanted = len(solve_rows(X, weights, request, run)[0].axes)
+        wanted = _spectrum(X, weights, request, wanted, run).count
     rows = X.shape[0] if weights is None else np.count_nonzero(weights)
     most = max(min(rows - 2, X.shape[1] - 1), 0)
     if wanted is None or not 0 <= int(wanted) <= most:
-        wanted = len(solve_rows(X, weights, replace(request, n_components="kaiser"), run)[0].axes)
+        wanted = _spectrum(X, weights, request, "kaiser", run).count
     return int(min(wanted, most))
 
 
 def _spectrum(
-    X: Matrix, weights: Doubles | None, request: Request, count: int, run: Run
+    X: Matrix, weights: Doubles | None, request: Request, wanted: object, run: Run
 ) -> Spectrum:
-    return solve_rows(X, weights, replace(request, n_components=count), run)[0]
+    return solve_rows(X, weights, replace(request, n_components=wanted), run)[0]

@@ -14,10 +14,10 @@ from ..._base.public import public
 from ..._base.runtime import Run
 from ..._base.types import Integer, Number, Self, TableLike
 from ..._data.features import new_matrix, training_matrix
-from ..._data.matrix import as_weights, column_names, result_type
+from ..._data.matrix import as_weights, result_type
 from ..._kernels import Doubles, Floats, Matrix, Moments, PcaOptions
-from .base import BasePCA
 from .count import check_request
+from .estimator import BasePCA
 from .fit import variances_as
 from .rest import rest_from_spectrum
 from .schema import INCREMENTAL_SCHEMA
@@ -96,7 +96,7 @@ class IncrementalPCA(TypedOutput, BasePCA):
             matrix = training_matrix(self, X, narrow=True)
             self._moments = self._sketch = None
             self._rows = self.n_samples_seen_ = 0
-            self._add(matrix, sample_weight, result_type(matrix), column_names(X))
+            self._add(matrix, sample_weight, result_type(matrix))
         return self
 
     if TYPE_CHECKING:
@@ -130,29 +130,26 @@ class IncrementalPCA(TypedOutput, BasePCA):
         if not hasattr(self, "components_"):
             return self.fit(X, sample_weight=sample_weight)
         with all_or_nothing(self):
-            self._add(
-                new_matrix(self, X, narrow=True), sample_weight, self._fit.dtype, column_names(X)
-            )
+            self._add(new_matrix(self, X, narrow=True), sample_weight, self._fit.dtype)
         return self
 
-    def _add(
-        self, X: Matrix, sample_weight: ArrayLike | None, dtype: np.dtype, names: list[str] | None
-    ) -> None:
+    def _add(self, X: Matrix, sample_weight: ArrayLike | None, dtype: np.dtype) -> None:
         self._check_arguments()
         rows, columns = X.shape
         size = 5 * columns if self.batch_size is None else self.batch_size
         self.batch_size_ = check_count("batch_size", size)
         weights = as_weights(sample_weight, rows)
         if self._sketch is not None and self._sketch.is_truncated(self._rows):
-            self._refuse_what_is_forgotten()
+            self._check_arguments_unchanged()
         self._rows += Sample.of(X, weights).rows
         add = self._merge if columns <= _MOST_EXACT_COLUMNS else self._truncate
-        add(X, weights, dtype, Run(self.n_jobs, self.verbose, names))
+        with self._run(self.verbose) as run:
+            add(X, weights, dtype, run)
         self.n_samples_ = self.n_samples_seen_ = self.n_samples_seen_ + rows
         deviations = self._fit.column_deviations * np.sqrt(1 - 1 / self._fit.weight)
         self.var_ = variances_as(np.float64, deviations)
 
-    def _refuse_what_is_forgotten(self) -> None:
+    def _check_arguments_unchanged(self) -> None:
         count, scaled = self._fit.count, self._fit.scaled
         if isinstance(self.n_components, Integral) and int(self.n_components) > count:
             change = f"n_components cannot rise from {count} to {self.n_components}"
@@ -166,14 +163,11 @@ class IncrementalPCA(TypedOutput, BasePCA):
         )
 
     def _merge(self, X: Matrix, weights: Doubles | None, dtype: np.dtype, run: Run) -> None:
-        with run:
-            batch = _kernels.moments(X, weights, run)
-        earlier = self._moments
+        earlier, batch = self._moments, _kernels.moments(X, weights, run)
         self._moments = batch if earlier is None else _kernels.merge_moments(earlier, batch)
         sample = Sample(self._moments.weight, self._rows, dtype)
         request = Request(self.n_components, bool(self.scale))
-        with run:
-            self._store(*solve_moments(self._moments, sample, request, run))
+        self._store(*solve_moments(self._moments, sample, request, run))
 
     def _truncate(self, X: Matrix, weights: Doubles | None, dtype: np.dtype, run: Run) -> None:
         request = self.n_components
@@ -187,10 +181,7 @@ class IncrementalPCA(TypedOutput, BasePCA):
             )
         carried = min(2 * count + 10, self._rows, X.shape[1])
         options = PcaOptions(carried, bool(self.scale))
-        with run:
-            self._sketch, spectrum = updated(
-                self._sketch, X, weights, options, self._rows, dtype, run
-            )
+        self._sketch, spectrum = updated(self._sketch, X, weights, options, self._rows, dtype, run)
         self._store(spectrum.leading(count), rest_from_spectrum(spectrum, count))
 
 

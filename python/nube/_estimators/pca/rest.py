@@ -1,4 +1,4 @@
-"""The variance that the kept components leave, from whichever source a fit has at hand."""
+"""The variance that the kept components leave, estimated from eigenvalues, moments or rows."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ..._data.matrix import result_type
 from ..._kernels import Doubles, Matrix, Moments
 from .spectrum import Spectrum
 
-# The multiply-adds spent on a sample's residuals, and the bounds on its rows.
+# Residuals are sampled from as many rows as this many multiply-adds allow, within these bounds.
 _SAMPLE_WORK = 20_000_000
 _SAMPLE_ROWS = (32, 4096)
 _PROBES = 128
@@ -34,7 +34,7 @@ class Rest(NamedTuple):
         """Match three moments, given the sums of the powers of the eigenvalues left out."""
         if min(total, squares) <= 0:
             return cls(max(float(total), 0.0), 0.0, 1.0)
-        # Estimated sums are held within the bounds that true ones obey.
+        # The sums may be estimates, so clip them to the range that exact ones have.
         spread = min(squares**0.5 / total, 1.0)
         skew = min(max(cubes / squares / squares**0.5, spread), 1.0)
         return cls(float(total), float(spread), float(skew**-2))
@@ -54,13 +54,13 @@ def rest_from_moments(kept: Spectrum, moments: Moments) -> Rest:
     factors = np.sqrt(kept.column_shares / np.where(squares > 0, squares, np.inf))
     explained = linalg.product(kept.axes.T * kept.shares, kept.axes)
     residual = scatter * factors * factors[:, None] - explained
-    # The subtraction leaves rounding in a huge column's row and column, which lie along the axes.
+    # Beside a huge column, the subtraction leaves rounding errors along the axes. Project them out.
     for _side in range(2):
         along = linalg.product(kept.axes.T, linalg.product(kept.axes, residual))
         residual = (residual - along).T
     probed = residual
     if len(residual) > _PROBES:
-        # Random signs estimate the trace of the cube, without a product of whole matrices.
+        # Hutchinson's estimator gives the trace of the cube without a product of whole matrices.
         signs = np.random.default_rng(0).choice([-1.0, 1.0], (len(residual), _PROBES))
         probed = linalg.product(residual, signs) / np.sqrt(_PROBES)
     cubes = float(np.vdot(probed, linalg.product(residual, probed)))
@@ -73,7 +73,7 @@ def rest_from_rows(kept: Spectrum, X: Matrix, weights: Doubles | None, run: Run)
     def errors(rows: Matrix) -> Doubles:
         # A constant column can add nothing but its rounding.
         units = np.where(kept.column_deviations > 0, kept.scales * kept.total_deviation, np.inf)
-        # The table has no value in a column that the axes do not hold.
+        # The columns outside the support are empty, so they have no residual.
         support = kept.support
         held = rows if support.columns is None else rows[:, support.columns]
         means, units = support.pick(kept.means), support.pick(units)
@@ -81,7 +81,7 @@ def rest_from_rows(kept: Spectrum, X: Matrix, weights: Doubles | None, run: Run)
 
     share = kept.column_shares.sum() - kept.shares.sum()
     if share < np.sqrt(np.finfo(result_type(X)).eps):
-        # The subtraction has lost half its digits, so it is worth a pass to measure instead.
+        # The subtraction has lost half its digits, so measure the residuals in another pass.
         weight = kept.sample.weight
         share = np.average(errors(X), weights=weights) * weight / (weight - 1)
     size = int(np.clip(_SAMPLE_WORK // ((kept.count + 1) * X.shape[1]), *_SAMPLE_ROWS))

@@ -1,7 +1,5 @@
 """Varimax: turn the components so that each loads on few columns (Kaiser 1958)."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Iterator
 
@@ -13,7 +11,7 @@ from ..._kernels import Doubles, Integers
 
 _MOST_SWEEPS = 2000
 _TOLERANCE = 1e-11
-# A column with less than this share of the largest communality is rounding, with no direction.
+# A column with less than this share of the largest communality is only rounding, and is ignored.
 _LEAST_COMMUNALITY = 1e-26
 
 
@@ -32,7 +30,7 @@ def varimax(loadings: Doubles) -> Doubles:
 
 
 def _turn_pairs(loadings: Doubles) -> Doubles:
-    """Give each pair its best angle in turn. Unlike gradient steps, this leaves a saddle."""
+    """Rotate each pair by its best angle in turn. Unlike gradient steps, this escapes saddles."""
     count, columns = loadings.shape
     # The identity is turned along with the loadings, and so becomes the rotation.
     turning = np.hstack([loadings, np.eye(count)])

@@ -47,7 +47,7 @@ def updated(
         weight, means, deviations = _merged_columns(sketch, X, weights, run)
         stack, stack_weights = _stacked(sketch, X, weights)
         if options.scale:
-            # The stack lacks the variance that was cut off, so its own scales would be too small.
+            # Scale by the exact deviations, since the stack lacks the variance that was truncated.
             constant = is_constant(means, deviations * np.sqrt(1 - 1 / weight), dtype)
             deviations[constant] = 0
             stack = stack @ sparse.diags(1 / np.where(constant, np.inf, deviations))
@@ -75,7 +75,7 @@ def _merged_columns(
 
 
 def _stacked(sketch: Sketch, X: Matrix, weights: Doubles | None) -> tuple[Matrix, Doubles]:
-    """Put above X a few weighted rows that have the earlier rows' means and leading variance."""
+    """Stack X under a few weighted rows with the earlier rows' means and leading covariance."""
     weight, means, loadings = sketch.weight, sketch.means, sketch.loadings
     used = np.flatnonzero((means != 0) | (sketch.deviations > 0))
     if sparse.issparse(X):

@@ -13,9 +13,9 @@ from .count import check_request, solve_for
 from .rest import Rest, rest_from_moments, rest_from_rows, rest_from_spectrum
 from .spectrum import Sample, Spectrum
 
-# Up to this many multiply-adds every component is found, so `spe_limit` needs no sample.
+# Up to this many multiply-adds, every component is computed, which makes `spe_limit` exact.
 _SMALL_WORK = 3e7
-# Axes are dense, so those of a sparse table are found on the off chance only up to this size.
+# Axes are dense, so past this many values a sparse table gets only those that are needed.
 _SPARE_CELLS = 4_000_000
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..._base.rounding import is_constant
 from ..._data.matrix import result_type
-from ..._kernels import Decomposition, Doubles, Matrix, Support
+from ..._kernels import Decomposition, Doubles, Matrix
 
 
 class Sample(NamedTuple):
@@ -23,7 +23,7 @@ class Sample(NamedTuple):
 
     @classmethod
     def of(cls, X: Matrix, weights: Doubles | None) -> Sample:
-        """Whole weights count as rows, so that they act exactly as repeats do."""
+        """Count integer weights as rows, so that they give the same result as repeated rows."""
         if weights is None or not (np.isfinite(weights).all() and weights.any()):
             # The kernels refuse bad weights, with the better message.
             return cls(float(X.shape[0]), X.shape[0], result_type(X))
@@ -32,35 +32,20 @@ class Sample(NamedTuple):
         return cls(weight, int(weight) if whole else rows, result_type(X))
 
 
-@dataclass(frozen=True)
-class Spectrum:
-    """Leading components, in float64. Deviations stand in for variances, which could overflow."""
+@dataclass(frozen=True, eq=False)
+class Spectrum(Decomposition):
+    """A decomposition of a sample. It holds standard deviations, since variances could overflow."""
 
     sample: Sample
     scaled: bool
-    means: Doubles
-    column_deviations: Doubles
-    held_axes: Doubles
-    support: Support
-    deviations: Doubles
-    solver: str
 
     @classmethod
     def of(cls, sample: Sample, scaled: bool, found: Decomposition) -> Spectrum:
-        return cls(
-            sample,
-            scaled,
-            found.means,
-            found.column_deviations,
-            found.held_axes,
-            found.support,
-            found.deviations,
-            found.solver,
-        )
+        return cls(**vars(found), sample=sample, scaled=scaled)
 
     @cached_property
     def axes(self) -> Doubles:
-        return self.support.widen(self.held_axes)
+        return super().axes
 
     @property
     def count(self) -> int:
@@ -78,7 +63,8 @@ class Spectrum:
 
     @cached_property
     def scales(self) -> Doubles:
-        return column_scales(self.column_deviations, self.scaled)
+        """What each centred column is divided by. A constant column is left as it is."""
+        return np.where(self.scaled & (self.column_deviations > 0), self.column_deviations, 1.0)
 
     @cached_property
     def total_deviation(self) -> float:
@@ -100,14 +86,14 @@ class Spectrum:
         sizes = np.hypot(
             self.means, deviations, out=np.zeros(len(deviations)), where=deviations > 0
         )
-        # Noise reaches further along its best direction when columns outnumber rows.
+        # The largest singular value of noise grows as 1 + sqrt(columns / rows) (Marchenko-Pastur).
         reach = 2 * (1 + np.sqrt(len(sizes) / self.sample.rows))
         epsilon = float(np.finfo(self.sample.dtype).eps)
         return (sizes / self.scales / self.total_deviation * (reach * epsilon)) ** 2
 
     @cached_property
     def resolved(self) -> NDArray[np.bool_]:
-        """Which components stand clear of the input's own rounding."""
+        """Which components have more variance than the input's rounding could give them."""
         axes, rounding = self.held_axes, self.support.pick(self.rounding_shares)
         return self.shares > np.einsum("ij,ij,j->i", axes, axes, rounding)
 
@@ -129,8 +115,3 @@ def total_deviation(column_deviations: Doubles, scales: Doubles) -> float:
     """Return the root of the total variance, or one if there is none."""
     varying = np.flatnonzero(column_deviations > 0)
     return float(np.hypot.reduce(column_deviations[varying] / scales[varying])) or 1.0
-
-
-def column_scales(column_deviations: Doubles, scaled: bool) -> Doubles:
-    """Return what each centred column is divided by. A constant column is left as it is."""
-    return np.where(scaled & (column_deviations > 0), column_deviations, 1.0)

@@ -1,7 +1,5 @@
 """A PCA's read-outs as text."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,8 +8,8 @@ from typing import TypeAlias
 import numpy as np
 
 from ..._base.public import public
-from ..._kernels import Doubles, Floats
-from .spectrum import column_scales
+from ..._kernels import Floats
+from .fit import Fit
 
 Table: TypeAlias = dict[str, dict[str, float]]
 """Values by heading, then by row."""
@@ -65,28 +63,21 @@ def _render(title: str, table: Table, style: str) -> str:
     return "\n".join(lines)
 
 
-def weighted_sum(
-    names: Sequence[str],
-    coefficients: Doubles,
-    means: Doubles,
-    deviations: Doubles,
-    *,
-    scaled: bool,
-    digits: int,
-) -> str:
-    """Write out a sum of centred columns, without the terms far too small to show in it."""
+def weighted_sum(fit: Fit, component: int, names: Sequence[str], digits: int) -> str:
+    """Write out a score as a sum of centred columns, without the terms too small to show in it."""
+    coefficients, deviations = fit.to_scores[component] * fit.scales, fit.column_deviations
 
     def number(value: float, size: float) -> str:
         places = max(digits, digits - 1 - math.floor(math.log10(size)))
         return f"{round(abs(float(value)), places):.15g}"
 
-    effects = np.abs(coefficients) * deviations / column_scales(deviations, scaled)
+    effects = np.abs(coefficients) * deviations / fit.scales
     text = ""
     for column in np.flatnonzero(effects > effects.max() * 10.0 ** -(digits + 4)).tolist():
-        coefficient, mean, deviation = coefficients[column], means[column], deviations[column]
-        # With two digits, this keeps the rounding within a hundredth of the deviation.
+        coefficient, mean, deviation = coefficients[column], fit.means[column], deviations[column]
+        # Means and deviations get enough places that rounding them hardly changes a score.
         grain = deviation / 5
         text += f" {'-' if coefficient < 0 else '+'} {number(coefficient, abs(coefficient))}"
         text += f"·({names[column]} {'+' if mean < 0 else '-'} {number(mean, grain)})"
-        text += f"/{number(deviation, grain)}" if scaled else ""
+        text += f"/{number(deviation, grain)}" if fit.scaled else ""
     return "-" + text[3:] if text.startswith(" -") else text[3:] or "0"

@@ -10,7 +10,7 @@ from ..._kernels import Matrix
 
 
 def fitted_weights(X: Matrix, run: Run) -> sparse.csr_array:
-    """Return the edges between different rows, with weights that add up to the rows."""
+    """Return the graph without self-loops, with weights that add up to the number of rows."""
     check_square(X, "affinities")
     edges = _edges(X, run)
     edges.data[edges.indices == _sources(edges)] = 0
@@ -29,7 +29,7 @@ def fitted_weights(X: Matrix, run: Run) -> sparse.csr_array:
 
 
 def as_distances(X: Matrix, run: Run) -> sparse.csr_array:
-    """Return distances whose Gaussian gives new rows' weights, and of which none is zero."""
+    """Turn new rows' weights into positive distances d, such that each is c * exp(-d**2)."""
     edges = _edges(X, run)
     logs = np.log(edges.data)
     heaviest = np.full(edges.shape[0], -np.inf)

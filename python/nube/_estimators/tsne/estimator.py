@@ -20,12 +20,12 @@ from ..._base.public import public
 from ..._base.runtime import Run
 from ..._base.types import DaskCollection, DenseLike, Integer, Number, Self, Sparse, TableLike
 from ..._data.features import new_matrix, training_matrix
-from ..._io.schema import StoredEstimator
+from ..._io.schema import Schema, StoredEstimator
 from ..._kernels import Aim, Floats, Matrix, Optimiser, Placer, Singles, TsneOptions
 from ..base import MatrixTransformer
 from ..neighbors import Search, most_neighbours, unchanged_rows
+from ..neighbors.scipy_metric import check_parameters
 from .affinities import as_distances, fitted_weights
-from .schema import TSNE_SCHEMA
 from .spectral import nearest_edges
 from .start import check_init, start
 
@@ -113,11 +113,16 @@ class TSNE(TypedOutput, MatrixTransformer, StoredEstimator):
     rather than read a row that has been changed since.
     """
 
-    _schema = TSNE_SCHEMA
+    _schema = Schema(
+        *("_rows", "_seed", "_state"),
+        *("embedding_", "kl_divergence_", "neighbor_recall_", "learning_rate_", "n_iter_"),
+        optional=("_fingerprints",),
+        records={"_state": _kernels.TsneState},
+    )
     if TYPE_CHECKING:
         _with_pandas: "PandasTSNE"
         _with_polars: "PolarsTSNE"
-    n_components: int  # May be a NumPy integer, but callers hand it on as an int.
+    n_components: int  # May be a NumPy integer. It is typed as int, for users to pass on.
     embedding_: Floats
     kl_divergence_: float
     neighbor_recall_: float
@@ -235,9 +240,8 @@ class TSNE(TypedOutput, MatrixTransformer, StoredEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = self._search.native is not None
-        tags.input_tags.pairwise = tags.input_tags.positive_only = (
-            self._search.native == "precomputed"
-        )
+        is_square = self._search.native == "precomputed"
+        tags.input_tags.pairwise = tags.input_tags.positive_only = is_square
         return tags
 
     @property
@@ -260,7 +264,7 @@ class TSNE(TypedOutput, MatrixTransformer, StoredEstimator):
         rate, patience = self.learning_rate, self.n_iter_without_progress
         if self.callback is not None and not callable(self.callback):
             raise TypeError(f"callback must be callable or None; got {self.callback!r}")
-        self._search.check()
+        check_parameters(self._search.metric, self.metric_params)
         options = TsneOptions(
             dof=as_number("dof", dof),
             angle=as_number("angle", self.angle),
@@ -269,13 +273,13 @@ class TSNE(TypedOutput, MatrixTransformer, StoredEstimator):
             learning_rate=None if rate == "auto" else as_number("learning_rate", rate),
             patience=max(0, check_count("n_iter_without_progress", patience, least=-1)),
             min_grad_norm=as_number("min_grad_norm", self.min_grad_norm),
-            # The brisk pace overshoots on a graph with hubs and few edges.
+            # The shorter schedule overshoots on a given graph, which may have hubs and few edges.
             shortcuts=method == "auto" and self.metric != "affinities",
         )
         _kernels.check_tsne_options(options)
         return replace(options, angle=0.0) if method == "exact" else options
 
-    def _reach(self) -> tuple[list[float], int]:
+    def _perplexities(self) -> tuple[list[float], int]:
         """Return the perplexities, and the number of neighbours that they need."""
         X: Matrix = self._rows
         asked = np.ravel(np.asarray(self.perplexity, dtype=object)).tolist() or [self.perplexity]
@@ -300,18 +304,18 @@ class TSNE(TypedOutput, MatrixTransformer, StoredEstimator):
     def _prepare(
         self, options: TsneOptions, run: Run, init: str | Singles | None = None
     ) -> Optimiser:
-        """Find the affinities, and with an `init` the state before the first step."""
+        """Compute the affinities. If `init` is given, also set the starting positions."""
         X = self._rows
         is_spectral = isinstance(init, str) and init == "spectral"
         if self.metric == "affinities":
             X, self.neighbor_recall_ = fitted_weights(X, run), 1.0
             optimiser = Optimiser.of_graph(X, options, run)
         else:
-            perplexities, count = self._reach()
+            perplexities, count = self._perplexities()
             aim = Aim(count, _RECALL, self._seed)
             index = self._search.index(X, aim if self.method == "auto" else None, run)
             graph = index.graph(count, run)
-            del index
+            del index  # Free each large object before the next is built.
             X = nearest_edges(graph.neighbours) if is_spectral else X
             self.neighbor_recall_ = graph.recall
             optimiser = Optimiser.of_neighbours(graph, perplexities, options, run)
@@ -328,9 +332,8 @@ class TSNE(TypedOutput, MatrixTransformer, StoredEstimator):
             reached = optimiser.advance(self._state, pause, run)
             self._state, stop = reached.state, reached.converged
             if self.callback is not None:
-                stop |= bool(
-                    self.callback(self._state.steps, self._state.positions.astype(X.dtype))
-                )
+                embedding = self._state.positions.astype(X.dtype)
+                stop |= bool(self.callback(self._state.steps, embedding))
         self.embedding_, self.n_iter_ = self._state.positions.astype(X.dtype), self._state.steps
         self.kl_divergence_ = optimiser.divergence(self._state.positions, run)
         self.learning_rate_ = optimiser.final_rate()

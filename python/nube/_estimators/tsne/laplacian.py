@@ -16,7 +16,7 @@ _VECTORS = 8
 # Each level gets rounds of a Chebyshev filter that damps eigenvalues past the block's last one.
 _ROUNDS = 4
 _DEGREE = 8
-# A filter that began lower would damp nothing in so few steps. Coarser levels see to those values.
+# A filter of this degree cannot damp lower eigenvalues. The coarser levels resolve those.
 _LEAST_DAMPED = 0.05
 
 
@@ -24,7 +24,7 @@ def pieces_of(graph: sparse.csr_array) -> tuple[int, Integers]:
     """Return the number of connected pieces, and each row's piece."""
     from scipy.sparse.csgraph import connected_components
 
-    # A matrix narrows its indices to the 32 bits that older SciPy needs here.
+    # `csr_matrix` narrows the indices to 32 bits, which older SciPy needs here.
     narrowed = sparse.csr_matrix((graph.data, graph.indices, graph.indptr), graph.shape)
     count, pieces = connected_components(narrowed, directed=False)
     return int(count), np.asarray(pieces, np.int64)
@@ -53,10 +53,10 @@ def smoothest(graph: sparse.csr_array, random: np.random.Generator) -> tuple[Dou
 
 
 def _strongest_edges(walk: sparse.csr_array, random: np.random.Generator) -> sparse.csr_array:
-    """Keep each row's strongest edge to another. Each piece is then a few close neighbours."""
+    """Keep each row's strongest edge, so that each connected piece is a few close neighbours."""
     rows = walk.shape[0]
     sources = np.repeat(np.arange(rows), np.diff(walk.indptr))
-    # Both directions of an edge get the same noise, or chains of ties would join most of the rows.
+    # Noise breaks ties. It is symmetric, or tied edges would chain most rows into one piece.
     noise = random.random(rows)
     strengths = walk.data * (4 + (noise[sources] + noise[walk.indices]) % 1)
     strengths[sources == walk.indices] = -1

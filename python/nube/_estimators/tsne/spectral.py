@@ -41,7 +41,7 @@ def eigenmap(edges: sparse.csr_array, dimensions: int, random: np.random.Generat
 
 
 def _direction(rank: int, dimensions: int) -> Doubles:
-    """Golden angles, so that pieces of like rank lie on different sides."""
+    """Return a unit vector. Steps of the golden angle keep successive pieces far apart."""
     angle, height = rank * np.pi * (3 - 5**0.5), 2 * (rank * 2**0.5 % 1) - 1
     ring = np.array([np.cos(angle), np.sin(angle)])
     choices = [np.array([(-1.0) ** rank]), ring, np.r_[ring * (1 - height**2) ** 0.5, height]]
@@ -56,5 +56,5 @@ def _connected_eigenmap(
     values, vectors = smoothest(graph, random)
     gaps, vectors = np.maximum(values[:dimensions], np.finfo(float).eps), vectors[:, :dimensions]
     vectors /= np.abs(vectors).max(axis=0)
-    # At equal widths, a long strip would start as a horseshoe.
+    # Later eigenvectors are narrowed by their eigenvalues, or a long strip would start bent.
     return np.asarray(vectors / vectors.std(axis=0) * np.maximum(gaps[0] / gaps, _LEAST_WIDTH))

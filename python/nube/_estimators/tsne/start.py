@@ -13,7 +13,7 @@ from ..._kernels import Matrix, Singles
 from .spectral import eigenmap
 
 _DEVIATION = 1e-4
-# Noise, as a share of the deviation, that parts identical rows and fills directions the data lack.
+# Noise of this relative size separates identical rows, and fills dimensions that the data lack.
 _JITTER = 0.01
 
 
@@ -49,7 +49,7 @@ def _positions(init: str, X: Matrix, dimensions: int, seed: int, run: Run) -> Si
         positions = _JITTER * positions + eigenmap(X, dimensions, random)
     elif init == "pca":
         if sparse.issparse(X):
-            _kernels.check_finite(X, run)  # While the columns have their own numbers.
+            _kernels.check_finite(X, run)  # First, so that an error gives X's own column number.
             X = _used_columns(X)
         count = min(dimensions, X.shape[1])
         pca = _kernels.pca_fit(X, None, _kernels.PcaOptions(count, tolerance=1e-3, seed=seed), run)
@@ -63,19 +63,8 @@ def _positions(init: str, X: Matrix, dimensions: int, seed: int, run: Run) -> Si
 
 def _used_columns(X: sparse.csr_array) -> sparse.csr_array:
     """Drop the empty columns, for each of which PCA would keep a mean and its axes' entries."""
-    if X.shape[1] > 8 * X.nnz:
-        used, indices = interruptible(np.unique, X.indices, return_inverse=True)
-        columns = len(used)
-    else:
-        is_used = np.zeros(X.shape[1], dtype=bool)
-        is_used[X.indices] = True
-        counts = np.cumsum(is_used, dtype=X.indices.dtype)
-        columns, indices = int(counts[-1]), counts[X.indices] - 1
-    return sparse.csr_array((X.data, indices, X.indptr), shape=(X.shape[0], max(1, columns)))
-
-
-def _all_copies(X: Matrix) -> bool:
-    return not (X[1:] != X[:-1]).sum()
+    used, indices = interruptible(np.unique, X.indices, return_inverse=True)
+    return sparse.csr_array((X.data, indices, X.indptr), shape=(X.shape[0], max(1, len(used))))
 
 
 def _given(init: Any, X: Matrix, shape: tuple[int, int]) -> Singles:
@@ -87,6 +76,6 @@ def _given(init: Any, X: Matrix, shape: tuple[int, int]) -> Singles:
     wild = ~(np.abs(positions) < 1e12).all(axis=1)
     if wild.any():
         raise ValueError(f"init has NaN, infinity or a value beyond 1e12 at row {wild.argmax()}")
-    if (positions == positions[0]).all() and not _all_copies(X):
+    if (positions == positions[0]).all() and (X[1:] != X[:-1]).sum():
         raise ValueError("init puts every row at one point, from which none can move")
     return positions.astype(np.float32)

@@ -1,26 +1,26 @@
-"""The truncated singular value decomposition."""
+"""The truncated singular value decomposition: PCA's solvers, without the centring."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from ... import _kernels
-from ..._base.arguments import Seed, as_seed, check_choice, check_count, check_number
-from ..._base.estimator import all_or_nothing
-from ..._base.inherited import TypedOutput
-from ..._base.public import public
-from ..._base.runtime import Run
-from ..._base.types import Integer, Number, Self, TableLike
-from ..._data.features import new_matrix, training_matrix
-from ..._data.matrix import as_matrix, column_names, result_type
-from ..._io.schema import StoredEstimator
-from ..._kernels import Floats, Matrix, PcaOptions, SingularAxes
-from ..base import MatrixTransformer
-from ..pca.fit import variances_as
-from .schema import SCHEMA
+from .. import _kernels
+from .._base.arguments import Seed, check_choice, check_count, check_number, repeatable_seed
+from .._base.estimator import all_or_nothing
+from .._base.inherited import TypedOutput
+from .._base.public import public
+from .._base.runtime import Run
+from .._base.types import Integer, Number, Self, TableLike
+from .._data.features import new_matrix, training_matrix
+from .._data.matrix import column_names, result_type
+from .._io.schema import Schema, StoredEstimator
+from .._kernels import Floats, Matrix, PcaOptions, SingularAxes
+from .base import MatrixTransformer
+from .pca.base import as_scores, check_unused_arguments
+from .pca.fit import variances_as
 
-# scikit-learn's "randomized" is far rougher than this. The last digits would take twice the time.
+# Far more exact than scikit-learn's "randomized". Full precision would take twice the time.
 _RANDOMIZED_TOLERANCE = 1e-8
 
 
@@ -68,7 +68,9 @@ class TruncatedSVD(TypedOutput, MatrixTransformer, StoredEstimator):
            [10.]])
     """
 
-    _schema = SCHEMA
+    _schema = Schema(
+        "components_", "singular_values_", "explained_variance_", "explained_variance_ratio_"
+    )
     if TYPE_CHECKING:
         _with_pandas: "PandasTruncatedSVD"
         _with_polars: "PolarsTruncatedSVD"
@@ -149,9 +151,7 @@ class TruncatedSVD(TypedOutput, MatrixTransformer, StoredEstimator):
             Dense, and float32 if X is.
         """
         check_is_fitted(self)
-        scores, count = as_matrix(X, estimator=self), len(self.components_)
-        if scores.shape[1] != count:
-            raise ValueError(f"X has {scores.shape[1]} columns, but there are {count} components")
+        scores = as_scores(self, X, len(self.components_))
         with Run(self.n_jobs, names=column_names(X)) as run:
             axes = np.asarray(self.components_, np.float64)
             return _kernels.reconstruct(scores, np.zeros(axes.shape[1]), axes, run)
@@ -163,25 +163,20 @@ class TruncatedSVD(TypedOutput, MatrixTransformer, StoredEstimator):
     def _fit_rows(self, X: TableLike) -> Matrix:
         wanted = check_count("n_components", self.n_components)
         tolerance = check_number("tol", self.tol)
-        self._check_unused_arguments()
+        check_choice("algorithm", self.algorithm, ("randomized", "arpack"))
+        check_count("n_iter", self.n_iter, least=0)
+        check_unused_arguments(self)
         matrix = training_matrix(self, X, narrow=True)
         rows, columns = matrix.shape
         if wanted > columns:
             raise ValueError(f"n_components={wanted} is more than X has: n_features={columns}")
-        seed = 0 if self.random_state is None else as_seed(self.random_state)
+        seed = repeatable_seed(self.random_state)
         if not tolerance and self.algorithm == "randomized" and result_type(matrix) == np.float64:
             tolerance = _RANDOMIZED_TOLERANCE
         options = PcaOptions(min(wanted, rows), tolerance=tolerance or None, seed=seed)
-        with Run(self.n_jobs, self.verbose, column_names(X)) as run:
+        with self._run(self.verbose) as run:
             self._store(_kernels.truncated_svd(matrix, options, run))
         return matrix
-
-    def _check_unused_arguments(self) -> None:
-        check_choice("algorithm", self.algorithm, ("randomized", "arpack"))
-        check_count("n_iter", self.n_iter, least=0)
-        check_count("n_oversamples", self.n_oversamples)
-        normalizers = ("auto", "QR", "LU", "none")
-        check_choice("power_iteration_normalizer", self.power_iteration_normalizer, normalizers)
 
     def _store(self, svd: SingularAxes) -> None:
         dtype = svd.axes.dtype
@@ -203,7 +198,7 @@ class TruncatedSVD(TypedOutput, MatrixTransformer, StoredEstimator):
 
 
 if TYPE_CHECKING:
-    from ..._base.inherited import GivesPandas, GivesPolars
+    from .._base.inherited import GivesPandas, GivesPolars
 
     class PandasTruncatedSVD(GivesPandas, TruncatedSVD): ...  # type: ignore[misc, unused-ignore]
 
