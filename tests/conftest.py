@@ -1,6 +1,7 @@
 import gc
 import json
 import signal
+from collections import defaultdict
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -17,6 +18,31 @@ if find_spec("hypothesis"):
     settings.register_profile("long", max_examples=3000, derandomize=False, **common)
     settings.register_profile("quick", max_examples=80, derandomize=True, **common)
     settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--end-cases",
+        action="store_true",
+        help="run only the first and last case of a test, unless its cases vary a library's use",
+    )
+
+
+def varies_a_library(item):
+    """Whether a test's cases are kinds of input or of saved file, or scikit-learn's checks."""
+    return item.path.parent.name in ("_data", "_io", "table") or "check" in item.fixturenames
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--end-cases"):
+        return
+    cases = defaultdict(list)
+    for item in items:
+        cases[item.path, item.originalname].append(item)
+    middle = {item for each in cases.values() for item in each[1:-1] if not varies_a_library(item)}
+    config.hook.pytest_deselected(items=list(middle))
+    items[:] = [item for item in items if item not in middle]
 
 
 def pytest_collection_finish():

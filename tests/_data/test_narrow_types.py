@@ -27,6 +27,7 @@ def table(dtype, rows=700, columns=40):
 @pytest.mark.parametrize("columns", [1, 3, 300])
 @pytest.mark.parametrize("kind", [KMeans, MiniBatchKMeans])
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.kernels
 def test_k_means(dtype, layout, columns, kind, metric):
     X = layout(table(dtype, columns=columns + (metric == "cosine")))
     wide = X.astype(float)

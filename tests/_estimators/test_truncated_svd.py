@@ -79,6 +79,7 @@ def test_it_has_scikit_learns_arguments_and_defaults():
 
 @shapes
 @pytest.mark.parametrize("dtype", [np.float16, np.uint8, np.int8, np.int64])
+@pytest.mark.kernels
 def test_other_types_give_float64(dtype, shape):
     X = counts(*shape)
     model = TruncatedSVD(4)

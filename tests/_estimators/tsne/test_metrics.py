@@ -86,7 +86,7 @@ def test_a_sparse_constant_column_changes_no_map(stamp):
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan"])
 def test_empty_columns_change_no_bit_and_take_no_memory(metric):
-    narrow = sparse.random_array((100, 30), density=0.3, format="csr", random_state=0)
+    narrow = sparse.csr_array(sparse.random(100, 30, density=0.3, random_state=0))
     wide = sparse.csr_array(
         (narrow.data, narrow.indices * 10**6, narrow.indptr), shape=(100, 10**8)
     )
