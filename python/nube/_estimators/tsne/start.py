@@ -63,8 +63,16 @@ def _positions(init: str, X: Matrix, dimensions: int, seed: int, run: Run) -> Si
 
 def _used_columns(X: sparse.csr_array) -> sparse.csr_array:
     """Drop the empty columns, for each of which PCA would keep a mean and its axes' entries."""
-    used, indices = interruptible(np.unique, X.indices, return_inverse=True)
-    return sparse.csr_array((X.data, indices, X.indptr), shape=(X.shape[0], max(1, len(used))))
+    # Sort the indices only if a mask of the columns would be larger.
+    if X.shape[1] > 8 * X.nnz:
+        used, indices = interruptible(np.unique, X.indices, return_inverse=True)
+        columns = len(used)
+    else:
+        is_used = np.zeros(X.shape[1], dtype=bool)
+        is_used[X.indices] = True
+        counts = np.cumsum(is_used, dtype=X.indices.dtype)
+        columns, indices = int(counts[-1]), counts[X.indices] - 1
+    return sparse.csr_array((X.data, indices, X.indptr), shape=(X.shape[0], max(1, columns)))
 
 
 def _given(init: Any, X: Matrix, shape: tuple[int, int]) -> Singles:
