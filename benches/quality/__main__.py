@@ -6,13 +6,14 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from . import clusters, components, maps, neighbours
+from . import clusters, components, groups, maps, neighbours
 from .finding import Skipped
 
 CHECKS = {
     "pca": components.races,
     "best-known": clusters.best_known,
     "wide": clusters.wide_mixtures,
+    "groups": groups.known_classes,
     "trajectories": maps.trajectories,
     "recall": neighbours.odd_rows,
 }

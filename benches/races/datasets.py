@@ -2,13 +2,14 @@
 
 import gzip
 import os
+import subprocess
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import joblib
 import numpy as np
-from scipy import sparse
+from scipy import sparse, stats
 
 from . import glosses
 
@@ -87,6 +88,15 @@ def _digits() -> np.ndarray:
     return np.ascontiguousarray(load_digits().data)
 
 
+def _letters() -> np.ndarray:
+    """Read mlbench's LetterRecognition through R: each letter's number, and then 16 measures."""
+    script = (
+        'data(LetterRecognition, package="mlbench");'
+        "write.table(data.matrix(LetterRecognition), row.names=FALSE, col.names=FALSE)"
+    )
+    return np.loadtxt(subprocess.check_output(["Rscript", "-e", script], text=True).splitlines())
+
+
 def _million() -> np.ndarray:
     rng = np.random.default_rng(0)
     X = load("fashion50")[rng.integers(70_000, size=1_000_000)]
@@ -136,6 +146,8 @@ BUILDERS: dict[str, Callable[[], Any]] = {
     "hashed": lambda: _words(hashed=True),
     "china": _china,
     "digits": _digits,
+    "letters": lambda: stats.zscore(_letters()[:, 1:]),
+    "letters_labels": lambda: _letters()[:, 0].astype(int),
     "birch1": lambda: sipu("birch1"),
     "million": _million,
     "tall": _tall,

@@ -10,11 +10,20 @@ MODEL = "Xenova/all-MiniLM-L6-v2"
 BATCH = 64
 
 
-def texts() -> list[str]:
-    """Return each synset's gloss. The lines of the licence have no bar."""
+def _synsets() -> list[str]:
+    """Return each synset's line. The lines of the licence have no bar."""
     files = (WORDNET / f"data.{part}" for part in ("noun", "verb"))
-    lines = (line for file in files for line in file.read_text().splitlines())
-    return [line.partition(" | ")[2].strip() for line in lines if " | " in line]
+    return [line for file in files for line in file.read_text().splitlines() if " | " in line]
+
+
+def texts() -> list[str]:
+    """Return each synset's gloss."""
+    return [line.partition(" | ")[2].strip() for line in _synsets()]
+
+
+def classes() -> np.ndarray:
+    """Return the number of each synset's lexicographer file, such as that of animals or foods."""
+    return np.array([int(line.split()[1]) for line in _synsets()])
 
 
 def embeddings() -> np.ndarray:

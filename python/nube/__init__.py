@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from . import metrics, plot, selection
     from . import onnx as onnx
     from ._clusters.choose_k import choose_k
+    from ._clusters.choose_k.choice import Cut as Cut
     from ._clusters.choose_k.choice import KChoice as KChoice
     from ._clusters.describe import describe_clusters
     from ._clusters.describe.description import ClusterDescription as ClusterDescription
@@ -77,6 +78,7 @@ _HOMES = {
     "Descriptions": "_clusters.describe.description",
     "Trait": "_clusters.describe.description",
     "ExploreModel": "_explore.model",
+    "Cut": "_clusters.choose_k.choice",
     "KChoice": "_clusters.choose_k.choice",
     "Summary": "_estimators.pca",
 }

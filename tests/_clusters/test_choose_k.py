@@ -5,10 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
-from scipy import sparse
+from scipy import sparse, stats
 from sklearn import metrics as reference
+from sklearn.datasets import load_digits
+from sklearn.preprocessing import StandardScaler
 
 import nube
+from nube._clusters.choose_k.copula import Copula, Origin
 
 PENGUINS = Path(__file__).parents[2] / "examples" / "penguins.csv"
 
@@ -51,6 +54,60 @@ def test_penguins_offer_their_three_species(penguins, seed):
     assert 3 in [choice.k, *choice.runners_up]
     assert choice.has_clusters
     assert list(choice.model.feature_names_in_) == list(penguins.columns)
+
+
+def nested(groups, parts, columns):
+    """Groups far apart, each made of parts that are much nearer each other."""
+    random = np.random.default_rng(0)
+    far = 60 * np.eye(columns)[:groups, None]
+    centres = (far + 7 * np.eye(columns)[-parts:]).reshape(-1, columns)
+    return random.normal(centres.repeat(40, axis=0))
+
+
+@pytest.mark.parametrize(("groups", "parts"), [(2, 2), (2, 4), (3, 3), (4, 5)])
+def test_nested_groups_give_both_levels_and_the_finer_is_chosen(groups, parts):
+    choice = nube.choose_k(nested(groups, parts, 10), random_state=0)
+    assert choice.levels == (groups, groups * parts)
+    assert (choice.k, choice.runners_up[0]) == (groups * parts, groups)
+    assert f"coarse to fine: {groups}, {groups * parts}." in str(choice)
+
+
+def test_groups_that_do_not_nest_give_one_level():
+    X = np.random.default_rng(0).normal(10 * np.eye(6).repeat(50, axis=0))
+    assert nube.choose_k(X, random_state=0).levels == (6,)
+
+
+def test_overlapping_classes_are_not_cut_at_the_coarsest_level():
+    X, digits = load_digits(return_X_y=True)
+    choice = nube.choose_k(StandardScaler().fit_transform(X), random_state=0)
+    assert choice.has_clusters
+    assert reference.adjusted_mutual_info_score(digits, choice.model.labels_) > 0.55
+
+
+def test_each_cut_can_label_the_rows():
+    X = nested(3, 2, 5)
+    choice = nube.choose_k(X, random_state=0)
+    assert list(choice.cuts)[:4] == [choice.k, *choice.runners_up]
+    assert sorted(choice.cuts) == choice.table["k"].tolist()
+    for k in choice.levels:
+        cut = choice.cuts[k]
+        labels = nube.KMeans(k, init=cut.centers).fit_predict(X)
+        assert reference.adjusted_rand_score(np.arange(240) * k // 240, labels) == 1
+        assert (cut.shares.tolist(), cut.stability) == ([1 / k] * k, 1)
+
+
+def test_a_choice_pickled_before_there_were_levels_has_one():
+    choice = nube.choose_k(grid(3), [2, 3, 4], random_state=0)
+    del vars(choice)["levels"], vars(choice)["cuts"]
+    old = pickle.loads(pickle.dumps(choice))
+    assert (old.levels, old.cuts) == ((3,), {})
+
+
+def test_reference_clouds_keep_the_shape_of_a_count():
+    random = np.random.default_rng(0)
+    X = random.binomial(40, 0.5, size=(5000, 2)).astype(float)
+    drawn = Copula(X, Origin(lambda _: X, np.asarray), random).draw()
+    assert stats.ks_2samp(X[:, 0], drawn[:, 0]).statistic < 0.1
 
 
 def test_the_table_describes_the_model(penguins):

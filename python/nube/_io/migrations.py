@@ -5,7 +5,7 @@ tests/_io show when one is missing.
 """
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.machinery import ModuleSpec
@@ -46,6 +46,8 @@ class Changes:
 
     # Arguments that they lack, each with the value that gives the old behaviour.
     added_arguments: Mapping[str, Any] = field(default_factory=dict)
+    # Fields that they lack, each with the function that derives it from the old state.
+    added_fields: Mapping[str, Callable[[dict[str, Any]], Any]] = field(default_factory=dict)
     # Fields that nothing reads any more.
     removed_fields: tuple[str, ...] = ()
     # Tuples that have lost their last parts, each with the number of parts that remain.
@@ -55,6 +57,7 @@ class Changes:
 
 
 CLASSES = {
+    "nube.KChoice": Changes(added_fields={"levels": lambda old: (old["k"],), "cuts": lambda _: {}}),
     "nube.KMeans": Changes(added_arguments={"size_min": None, "size_max": None}),
     "nube.MiniBatchKMeans": Changes(added_arguments={"metric": "euclidean"}),
     "nube.PCA": Changes(added_arguments={"missing": "error"}, shared_fields=("components_",)),
@@ -78,6 +81,7 @@ def current_fields(kind: type, stored: dict[str, Any]) -> dict[str, Any]:
     """Return a stored state as this release would have written it."""
     changes = _changes(kind)
     state = {name: value for name, value in stored.items() if name not in changes.removed_fields}
+    state |= {name: of(stored) for name, of in changes.added_fields.items() if name not in stored}
     for name, length in changes.shortened_fields.items():
         if isinstance(state.get(name), tuple):
             state[name] = state[name][:length]

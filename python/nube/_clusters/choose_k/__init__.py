@@ -12,16 +12,15 @@ from ..._base.types import Integer, TableLike
 from ..._data.matrix import as_matrix, column_names
 from ..._estimators.kmeans import KMeans
 from ..._estimators.kmeans.base import is_cosine
-from .choice import STABLE, KChoice
+from .choice import STABLE, Cut, KChoice
 from .copula import Origin
 from .evidence import shows_clusters
-from .ranking import FEW_SLICES, favourites, may_improve, ranked, slicings
-from .sweep import Sweep, Trial
+from .levels import FEW_SLICES, HANDFUL, levels_up_to, may_improve, ranked, slicings
+from .sweep import RESAMPLES, Sweep, Trial
 
 MOST_COMPARED = 10_000
 _ALWAYS_TRIED = 12
 _MOST_TRIED = 100
-_ROWS_A_CLUSTER = 5
 _RUNNERS_UP = 3
 _COLUMNS = ("k", "error", "silhouette", "calinski_harabasz", "davies_bouldin", "stability")
 
@@ -45,7 +44,7 @@ def choose_k(
         Scale the columns first if their units differ.
     ks : iterable of int, optional
         The numbers to try, from 2 to n_samples - 1. By default 2 to 12, and then on, up to 100,
-        while the best k or one nearly as good is at the edge of those tried.
+        while a finer level may lie ahead.
     metric : {"euclidean", "cosine"}, default="euclidean"
         With "cosine", only a row's direction counts. The error and the silhouette are then in
         cosine distance, and the other scores are those of the rows at length one.
@@ -62,8 +61,9 @@ def choose_k(
     Returns
     -------
     KChoice
-        With `k`, its fitted `model`, `runners_up`, the `table` of scores, `criteria_agree`,
-        `verdict`, `has_clusters` and `notes`. It prints as a table.
+        With `k`, its fitted `model`, the `levels` from coarse to fine, `runners_up`, all `cuts`,
+        the `table` of scores, `criteria_agree`, `verdict`, `has_clusters` and `notes`. It prints
+        as a table.
     """
     return choose(X, ks, metric, max_samples, random_state, n_jobs, verbose)
 
@@ -90,18 +90,21 @@ def choose(
     with Run(n_jobs, verbose, column_names(X)) as shown:
         quiet = Run(n_jobs)
         _kernels.check_finite(matrix, quiet)
-        sweep = Sweep(matrix, size, cosine, np.random.default_rng(seed), quiet, origin)
+        sweep = Sweep(matrix, size, cosine, seed, quiet, origin)
         _try_in_turn(sweep, candidates, ks is None, shown)
     if not sweep.trials:
         raise ValueError(f"X has fewer than {candidates[0]} distinct rows, so no k can be tried")
 
-    has_clusters = shows_clusters(sweep, ranked(sweep.trials)[: 1 + _RUNNERS_UP])
-    if ks is None and not has_clusters:
-        # With no real clusters, a large k is no more useful than a small one, whatever its score.
-        sweep.trials = [trial for trial in sweep.trials if trial.k <= _ALWAYS_TRIED]
+    trials, order = sweep.trials, ranked(sweep.trials)
+    has_clusters = any(shows_clusters(sweep, trial) for trial in order[: 1 + _RUNNERS_UP])
     if not has_clusters:
-        sweep.trials = [sweep.resampled_more(t) if t.k <= FEW_SLICES else t for t in sweep.trials]
-    best, *others = (ranked if has_clusters else slicings)(sweep.trials)[: 1 + _RUNNERS_UP]
+        # With no real clusters, a large k is no more useful than a small one, whatever its score.
+        trials = [trial for trial in trials if ks is not None or trial.k <= _ALWAYS_TRIED]
+        for trial in trials:
+            if trial.k <= FEW_SLICES:  # Stability alone decides among these, so it must be surer.
+                trial.stability = sweep.stability(trial.labels, 4 * RESAMPLES)
+        order = slicings(trials)
+    best, preferred = order[0], _favourites(trials)
     sampled = size < matrix.shape[0]
     model = KMeans(
         best.k, init=best.centres, metric=metric, refine=sampled, random_state=seed, n_jobs=n_jobs
@@ -109,17 +112,19 @@ def choose(
     return KChoice(
         k=best.k,
         model=model.fit(X),
-        runners_up=[trial.k for trial in others],
-        table={name: np.array([getattr(t, name) for t in sweep.trials]) for name in _COLUMNS},
-        criteria_agree=set(favourites(sweep.trials).values()) == {best.k},
+        levels=levels_up_to(best, trials),
+        runners_up=[trial.k for trial in order[1 : 1 + _RUNNERS_UP]],
+        cuts={t.k: Cut(t.k, t.centres, t.sizes / size, t.stability, t.clarity) for t in order},
+        table={name: np.array([getattr(t, name) for t in trials]) for name in _COLUMNS},
+        criteria_agree=set(preferred.values()) == {best.k},
         has_clusters=has_clusters,
-        notes=_notes(sweep, best, has_clusters),
+        notes=_notes(sweep, best, preferred, has_clusters),
     )
 
 
 def _default_ks(rows: int) -> list[int]:
     # Clusters of one or two rows inflate every score, so the number of rows limits k.
-    most = max(2, min(_ALWAYS_TRIED, rows // 2), min(_MOST_TRIED, rows // _ROWS_A_CLUSTER))
+    most = max(2, min(_ALWAYS_TRIED, rows // 2), min(_MOST_TRIED, rows // HANDFUL))
     return list(range(2, most + 1))
 
 
@@ -149,7 +154,16 @@ def _try_in_turn(sweep: Sweep, ks: list[int], may_stop: bool, shown: Run) -> Non
             break
 
 
-def _notes(sweep: Sweep, best: Trial, has_clusters: bool) -> list[str]:
+def _favourites(trials: list[Trial]) -> dict[str, int]:
+    """Return the k that each criterion scores best."""
+    return {
+        "silhouette": max(trials, key=lambda trial: trial.silhouette).k,
+        "Calinski-Harabasz": max(trials, key=lambda trial: trial.calinski_harabasz).k,
+        "Davies-Bouldin": min(trials, key=lambda trial: trial.davies_bouldin).k,
+    }
+
+
+def _notes(sweep: Sweep, best: Trial, preferred: dict[str, int], has_clusters: bool) -> list[str]:
     notes = []
     if not has_clusters:
         notes.append(
@@ -158,7 +172,6 @@ def _notes(sweep: Sweep, best: Trial, has_clusters: bool) -> list[str]:
         )
         if best.stability >= STABLE:
             notes.append(f"Its {best.k} slices survive resampling, so they can serve as segments.")
-    preferred = favourites(sweep.trials)
     if has_clusters and set(preferred.values()) != {best.k}:
         votes = ", ".join(f"{name} prefers {k}" for name, k in preferred.items())
         notes.append(f"The criteria disagree: {votes}.")
@@ -167,7 +180,7 @@ def _notes(sweep: Sweep, best: Trial, has_clusters: bool) -> list[str]:
             f"The {best.k} clusters change when the rows are resampled (stability "
             f"{best.stability:.2f}, where 1 is no change)."
         )
-    if np.bincount(best.labels).min() == 1:
+    if best.sizes.min() == 1:
         notes.append("A cluster holds a single row, which may be an outlier.")
     if sweep.too_many is not None:
         notes.append(f"There are too few distinct rows to try {sweep.too_many} or more.")

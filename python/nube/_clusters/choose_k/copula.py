@@ -20,9 +20,8 @@ from ..._kernels import Doubles, Matrix
 
 MOST_COLUMNS = 200  # With more columns, one column's discreteness hardly affects distances.
 _MOST_RATINGS = 12
-_ROWS_A_RATING = 3
 _MOST_STEPS = 64
-_ROWS_A_STEP = 10
+_ROWS_A_STEP = 3
 _LEAST_STEPPED_SHARE = 0.02
 _CALIBRATIONS = 6
 _QUANTILES = 40
@@ -44,9 +43,8 @@ class Copula:
         self.ordered = interruptible(np.sort, X, axis=0)
         rises = np.diff(self.ordered, axis=0)
         levels = 1 + np.count_nonzero(rises, axis=0)
-        self.is_rating = levels <= min(_MOST_RATINGS, len(X) / _ROWS_A_RATING)
-        is_coarse = levels <= min(_MOST_STEPS, len(X) / _ROWS_A_STEP)
-        self.stepped = (levels > 1) & (self.is_rating | is_coarse)
+        self.stepped = (levels > 1) & (levels <= min(_MOST_STEPS, len(X) / _ROWS_A_STEP))
+        self.is_rating = self.stepped & (levels <= _MOST_RATINGS)
         self.steps = np.where(self.stepped, np.where(rises > 0, rises, np.inf).min(axis=0), 0)
         self.two_valued = levels == 2
 
@@ -63,9 +61,10 @@ class Copula:
         matter = variances[copula.stepped].sum() > _LEAST_STEPPED_SHARE * variances.sum()
         return copula if matter else None
 
-    def dithered(self) -> Matrix:
-        """Return the rows, with each value spread evenly over its step."""
-        return self.to_points(self.X + self.steps * self.random.uniform(-0.5, 0.5, self.X.shape))
+    @cached_property
+    def dithered(self) -> Doubles:
+        """The columns, with each value spread evenly over its step."""
+        return self.X + self.steps * self.random.uniform(-0.5, 0.5, self.X.shape)
 
     def draw(self) -> Matrix:
         return self.to_points(self._with_margins(self._noise() @ self._root))
@@ -84,7 +83,8 @@ class Copula:
         """The sorted values to draw from. Two modes suggest clusters, so only ratings keep them."""
         margins = self.ordered.copy()
         for j in np.flatnonzero(~self.is_rating):
-            margins[:, j] = _with_one_mode(margins[:, j])
+            # Without the dither, every tie would count as a mode, and all would merge in a spike.
+            margins[:, j] = _with_one_mode(np.sort(self.dithered[:, j]))
             if step := self.steps[j]:
                 low = self.ordered[0, j]
                 margins[:, j] = low + step * np.round((margins[:, j] - low) / step)

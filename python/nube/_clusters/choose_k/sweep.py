@@ -1,6 +1,7 @@
 """Fits k-means for one k after another, and measures each fit."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,169 +12,155 @@ from ..._base.arguments import as_seed
 from ..._base.directions import unit_rows
 from ..._base.runtime import Run
 from ..._data.matrix import as_matrix
-from ..._kernels import Matrix
+from ..._kernels import Doubles, Labels, Matrix
 from ...metrics._comparison import Comparison
 from ...metrics._geometry import Partition
 from .copula import Copula, Origin
+from .gaps import census, falls_short
 
-_RESAMPLES = 5
-_MORE_RESAMPLES = 15
-_MOST_RESAMPLED = 2000
+RESAMPLES = 5
+_FEW_ROWS = 2000  # Enough for a fit that only serves as a comparison.
 _COMPONENTS = 20
 
 
-class Trial(NamedTuple):
+@dataclass(eq=False)
+class Trial:
     """One k, with its clustering of the sample and its scores."""
 
     k: int
-    centres: NDArray[np.float64]
-    labels: NDArray[np.uint32]
+    centres: Doubles
+    labels: Labels
+    sizes: NDArray[np.intp]
     error: float
     silhouette: float
     calinski_harabasz: float
     davies_bouldin: float
     stability: float
-    merit: float
-    smooth_silhouette: float  # Measured, like `merit`, with discrete columns jittered.
+    # The rest are measured with each discrete value spread over its step.
+    unexplained: float  # The share of the variance that lies within the clusters.
+    lead: float  # The silhouette, less that of k slices of a Gaussian cloud of the same shape.
+    has_gaps: bool  # Whether the rows thin out between neighbouring clusters.
 
-
-def cluster(
-    X: Matrix,
-    k: int,
-    random: np.random.Generator,
-    run: Run,
-    start: Any = None,
-    cosine: bool = False,
-) -> _kernels.Clustering:
-    """Cluster as `KMeans` would, without its warning about empty clusters."""
-    options = _kernels.KMeansOptions(
-        clusters=k,
-        seeding="k-means++" if start is None else [start],
-        restarts=1,
-        max_iter=300,
-        tolerance=1e-4,
-        seed=as_seed(random),
-        cosine=cosine,
-        refine=True,
-    )
-    return _kernels.kmeans_fit(X, None, options, run)
+    @property
+    def clarity(self) -> float:
+        return self.lead * max(self.stability, 0)
 
 
 class Sweep:
-    """Trials of ascending k, each started from the centres of the one before."""
+    """Trials of ascending k on a sample of X, each started from the centres of the one before."""
 
     def __init__(
-        self,
-        X: Matrix,
-        size: int,
-        cosine: bool,
-        random: np.random.Generator,
-        run: Run,
-        origin: Origin | None = None,
+        self, X: Matrix, size: int, cosine: bool, seed: int, run: Run, origin: Origin | None
     ) -> None:
-        self.X, self.cosine, self.random, self.run = X, cosine, random, run
-        rows = np.arange(size) if size == X.shape[0] else self._draw(X.shape[0], size)
-        sample = X if size == X.shape[0] else X[rows]
-        self.sample = self._as_points(sample)
-        self.scores, self.deviations = self._principal_components()
-        self.copula = Copula.of(origin or Origin(lambda _: sample, self._as_points), rows, random)
-        self._dithered = self.copula.dithered() if self.copula else None
+        self.X, self.cosine, self.random, self.run = X, cosine, np.random.default_rng(seed), run
+        self.metric = "cosine" if cosine else "euclidean"
         self.trials: list[Trial] = []
         self.too_many: int | None = None
+
+        rows = self._draw(X.shape[0], size)
+        sample = X if size == X.shape[0] else X[rows]
+        self.sample = self._as_points(sample)
+        origin = origin or Origin(lambda _: sample, self._as_points)
+        self.copula = Copula.of(origin, rows, self.random)
+        self.scores, self._smooth = self._principal_components()
+        self._step_variance = np.mean((self._smooth - self.scores) ** 2) / np.mean(self.scores**2)
+        self._few = self._draw(size, min(size, _FEW_ROWS))
 
     def attempt(self, k: int) -> bool:
         """Add the trial of k, unless the sample has fewer distinct rows than that."""
         start = self._grown(self.trials[-1].centres, k) if self.trials else None
-        found = cluster(self.sample, k, self.random, self.run, start, self.cosine)
-        partition = Partition(self.sample, found.labels, self.run)
-        if partition.clusters < k:
+        found = self.fit(self.sample, k, start, self.cosine)
+        cut = Partition(self.sample, found.labels, self.run)
+        if cut.clusters < k:
             self.too_many = k
             return False
-        error = _kernels.kmeans_totals(self.X, None, found.centres, self.cosine, self.run).inertia
-        silhouette, variance_ratio = smooth = self._criteria(partition)
-        if self._dithered is not None:
-            smooth = self._criteria(Partition(self._dithered, found.labels, self.run))
+        within = 1 / (1 + _kernels.dispersion(cut.X, cut.codes, self.run).ratio)
         trial = Trial(
-            k,
-            found.centres.astype(np.float64),
-            partition.codes,
-            error,
-            silhouette,
-            variance_ratio,
-            partition.davies_bouldin(),
-            float(np.mean([self._agreement_with_half(partition) for _ in range(_RESAMPLES)])),
-            self._merit(k, *smooth),
-            smooth[0],
+            k=k,
+            centres=found.centres.astype(np.float64),
+            labels=cut.codes,
+            sizes=np.bincount(cut.codes),
+            error=_kernels.kmeans_totals(
+                self.X, None, found.centres, self.cosine, self.run
+            ).inertia,
+            silhouette=cut.silhouette(self.metric),
+            calinski_harabasz=cut.calinski_harabasz(),
+            davies_bouldin=cut.davies_bouldin(),
+            stability=self.stability(cut.codes, RESAMPLES),
+            unexplained=(within + self._step_variance) / (1 + self._step_variance) or 1e-300,
+            lead=self._lead(cut.codes),
+            has_gaps=falls_short(*census(self._smooth, cut.codes)),
         )
         self.trials.append(trial)
         return True
 
-    def resampled_more(self, trial: Trial) -> Trial:
-        """Return the trial with a stability that is sure enough to decide by."""
-        partition = Partition(self.sample, trial.labels, self.run)
-        more = sum(self._agreement_with_half(partition) for _ in range(_MORE_RESAMPLES))
-        total = more + _RESAMPLES * trial.stability
-        return trial._replace(stability=total / (_MORE_RESAMPLES + _RESAMPLES))
+    def fit(
+        self, X: Matrix, k: int, start: Any = None, cosine: bool = False, refine: bool = True
+    ) -> _kernels.Clustering:
+        """Cluster as `KMeans` would, without its warning about empty clusters."""
+        options = _kernels.KMeansOptions(
+            clusters=k,
+            seeding="k-means++" if start is None else [start],
+            restarts=1,
+            max_iter=300,
+            tolerance=1e-4,
+            seed=as_seed(self.random),
+            cosine=cosine,
+            refine=refine,
+        )
+        return _kernels.kmeans_fit(X, None, options, self.run)
 
-    @property
-    def metric(self) -> str:
-        return "cosine" if self.cosine else "euclidean"
+    def sliced(self, cloud: Matrix, k: int, start: Any = None) -> Partition:
+        """Cut reference data into k clusters."""
+        return Partition(cloud, self.fit(cloud, k, start).labels, self.run)
+
+    def stability(self, labels: Labels, draws: int) -> float:
+        """Return the mean adjusted Rand index with fits from scratch to up to half of the rows."""
+        rows, k = len(labels), int(labels.max()) + 1
+        agreements = []
+        for _ in range(draws):
+            half = self.sample[self._draw(rows, max(min(rows // 2, _FEW_ROWS), k))]
+            centres = self.fit(half, k, None, self.cosine).centres
+            others = _kernels.kmeans_labels(self.sample, centres, self.cosine, self.run)
+            codes = Partition(self.sample, others, self.run).codes
+            cells = _kernels.contingency(labels, codes, self.run)
+            agreements.append(Comparison(cells, self.run).adjusted_rand())
+        return float(np.mean(agreements))
+
+    def _lead(self, labels: Labels) -> float:
+        """Subtract what any cloud would score, since that alone favours the coarsest cut."""
+        cut = Partition(self._smooth[self._few], labels[self._few], self.run)
+        if not cut.is_proper:
+            return 0
+        # A small table's clouds vary more, so it gets several.
+        shape = min(RESAMPLES, _FEW_ROWS // cut.rows), *cut.X.shape
+        clouds = self.random.normal(size=shape) * self._smooth.std(axis=0)
+        slices = ((X, self.fit(X, cut.clusters, refine=False).labels) for X in clouds)
+        chance = np.mean([Partition(*each, self.run).silhouette() for each in slices])
+        return cut.silhouette() - float(chance)
 
     def _as_points(self, rows: Matrix) -> Matrix:
         return unit_rows(as_matrix(rows)) if self.cosine else as_matrix(rows)
 
-    def _criteria(self, partition: Partition) -> tuple[float, float]:
-        return partition.silhouette(self.metric), partition.calinski_harabasz()
-
-    def _principal_components(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """Return the leading scores and deviations, in units of the first deviation."""
+    def _principal_components(self) -> list[Doubles]:
+        """Return the sample's leading scores, as it is and dithered, with a first variance of 1."""
         count = min(_COMPONENTS, *self.sample.shape)
         options = _kernels.PcaOptions(count, seed=as_seed(self.random))
         pca = _kernels.pca_fit(self.sample, None, options, self.run)
-        deviations = pca.deviations
-        if deviations[0] == 0:
+        if pca.deviations[0] == 0:
             raise ValueError("the rows compared are all the same, so there is no k to choose")
-        scores = _kernels.project(self.sample, pca.means, pca.axes / deviations[0], self.run)
-        return scores.astype(np.float64), deviations / deviations[0]
+        axes = pca.axes / pca.deviations[0]
+        smooth = self.copula.to_points(self.copula.dithered) if self.copula else self.sample
+        tables = self.sample, smooth
+        return [_kernels.project(X, pca.means, axes, self.run).astype(np.float64) for X in tables]
 
-    def _merit(self, k: int, silhouette: float, variance_ratio: float) -> float:
-        """Multiply the silhouette by Calinski-Harabasz, since each has a weakness of its own.
-
-        The first merges close clusters, and the second is unreliable in many dimensions.
-        """
-        # Penalise a k near the number of rows, where tiny clusters fit random gaps.
-        discount = (1 - k / len(self.scores)) ** 2
-        return silhouette * variance_ratio * discount / max(1, self._ratio_of_even_cloud(k))
-
-    def _ratio_of_even_cloud(self, k: int) -> float:
-        """Return Calinski-Harabasz over the rows, for k cells of an even box shaped as the sample.
-
-        It is 1 for a square and less in more dimensions, but along a line it grows with k for ever.
-        """
-        sides = self.deviations[self.deviations > 0]
-        # The side of k equal cubes that tile the box. A side shorter than that is not divided.
-        cube = np.exp(((np.log(sides).cumsum() - np.log(k)) / np.arange(1, len(sides) + 1)).max())
-        return float(np.sum(sides**2) / np.sum(np.minimum(sides, cube) ** 2) - 1) / (k - 1)
-
-    def _grown(self, centres: NDArray[np.float64], k: int) -> NDArray[np.float64]:
+    def _grown(self, centres: Doubles, k: int) -> Doubles:
         """Add rows as centres, with odds in proportion to their cost, as k-means++ does."""
         costs = _kernels.kmeans_costs(self.sample, centres, self.cosine, self.run).costs
         # The largest values of cost / Exp(1) are a weighted sample, even if some costs are zero.
         order = np.argsort(costs / self.random.exponential(size=len(costs)), kind="stable")
         added: Any = self.sample[order[len(centres) - k :]]
         return np.vstack([centres, added.toarray() if sparse.issparse(added) else added])
-
-    def _agreement_with_half(self, partition: Partition) -> float:
-        """Cluster up to half of the rows from scratch, label all by that, and compare."""
-        size = min(partition.rows // 2, _MOST_RESAMPLED)
-        half = self.sample[self._draw(partition.rows, max(size, partition.clusters))]
-        centres = cluster(
-            half, partition.clusters, self.random, self.run, None, self.cosine
-        ).centres
-        labels = _kernels.kmeans_labels(self.sample, centres, self.cosine, self.run)
-        other = Partition(self.sample, labels, self.run)
-        cells = _kernels.contingency(partition.codes, other.codes, self.run)
-        return Comparison(cells, self.run).adjusted_rand()
 
     def _draw(self, rows: int, size: int) -> NDArray[np.intp]:
         return np.sort(self.random.choice(rows, size, replace=False))
