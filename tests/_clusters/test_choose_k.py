@@ -8,7 +8,6 @@ from numpy.testing import assert_array_equal
 from scipy import sparse, stats
 from sklearn import metrics as reference
 from sklearn.datasets import load_digits
-from sklearn.preprocessing import StandardScaler
 
 import nube
 from nube._clusters.choose_k.copula import Copula, Origin
@@ -79,9 +78,13 @@ def test_groups_that_do_not_nest_give_one_level():
 
 def test_overlapping_classes_are_not_cut_at_the_coarsest_level():
     X, digits = load_digits(return_X_y=True)
-    choice = nube.choose_k(StandardScaler().fit_transform(X), random_state=0)
-    assert choice.has_clusters
-    assert reference.adjusted_mutual_info_score(digits, choice.model.labels_) > 0.55
+    X = nube.PCA(scale=True).fit_transform(X[:, X.std(axis=0) > 0])
+    choice = nube.choose_k(X, random_state=0)
+    found, told = (
+        reference.adjusted_mutual_info_score(digits, model.labels_)
+        for model in (choice.model, nube.KMeans(10, random_state=0).fit(X))
+    )
+    assert found > 0.8 * told
 
 
 def test_each_cut_can_label_the_rows():

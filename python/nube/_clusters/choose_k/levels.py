@@ -63,12 +63,13 @@ def elbows(trials: list[Trial]) -> list[Trial]:
 def may_improve(trials: list[Trial]) -> bool:
     """Whether a finer level may lie past the last k tried."""
     last = trials[-1].k
-    if last < _APART * ranked(trials)[0].k:
+    edge = [trial for trial in trials if _APART * trial.k > last]
+    is_rising = trials[-1].smooth_silhouette > trials[-2].smooth_silhouette
+    if is_rising or ranked(trials)[0] in edge:
         return True
     # Through a few centres, many clusters look like an even cloud whose error falls as 1 / k.
-    edge = np.array([_APART * trial.k > last for trial in trials])
-    is_steep = _slopes(trials)[edge].mean() >= _STEEP
-    is_stable = np.array([trial.stability for trial in trials])[edge].mean() >= STABLE
+    is_steep = _slopes(trials)[-len(edge) :].mean() >= _STEEP
+    is_stable = np.mean([trial.stability for trial in edge]) >= STABLE
     return bool(last < _PATIENCE and is_steep and (is_stable or not elbows(trials)))
 
 

@@ -38,12 +38,14 @@ class Trial:
     stability: float
     # The rest are measured with each discrete value spread over its step.
     unexplained: float  # The share of the variance that lies within the clusters.
-    lead: float  # The silhouette, less that of k slices of a Gaussian cloud of the same shape.
+    smooth_silhouette: float
+    cloud_silhouette: float  # That of k slices of a Gaussian cloud with the same variances.
     has_gaps: bool  # Whether the rows thin out between neighbouring clusters.
 
     @property
     def clarity(self) -> float:
-        return self.lead * max(self.stability, 0)
+        """Only the lead over a cloud counts, since the silhouette alone favours a coarse cut."""
+        return (self.smooth_silhouette - self.cloud_silhouette) * max(self.stability, 0)
 
 
 class Sweep:
@@ -74,6 +76,7 @@ class Sweep:
         if cut.clusters < k:
             self.too_many = k
             return False
+        few = Partition(self._smooth[self._few], cut.codes[self._few], self.run)
         within = 1 / (1 + _kernels.dispersion(cut.X, cut.codes, self.run).ratio)
         trial = Trial(
             k=k,
@@ -88,7 +91,8 @@ class Sweep:
             davies_bouldin=cut.davies_bouldin(),
             stability=self.stability(cut.codes, RESAMPLES),
             unexplained=(within + self._step_variance) / (1 + self._step_variance) or 1e-300,
-            lead=self._lead(cut.codes),
+            smooth_silhouette=few.silhouette() if few.is_proper else 0,
+            cloud_silhouette=self._cloud_silhouette(few.clusters) if few.is_proper else 0,
             has_gaps=falls_short(*census(self._smooth, cut.codes)),
         )
         self.trials.append(trial)
@@ -127,17 +131,12 @@ class Sweep:
             agreements.append(Comparison(cells, self.run).adjusted_rand())
         return float(np.mean(agreements))
 
-    def _lead(self, labels: Labels) -> float:
-        """Subtract what any cloud would score, since that alone favours the coarsest cut."""
-        cut = Partition(self._smooth[self._few], labels[self._few], self.run)
-        if not cut.is_proper:
-            return 0
-        # A small table's clouds vary more, so it gets several.
-        shape = min(RESAMPLES, _FEW_ROWS // cut.rows), *cut.X.shape
-        clouds = self.random.normal(size=shape) * self._smooth.std(axis=0)
-        slices = ((X, self.fit(X, cut.clusters, refine=False).labels) for X in clouds)
-        chance = np.mean([Partition(*each, self.run).silhouette() for each in slices])
-        return cut.silhouette() - float(chance)
+    def _cloud_silhouette(self, k: int) -> float:
+        rows, deviations = len(self._few), self._smooth.std(axis=0)
+        draws = min(RESAMPLES, _FEW_ROWS // rows)  # Small clouds vary more.
+        clouds = self.random.normal(0, deviations, (draws, rows, len(deviations)))
+        cuts = (Partition(X, self.fit(X, k, refine=False).labels, self.run) for X in clouds)
+        return float(np.mean([cut.silhouette() for cut in cuts]))
 
     def _as_points(self, rows: Matrix) -> Matrix:
         return unit_rows(as_matrix(rows)) if self.cosine else as_matrix(rows)
