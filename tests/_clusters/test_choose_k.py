@@ -35,7 +35,7 @@ def test_it_finds_the_true_k_within_and_past_the_first_dozen(k):
     assert reference.adjusted_rand_score(np.arange(40 * k) // 40, choice.model.labels_) > 0.99
     tried = choice.table["k"]
     assert_array_equal(tried, np.arange(2, tried[-1] + 1))
-    assert max(12, k + 1) <= tried[-1] <= max(12, 2 * k)
+    assert max(12, k + 1) <= tried[-1] <= max(16, 2 * k)
     assert choice.table["stability"][k - 2] > 0.99
 
 

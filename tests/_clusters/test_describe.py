@@ -1,4 +1,5 @@
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -110,7 +111,7 @@ def test_columns_that_say_nothing_give_no_traits():
     )
     for labels in (np.arange(9) % 2, np.zeros(9)):
         cluster = describe_clusters(table, labels)[0]
-        assert (cluster.traits, cluster.name) == ([], "Near the average")
+        assert (cluster.traits, cluster.name[:18]) == ([], "No distinct traits")
 
 
 @pytest.mark.parametrize(
@@ -133,5 +134,53 @@ def test_bad_input_is_named(options, message):
 def test_clusters_that_differ_only_in_degree_get_names_of_their_own():
     labels = np.arange(4000) % 8
     found = describe_clusters(pd.DataFrame({"age": 20.0 + 10 * labels}), labels)
-    assert [found[7].name, found[6].name] == ["High age (90.0)", "High age (80.0)"]
+    assert [found[7].name, found[6].name] == ["age around 90.0", "age around 80.0"]
     assert len({cluster.name for cluster in found.values()}) == 8
+
+
+def test_a_cluster_of_nearly_all_rows_is_named_against_the_rest():
+    labels = (np.arange(1000) < 50).astype(int)
+    income = np.random.default_rng(0).normal(10 * labels)
+    most = describe_clusters(pd.DataFrame({"income": income}), labels)[0]
+    assert abs(most.traits[0].rank_effect) < 0.3
+    assert (most.name, most.sentence[:14]) == ("Low income", "Has low income")
+
+
+def test_a_cluster_between_the_others_is_named_by_what_parts_them():
+    labels = np.repeat([0, 1, 1, 1, 2], 100)
+    table = pd.DataFrame({"noise": np.arange(500) % 7, "age": 20 * labels + np.arange(500) % 5})
+    names = [cluster.name for cluster in describe_clusters(table, labels).values()]
+    assert names == ["Low age", "Middling age", "High age"]
+
+
+def test_namesakes_are_told_apart_by_a_trait_of_their_own():
+    labels = np.arange(400) % 8
+    table = pd.DataFrame({"age": labels < 2, "pay": labels < 2, "debt": labels % 2}, dtype=float)
+    found = describe_clusters(table, labels)
+    assert [found[0].name, found[1].name] == ["Low debt, high age", "High debt and age"]
+
+
+def test_long_questions_keep_the_words_that_matter():
+    lead = "How far do you agree with the following statement: "
+    endings = ["I do not trust my bank", "I pay with my telephone", "I save every month"]
+    labels = np.arange(90) % 3
+    table = pd.DataFrame({lead + text: 1.0 * (labels == j) for j, text in enumerate(endings)})
+    first, second, third = (cluster.name for cluster in describe_clusters(table, labels).values())
+    assert "not trust" in first and "telephone" in second and "save every month" in third
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_names_differ_without_their_brackets_and_fit_on_a_card(seed):
+    random = np.random.default_rng(seed)
+    titles = ["size (cm)", "size (in)", "the_number_of_days_since_the_customer_last_bought_a_thing"]
+    table = pd.DataFrame(random.lognormal(size=(300, 3)), columns=titles)
+    table["Which of these best describes the place where you live?"] = random.choice(
+        ["In the countryside, far from the nearest town or village", "city (big)", "city (small)"],
+        300,
+    )
+    table = table.iloc[:, random.permutation(4)[: 1 + seed % 4]]
+    points = nube.FAMD().fit_transform(table) + random.normal(0, 0.1, (300, 1))
+    labels = nube.KMeans(2 + seed % 11, random_state=0).fit_predict(points)
+    names = [cluster.name for cluster in describe_clusters(table, labels).values()]
+    assert len({re.sub(r" \(.*?\)", "", name) for name in names}) == len(names)
+    assert not [name for name in names if "…" in name or len(name.split(", part ")[0]) > 72]

@@ -71,3 +71,18 @@ def test_profiles_show_means_as_standard_scores_and_skip_gaps(ax):
     assert_allclose(pd.to_numeric(words(ax.texts)), means.T.to_numpy().ravel(), rtol=5e-3)
     with pytest.raises(ValueError, match="column_names has 1 entries"):
         plot.profiles(X, SPECIES, column_names=["one"], ax=ax)
+
+
+@pytest.mark.filterwarnings("error")
+def test_profiles_show_each_category_as_a_share(ax):
+    frame = pd.DataFrame({"kind": np.resize(list("aab"), 150), "code": (SPECIES + X.index % 2) % 3})
+    frame["length"] = X.iloc[:, 2].where(X.index % 7 > 0)
+    plot.profiles(frame, SPECIES, categorical_features=["code"], ax=ax)
+    names = words(ax.get_yticklabels())
+    assert sorted(names) == ["code=0", "code=1", "code=2", "kind=b", "length"]
+    coded = pd.get_dummies(frame, prefix_sep="=", columns=["kind", "code"], dtype=float)[names]
+    means = coded.groupby(SPECIES).mean()
+    assert_allclose(ax.images[0].get_array(), ((means - coded.mean()) / coded.std()).T, atol=1e-12)
+    written = dict(zip(names, np.reshape(words(ax.texts), (-1, 3)).tolist(), strict=True))
+    assert written["code=0"] == ["50%", "0%", "50%"]
+    assert_allclose(pd.to_numeric(written["length"]), means["length"], rtol=5e-3)

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
@@ -82,6 +83,21 @@ def test_other_models_sparse_rows_and_constant_columns(model, arrests, ax):
         draw(pca, X, ax=ax)
     assert ax.get_xlabel().startswith("RC1" if model.rotation else "PC1")
     assert np.isfinite(list(tips(ax).values())).all()
+
+
+@pytest.mark.parametrize("numbers", [[], ["Murder", "Rape"]])
+def test_a_famd_biplot_puts_each_category_at_the_mean_of_its_rows(numbers, arrests, ax):
+    kinds = {"urban": arrests["UrbanPop"] > 65, "assault": pd.qcut(arrests["Assault"], 3, [*"abc"])}
+    X = arrests[numbers].assign(**kinds)
+    famd = nube.FAMD(2).fit(X)
+    plot.biplot(famd, X, ax=ax).figure.canvas.draw()
+    scores, places = famd.transform(X), tips(ax)
+    assert sorted(places) == sorted(famd.coded_names_)
+    assert_allclose(places["assault=b"], scores[X["assault"] == "b"].mean(axis=0))
+    for name in numbers:
+        correlations = np.corrcoef(X[name], scores.T)[0, 1:]
+        stretch = places[name] / correlations
+        assert stretch[0] == pytest.approx(stretch[1]) and stretch[0] > 0
 
 
 def test_bad_input_is_named(pca, arrests, ax):

@@ -10,16 +10,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._base.arguments import check_count
 from .._base.types import Integer
+from .._data.features import input_names
 from .._estimators.pca import BasePCA
-from ._components import (
-    check_component,
-    check_plane,
-    component_title,
-    draw_arrows,
-    draw_plane,
-    feature_names,
-)
-from ._style import BLUE, GREY, GUIDE, INK, ORANGE, greatest, name_ticks, prepare, some_of
+from ._components import check_component, check_plane, component_title, draw_arrows, draw_plane
+from ._placement import name_points
+from ._style import BESIDE, BLUE, GREY, GUIDE, INK, ORANGE, greatest, name_ticks, prepare, some_of
 
 _MOST_MARKED = 30
 _MOST_ON_EVEN_SCALE = 100
@@ -90,7 +85,8 @@ def correlation_circle(
     ax.add_patch(Circle((0, 0), 1, fill=False, color=GREY))
     x, y = np.delete(tips, shown, axis=0).T
     ax.scatter(x, y, s=8, color=GREY, linewidths=0)
-    draw_arrows(ax, (0, 0), tips[shown], feature_names(pca)[shown], BLUE)
+    draw_arrows(ax, (0, 0), tips[shown], BLUE)
+    name_points(ax, tips[shown], np.take(input_names(pca), shown), away_from=(0, 0))
     ticks = [-1, -0.5, 0, 0.5, 1]
     ax.set(xticks=ticks, yticks=ticks)
     ax.update_datalim([(-1.25, -1.1), (1.25, 1.1)])
@@ -122,18 +118,13 @@ def contributions(
     negative = pca.components_[component, shown] < 0
 
     ax = prepare(ax, (6.4, 1.6 + 0.22 * len(shown)))
-    for rows, colour, sign in ((~negative, BLUE, "positive"), (negative, ORANGE, "negative")):
-        if rows.any():
-            ax.barh(
-                np.flatnonzero(rows), shares[shown][rows], color=colour, label=f"{sign} loading"
-            )
+    for places, colour, sign in ((~negative, BLUE, "positive"), (negative, ORANGE, "negative")):
+        if len(bars := np.flatnonzero(places)):
+            ax.barh(bars, shares[shown[bars]], color=colour, label=f"{sign} loading")
     ax.axvline(100 / len(shares), label="equal shares", **GUIDE)
-    name_ticks(ax.yaxis, feature_names(pca)[shown])
-    ax.set(
-        xlabel=f"contribution to {component_title(pca, component)}",
-        ylabel=some_of("column", len(shown), len(shares)),
-        ylim=(len(shown) - 0.4, -0.6),
-    )
+    name_ticks(ax.yaxis, np.take(input_names(pca), shown))
+    ax.set_xlabel(f"contribution to {component_title(pca, component)}")
+    ax.set(ylabel=some_of("column", len(shown), len(shares)), ylim=(len(shown) - 0.4, -0.6))
     ax.xaxis.set_major_formatter("{x:g}%")
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
+    ax.legend(fontsize="small", **BESIDE)
     return ax

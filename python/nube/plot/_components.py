@@ -1,26 +1,22 @@
 """Names and arrows for the plots of a fitted PCA."""
 
-from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
-from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from .._data.features import input_names
+from .._estimators.famd import FAMD
 from .._estimators.pca.readouts import component_names
 from .._kernels import Floats
-from ._placement import name_points
 from ._style import GREY, INK
 
 
-def feature_names(pca: Any) -> NDArray[Any]:
-    """Return the names of the columns that the PCA was fitted to."""
-    check_is_fitted(pca)
-    return np.array(input_names(pca), dtype=object)
+def plain_pca(model: Any) -> Any:
+    """Return a FAMD's PCA of its coded columns, or else the model itself."""
+    return model._pca if isinstance(model, FAMD) else model
 
 
 def check_component(pca: Any, component: Any) -> int:
@@ -42,7 +38,7 @@ def check_plane(pca: Any, components: Any) -> list[int]:
 
 def component_title(pca: Any, component: int) -> str:
     """Return a component's name and its share of the variance."""
-    name = component_names(pca._fit)[component]
+    name = component_names(plain_pca(pca)._fit)[component]
     return f"{name} ({pca.explained_variance_ratio_[component]:.1%})"
 
 
@@ -53,13 +49,10 @@ def draw_plane(ax: Axes, pca: Any, plane: list[int]) -> None:
     ax.axvline(0, color=GREY, linewidth=0.6, zorder=0.5)
 
 
-def draw_arrows(
-    ax: Axes, origin: Any, tips: Floats, names: Iterable[Any], colour: str = INK
-) -> None:
-    """Draw named arrows from one origin, with room around them for the names."""
+def draw_arrows(ax: Axes, origin: Any, tips: Floats, colour: str = INK) -> None:
+    """Draw arrows from one origin, with room around them for names."""
+    style: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 11, "color": colour}
     for tip in tips:
-        style: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 11, "color": colour}
         ax.add_artist(FancyArrowPatch(origin, tuple(tip), shrinkA=0, shrinkB=0, zorder=3, **style))
     ax.update_datalim(origin + 1.25 * (tips - origin))
     ax.autoscale_view()
-    name_points(ax, tips, names, away_from=origin)

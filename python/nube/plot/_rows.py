@@ -1,26 +1,27 @@
 """A table's rows, as a fitted PCA sees them."""
 
 from collections.abc import Sequence
-from numbers import Integral
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
+from sklearn.utils.validation import check_is_fitted
 
 from .. import _kernels
 from .._base.arguments import check_count
 from .._base.runtime import Run
-from .._base.types import Integer, Number, TableLike
-from .._data.features import new_matrix
+from .._base.types import Integer, MixedLike, Number, TableLike
+from .._data.features import input_names, new_matrix
 from .._data.matrix import column_names
 from .._data.nulls import with_true_nulls
+from .._estimators.famd import FAMD
 from .._estimators.pca import BasePCA
-from ._components import check_plane, component_title, draw_arrows, draw_plane, feature_names
+from ._components import check_plane, component_title, draw_arrows, draw_plane, plain_pca
 from ._layout import drawn_in
 from ._placement import name_points
 from ._scatter import MOST_VECTOR_POINTS, Cloud, dense_columns, marker_size
-from ._style import GUIDE, LITERAL, RED, greatest, prepare, shorten, some_of
+from ._style import GUIDE, INK, LITERAL, RED, greatest, prepare, shorten, some_of
 
 _ARROW_DEVIATIONS = 2
 _MOST_ON_EVEN_SCALE = 20  # Times the limit.
@@ -54,8 +55,9 @@ def principal_axes(
     ax : matplotlib.axes.Axes, optional
         Where to draw; by default, a new figure.
     """
-    names = feature_names(pca)
-    pair = _column_pair(columns, list(names))
+    check_is_fitted(pca)
+    names = list(input_names(pca))
+    pair = _column_pair(columns, names)
     matrix = new_matrix(pca, X)
     with Run(names=column_names(X)) as run:
         _kernels.check_finite(matrix, run)
@@ -66,8 +68,9 @@ def principal_axes(
 
     ax = prepare(ax)
     cloud.draw(ax, trim, same_unit=False)
-    draw_arrows(ax, tuple(mean), tips, [component_title(pca, i) for i in range(len(tips))])
-    across, up = shorten(names[pair])
+    draw_arrows(ax, tuple(mean), tips)
+    name_points(ax, tips, [component_title(pca, i) for i in range(len(tips))], away_from=mean)
+    across, up = shorten(names[column] for column in pair)
     ax.set_xlabel(across, **LITERAL)
     ax.set_ylabel(up, **LITERAL)
     # In the units that the PCA worked in, so that right angles look like right angles.
@@ -76,8 +79,8 @@ def principal_axes(
 
 
 def biplot(
-    pca: BasePCA,
-    X: TableLike,
+    pca: BasePCA | FAMD,
+    X: TableLike | MixedLike,
     labels: ArrayLike | None = None,
     *,
     components: Sequence[Integer] = (0, 1),
@@ -88,11 +91,11 @@ def biplot(
     """Draw the rows' scores on two components, under the columns' loadings as arrows.
 
     All arrows are stretched alike to fit the cloud: compare their directions and lengths with
-    each other, not with the axes.
+    each other, not with the axes. A FAMD's categories are squares, each at the mean of its rows.
 
     Parameters
     ----------
-    pca : PCA or IncrementalPCA
+    pca : PCA, IncrementalPCA or FAMD
         Fitted.
     X : {array-like, sparse matrix} of shape (n_samples, n_features)
     labels : array-like of shape (n_samples,), optional
@@ -100,25 +103,32 @@ def biplot(
     components : pair of int, default=(0, 1)
         Counted from 0.
     max_columns : int, default=10
-        Only the longest arrows are drawn.
+        Only the columns and categories with the greatest loadings are drawn.
     trim : bool, default=True
         Leave the few rows that are far from all others out of view, and mark them at its edge.
     ax : matplotlib.axes.Axes, optional
         Where to draw; by default, a new figure.
     """
     plane = check_plane(pca, components)
-    cloud = Cloud(dense_columns(np.asarray(pca.transform(X)), plane), labels)
-    loadings = pca.loadings_[:, plane].astype(np.float64)
+    cloud = Cloud(dense_columns(np.asarray(pca.transform(cast(Any, X))), plane), labels)
+    loadings = plain_pca(pca).loadings_[:, plane].astype(np.float64)
     lengths = np.hypot(*loadings.T)
     shown = greatest(lengths, check_count("max_columns", max_columns))
     radii = np.hypot(*drawn_in(cloud.points)[0].T)
     reach = max(np.quantile(radii, 0.9), radii.max() / 2)  # A long tail must not dwarf the arrows.
-    tips = loadings[shown] / (lengths.max() or 1) * (reach or 1)
+    places = loadings / (lengths.max() or 1) * (reach or 1)
+    names, is_category = np.array(input_names(pca)), np.zeros(len(places), bool)
+    if isinstance(pca, FAMD):
+        names, is_category = np.array(pca.coded_names_), pca.is_categorical_[pca._coding.owners]
+        places[is_category] = pca.coordinates_[is_category][:, plane]
+    places, is_category = places[shown], is_category[shown]
 
     ax = prepare(ax, (7.5, 5.6))
     draw_plane(ax, pca, plane)
     cloud.draw(ax, trim)
-    draw_arrows(ax, (0, 0), tips, feature_names(pca)[shown])
+    draw_arrows(ax, (0, 0), places[~is_category])
+    ax.plot(*places[is_category].T, "s", color=INK, markeredgecolor="white", zorder=4)
+    name_points(ax, places, names[shown], away_from=(0, 0))
     if len(shown) < len(lengths):
         ax.set_title(some_of("columns", len(shown), len(lengths)), loc="right", fontsize="small")
     ax.set_aspect("equal", adjustable="datalim")
@@ -171,11 +181,9 @@ def outliers(
     ax.axvline(limits[0], **GUIDE)
     ax.axhline(limits[1], **GUIDE)
     name_points(ax, points[named], names[named], away_from=(0, 0))
-    for set_scale, limit, values in zip(
-        (ax.set_xscale, ax.set_yscale), limits, points.T, strict=True
-    ):
-        if 0 < _MOST_ON_EVEN_SCALE * limit < values.max():
-            set_scale("symlog", linthresh=10 ** np.floor(np.log10(limit)))
+    for axis in np.flatnonzero((limits > 0) & (_MOST_ON_EVEN_SCALE * limits < points.max(axis=0))):
+        set_scale = ax.set_yscale if axis else ax.set_xscale
+        set_scale("symlog", linthresh=10 ** np.floor(np.log10(limits[axis])))
     ax.margins(0.08)
     ax.set(xlabel="Hotelling's T²", ylabel="squared prediction error")
     title = f"{beyond.sum():,} of {len(points):,} rows past either {100 * confidence:g}% limit"
@@ -186,15 +194,11 @@ def outliers(
 def _column_pair(columns: Any, names: list[str]) -> list[int]:
     if np.shape(columns) != (2,):
         raise ValueError(f"columns must be two positions or names; got {columns!r}")
-    pair = []
+    known: dict[Any, int] = {key: j for j, name in enumerate(names) for key in (j, name)}
     for column in columns:
-        if isinstance(column, str) and column in names:
-            pair.append(names.index(column))
-        elif isinstance(column, Integral) and 0 <= int(column) < len(names):
-            pair.append(int(column))
-        else:
+        if column not in known:
             raise ValueError(f"columns holds {column!r}, which is none of the PCA's {len(names)}")
-    return pair
+    return [known[column] for column in columns]
 
 
 def _row_names(X: Any, row_names: ArrayLike | None, rows: int) -> NDArray[Any]:

@@ -7,7 +7,6 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_rgba_array
-from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
@@ -104,7 +103,9 @@ class Cloud:
         if labels is None:
             return
         labels = with_true_nulls(labels)
-        if _is_quantity(labels, len(points)):
+        values = np.asarray(labels)
+        are_floats = values.dtype.kind == "f" and values.shape == (len(points),)
+        if are_floats and (values[np.isfinite(values)] % 1).any():
             self._colour_by_quantity(np.ma.masked_invalid(labels))
         else:
             self._colour_by_group(labels)
@@ -114,45 +115,32 @@ class Cloud:
         limits = ax.dataLim.frozen() if ax.has_data() else Bbox.null()
         # Shuffled, or the group that comes last in the table would bury the others.
         order = np.random.default_rng(0).permutation(rows)
-        ax.scatter(
-            self.points[order, 0],
-            self.points[order, 1],
-            s=self.size or marker_size(ax, rows),
-            c=self.colours[order],
-            alpha=0.8,
-            linewidths=0,
-            rasterized=rows > MOST_VECTOR_POINTS,
-        )
+        size = self.size or marker_size(ax, rows)
+        style: dict[str, Any] = {"alpha": 0.8, "lw": 0, "rasterized": rows > MOST_VECTOR_POINTS}
+        x, y = self.points[order].T
+        ax.scatter(x, y, s=size, c=self.colours[order], **style)
         inside, far = drawn_in(self.points, same_unit)
         if trim and far.any():
             ax.dataLim.set(limits)
             ax.update_datalim(inside)
-            self._mark_far_rows(ax, inside, far)
+            x, y = inside[far].T
+            ax.scatter(x, y, s=60, c=self.colours[far], marker="X", ec=INK, lw=0.6)
+            text = f"× {count(int(far.sum()), 'far row')}, drawn at the edge"
+            ax.set_title(text, loc="left", fontsize="small")
         if self.scale is not None:
             ax.figure.colorbar(self.scale, ax=ax, shrink=0.7, extend=self.extend)
         elif 0 < len(self.names) <= len(PALETTE):
-            self._add_legend(ax, self.names)
+            add_legend(ax, self.shades, self.names)
 
     def name_groups(self, ax: Axes) -> None:
         """Many long names would bury the map, so they go to a legend and leave numbers on it."""
         names = [str(name) for name in self.names]
         is_long = max(map(len, names), default=0) > _LONGEST_ON_ONE_LINE
         if is_long and len(PALETTE) < len(names) <= _MOST_NUMBERED:
-            numbered = [f"{number} {name}" for number, name in enumerate(self.names, 1)]
-            self._add_legend(ax, numbered)
+            add_legend(ax, self.shades, [f"{n} {name}" for n, name in enumerate(names, 1)])
             names = [str(number) for number in range(1, len(names) + 1)]
         shown = [names[group] for group in self.largest]
         name_points(ax, self.hearts, shown, line_width=_LONGEST_ON_ONE_LINE, fontweight="bold")
-
-    def _add_legend(self, ax: Axes, names: Any) -> None:
-        dots = [Line2D([], [], color=PALETTE[i], marker="o", linestyle="") for i in self.shades]
-        add_legend(ax, dots, names)
-
-    def _mark_far_rows(self, ax: Axes, inside: NDArray[np.float64], far: NDArray[np.bool_]) -> None:
-        x, y = inside[far].T
-        ax.scatter(x, y, s=60, c=self.colours[far], marker="X", edgecolors=INK, linewidths=0.6)
-        text = f"× {count(int(far.sum()), 'far row')}, drawn at the edge"
-        ax.set_title(text, loc="left", fontsize="small")
 
     def _colour_by_quantity(self, values: Any) -> None:
         """A few far values take the end's colour, lest all the others share one."""
@@ -172,10 +160,3 @@ class Cloud:
         if len(self.names) > len(PALETTE):
             shades[self.largest] = shades_kept_apart(self.hearts)
         self.colours = to_rgba_array(PALETTE)[shades[codes]]
-
-
-def _is_quantity(labels: ArrayLike, rows: int) -> bool:
-    values = np.asarray(labels)
-    if values.dtype.kind != "f" or values.shape != (rows,):
-        return False
-    return bool((values[np.isfinite(values)] % 1).any())

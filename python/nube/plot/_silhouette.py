@@ -48,10 +48,6 @@ def silhouette(
     ax.axvline(0, color=GREY, linewidth=0.6)
     ax.axvline(scores.mean(), **GUIDE)
     name_ticks(ax.yaxis, partition.names[shown], middles)
-    ax.set(
-        xlabel=f"silhouette (mean {scores.mean():.2f})",
-        ylabel=some_of("cluster", len(shown), partition.clusters),
-        xlim=(min(scores.min(), 0) - 0.05, 1),
-        ylim=(slots.sum(), 0),
-    )
+    ax.set(xlabel=f"silhouette (mean {scores.mean():.2f})", xlim=(min(scores.min(), 0) - 0.05, 1))
+    ax.set(ylabel=some_of("cluster", len(shown), partition.clusters), ylim=(slots.sum(), 0))
     return ax

@@ -1,13 +1,14 @@
 """The colours, axes and text that all the plots share."""
 
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
 from .._base.wording import abridged_apart
@@ -20,6 +21,7 @@ PALETTE = (
 BLUE, ORANGE, RED, _, GREY = PALETTE[:5]
 INK = "#262626"
 GUIDE: dict[str, Any] = {"color": INK, "linewidth": 0.8, "linestyle": "--"}
+BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
 # Users' text is never read as mathtext or TeX.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
@@ -71,12 +73,12 @@ def name_ticks(axis: Axis, names: Iterable[Any], places: Any = None) -> None:
     axis.set_tick_params(length=0)
 
 
-def add_legend(ax: Axes, handles: Sequence[Any], names: Iterable[Any]) -> None:
-    """Put a legend to the right of the axes, where it hides nothing."""
+def add_legend(ax: Axes, shades: Iterable[int], names: Iterable[Any]) -> None:
+    """Name some of the palette's colours to the right of the axes, where they hide nothing."""
+    dots = [Line2D([], [], color=PALETTE[shade], marker="o", linestyle="") for shade in shades]
     # The names go in afterwards, because matplotlib may drop one that starts with an underscore.
-    blanks = [" "] * len(handles)
-    legend = ax.legend(handles, blanks, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-    texts = wrapped(names) if len(handles) <= len(PALETTE) else shorten(names)
+    legend = ax.legend(dots, [" "] * len(dots), **BESIDE)
+    texts = wrapped(names) if len(dots) <= len(PALETTE) else shorten(names)
     for text, name in zip(legend.get_texts(), texts, strict=True):
         text.set(text=name, fontsize="small", **LITERAL)
 

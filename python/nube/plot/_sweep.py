@@ -1,6 +1,5 @@
 """The criteria that `choose_k` measured, against k."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from ._style import BLUE, GREY, INK, RED, prepare
 
 _BAND = 0.7
 # Each column of the sweep's table: its title, and how to find its best k.
-_CRITERIA: dict[str, tuple[str, Callable[[Any], Any] | None]] = {
+_CRITERIA: dict[str, tuple[str, Any]] = {
     "error": ("squared error\nlook for a bend", None),
     "silhouette": ("silhouette\nhigher is better", np.argmax),
     "calinski_harabasz": ("Calinski-Harabasz\nhigher is better", np.argmax),
@@ -41,22 +40,24 @@ def k_sweep(choice: KChoice, *, ax: Axes | None = None) -> Axes:
     for floor, (name, (_, find_best)) in zip(floors, _CRITERIA.items(), strict=True):
         _draw_band(ax, floor, ks, choice.table[name], find_best)
     ax.axvline(choice.k, color=RED, linewidth=1.2, zorder=1, label=f"chosen: {choice.k}")
-    if choice.runners_up:
-        label = f"runners-up: {', '.join(map(str, choice.runners_up))}"
-        across = ax.get_xaxis_transform()
-        ax.vlines(choice.runners_up, 0, 1, GREY, ":", label=label, transform=across, zorder=1)
+    others: Any = (
+        ("coarser", choice.levels[:-1], RED, "--"),
+        ("runners-up", choice.runners_up, GREY, ":"),
+    )
+    for title, marked, colour, dashes in others:
+        if marked:
+            label, across = f"{title}: {', '.join(map(str, marked))}", ax.get_xaxis_transform()
+            ax.vlines(marked, 0, 1, colour, dashes, label=label, transform=across, lw=1, zorder=1)
     ax.set_yticks(floors + _BAND / 2, [title for title, _ in _CRITERIA.values()], fontsize="small")
     ax.tick_params(axis="y", length=0)
     ax.xaxis.set_major_locator(MaxNLocator(14, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
     ax.set(xlabel="number of clusters, k", ylim=(-0.15, floors[0] + _BAND + 0.15))
     ax.spines["left"].set_visible(False)
-    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False, fontsize="small")
+    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False, fontsize="small")
     return ax
 
 
-def _draw_band(
-    ax: Axes, floor: int, ks: Any, values: Any, find_best: Callable[[Any], Any] | None
-) -> None:
+def _draw_band(ax: Axes, floor: int, ks: Any, values: Any, find_best: Any) -> None:
     """Draw a curve stretched to fill its band, with its range written at the right."""
     finite = values[np.isfinite(values)]
     low, high = (finite.min(), finite.max()) if len(finite) else (np.inf, np.inf)

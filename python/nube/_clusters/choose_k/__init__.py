@@ -61,8 +61,7 @@ def choose_k(
     Returns
     -------
     KChoice
-        With `k`, its fitted `model`, the `levels` from coarse to fine, `runners_up`, all `cuts`,
-        the `table` of scores, `criteria_agree`, `verdict`, `has_clusters` and `notes`. It prints
+        With `k`, its fitted `model`, the `levels` from coarse to fine, and the evidence. It prints
         as a table.
     """
     return choose(X, ks, metric, max_samples, random_state, n_jobs, verbose)
@@ -85,13 +84,19 @@ def choose(
         raise ValueError(f"choosing k needs at least 3 rows; X has {size}")
     if max_samples is not None:
         size = min(size, check_count("max_samples", max_samples, least=3))
-    candidates = _default_ks(size) if ks is None else _checked_ks(ks, size)
+    candidates = _candidates(ks, size)
 
     with Run(n_jobs, verbose, column_names(X)) as shown:
         quiet = Run(n_jobs)
         _kernels.check_finite(matrix, quiet)
         sweep = Sweep(matrix, size, cosine, seed, quiet, origin)
-        _try_in_turn(sweep, candidates, ks is None, shown)
+        for done, k in enumerate(candidates, 1):
+            may_stop = ks is None and k >= _ALWAYS_TRIED
+            finished = not sweep.attempt(k) or (may_stop and not may_improve(sweep.trials))
+            if shown.progress:
+                shown.progress("choosing k", done, done if finished else len(candidates))
+            if finished:
+                break
     if not sweep.trials:
         raise ValueError(f"X has fewer than {candidates[0]} distinct rows, so no k can be tried")
 
@@ -122,13 +127,11 @@ def choose(
     )
 
 
-def _default_ks(rows: int) -> list[int]:
-    # Clusters of one or two rows inflate every score, so the number of rows limits k.
-    most = max(2, min(_ALWAYS_TRIED, rows // 2), min(_MOST_TRIED, rows // HANDFUL))
-    return list(range(2, most + 1))
-
-
-def _checked_ks(ks: Iterable[Integer], rows: int) -> list[int]:
+def _candidates(ks: Iterable[Integer] | None, rows: int) -> list[int]:
+    if ks is None:
+        # Clusters of one or two rows inflate every score, so the number of rows limits k.
+        most = max(2, min(_ALWAYS_TRIED, rows // 2), min(_MOST_TRIED, rows // HANDFUL))
+        return list(range(2, most + 1))
     if not isinstance(ks, Iterable):
         raise TypeError(f"ks must list the numbers to try, such as range(2, 13); got {ks!r}")
     checked = set()
@@ -141,17 +144,6 @@ def _checked_ks(ks: Iterable[Integer], rows: int) -> list[int]:
     if not checked:
         raise ValueError("ks is empty")
     return sorted(checked)
-
-
-def _try_in_turn(sweep: Sweep, ks: list[int], may_stop: bool, shown: Run) -> None:
-    for done, k in enumerate(ks, 1):
-        finished = not sweep.attempt(k) or (
-            may_stop and k >= _ALWAYS_TRIED and not may_improve(sweep.trials)
-        )
-        if shown.progress:
-            shown.progress("choosing k", done, done if finished else len(ks))
-        if finished:
-            break
 
 
 def _favourites(trials: list[Trial]) -> dict[str, int]:

@@ -96,14 +96,11 @@ class KChoice:
         if len(self.levels) > 1:
             verdict += f"\nLevels, from coarse to fine: {', '.join(map(str, self.levels))}."
         notes = [textwrap.fill(note, 88) for note in self.notes]
-        return "\n".join([verdict, *notes, "", *self._table_lines()])
-
-    def _table_lines(self) -> list[str]:
         columns = []
         for name, values in self.table.items():
             cells = [name, *map(str if name == "k" else show_score, values)]
-            width = max(map(len, cells))
-            columns.append([cell.rjust(width) for cell in cells])
+            columns.append([cell.rjust(max(map(len, cells))) for cell in cells])
         marks = dict.fromkeys(self.runners_up, "runner-up") | {self.k: "chosen"}
         columns.append(["", *(marks.get(k, "") for k in self.table["k"])])
-        return ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
+        lines = ("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+        return "\n".join([verdict, *notes, "", *lines])

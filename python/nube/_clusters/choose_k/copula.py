@@ -48,16 +48,14 @@ class Copula:
         self.steps = np.where(self.stepped, np.where(rises > 0, rises, np.inf).min(axis=0), 0)
         self.two_valued = levels == 2
 
-    @classmethod
-    def of(
-        cls, origin: Origin, rows: NDArray[np.intp], random: np.random.Generator
-    ) -> Copula | None:
+    @staticmethod
+    def of(origin: Origin, rows: NDArray[np.intp], random: np.random.Generator) -> Copula | None:
         """Return the copula, or None if discrete columns hold too little of the variance."""
         columns: Any = origin.columns(rows)
         if columns.shape[1] > MOST_COLUMNS:
             return None
         X = np.asarray(columns.toarray() if sparse.issparse(columns) else columns, np.float64)
-        copula, variances = cls(X, origin, random), _centred(X).var(axis=0)
+        copula, variances = Copula(X, origin, random), _centred(X).var(axis=0)
         matter = variances[copula.stepped].sum() > _LEAST_STEPPED_SHARE * variances.sum()
         return copula if matter else None
 
@@ -143,13 +141,12 @@ def _centred(X: Doubles) -> Doubles:
     return np.asarray(centred / (abs(centred).max() or 1))
 
 
-def _correlations(X: Doubles) -> NDArray[np.float64]:
-    centred = _centred(X)
-    lengths = np.linalg.norm(centred, axis=0)
-    centred /= np.where((lengths > 0) & (np.ptp(X, axis=0) > 0), lengths, np.inf)
-    correlations = centred.T @ centred
-    np.fill_diagonal(correlations, 1)
-    return np.asarray(correlations)
+def _correlations(X: Doubles) -> Doubles:
+    """Return the columns' correlations. A constant column has none with the others."""
+    varies, correlations = np.ptp(X, axis=0) > 0, np.eye(X.shape[1])
+    scaled = X[:, varies] / np.ptp(X[:, varies], axis=0)
+    correlations[np.ix_(varies, varies)] = np.corrcoef(scaled, rowvar=False)
+    return correlations
 
 
 def _root_of(correlations: Doubles) -> Doubles:

@@ -5,12 +5,12 @@ import math
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from ..._kernels import Doubles, Labels
+from ..._kernels import Codes, Doubles
 
 _LEAST_DIP = 0.2
 
 
-def census(points: Doubles, labels: Labels) -> tuple[int, int]:
+def census(points: Doubles, labels: Codes) -> tuple[int, int]:
     """Count the rows midway between neighbouring clusters, and those around their means."""
     members = [points[labels == label] for label in range(labels.max() + 1)]
     means = np.array([rows.mean(axis=0) for rows in members])

@@ -12,7 +12,7 @@ from ..._base.arguments import as_seed
 from ..._base.directions import unit_rows
 from ..._base.runtime import Run
 from ..._data.matrix import as_matrix
-from ..._kernels import Doubles, Labels, Matrix
+from ..._kernels import Codes, Doubles, Matrix
 from ...metrics._comparison import Comparison
 from ...metrics._geometry import Partition
 from .copula import Copula, Origin
@@ -29,7 +29,7 @@ class Trial:
 
     k: int
     centres: Doubles
-    labels: Labels
+    labels: Codes
     sizes: NDArray[np.intp]
     error: float
     silhouette: float
@@ -65,17 +65,20 @@ class Sweep:
         origin = origin or Origin(lambda _: sample, self._as_points)
         self.copula = Copula.of(origin, rows, self.random)
         self.scores, self._smooth = self._principal_components()
-        self._step_variance = np.mean((self._smooth - self.scores) ** 2) / np.mean(self.scores**2)
+        # No clustering explains the variance within a step, nor that of rounding.
+        jitter = np.mean((self._smooth - self.scores) ** 2) / np.mean(self.scores**2)
+        self._floor = max(jitter, np.finfo(float).eps)
         self._few = self._draw(size, min(size, _FEW_ROWS))
 
     def attempt(self, k: int) -> bool:
         """Add the trial of k, unless the sample has fewer distinct rows than that."""
         start = self._grown(self.trials[-1].centres, k) if self.trials else None
-        found = self.fit(self.sample, k, start, self.cosine)
+        found = self.fit(self.sample, k, start, cosine=self.cosine)
         cut = Partition(self.sample, found.labels, self.run)
         if cut.clusters < k:
             self.too_many = k
             return False
+        totals = _kernels.kmeans_totals(self.X, None, found.centres, self.cosine, self.run)
         few = Partition(self._smooth[self._few], cut.codes[self._few], self.run)
         within = 1 / (1 + _kernels.dispersion(cut.X, cut.codes, self.run).ratio)
         trial = Trial(
@@ -83,14 +86,12 @@ class Sweep:
             centres=found.centres.astype(np.float64),
             labels=cut.codes,
             sizes=np.bincount(cut.codes),
-            error=_kernels.kmeans_totals(
-                self.X, None, found.centres, self.cosine, self.run
-            ).inertia,
+            error=totals.inertia,
             silhouette=cut.silhouette(self.metric),
             calinski_harabasz=cut.calinski_harabasz(),
             davies_bouldin=cut.davies_bouldin(),
             stability=self.stability(cut.codes, RESAMPLES),
-            unexplained=(within + self._step_variance) / (1 + self._step_variance) or 1e-300,
+            unexplained=(within + self._floor) / (1 + self._floor),
             smooth_silhouette=few.silhouette() if few.is_proper else 0,
             cloud_silhouette=self._cloud_silhouette(few.clusters) if few.is_proper else 0,
             has_gaps=falls_short(*census(self._smooth, cut.codes)),
@@ -98,33 +99,24 @@ class Sweep:
         self.trials.append(trial)
         return True
 
-    def fit(
-        self, X: Matrix, k: int, start: Any = None, cosine: bool = False, refine: bool = True
-    ) -> _kernels.Clustering:
+    def fit(self, X: Matrix, k: int, start: Any = None, **more: bool) -> _kernels.Clustering:
         """Cluster as `KMeans` would, without its warning about empty clusters."""
-        options = _kernels.KMeansOptions(
-            clusters=k,
-            seeding="k-means++" if start is None else [start],
-            restarts=1,
-            max_iter=300,
-            tolerance=1e-4,
-            seed=as_seed(self.random),
-            cosine=cosine,
-            refine=refine,
-        )
+        seeding, seed = "k-means++" if start is None else [start], as_seed(self.random)
+        settings: Any = {"restarts": 1, "max_iter": 300, "tolerance": 1e-4, "refine": True} | more
+        options = _kernels.KMeansOptions(k, seeding, seed=seed, **settings)
         return _kernels.kmeans_fit(X, None, options, self.run)
 
-    def sliced(self, cloud: Matrix, k: int, start: Any = None) -> Partition:
+    def sliced(self, cloud: Matrix, k: int, start: Any = None, refine: bool = True) -> Partition:
         """Cut reference data into k clusters."""
-        return Partition(cloud, self.fit(cloud, k, start).labels, self.run)
+        return Partition(cloud, self.fit(cloud, k, start, refine=refine).labels, self.run)
 
-    def stability(self, labels: Labels, draws: int) -> float:
+    def stability(self, labels: Codes, draws: int) -> float:
         """Return the mean adjusted Rand index with fits from scratch to up to half of the rows."""
         rows, k = len(labels), int(labels.max()) + 1
         agreements = []
         for _ in range(draws):
             half = self.sample[self._draw(rows, max(min(rows // 2, _FEW_ROWS), k))]
-            centres = self.fit(half, k, None, self.cosine).centres
+            centres = self.fit(half, k, cosine=self.cosine).centres
             others = _kernels.kmeans_labels(self.sample, centres, self.cosine, self.run)
             codes = Partition(self.sample, others, self.run).codes
             cells = _kernels.contingency(labels, codes, self.run)
@@ -135,8 +127,7 @@ class Sweep:
         rows, deviations = len(self._few), self._smooth.std(axis=0)
         draws = min(RESAMPLES, _FEW_ROWS // rows)  # Small clouds vary more.
         clouds = self.random.normal(0, deviations, (draws, rows, len(deviations)))
-        cuts = (Partition(X, self.fit(X, k, refine=False).labels, self.run) for X in clouds)
-        return float(np.mean([cut.silhouette() for cut in cuts]))
+        return float(np.mean([self.sliced(X, k, refine=False).silhouette() for X in clouds]))
 
     def _as_points(self, rows: Matrix) -> Matrix:
         return unit_rows(as_matrix(rows)) if self.cosine else as_matrix(rows)

@@ -2,27 +2,31 @@
 
 from collections.abc import Sequence
 from dataclasses import fields
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr
 
+from ... import _kernels
 from ..._base.arguments import check_count
 from ..._base.public import public
-from ..._base.runtime import Run
+from ..._base.runtime import Run, interruptible
 from ..._base.types import Integer, MixedLike, TableLike
 from ..._data.matrix import as_matrix
 from ..._data.mixed import Categories, Columns, MixedTable
 from ..._data.nulls import with_true_nulls
 from ..._estimators.famd import Coding
+from ..._kernels import Codes, Matrix
 from ...metrics._labels import encode
 from . import contrasts, naming
-from .contrasts import Partition
 from .description import ClusterDescription, Descriptions, Trait
-from .typical import typical_rows
 
 _SIGNIFICANT = 0.05
+_Mask = NDArray[np.bool_]
+# Each field of a trait, with a row for each column or category and a column for each cluster.
+_Figures = dict[str, NDArray[Any]]
 
 
 @public("nube")
@@ -80,46 +84,30 @@ def describe_each(
     """Run `describe_clusters` for several clusterings, in one reading of the table."""
     table, run = MixedTable(X), Run()
     encoded = [encode(labels, run, rows=table.rows) for labels in labellings]
-    partitions = [Partition(codes.astype(np.intp), len(distinct)) for codes, distinct in encoded]
     categorical = table.categorical(categorical_features)
     is_extra = np.isin(range(len(table.names)), table.positions(supplementary, "supplementary"))
     row_names = _row_names(X, names, table.rows)
     space = _space(table, categorical, is_extra, points, run)
     wanted = check_count("n_typical", n_typical, least=0)
-    typical = [typical_rows(space, *partition, wanted, run) for partition in partitions]
-    figures = _figures(table, categorical, is_extra, partitions)
-    return [
-        _described(*each, int((~is_extra).sum()), row_names)
-        for each in zip(encoded, figures, typical, strict=True)
-    ]
+    each_figures, categories = _figures(table, categorical, is_extra, [x for x, _ in encoded])
+    wording = naming.Wording(categories, int((~is_extra).sum()))
 
+    def described(codes: Codes, labels: NDArray[Any], figures: _Figures) -> Descriptions:
+        sizes = np.bincount(codes).tolist()
+        shares = [size / table.rows for size in sizes]
+        traits = [_traits(figures, cluster) for cluster in range(len(sizes))]
+        titles, clusters = wording.names(traits, shares), []
+        for j, label in enumerate(labels.tolist()):
+            typical = _nearest_the_mean(space, np.flatnonzero(codes == j), run)[:wanted].tolist()
+            called = [] if row_names is None else [*map(str, row_names[typical])]
+            words = titles[j], wording.sentence(traits[j], shares[j])
+            clusters.append(
+                ClusterDescription(label, sizes[j], shares[j], *words, traits[j], typical, called)
+            )
+        long = {name: values.T.ravel() for name, values in figures.items()}
+        return Descriptions(clusters, {"cluster": labels.repeat(len(figures["column"]))} | long)
 
-def _described(
-    encoded: tuple[NDArray[Any], NDArray[Any]],
-    figures: dict[str, NDArray[Any]],
-    typical: list[list[int]],
-    columns: int,
-    row_names: NDArray[Any] | None,
-) -> Descriptions:
-    codes, distinct = encoded
-    traits = [_traits({name: x[:, j] for name, x in figures.items()}) for j in range(len(distinct))]
-    words = naming.Vocabulary(figures["column"][:, 0], figures["category"][:, 0])
-    titles, sizes = naming.names(traits, columns, words), np.bincount(codes).tolist()
-    described = [
-        ClusterDescription(
-            label=label,
-            size=sizes[j],
-            share=sizes[j] / len(codes),
-            name=titles[j],
-            sentence=naming.sentence(traits[j], words),
-            traits=traits[j],
-            typical_rows=typical[j],
-            typical_names=[] if row_names is None else [*map(str, row_names[typical[j]])],
-        )
-        for j, label in enumerate(distinct.tolist())
-    ]
-    long = {name: values.T.ravel() for name, values in figures.items()}
-    return Descriptions(described, {"cluster": distinct.repeat(len(figures["column"]))} | long)
+    return [described(*each, figures) for each, figures in zip(encoded, each_figures, strict=True)]
 
 
 def _row_names(X: Any, names: ArrayLike | None, rows: int) -> NDArray[Any] | None:
@@ -131,53 +119,54 @@ def _row_names(X: Any, names: ArrayLike | None, rows: int) -> NDArray[Any] | Non
     return np.asarray(with_true_nulls(names))
 
 
-def _space(
-    table: MixedTable,
-    categorical: NDArray[np.bool_],
-    is_extra: NDArray[np.bool_],
-    points: TableLike | None,
-    run: Run,
-) -> Any:
-    if points is not None:
-        space = as_matrix(points, "points")
-        if space.shape[0] != table.rows:
-            raise ValueError(f"points has {space.shape[0]} rows, but X has {table.rows}")
-        return space
-    if is_extra.all():
-        raise ValueError("every column is supplementary, so typical rows need points")
-    pairs = zip(table.read(categorical), is_extra, strict=True)
-    columns = [column for column, extra in pairs if not extra]
-    return Coding.of(columns, 1, run).apply(columns, table.rows)
+def _space(table: MixedTable, categorical: _Mask, is_extra: _Mask, points: Any, run: Run) -> Matrix:
+    """Return the points among which typical rows are sought."""
+    if points is None:
+        if is_extra.all():
+            raise ValueError("every column is supplementary, so typical rows need points")
+        columns = list(compress(table.read(categorical), ~is_extra))
+        return Coding.of(columns, 1, run).apply(columns, table.rows)
+    space = as_matrix(points, "points")
+    if space.shape[0] != table.rows:
+        raise ValueError(f"points has {space.shape[0]} rows, but X has {table.rows}")
+    with run:
+        _kernels.check_finite(space, run)
+    return space
+
+
+def _nearest_the_mean(points: Matrix, rows: NDArray[np.intp], run: Run) -> NDArray[np.intp]:
+    """Order a cluster's rows by distance from their mean. The first are FactoMineR's paragons."""
+    members = points[rows]
+    mean = _kernels.column_statistics(members, None, run).means
+    costs = _kernels.kmeans_costs(members, mean[None], False, run).costs
+    return np.asarray(rows[interruptible(np.argsort, costs, kind="stable")])
 
 
 def _figures(
-    table: MixedTable,
-    categorical: NDArray[np.bool_],
-    is_extra: NDArray[np.bool_],
-    partitions: list[Partition],
-) -> list[dict[str, NDArray[Any]]]:
-    """Return for each partition each field of a trait, with a row for each column or category."""
-    parts: list[list[Any]] = [[] for _ in partitions]
+    table: MixedTable, categorical: _Mask, is_extra: _Mask, labellings: list[Codes]
+) -> tuple[list[_Figures], dict[str, list[str]]]:
+    """Return the figures of each labelling, and the categories of each column."""
+    parts: list[list[Any]] = [[] for _ in labellings]
+    categories: dict[str, list[str]] = {name: [] for name in table.names}
     for name, column, extra in zip(table.names, table.read(categorical), is_extra, strict=True):
-        levels: list[str | None] = [None]
+        levels: list[Any] = [None]
         if isinstance(column, Categories):
             levels = [naming.MISSING if level is None else level for level in column.levels]
-            each = [contrasts.of_categories(column, *partition) for partition in partitions]
+            categories[name] += levels
+            each = [contrasts.of_categories(column, labels) for labels in labellings]
         else:
-            each = contrasts.of_numbers(column, partitions)
-        labels = np.array(name, object), np.array(levels, object)[:, None]
+            each = contrasts.of_numbers(column, labellings)
+        titles = np.array(name, object), np.array(levels, object)[:, None]
         for part, found in zip(parts, each, strict=True):
             chance = 2 * ndtr(-abs(found.test_value))
-            part.append(np.broadcast_arrays(*labels, *found, chance, extra))
+            part.append(np.broadcast_arrays(*titles, *found, chance, extra))
     names = [field.name for field in fields(Trait)]
-    return [
-        dict(zip(names, map(np.concatenate, zip(*part, strict=True)), strict=True))
-        for part in parts
-    ]
+    stacked = (map(np.concatenate, zip(*part, strict=True)) for part in parts)
+    return [dict(zip(names, arrays, strict=True)) for arrays in stacked], categories
 
 
-def _traits(figures: dict[str, NDArray[Any]]) -> list[Trait]:
-    kept = np.flatnonzero(figures["p_value"] < _SIGNIFICANT)
-    kept = kept[np.argsort(-abs(figures["rank_effect"][kept]).round(12), kind="stable")]
-    rows = zip(*(values[kept].tolist() for values in figures.values()), strict=True)
+def _traits(figures: _Figures, cluster: int) -> list[Trait]:
+    kept = np.flatnonzero(figures["p_value"][:, cluster] < _SIGNIFICANT)
+    kept = kept[np.argsort(-abs(figures["rank_effect"][kept, cluster]).round(12), kind="stable")]
+    rows = zip(*(values[kept, cluster].tolist() for values in figures.values()), strict=True)
     return [Trait(*row) for row in rows]

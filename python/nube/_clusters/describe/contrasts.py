@@ -3,12 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import gammaln, ndtri_exp
 
 from ..._base.runtime import interruptible
 from ..._data.mixed import Categories
-from ..._kernels import Doubles
+from ..._kernels import Codes, Doubles
 
 _NEGLIGIBLE = 1e-17
 
@@ -24,39 +23,25 @@ class Contrast(NamedTuple):
     test_value: Doubles
 
 
-class Partition(NamedTuple):
-    """Each row's cluster, from 0 to k - 1."""
-
-    clusters: NDArray[np.intp]
-    k: int
-
-
-def of_numbers(values: Doubles, partitions: list[Partition]) -> list[Contrast]:
-    """Compare means, over the rows that have a value. The partitions share one ranking."""
+def of_numbers(values: Doubles, labellings: list[Codes]) -> list[Contrast]:
+    """Compare means, over the rows that have a value. The labellings share one ranking."""
     present = ~np.isnan(values)
-    if not present.all():
-        values = values[present]
-        partitions = [Partition(clusters[present], k) for clusters, k in partitions]
-    if not (rows := len(values)):
-        return [Contrast(*np.full((3, 1, k), np.nan), *np.zeros((3, 1, k))) for _, k in partitions]
-
-    def centred(x: Doubles) -> tuple[Doubles, Doubles, Doubles]:
-        mean = x.mean(keepdims=True)
-        return mean, x.std(keepdims=True), x - mean
-
+    if not len(values := values[present]):
+        blanks = (np.zeros((3, 1, labels.max() + 1)) for labels in labellings)
+        return [Contrast(*blank * np.nan, *blank) for blank in blanks]
     levels, places, counts = interruptible(
         np.unique, values, return_inverse=True, return_counts=True
     )
     unit = 2.0 ** (np.frexp(abs(levels[[0, -1]]).max())[1] - 1)  # So that no square overflows.
-    mean, deviation, offsets = centred(values / unit)
-    _, rank_deviation, rank_offsets = centred((counts.cumsum() - counts / 2)[places])
-    varies = len(levels) > 1
+    values, ranks = values / unit, (counts.cumsum() - counts / 2)[places]
+    mean, deviation, rank_deviation = values.mean(), values.std(), ranks.std()
+    offsets, rows, varies = (values - mean, ranks - ranks.mean()), len(values), len(levels) > 1
 
-    def compared(clusters: NDArray[np.intp], k: int) -> Contrast:
+    def compared(labels: Codes) -> Contrast:
+        clusters, k = labels[present].astype(np.intp), int(labels.max()) + 1
         sizes = np.bincount(clusters, minlength=k)[None]
         shifts, rank_shifts = (
-            np.bincount(clusters, x, k) / np.where(sizes > 0, sizes, np.nan)
-            for x in (offsets, rank_offsets)
+            np.bincount(clusters, x, k) / np.where(sizes > 0, sizes, np.nan) for x in offsets
         )
         effect = np.nan_to_num(shifts / (deviation if varies else np.inf))
         rank_effect = np.nan_to_num(rank_shifts / (rank_deviation if varies else np.inf))
@@ -64,11 +49,12 @@ def of_numbers(values: Doubles, partitions: list[Partition]) -> list[Contrast]:
         spread = deviation * varies * unit
         return Contrast((mean + shifts) * unit, mean * unit, spread, effect, rank_effect, test)
 
-    return [compared(*partition) for partition in partitions]
+    return [compared(labels) for labels in labellings]
 
 
-def of_categories(column: Categories, clusters: NDArray[np.intp], k: int) -> Contrast:
+def of_categories(column: Categories, clusters: Codes) -> Contrast:
     """Compare shares, by the hypergeometric law."""
+    k = int(clusters.max()) + 1
     cells = column.codes.astype(np.intp) * k + clusters
     counts = np.bincount(cells, minlength=len(column.levels) * k).reshape(-1, k)
     sizes, totals, rows = counts.sum(axis=0), counts.sum(axis=1, keepdims=True), len(clusters)

@@ -1,10 +1,11 @@
 """A cluster's traits in words."""
 
-import math
-from collections.abc import Iterable
-from itertools import groupby
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from itertools import accumulate, chain, groupby
 
-from ..._base.wording import abridged_apart, listing, percent, quantity
+from ..._base.wording import listing, percent, quantity
 from .description import Trait
 
 _NOTABLE = 0.3  # In standard deviations of the ranks.
@@ -16,96 +17,102 @@ _SWEEPING_SHARE = 0.4  # Of the columns.
 _SWEEPING_ALIKE = 0.8  # Of the cluster's notable traits.
 _NEARLY_ALL = 0.8
 _FEWEST_FOR_SWEEPING = 5
+_LONGEST_LABEL, _LONGEST_NAME = 48, 72
 MISSING = "(missing)"
 NO_AND_YES = ("no", "yes")
 _YES = {"y", "yes", "true", "oui", "ja", "si", "sí"}
 _NO = {"n", "no", "false", "non", "nein"}
+_BREAKS = re.compile(r"[\s_?]+|(?<=[a-z])(?:\.|(?=[A-Z]))")  # Between words, as names are typed.
+# Without its numbers and negations, a label would say something else.
+_VITAL = re.compile(r"\d|n['’]t$|^(no|non|not|never|without|nicht|pas|sin)$", re.IGNORECASE)
 
 
-class Vocabulary:
-    """What to call a table's columns and categories, given a pair for each possible trait."""
+class Wording:
+    """Words for the traits of one table, given each column's categories."""
 
-    def __init__(self, columns: Iterable[str], categories: Iterable[str | None]) -> None:
-        levels: dict[str, list[str]] = {}
-        for column, category in zip(columns, categories, strict=True):
-            levels.setdefault(column, []).extend([] if category is None else [category])
-        self.columns = abridged_apart(levels)
-        self.categories = {column: abridged_apart(each) for column, each in levels.items()}
+    def __init__(self, categories: dict[str, list[str]], n_clustered: int) -> None:
+        self.n_clustered = n_clustered
+        self.columns = _condensed(categories)
+        self.categories = {column: _condensed(each) for column, each in categories.items()}
         # Only columns with nothing but yes and no are switches. In others, "N" may mean north.
         answers = {*_YES, *_NO, MISSING}
-        self.switches = {c for c, each in levels.items() if {*map(str.lower, each)} <= answers}
+        self.switches = {c for c, each in categories.items() if {*map(str.lower, each)} <= answers}
 
-
-def _leading(
-    traits: list[Trait], supplementary: bool = False, least: float = _NOTABLE
-) -> list[Trait]:
-    """Return the traits worth a word, strongest first, with one for each column at most."""
-    chosen: dict[str, Trait] = {}
-    for trait in traits:
-        # Keep a category only if it is over-represented, and a number only if its mean and its
-        # mean rank differ from the table's in the same direction.
-        agrees = trait.rank_effect * (trait.effect_size if trait.category is None else 1) > 0
-        if agrees and trait.supplementary == supplementary and abs(trait.rank_effect) >= least:
-            chosen.setdefault(trait.column, trait)
-    return list(chosen.values())
-
-
-def names(clusters: list[list[Trait]], columns: int, words: Vocabulary) -> list[str]:
-    """Name each cluster, with more words where two names would be the same."""
-    traits = [_defining(_leading(each)) for each in clusters]
-    # Only the highest and the lowest cluster can be high or low overall.
-    heights = [sum(t.rank_effect for t in each if t.category is None) for each in traits]
-    ends = min(heights), max(heights)
-    widths = [columns if height in ends else math.inf for height in heights]
-    found = [
-        _name(each, _IN_A_NAME, width, words) for each, width in zip(traits, widths, strict=True)
-    ]
-    for length in range(_IN_A_NAME + 1, _IN_A_SENTENCE + 1):
-        found = [
-            _name(each, length, width, words) if found.count(name) > 1 else name
-            for name, each, width in zip(found, traits, widths, strict=True)
+    def names(self, clusters: list[list[Trait]], shares: list[float]) -> list[str]:
+        """Name each cluster, with more detail where two names would read alike."""
+        traits = [_defining(_notable(*each)) for each in zip(clusters, shares, strict=True)]
+        # Only the highest and the lowest cluster can be high or low overall.
+        heights = [sum(t.rank_effect for t in each if t.category is None) for each in traits]
+        ends, between = (min(heights), max(heights)), self._middling(traits)
+        names = [
+            self._name(each, height in ends) if each else between
+            for each, height in zip(traits, heights, strict=True)
         ]
-    if len(clusters) == 2:  # Two clusters share a name only if both are near the average.
-        return found
-    return [
-        f"{name}{_degree(each, every, words)}" if found.count(name) > 1 else name
-        for name, each, every in zip(found, traits, clusters, strict=True)
-    ]
+        for group in _namesakes(names):
+            holders = Counter(_meaning(trait) for j in group for trait in traits[j])
+            for j in group:
+                if own := [trait for trait in traits[j] if holders[_meaning(trait)] < len(group)]:
+                    names[j] = self._name([*dict.fromkeys([own[0], traits[j][0]])])
+        for j in chain(*_namesakes(names)):
+            measured = [self._measured(trait) for trait in traits[j][:_IN_A_NAME]]
+            names[j] = _fitting(", ".join(measured), *measured, names[j])
+        for group in _namesakes(names):
+            for number, j in enumerate(group, 1):
+                names[j] += f", part {number}"
+        return names
 
+    def sentence(self, traits: list[Trait], share: float) -> str:
+        main = self._with_figures(_notable(traits, share)[:_IN_A_SENTENCE])
+        text = f"Has {main}." if main else "Nothing sets it far apart."
+        if not main and (slight := self._with_figures(_leading(traits, 0)[:_IN_A_NAME])):
+            text += f" It leans to {slight}."
+        news = [trait for trait in traits if trait.category is None or trait.overall < _NEARLY_ALL]
+        others = _leading(news, _NOTABLE_SUPPLEMENTARY, True)[:_SUPPLEMENTARY_IN_A_SENTENCE]
+        if others:
+            text += f" Among the columns left out: {self._with_figures(others)}."
+        return text
 
-def _degree(defining: list[Trait], traits: list[Trait], words: Vocabulary) -> str:
-    """Return what to add to a name that another cluster has too."""
-    if defining:
-        return f" ({_figures_of(defining[0])[0]})"
-    slight = _leading(traits, least=0)
-    return f", leaning to {_phrase(slight[0], words)}" if slight else ""
+    def _name(self, traits: list[Trait], is_extreme: bool = False) -> str:
+        way = _direction(traits[0])
+        runs = groupby(traits[:_IN_A_NAME], _direction)
+        names = [", ".join(self._phrase(*run) for _, run in runs), self._phrase(traits[0])]
+        alike = [self.columns[trait.column] for trait in traits if _direction(trait) == way]
+        least = _SWEEPING_SHARE * self.n_clustered, _SWEEPING_ALIKE * len(traits)
+        if is_extreme and way and len(alike) >= max(_FEWEST_FOR_SWEEPING, *least):
+            names = [f"{way} overall, most of all {listing(alike[:n])}" for n in (_IN_A_NAME, 1)]
+        # A name that starts with a column or a category is not capitalised.
+        name = _fitting(*names)
+        return name[0].upper() + name[1:] if way else name
 
+    def _middling(self, clusters: list[list[Trait]]) -> str:
+        """A cluster with no trait of its own lies between the others, in what sets them apart."""
+        strongest = max(chain(*clusters), key=lambda trait: abs(trait.rank_effect), default=None)
+        if strongest is None:
+            return "No distinct traits"
+        word = "Middling" if strongest.category is None else "Mixed"
+        return f"{word} {self.columns[strongest.column]}"
 
-def sentence(traits: list[Trait], words: Vocabulary) -> str:
-    main = [_with_figures(trait, words) for trait in _leading(traits)[:_IN_A_SENTENCE]]
-    slight = [_with_figures(trait, words) for trait in _leading(traits, least=0)[:_IN_A_NAME]]
-    text = f"Has {listing(main)}." if main else "Nothing sets it far apart."
-    if slight and not main:
-        text += f" It leans to {listing(slight)}."
-    news = [trait for trait in traits if trait.category is None or trait.overall < _NEARLY_ALL]
-    if others := _leading(news, True, _NOTABLE_SUPPLEMENTARY)[:_SUPPLEMENTARY_IN_A_SENTENCE]:
-        text += (
-            f" Among the columns left out: {listing([_with_figures(t, words) for t in others])}."
-        )
-    return text
+    def _phrase(self, *traits: Trait) -> str:
+        """Return "high income and age", or "region: north, no car", for traits of one direction."""
+        if way := _direction(traits[0]):
+            return f"{way} {listing([self.columns[trait.column] for trait in traits])}"
+        return ", ".join(self._category(trait.column, str(trait.category)) for trait in traits)
 
+    def _category(self, column: str, category: str) -> str:
+        title, answer = self.columns[column], self.categories[column][category]
+        if column in self.switches and category != MISSING:
+            return f"no {title}" if is_no(category) else title
+        # Many surveys repeat the question in the answer.
+        says_it_all = len(title) > 2 and _letters(title) in _letters(answer)
+        return answer if says_it_all else _fitting(f"{title}: {answer}", answer)
 
-def _phrase(trait: Trait, words: Vocabulary) -> str:
-    """Return "high income", "region: north" or "no car"."""
-    if trait.category is None:
-        return f"{_direction(trait)} {words.columns[trait.column]}"
-    column = words.columns[trait.column]
-    category = words.categories[trait.column][trait.category]
-    if trait.column in words.switches and category != MISSING:
-        return f"no {column}" if is_no(category) else column
-    # Many surveys repeat the question in the answer.
-    says_it_all = len(column) > 2 and _letters(column) in _letters(category)
-    return category if says_it_all else f"{column}: {category}"
+    def _measured(self, trait: Trait) -> str:
+        if trait.category is None:
+            return f"{self.columns[trait.column]} around {_figures_of(trait)[0]}"
+        return f"{self._phrase(trait)} in {_figures_of(trait)[0]}"
+
+    def _with_figures(self, traits: list[Trait]) -> str:
+        return listing([f"{self._phrase(t)} ({' against '.join(_figures_of(t))})" for t in traits])
 
 
 def is_no(category: str) -> bool:
@@ -121,38 +128,64 @@ def figures(values: Iterable[float], overall: float, spread: float, category: ob
     return [text.replace(",", "") for text in texts] if are_years else texts
 
 
+def _leading(traits: list[Trait], least: float, supplementary: bool = False) -> list[Trait]:
+    """Return the traits worth a word, strongest first, with one for each column at most."""
+    chosen: dict[str, Trait] = {}
+    for trait in traits:
+        # Keep a category only if it is over-represented, and a number only if its mean and its
+        # mean rank differ from the table's in the same direction.
+        agrees = trait.rank_effect * (trait.effect_size if trait.category is None else 1) > 0
+        if agrees and trait.supplementary == supplementary and abs(trait.rank_effect) >= least:
+            chosen.setdefault(trait.column, trait)
+    return list(chosen.values())
+
+
+def _notable(traits: list[Trait], share: float) -> list[Trait]:
+    """A large cluster draws the overall mean to itself, so it may be judged against the rest."""
+    return _leading(traits, _NOTABLE) or _leading(traits, _NOTABLE * (1 - share))
+
+
 def _defining(traits: list[Trait]) -> list[Trait]:
     """Leave out the categories that most of the cluster lacks, if anything else is left."""
     return [trait for trait in traits if trait.category is None or trait.value >= 0.5] or traits
 
 
-def _name(traits: list[Trait], length: int, columns: float, words: Vocabulary) -> str:
-    if not traits:
-        return "Near the average"
-    first = traits[:length]
-    way = _direction(first[0])
-    alike = [trait for trait in traits if _direction(trait) == way]
-    least = max(_FEWEST_FOR_SWEEPING, _SWEEPING_SHARE * columns, _SWEEPING_ALIKE * len(traits))
-    if way is not None and len(alike) >= least:
-        named = listing([words.columns[trait.column] for trait in alike[:length]])
-        return f"{way.capitalize()} overall, most of all {named}"
-    parts: list[str] = []
-    for direction, run in groupby(first, _direction):
-        if direction is None:
-            parts += (_phrase(trait, words) for trait in run)
-        else:
-            parts.append(f"{direction} {listing([words.columns[trait.column] for trait in run])}")
-    text = ", ".join(parts)
-    # A name that starts with a column or a category is not capitalised.
-    return text if first[0].category is not None else text[0].upper() + text[1:]
+def _fitting(*names: str) -> str:
+    """Return the first name that fits on a card, or else the last."""
+    return next((name for name in names if 0 < len(name) <= _LONGEST_NAME), names[-1])
+
+
+def _namesakes(names: list[str]) -> list[list[int]]:
+    """Return the groups of clusters whose names differ at most in case or within brackets."""
+    groups = defaultdict(list)
+    for j, name in enumerate(names):
+        groups[re.sub(r" \(.*?\)", "", name).casefold()].append(j)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _meaning(trait: Trait) -> tuple[str, str | None]:
+    return trait.column, _direction(trait) or trait.category
+
+
+def _condensed(labels: Collection[str]) -> dict[str, str]:
+    """Shorten each long label to its longest words, unless it would read as another."""
+    long = (label for label in labels if len(label) > _LONGEST_LABEL)
+    words = {label: [*dict.fromkeys(filter(None, _BREAKS.split(label)))] for label in long}
+    uses = Counter(word for each in words.values() for word in each)
+    stock = {word for word, times in uses.items() if times > max(len(words) / 2, 1)}
+    short = {label: label for label in labels}
+    for label, each in words.items():
+        ranking = sorted(
+            each, key=lambda word: (not _VITAL.search(word), word in stock, -len(word))
+        )
+        fitting = sum(end <= _LONGEST_LABEL for end in accumulate(len(w) + 1 for w in ranking))
+        short[label] = " ".join(sorted(ranking[: max(fitting, 1)], key=each.index)) or label
+    taken = Counter(short.values())
+    return {label: text if taken[text] == 1 else label for label, text in short.items()}
 
 
 def _direction(trait: Trait) -> str | None:
     return None if trait.category is not None else "high" if trait.rank_effect > 0 else "low"
-
-
-def _with_figures(trait: Trait, words: Vocabulary) -> str:
-    return "{} ({} against {})".format(_phrase(trait, words), *_figures_of(trait))
 
 
 def _figures_of(trait: Trait) -> list[str]:
