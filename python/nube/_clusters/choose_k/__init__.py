@@ -166,7 +166,7 @@ def _notes(sweep: Sweep, best: Trial, preferred: dict[str, int], has_clusters: b
             notes.append(f"Its {best.k} slices survive resampling, so they can serve as segments.")
     if has_clusters and set(preferred.values()) != {best.k}:
         votes = ", ".join(f"{name} prefers {k}" for name, k in preferred.items())
-        notes.append(f"The criteria disagree: {votes}.")
+        notes.append(f"The criteria do not all favour {best.k}: {votes}.")
     if best.stability < STABLE:
         notes.append(
             f"The {best.k} clusters change when the rows are resampled (stability "

@@ -21,12 +21,15 @@ _PATIENCE = 30
 
 
 def ranked(trials: list[Trial]) -> list[Trial]:
-    """Rank the cuts of a table that has clusters: the finest level first, then the other elbows."""
-    clearest = sorted(trials, key=lambda trial: -trial.clarity)
-    best = sorted(elbows(trials), key=lambda trial: -_groups(trial))
-    if not best or _groups(clearest[0]) > _APART * _groups(best[0]):
-        best.insert(0, clearest[0])
-    return best + [trial for trial in clearest if trial not in best]
+    """Rank the cuts of a table that has clusters: the finest level, other elbows, and the rest."""
+    by_clarity = sorted(trials, key=lambda trial: -trial.clarity)
+    # Clarity says roughly where a level lies, and a bend in the error says exactly where.
+    near = [t for t in trials if _is_firm(t) and not _are_apart(t.k, by_clarity[0].k)]
+    clearest = max([by_clarity[0], *near], key=_bends(trials).__getitem__)
+    best = sorted(_elbows(trials), key=lambda trial: -_groups(trial))
+    if not best or _groups(clearest) > _APART * _groups(best[0]):
+        best.insert(0, clearest)
+    return best + [trial for trial in by_clarity if trial not in best]
 
 
 def slicings(trials: list[Trial]) -> list[Trial]:
@@ -43,21 +46,12 @@ def slicings(trials: list[Trial]) -> list[Trial]:
 
 def levels_up_to(best: Trial, trials: list[Trial]) -> tuple[int, ...]:
     """Return the best k and the coarser stable cuts where the error bends most, kept apart."""
-    sharp, bends = elbows(trials), _bends(trials)
-    levels = [best.k]
-    for place in np.argsort(-bends, kind="stable"):
-        trial = trials[place]
-        is_new = all(max(k, trial.k) >= _APART * min(k, trial.k) for k in levels)
-        is_sound = bends[place] > 1 and trial.stability >= STABLE and _groups(trial) > 1
-        if trial.k < best.k and is_sound and (is_new or trial in sharp):
+    levels, bends = [best.k], _bends(trials)
+    for trial in sorted(trials, key=lambda trial: -bends[trial]):
+        is_sound = bends[trial] > 1 and trial.stability >= STABLE and _groups(trial) > 1
+        if trial.k < best.k and is_sound and all(_are_apart(trial.k, k) for k in levels):
             levels.append(trial.k)
     return tuple(sorted(levels))
-
-
-def elbows(trials: list[Trial]) -> list[Trial]:
-    """Return the firm cuts, with gaps between their clusters, past which the error levels off."""
-    pairs = zip(trials, _bends(trials), strict=True)
-    return [t for t, bend in pairs if bend >= _SHARP and t.stability >= _FIRM and t.has_gaps]
 
 
 def may_improve(trials: list[Trial]) -> bool:
@@ -70,7 +64,7 @@ def may_improve(trials: list[Trial]) -> bool:
     # Through a few centres, many clusters look like an even cloud whose error falls as 1 / k.
     is_steep = _slopes(trials)[-len(edge) :].mean() >= _STEEP
     is_stable = np.mean([trial.stability for trial in edge]) >= STABLE
-    return bool(last < _PATIENCE and is_steep and (is_stable or not elbows(trials)))
+    return bool(last < _PATIENCE and is_steep and (is_stable or not _elbows(trials)))
 
 
 def _slopes(trials: list[Trial]) -> Doubles:
@@ -82,11 +76,25 @@ def _slopes(trials: list[Trial]) -> Doubles:
     return np.asarray(-np.diff(errors) / np.diff(np.log([1, *(trial.k for trial in trials)])))
 
 
-def _bends(trials: list[Trial]) -> Doubles:
-    """Return each slope over the steeper of the next two. The last is 0, since it is unknown."""
-    slopes = _slopes(trials).clip(np.finfo(float).eps)
-    after = [max(slopes[place + 1 : place + 3], default=np.inf) for place in range(len(slopes))]
-    return np.asarray(slopes / after)
+def _bends(trials: list[Trial]) -> dict[Trial, float]:
+    """Return each slope over the steeper of the next two, or 0 if those are unknown."""
+    flat = np.finfo(float).eps
+    # Once every cluster is a single point, the error can fall no further.
+    beyond = flat if np.isinf(trials[-1].calinski_harabasz) else np.inf
+    slopes = _slopes(trials).clip(flat)
+    return {t: slopes[i] / max(slopes[i + 1 : i + 3], default=beyond) for i, t in enumerate(trials)}
+
+
+def _elbows(trials: list[Trial]) -> list[Trial]:
+    return [trial for trial, bend in _bends(trials).items() if bend >= _SHARP and _is_firm(trial)]
+
+
+def _is_firm(trial: Trial) -> bool:
+    return trial.stability >= _FIRM and trial.has_gaps
+
+
+def _are_apart(k: int, other: int) -> bool:
+    return max(k, other) >= _APART * min(k, other)
 
 
 def _groups(trial: Trial) -> int:
