@@ -76,19 +76,16 @@ impl Batch {
     ) -> Result<Self> {
         let (search, count) =
             (|plan| Search::planned(context, problem, centres, plan, None), centres.count().min(2));
-        let (pairs, rest) = context.join(
-            || match probes[..] {
-                [] => Ok(Vec::new()),
-                _ => search(for_two)?.several(context, &probes[..], count, |_| f64::INFINITY),
-            },
-            || {
-                if others.is_empty() {
-                    Ok(Vec::new())
-                } else {
-                    search(for_one)?.labels(context, &others[..])
-                }
-            },
-        )?;
+        let two = |search: &Search| search.several(context, &probes[..], count, |_| f64::INFINITY);
+        let one = |search: &Search| search.labels(context, &others[..]);
+        // Where it can, one packing of the centres serves both.
+        let (pairs, rest) =
+            if probes.is_empty() || others.is_empty() || for_two.route == for_one.route {
+                let both = &search(if probes.is_empty() { for_one } else { for_two })?;
+                context.join(|| two(both), || one(both))?
+            } else {
+                context.join(|| two(&search(for_two)?), || one(&search(for_one)?))?
+            };
         let pairs = pairs.iter().flat_map(|piece| piece.chunks(count));
         let (mut labels, leads): (Vec<_>, _) =
             pairs.map(|pair| (pair[0].label, pair[count - 1].squared - pair[0].squared)).unzip();

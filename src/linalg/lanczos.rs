@@ -1,7 +1,5 @@
 //! The leading eigenpairs of a positive semi-definite operator, by restarted block Lanczos.
 
-use std::ops::Range;
-
 use ndarray::{Array2, ArrayView2, s};
 
 use super::eigh::{Spectrum, eigh};
@@ -10,8 +8,6 @@ use super::gram_schmidt::orthonormalise;
 use crate::runtime::{Random, buffer};
 use crate::{Context, Error, Real, Result};
 
-/// Values of the basis that are faulted in ahead of their use.
-const TOUCHED_VALUES: usize = 2 << 20;
 const MOST_STEPS: usize = 5000;
 /// Residuals below this share of the largest eigenvalue are rounding.
 const FLOOR: f64 = 1e-15;
@@ -66,7 +62,6 @@ impl Lanczos {
         let mut projected = buffer::matrix::<f64>(basis.nrows(), basis.nrows())?;
         let mut newest = 0..block.min(size);
         let least_basis = self.least_basis.max(wanted).min(capacity);
-        let mut touched = touch(context, &mut basis, 0..least_basis.max(block))?;
         basis
             .slice_mut(s![newest.clone(), ..])
             .map_inplace(|entry| *entry = random.uniform() - 0.5);
@@ -90,9 +85,6 @@ impl Lanczos {
             coupled = newest.start;
 
             let mut next = end..size.min(end + block);
-            if next.end > touched {
-                touched = touch(context, &mut basis, touched..next.end + TOUCHED_VALUES / size)?;
-            }
             let room = &mut buffer::flat_mut(&mut basis)[next.start * size..next.end * size];
             copy(context, buffer::flat(&images), room)?;
             orthonormalise(context, &mut basis, next.clone(), &mut random)?;
@@ -183,18 +175,6 @@ fn copy(context: &Context, from: &[f64], to: &mut [f64]) -> Result<()> {
         to.copy_from_slice(&from[..to.len()]);
         Ok(())
     })
-}
-
-/// Has all threads fault in rows of zeros that one would otherwise wait for. Returns where they end.
-fn touch(context: &Context, matrix: &mut Array2<f64>, rows: Range<usize>) -> Result<usize> {
-    const PAGE: usize = 4096 / size_of::<f64>();
-    let (end, columns) = (rows.end.min(matrix.nrows()), matrix.ncols());
-    let zeros = &mut buffer::flat_mut(matrix)[rows.start * columns..end * columns];
-    context.for_each(zeros.chunks_mut(512 * PAGE), |piece| {
-        piece.iter_mut().step_by(PAGE).for_each(|value| *value = 0.0);
-        Ok(())
-    })?;
-    Ok(end)
 }
 
 /// Gives back the memory of the other rows.

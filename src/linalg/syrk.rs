@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayViewMut2, Axis};
+use ndarray::Array2;
 
 use super::partials::{add_partials, parts};
 use super::streamed::Streamed;
@@ -21,7 +21,7 @@ const BAND: usize = 16 * TILE_ROWS;
 /// Rows made at once, on their way to being packed.
 const FILL_ROWS: usize = 32;
 const STRIP: usize = 4 * BAND;
-const MIRRORED_ROWS: usize = 32;
+const BLOCK: usize = 32;
 
 /// `AᵀA`, with each block's products in `P` and their sum in float64.
 pub fn syrk<P: Real>(context: &Context, matrix: &dyn Streamed<P>) -> Result<Array2<f64>> {
@@ -65,31 +65,16 @@ pub fn syrk<P: Real>(context: &Context, matrix: &dyn Streamed<P>) -> Result<Arra
             Ok(())
         })
     })?;
-    mirror(context, total.view_mut())?;
-    Ok(total)
-}
-
-/// Copies the lower triangle over the upper one.
-fn mirror(context: &Context, mut square: ArrayViewMut2<f64>) -> Result<()> {
-    let mut bands = Vec::new();
-    while !square.is_empty() {
-        let size = square.nrows().min(MIRRORED_ROWS);
-        let (top, bottom) = square.split_at(Axis(0), size);
-        let ((corner, right), (below, rest)) =
-            (top.split_at(Axis(1), size), bottom.split_at(Axis(1), size));
-        bands.push((corner, right, below));
-        square = rest;
+    // The upper triangle is copied a block at a time, so that neither side leaves the cache.
+    for (top, left) in
+        ndarray::indices([columns.div_ceil(BLOCK); 2]).into_iter().filter(|at| at.1 <= at.0)
+    {
+        for row in top * BLOCK..columns.min((top + 1) * BLOCK) {
+            (left * BLOCK..row.min((left + 1) * BLOCK))
+                .for_each(|at| total[(at, row)] = total[(row, at)]);
+        }
     }
-    context.for_each(bands, |(mut corner, mut right, below)| {
-        for row in 0..corner.nrows() {
-            (0..row).for_each(|column| corner[(column, row)] = corner[(row, column)]);
-        }
-        let blocks = below.axis_chunks_iter(Axis(0), MIRRORED_ROWS);
-        for (mut out, block) in right.axis_chunks_iter_mut(Axis(1), MIRRORED_ROWS).zip(blocks) {
-            out.assign(&block.t());
-        }
-        Ok(())
-    })
+    Ok(total)
 }
 
 /// The tiles that cover a strip of rows up to the diagonal, in the order that suits the caches.

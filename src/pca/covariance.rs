@@ -35,7 +35,7 @@ fn decompose<P: Real>(
     standard: Standard,
     options: Valid,
 ) -> Result<Found> {
-    let mut scatter = moments.rescaled(context, &standard.factors)?;
+    let mut scatter = moments.rescaled(&standard.factors)?;
     if !standard.centre {
         let means = &aview1(&standard.means) * &aview1(&standard.factors);
         for (mut row, mean) in scatter.rows_mut().into_iter().zip(&means) {

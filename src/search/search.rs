@@ -103,7 +103,9 @@ impl<'a> Search<'a> {
             Layout::Unscreened => (512, 1 << 28),
             _ => (((1 << 25) / work).clamp(512, 4096), 1 << 33),
         };
-        context.share(rows, 1..=ideal).next_multiple_of(LEAST_ROWS).min(most / work).max(1)
+        let pieces =
+            rows.div_ceil(context.share(rows, 1..=ideal)).next_multiple_of(context.width());
+        rows.div_ceil(pieces.max(1)).next_multiple_of(LEAST_ROWS).min(most / work).max(1)
     }
 
     /// The nearest centre of each listed row. The rows must ascend.

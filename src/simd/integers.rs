@@ -95,64 +95,42 @@ impl<S: Isa> IntegerDot for Portable<S> {
 pub struct Maddubs<S>(S);
 
 #[cfg(target_arch = "x86_64")]
-impl IntegerDot for Maddubs<V3> {
-    type Simd = V3;
-    const RANGE: i32 = 63;
-    const IN_HALVES: bool = true;
-    const COST: f64 = 1.25;
-    const PAIR_COST: f64 = 1.3;
+macro_rules! maddubs {
+    ($simd:ty, $costs:expr, $set:ident, $maddubs:ident, $add:ident, $madd:ident) => {
+        impl IntegerDot for Maddubs<$simd> {
+            type Simd = $simd;
+            const RANGE: i32 = 63;
+            const IN_HALVES: bool = true;
+            const COST: f64 = $costs.0;
+            const PAIR_COST: f64 = $costs.1;
 
-    #[inline(always)]
-    fn simd(self) -> V3 {
-        self.0
-    }
+            #[inline(always)]
+            fn simd(self) -> $simd {
+                self.0
+            }
 
-    #[inline(always)]
-    fn dot(self, total: Words<Self>, row: Words<Self>, point: Words<Self>) -> Words<Self> {
-        let pairs = self.0.avx2._mm256_maddubs_epi16(cast(row), cast(point));
-        cast(self.0.avx2._mm256_add_epi16(cast(total), pairs))
-    }
+            #[inline(always)]
+            fn dot(self, total: Words<Self>, row: Words<Self>, point: Words<Self>) -> Words<Self> {
+                cast(self.0.$set.$add(cast(total), self.0.$set.$maddubs(cast(row), cast(point))))
+            }
 
-    #[inline(always)]
-    fn widen(self, total: Words<Self>) -> Words<Self> {
-        cast(self.0.avx2._mm256_madd_epi16(cast(total), cast([1i16; 16])))
-    }
+            #[inline(always)]
+            fn widen(self, total: Words<Self>) -> Words<Self> {
+                cast(self.0.$set.$madd(cast(total), cast(self.0.splat_u32s(0x0001_0001))))
+            }
 
-    #[inline(always)]
-    fn dot_pairs(self, total: Words<Self>, a: Words<Self>, b: Words<Self>) -> Words<Self> {
-        self.0.add_u32s(total, cast(self.0.avx2._mm256_madd_epi16(cast(a), cast(b))))
-    }
+            #[inline(always)]
+            fn dot_pairs(self, total: Words<Self>, a: Words<Self>, b: Words<Self>) -> Words<Self> {
+                self.0.add_u32s(total, cast(self.0.$set.$madd(cast(a), cast(b))))
+            }
+        }
+    };
 }
 
+#[cfg(target_arch = "x86_64")]
+maddubs!(V3, (1.25, 1.3), avx2, _mm256_maddubs_epi16, _mm256_add_epi16, _mm256_madd_epi16);
 #[cfg(all(target_arch = "x86_64", feature = "avx512"))]
-impl IntegerDot for Maddubs<V4> {
-    type Simd = V4;
-    const RANGE: i32 = 63;
-    const IN_HALVES: bool = true;
-    const COST: f64 = 2.2;
-    const PAIR_COST: f64 = 2.0;
-
-    #[inline(always)]
-    fn simd(self) -> V4 {
-        self.0
-    }
-
-    #[inline(always)]
-    fn dot(self, total: Words<Self>, row: Words<Self>, point: Words<Self>) -> Words<Self> {
-        let pairs = self.0.avx512bw._mm512_maddubs_epi16(cast(row), cast(point));
-        cast(self.0.avx512bw._mm512_add_epi16(cast(total), pairs))
-    }
-
-    #[inline(always)]
-    fn widen(self, total: Words<Self>) -> Words<Self> {
-        cast(self.0.avx512bw._mm512_madd_epi16(cast(total), cast([1i16; 32])))
-    }
-
-    #[inline(always)]
-    fn dot_pairs(self, total: Words<Self>, a: Words<Self>, b: Words<Self>) -> Words<Self> {
-        self.0.add_u32s(total, cast(self.0.avx512bw._mm512_madd_epi16(cast(a), cast(b))))
-    }
-}
+maddubs!(V4, (2.2, 2.0), avx512bw, _mm512_maddubs_epi16, _mm512_add_epi16, _mm512_madd_epi16);
 
 /// One instruction for the whole product: VNNI's `vpdpbusd`, or Arm's `sdot`.
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]

@@ -1,6 +1,6 @@
 //! Means and scatter matrices that are found in one pass and can be merged.
 
-use ndarray::{Array2, s};
+use ndarray::{Array2, aview1, s};
 
 use super::centred::Centred;
 use super::columns::Columns;
@@ -9,8 +9,6 @@ use crate::error::ensure;
 use crate::linalg::syrk;
 use crate::runtime::buffer;
 use crate::{Context, Real, Result, Table, Weights};
-
-const PIECE_VALUES: usize = 1 << 14;
 
 /// The weight, means and centred scatter matrix of some rows.
 #[derive(Clone)]
@@ -63,12 +61,10 @@ impl Moments {
         let (columns, weight) = (table.columns(), weights.total(table.rows()));
         let bordered = syrk::<P>(context, &Centred { table, weights, frame, with_ones: true })?;
         let sums = bordered.slice(s![columns, ..columns]);
-        let scatter = square_of(context, columns, |row, out| {
-            let (products, factor) = (bordered.row(row), -sums[row] / weight);
-            for ((out, product), sum) in out.iter_mut().zip(products).zip(sums) {
-                *out = product + factor * sum;
-            }
-        })?;
+        let mut scatter = buffer::copy(bordered.slice(s![..columns, ..columns]))?;
+        for (mut row, sum) in scatter.rows_mut().into_iter().zip(sums) {
+            row.scaled_add(-sum / weight, &sums);
+        }
         let means = (0..columns)
             .map(|j| frame.origin()[j] + sums[j] / weight / frame.scales()[j])
             .collect();
@@ -93,16 +89,16 @@ impl Moments {
     }
 
     /// The scatter matrix of the columns after each is multiplied by its factor.
-    pub fn rescaled(&self, context: &Context, factors: &[f64]) -> Result<Array2<f64>> {
+    pub fn rescaled(&self, factors: &[f64]) -> Result<Array2<f64>> {
         // A constant column's scale is arbitrary, so its ratio could overflow.
         let ratio =
             |j: usize| if self.scatter[(j, j)] > 0.0 { factors[j] / self.scales[j] } else { 0.0 };
         let ratios: Vec<f64> = (0..factors.len()).map(ratio).collect();
-        square_of(context, factors.len(), |row, out| {
-            for ((out, value), other) in out.iter_mut().zip(self.scatter.row(row)).zip(&ratios) {
-                *out = value * ratios[row] * other;
-            }
-        })
+        let mut scatter = buffer::copy(self.scatter.view())?;
+        for (mut row, own) in scatter.rows_mut().into_iter().zip(&ratios) {
+            row.zip_mut_with(&aview1(&ratios), |value, other| *value = *value * own * other);
+        }
+        Ok(scatter)
     }
 
     /// The moments of both sets of rows together (Chan, Golub and LeVeque's update).
@@ -117,8 +113,7 @@ impl Moments {
         let reaches = self.spreads().into_iter().zip(other.spreads()).zip(&gaps);
         let scales: Vec<f64> =
             reaches.map(|((ours, theirs), gap)| unit_of(ours.max(theirs).max(gap.abs()))).collect();
-        let context = &Context::serial();
-        let mut scatter = self.rescaled(context, &scales)? + other.rescaled(context, &scales)?;
+        let mut scatter = self.rescaled(&scales)? + other.rescaled(&scales)?;
         let shifts = ndarray::Array1::from_shape_fn(gaps.len(), |j| gaps[j] * scales[j]);
         for (mut row, shift) in scatter.rows_mut().into_iter().zip(&shifts) {
             row.scaled_add(shift * self.weight * (other.weight / weight), &shifts);
@@ -131,20 +126,6 @@ impl Moments {
             .collect();
         Ok(Self { weight, means, scales, scatter })
     }
-}
-
-/// A square matrix, of which `fill` writes one row at a time.
-fn square_of(
-    context: &Context,
-    size: usize,
-    fill: impl Fn(usize, &mut [f64]) + Sync,
-) -> Result<Array2<f64>> {
-    let (mut square, rows) = (buffer::matrix(size, size)?, PIECE_VALUES.div_ceil(size));
-    context.for_each(buffer::bands(&mut square, rows), |(span, band)| {
-        span.zip(band.chunks_exact_mut(size)).for_each(|(row, out)| fill(row, out));
-        Ok(())
-    })?;
-    Ok(square)
 }
 
 #[cfg(test)]
@@ -163,10 +144,8 @@ mod tests {
         let centred = &clean - &clean.mean_axis(ndarray::Axis(0)).unwrap();
         for moments in [of(0..900), of(0..1).merged(&of(1..900)).unwrap()] {
             assert!(
-                largest_gap(
-                    &moments.rescaled(&context, &[1.0; 5]).unwrap(),
-                    &centred.t().dot(&centred)
-                ) < 1e-4
+                largest_gap(&moments.rescaled(&[1.0; 5]).unwrap(), &centred.t().dot(&centred))
+                    < 1e-4
             );
         }
     }

@@ -5,7 +5,7 @@
 
 use crate::kmeans::problem::Problem;
 use crate::kmeans::solution::{Solution, is_lower};
-use crate::runtime::{Random, buffer, spans};
+use crate::runtime::{Random, buffer};
 use crate::search::{Centres, Close, Goal, Search};
 use crate::{Context, Error, Result};
 
@@ -96,16 +96,7 @@ fn reach(
     let centres = Centres::new(problem, problem.table.read_on(context, candidates)?)?;
     let search = Search::new(context, problem, &centres, Goal::Several, passes)?;
     let pieces = search.several(context, rows, usize::MAX, |at| squares[at])?;
-    // Each piece scans all the pairs found, so there is one piece for every four threads.
-    let share = candidates.len().div_ceil((context.width() / 4).max(1));
-    let shares = context.map(spans(candidates.len(), share), |labels| {
-        let mut reach = vec![Vec::new(); labels.len()];
-        for close in pieces.iter().flatten() {
-            if let Some(own) = reach.get_mut((close.label as usize).wrapping_sub(labels.start)) {
-                own.push(*close);
-            }
-        }
-        Ok(reach)
-    })?;
-    Ok(shares.into_iter().flatten().collect())
+    let mut reach = vec![Vec::new(); candidates.len()];
+    pieces.into_iter().flatten().for_each(|close| reach[close.label as usize].push(close));
+    Ok(reach)
 }
