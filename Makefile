@@ -7,7 +7,9 @@ THIS_CPU := $(if $(shell grep -sL avx512f /proc/cpuinfo),--no-default-features)
 MATURIN := VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin
 DEVELOP := $(MATURIN) develop --release $(THIS_CPU)
 QUICK_BUILD := --no-default-features --config profile.release.package.nube.opt-level=0
-SIMD_LEVELS := import nube; print(*nube.show_config(as_dict=True)["simd_available"])
+LOWER_LEVELS := import nube; print(*nube.show_config(as_dict=True)["simd_available"][:-1])
+# These take hundreds of steps with kernels that other tests check, so the widest level is enough.
+LONG_LOOPS := --skip neither_threads_nor_pauses --skip a_brisk_map --skip lanczos --skip chebyshev
 
 .PHONY: demo test test-rust test-python test-long test-cross quality lint wheel optimised-wheel
 .PHONY: bench grid scaling
@@ -21,8 +23,9 @@ test: test-rust test-python
 test-rust: $(VENV)/.nube
 	cargo test --release --doc $(QUICK_BUILD)
 	cargo run --release --example cluster $(QUICK_BUILD)
-	set -e; levels=$$($(BIN)/python -c '$(SIMD_LEVELS)'); \
-	for level in $$levels; do NUBE_SIMD=$$level cargo test --release --lib $(THIS_CPU); done
+	cargo test --release --lib $(THIS_CPU)
+	set -e; levels=$$($(BIN)/python -c '$(LOWER_LEVELS)'); for level in $$levels; do \
+		NUBE_SIMD=$$level cargo test --release --lib $(THIS_CPU) -- $(LONG_LOOPS); done
 
 test-python: $(VENV)/.nube
 	$(BIN)/python -m pytest -q
