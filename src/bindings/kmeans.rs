@@ -1,18 +1,17 @@
 //! k-means and mini-batch k-means.
 
-use ndarray::Array2;
 use numpy::Element;
 use pyo3::prelude::*;
 
 use super::input::{self, Grid, Matrix, Vector, matrix_of, named, size, vector_of};
 use super::output::{Export, Object, exported, in_own_type, record};
 use super::run::Run;
+use crate::Result;
 use crate::kmeans::minibatch::{self, Schedule, State};
-use crate::kmeans::{self, Fit, Fixed, Metric, Options, Seeding, Totals};
+use crate::kmeans::{self, Fit, Metric, Options, Predictor, Seeding, Totals};
 use crate::runtime::buffer;
-use crate::{Context, Result, Table};
 
-/// Passes that a fit is taken to make, in judging whether it is small.
+/// A guess at a fit's passes over the rows. It only decides how many threads are worth waking.
 const PASSES: f64 = 20.0;
 
 /// From a method's name, or a list of starts.
@@ -30,11 +29,11 @@ impl FromPyObject<'_, '_> for Seeding {
         }
         let starts: Vec<Grid> = object.extract()?;
         let copies = starts.iter().map(|start| buffer::copy(start.as_array()));
-        Ok(Self::Given(copies.collect::<Result<Vec<Array2<f64>>>>()?))
+        Ok(Self::Given(copies.collect::<Result<_>>()?))
     }
 }
 
-/// From whether it is the cosine.
+/// Python passes a flag, `cosine`.
 impl FromPyObject<'_, '_> for Metric {
     type Error = PyErr;
 
@@ -94,11 +93,11 @@ fn against<O: Send>(
     centres: &Matrix,
     metric: Metric,
     run: &Run,
-    job: impl FnOnce(&Context, &Table, Fixed) -> Result<O> + Send,
+    job: impl FnOnce(Predictor) -> Result<O> + Send,
 ) -> PyResult<O> {
     let (table, centres) = (&x.table(run)?, &centres.table(run)?);
     let work = size(table) * centres.rows() as f64;
-    run.call(work, |context| job(context, table, Fixed { centres, metric }))
+    run.call(work, |context| job(Predictor::new(context, table, centres, metric)?))
 }
 
 #[pyfunction]
@@ -108,12 +107,12 @@ pub fn kmeans_labels<'py>(
     cosine: Metric,
     run: Run<'py>,
 ) -> Object<'py> {
-    signed(against(&x, &centres, cosine, &run, kmeans::labels)?).export(run.py())
+    signed(against(&x, &centres, cosine, &run, |predictor| predictor.labels())?).export(run.py())
 }
 
 #[pyfunction]
 pub fn kmeans_costs<'py>(x: Matrix, centres: Matrix, cosine: Metric, run: Run<'py>) -> Object<'py> {
-    let (labels, costs) = against(&x, &centres, cosine, &run, kmeans::costs)?;
+    let (labels, costs) = against(&x, &centres, cosine, &run, |predictor| predictor.costs())?;
     record!(run.py(), Costs { labels: signed(labels), costs })
 }
 
@@ -126,10 +125,7 @@ pub fn kmeans_totals<'py>(
     run: Run<'py>,
 ) -> Object<'py> {
     let weights = weights.as_ref().map(|weights| weights.as_slice()).transpose()?;
-    let totals = against(&x, &centres, cosine, &run, |context, table, fixed| {
-        kmeans::totals(context, table, crate::Weights::new(weights, table.rows())?, fixed)
-    });
-    totals?.export(run.py())
+    against(&x, &centres, cosine, &run, |predictor| predictor.totals(weights))?.export(run.py())
 }
 
 #[pyfunction]
@@ -139,8 +135,10 @@ pub fn kmeans_distances<'py>(
     cosine: Metric,
     run: Run<'py>,
 ) -> Object<'py> {
-    in_own_type!(x, |P| against(&x, &centres, cosine, &run, kmeans::distances::<P>)?
-        .export(run.py()))
+    in_own_type!(x, |P| {
+        against(&x, &centres, cosine, &run, |predictor| predictor.distances::<P>())?
+            .export(run.py())
+    })
 }
 
 #[pyfunction]
@@ -152,9 +150,8 @@ pub fn kmeans_nearest<'py>(
     run: Run<'py>,
 ) -> Object<'py> {
     in_own_type!(x, |P| {
-        let (distances, labels) = against(&x, &centres, cosine, &run, |context, table, fixed| {
-            kmeans::nearest_centres::<P>(context, table, fixed, count)
-        })?;
+        let job = |predictor: Predictor| predictor.nearest::<P>(count);
+        let (distances, labels) = against(&x, &centres, cosine, &run, job)?;
         record!(run.py(), Nearest { distances, labels })
     })
 }

@@ -10,11 +10,11 @@ use ndarray::{Array2, s};
 use super::init::plus_plus;
 use super::lloyd::Descent;
 use super::problem::Problem;
-use super::solution::{Attempt, Settled, is_lower, merging_cost};
+use super::solution::{Attempt, Partition, is_lower, merging_cost};
+use crate::Result;
 use crate::runtime::{Random, buffer, spans};
 use crate::search::{Block, Packed, SquaredByProduct, fill};
 use crate::simd::for_each_wanted;
-use crate::{Context, Result};
 
 /// The share of its error that a Lloyd step must remove: after splitting, and after merging.
 const LOOSE: f64 = 1e-3;
@@ -41,40 +41,37 @@ pub struct Budget {
 
 /// The best clustering met, and whether it beats where Lloyd settles from `start`.
 pub fn breathe(
-    context: &Context,
     problem: &Problem,
     start: &Array2<f64>,
     descent: Descent,
     budget: Budget,
     random: &mut Random,
-) -> Result<(Settled, bool)> {
+) -> Result<(Partition, bool)> {
     let (clusters, spent) = (start.nrows(), Cell::new(0.0));
-    let settle = |start, gain| -> Result<Settled> {
-        let run = Descent { tolerance: 0.0, least_gain: Some(gain), ..descent }
-            .run(context, problem, start)?;
+    let settle = |start, gain| -> Result<Partition> {
+        let descent = Descent { tolerance: 0.0, least_gain: Some(gain), ..descent };
+        let run = descent.run(problem, start)?;
         spent.set(spent.get() + FRESH_START + run.iterations as f64);
-        run.settled(context)
+        run.partition()
     };
     let mut best = settle(buffer::copy(start.view())?, TIGHT)?;
     // Centres beyond the number of rows would stay empty.
-    let room = clusters.min(problem.table.rows().saturating_sub(clusters));
+    let room = clusters.min(problem.rows().saturating_sub(clusters));
     let deepest = (clusters / 5).max(3).min(room).max(1);
     let (mut depth, mut improved, mut failures) = (deepest, false, 0);
     for breath in 0..MOST_BREATHS {
-        if failures == MOST_FAILURES + budget.spare_failures
-            || (breath > 0 && spent.get() > budget.steps)
-            || clusters < 2
-        {
+        let is_spent = breath > 0 && spent.get() > budget.steps;
+        if is_spent || failures == MOST_FAILURES + budget.spare_failures || clusters < 2 {
             break;
         }
-        context.report("refining", breath, MOST_BREATHS);
+        problem.context.report("refining", breath, MOST_BREATHS);
         let spent_before = spent.get();
         // Breaths tend to fall back into one minimum, so the spare tries start afresh.
         let start = if failures < MOST_FAILURES {
             let grown = settle(split(problem, &best, depth, failures > 0, random)?, LOOSE)?;
-            merge(context, problem, grown, clusters)?
+            merge(problem, grown, clusters)?
         } else {
-            plus_plus(context, problem, clusters, f64::INFINITY, random)?
+            plus_plus(problem, clusters, f64::INFINITY, random)?
         };
         let next = settle(start, TIGHT)?;
         if !(next.error() < best.error() * (1.0 - LEAST_GAIN)) {
@@ -95,33 +92,30 @@ pub fn breathe(
 /// With `vary` the choice is partly random, so that a failed breath is not repeated.
 fn split(
     problem: &Problem,
-    from: &Settled,
+    from: &Partition,
     count: usize,
     vary: bool,
     random: &mut Random,
 ) -> Result<Array2<f64>> {
     let clusters = from.centres.nrows();
     let merit = |error: &f64| error * if vary { 1.0 - 0.5 * random.uniform() } else { 1.0 };
-    let (merits, mut order) =
-        (buffer::collect(from.errors.iter().map(merit))?, buffer::collect(0..clusters)?);
+    let merits = buffer::collect(from.errors.iter().map(merit))?;
+    let mut order = buffer::collect(0..clusters)?;
     order.sort_by(|&a, &b| merits[b].total_cmp(&merits[a]));
-    // A cluster's row is drawn by weight: it is the last to come before the wait runs out.
+    // Draws one row of each cluster by weight: the row at which a random share of it is used up.
     let mut waits = buffer::collect(from.weights.iter().map(|weight| weight * random.uniform()))?;
     let (mut members, mut is_split) = (buffer::zeros(clusters)?, buffer::filled(clusters, false)?);
     order[..count].iter().for_each(|&label| is_split[label] = true);
     let label = |row: usize| from.labels[row] as usize;
-    for_each_wanted(
-        from.labels.len(),
-        |row| is_split[label(row)],
-        |row| {
-            if waits[label(row)] >= 0.0 {
-                members[label(row)] = row as u32;
-            }
-            waits[label(row)] -= problem.weights.of(row);
-        },
-    );
-    let towards =
-        problem.table.read(&Vec::from_iter(order[..count].iter().map(|&at| members[at])))?;
+    let is_wanted = |row| is_split[label(row)];
+    for_each_wanted(from.labels.len(), is_wanted, |row| {
+        if waits[label(row)] >= 0.0 {
+            members[label(row)] = row as u32;
+        }
+        waits[label(row)] -= problem.weights.of(row);
+    });
+    let drawn = buffer::collect(order[..count].iter().map(|&label| members[label]))?;
+    let towards = problem.table.read(&drawn)?;
     let mut centres = buffer::matrix(clusters + count, from.centres.ncols())?;
     centres.slice_mut(s![..clusters, ..]).assign(&from.centres);
     for (added, (&label, member)) in order.iter().zip(towards.rows()).enumerate() {
@@ -133,51 +127,47 @@ fn split(
 }
 
 /// Merges pairs of clusters, cheapest first by Ward's measure, until `target` remain.
-fn merge(
-    context: &Context,
-    problem: &Problem,
-    Settled { mut centres, mut weights, .. }: Settled,
-    target: usize,
-) -> Result<Array2<f64>> {
+fn merge(problem: &Problem, from: Partition, target: usize) -> Result<Array2<f64>> {
+    let Partition { mut centres, mut weights, .. } = from;
     while weights.len() > target {
-        let mut pairs = cheapest_partners(context, problem, &centres, &weights)?;
+        let mut pairs = cheapest_partners(problem, &centres, &weights)?;
         pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
         // A pair's cost is out of date once either of the two has merged.
-        let (mut touched, mut kept) = (vec![false; weights.len()], vec![true; weights.len()]);
+        let mut touched = buffer::filled(weights.len(), false)?;
+        let mut kept = buffer::filled(weights.len(), true)?;
         let mut surplus = weights.len() - target;
         for &(_, a, b) in pairs.iter().take(3 * surplus) {
             if surplus > 0 && !touched[a] && !touched[b] {
-                let step = (&centres.row(b) - &centres.row(a))
-                    * (weights[b] / (weights[a] + weights[b]).max(f64::MIN_POSITIVE));
+                let share = weights[b] / (weights[a] + weights[b]).max(f64::MIN_POSITIVE);
+                let step = (&centres.row(b) - &centres.row(a)) * share;
                 centres.row_mut(a).scaled_add(1.0, &step);
                 weights[a] += weights[b];
                 (touched[a], touched[b], kept[b], surplus) = (true, true, false, surplus - 1);
             }
         }
-        let kept: Vec<usize> = (0..weights.len()).filter(|&label| kept[label]).collect();
+        let kept = buffer::collect((0..weights.len()).filter(|&label| kept[label]))?;
         let (columns, values) = (centres.ncols(), buffer::flat_mut(&mut centres));
         for (to, &from) in kept.iter().enumerate() {
             values.copy_within(from * columns..(from + 1) * columns, to * columns);
         }
         centres.slice_collapse(s![..kept.len(), ..]);
-        weights = kept.iter().map(|&label| weights[label]).collect();
+        weights = buffer::collect(kept.iter().map(|&label| weights[label]))?;
     }
     Ok(centres)
 }
 
 /// For each cluster: the least that a merger would add to the error, the cluster, and its partner.
 fn cheapest_partners(
-    context: &Context,
     problem: &Problem,
     centres: &Array2<f64>,
     weights: &[f64],
 ) -> Result<Vec<(f64, usize, usize)>> {
     let (count, table) = (weights.len(), centres.view().into());
-    let packs = context.map(spans(count, PARTNER_BLOCK), |span| {
+    let packs = problem.context.map(spans(count, PARTNER_BLOCK), |span| {
         Ok((span.clone(), Packed::<f64>::from_rows(&table, &span, &problem.frame)?))
     })?;
-    let size = context.share(count, 6..=Block::<f64>::cached_rows(centres.ncols()));
-    let pieces = context.map(spans(count, size.next_multiple_of(6)), |span| {
+    let size = problem.context.share(count, 6..=Block::<f64>::cached_rows(centres.ncols()));
+    let pieces = problem.context.map(spans(count, size.next_multiple_of(6)), |span| {
         let block = Block::of(&table, &span, &problem.frame)?;
         let mut squares = buffer::zeros(span.len() * packs[0].1.padded())?;
         let mut best: Vec<Option<(f64, usize, usize)>> = vec![None; span.len()];
@@ -185,13 +175,15 @@ fn cheapest_partners(
             fill(SquaredByProduct, &block, packed, &mut squares);
             let rows = span.clone().zip(squares.chunks_exact(packed.padded()));
             for (best, (a, squares)) in best.iter_mut().zip(rows) {
-                let offers = others.clone().zip(squares).filter(|&(b, _)| b != a);
-                let offers =
-                    offers.map(|(b, &gap)| (merging_cost(gap, weights[a], weights[b]), a, b));
+                let offer =
+                    |(b, &gap): (usize, &f64)| (merging_cost(gap, weights[a], weights[b]), a, b);
+                let offers = others.clone().zip(squares).filter(|&(b, _)| b != a).map(offer);
                 *best = best.iter().copied().chain(offers).min_by(|x, y| x.0.total_cmp(&y.0));
             }
         }
         Ok(best)
     })?;
-    Ok(pieces.into_iter().flatten().flatten().collect())
+    let mut pairs = buffer::with_capacity(count)?;
+    pairs.extend(pieces.into_iter().flatten().flatten());
+    Ok(pairs)
 }

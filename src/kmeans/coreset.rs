@@ -3,35 +3,29 @@
 use super::problem::Problem;
 use crate::data::OwnedTable;
 use crate::runtime::{Random, buffer};
-use crate::{Context, Error, Result, Weights};
+use crate::{Error, Result, Weights};
 
 const PIECE_ROWS: usize = 4096;
 
 impl Problem<'_> {
     /// `size` of the rows of positive weight, each as likely as any other.
-    pub fn uniform_sample(
-        &self,
-        context: &Context,
-        size: usize,
-        random: &mut Random,
-    ) -> Result<Coreset> {
-        let counted = self.weights.positive(0..self.table.rows())?;
+    pub fn uniform_sample(&self, size: usize, random: &mut Random) -> Result<Coreset> {
+        let counted = self.counted_rows()?;
         let mut rows = random.subset(counted.len(), size)?;
         rows.iter_mut().for_each(|row| *row = counted[*row as usize]);
-        self.sample(context, rows)
+        self.sample(rows)
     }
 
     /// The listed rows, with their own weights.
-    pub fn sample(&self, context: &Context, rows: Vec<u32>) -> Result<Coreset> {
+    pub fn sample(&self, rows: Vec<u32>) -> Result<Coreset> {
         let weights = buffer::collect(rows.iter().map(|&row| self.weights.of(row as usize)))?;
-        self.gather(context, rows, weights)
+        self.gather(rows, weights)
     }
 
     /// About `size` rows, weighted to stand for all. A third are drawn evenly, a third by `share`,
     /// and a third by their weighted `distances`, so that small, far clusters are not missed.
     pub fn coreset(
         &self,
-        context: &Context,
         size: usize,
         distances: &[f64],
         share: impl Fn(usize) -> f64 + Sync,
@@ -39,12 +33,12 @@ impl Problem<'_> {
     ) -> Result<Coreset> {
         let error = self.total(distances);
         if !error.is_finite() {
-            return Err(self.table.offending_row(context, "the distances"));
+            return Err(self.table.offending_row(self.context, "the distances"));
         }
-        let counted = self.weights.positive(0..self.table.rows())?;
+        let counted = self.counted_rows()?;
         let (even, per_error) = (1.0 / counted.len() as f64, 1.0 / error.max(f64::MIN_POSITIVE));
         let pieces = counted.chunks(PIECE_ROWS).map(|rows| (rows, random.seed()));
-        let drawn = context.map(pieces, |(rows, seed)| {
+        let drawn = self.context.map(pieces, |(rows, seed)| {
             let mut random = Random::new(seed);
             let draw = |&row: &u32| {
                 let (at, weight) = (row as usize, self.weights.of(row as usize));
@@ -54,15 +48,19 @@ impl Problem<'_> {
             };
             Ok(Vec::from_iter(rows.iter().filter_map(draw)))
         })?;
-        let (rows, weights) = drawn.into_iter().flatten().unzip();
-        self.gather(context, rows, weights)
+        let count = drawn.iter().map(Vec::len).sum();
+        let mut kept = (buffer::with_capacity(count)?, buffer::with_capacity(count)?);
+        kept.extend(drawn.into_iter().flatten());
+        self.gather(kept.0, kept.1)
     }
 
-    fn gather(&self, context: &Context, rows: Vec<u32>, weights: Vec<f64>) -> Result<Coreset> {
-        let gathered = self.table.gather(context, &rows)?;
+    fn gather(&self, rows: Vec<u32>, weights: Vec<f64>) -> Result<Coreset> {
+        let gathered = self.table.gather(self.context, &rows)?;
         // An error must name the row of the whole table, not of the sample.
-        match gathered.table().check_finite(context) {
-            Err(Error::NotFinite { .. }) => Err(self.table.offending_row(context, "the distances")),
+        match gathered.table().check_finite(self.context) {
+            Err(Error::NotFinite { .. }) => {
+                Err(self.table.offending_row(self.context, "the distances"))
+            }
             outcome => outcome.map(|()| Coreset { rows, gathered, weights }),
         }
     }
@@ -76,8 +74,7 @@ pub struct Coreset {
 }
 
 impl Coreset {
-    pub fn problem(&self, context: &Context, whole: &Problem) -> Problem<'_> {
-        let (table, weights) = (self.gathered.table(), Weights::trusted(&self.weights));
-        Problem::in_frame(context, table, weights, whole.metric, whole.frame.clone())
+    pub fn problem<'a>(&'a self, whole: &Problem<'a>) -> Problem<'a> {
+        whole.with_rows(self.gathered.table(), Weights::trusted(&self.weights))
     }
 }

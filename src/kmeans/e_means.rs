@@ -10,13 +10,13 @@ use std::f64::consts::{FRAC_2_PI, PI};
 use ndarray::Array2;
 
 use super::problem::Problem;
-use super::solution::Settled;
+use super::solution::Partition;
 use super::sums::Sums;
 use crate::data::{Groups, Row, each_row, typed, unit_of};
 use crate::runtime::{Aligned, Random, buffer};
 use crate::search::{Centres, Goal, Plan, Search};
 use crate::simd::{Isa, add_scaled, dot, lane_count, sum_pairs, with_simd};
-use crate::{Context, Real, Result};
+use crate::{Real, Result};
 
 /// The moving average's weight on the first batch, and the factor by which it has fallen at the
 /// last.
@@ -30,6 +30,7 @@ const BATCH: f64 = 0.4;
 const LEAST_STEP_WORK: f64 = 3e7;
 const MOST_STRIDE: f64 = 2.0;
 const LEAST_BATCHES: f64 = 8.0;
+/// A *revival* moves centres that would hardly be missed into the clusters best worth splitting.
 const STEPS_BETWEEN_REVIVALS: f64 = 3.0;
 /// A centre may move if its removal would cost less than this share of the median.
 const WEAK: f64 = 0.22;
@@ -50,6 +51,9 @@ struct Averages {
 
 struct Trainer<'a> {
     problem: &'a Problem<'a>,
+    /// The plans for finding a row's two nearest centres, and its nearest alone.
+    for_two: Plan,
+    for_one: Plan,
     /// The factor that scales the mean weight to about one.
     weight_unit: f64,
     averages: Vec<Averages>,
@@ -65,45 +69,15 @@ struct Batch {
     leads: Vec<f64>,
 }
 
-impl Batch {
-    /// Searches the probes for two centres and the other rows for one, each by their plan.
-    fn new(
-        context: &Context,
-        problem: &Problem,
-        centres: &Centres,
-        (for_two, probes): (Plan, Vec<u32>),
-        (for_one, others): (Plan, Vec<u32>),
-    ) -> Result<Self> {
-        let (search, count) =
-            (|plan| Search::planned(context, problem, centres, plan, None), centres.count().min(2));
-        let two = |search: &Search| search.several(context, &probes[..], count, |_| f64::INFINITY);
-        let one = |search: &Search| search.labels(context, &others[..]);
-        // Where it can, one packing of the centres serves both.
-        let (pairs, rest) =
-            if probes.is_empty() || others.is_empty() || for_two.route == for_one.route {
-                let both = &search(if probes.is_empty() { for_one } else { for_two })?;
-                context.join(|| two(both), || one(both))?
-            } else {
-                context.join(|| two(&search(for_two)?), || one(&search(for_one)?))?
-            };
-        let pairs = pairs.iter().flat_map(|piece| piece.chunks(count));
-        let (mut labels, leads): (Vec<_>, _) =
-            pairs.map(|pair| (pair[0].label, pair[count - 1].squared - pair[0].squared)).unzip();
-        labels.extend(rest);
-        Ok(Self { rows: [probes, others].concat(), labels, leads })
-    }
-}
-
-/// Makes so many `passes` over a dense problem's rows.
+/// Makes this many `passes` over a dense problem's rows.
 pub fn anneal(
-    context: &Context,
     problem: &Problem,
     start: Array2<f64>,
     passes: usize,
     random: &mut Random,
-) -> Result<Settled> {
+) -> Result<Partition> {
     let (clusters, columns) = start.dim();
-    let mut rows = problem.weights.positive(0..problem.table.rows())?;
+    let mut rows = problem.counted_rows()?;
     let usual = (BATCH * (rows.len() as f64 * clusters as f64).sqrt()).max(256.0);
     let step_work = usual * (columns + 32) as f64 * (clusters + 64) as f64;
     let stride = (LEAST_STEP_WORK / step_work)
@@ -111,41 +85,43 @@ pub fn anneal(
         .clamp(1.0, MOST_STRIDE);
     let batches = (rows.len() as f64 / (usual * stride)).ceil() as usize;
     let (steps, mut step) = (passes * batches, 0);
+    let mut centres = problem.centres(start)?;
+    let mut labels = buffer::zeros(problem.rows())?;
+    // About one row a centre in each batch is a probe: it also finds its second centre.
+    let every = (rows.len() / batches / clusters).max(1);
     let mut trainer = Trainer {
         problem,
-        weight_unit: unit_of(problem.weights.total(problem.table.rows()) / rows.len() as f64),
+        for_two: Search::new(problem, &centres, Goal::Several, passes.div_ceil(every))?.plan,
+        for_one: Search::new(problem, &centres, Goal::Nearest, 1)?.plan,
+        weight_unit: unit_of(problem.total_weight() / rows.len() as f64),
         averages: buffer::filled(clusters, Averages::default())?,
         axes: buffer::matrix(clusters, columns)?,
     };
-    let (mut centres, mut labels) =
-        (problem.centres(context, start)?, buffer::zeros(problem.table.rows())?);
-    // About one row a centre in each batch is a probe: it also finds its second centre.
-    let every = (rows.len() / batches / clusters).max(1);
-    let for_two =
-        Search::new(context, problem, &centres, Goal::Several, passes.div_ceil(every))?.plan;
-    let for_one = Search::new(context, problem, &centres, Goal::Nearest, 1)?.plan;
     for pass in 1..=passes {
-        shuffle_runs(context, &mut rows, batches, random)?;
+        // Each run of `batches` rows is shuffled. A batch takes one row from every run, so it ascends.
+        let pieces = rows.chunks_mut(PIECE_ROWS.next_multiple_of(batches));
+        problem.context.for_each(pieces.map(|rows| (rows, random.seed())), |(rows, seed)| {
+            let mut random = Random::new(seed);
+            rows.chunks_mut(batches).for_each(|run| random.shuffle(run));
+            Ok(())
+        })?;
         // No centre is relocated in the last pass, whose labels give the final means.
         let revives = pass < passes;
         for first in 0..batches {
-            context.report("annealing", step, steps);
+            problem.context.report("annealing", step, steps);
             let (mut probes, mut others) = (Vec::new(), Vec::new());
             for (at, &row) in (step..).zip(rows[first..].iter().step_by(batches)) {
                 if revives && at % every == 0 { &mut probes } else { &mut others }.push(row);
             }
-            let batch =
-                Batch::new(context, problem, &centres, (for_two, probes), (for_one, others))?;
+            let batch = trainer.label(&centres, probes, others)?;
             if !revives {
-                batch
-                    .rows
-                    .iter()
-                    .zip(&batch.labels)
-                    .for_each(|(&row, &label)| labels[row as usize] = label);
+                for (&row, &label) in batch.rows.iter().zip(&batch.labels) {
+                    labels[row as usize] = label;
+                }
             }
             let warmth = 0.5 + 0.5 * (PI * step as f64 / steps as f64).cos();
             let rate = 1.0 - (1.0 - FIRST_STEP * (COOLING + (1.0 - COOLING) * warmth)).powf(stride);
-            trainer.update(context, &mut centres.exact, &batch, rate, revives)?;
+            trainer.update(&mut centres.exact, &batch, rate, revives)?;
             step += 1;
             if revives && step.is_multiple_of((STEPS_BETWEEN_REVIVALS / stride).round() as usize) {
                 trainer.revive(&mut centres.exact)?;
@@ -153,33 +129,38 @@ pub fn anneal(
             centres = Centres::new(problem, centres.exact)?;
         }
     }
-    let (sums, mut centres) = (Sums::of(context, problem, &labels, clusters)?, centres.exact);
+    let (sums, mut centres) = (Sums::of(problem, &labels, clusters)?, centres.exact);
     sums.write_means(problem, &mut centres);
-    let (weights, errors) = (sums.weights()?, sums.errors(context, problem, &centres)?);
-    Ok(Settled { centres, labels, weights, errors })
-}
-
-/// Shuffles each run of so many rows. A batch takes one row from every run, so its rows ascend.
-fn shuffle_runs(
-    context: &Context,
-    rows: &mut [u32],
-    run: usize,
-    random: &mut Random,
-) -> Result<()> {
-    let pieces =
-        rows.chunks_mut(PIECE_ROWS.next_multiple_of(run)).map(|rows| (rows, random.seed()));
-    context.for_each(pieces, |(rows, seed)| {
-        let mut random = Random::new(seed);
-        rows.chunks_mut(run).for_each(|run| random.shuffle(run));
-        Ok(())
-    })
+    let (weights, errors) = (sums.weights()?, sums.errors(problem, &centres)?);
+    Ok(Partition { centres, labels, weights, errors })
 }
 
 impl Trainer<'_> {
+    /// Searches the probes for two centres, and the other rows for one.
+    fn label(&self, centres: &Centres, probes: Vec<u32>, others: Vec<u32>) -> Result<Batch> {
+        let Self { problem, for_two, for_one, .. } = *self;
+        let count = centres.count().min(2);
+        let search = |plan| Search::planned(problem, centres, plan, None);
+        let two = |search: &Search| search.several(&probes[..], count, |_| f64::INFINITY);
+        let one = |search: &Search| search.labels(&others[..]);
+        // Where it can, one packing of the centres serves both.
+        let can_share = probes.is_empty() || others.is_empty() || for_two.route == for_one.route;
+        let (pairs, rest) = if can_share {
+            let both = &search(if probes.is_empty() { for_one } else { for_two })?;
+            problem.context.join(|| two(both), || one(both))?
+        } else {
+            problem.context.join(|| two(&search(for_two)?), || one(&search(for_one)?))?
+        };
+        let pairs = pairs.iter().flat_map(|piece| piece.chunks(count));
+        let (mut labels, leads): (Vec<_>, _) =
+            pairs.map(|pair| (pair[0].label, pair[count - 1].squared - pair[0].squared)).unzip();
+        labels.extend(rest);
+        Ok(Batch { rows: [probes, others].concat(), labels, leads })
+    }
+
     /// Moves each centre towards its rows in the batch.
     fn update(
         &mut self,
-        context: &Context,
         centres: &mut Array2<f64>,
         batch: &Batch,
         rate: f64,
@@ -187,8 +168,8 @@ impl Trainer<'_> {
     ) -> Result<()> {
         let (problem, unit, (clusters, columns)) = (self.problem, self.weight_unit, centres.dim());
         let Groups { order, starts } = Groups::new(&batch.labels, clusters)?;
-        let size =
-            context.share(clusters, 1..=PIECE_VALUES.div_ceil(columns).min(clusters.div_ceil(8)));
+        let most = PIECE_VALUES.div_ceil(columns).min(clusters.div_ceil(8));
+        let (context, size) = (problem.context, problem.context.share(clusters, 1..=most));
         let axes = buffer::flat_mut(&mut self.axes).chunks_mut(size * columns);
         let pieces = buffer::bands(centres, size).zip(axes.zip(self.averages.chunks_mut(size)));
         let scratch = || Pulls::new(columns, problem.frame.scale(), with_axes);
@@ -201,17 +182,15 @@ impl Trainer<'_> {
             }
             each_row!(problem.table, &rows[..], |simd, at, row| {
                 let place = order[first + at] as usize;
-                let (label, weight) = (
-                    batch.labels[place] as usize,
-                    rate * (unit * problem.weights.of(rows[at] as usize)),
-                );
-                let (average, own) =
-                    (&mut averages[label - span.start], (label - span.start) * columns);
+                let label = batch.labels[place] as usize;
+                let weight = rate * (unit * problem.weights.of(rows[at] as usize));
+                let average = &mut averages[label - span.start];
+                let own = (label - span.start) * columns;
                 let (centre, axis) = (&mut centres[own..][..columns], &mut axes[own..][..columns]);
                 average.mass += weight;
                 if let Some(lead) = batch.leads.get(place) {
-                    (average.probed, average.loss) =
-                        (average.probed + weight, average.loss + weight * lead);
+                    average.probed += weight;
+                    average.loss += weight * lead;
                 }
                 pulls.add(simd, row, weight, centre, axis);
                 if first + at + 1 == starts[label + 1] as usize {
@@ -250,9 +229,8 @@ impl Trainer<'_> {
             if touched[weak] {
                 continue;
             }
-            let Some(donor) = std::iter::from_fn(|| Some(donors.pop()?.1))
-                .find(|&donor| donor != weak && !touched[donor])
-            else {
+            let mut by_gain = std::iter::from_fn(|| Some(donors.pop()?.1));
+            let Some(donor) = by_gain.find(|&donor| donor != weak && !touched[donor]) else {
                 break;
             };
             let Averages { mass, probed, gain, .. } = averages[donor];
@@ -277,7 +255,7 @@ impl Trainer<'_> {
             moved.copy_from_slice(split);
             with_simd!(|_| for (centre, reach) in [(moved, reach), (split, -reach)] {
                 add_scaled(centre, axis, reach);
-                problem.admit(centre);
+                problem.constrain(centre);
             });
         }
         Ok(())
@@ -307,9 +285,8 @@ impl Pulls {
     #[inline(always)]
     fn add<S: Isa>(&mut self, simd: S, row: Row, weight: f64, centre: &[f64], axis: &[f64]) {
         let (offset, scale) = (&mut self.offset[..], self.scale);
-        typed!(row.values, |values| for ((offset, value), at) in
-            offset.iter_mut().zip(values).zip(centre)
-        {
+        let pairs = offset.iter_mut().zip(centre);
+        typed!(row.values, |values| for ((offset, at), value) in pairs.zip(values) {
             *offset = (value.wide() * row.factor - at) * scale;
         });
         add_scaled(&mut self.on_centre, offset, weight);
@@ -337,7 +314,7 @@ impl Pulls {
         if step.is_finite() {
             add_scaled(centre, &self.on_centre, step);
         }
-        problem.admit(centre);
+        problem.constrain(centre);
         add_scaled(&mut self.on_axis, axis, average.gain / FRAC_2_PI);
         let length = dot(simd, &self.on_axis, &self.on_axis).sqrt();
         if length.is_normal() {
@@ -353,6 +330,7 @@ impl Pulls {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Context;
     use crate::testing::cloud;
     use ndarray::s;
 
@@ -364,7 +342,7 @@ mod tests {
             let context = Context::new(Some(threads)).unwrap();
             let problem = Problem::plain(&context, data.view());
             let start = data.slice(s![..144;12, ..]).to_owned();
-            anneal(&context, &problem, start, 5, &mut Random::new(0)).unwrap()
+            anneal(&problem, start, 5, &mut Random::new(0)).unwrap()
         });
         assert_eq!(one.centres, three.centres);
         assert_eq!(one.weights, [500.0; 12]);

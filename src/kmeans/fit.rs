@@ -27,7 +27,7 @@ pub fn fit_in<P: Real>(
 ) -> Result<Fit<P>> {
     with_problem(context, table, weights, options, |problem, options, used| {
         let Fit { centres, labels, inertia, iterations } =
-            cluster(context, problem, options)?.into_fit(problem)?;
+            cluster(problem, options)?.into_fit(problem)?;
         Ok(Fit { centres: used.widen_rows(&centres)?, labels, inertia, iterations })
     })
 }
@@ -39,8 +39,8 @@ pub fn partition(
     options: &Options,
 ) -> Result<(Array2<f64>, Vec<u32>)> {
     with_problem(context, table, Weights::default(), options, |problem, options, _| {
-        cluster(context, problem, options)
-            .map(|found| (found.settled.centres, found.settled.labels))
+        let found = cluster(problem, options)?.partition;
+        Ok((found.centres, found.labels))
     })
 }
 
@@ -54,18 +54,16 @@ pub fn seed_rows(
 ) -> Result<Vec<u32>> {
     with_problem(context, table, weights, options, |problem, options, _| {
         let trials = trials.unwrap_or(TRIALS);
-        ensure!(
-            (1..=MOST_CLUSTERS).contains(&trials),
-            "n_local_trials must be between 1 and {MOST_CLUSTERS}"
-        );
+        let is_countable = (1..=MOST_CLUSTERS).contains(&trials);
+        ensure!(is_countable, "n_local_trials must be between 1 and {MOST_CLUSTERS}");
         problem.table.check_finite(context)?;
         let effort = Effort { trials, ..Effort::full(&context.tuning, options.clusters) };
-        plus_plus_rows(context, problem, options.clusters, effort, &mut Random::new(options.seed))
+        plus_plus_rows(problem, options.clusters, effort, &mut Random::new(options.seed))
     })
 }
 
-/// Calls `job` on the rows as k-means reads them, with the options to match: in the columns that
-/// they or a given start use, and under cosine at length one.
+/// Checks the options, makes the [`Problem`], and calls `job` on it. A wide sparse table loses the
+/// columns that neither it nor a given start uses, so `job` must widen the centres that it returns.
 pub(super) fn with_problem<O>(
     context: &Context,
     table: &Table,
@@ -98,22 +96,17 @@ pub(super) fn with_problem<O>(
     })
 }
 
-fn cluster(context: &Context, problem: &Problem, options: Valid) -> Result<Solution> {
-    let (rows, random) = (problem.table.rows(), &mut Random::new(options.seed));
+fn cluster(problem: &Problem, options: Valid) -> Result<Solution> {
+    let (rows, random) = (problem.rows(), &mut Random::new(options.seed));
     if let Some(sizes) = options.sizes(rows) {
-        return solve_within(context, problem, options, sizes, random);
+        return solve_within(problem, options, sizes, random);
     }
     let Some(most) = options.max_samples.filter(|&most| most < rows) else {
-        return solve(context, problem, options, 0, random);
+        return solve(problem, options, 0, random);
     };
-    let sample = problem.uniform_sample(context, most, random)?;
-    let found = solve(context, &sample.problem(context, problem), options, rows - most, random)?;
-    Solution::around(
-        context,
-        problem,
-        Centres::new(problem, found.settled.centres)?,
-        found.iterations,
-    )
+    let sample = problem.uniform_sample(most, random)?;
+    let found = solve(&sample.problem(problem), options, rows - most, random)?;
+    Solution::labelled(problem, Centres::new(problem, found.partition.centres)?, found.iterations)
 }
 
 #[cfg(test)]
@@ -133,8 +126,8 @@ mod tests {
                 ..Options::new(clusters)
             };
             let run = |threads, accelerate| {
-                let (context, options) =
-                    (Context::new(Some(threads)), Options { accelerate, ..options.clone() });
+                let context = Context::new(Some(threads));
+                let options = Options { accelerate, ..options.clone() };
                 fit(&context.unwrap(), &data.view().into(), Weights::default(), &options).unwrap()
             };
             let plain = run(1, false);

@@ -3,27 +3,27 @@
 use ndarray::Array2;
 
 use super::assign::{Assigner, assigner};
-use super::options::{Metric, Valid};
+use super::options::{Metric, Options, Valid};
 use super::problem::Problem;
-use super::solution::{Settled, Solution};
+use super::solution::{Partition, Solution};
 use super::sums::{Move, Sums, UNLABELLED};
 use crate::runtime::buffer;
 use crate::search::Centres;
 use crate::simd::{scaled_gap, sum_pairs, with_simd};
-use crate::{Context, Error, Result};
+use crate::{Error, Result};
 
 /// Values of the centres that one piece updates.
 const PIECE_VALUES: usize = 1 << 13;
 /// An error found by subtraction is trusted only above this share of the summed squared offsets.
 const RESOLUTION: f64 = 1e-8;
 
-/// How one run goes, and when it stops.
+/// The settings of one run of Lloyd's iteration.
 #[derive(Clone, Copy)]
 pub struct Descent {
     pub max_iter: usize,
-    /// The centres' squared shift, as a share of the columns' mean variance.
+    /// The run stops at this squared shift of the centres, as a share of the columns' mean variance.
     pub tolerance: f64,
-    /// The share of the error that a step must remove.
+    /// If set, the run stops at a step that removes less than this share of the error.
     pub least_gain: Option<f64>,
     /// Whether bounds may skip distances.
     pub accelerate: bool,
@@ -31,8 +31,7 @@ pub struct Descent {
 
 impl Descent {
     pub fn of(options: Valid) -> Self {
-        let (max_iter, tolerance, accelerate) =
-            (options.max_iter, options.tolerance, options.accelerate);
+        let Options { max_iter, tolerance, accelerate, .. } = *options;
         Self { max_iter, tolerance, least_gain: None, accelerate }
     }
 
@@ -41,25 +40,15 @@ impl Descent {
         self.max_iter.min(20) + 1
     }
 
-    pub fn run<'a>(
-        self,
-        context: &Context,
-        problem: &'a Problem<'a>,
-        start: Array2<f64>,
-    ) -> Result<Lloyd<'a>> {
-        let (centres, bounds) =
-            (problem.centres(context, start)?, self.accelerate && self.max_iter > 1);
-        let assigner = assigner(context, problem, &centres, bounds, self.passes())?;
-        Lloyd::descend(context, problem, centres, assigner, self)
+    pub fn run<'a>(self, problem: &'a Problem<'a>, start: Array2<f64>) -> Result<Lloyd<'a>> {
+        let centres = problem.centres(start)?;
+        let bounds = self.accelerate && self.max_iter > 1;
+        let assigner = assigner(problem, &centres, bounds, self.passes())?;
+        Lloyd::descend(problem, centres, assigner, self)
     }
 
-    pub fn solve(
-        self,
-        context: &Context,
-        problem: &Problem,
-        start: Array2<f64>,
-    ) -> Result<Solution> {
-        self.run(context, problem, start)?.solution(context)
+    pub fn solve(self, problem: &Problem, start: Array2<f64>) -> Result<Solution> {
+        self.run(problem, start)?.solution()
     }
 }
 
@@ -75,33 +64,27 @@ pub struct Lloyd<'a> {
 
 impl<'a> Lloyd<'a> {
     pub fn descend(
-        context: &Context,
         problem: &'a Problem<'a>,
         centres: Centres,
         assigner: Box<dyn Assigner + 'a>,
         stop: Descent,
     ) -> Result<Self> {
         let (clusters, columns) = centres.exact.dim();
-        let mut run = Self {
-            problem,
-            labels: buffer::filled(problem.table.rows(), UNLABELLED)?,
-            assigner,
-            centres,
-            sums: Sums::empty(clusters, columns)?,
-            iterations: 0,
-        };
-        run.assign(context)?;
+        let labels = buffer::filled(problem.rows(), UNLABELLED)?;
+        let sums = Sums::empty(clusters, columns)?;
+        let mut run = Self { problem, centres, labels, assigner, sums, iterations: 0 };
+        run.assign()?;
         let least_shift =
             if stop.tolerance > 0.0 { stop.tolerance * run.sums.mean_variance() } else { 0.0 };
         let mut error = f64::INFINITY;
         while run.iterations < stop.max_iter {
             if stop.least_gain.is_none() {
-                context.report("k-means", run.iterations, stop.max_iter);
+                problem.context.report("k-means", run.iterations, stop.max_iter);
             }
             run.iterations += 1;
-            let refilled = run.refill_empty(context)?;
-            let shift = run.update(context)?;
-            let moved = run.assign(context)?;
+            let refilled = run.refill_empty()?;
+            let shift = run.update()?;
+            let moved = run.assign()?;
             if shift <= least_shift && !refilled {
                 break;
             }
@@ -111,7 +94,7 @@ impl<'a> Lloyd<'a> {
                 break;
             }
             if let Some(gain) = stop.least_gain {
-                let before = std::mem::replace(&mut error, run.errors(context)?.iter().sum());
+                let before = std::mem::replace(&mut error, run.errors()?.iter().sum());
                 if before - error <= gain * error {
                     break;
                 }
@@ -121,65 +104,62 @@ impl<'a> Lloyd<'a> {
     }
 
     /// Each cluster's squared error: from the sums, unless a far cluster's rounding would swamp it.
-    fn errors(&self, context: &Context) -> Result<Vec<f64>> {
-        let errors = self.sums.errors(context, self.problem, &self.centres.exact)?;
+    fn errors(&self) -> Result<Vec<f64>> {
+        let errors = self.sums.errors(self.problem, &self.centres.exact)?;
         if !(errors.iter().sum::<f64>() < RESOLUTION * self.sums.mass()) {
             return Ok(errors);
         }
-        let distances = self.centres.distances(context, &self.problem.table, Some(&self.labels))?;
+        let distances = self.centres.distances(self.problem, Some(&self.labels))?;
         self.problem.errors(&self.labels, &distances, errors.len())
     }
 
     /// The clustering as its sums describe it, which spares a pass over the rows.
-    pub fn settled(self, context: &Context) -> Result<Settled> {
-        let (errors, weights) = (self.errors(context)?, self.sums.weights()?);
-        Ok(Settled { centres: self.centres.exact, labels: self.labels, weights, errors })
+    pub fn partition(self) -> Result<Partition> {
+        let (errors, weights) = (self.errors()?, self.sums.weights()?);
+        Ok(Partition { centres: self.centres.exact, labels: self.labels, weights, errors })
     }
 
-    pub fn solution(self, context: &Context) -> Result<Solution> {
-        Solution::new(context, self.problem, self.centres, self.labels, self.iterations)
+    pub fn solution(self) -> Result<Solution> {
+        Solution::new(self.problem, self.centres, self.labels, self.iterations)
     }
 
     /// Returns how many rows changed cluster.
-    fn assign(&mut self, context: &Context) -> Result<usize> {
-        let moves = self.assigner.assign(context, self.problem, &self.centres, &mut self.labels)?;
+    fn assign(&mut self) -> Result<usize> {
+        let moves = self.assigner.assign(self.problem, &self.centres, &mut self.labels)?;
         let mut all = buffer::with_capacity(moves.iter().map(Vec::len).sum())?;
         moves.into_iter().for_each(|piece| all.extend(piece));
-        self.apply(context, &all)?;
+        self.apply(&all)?;
         Ok(all.len())
     }
 
-    fn apply(&mut self, context: &Context, moves: &[Move]) -> Result<()> {
-        self.sums.apply(context, self.problem, moves)?;
-        if self.sums.are_worn() {
-            self.sums = Sums::of(context, self.problem, &self.labels, self.centres.count())?;
+    fn apply(&mut self, moves: &[Move]) -> Result<()> {
+        self.sums.apply(self.problem, moves)?;
+        if self.sums.have_lost_digits() {
+            self.sums = Sums::of(self.problem, &self.labels, self.centres.count())?;
         }
         Ok(())
     }
 
     /// Moves the centres to the means, and returns the sum of their squared shifts.
-    fn update(&mut self, context: &Context) -> Result<f64> {
+    fn update(&mut self) -> Result<f64> {
         let (problem, (clusters, columns)) = (self.problem, self.centres.exact.dim());
-        let (mut means, mut shifts) =
-            (std::mem::take(&mut self.centres.exact), buffer::zeros(clusters)?);
+        let mut means = std::mem::take(&mut self.centres.exact);
+        let mut shifts = buffer::zeros(clusters)?;
         let (sums, size) = (&self.sums, PIECE_VALUES.div_ceil(columns));
         let pieces = buffer::bands(&mut means, size).zip(shifts.chunks_mut(size));
-        context.map_with(
-            pieces,
-            || buffer::zeros(columns),
-            |mean, ((labels, centres), shifts)| {
-                let centres = labels.zip(centres.chunks_exact_mut(columns)).zip(shifts);
-                with_simd!(|_| for ((label, centre), shift) in centres {
-                    mean.copy_from_slice(centre);
-                    sums.mean(problem, label, mean);
-                    if problem.admit(mean) {
-                        *shift = scaled_gap(mean, centre, problem.frame.scale()).sqrt();
-                        centre.copy_from_slice(mean);
-                    }
-                });
-                Ok(())
-            },
-        )?;
+        let scratch = || buffer::zeros(columns);
+        problem.context.map_with(pieces, scratch, |mean, ((labels, centres), shifts)| {
+            let centres = labels.zip(centres.chunks_exact_mut(columns)).zip(shifts);
+            with_simd!(|_| for ((label, centre), shift) in centres {
+                mean.copy_from_slice(centre);
+                sums.mean(problem, label, mean);
+                if problem.constrain(mean) {
+                    *shift = scaled_gap(mean, centre, problem.frame.scale()).sqrt();
+                    centre.copy_from_slice(mean);
+                }
+            });
+            Ok(())
+        })?;
         if shifts.iter().any(|shift| shift.is_nan()) {
             return Err(Error::Overflow("the centres"));
         }
@@ -189,7 +169,7 @@ impl<'a> Lloyd<'a> {
     }
 
     /// Hands the rows farthest from their centres to empty clusters. Returns whether any moved.
-    fn refill_empty(&mut self, context: &Context) -> Result<bool> {
+    fn refill_empty(&mut self) -> Result<bool> {
         let problem = self.problem;
         let mut sizes = buffer::collect(self.sums.tallies.iter().map(|tally| tally.rows))?;
         let mut empty = buffer::collect((0..sizes.len()).rev().filter(|&label| sizes[label] == 0))?;
@@ -197,9 +177,9 @@ impl<'a> Lloyd<'a> {
             return Ok(false);
         }
         let labels = &self.labels;
-        let distances = self.centres.distances(context, &problem.table, Some(labels))?;
+        let distances = self.centres.distances(problem, Some(labels))?;
         let noise = buffer::collect((0..sizes.len()).map(|label| self.rounding_noise(label)))?;
-        let mut donors = problem.weights.positive(0..labels.len())?;
+        let mut donors = problem.counted_rows()?;
         donors.retain(|&row| distances[row as usize] > noise[labels[row as usize] as usize]);
         let farthest_first = |a: &u32, b: &u32| {
             distances[*b as usize].total_cmp(&distances[*a as usize]).then(a.cmp(b))
@@ -212,7 +192,7 @@ impl<'a> Lloyd<'a> {
         donors.sort_unstable_by(farthest_first);
         // Copies of one row would only empty each other's clusters again.
         donors.dedup_by_key(|row| (distances[*row as usize], labels[*row as usize]));
-        let mut moves = Vec::new();
+        let mut moves = buffer::with_capacity(empty.len())?;
         for row in donors {
             let from = labels[row as usize];
             if sizes[from as usize] > 1
@@ -226,9 +206,8 @@ impl<'a> Lloyd<'a> {
             self.labels[step.row as usize] = step.to;
             self.assigner.forget(step.row as usize);
         }
-        let refilled = !moves.is_empty();
-        self.apply(context, &moves)?;
-        Ok(refilled)
+        self.apply(&moves)?;
+        Ok(!moves.is_empty())
     }
 
     /// The squared distance that rounding alone can put between copies of one row and their mean.

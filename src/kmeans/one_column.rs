@@ -23,21 +23,16 @@ struct Line(Vec<[f64; 3]>);
 type Cuts = Vec<usize>;
 
 /// The optimal centres, unless the table is not one Euclidean column or its detail is too fine.
-pub fn optimum(
-    context: &Context,
-    problem: &Problem,
-    clusters: usize,
-) -> Result<Option<Array2<f64>>> {
+pub fn optimum(problem: &Problem, clusters: usize) -> Result<Option<Array2<f64>>> {
     if problem.table.columns() != 1 || problem.metric != Metric::Euclidean {
         return Ok(None);
     }
-    problem.table.check_finite(context)?;
-    let rows = problem.weights.positive(0..problem.table.rows())?;
+    problem.table.check_finite(problem.context)?;
+    let rows = problem.counted_rows()?;
     let values = problem.table.read(&rows)?;
-    let mut points = buffer::collect(
-        values.iter().zip(&rows).map(|(&value, &row)| (value, problem.weights.of(row as usize))),
-    )?;
-    let points = context.abandonable(move || {
+    let weights = rows.iter().map(|&row| problem.weights.of(row as usize));
+    let mut points = buffer::collect(values.iter().copied().zip(weights))?;
+    let points = problem.context.abandonable(move || {
         points.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
         Ok(points)
     })?;
@@ -46,12 +41,11 @@ pub fn optimum(
     let (mut running, mut lost) = ([0.0; 3], [0.0; 3]);
     line.0.push(running);
     for copies in points.chunk_by(|a, b| a.0 == b.0) {
-        let (value, weight) =
-            ((copies[0].0 - origin) * scale, copies.iter().map(|copy| copy.1).sum::<f64>());
+        let value = (copies[0].0 - origin) * scale;
+        let weight = copies.iter().map(|copy| copy.1).sum::<f64>();
         // Kahan's summation, so that the rounding does not grow with the number of values.
-        for ((total, lost), term) in
-            running.iter_mut().zip(&mut lost).zip([weight, weight * value, weight * value * value])
-        {
+        let terms = [weight, weight * value, weight * value * value];
+        for ((total, lost), term) in running.iter_mut().zip(&mut lost).zip(terms) {
             let next = *total + (term + *lost);
             (*lost, *total) = ((term + *lost) - (next - *total), next);
         }
@@ -61,15 +55,14 @@ pub fn optimum(
     if distinct <= clusters || !running[2].is_finite() {
         return Ok(None);
     }
-    let cuts = line.best_cuts(context, clusters)?;
-    let mean = |label: usize| {
+    let cuts = line.best_cuts(problem.context, clusters)?;
+    let mut centres = buffer::matrix::<f64>(clusters, 1)?;
+    for label in 0..clusters {
         let (low, high) = (line.0[cuts[label]], line.0[cuts[label + 1]]);
-        origin + (high[1] - low[1]) / (high[0] - low[0]) / scale
-    };
-    let centres = Array2::from_shape_fn((clusters, 1), |(label, _)| mean(label));
-    Ok((line.error(&cuts) > RESOLUTION * running[2]
-        && centres.iter().all(|centre| centre.is_finite()))
-    .then_some(centres))
+        centres[(label, 0)] = origin + (high[1] - low[1]) / (high[0] - low[0]) / scale;
+    }
+    let is_resolved = line.error(&cuts) > RESOLUTION * running[2];
+    Ok((is_resolved && centres.iter().all(|centre| centre.is_finite())).then_some(centres))
 }
 
 impl Line {
@@ -109,8 +102,8 @@ impl Line {
     /// The cuts of least error plus `price` for each cluster (Hirschberg and Larmore 1987).
     fn cheapest(&self, context: &Context, price: f64) -> Result<Cuts> {
         let last = self.0.len() - 1;
-        let (mut best, mut previous) =
-            (buffer::zeros::<f64>(last + 1)?, buffer::zeros::<usize>(last + 1)?);
+        let mut best = buffer::zeros::<f64>(last + 1)?;
+        let mut previous = buffer::zeros::<usize>(last + 1)?;
         // Each start of a final interval, with the first end for which it is the best.
         let mut starts = VecDeque::from([(0, 1)]);
         for end in 1..=last {
@@ -144,8 +137,8 @@ impl Line {
                 starts.push_back((end, low));
             }
         }
-        let mut cuts: Cuts =
-            std::iter::successors(Some(last), |&end| (end > 0).then(|| previous[end])).collect();
+        let ends = std::iter::successors(Some(last), |&end| (end > 0).then(|| previous[end]));
+        let mut cuts = buffer::collect(ends.take(last + 1))?;
         cuts.reverse();
         Ok(cuts)
     }

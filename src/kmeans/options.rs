@@ -90,16 +90,12 @@ impl Options {
     pub(super) fn check(&self, table: &Table) -> Result<Valid<'_>> {
         table.check_shape()?;
         let (clusters, rows) = (self.clusters, table.rows());
-        ensure!(
-            (1..=MOST_CLUSTERS).contains(&clusters),
-            "n_clusters must be between 1 and {MOST_CLUSTERS}"
-        );
+        let is_countable = (1..=MOST_CLUSTERS).contains(&clusters);
+        ensure!(is_countable, "n_clusters must be between 1 and {MOST_CLUSTERS}");
         ensure!(rows >= clusters, "n_samples={rows} should be >= n_clusters={clusters}");
         ensure!(self.restarts > 0 && self.max_iter > 0, "n_init and max_iter must be at least 1");
-        ensure!(
-            self.max_samples.is_none_or(|most| most >= clusters),
-            "max_samples must be at least n_clusters={clusters}"
-        );
+        let is_enough = self.max_samples.is_none_or(|most| most >= clusters);
+        ensure!(is_enough, "max_samples must be at least n_clusters={clusters}");
         check_range("tol", self.tolerance, 0.0..=f64::MAX)?;
         self.check_sizes(rows)?;
         if let Seeding::Given(starts) = &self.seeding {
@@ -110,18 +106,16 @@ impl Options {
                     found == expected,
                     "init has shape {found:?}, but (n_clusters, n_features) is {expected:?}"
                 );
-                ensure!(
-                    start.iter().all(|&value| table.precision().round(value).is_finite()),
-                    "init contains NaN or infinity"
-                );
+                let is_finite = |&value: &f64| table.precision().round(value).is_finite();
+                ensure!(start.iter().all(is_finite), "init contains NaN or infinity");
             }
         }
         Ok(Valid(self))
     }
 
     fn check_sizes(&self, rows: usize) -> Result<()> {
-        let (least, most, clusters) =
-            (self.size_min.unwrap_or(0), self.size_max.unwrap_or(usize::MAX), self.clusters);
+        let (least, most) = (self.size_min.unwrap_or(0), self.size_max.unwrap_or(usize::MAX));
+        let clusters = self.clusters;
         ensure!(least <= most, "size_min={least} is more than size_max={most}");
         let [needed, room] = [least, most].map(|size| size as u128 * clusters as u128);
         ensure!(
@@ -140,18 +134,18 @@ impl Options {
     }
 }
 
-/// [`Options`] that fit a table. The searches take nothing else.
+/// [`Options`] that have been checked against a table. The rest of the module takes only these.
 #[derive(Clone, Copy)]
 pub struct Valid<'a>(&'a Options);
 
 impl Valid<'_> {
-    /// The limits for a table of so many rows, if they rule anything out.
+    /// The size limits for this many rows, unless every clustering meets them.
     pub fn sizes(self, rows: usize) -> Option<Sizes> {
         let (least, most) = (self.size_min.unwrap_or(0), self.size_max.unwrap_or(rows).min(rows));
         (least > 0 || most < rows).then_some(Sizes { least, most })
     }
 
-    /// The passes over the rows whose work k-means++ may do.
+    /// The budget of k-means++, in passes of all the rows over all the centres.
     pub fn seeding_passes(self, tuning: &Tuning) -> f64 {
         self.max_iter as f64 * tuning.seeding_share
     }

@@ -14,7 +14,7 @@ use crate::{Context, Error, Result, Table, Weights};
 
 const PIECE_VALUES: usize = 1 << 14;
 
-/// It dereferences to its [`Source`], which has the table and the frame.
+/// It dereferences to its [`Source`], which has the context, the table and the frame.
 pub struct Problem<'a> {
     pub source: Source<'a>,
     pub weights: Weights<'a>,
@@ -41,7 +41,7 @@ impl Metric {
         }
     }
 
-    /// The table as this metric reads it.
+    /// The table as this metric reads it: under cosine, with its rows at length one.
     pub(super) fn reading<'a>(self, context: &Context, table: &Table<'a>) -> Result<Table<'a>> {
         match self {
             Self::Euclidean => Ok(table.clone()),
@@ -53,45 +53,19 @@ impl Metric {
 impl<'a> Problem<'a> {
     /// `table` comes from [`Metric::reading`].
     pub fn new(
-        context: &Context,
+        context: &'a Context,
         table: Table<'a>,
         weights: Weights<'a>,
         metric: Metric,
     ) -> Result<Self> {
         let frame = Frame::sampled(context, &table, weights)?;
-        Ok(Self::in_frame(context, table, weights, metric, frame))
+        Ok(Self { source: Source::new(context, table, frame), weights, metric, undirected: 0.0 })
     }
 
-    pub fn in_frame(
-        context: &Context,
-        table: Table<'a>,
-        weights: Weights<'a>,
-        metric: Metric,
-        frame: Frame,
-    ) -> Self {
-        Self { source: Source::new(context, table, frame), weights, metric, undirected: 0.0 }
-    }
-
-    #[cfg(test)]
-    pub fn plain(context: &Context, table: impl Into<Table<'a>>) -> Self {
-        Self::new(context, table.into(), Weights::default(), Metric::Euclidean).unwrap()
-    }
-
-    /// The same rows with other weights.
-    pub fn reweighted(&self, context: &Context, weights: Weights<'a>) -> Self {
-        Self::in_frame(context, self.table.clone(), weights, self.metric, self.frame.clone())
-    }
-
-    /// Each row's nearest centre.
-    pub fn labels(&self, context: &Context, centres: &Centres) -> Result<Vec<u32>> {
-        Search::new(context, self, centres, Goal::Nearest, 1)?
-            .labels(context, &(0..self.table.rows()))
-    }
-
-    /// A problem for new rows. Its frame comes from the centres, so no row affects another.
-    /// `table` comes from [`Metric::reading`].
-    pub fn around(
-        context: &Context,
+    /// As [`new`](Self::new), for rows that a model labels. The frame comes from the model's
+    /// centres, so no row affects another.
+    pub fn for_centres(
+        context: &'a Context,
         table: Table<'a>,
         weights: Weights<'a>,
         metric: Metric,
@@ -103,13 +77,42 @@ impl<'a> Problem<'a> {
         } else {
             Frame::around(context, centres, table.precision())?
         };
-        Ok(Self::in_frame(context, table, weights, metric, frame))
+        Ok(Self { source: Source::new(context, table, frame), weights, metric, undirected: 0.0 })
     }
 
-    /// Makes a point a centre that can be returned: of the table's type and, for cosine, of length
-    /// one. Returns `false` if it has no direction to keep.
+    #[cfg(test)]
+    pub fn plain(context: &'a Context, table: impl Into<Table<'a>>) -> Self {
+        Self::new(context, table.into(), Weights::default(), Metric::Euclidean).unwrap()
+    }
+
+    /// Other rows or weights, in the same frame.
+    pub fn with_rows(&self, table: Table<'a>, weights: Weights<'a>) -> Self {
+        let source = Source::new(self.context, table, self.frame.clone());
+        Self { source, weights, metric: self.metric, undirected: 0.0 }
+    }
+
+    pub fn reweighted(&self, weights: Weights<'a>) -> Self {
+        self.with_rows(self.table.clone(), weights)
+    }
+
+    /// The rows of positive weight.
+    pub fn counted_rows(&self) -> Result<Vec<u32>> {
+        self.weights.positive(0..self.rows())
+    }
+
+    pub fn total_weight(&self) -> f64 {
+        self.weights.total(self.rows())
+    }
+
+    /// Each row's nearest centre.
+    pub fn labels(&self, centres: &Centres) -> Result<Vec<u32>> {
+        Search::new(self, centres, Goal::Nearest, 1)?.labels(&(0..self.rows()))
+    }
+
+    /// Rounds a centre to the table's type, after scaling it to length one under cosine. Returns
+    /// `false`, and leaves it alone, if it is zero under cosine.
     #[inline(always)]
-    pub fn admit(&self, centre: &mut [f64]) -> bool {
+    pub fn constrain(&self, centre: &mut [f64]) -> bool {
         if self.metric == Metric::Cosine {
             let unit = unit_of(centre.iter().fold(0.0, |most, value| value.abs().max(most)));
             let length = centre.iter().map(|value| (value * unit).powi(2)).sum::<f64>().sqrt();
@@ -123,18 +126,17 @@ impl<'a> Problem<'a> {
         true
     }
 
-    /// As [`admit`](Self::admit), for every point.
-    pub fn centres(&self, context: &Context, points: Array2<f64>) -> Result<Centres> {
-        let mut points =
-            if points.is_standard_layout() { points } else { buffer::copy(points.view())? };
+    /// The points as centres, each [constrained](Self::constrain).
+    pub fn centres(&self, mut points: Array2<f64>) -> Result<Centres> {
+        if !points.is_standard_layout() {
+            points = buffer::copy(points.view())?;
+        }
         let columns = points.ncols();
-        context.for_each(
-            buffer::bands(&mut points, PIECE_VALUES.div_ceil(columns)),
-            |(_, band)| {
-                band.chunks_exact_mut(columns).for_each(|centre| _ = self.admit(centre));
-                Ok(())
-            },
-        )?;
+        let pieces = buffer::bands(&mut points, PIECE_VALUES.div_ceil(columns));
+        self.context.for_each(pieces, |(_, band)| {
+            band.chunks_exact_mut(columns).for_each(|centre| _ = self.constrain(centre));
+            Ok(())
+        })?;
         Centres::new(self, points)
     }
 

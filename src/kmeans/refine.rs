@@ -7,10 +7,10 @@ use super::e_means::anneal;
 use super::lloyd::Descent;
 use super::options::Valid;
 use super::problem::Problem;
-use super::solution::{Attempt, Settled, Solution};
+use super::solution::{Attempt, Partition, Solution};
 use crate::runtime::{Random, buffer};
 use crate::tuning::Tuning;
-use crate::{Context, Result, Table};
+use crate::{Result, Table};
 
 /// Passes of e-means, and what each costs in Lloyd steps, which have bounds to help them.
 const ANNEALING_PASSES: usize = 5;
@@ -18,19 +18,18 @@ const PASS_COST: f64 = 3.0;
 /// About what one breath costs, in steps.
 const BREATH: f64 = 16.0;
 
-/// What Lloyd has `found`, or a clustering with less error if the search meets one. The step that
-/// will label the rows `left_out` of a sample counts towards the budget.
+/// The better of what Lloyd has `found` and the best that the local search meets. If the problem is
+/// a sample, the pass that will label the `left_out` rows also counts towards the budget.
 pub fn refined(
-    context: &Context,
     problem: &Problem,
     found: Solution,
     options: Valid,
     left_out: usize,
     random: &mut Random,
 ) -> Result<Solution> {
-    let (clusters, tuning, rows) = (options.clusters, &context.tuning, problem.table.rows());
-    let (Settled { centres, labels, weights, .. }, was_stopped) =
-        (&found.settled, found.iterations == options.max_iter);
+    let (clusters, tuning, rows) = (options.clusters, &problem.context.tuning, problem.rows());
+    let Partition { centres, labels, weights, .. } = &found.partition;
+    let was_stopped = found.iterations == options.max_iter;
     // A run that came to rest with an empty cluster has a centre on every distinct row.
     if clusters < 2 || found.error() == 0.0 || (weights.contains(&0.0) && !was_stopped) {
         return Ok(found);
@@ -38,37 +37,37 @@ pub fn refined(
     let size = (tuning.breathing_rows_per_centre * clusters).max(tuning.breathing_least_rows);
     let row_steps = tuning.refining_share * (found.iterations * rows + left_out) as f64;
     let start = if rows <= 2 * size {
-        search(context, problem, centres, options, row_steps, random)?
+        search(problem, centres, options, row_steps, random)?
     } else {
         let share =
             |row: usize| problem.weights.of(row) / weights[labels[row] as usize] / clusters as f64;
-        let coreset = problem.coreset(context, size, &found.distances, share, random)?;
-        search(context, &coreset.problem(context, problem), centres, options, row_steps, random)?
+        let coreset = problem.coreset(size, &found.distances, share, random)?;
+        search(&coreset.problem(problem), centres, options, row_steps, random)?
     };
     let Some(start) = start else { return Ok(found) };
     // If `max_iter` stopped the first run, the caller wants a quick fit. This start is nearly
     // converged, so it gets a quarter of the steps.
     let max_iter = options.max_iter.div_ceil(if was_stopped { 4 } else { 1 });
-    Ok(found.better(Descent { max_iter, ..Descent::of(options) }.solve(context, problem, start)?))
+    Ok(found.better(Descent { max_iter, ..Descent::of(options) }.solve(problem, start)?))
 }
 
-/// Centres from which Lloyd should end lower than from `start`, if it meets any.
+/// Looks for centres from which Lloyd should end lower than from `start`. `row_steps` is the
+/// budget, in Lloyd steps times rows.
 fn search(
-    context: &Context,
     problem: &Problem,
     start: &Array2<f64>,
     options: Valid,
     row_steps: f64,
     random: &mut Random,
 ) -> Result<Option<Array2<f64>>> {
-    let (table, clusters, tuning) = (&problem.table, options.clusters, &context.tuning);
+    let (table, clusters, tuning) = (&problem.table, options.clusters, &problem.context.tuning);
     let step_work = table.rows() as f64 * (table.row_size() + 8) as f64 * clusters as f64;
     let spare = tuning.spare_work / step_work;
     let mut steps = row_steps / table.rows() as f64 + spare.min(options.max_iter as f64 * BREATH);
     let mut better = None;
-    if anneals(tuning, table, clusters) {
+    if suits_e_means(tuning, table, clusters) {
         let start = buffer::copy(start.view())?;
-        better = Some(anneal(context, problem, start, ANNEALING_PASSES, random)?.centres);
+        better = Some(anneal(problem, start, ANNEALING_PASSES, random)?.centres);
         steps -= PASS_COST * ANNEALING_PASSES as f64;
     } else {
         // Lloyd converges quickly on well separated clusters even if the start missed some, so the
@@ -78,14 +77,14 @@ fn search(
     if better.is_none() || steps >= 2.0 * BREATH {
         let budget = Budget { steps, spare_failures: (spare / (3.0 * BREATH)) as usize };
         let (start, descent) = (better.as_ref().unwrap_or(start), Descent::of(options));
-        let (best, improved) = breathe(context, problem, start, descent, budget, random)?;
+        let (best, improved) = breathe(problem, start, descent, budget, random)?;
         better = (improved || better.is_some()).then_some(best.centres);
     }
     Ok(better)
 }
 
 /// Whether e-means suits: its moving averages need a few rows a centre, and dense ones.
-pub fn anneals(tuning: &Tuning, table: &Table, clusters: usize) -> bool {
+pub fn suits_e_means(tuning: &Tuning, table: &Table, clusters: usize) -> bool {
     !table.is_sparse()
         && clusters * table.columns() >= tuning.annealing_least_values
         && table.rows() >= 4 * clusters

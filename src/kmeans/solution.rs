@@ -3,9 +3,9 @@
 use ndarray::Array2;
 
 use super::problem::Problem;
+use crate::Result;
 use crate::runtime::buffer;
 use crate::search::Centres;
-use crate::{Context, Result};
 
 /// A clustering. The labels and the inertia are those of exactly these centres.
 #[derive(Debug, Clone, PartialEq)]
@@ -19,18 +19,18 @@ pub struct Fit<P = f64> {
     pub iterations: usize,
 }
 
-/// What a search needs to know of a clustering. Its errors are in the units of its problem's frame.
-pub struct Settled {
+/// Centres, labels and each cluster's totals: all that is needed to compare or improve a clustering.
+pub struct Partition {
     pub centres: Array2<f64>,
     pub labels: Vec<u32>,
-    /// Of each cluster's rows.
+    /// The weight of each cluster's rows, and their weighted squared distances in the frame's units.
     pub weights: Vec<f64>,
     pub errors: Vec<f64>,
 }
 
-/// A clustering whose rows have each been measured against their centre.
+/// A [`Partition`] with each row's exact squared distance to its centre.
 pub struct Solution {
-    pub settled: Settled,
+    pub partition: Partition,
     pub distances: Vec<f64>,
     pub iterations: usize,
 }
@@ -55,13 +55,13 @@ pub trait Attempt: Sized {
         if is_lower(other.error(), self.error()) { other } else { self }
     }
 
-    /// The best of so many attempts, which are given their numbers.
+    /// The best of `attempt(0)` to `attempt(count - 1)`.
     fn best_of(count: usize, mut attempt: impl FnMut(usize) -> Result<Self>) -> Result<Self> {
         (1..count).try_fold(attempt(0)?, |best, number| Ok(best.better(attempt(number)?)))
     }
 }
 
-impl Attempt for Settled {
+impl Attempt for Partition {
     fn error(&self) -> f64 {
         self.errors.iter().sum()
     }
@@ -69,42 +69,35 @@ impl Attempt for Settled {
 
 impl Attempt for Solution {
     fn error(&self) -> f64 {
-        self.settled.error()
+        self.partition.error()
     }
 }
 
 impl Solution {
     pub fn new(
-        context: &Context,
         problem: &Problem,
         centres: Centres,
         labels: Vec<u32>,
         iterations: usize,
     ) -> Result<Self> {
-        let distances = centres.distances(context, &problem.table, Some(&labels))?;
+        let distances = centres.distances(problem, Some(&labels))?;
         let mut weights = buffer::zeros(centres.count())?;
-        labels
-            .iter()
-            .enumerate()
-            .for_each(|(row, &label)| weights[label as usize] += problem.weights.of(row));
+        for (row, &label) in labels.iter().enumerate() {
+            weights[label as usize] += problem.weights.of(row);
+        }
         let errors = problem.errors(&labels, &distances, centres.count())?;
-        let settled = Settled { centres: centres.exact, labels, weights, errors };
-        Ok(Self { settled, distances, iterations })
+        let partition = Partition { centres: centres.exact, labels, weights, errors };
+        Ok(Self { partition, distances, iterations })
     }
 
     /// Labels the rows by centres that stay where they are.
-    pub fn around(
-        context: &Context,
-        problem: &Problem,
-        centres: Centres,
-        iterations: usize,
-    ) -> Result<Self> {
-        let labels = problem.labels(context, &centres)?;
-        Self::new(context, problem, centres, labels, iterations)
+    pub fn labelled(problem: &Problem, centres: Centres, iterations: usize) -> Result<Self> {
+        let labels = problem.labels(&centres)?;
+        Self::new(problem, centres, labels, iterations)
     }
 
     pub fn into_fit(self, problem: &Problem) -> Result<Fit> {
-        let Self { settled: Settled { centres, labels, .. }, distances, iterations } = self;
+        let Self { partition: Partition { centres, labels, .. }, distances, iterations } = self;
         Ok(Fit { centres, labels, inertia: problem.inertia(distances)?, iterations })
     }
 }

@@ -7,32 +7,31 @@ use super::options::Valid;
 use super::problem::Problem;
 use super::refine::refined;
 use super::solution::{Attempt, Solution};
+use crate::Result;
 use crate::runtime::Random;
-use crate::{Context, Result};
 
-/// If the problem is a sample, it has `left_out` some rows, which will be labelled afterwards.
+/// If the problem is a sample, `left_out` counts the other rows, which are labelled afterwards.
 pub fn solve(
-    context: &Context,
     problem: &Problem,
     options: Valid,
     left_out: usize,
     random: &mut Random,
 ) -> Result<Solution> {
-    let descend = |start| Descent::of(options).solve(context, problem, start);
+    let descend = |start| Descent::of(options).solve(problem, start);
     if options.refine
-        && let Some(optimum) = optimum(context, problem, options.clusters)?
+        && let Some(optimum) = optimum(problem, options.clusters)?
     {
         return descend(optimum);
     }
-    let passes = options.seeding_passes(&context.tuning);
+    let passes = options.seeding_passes(&problem.context.tuning);
     let mut best = Solution::best_of(options.restarts, |restart| {
-        descend(start(context, problem, options, restart, passes, random)?)
+        descend(start(problem, options, restart, passes, random)?)
     })?;
     if !options.refine {
         return Ok(best);
     }
-    if let Some(start) = second_start(context, problem, options, &best.settled, random)? {
+    if let Some(start) = second_start(problem, options, &best.partition, random)? {
         best = best.better(descend(start)?);
     }
-    refined(context, problem, best, options, left_out, random)
+    refined(problem, best, options, left_out, random)
 }

@@ -5,9 +5,9 @@ use ndarray::{Array2, Axis};
 use super::problem::Problem;
 use crate::data::{Frame, each_row, typed};
 use crate::linalg::{add_partials, parts};
-use crate::runtime::{buffer, spans};
+use crate::runtime::buffer;
 use crate::simd::{Isa, Lanes, MOST_LANES, for_each_wanted, sum_pairs};
-use crate::{Context, Real, Result};
+use crate::{Real, Result};
 
 pub const UNLABELLED: u32 = u32::MAX;
 /// A total that has shrunk by this factor has lost too many digits to cancellation.
@@ -22,8 +22,8 @@ const PIECE_VALUES: usize = 1 << 14;
 /// then read once, and not once for each of its two clusters.
 const MOVES_PER_CLUSTER: usize = 8;
 
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
+/// A row that changes cluster. At first it comes from [`UNLABELLED`].
+#[derive(Clone, Copy)]
 pub struct Move {
     pub row: u32,
     pub from: u32,
@@ -37,6 +37,7 @@ pub struct Tally {
     pub weight: f64,
     /// The weighted sum of squared offsets from the frame's origin.
     mass: f64,
+    /// The greatest values so far, which show how much has cancelled since.
     peak_weight: f64,
     peak_mass: f64,
 }
@@ -53,31 +54,27 @@ impl Sums {
         Ok(Self { offsets: buffer::matrix(clusters, columns)?, tallies })
     }
 
-    pub fn of(
-        context: &Context,
-        problem: &Problem,
-        labels: &[u32],
-        clusters: usize,
-    ) -> Result<Self> {
+    pub fn of(problem: &Problem, labels: &[u32], clusters: usize) -> Result<Self> {
         let mut sums = Self::empty(clusters, problem.table.columns())?;
         let arrival = |(&to, row)| Move { row, from: UNLABELLED, to };
         let arrivals = buffer::collect(labels.iter().zip(0..).map(arrival))?;
-        sums.apply(context, problem, &arrivals)?;
+        sums.apply(problem, &arrivals)?;
         Ok(sums)
     }
 
     /// The moves are cut by their count alone, so the number of threads changes no bit.
-    pub fn apply(&mut self, context: &Context, problem: &Problem, moves: &[Move]) -> Result<()> {
+    pub fn apply(&mut self, problem: &Problem, moves: &[Move]) -> Result<()> {
+        let context = problem.context;
         let ((clusters, columns), size) = (self.offsets.dim(), problem.table.row_size() + 16);
         let least = (LEAST_PART / size).max(MOVES_PER_CLUSTER * clusters * columns / size).max(1);
         if moves.len() < 2 * least || clusters * columns > MOST_PART_VALUES {
-            return self.apply_in_order(context, problem, moves, context.width());
+            return self.apply_in_order(problem, moves, context.width());
         }
         let cuts = parts(moves.len(), least, 4 * clusters * columns);
         let threads = context.width().div_ceil(cuts.len());
         let parts = context.map(cuts, |span| {
             let mut part = Self::empty(clusters, columns)?;
-            part.apply_in_order(context, problem, &moves[span], threads).map(|()| part)
+            part.apply_in_order(problem, &moves[span], threads).map(|()| part)
         })?;
         let offsets: Vec<_> = parts.iter().map(|part| buffer::flat(&part.offsets)).collect();
         add_partials(context, buffer::flat_mut(&mut self.offsets), &offsets)?;
@@ -92,13 +89,7 @@ impl Sums {
     }
 
     /// Divides the clusters among the threads. Each applies its clusters' moves in order.
-    fn apply_in_order(
-        &mut self,
-        context: &Context,
-        problem: &Problem,
-        moves: &[Move],
-        threads: usize,
-    ) -> Result<()> {
+    fn apply_in_order(&mut self, problem: &Problem, moves: &[Move], threads: usize) -> Result<()> {
         let (clusters, columns) = self.offsets.dim();
         let work = moves.len() * (problem.table.row_size() + 16);
         // Clusters differ in size, so more shares than threads balance the load.
@@ -109,14 +100,14 @@ impl Sums {
         };
         let size = clusters.div_ceil(shares);
         let offsets = buffer::flat_mut(&mut self.offsets).chunks_mut(size * columns);
-        context.for_each(
-            (0..).step_by(size).zip(self.tallies.chunks_mut(size).zip(offsets)),
-            |(first, (tallies, offsets))| add(context, problem, moves, first, tallies, offsets),
-        )
+        let pieces = (0..).step_by(size).zip(self.tallies.chunks_mut(size).zip(offsets));
+        problem.context.for_each(pieces, |(first, (tallies, offsets))| {
+            add(problem, moves, first, tallies, offsets)
+        })
     }
 
     /// Whether cancellation has cost so many digits that the totals should be summed afresh.
-    pub fn are_worn(&self) -> bool {
+    pub fn have_lost_digits(&self) -> bool {
         let worn = |tally: &Tally| {
             tally.peak_mass > MOST_SHRINKAGE * tally.mass
                 || tally.peak_weight > MOST_SHRINKAGE * tally.weight
@@ -140,9 +131,8 @@ impl Sums {
     pub fn mean(&self, problem: &Problem, label: usize, out: &mut [f64]) {
         let (tally, inverse_scale) = (self.tallies[label], problem.frame.scale().recip());
         if tally.rows > 0 {
-            for ((out, offset), origin) in
-                out.iter_mut().zip(buffer::row(&self.offsets, label)).zip(problem.frame.origin())
-            {
+            let offsets = buffer::row(&self.offsets, label).iter().zip(problem.frame.origin());
+            for (out, (offset, origin)) in out.iter_mut().zip(offsets) {
                 *out = origin + offset / tally.weight * inverse_scale;
             }
         }
@@ -150,27 +140,25 @@ impl Sums {
 
     /// Each cluster's squared error about its centre, in the frame's units. Good enough to steer
     /// a search, but not to report.
-    pub fn errors(
-        &self,
-        context: &Context,
-        problem: &Problem,
-        centres: &Array2<f64>,
-    ) -> Result<Vec<f64>> {
+    pub fn errors(&self, problem: &Problem, centres: &Array2<f64>) -> Result<Vec<f64>> {
         let (origin, scale) = (problem.frame.origin(), problem.frame.scale());
-        let error = |staged: &mut Vec<f64>, label: usize| {
-            let (tally, centre) = (self.tallies[label], buffer::row(centres, label));
-            staged.clear();
-            staged.extend(centre.iter().zip(origin).map(|(at, origin)| (at - origin) * scale));
-            let term = |at: f64, sum: f64| at * (tally.weight * at - 2.0 * sum);
-            let error = tally.mass + sum_pairs(staged, buffer::row(&self.offsets, label), term);
-            if tally.rows == 0 { 0.0 } else { error.max(0.0) }
-        };
-        let pieces = context.map_with(
-            spans(self.tallies.len(), PIECE_VALUES.div_ceil(origin.len())),
-            || buffer::with_capacity(origin.len()),
-            |staged, labels| buffer::collect(labels.map(|label| error(staged, label))),
-        )?;
-        Ok(pieces.concat())
+        let mut errors = buffer::zeros(self.tallies.len())?;
+        let size = PIECE_VALUES.div_ceil(origin.len());
+        let pieces = (0..).step_by(size).zip(errors.chunks_mut(size));
+        let scratch = || buffer::with_capacity::<f64>(origin.len());
+        problem.context.map_with(pieces, scratch, |staged, (first, errors)| {
+            for (label, out) in (first..).zip(errors) {
+                let (tally, centre): (Tally, _) =
+                    (self.tallies[label], buffer::row(centres, label));
+                staged.clear();
+                staged.extend(centre.iter().zip(origin).map(|(at, origin)| (at - origin) * scale));
+                let term = |at: f64, sum: f64| at * (tally.weight * at - 2.0 * sum);
+                let error = tally.mass + sum_pairs(staged, buffer::row(&self.offsets, label), term);
+                *out = if tally.rows == 0 { 0.0 } else { error.max(0.0) };
+            }
+            Ok(())
+        })?;
+        Ok(errors)
     }
 
     /// The weighted sum of all the rows' squared offsets.
@@ -188,33 +176,29 @@ impl Sums {
 
 /// Applies the moves to the clusters from `first` on, for which there are `tallies`.
 fn add(
-    context: &Context,
     problem: &Problem,
     moves: &[Move],
     first: u32,
     tallies: &mut [Tally],
     offsets: &mut [f64],
 ) -> Result<()> {
-    let (table, frame, (count, columns)) =
-        (&problem.table, &problem.frame, (tallies.len() as u32, offsets.len() / tallies.len()));
+    let (table, frame) = (&problem.table, &problem.frame);
+    let (count, columns) = (tallies.len() as u32, offsets.len() / tallies.len());
     let (mut rows, mut ends) = (Vec::new(), Vec::new());
     for moves in moves.chunks(table.piece_rows()) {
-        context.check()?;
+        problem.context.check()?;
         rows.clear();
         ends.clear();
         let local =
             |at: usize| [moves[at].from.wrapping_sub(first), moves[at].to.wrapping_sub(first)];
-        for_each_wanted(
-            moves.len(),
-            |at| {
-                local(at)[0].min(local(at)[1]) < count
-                    && problem.weights.of(moves[at].row as usize) != 0.0
-            },
-            |at| {
-                rows.push(moves[at].row);
-                ends.push(local(at));
-            },
-        );
+        let is_wanted = |at: usize| {
+            local(at)[0].min(local(at)[1]) < count
+                && problem.weights.of(moves[at].row as usize) != 0.0
+        };
+        for_each_wanted(moves.len(), is_wanted, |at| {
+            rows.push(moves[at].row);
+            ends.push(local(at));
+        });
         if table.is_sparse() {
             table.visit(&rows[..], |at, row| {
                 for (local, sign) in ends[at].into_iter().zip([-1, 1]).filter(|end| end.0 < count) {
@@ -230,13 +214,9 @@ fn add(
             let (weight, [from, to]) = (problem.weights.of(rows[at] as usize), ends[at]);
             let start = |local: u32| (local < count).then_some(local as usize * columns);
             let ends = [start(from), start(to)];
-            let squared = typed!(row.values, |values| transfer(
-                simd,
-                (values, row.factor, weight),
-                frame,
-                offsets,
-                ends
-            ));
+            let squared = typed!(row.values, |values| {
+                transfer(simd, values, row.factor, weight, frame, offsets, ends)
+            });
             for (local, sign) in [(from, -1), (to, 1)] {
                 if let Some(tally) = tallies.get_mut(local as usize) {
                     tally.add(sign, weight * sign as f64, weight * sign as f64 * squared);
@@ -252,7 +232,9 @@ fn add(
 #[inline(always)]
 fn transfer<S: Isa, T: Real>(
     simd: S,
-    (values, factor, weight): (&[T], f64, f64),
+    values: &[T],
+    factor: f64,
+    weight: f64,
     frame: &Frame,
     sums: &mut [f64],
     [from, to]: [Option<usize>; 2],
@@ -292,8 +274,9 @@ fn transfer<S: Isa, T: Real>(
 impl Tally {
     #[inline(always)]
     fn add(&mut self, rows: isize, weight: f64, mass: f64) {
-        (self.rows, self.weight, self.mass) =
-            (self.rows + rows, self.weight + weight, self.mass + mass);
+        self.rows += rows;
+        self.weight += weight;
+        self.mass += mass;
         self.peak_mass = if self.mass > self.peak_mass { self.mass } else { self.peak_mass };
         self.peak_weight =
             if self.weight > self.peak_weight { self.weight } else { self.peak_weight };
@@ -303,6 +286,7 @@ impl Tally {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Context;
     use crate::testing::cloud;
 
     #[test]
@@ -310,12 +294,12 @@ mod tests {
         let (context, data) = (Context::new(Some(3)).unwrap(), cloud(9000, 11, 5) + 1e6);
         let problem = Problem::plain(&context, data.view());
         let mut labels: Vec<u32> = (0..9000).map(|row| row % 7).collect();
-        let mut sums = Sums::of(&context, &problem, &labels, 7).unwrap();
+        let mut sums = Sums::of(&problem, &labels, 7).unwrap();
         for every in [2, 5, 900] {
             let step = |row: u32| Move { row, from: labels[row as usize], to: row / 10 % 7 };
             let moves: Vec<Move> = (0..9000).step_by(every).map(step).collect();
             moves.iter().for_each(|step| labels[step.row as usize] = step.to);
-            sums.apply(&context, &problem, &moves).unwrap();
+            sums.apply(&problem, &moves).unwrap();
             for label in 0..7 {
                 let (rows, mut mean) = (
                     (0..9000).filter(|&row| labels[row] == label as u32).collect::<Vec<_>>(),

@@ -5,7 +5,7 @@ use ndarray::Array2;
 use super::source::Source;
 use crate::data::{Precision, Row};
 use crate::runtime::buffer;
-use crate::{Context, Result, Table};
+use crate::{Result, Table};
 
 pub struct Centres {
     pub exact: Array2<f64>,
@@ -22,11 +22,11 @@ impl Centres {
         let centres = buffer::flat(&exact).chunks_exact(exact.ncols());
         // Summed in order, so that adding or dropping columns of zeros changes no bit.
         let length = |centre: &[f64]| centre.iter().map(|value| (value * scale).powi(2)).sum();
-        let lengths = centres.clone().map(|centre| if is_sparse { length(centre) } else { 0.0 });
-        let (lengths, mut undirected) = (buffer::collect(lengths)?, Vec::new());
-        for (label, centre) in centres.enumerate().filter(|_| source.is_cosine()) {
-            undirected.extend(centre.iter().all(|&value| value == 0.0).then_some(label));
-        }
+        let lengths = centres.map(|centre| if is_sparse { length(centre) } else { 0.0 });
+        let lengths = buffer::collect(lengths)?;
+        let is_zero = |&label: &usize| buffer::row(&exact, label).iter().all(|&value| value == 0.0);
+        let checked = if source.is_cosine() { exact.nrows() } else { 0 };
+        let undirected = buffer::collect((0..checked).filter(is_zero))?;
         Ok(Self { exact, lengths, undirected, scale })
     }
 
@@ -56,14 +56,9 @@ impl Centres {
     }
 
     /// Each row's distance to its own centre, or without `labels` to the first.
-    pub fn distances(
-        &self,
-        context: &Context,
-        table: &Table,
-        labels: Option<&[u32]>,
-    ) -> Result<Vec<f64>> {
-        table.measure_rows(
-            context,
+    pub fn distances(&self, source: &Source, labels: Option<&[u32]>) -> Result<Vec<f64>> {
+        source.table.measure_rows(
+            source.context,
             #[inline(always)]
             |index, row| self.distance(row, labels.map_or(0, |labels| labels[index] as usize)),
         )

@@ -12,7 +12,7 @@ use crate::runtime::{Random, buffer};
 use crate::simd::{squared_distance, with_simd};
 use crate::{Context, Result, Table};
 
-/// Clumps are looked for in a sample of one in so many points, within these limits.
+/// Clumps are looked for in a sample of one in `SAMPLED_EVERY` points, within these limits.
 const SAMPLED_EVERY: usize = 32;
 const LEAST_SAMPLE: usize = 32;
 const MOST_SAMPLE: usize = 1024;
@@ -35,8 +35,8 @@ pub struct Clumps {
 }
 
 impl Clumps {
-    /// Returns `None` unless clumps hold a good part of the dense `points`. A clump is too tight
-    /// for products, or if so asked for differences.
+    /// Returns `None` unless clumps hold a good part of the dense `points`. A clump is a group
+    /// that float32 products cannot resolve or, if `by_differences`, float32 differences.
     pub fn find(
         context: &Context,
         points: &Table,
@@ -53,12 +53,11 @@ impl Clumps {
         if leaders.is_empty() {
             return Ok(None);
         }
-        let centres = points.read(&Vec::from_iter(leaders.iter().map(|leader| leader.0)))?;
-        let mut clumps = Vec::from_iter(centres.rows().into_iter().map(|centre| Clump {
-            members: Vec::new(),
-            centre: centre.to_vec(),
-            radius: 0.0,
-        }));
+        let mut clumps = Vec::new();
+        for &(leader, _) in &leaders {
+            let centre = points.read(&[leader])?.into_raw_vec_and_offset().0;
+            clumps.push(Clump { members: Vec::new(), centre, radius: 0.0 });
+        }
         let squared =
             |row: Row, clump: &Clump| row.squared_distance(&clump.centre, 0.0, frame.scale());
         let homes = points.measure_rows(context, |_, row| {

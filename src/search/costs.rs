@@ -2,8 +2,6 @@
 //!
 //! The figures were fitted to timings once. A plan itself rests on shapes and counts alone.
 
-use std::iter::Sum;
-
 use super::kernels::{Panels, QUAD, Quantised};
 use crate::Table;
 use crate::simd::{IntegerKernel, lane_count};
@@ -24,7 +22,7 @@ pub struct CostModel {
     /// Reading one byte, and one row as it is stored.
     byte: f64,
     fetch: f64,
-    /// One vector's products of four bytes; infinite if there can be no screen.
+    /// One vector's products of four bytes; infinite if there is no integer kernel for the table.
     dot: f64,
     /// The same for two shorts.
     pair: f64,
@@ -35,17 +33,17 @@ impl CostModel {
         let bytes = (table.columns() * table.value_bytes()) as f64;
         let cached = bytes * table.rows() as f64 <= CACHED_BYTES;
         let byte = tuning.byte_cost * if cached { 0.25 } else { 1.0 };
-        let kernel =
-            IntegerKernel::quickest().filter(|_| table.columns() <= Quantised::MOST_COLUMNS);
+        let columns = table.columns();
+        let format = IntegerKernel::quickest().map(IntegerKernel::format);
+        let in_bytes = format.filter(|_| columns <= Quantised::MOST_COLUMNS);
+        let in_shorts = in_bytes.filter(|_| columns >= LEAST_SHORT_COLUMNS);
         Self {
-            columns: table.columns() as f64,
+            columns: columns as f64,
             lanes: lane_count::<f32>() as f64,
             byte,
             fetch: byte * bytes,
-            dot: kernel.map_or(f64::INFINITY, |kernel| kernel.format().cost),
-            pair: kernel
-                .filter(|_| table.columns() >= LEAST_SHORT_COLUMNS)
-                .map_or(f64::INFINITY, |kernel| kernel.format().pair_cost),
+            dot: in_bytes.map_or(f64::INFINITY, |format| format.cost),
+            pair: in_shorts.map_or(f64::INFINITY, |format| format.pair_cost),
         }
     }
 
@@ -85,38 +83,19 @@ impl CostModel {
         self.handling(route) + self.scoring(route, centres.next_multiple_of(unit) as f64)
     }
 
-    /// A scan, the doubts that it usually leaves, and quantising the row once in so many passes.
+    /// A scan, deciding the rows that it usually leaves open (its *doubts*), and quantising the row
+    /// once in `passes`.
     pub fn total(&self, route: Route, centres: usize, passes: f64) -> f64 {
-        let (doubts, quantising) = match route {
-            Route::ShortLanes => {
-                (SHORT_DOUBTS * self.scan(Route::RowLanes, centres), self.handling(Route::RowLanes))
-            }
-            Route::Screened => (
-                BYTE_DOUBTS * (self.staging() + 2.5 * self.single()),
-                self.staging() + 24.0 * self.columns / self.lanes + 120.0,
-            ),
-            _ => (0.0, 0.0),
+        let doubts = match route {
+            Route::ShortLanes => SHORT_DOUBTS * self.scan(Route::RowLanes, centres),
+            Route::Screened => BYTE_DOUBTS * (self.staging() + 2.5 * self.single()),
+            _ => 0.0,
+        };
+        let quantising = match route {
+            Route::ShortLanes => self.handling(Route::RowLanes),
+            Route::Screened => self.staging() + 24.0 * self.columns / self.lanes + 120.0,
+            _ => 0.0,
         };
         self.scan(route, centres) + doubts + quantising / passes
-    }
-}
-
-/// What a search has counted.
-#[derive(Clone, Copy, Default)]
-pub struct Work {
-    /// Rows that were searched, and pairs of a row and a centre that were scored.
-    pub rows: f64,
-    pub pairs: f64,
-    /// The cost of deciding what integers left open.
-    pub doubts: f64,
-}
-
-impl Sum for Work {
-    fn sum<I: Iterator<Item = Self>>(works: I) -> Self {
-        works.fold(Self::default(), |a, b| Self {
-            rows: a.rows + b.rows,
-            pairs: a.pairs + b.pairs,
-            doubts: a.doubts + b.doubts,
-        })
     }
 }

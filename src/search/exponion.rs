@@ -3,15 +3,15 @@
 //! Rows that share a label need only these: a centre that is farther from theirs than twice their
 //! distance to it cannot win.
 
-use super::kernels::{
-    Around, Block, LEAD, LaneCentres, Packed, QUAD, Rounding, SquaredByProduct, fill,
-};
+use super::kernels::{Around, Block, LEAD, Packed, QUAD, Rounding, SquaredByProduct, fill};
 use crate::data::{Groups, score_of, sort_key};
 use crate::runtime::{buffer, spans};
 use crate::{Context, Result};
 
 /// The most centres listed around each.
 const MOST_LISTED: usize = 192;
+/// Centres whose lists are made in one piece of parallel work.
+const PIECE: usize = 24;
 /// The ranks of neighbour that divide a cluster's rows by how far they must look.
 const REACH_RANKS: [usize; 3] = [8, 20, 40];
 
@@ -29,38 +29,31 @@ impl CentreNeighbours {
     /// or where there are too few rows of each label to fill the lanes.
     pub fn if_worthwhile(
         context: &Context,
-        centres: &LaneCentres,
+        staged: &Block<f32>,
         scan_cost: f64,
         rows: usize,
     ) -> Result<Option<Self>> {
-        let (count, columns) = centres.staged.view().dim();
+        let (count, columns) = staged.view().dim();
         let cheap = scan_cost < context.tuning.sorting_cost;
         if count <= 4 * QUAD || cheap || rows < 48 * count {
             return Ok(None);
         }
         let listed = count.next_multiple_of(QUAD).min(MOST_LISTED).min(16 * columns);
-        let (mut labels, mut gaps) = (
-            buffer::filled(count * listed, count as u32)?,
-            buffer::filled(count * (listed + 1), f32::INFINITY)?,
-        );
-        let (packed, rounding, size) =
-            (Packed::from_block(&centres.staged)?, Rounding::of(columns), 24);
-        let pieces = spans(count, size)
-            .zip(labels.chunks_mut(size * listed).zip(gaps.chunks_mut(size * (listed + 1))));
-        context.for_each(pieces, |(span, (labels, gaps))| {
-            let (mut block, mut squares) =
-                (Block::new(size, columns)?, buffer::zeros(size * packed.padded())?);
-            span.clone().for_each(|label| {
-                block.push(centres.staged.row(label), centres.staged.norms[label])
-            });
+        let mut labels = buffer::filled(count * listed, count as u32)?;
+        let mut gaps = buffer::filled(count * (listed + 1), f32::INFINITY)?;
+        let (packed, rounding) = (Packed::from_block(staged)?, Rounding::of(columns));
+        let outputs = labels.chunks_mut(PIECE * listed).zip(gaps.chunks_mut(PIECE * (listed + 1)));
+        context.for_each(spans(count, PIECE).zip(outputs), |(span, (labels, gaps))| {
+            let mut block = Block::new(PIECE, columns)?;
+            span.clone().for_each(|label| block.push(staged.row(label), staged.norms[label]));
+            let mut squares = buffer::zeros(PIECE * packed.padded())?;
             fill(SquaredByProduct, &block, &packed, &mut squares);
-            let mut keys = Vec::new();
+            let mut keys = buffer::with_capacity(count)?;
             for (position, own) in span.enumerate() {
                 let squares = &squares[position * packed.padded()..][..count];
                 let key = |(other, &square): (usize, &f32)| {
-                    let low =
-                        rounding.interval(square, block.norms[position]).0.max(f32::MIN_POSITIVE);
-                    sort_key(low, other as u32)
+                    let low = rounding.interval(square, block.norms[position]).0;
+                    sort_key(low.max(f32::MIN_POSITIVE), other as u32)
                 };
                 keys.clear();
                 keys.extend(squares.iter().enumerate().map(key));
@@ -92,10 +85,8 @@ impl CentreNeighbours {
 
     #[inline(always)]
     pub fn around(&self, label: usize) -> Around<'_> {
-        (
-            &self.labels[label * self.listed..][..self.listed],
-            &self.gaps[label * (self.listed + 1)..][..self.listed + 1],
-        )
+        let listed = self.listed;
+        (&self.labels[label * listed..][..listed], &self.gaps[label * (listed + 1)..][..listed + 1])
     }
 
     /// Sorts rows by the label that `hint` gives, and roughly by the distance that it gives.
@@ -108,22 +99,17 @@ impl CentreNeighbours {
     ) -> Result<(Vec<u32>, Vec<usize>)> {
         const CLASSES: usize = REACH_RANKS.len() + 1;
         let count = self.labels.len() / self.listed;
-        let limits: Vec<[f32; 3]> = (0..count)
-            .map(|label| {
-                REACH_RANKS.map(|rank| self.around(label).1[rank.min(self.listed)] / (1.0 + LEAD))
-            })
-            .collect();
-        let key = |&row: &u32| {
+        let limit = |label, rank: usize| self.around(label).1[rank.min(self.listed)] / (1.0 + LEAD);
+        let limits = (0..count).map(|label| REACH_RANKS.map(|rank| limit(label, rank)));
+        let limits = buffer::collect(limits)?;
+        let keys = buffer::collect(rows.iter().map(|&row| {
             let (label, distance) = hint(row);
-            let [near, middle, far] = limits[label];
-            (CLASSES * label) as u32
-                + u32::from(distance > near)
-                + u32::from(distance > middle)
-                + u32::from(distance > far)
-        };
-        let keys: Vec<u32> = rows.iter().map(key).collect();
+            let [near, middle, far] = limits[label].map(|limit| u32::from(distance > limit));
+            (CLASSES * label) as u32 + near + middle + far
+        }))?;
         let Groups { mut order, starts } = Groups::new(&keys, CLASSES * count)?;
         order.iter_mut().for_each(|at| *at = rows[*at as usize]);
-        Ok((order, (1..=count).map(|label| starts[CLASSES * label] as usize).collect()))
+        let ends = buffer::collect((1..=count).map(|label| starts[CLASSES * label] as usize))?;
+        Ok((order, ends))
     }
 }

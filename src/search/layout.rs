@@ -8,8 +8,8 @@ use super::source::{FEW_ROWS, Source};
 use super::sparse::ByColumn;
 use super::split::Split;
 use super::tiled::Tiles;
+use crate::Result;
 use crate::tuning::Route;
-use crate::{Context, Result};
 
 pub enum Layout<'a> {
     RowLanes(Box<LaneCentres>),
@@ -23,18 +23,17 @@ pub enum Layout<'a> {
 impl<'a> Layout<'a> {
     /// `order` says which centres share a panel; by default, consecutive ones do.
     pub(super) fn new(
-        context: &Context,
         source: &Source<'a>,
         centres: &Centres,
         plan: Plan,
         order: Option<&[u32]>,
     ) -> Result<Self> {
-        let (table, frame) = (&source.table, &source.frame);
+        let Source { context, table, frame, .. } = source;
         if table.rows() <= FEW_ROWS || !centres.undirected.is_empty() {
             return Ok(Self::Unscreened);
         }
         if table.is_sparse() {
-            let by_column = ByColumn::new(context, centres, frame.scale())?;
+            let by_column = ByColumn::new(source, centres)?;
             return Ok(by_column.map_or(Self::Unscreened, Self::Sparse));
         }
         let staged = Block::of_all(context, &centres.table(), frame)?;
@@ -50,18 +49,14 @@ impl<'a> Layout<'a> {
         if plan.splits
             && let Some(clumps) = Clumps::find(context, &centres.table(), frame, by_differences)?
         {
-            let lay_out =
-                |source: &_, centres: &_, plan| Self::new(context, source, centres, plan, None);
-            return Ok(Self::Split(
-                Split::new(context, source, centres, plan, clumps, lay_out)?.into(),
-            ));
+            let lay_out = |source: &_, centres: &_, plan| Self::new(source, centres, plan, None);
+            return Ok(Self::Split(Split::new(source, centres, plan, clumps, lay_out)?.into()));
         }
-        Ok(match plan.route {
-            Route::RowLanes => Self::RowLanes(LaneCentres::new(staged, None)?.into()),
-            Route::ShortLanes => {
-                Self::RowLanes(LaneCentres::new(staged, Some(source.shorts(context)?))?.into())
-            }
-            route => Self::Tiled(Tiles::new(context, staged, order, route.in_integers())?.into()),
-        })
+        let in_integers = plan.route.in_integers();
+        if plan.route.in_lanes() {
+            let shorts = in_integers.then(|| source.shorts()).transpose()?;
+            return Ok(Self::RowLanes(LaneCentres::new(staged, shorts)?.into()));
+        }
+        Ok(Self::Tiled(Tiles::new(context, staged, order, in_integers)?.into()))
     }
 }

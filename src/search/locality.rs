@@ -17,13 +17,14 @@ pub fn by_locality(context: &Context, centres: &Block<f32>, run: usize) -> Resul
         if parts.is_empty() {
             return Ok(order);
         }
-        parts = context.map(parts, |part| Ok(halves(centres, part, run)))?.into_flattened();
+        parts = context.map(parts, |part| halves(centres, part, run))?.into_flattened();
     }
 }
 
-fn halves<'a>(centres: &Block<f32>, part: &'a mut [u32], run: usize) -> [&'a mut [u32]; 2] {
-    let [mut mean, mut axis, mut next] = [(); 3].map(|()| vec![0f32; centres.row(0).len()]);
-    let mut keys = Vec::with_capacity(part.len());
+fn halves<'a>(centres: &Block<f32>, part: &'a mut [u32], run: usize) -> Result<[&'a mut [u32]; 2]> {
+    let zeros = || buffer::zeros::<f32>(centres.row(0).len());
+    let (mut mean, mut axis, mut next) = (zeros()?, zeros()?, zeros()?);
+    let mut keys = buffer::with_capacity(part.len())?;
     with_simd!(|simd| {
         for &label in &*part {
             add_scaled(&mut mean, centres.row(label as usize), (part.len() as f32).recip());
@@ -46,5 +47,5 @@ fn halves<'a>(centres: &Block<f32>, part: &'a mut [u32], run: usize) -> [&'a mut
     let cut = part.len().div_ceil(run) / 2 * run;
     keys.select_nth_unstable_by(cut, |a, b| a.0.total_cmp(&b.0));
     part.iter_mut().zip(&keys).for_each(|(label, key)| *label = key.1);
-    part.split_at_mut(cut).into()
+    Ok(part.split_at_mut(cut).into())
 }

@@ -33,7 +33,7 @@ impl Goal {
 }
 
 impl Plan {
-    /// The plan that costs least, for rows that will be searched so many times.
+    /// The plan that costs least, for rows that will be searched `passes` times.
     pub(super) fn cheapest(source: &Source, goal: Goal, centres: usize, passes: usize) -> Self {
         Self::least(goal, |route| source.costs.total(route, centres, source.sharing(route, passes)))
     }

@@ -19,33 +19,39 @@ pub struct Close {
 }
 
 /// Lower bounds on the squared distances from each row of a block to every centre.
-pub trait Lows {
+pub trait LowerBounds {
     /// Writes, for each row, a limit that at least `count` of its bounds are within.
     fn reaches(&mut self, count: usize, out: &mut [f32]);
     /// Adds the [`sort_key`] of every bound within a limit that is not negative, and of its label.
     fn list<S: Isa>(&mut self, simd: S, position: usize, limit: f32, keys: &mut Vec<u64>);
 }
 
-/// Bounds that are written out: so many for each row, one row after another.
-impl Lows for (&[f32], usize) {
+/// Bounds that are written out in full, one row after another.
+pub struct Written<'a> {
+    pub lows: &'a [f32],
+    pub centres: usize,
+}
+
+impl LowerBounds for Written<'_> {
     fn reaches(&mut self, count: usize, out: &mut [f32]) {
         let mut minima = Vec::new();
-        with_simd!(|simd| for (out, lows) in out.iter_mut().zip(self.0.chunks(self.1)) {
+        with_simd!(|simd| for (out, lows) in out.iter_mut().zip(self.lows.chunks(self.centres)) {
             *out = covering(simd, lows, count, &mut minima).max(0.0);
         })
     }
 
     #[inline(always)]
     fn list<S: Isa>(&mut self, simd: S, position: usize, limit: f32, keys: &mut Vec<u64>) {
-        let lows = &self.0[position * self.1..][..self.1];
+        let lows = &self.lows[position * self.centres..][..self.centres];
         for_each_at_most(simd, lows, limit, |label| keys.push(sort_key(lows[label], label as u32)));
     }
 }
 
+/// Collects the `count` nearest centres of rows, block by block.
 pub struct Several<'a> {
-    source: &'a Source<'a>,
-    centres: &'a Centres,
-    count: usize,
+    pub source: &'a Source<'a>,
+    pub centres: &'a Centres,
+    pub count: usize,
     pub found: Vec<Close>,
 }
 
@@ -55,17 +61,13 @@ fn rough(limit: f64) -> f32 {
     (limit as f32).next_up()
 }
 
-impl<'a> Several<'a> {
-    pub fn new(source: &'a Source<'a>, centres: &'a Centres, count: usize) -> Self {
-        Self { source, centres, count, found: Vec::new() }
-    }
-
+impl Several<'_> {
     /// Adds the centres of some rows, whose positions start at `first`.
     pub fn add(
         &mut self,
         first: usize,
         rows: &[u32],
-        lows: &mut impl Lows,
+        lows: &mut impl LowerBounds,
         limits: &[f64],
     ) -> Result<()> {
         let (Self { source, centres, count, .. }, found) = (&*self, &mut Vec::new());

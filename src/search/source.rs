@@ -15,6 +15,7 @@ pub const FEW_ROWS: usize = 2;
 const SPARE_BYTES: usize = 16 << 20;
 
 pub struct Source<'a> {
+    pub context: &'a Context,
     /// Under cosine, its rows are read at length one.
     pub table: Table<'a>,
     /// The origin and unit in which distances are measured.
@@ -27,10 +28,14 @@ pub struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub fn new(context: &Context, table: Table<'a>, frame: Frame) -> Self {
-        let (costs, (kept, quantised, shorts)) =
-            (CostModel::new(&context.tuning, &table), Default::default());
-        Self { table, frame, costs, kept, quantised, shorts }
+    pub fn new(context: &'a Context, table: Table<'a>, frame: Frame) -> Self {
+        let costs = CostModel::new(&context.tuning, &table);
+        let (kept, quantised, shorts) = Default::default();
+        Self { context, table, frame, costs, kept, quantised, shorts }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.table.rows()
     }
 
     /// Whether rows and centres are compared by their directions alone.
@@ -38,12 +43,12 @@ impl<'a> Source<'a> {
         self.table.factors().is_some()
     }
 
-    /// The rows as sixteen-bit lanes read them.
-    pub(super) fn shorts(&self, context: &Context) -> Result<&ShortRows> {
+    /// The rows' quantisation to sixteen bits, which is chosen on first use.
+    pub(super) fn shorts(&self) -> Result<&ShortRows> {
         if let Some(shorts) = self.shorts.get() {
             return Ok(shorts);
         }
-        let shorts = ShortRows::new(context, &self.table, &self.frame)?;
+        let shorts = ShortRows::new(self.context, &self.table, &self.frame)?;
         Ok(self.shorts.get_or_init(|| shorts))
     }
 
@@ -51,21 +56,20 @@ impl<'a> Source<'a> {
     pub(super) fn sharing(&self, route: Route, passes: usize) -> f64 {
         let values = self.table.rows() * self.table.columns();
         let bytes = values * if route == Route::ShortLanes { 2 } else { 1 };
+        let room = SPARE_BYTES.max(values * self.table.value_bytes() / 2);
         match self.kept.get() {
             Some(&kept) if kept == route => f64::INFINITY,
-            None if bytes <= SPARE_BYTES.max(values * self.table.value_bytes() / 2) => {
-                passes as f64
-            }
+            None if bytes <= room => passes as f64,
             _ => 1.0,
         }
     }
 
     /// Keeps the rows in the route's integers, if there is room and more than one pass.
-    pub(super) fn keep(&self, context: &Context, route: Route, passes: usize) -> Result<()> {
-        let (table, frame) = (&self.table, &self.frame);
+    pub(super) fn keep(&self, route: Route, passes: usize) -> Result<()> {
+        let Self { context, table, frame, .. } = self;
         let wanted = route.in_integers() && self.sharing(route, passes) > 1.0;
         match IntegerKernel::quickest().filter(|_| wanted && self.kept.set(route).is_ok()) {
-            Some(_) if route.in_lanes() => self.shorts(context)?.keep(context, table, frame)?,
+            Some(_) if route.in_lanes() => self.shorts()?.keep(context, table, frame)?,
             Some(kernel) => {
                 _ = self.quantised.set(Quantised::of(context, table, frame, kernel.format())?)
             }

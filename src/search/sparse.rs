@@ -1,11 +1,12 @@
 //! Sparse rows against centres that are stored column by column.
 
 use super::centres::Centres;
-use super::kernels::Rounding;
-use super::tie_break::{Found, Nearest, TieBreaker};
+use super::kernels::{Found, Nearest, Rounding};
+use super::source::Source;
+use super::tie_break::TieBreaker;
+use crate::Result;
 use crate::runtime::{Aligned, buffer, spans};
 use crate::simd::{Isa, lane_count, least_two, with_simd};
-use crate::{Context, Result};
 
 pub struct ByColumn {
     values: Aligned<f32>,
@@ -18,41 +19,38 @@ const PIECE_COLUMNS: usize = 1024;
 
 impl ByColumn {
     /// Returns `None` if a centre is too far out for float32.
-    pub fn new(context: &Context, centres: &Centres, scale: f64) -> Result<Option<Self>> {
+    pub fn new(source: &Source, centres: &Centres) -> Result<Option<Self>> {
         let mut norms = buffer::collect(centres.lengths.iter().map(|&length| length as f32))?;
         if !norms.iter().all(|&norm| norm < Rounding::LARGEST_NORM) {
             return Ok(None);
         }
-        let (width, columns) =
-            (norms.len().next_multiple_of(2 * lane_count::<f32>()), centres.exact.ncols());
+        let (scale, columns) = (source.frame.scale(), centres.exact.ncols());
+        let width = norms.len().next_multiple_of(2 * lane_count::<f32>());
         norms.resize(width, f32::INFINITY);
         let mut values = Aligned::zeros(columns.saturating_mul(width))?;
-        context.for_each(
-            spans(columns, PIECE_COLUMNS).zip(values.chunks_mut(PIECE_COLUMNS * width)),
-            |(band, out)| {
-                for (span, out) in spans(band.len(), 32).zip(out.chunks_mut(32 * width)) {
-                    for label in 0..centres.count() {
-                        let values = &centres.centre(label)[band.start..][span.clone()];
-                        out.chunks_exact_mut(width)
-                            .zip(values)
-                            .for_each(|(out, value)| out[label] = (value * scale) as f32);
-                    }
+        let pieces = spans(columns, PIECE_COLUMNS).zip(values.chunks_mut(PIECE_COLUMNS * width));
+        source.context.for_each(pieces, |(band, out)| {
+            for (span, out) in spans(band.len(), 32).zip(out.chunks_mut(32 * width)) {
+                for label in 0..centres.count() {
+                    let values = &centres.centre(label)[band.start..][span.clone()];
+                    let columns = out.chunks_exact_mut(width).zip(values);
+                    columns.for_each(|(out, value)| out[label] = (value * scale) as f32);
                 }
-                Ok(())
-            },
-        )?;
+            }
+            Ok(())
+        })?;
         Ok(Some(Self { values, norms }))
     }
 }
 
 /// One thread's buffer.
-pub struct SparseSearch<'a> {
+pub struct SparseScorer<'a> {
     tie_breaker: TieBreaker<'a>,
     centres: &'a ByColumn,
     squares: Aligned<f32>,
 }
 
-impl<'a> SparseSearch<'a> {
+impl<'a> SparseScorer<'a> {
     pub fn new(tie_breaker: TieBreaker<'a>, centres: &'a ByColumn) -> Result<Self> {
         Ok(Self { tie_breaker, centres, squares: Aligned::zeros(centres.norms.len())? })
     }
@@ -72,12 +70,11 @@ impl<'a> SparseSearch<'a> {
                 row.times(simd, &self.centres.values, source.frame.scale(), squares);
             },
         );
-        squares
-            .iter_mut()
-            .zip(&self.centres.norms)
-            .for_each(|(square, length)| *square = norm + length - 2.0 * *square);
-        Some((Rounding::of(terms), norm))
-            .filter(|(rounding, _)| rounding.is_usable() && norm < Rounding::LARGEST_NORM)
+        for (square, length) in squares.iter_mut().zip(&self.centres.norms) {
+            *square = norm + length - 2.0 * *square;
+        }
+        let rounding = Rounding::of(terms);
+        (rounding.is_usable() && norm < Rounding::LARGEST_NORM).then_some((rounding, norm))
     }
 
     pub fn nearest(&mut self, rows: &[u32], found: &mut Found) -> Result<()> {
@@ -88,8 +85,8 @@ impl<'a> SparseSearch<'a> {
                     continue;
                 };
                 let (label, first, second) = least_two(simd, &self.squares);
-                let (high, low) =
-                    (rounding.interval(first, norm).1, rounding.interval(second, norm).0);
+                let high = rounding.interval(first, norm).1;
+                let low = rounding.interval(second, norm).0;
                 let is_open =
                     |&label: &usize| rounding.interval(self.squares[label], norm).0 <= high;
                 let mut open = (0..self.tie_breaker.centres.count()).filter(is_open);

@@ -5,23 +5,24 @@
 
 use super::centres::Centres;
 use super::clumps::{Clump, Clumps};
-use super::kernels::{Block, Packed, Rounding, SquaredByProduct, fill};
+use super::kernels::{Block, Found, Nearest, Packed, Rounding, SquaredByProduct, fill};
 use super::plan::Plan;
 use super::several::Close;
 use super::source::Source;
-use super::tie_break::{Found, Nearest, TieBreaker};
+use super::tie_break::TieBreaker;
+use crate::Result;
 use crate::data::Frame;
 use crate::runtime::{buffer, spans};
 use crate::simd::{scaled_gap, select};
-use crate::{Context, Result};
 
 /// Covers the rounding of a root, and of the sums that follow.
 const SLACK: f32 = 1e-6;
 
-/// Some of the centres, in a layout `L` of their own.
+/// Some of the centres, in a layout of their own. `L` is always [`Layout`](super::Layout), which
+/// itself may hold a [`Split`].
 pub struct Part<'a, L> {
     labels: Vec<u32>,
-    /// The rows about a clump's own origin. The other centres share the whole search's.
+    /// The same rows in a frame whose origin is in the clump; `None` for the centres in no clump.
     pub source: Option<Source<'a>>,
     pub centres: Centres,
     pub layout: L,
@@ -45,7 +46,6 @@ struct Reach {
 impl<'a, L> Split<'a, L> {
     /// `lay_out` packs one part's centres by a plan.
     pub fn new(
-        context: &Context,
         source: &Source<'a>,
         centres: &Centres,
         plan: Plan,
@@ -64,16 +64,13 @@ impl<'a, L> Split<'a, L> {
         };
         let mut middles = buffer::matrix(clumps.len(), table.columns())?;
         let (mut parts, mut reaches) = (Vec::new(), Vec::new());
-        for (Clump { members, centre, radius }, mut middle) in
-            clumps.into_iter().zip(middles.rows_mut())
-        {
-            middle.assign(&ndarray::aview1(&centre));
-            let gaps = rest
-                .iter()
-                .map(|&label| scaled_gap(centres.centre(label as usize), &centre, scale));
+        for (at, Clump { members, centre, radius }) in clumps.into_iter().enumerate() {
+            middles.row_mut(at).assign(&ndarray::aview1(&centre));
+            let gap = |&label: &u32| scaled_gap(centres.centre(label as usize), &centre, scale);
+            let gaps = rest.iter().map(gap);
             let clearance = gaps.fold(f32::MAX.into(), f64::min).sqrt() as f32 * (1.0 - SLACK);
             reaches.push(Reach { radius: radius as f32 * (1.0 + SLACK), clearance });
-            let own = Source::new(context, table.clone(), Frame::uniform(centre, scale)?);
+            let own = Source::new(source.context, table.clone(), Frame::uniform(centre, scale)?);
             parts.push(part(members, Some(own))?);
         }
         if !rest.is_empty() {
@@ -94,18 +91,16 @@ impl<'a, L> Split<'a, L> {
         let (lows, mut highs) = self.bounds(tie_breaker.source, rows, 1)?;
         let (mut best, mut beyond) =
             (vec![None::<Nearest>; rows.len()], vec![f32::MAX; rows.len()]);
-        for (index, (part, lows)) in
-            self.parts.iter().zip(lows.chunks(rows.len().max(1))).enumerate()
-        {
+        for (index, lows) in lows.chunks(rows.len().max(1)).enumerate() {
             let open = select(rows.len(), |at| !(lows[at] > highs[at]), |at| at as u32);
             for ((beyond, &low), &high) in beyond.iter_mut().zip(lows).zip(&highs) {
                 *beyond = if low > high && low < *beyond { low } else { *beyond };
             }
             let within = search(index, &Vec::from_iter(open.iter().map(|&at| rows[at as usize])))?;
-            found.work = [found.work, within.work].into_iter().sum();
+            found.doubts += within.doubts;
             for (place, at) in open.into_iter().map(|at| at as usize).enumerate() {
                 let mut new = within.get(place);
-                new.label = part.labels[new.label as usize];
+                new.label = self.parts[index].labels[new.label as usize];
                 if let Some(old) = best[at] {
                     let mut both = [old.label as usize, new.label as usize].into_iter();
                     new = tie_breaker.among(rows[at], &mut both, old.lower.min(new.lower))?;
@@ -114,8 +109,7 @@ impl<'a, L> Split<'a, L> {
             }
         }
         for (at, (best, beyond)) in best.into_iter().zip(beyond).enumerate() {
-            let best = best
-                .expect("a row searches the clump of its nearest leader, or finds a nearer centre");
+            let best = best.expect("every row searches at least one part");
             found.set(at, Nearest { lower: best.lower.min(beyond), ..best });
         }
         Ok(())
@@ -134,20 +128,16 @@ impl<'a, L> Split<'a, L> {
         let squared = |bound: f32| f64::from(bound.max(0.0)).powi(2);
         let mut limits = Vec::from_iter(limits.iter().zip(highs).map(|(a, b)| a.min(squared(b))));
         let mut found = Vec::new();
-        for (index, (part, lows)) in
-            self.parts.iter().zip(lows.chunks(rows.len().max(1))).enumerate()
-        {
+        for (index, lows) in lows.chunks(rows.len().max(1)).enumerate() {
             let open = select(rows.len(), |at| squared(lows[at]) <= limits[at], |at| at as u32);
             let (listed, own): (Vec<_>, Vec<_>) =
                 open.iter().map(|&at| (rows[at as usize], limits[at as usize])).unzip();
             for closes in search(index, &listed, &own)?.chunk_by(|a, b| a.position == b.position) {
                 let position = open[closes[0].position as usize];
-                let label = |close: &Close| part.labels[close.label as usize];
-                found.extend(closes.iter().map(|close| Close {
-                    position,
-                    label: label(close),
-                    ..*close
-                }));
+                for &Close { label, squared, .. } in closes {
+                    let label = self.parts[index].labels[label as usize];
+                    found.push(Close { position, label, squared });
+                }
                 if let Some(last) = closes.get(count - 1) {
                     limits[position as usize] = last.squared;
                 }
@@ -173,23 +163,22 @@ impl<'a, L> Split<'a, L> {
             fill(SquaredByProduct, &block, &self.leaders, &mut squares);
             for ((at, squares), &norm) in span.zip(squares.chunks_exact(stride)).zip(&block.norms) {
                 // A row beyond float32, or of zeros under cosine, searches every part.
-                if !(norm < Rounding::LARGEST_NORM) || source.table.factor(rows[at] as usize) == 0.0
-                {
+                let is_zero = source.table.factor(rows[at] as usize) == 0.0;
+                if is_zero || !(norm < Rounding::LARGEST_NORM) {
                     continue;
                 }
-                for (part, (&square, reach)) in
-                    (first_clump..).zip(squares.iter().zip(&self.reaches))
-                {
+                for (clump, (&square, reach)) in squares.iter().zip(&self.reaches).enumerate() {
+                    let part = first_clump + clump;
                     let (low, high) = rounding.interval(square, norm);
-                    let (low, high) =
-                        (low.max(0.0).sqrt() * (1.0 - SLACK), high.sqrt() * (1.0 + SLACK));
+                    let low = low.max(0.0).sqrt() * (1.0 - SLACK);
+                    let high = high.sqrt() * (1.0 + SLACK);
                     lows[part * rows.len() + at] = low - reach.radius;
                     if first_clump > 0 {
                         lows[at] = (reach.clearance - high).max(lows[at]);
                     }
                     if count <= self.parts[part].labels.len() {
-                        highs[at] =
-                            highs[at].min(if count > 1 { high + reach.radius } else { high });
+                        let farthest = if count > 1 { high + reach.radius } else { high };
+                        highs[at] = highs[at].min(farthest);
                     }
                 }
             }

@@ -1,43 +1,10 @@
-//! Decides between centres for a single row: in float32 where that is sure, else in float64.
+//! Decides in float64 between the centres that float32 leaves open for a row.
 
 use super::centres::Centres;
-use super::costs::Work;
-use super::kernels::Standing;
+use super::kernels::Nearest;
 use super::source::Source;
 use crate::data::each_row;
 use crate::{Error, Result};
-
-/// A row's nearest centre, with bounds on the distances to it and to every other.
-#[derive(Clone, Copy)]
-pub struct Nearest {
-    pub label: u32,
-    pub upper: f32,
-    pub lower: f32,
-}
-
-/// The nearest centres of a list of rows, by position, and the work that they took.
-pub struct Found {
-    pub standing: Standing,
-    pub work: Work,
-}
-
-impl Found {
-    pub fn with_room(rows: usize) -> Result<Self> {
-        Ok(Self { standing: Standing::with_room(rows)?, work: Work::default() })
-    }
-
-    #[inline(always)]
-    pub fn get(&self, at: usize) -> Nearest {
-        let Standing { labels, uppers, lowers } = &self.standing;
-        Nearest { label: labels[at], upper: uppers[at], lower: lowers[at] }
-    }
-
-    #[inline(always)]
-    pub fn set(&mut self, at: usize, nearest: Nearest) {
-        let Standing { labels, uppers, lowers } = &mut self.standing;
-        (labels[at], uppers[at], lowers[at]) = (nearest.label, nearest.upper, nearest.lower);
-    }
-}
 
 /// A centre, and an interval that holds its squared distance to the row at hand.
 #[derive(Clone, Copy)]

@@ -4,11 +4,10 @@
 //! still in question are measured one by one in float32, and in float64 if they still tie.
 
 use super::centres::Centres;
-use super::costs::Work;
-use super::kernels::{Block, FAR, MOST_ROWS, Panels, Rounding, Screen};
-use super::several::Lows;
+use super::kernels::{Block, FAR, Found, MOST_ROWS, Panels, Rounding, Screen};
+use super::several::LowerBounds;
 use super::source::Source;
-use super::tie_break::{Candidate, Found, TieBreaker};
+use super::tie_break::{Candidate, TieBreaker};
 use crate::data::{each_row, sort_key};
 use crate::runtime::{Aligned, buffer};
 use crate::simd::{
@@ -58,14 +57,29 @@ impl Tiles {
             + columns / if self.panels.are_quantised() { 4.0 } else { 1.0 };
         ((65_536.0 / per_row) as usize / 64 * 64).clamp(64, MOST_ROWS)
     }
+
+    /// Bounds a staged row's squared distance to one centre, from float32 differences.
+    #[inline(always)]
+    fn measure<S: Isa>(
+        &self,
+        simd: S,
+        row: &[f32],
+        rounding: Rounding,
+        norm: f32,
+        label: u32,
+    ) -> Candidate {
+        let squared = squared_distance(simd, row, self.staged.row(label as usize));
+        let (low, high) = rounding.of_differences(squared, norm);
+        Candidate { label: label as usize, low, high }
+    }
 }
 
 /// One thread's buffers. Rows are known by their positions in the block.
-pub struct Tiled<'a> {
+pub struct TileScorer<'a> {
     tie_breaker: TieBreaker<'a>,
     pub tiles: &'a Tiles,
     pub screen: Screen<'a>,
-    /// Each row's least score, its panel, and its next least.
+    /// Each row's least score, the panel that it is in, and the row's second least score.
     first: Aligned<f32>,
     panel: Aligned<f32>,
     second: Aligned<f32>,
@@ -75,18 +89,21 @@ pub struct Tiled<'a> {
     row: Aligned<f32>,
     /// The panels that the row at hand has to look into.
     open: Vec<usize>,
-    pub work: Work,
+    /// The cost so far of deciding what eight bits left open.
+    doubts: f64,
+    /// How many pairs of a row and a centre have been scored.
+    pub pairs: f64,
 }
 
-impl<'a> Tiled<'a> {
+impl<'a> TileScorer<'a> {
     pub fn new(
         source: &'a Source<'a>,
         centres: &'a Centres,
         tiles: &'a Tiles,
         capacity: usize,
     ) -> Result<Self> {
-        let (kept, vector) =
-            (source.quantised.get(), || Aligned::zeros(capacity.next_multiple_of(MOST_LANES)));
+        let kept = source.quantised.get();
+        let vector = || Aligned::zeros(capacity.next_multiple_of(MOST_LANES));
         Ok(Self {
             tie_breaker: TieBreaker { source, centres },
             tiles,
@@ -98,7 +115,8 @@ impl<'a> Tiled<'a> {
             highs: vector()?,
             row: Aligned::zeros(tiles.staged.row(0).len())?,
             open: Vec::new(),
-            work: Work::default(),
+            doubts: 0.0,
+            pairs: 0.0,
         })
     }
 
@@ -137,10 +155,9 @@ impl<'a> Tiled<'a> {
             open.push(positions[at]);
         });
         let (measured, costs) = (self.settle(&open_rows, &open)?, self.tie_breaker.source.costs);
-        self.work.pairs += (self.screen.scored * self.screen.panels.width()) as f64;
+        self.pairs += (self.screen.scored * self.screen.panels.width()) as f64;
         if self.screen.panels.are_quantised() {
-            self.work.doubts +=
-                costs.staging() * open.len() as f64 + costs.single() * measured as f64;
+            self.doubts += costs.staging() * open.len() as f64 + costs.single() * measured as f64;
         }
         Ok(())
     }
@@ -180,9 +197,8 @@ impl<'a> Tiled<'a> {
             }
             let place = screen.place(panel, score);
             screen.take(panel, position, place);
-            let gap = screen.gap(position, place);
             self.labels[position] = order[place];
-            highs[position] = screen.rounding.interval(score + gap + norm, norm).1;
+            highs[position] = screen.high_of_score(position, place, score);
         }
         // Apart from the loop above, so that its small stores have landed before these wide loads.
         for positions in positions.chunks(8) {
@@ -223,17 +239,11 @@ impl<'a> Tiled<'a> {
     #[inline(always)]
     fn settle_row<S: Isa>(&mut self, simd: S, row: u32, position: usize) -> usize {
         let (screen, tiles, staged) = (&mut self.screen, self.tiles, &self.row[..]);
-        let (rounding, norm, width) =
-            (screen.rounding, screen.norms[position], screen.panels.width());
-        let mut best = measure(simd, tiles, staged, (rounding, norm), self.labels[position]);
-        let (mut limit, mut measured, (least, stride)) =
-            (rounding.limit(best.high, norm), 1, screen.least());
-        self.open.clear();
-        for_each_wanted(
-            screen.panels.count(),
-            |panel| least[panel * stride + position] <= limit,
-            |panel| self.open.push(panel),
-        );
+        let (rounding, norm) = (screen.rounding, screen.norms[position]);
+        let width = screen.panels.width();
+        let mut best = tiles.measure(simd, staged, rounding, norm, self.labels[position]);
+        let (mut limit, mut measured) = (rounding.limit(best.high, norm), 1);
+        screen.list_open(position, limit, &mut self.open);
         let mut displaced = Vec::new();
         for &panel in &self.open {
             let scores = &*screen.scores(panel, position);
@@ -245,7 +255,7 @@ impl<'a> Tiled<'a> {
             }
             for lane in set_bits(open) {
                 let label = tiles.order[panel * width + lane];
-                let challenger = measure(simd, tiles, staged, (rounding, norm), label);
+                let challenger = tiles.measure(simd, staged, rounding, norm, label);
                 if self.tie_breaker.prefers(row, challenger, best) {
                     displaced.push(std::mem::replace(&mut best, challenger));
                 } else {
@@ -257,13 +267,10 @@ impl<'a> Tiled<'a> {
             limit = limit.min(rounding.limit(best.high, norm));
         }
         for loser in displaced {
-            let (panel, (least, stride)) =
-                (tiles.places[loser.label] as usize / width, screen.least());
-            screen.set_least(
-                panel,
-                position,
-                least[panel * stride + position].min(loser.low - norm),
-            );
+            let panel = tiles.places[loser.label] as usize / width;
+            let (least, stride) = screen.least();
+            let score = least[panel * stride + position].min(loser.low - norm);
+            screen.set_least(panel, position, score);
         }
         (self.labels[position], self.highs[position]) = (best.label as u32, best.high);
         measured
@@ -276,22 +283,16 @@ impl<'a> Tiled<'a> {
                 self.rank(simd, rows.len());
                 for top in (0..rows.len()).step_by(Lanes::splat(simd, 0f32).values().len()) {
                     let norms = Lanes::load(simd, &self.screen.norms[top..]);
-                    let low = self
-                        .screen
-                        .rounding
-                        .low(Lanes::load(simd, &self.first[top..]) + norms, norms);
-                    low.max(low.constant(0.0))
-                        .root_below()
-                        .store(&mut found.standing.lowers[start + top..]);
-                    Lanes::load(simd, &self.highs[top..])
-                        .sqrt()
-                        .store(&mut found.standing.uppers[start + top..]);
+                    let scores = Lanes::load(simd, &self.first[top..]);
+                    let lowers = self.screen.rounding.lower_of_scores(scores, norms);
+                    let uppers = Lanes::load(simd, &self.highs[top..]).sqrt();
+                    lowers.store(&mut found.lowers[start + top..]);
+                    uppers.store(&mut found.uppers[start + top..]);
                 }
             });
-            found.standing.labels[start..][..rows.len()]
-                .copy_from_slice(&self.labels[..rows.len()]);
+            found.labels[start..][..rows.len()].copy_from_slice(&self.labels[..rows.len()]);
         }
-        found.work = std::mem::take(&mut self.work);
+        found.doubts = std::mem::take(&mut self.doubts);
         Ok(())
     }
 
@@ -304,8 +305,8 @@ impl<'a> Tiled<'a> {
             with_simd!(|_| for (position, out) in out.chunks_exact_mut(count).enumerate() {
                 let (rounding, norm) = (self.screen.rounding, self.screen.norms[position]);
                 for (panel, out) in out.chunks_mut(width).enumerate() {
-                    for (out, &mut score) in out.iter_mut().zip(self.screen.scores(panel, position))
-                    {
+                    let scores = self.screen.scores(panel, position);
+                    for (out, &mut score) in out.iter_mut().zip(scores) {
                         *out = rounding.low_of_score(score, norm);
                     }
                 }
@@ -314,9 +315,9 @@ impl<'a> Tiled<'a> {
     }
 }
 
-/// Of the block that was scored last, with the centres in order. Only the panels whose least score
-/// is low enough are looked into.
-impl Lows for Tiled<'_> {
+/// The bounds of the block that was scored last, whose centres must be in label order. Only the
+/// panels whose least score is low enough are looked into.
+impl LowerBounds for TileScorer<'_> {
     /// The `count`-th least of the panels' least scores, for a vector of rows at a time.
     fn reaches(&mut self, count: usize, out: &mut [f32]) {
         if count > self.screen.panels.count() {
@@ -344,20 +345,18 @@ impl Lows for Tiled<'_> {
     #[inline(always)]
     fn list<S: Isa>(&mut self, simd: S, position: usize, limit: f32, keys: &mut Vec<u64>) {
         let (screen, count) = (&mut self.screen, self.tiles.order.len());
-        let (rounding, norm, width) =
-            (screen.rounding, screen.norms[position], screen.panels.width());
+        let (rounding, norm) = (screen.rounding, screen.norms[position]);
+        let width = screen.panels.width();
         if !(norm < Rounding::LARGEST_NORM) {
             return keys.extend((0..count as u32).map(|label| sort_key(0.0, label)));
         }
-        let (highest, (least, stride)) = (rounding.limit(limit, norm), screen.least());
-        self.open.clear();
-        let is_open = |panel| least[panel * stride + position] <= highest;
-        for_each_wanted(screen.panels.count(), is_open, |panel| self.open.push(panel));
+        let highest = rounding.limit(limit, norm);
+        screen.list_open(position, highest, &mut self.open);
         for &panel in &self.open {
             let scores = &*screen.scores(panel, position);
             for lane in set_bits(at_most(simd, scores, highest)) {
-                let (low, label) =
-                    (rounding.low_of_score(scores[lane], norm), panel * width + lane);
+                let low = rounding.low_of_score(scores[lane], norm);
+                let label = panel * width + lane;
                 keys.extend((low <= limit && label < count).then_some(sort_key(low, label as u32)));
             }
         }
@@ -369,21 +368,8 @@ impl Lows for Tiled<'_> {
 fn at_most<S: Isa>(simd: S, scores: &[f32], limit: f32) -> u32 {
     let mut bits = 0;
     for (vector, scores) in scores.chunks_exact(Lanes::<S>::COUNT).enumerate() {
-        bits |= Lanes::load(simd, scores).at_most(Lanes::splat(simd, limit))
-            << (vector * Lanes::<S>::COUNT);
+        let within = Lanes::load(simd, scores).at_most(Lanes::splat(simd, limit));
+        bits |= within << (vector * Lanes::<S>::COUNT);
     }
     bits
-}
-
-#[inline(always)]
-fn measure<S: Isa>(
-    simd: S,
-    tiles: &Tiles,
-    row: &[f32],
-    (rounding, norm): (Rounding, f32),
-    label: u32,
-) -> Candidate {
-    let squared = squared_distance(simd, row, tiles.staged.row(label as usize));
-    let (low, high) = rounding.of_differences(squared, norm);
-    Candidate { label: label as usize, low, high }
 }

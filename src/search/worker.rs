@@ -1,14 +1,15 @@
 //! One thread's share of a search, by whichever route the centres are packed for.
 
 use super::centres::Centres;
+use super::kernels::Found;
 use super::layout::Layout;
-use super::row_lanes::Ranker;
-use super::several::{Close, Several};
+use super::row_lanes::LaneScorer;
+use super::several::{Close, Several, Written};
 use super::source::Source;
-use super::sparse::SparseSearch;
+use super::sparse::SparseScorer;
 use super::split::Split;
-use super::tie_break::{Found, TieBreaker};
-use super::tiled::Tiled;
+use super::tie_break::TieBreaker;
+use super::tiled::TileScorer;
 use crate::Result;
 use crate::runtime::{buffer, spans};
 
@@ -23,9 +24,9 @@ pub struct Worker<'a> {
 
 /// A route's own buffers.
 pub enum Scorer<'a> {
-    RowLanes(Ranker<'a>),
-    Tiled(Box<Tiled<'a>>),
-    Sparse(SparseSearch<'a>),
+    RowLanes(LaneScorer<'a>),
+    Tiled(Box<TileScorer<'a>>),
+    Sparse(SparseScorer<'a>),
     /// Centres split into clumps, with a worker for each part.
     Split(&'a Split<'a, Layout<'a>>, Vec<Worker<'a>>),
     Unscreened,
@@ -41,12 +42,12 @@ impl<'a> Worker<'a> {
     ) -> Result<Self> {
         let tie_breaker = TieBreaker { source, centres };
         let scorer = match layout {
-            Layout::RowLanes(lanes) => Scorer::RowLanes(Ranker::new(tie_breaker, lanes)?),
+            Layout::RowLanes(lanes) => Scorer::RowLanes(LaneScorer::new(tie_breaker, lanes)?),
             Layout::Tiled(tiles) => {
                 let capacity = tiles.block_rows(1.0).min(rows);
-                Scorer::Tiled(Tiled::new(source, centres, tiles, capacity)?.into())
+                Scorer::Tiled(TileScorer::new(source, centres, tiles, capacity)?.into())
             }
-            Layout::Sparse(by_column) => Scorer::Sparse(SparseSearch::new(tie_breaker, by_column)?),
+            Layout::Sparse(by_column) => Scorer::Sparse(SparseScorer::new(tie_breaker, by_column)?),
             Layout::Split(split) => {
                 let workers = split.parts.iter().map(|part| {
                     let source = part.source.as_ref().unwrap_or(source);
@@ -63,13 +64,12 @@ impl<'a> Worker<'a> {
     pub fn nearest(&mut self, rows: &[u32]) -> Result<Found> {
         let (tie_breaker, mut found) = (self.tie_breaker, Found::with_room(rows.len())?);
         match &mut self.scorer {
-            Scorer::RowLanes(ranker) => ranker.nearest(rows, &mut found)?,
+            Scorer::RowLanes(lanes) => lanes.nearest(rows, &mut found)?,
             Scorer::Tiled(tiled) => tiled.nearest(rows, &mut found)?,
             Scorer::Sparse(sparse) => sparse.nearest(rows, &mut found)?,
             Scorer::Split(split, workers) => {
-                split.nearest(tie_breaker, rows, &mut found, |part, rows| {
-                    workers[part].nearest(rows)
-                })?
+                let search = |part: usize, rows: &[u32]| workers[part].nearest(rows);
+                split.nearest(tie_breaker, rows, &mut found, search)?
             }
             Scorer::Unscreened => {
                 for (at, &row) in rows.iter().enumerate() {
@@ -89,11 +89,10 @@ impl<'a> Worker<'a> {
                 workers[part].several(rows, count, limits)
             });
         }
-        let mut several = Several::new(source, centres, count);
-        let size = if let Scorer::Tiled(tiled) = &self.scorer {
-            tiled.capacity()
-        } else {
-            self.block_rows()
+        let mut several = Several { source, centres, count, found: Vec::new() };
+        let size = match &self.scorer {
+            Scorer::Tiled(tiled) => tiled.capacity(),
+            _ => self.block_rows(),
         };
         for block in spans(rows.len(), size) {
             let (rows, limits) = (&rows[block.clone()], &limits[block.clone()]);
@@ -101,7 +100,8 @@ impl<'a> Worker<'a> {
                 tiled.score(rows);
                 several.add(block.start, rows, &mut **tiled, limits)?;
             } else {
-                several.add(block.start, rows, &mut (self.lows(rows)?, centres.count()), limits)?;
+                let mut lows = Written { lows: self.lows(rows)?, centres: centres.count() };
+                several.add(block.start, rows, &mut lows, limits)?;
             }
         }
         Ok(several.found)

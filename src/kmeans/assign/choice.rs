@@ -4,24 +4,22 @@ use super::assigner::Assigner;
 use super::brute::Brute;
 use super::hamerly::Hamerly;
 use super::yinyang::Yinyang;
+use crate::Result;
 use crate::kmeans::problem::Problem;
 use crate::search::{Centres, Goal, Layout, Search};
-use crate::{Context, Result};
 
-/// Plans for so many `passes` from these centres. Without `bounds`, every distance is scored at
+/// Plans for about `passes` steps from these centres. Without `bounds`, every distance is scored at
 /// every step.
 pub fn assigner(
-    context: &Context,
     problem: &Problem,
     centres: &Centres,
     bounds: bool,
     passes: usize,
 ) -> Result<Box<dyn Assigner>> {
-    let Search { plan, layout, .. } =
-        Search::new(context, problem, centres, Goal::Nearest, passes)?;
+    let Search { plan, layout, .. } = Search::new(problem, centres, Goal::Nearest, passes)?;
     Ok(match layout {
         _ if !bounds => Box::new(Brute(plan)),
-        Layout::Tiled(tiles) => Box::new(Yinyang::new(context, problem, plan, &tiles.staged)?),
+        Layout::Tiled(tiles) => Box::new(Yinyang::new(problem, plan, &tiles.staged)?),
         _ => Box::new(Hamerly::new(problem, plan, centres.count())?),
     })
 }
@@ -29,6 +27,7 @@ pub fn assigner(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Context;
     use crate::Table;
     use crate::kmeans::sums::UNLABELLED;
     use crate::runtime::Random;
@@ -52,16 +51,17 @@ mod tests {
         data: &Array2<f64>,
         table: Table,
         clusters: usize,
-        (bounds, passes): (bool, usize),
+        bounds: bool,
+        passes: usize,
     ) {
         let problem = Problem::plain(context, table);
         let mut centres =
             Centres::new(&problem, data.slice(s![..clusters, ..]).to_owned()).unwrap();
-        let mut assigner = assigner(context, &problem, &centres, bounds, passes).unwrap();
+        let mut assigner = assigner(&problem, &centres, bounds, passes).unwrap();
         let (mut labels, mut random) = (vec![UNLABELLED; data.nrows()], Random::new(0));
         for pace in [0.3, 0.02, 0.0, 0.002, 0.05, 0.002, 0.0] {
             let mut replayed = labels.clone();
-            let moves = assigner.assign(context, &problem, &centres, &mut labels).unwrap();
+            let moves = assigner.assign(&problem, &centres, &mut labels).unwrap();
             moves.concat().iter().for_each(|step| replayed[step.row as usize] = step.to);
             assert!(labels == replayed && labels == plain_labels(data, &centres.exact));
             let mut moved = centres.exact.clone();
@@ -92,8 +92,8 @@ mod tests {
                     tuning.bound_cost = [-1e9, 0.0, 30.0][kind % 3];
                     tuning.group_cost = [0.0, 100.0, 1e4][kind % 3];
                 });
-                follow(&context, &data, data.view().into(), clusters, (true, 1 + kind % 2));
-                follow(&context, &data, data.view().into(), clusters, (false, 2 - kind % 2));
+                follow(&context, &data, data.view().into(), clusters, true, 1 + kind % 2);
+                follow(&context, &data, data.view().into(), clusters, false, 2 - kind % 2);
             }
         }
     }
@@ -107,10 +107,10 @@ mod tests {
         }
         let problem = Problem::plain(context, data.view());
         let centres = Centres::new(&problem, data.slice(s![..90, ..]).to_owned()).unwrap();
-        let search = Search::new(context, &problem, &centres, Goal::Nearest, 1).unwrap();
+        let search = Search::new(&problem, &centres, Goal::Nearest, 1).unwrap();
         assert!(matches!(search.layout, Layout::Split(_)));
         for (clusters, bounds) in [(90, true), (90, false), (14, true)] {
-            follow(context, &data, data.view().into(), clusters, (bounds, 2));
+            follow(context, &data, data.view().into(), clusters, bounds, 2);
         }
     }
 
@@ -120,7 +120,7 @@ mod tests {
         for route in [Route::Tiled, Route::Screened] {
             let context =
                 tuned(2, |tuning| (tuning.route, tuning.listing_cost) = (Some(route), 0.0));
-            follow(&context, &data, data.view().into(), 4200, (true, 2));
+            follow(&context, &data, data.view().into(), 4200, true, 2);
         }
     }
 
@@ -130,7 +130,7 @@ mod tests {
         let route = |data: &Array2<f64>| {
             let problem = &Problem::plain(context, data.view());
             let centres = Centres::new(problem, data.slice(s![..600, ..]).to_owned()).unwrap();
-            Search::new(context, problem, &centres, Goal::Nearest, 20).unwrap().plan.route
+            Search::new(problem, &centres, Goal::Nearest, 20).unwrap().plan.route
         };
         let plain = route(&data);
         data.column_mut(0).mapv_inplace(|value| value * 1e3);
@@ -143,7 +143,7 @@ mod tests {
     fn sparse_rows_get_the_plain_labels() {
         let data = Thinned::new(&cloud(600, 40, 9), 3.0);
         for bounds in [true, false] {
-            follow(&Context::new(Some(2)).unwrap(), &data.dense, data.sparse(), 37, (bounds, 1));
+            follow(&Context::new(Some(2)).unwrap(), &data.dense, data.sparse(), 37, bounds, 1);
         }
     }
 }

@@ -4,27 +4,28 @@
 //! A row whose lead is used up is *due*, and may then search only the centres around its own, as in
 //! Exponion. Both shortcuts are used only while their counted work is below that of a plain scan.
 
-use super::assigner::{Assigner, relabel};
-use super::drift::Drift;
+use super::assigner::{Assigner, Moves, relabel};
+use super::drift::add_drift;
+use crate::Result;
 use crate::kmeans::problem::Problem;
 use crate::kmeans::sums::Move;
 use crate::runtime::buffer;
-use crate::search::{CentreNeighbours, Centres, Found, Layout, Plan, Scorer, Search, Work, Worker};
+use crate::search::{CentreNeighbours, Centres, Found, Layout, Plan, Scorer, Search, Worker};
 use crate::simd::{select, with_simd};
 use crate::tuning::Route;
-use crate::{Context, Result};
 
 pub struct Hamerly {
     plan: Plan,
     /// A row's label holds until its centre's `closing` reaches this.
     expiries: Vec<f32>,
-    /// The distance to its centre, less that centre's drift.
+    /// An upper bound on each row's distance to its centre, less that centre's drift.
     uppers: Vec<f32>,
-    of_centre: Drift,
+    of_centre: Vec<f32>,
     /// For each centre: its own drift, and that of the fastest other centre.
-    closing: Drift,
+    closing: Vec<f32>,
     /// How much the last step reduced a typical row's lead.
     pace: f32,
+    /// Whether the stored bounds hold.
     valid: bool,
     /// True until a step shows that Exponion's lists cost more than they save.
     exponion: bool,
@@ -37,10 +38,10 @@ impl Hamerly {
     pub fn new(problem: &Problem, plan: Plan, clusters: usize) -> Result<Self> {
         Ok(Self {
             plan,
-            expiries: buffer::zeros(problem.table.rows())?,
-            uppers: buffer::zeros(problem.table.rows())?,
-            of_centre: Drift::zeros(clusters)?,
-            closing: Drift::zeros(clusters)?,
+            expiries: buffer::zeros(problem.rows())?,
+            uppers: buffer::zeros(problem.rows())?,
+            of_centre: buffer::zeros(clusters)?,
+            closing: buffer::zeros(clusters)?,
             pace: f32::INFINITY,
             valid: false,
             exponion: true,
@@ -51,30 +52,29 @@ impl Hamerly {
 impl Assigner for Hamerly {
     fn assign(
         &mut self,
-        context: &Context,
         problem: &Problem,
         centres: &Centres,
         labels: &mut [u32],
-    ) -> Result<Vec<Vec<Move>>> {
-        let search = Search::planned(context, problem, centres, self.plan, None)?;
-        let (route, costs) = (self.plan.route, problem.costs);
+    ) -> Result<Moves> {
+        let search = Search::planned(problem, centres, self.plan, None)?;
+        let (context, route, costs) = (problem.context, self.plan.route, problem.costs);
         let scoring = costs.scoring(route, centres.count() as f64);
-        let (scan, listed) =
-            (scoring + costs.handling(route), scoring + costs.handling(Route::RowLanes));
+        let scan = scoring + costs.handling(route);
+        let listed = scoring + costs.handling(Route::RowLanes);
         let neighbours = match &search.layout {
             Layout::RowLanes(lanes) if self.valid && self.exponion => {
-                CentreNeighbours::if_worthwhile(context, lanes, scoring, labels.len())?
+                CentreNeighbours::if_worthwhile(context, &lanes.staged, scoring, labels.len())?
             }
             _ => None,
         };
         let size = match &neighbours {
             Some(neighbours) => neighbours.piece_rows(context, labels.len()),
-            None => search.piece_rows(context, labels.len()),
+            None => search.piece_rows(labels.len()),
         };
         let scans = matches!(search.layout, Layout::RowLanes(_)) && neighbours.is_none();
         let step = Step {
-            of_centre: &self.of_centre.0,
-            closing: &self.closing.0,
+            of_centre: &self.of_centre,
+            closing: &self.closing,
             neighbours: neighbours.as_ref(),
             valid: self.valid,
             pace: self.pace,
@@ -83,20 +83,20 @@ impl Assigner for Hamerly {
         };
         let bounds = self.expiries.chunks_mut(size).zip(self.uppers.chunks_mut(size));
         let pieces = (0..).step_by(size).zip(labels.chunks_mut(size).zip(bounds));
-        let pieces =
-            search.map(context, pieces, |worker, (first, (labels, (expiries, uppers)))| {
-                step.assign(worker, first, labels, expiries, uppers)
-            })?;
-        let work: Work = pieces.iter().map(|piece| piece.1).sum();
+        let pieces = search.map(pieces, |worker, (first, (labels, (expiries, uppers)))| {
+            step.assign(worker, first, labels, expiries, uppers)
+        })?;
         if neighbours.is_some() {
-            self.exponion = costs.scoring(Route::RowLanes, work.pairs)
-                + context.tuning.sorting_cost * work.rows
+            let rows = pieces.iter().map(|piece| piece.rows).sum::<usize>() as f64;
+            let pairs = pieces.iter().map(|piece| piece.pairs).sum();
+            self.exponion = costs.scoring(Route::RowLanes, pairs)
+                + context.tuning.sorting_cost * rows
                 + context.tuning.centre_pair_cost * (centres.count() as f64).powi(2)
-                <= scoring * work.rows;
+                <= scoring * rows;
         }
         // Under cosine, a centre of zeros can come nearer to a row by more than it moves.
         self.valid = centres.undirected.is_empty();
-        Ok(pieces.into_iter().map(|piece| piece.0).collect())
+        buffer::collect(pieces.into_iter().map(|piece| piece.moves))
     }
 
     fn centres_moved(&mut self, shifts: &[f64]) {
@@ -107,7 +107,8 @@ impl Assigner for Hamerly {
         let closing =
             shifts.iter().map(|&shift| shift + if shift == largest { second } else { largest });
         self.pace = (closing.clone().sum::<f64>() / shifts.len() as f64) as f32;
-        self.valid &= self.of_centre.add(shifts.iter().copied()) & self.closing.add(closing);
+        self.valid &= add_drift(&mut self.of_centre, shifts.iter().copied());
+        self.valid &= add_drift(&mut self.closing, closing);
     }
 
     fn forget(&mut self, row: usize) {
@@ -115,6 +116,14 @@ impl Assigner for Hamerly {
     }
 }
 
+/// The moves of one piece of rows, and how many rows and pairs it scored.
+struct Piece {
+    moves: Vec<Move>,
+    rows: usize,
+    pairs: f64,
+}
+
+/// What all the pieces of one step share.
 struct Step<'a> {
     of_centre: &'a [f32],
     closing: &'a [f32],
@@ -135,7 +144,7 @@ impl Step<'_> {
         labels: &mut [u32],
         expiries: &mut [f32],
         uppers: &mut [f32],
-    ) -> Result<(Vec<Move>, Work)> {
+    ) -> Result<Piece> {
         let (count, closing, of_centre) = (labels.len(), self.closing, self.of_centre);
         let (expiries, uppers) = (&mut expiries[..count], &mut uppers[..count]);
         let unkept = !self.valid || (expiries[0] == UNKNOWN && expiries[count - 1] == UNKNOWN);
@@ -145,8 +154,7 @@ impl Step<'_> {
         let due = due.filter(|due| due.len() as f64 <= self.most_listed * count as f64);
         let mut rows = due.unwrap_or_else(|| (first as u32..(first + count) as u32).collect());
         let mut found;
-        if let (Scorer::RowLanes(ranker), Some(neighbours)) = (&mut worker.scorer, self.neighbours)
-        {
+        if let (Scorer::RowLanes(lanes), Some(neighbours)) = (&mut worker.scorer, self.neighbours) {
             let ends;
             (rows, ends) = neighbours.sort(&rows, |row| {
                 let label = labels[row as usize - first] as usize;
@@ -154,29 +162,26 @@ impl Step<'_> {
             })?;
             found = Found::with_room(rows.len())?;
             let around = |label| Some(neighbours.around(label));
-            ranker.nearest_in_runs(&rows, &ends, &around, &mut found)?;
+            lanes.nearest_in_runs(&rows, &ends, &around, &mut found)?;
         } else {
             found = worker.nearest(&rows)?;
         }
-        found.work.rows = rows.len() as f64;
-        let (standing, listed) = (&found.standing, rows.len());
-        let bounds = standing.uppers[..listed].iter().zip(&standing.lowers[..listed]);
+        let (listed, pairs) = (rows.len(), found.pairs);
+        let piece = |moves| Piece { moves, rows: listed, pairs };
+        let bounds = found.uppers[..listed].iter().zip(&found.lowers[..listed]);
         if listed == count && self.most_due < 1.0 {
-            let soon_due = with_simd!(|_| bounds
-                .clone()
-                .filter(|&(upper, lower)| lower - upper <= self.pace)
-                .count());
-            if soon_due as f64 > self.most_due * count as f64 {
+            let soon_due = bounds.clone().filter(|&(upper, lower)| lower - upper <= self.pace);
+            if with_simd!(|_| soon_due.count()) as f64 > self.most_due * count as f64 {
                 expiries.fill(UNKNOWN);
-                return Ok((relabel(first, labels, &standing.labels), found.work));
+                return relabel(first, labels, &found.labels).map(piece);
             }
         }
-        let mut new = labels.to_vec();
-        for ((&row, &label), (upper, lower)) in rows.iter().zip(&standing.labels).zip(bounds) {
+        let mut new = buffer::collect(labels.iter().copied())?;
+        for ((&row, &label), (upper, lower)) in rows.iter().zip(&found.labels).zip(bounds) {
             let at = row as usize - first;
             (new[at], uppers[at]) = (label, upper - of_centre[label as usize]);
             expiries[at] = lower - upper + closing[label as usize];
         }
-        Ok((relabel(first, labels, &new), found.work))
+        relabel(first, labels, &new).map(piece)
     }
 }

@@ -6,19 +6,18 @@ use super::kumar_kannan::kumar_kannan;
 use super::noise::noise_may_hide_clusters;
 use super::plus_plus::plus_plus;
 use super::random::random_rows;
+use crate::Result;
 use crate::kmeans::options::{Seeding, Valid};
 use crate::kmeans::problem::Problem;
-use crate::kmeans::solution::Settled;
+use crate::kmeans::solution::Partition;
 use crate::runtime::{Random, buffer};
-use crate::{Context, Result};
 
-/// The spectral start's time grows as the square of its components. Unasked, it takes no more.
+/// The most components of a second start. Its time grows as their square.
 const MOST_COMPONENTS: usize = 200;
 
-/// The centres, one a row, from which attempt number `restart` starts. k-means++ may do the work
-/// of so many `passes` over the rows.
+/// The centres, one a row, from which attempt number `restart` starts. `passes` is the budget of
+/// k-means++.
 pub fn start(
-    context: &Context,
     problem: &Problem,
     options: Valid,
     restart: usize,
@@ -28,25 +27,23 @@ pub fn start(
     let clusters = options.clusters;
     match &options.seeding {
         Seeding::Given(starts) => buffer::copy(starts[restart % starts.len()].view()),
-        Seeding::Random => random_rows(context, problem, clusters, random),
-        Seeding::PlusPlus => plus_plus(context, problem, clusters, passes, random),
-        Seeding::Spectral => kumar_kannan(context, problem, clusters, clusters, random),
+        Seeding::Random => random_rows(problem, clusters, random),
+        Seeding::PlusPlus => plus_plus(problem, clusters, passes, random),
+        Seeding::Spectral => kumar_kannan(problem, clusters, clusters, random),
     }
 }
 
 /// The spectral start, if noise may have hidden clusters from the k-means++ run that `found` these.
 pub fn second_start(
-    context: &Context,
     problem: &Problem,
     options: Valid,
-    found: &Settled,
+    found: &Partition,
     random: &mut Random,
 ) -> Result<Option<Array2<f64>>> {
-    let is_wanted = matches!(options.seeding, Seeding::PlusPlus)
-        && noise_may_hide_clusters(context, problem, found)?;
-    is_wanted
-        .then(|| kumar_kannan(context, problem, options.clusters, MOST_COMPONENTS, random))
-        .transpose()
+    if !matches!(options.seeding, Seeding::PlusPlus) || !noise_may_hide_clusters(problem, found)? {
+        return Ok(None);
+    }
+    kumar_kannan(problem, options.clusters, MOST_COMPONENTS, random).map(Some)
 }
 
 #[cfg(test)]
@@ -68,10 +65,9 @@ mod tests {
             });
             let problem = &Problem::plain(context, table.clone());
             for seeding in [Seeding::PlusPlus, Seeding::Spectral] {
-                let (options, random) =
-                    (Options { seeding, ..Options::new(12) }, &mut Random::new(1));
-                let centres =
-                    start(context, problem, options.check(table).unwrap(), 0, 1e9, random);
+                let options = Options { seeding, ..Options::new(12) };
+                let random = &mut Random::new(1);
+                let centres = start(problem, options.check(table).unwrap(), 0, 1e9, random);
                 let sums = centres.unwrap().sum_axis(Axis(0));
                 assert!(sums.iter().all(|sum| (900.0..1100.0).contains(sum)));
             }

@@ -13,24 +13,23 @@ use crate::kmeans::refine::refined;
 use crate::kmeans::sums::Sums;
 use crate::runtime::{Random, buffer};
 use crate::search::{Centres, Goal, Search};
-use crate::{Context, Result, Table, Weights, pca};
+use crate::{Result, Table, Weights, pca};
 
 /// A centre's core is the rows that are at least this many times as far from any other centre.
 const CORE_RATIO: f64 = 3.0;
 
 /// It takes a component for each cluster, up to `most_components`.
 pub fn kumar_kannan(
-    context: &Context,
     problem: &Problem,
     clusters: usize,
     most_components: usize,
     random: &mut Random,
 ) -> Result<Array2<f64>> {
-    let (table, rows) = (&problem.table, problem.table.rows());
+    let (context, table, rows) = (problem.context, &problem.table, problem.rows());
     if rows < 2 {
-        return plus_plus(context, problem, clusters, f64::INFINITY, random);
+        return plus_plus(problem, clusters, f64::INFINITY, random);
     }
-    let model = components(context, problem, clusters.min(most_components), random.seed())?;
+    let model = components(problem, clusters.min(most_components), random.seed())?;
     let (singles, doubles);
     let scores = if table.is_single() {
         singles = pca::project::<f32>(context, table, &model.means, model.axes.view())?;
@@ -39,27 +38,25 @@ pub fn kumar_kannan(
         doubles = pca::project::<f64>(context, table, &model.means, model.axes.view())?;
         Table::from(doubles.view())
     };
-    let (options, low) = (
-        Options::new(clusters),
-        &Problem::new(context, scores, problem.weights, Metric::Euclidean)?,
-    );
+    let low = &Problem::new(context, scores, problem.weights, Metric::Euclidean)?;
+    let options = Options::new(clusters);
     let options = options.check(&low.table)?;
-    let start = plus_plus(context, low, clusters, f64::INFINITY, random)?;
-    let found = Descent::of(options).solve(context, low, start)?;
-    let found = refined(context, low, found, options, 0, random)?.settled;
+    let start = plus_plus(low, clusters, f64::INFINITY, random)?;
+    let found = Descent::of(options).solve(low, start)?;
+    let found = refined(low, found, options, 0, random)?.partition;
 
     let (centres, count) = (Centres::new(low, found.centres)?, clusters.min(2));
-    let search = Search::new(context, low, &centres, Goal::Several, 1)?;
-    let pairs = search.several(context, &(0..rows), count, |_| f64::INFINITY)?;
+    let search = Search::new(low, &centres, Goal::Several, 1)?;
+    let pairs = search.several(&(0..rows), count, |_| f64::INFINITY)?;
     let mut in_core = buffer::zeros(rows)?;
     for pair in pairs.iter().flat_map(|piece| piece.chunks(count)) {
         if CORE_RATIO.powi(2) * pair[0].squared <= pair[count - 1].squared {
             in_core[pair[0].position as usize] = problem.weights.of(pair[0].position as usize);
         }
     }
-    let cores = problem.reweighted(context, Weights::trusted(&in_core));
-    let cores = Sums::of(context, &cores, &found.labels, clusters)?;
-    let cells = Sums::of(context, problem, &found.labels, clusters)?;
+    let cores = problem.reweighted(Weights::trusted(&in_core));
+    let cores = Sums::of(&cores, &found.labels, clusters)?;
+    let cells = Sums::of(problem, &found.labels, clusters)?;
     let mut start = buffer::matrix(clusters, table.columns())?;
     start.assign(&ndarray::aview1(&model.means));
     for (label, centre) in buffer::flat_mut(&mut start).chunks_mut(table.columns()).enumerate() {
@@ -71,11 +68,10 @@ pub fn kumar_kannan(
 }
 
 /// The leading components, as roughly as a start needs them.
-fn components(context: &Context, problem: &Problem, count: usize, seed: u64) -> Result<pca::Model> {
-    let (table, (rows, columns)) =
-        (&problem.table, (problem.table.rows(), problem.table.columns()));
+fn components(problem: &Problem, count: usize, seed: u64) -> Result<pca::Model> {
+    let (rows, columns) = (problem.rows(), problem.table.columns());
     // PCA counts weights as rows, so they are scaled to add up to those.
-    let per_row = rows as f64 / problem.weights.total(rows);
+    let per_row = rows as f64 / problem.total_weight();
     let scaled = buffer::collect((0..rows).map(|row| problem.weights.of(row) * per_row))?;
     let weights =
         if problem.weights.are_uniform() { problem.weights } else { Weights::trusted(&scaled) };
@@ -83,10 +79,6 @@ fn components(context: &Context, problem: &Problem, count: usize, seed: u64) -> 
     let avoids_gram = problem.metric == Metric::Cosine && rows < columns;
     let solver = if avoids_gram { pca::Solver::Iterative } else { pca::Solver::Auto };
     let usual = pca::Options::new(count.min(columns).min(rows));
-    pca::fit(
-        context,
-        table,
-        weights,
-        &pca::Options { tolerance: Some(1e-2), solver, seed, ..usual },
-    )
+    let options = pca::Options { tolerance: Some(1e-2), solver, seed, ..usual };
+    pca::fit(problem.context, &problem.table, weights, &options)
 }

@@ -1,16 +1,16 @@
 //! Where the batches start: the caller's centres, or ones trained on a sample.
 
 use super::state::State;
+use crate::Result;
 use crate::kmeans::breathing::{Budget, breathe};
 use crate::kmeans::e_means::anneal;
 use crate::kmeans::init::{second_start, start};
 use crate::kmeans::lloyd::Descent;
 use crate::kmeans::options::Valid;
 use crate::kmeans::problem::Problem;
-use crate::kmeans::refine::anneals;
-use crate::kmeans::solution::{Attempt, Settled, Solution, is_lower};
+use crate::kmeans::refine::suits_e_means;
+use crate::kmeans::solution::{Attempt, Partition, Solution, is_lower};
 use crate::runtime::Random;
-use crate::{Context, Result};
 
 /// Lloyd steps on the sample: far cheaper than the batches that they save.
 const WARM_UP: usize = 30;
@@ -21,54 +21,46 @@ const SEEDING_PASSES: f64 = 0.15;
 /// The state after training on `size` rows. If those are all the rows, it also returns a row's usual
 /// error, in the frame's units.
 pub fn first_state(
-    context: &Context,
     problem: &Problem,
     options: Valid,
     size: usize,
     random: &mut Random,
 ) -> Result<(State, Option<f64>)> {
-    let (size, rows) = (size.max(options.clusters), problem.table.rows());
+    let (size, rows) = (size.max(options.clusters), problem.rows());
     if size < rows {
-        let sample = problem.uniform_sample(context, size, random)?;
-        return Ok((
-            best_start(context, &sample.problem(context, problem), options, random)?.0,
-            None,
-        ));
+        let sample = problem.uniform_sample(size, random)?;
+        return Ok((best_start(&sample.problem(problem), options, random)?.0, None));
     }
-    problem.table.check_finite(context)?;
-    let (state, error) = best_start(context, problem, options, random)?;
+    problem.table.check_finite(problem.context)?;
+    let (state, error) = best_start(problem, options, random)?;
     let trained = options.seeding.given().is_empty();
-    Ok((state, trained.then(|| error / problem.weights.total(rows))))
+    Ok((state, trained.then(|| error / problem.total_weight())))
 }
 
 /// The best of the restarts, and its error.
-fn best_start(
-    context: &Context,
-    problem: &Problem,
-    options: Valid,
-    random: &mut Random,
-) -> Result<(State, f64)> {
+fn best_start(problem: &Problem, options: Valid, random: &mut Random) -> Result<(State, f64)> {
     let given = !options.seeding.given().is_empty();
-    let annealing = !given && anneals(&context.tuning, &problem.table, options.clusters);
-    let warm_up = |start, random: &mut Random| -> Result<Settled> {
+    let annealing =
+        !given && suits_e_means(&problem.context.tuning, &problem.table, options.clusters);
+    let warm_up = |start, random: &mut Random| -> Result<Partition> {
         let descent = Descent { max_iter: WARM_UP, ..Descent::of(options) };
         let budget = Budget { steps: WARM_UP as f64, spare_failures: 0 };
-        Ok(breathe(context, problem, &start, descent, budget, random)?.0)
+        Ok(breathe(problem, &start, descent, budget, random)?.0)
     };
-    let mut best = Settled::best_of(options.restarts, |restart| {
+    let mut best = Partition::best_of(options.restarts, |restart| {
         let passes = if annealing { SEEDING_PASSES } else { f64::INFINITY };
-        let start = start(context, problem, options, restart, passes, random)?;
+        let start = start(problem, options, restart, passes, random)?;
         if given {
-            Ok(Solution::around(context, problem, problem.centres(context, start)?, 0)?.settled)
+            Ok(Solution::labelled(problem, problem.centres(start)?, 0)?.partition)
         } else if annealing {
-            anneal(context, problem, start, PASSES, random)
+            anneal(problem, start, PASSES, random)
         } else {
             warm_up(start, random)
         }
     })?;
     // Rows that shaped the start count as won, or the first batch would overwrite it.
     let mut wins = if annealing { PASSES as f64 } else { f64::from(!given) };
-    if let Some(start) = second_start(context, problem, options, &best, random)? {
+    if let Some(start) = second_start(problem, options, &best, random)? {
         // e-means would forget this start in its first batches, and keep only their noise.
         let second = warm_up(start, random)?;
         if is_lower(second.error(), best.error()) {

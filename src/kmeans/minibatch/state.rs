@@ -2,13 +2,13 @@
 
 use ndarray::Array2;
 
+use crate::Result;
 use crate::kmeans::options::Metric;
 use crate::kmeans::problem::Problem;
 use crate::kmeans::sums::Sums;
 use crate::runtime::{Random, buffer};
 use crate::search::Centres;
 use crate::simd::scaled_gap;
-use crate::{Context, Result};
 
 /// All that one batch hands on to the next.
 #[derive(Debug, Clone)]
@@ -30,7 +30,6 @@ pub(super) struct Step {
 impl State {
     pub(super) fn step(
         &mut self,
-        context: &Context,
         batch: &Problem,
         ratio: f64,
         random: &mut Random,
@@ -38,18 +37,16 @@ impl State {
         let (clusters, columns) = self.centres.dim();
         let before = match batch.metric {
             Metric::Euclidean => Centres::new(batch, std::mem::take(&mut self.centres))?,
-            Metric::Cosine => batch.centres(context, buffer::copy(self.centres.view())?)?,
+            Metric::Cosine => batch.centres(buffer::copy(self.centres.view())?)?,
         };
-        let sums = Sums::of(context, batch, &batch.labels(context, &before)?, clusters)?;
-        let mean_error = sums.errors(context, batch, &before.exact)?.iter().sum::<f64>()
-            / batch.weights.total(batch.table.rows());
+        let sums = Sums::of(batch, &batch.labels(&before)?, clusters)?;
+        let error: f64 = sums.errors(batch, &before.exact)?.iter().sum();
         if batch.metric == Metric::Euclidean {
             self.centres = before.exact;
         }
         let (mut mean, mut shift) = (buffer::zeros(columns)?, 0.0);
-        for (label, centre) in
-            buffer::flat_mut(&mut self.centres).chunks_exact_mut(columns).enumerate()
-        {
+        let centres = buffer::flat_mut(&mut self.centres).chunks_exact_mut(columns);
+        for (label, centre) in centres.enumerate() {
             let won = sums.tallies[label].weight;
             if won > 0.0 {
                 self.counts[label] += won;
@@ -59,24 +56,22 @@ impl State {
                 centre.iter_mut().zip(&mean).for_each(|(at, mean)| *at += rate * (mean - *at));
             }
         }
-        self.rows_since_reassignment =
-            self.rows_since_reassignment.saturating_add(batch.table.rows());
+        self.rows_since_reassignment = self.rows_since_reassignment.saturating_add(batch.rows());
         if self.rows_since_reassignment >= 10 * clusters {
             self.rows_since_reassignment = 0;
             shift += self.reassign(batch, ratio, random)?;
         }
-        Ok(Step { mean_error, sums, shift })
+        Ok(Step { mean_error: error / batch.total_weight(), sums, shift })
     }
 
-    /// Returns the sum of the squared jumps.
+    /// Moves the centres that have won too little to random rows. Returns their squared shifts' sum.
     fn reassign(&mut self, batch: &Problem, ratio: f64, random: &mut Random) -> Result<f64> {
         let threshold = ratio * self.counts.iter().copied().fold(0.0, f64::max);
-        let starved: Vec<usize> =
-            (0..self.counts.len()).filter(|&label| self.counts[label] < threshold).collect();
-        let rows = batch.weights.positive(0..batch.table.rows())?;
-        let picks = random.subset(rows.len(), starved.len().min(rows.len() / 2))?;
-        let points =
-            batch.table.read(&picks.iter().map(|&pick| rows[pick as usize]).collect::<Vec<_>>())?;
+        let starved = (0..self.counts.len()).filter(|&label| self.counts[label] < threshold);
+        let (starved, rows) = (buffer::collect(starved)?, batch.counted_rows()?);
+        let mut picks = random.subset(rows.len(), starved.len().min(rows.len() / 2))?;
+        picks.iter_mut().for_each(|pick| *pick = rows[*pick as usize]);
+        let points = batch.table.read(&picks)?;
         // A moved centre takes the least count of those that stay, or it would move again at once.
         let staying = self.counts.iter().copied().filter(|&count| count >= threshold);
         let least = staying.reduce(f64::min).unwrap_or(0.0);

@@ -49,7 +49,7 @@ impl<P: Real> Block<P> {
         let outputs =
             block.values.chunks_mut(size * block.stride).zip(block.norms.chunks_mut(size));
         context.for_each(spans(table.rows(), size).zip(outputs), |(rows, (values, norms))| {
-            stage_rows(table, &rows, frame, (values, block.stride), norms);
+            stage_rows(table, &rows, frame, values, block.stride, norms);
             Ok(())
         })?;
         Ok(block)
@@ -58,13 +58,13 @@ impl<P: Real> Block<P> {
     /// Replaces the contents with the listed rows.
     pub fn stage(&mut self, table: &Table, rows: &(impl RowList + ?Sized), frame: &Frame) {
         self.norms.resize(rows.count(), P::zero());
-        stage_rows(table, rows, frame, (&mut self.values, self.stride), &mut self.norms);
+        stage_rows(table, rows, frame, &mut self.values, self.stride, &mut self.norms);
     }
 
     /// As [`stage`](Self::stage), for inner products alone: the lengths are not found.
     pub fn stage_values(&mut self, table: &Table, rows: &Range<usize>, frame: &Frame) {
         self.norms.resize(rows.len(), P::zero());
-        stage_rows(table, rows, frame, (&mut self.values, self.stride), &mut []);
+        stage_rows(table, rows, frame, &mut self.values, self.stride, &mut []);
     }
 
     pub fn clear(&mut self) {
@@ -91,10 +91,8 @@ impl<P: Real> Block<P> {
     }
 
     pub fn view(&self) -> ndarray::ArrayView2<'_, P> {
-        let padded = ndarray::ArrayView2::from_shape(
-            (self.rows(), self.stride),
-            &self.values[..self.rows() * self.stride],
-        );
+        let values = &self.values[..self.rows() * self.stride];
+        let padded = ndarray::ArrayView2::from_shape((self.rows(), self.stride), values);
         padded.expect("the length is the product").slice_move(ndarray::s![.., ..self.columns])
     }
 }
@@ -103,7 +101,8 @@ fn stage_rows<P: Real>(
     table: &Table,
     rows: &(impl RowList + ?Sized),
     frame: &Frame,
-    (values, stride): (&mut [P], usize),
+    values: &mut [P],
+    stride: usize,
     norms: &mut [P],
 ) {
     with_simd!(|simd| {

@@ -2,7 +2,7 @@
 
 use super::block::Block;
 use super::panels::Panels;
-use super::quantised::{Coding, Quantised, Quantiser};
+use super::quantised::{Quantised, Quantiser};
 use super::scores::{MOST_ROWS, SPARE_ROWS, Term, Terms};
 use crate::Result;
 use crate::runtime::Aligned;
@@ -22,7 +22,7 @@ impl Estimator {
     pub fn new(capacity: usize, columns: usize, kernel: IntegerKernel) -> Result<Self> {
         assert!((1..=MOST_ROWS).contains(&capacity));
         Ok(Self {
-            quantiser: Quantiser::new(columns, Coding::of_rows(kernel.format()))?,
+            quantiser: Quantiser::for_rows(columns, kernel.format())?,
             rows: Quantised::zeros(capacity, columns)?,
             terms: Terms::default(),
             columns,
@@ -52,8 +52,8 @@ impl Estimator {
     /// The scores of some rows against a panel, one row after another, and each row's least.
     pub fn scores(&mut self, panels: &Panels, panel: usize, positions: &[u16]) -> (&[f32], &[f32]) {
         assert!(panels.are_quantised() && panels.columns == self.columns);
-        let rows = (&self.rows.words[..], &self.terms);
-        panels.sweep(panel, rows, positions, &mut self.scores, &mut self.least);
+        let Self { rows, terms, scores, least, .. } = self;
+        panels.sweep(panel, &rows.words, terms, positions, scores, least);
         (&self.scores, &self.least[..positions.len()])
     }
 }

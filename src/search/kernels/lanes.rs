@@ -4,15 +4,16 @@
 //! distance rather than the row's length, so neither clumps nor a dominant column defeat it.
 
 use super::block::Block;
+use super::found::Found;
 use super::rounding::Rounding;
-use super::shorts::{ShortPoints, ShortRows, Standing};
+use super::shorts::{ShortPoints, ShortRows};
 use crate::Result;
 use crate::runtime::buffer;
 use crate::simd::{IntegerKernel, Isa, Lanes};
 
 /// Centres measured at once.
 pub const QUAD: usize = 4;
-/// How far past the winner to look, so that the label is then safe for some steps.
+/// Exponion looks this many times as far as the winner, so that the label stays proven for some steps.
 pub const LEAD: f32 = 1.1;
 
 pub struct LaneCentres {
@@ -43,7 +44,7 @@ impl LaneCentres {
 /// The least squared distances so far of one vector of rows.
 #[derive(Clone, Copy)]
 struct Ranking<S: Isa> {
-    /// As integers.
+    /// The bits of each lane are an integer.
     label: Lanes<S>,
     first: Lanes<S>,
     second: Lanes<S>,
@@ -52,15 +53,15 @@ struct Ranking<S: Isa> {
 /// The centres around one: itself first, and a lower bound on the distance to each and all after.
 pub type Around<'a> = (&'a [u32], &'a [f32]);
 
-/// Writes the staged rows' standing from position `at` on. Returns the centres that could win, and
-/// a bit for each row whose label is proven.
+/// Writes the staged rows' nearest centres from position `at` on. Returns the centres that could
+/// win, and a bit for each row whose label is proven.
 #[inline(always)]
 pub fn rank<'a, S: Isa>(
     simd: S,
     centres: &'a LaneCentres,
     staged: &[f32],
     around: Option<Around<'a>>,
-    out: &mut Standing,
+    out: &mut Found,
     at: usize,
 ) -> (&'a [u32], u32) {
     let (lanes, relative) = (Lanes::<S>::COUNT, Rounding::of(centres.staged.columns).relative());
@@ -81,8 +82,8 @@ pub fn rank<'a, S: Isa>(
         match (QUAD..=labels.len()).step_by(QUAD).find(|&count| gaps[count] > reach) {
             Some(count) => {
                 let gap = zero.constant(gaps[count]);
-                (rivals, pending, beyond) =
-                    (&labels[..count], &labels[QUAD..count], [gap - to_own[0], gap - to_own[1]]);
+                (rivals, pending) = (&labels[..count], &labels[QUAD..count]);
+                beyond = [gap - to_own[0], gap - to_own[1]];
             }
             None => rankings = unranked,
         }
@@ -165,13 +166,10 @@ fn shifts<S: Isa>(simd: S, staged: &[f32]) -> [Lanes<S>; 2] {
             norms[half] = values.mul_add(values, norms[half]);
         }
     }
+    let (largest, infinity) = (zero.constant(Rounding::LARGEST_NORM), zero.constant(f32::INFINITY));
     for norm in &mut norms {
         let shift = norm.root_below() * Rounding::SHIFT + Rounding::LEAST_SHIFT;
-        *norm = norm.if_below(
-            zero.constant(Rounding::LARGEST_NORM),
-            shift,
-            zero.constant(f32::INFINITY),
-        );
+        *norm = norm.if_below(largest, shift, infinity);
     }
     norms
 }

@@ -6,7 +6,7 @@
 //! to at most `|q||v| + |r|(|w| + |v|)`.
 
 use super::block::Block;
-use super::quantised::{Code, Coding, Quantiser, ROUND_UP, RUN_WORDS};
+use super::quantised::{Code, Quantiser, ROUND_UP, RUN_WORDS};
 use super::scores::{FAR, Floats, Sweep, Term, Terms};
 use crate::runtime::{Aligned, buffer};
 use crate::simd::{IntegerDot, IntegerKernel, IntegerTask, Lanes, lane_count, with_simd};
@@ -34,7 +34,7 @@ pub struct Panels {
 }
 
 impl Panels {
-    /// The points in a panel, when there are so many in all.
+    /// How many of these `points` go in one panel.
     pub fn width_for(points: usize) -> usize {
         if points <= lane_count::<f32>() { lane_count::<f32>() } else { 2 * lane_count::<f32>() }
     }
@@ -47,32 +47,23 @@ impl Panels {
         kernel: Option<IntegerKernel>,
     ) -> Result<Self> {
         let (columns, width) = (points.columns, Self::width_for(order.len()));
-        let (padded, format) =
-            (order.len().next_multiple_of(width), kernel.map(IntegerKernel::format));
+        let padded = order.len().next_multiple_of(width);
+        let format = kernel.map(IntegerKernel::format);
         let depth = if kernel.is_some() { columns.div_ceil(4) } else { columns };
+        let in_halves = format.is_some_and(|format| format.in_halves);
+        let runs = if in_halves { depth.div_ceil(RUN_WORDS) } else { 1 };
         let mut words = Aligned::zeros(padded.saturating_mul(depth))?;
         let mut codes = buffer::filled(padded, Code { norm: FAR, ..Code::default() })?;
-        let runs = if format.is_some_and(|format| format.in_halves) {
-            depth.div_ceil(RUN_WORDS)
-        } else {
-            1
-        };
         let mut starts = Aligned::zeros(padded * runs)?;
         let size = PIECE_VALUES.div_ceil(columns).next_multiple_of(width);
+        let outputs = words.chunks_mut(size * depth).zip(starts.chunks_mut(size * runs));
+        let pieces = order.chunks(size).zip(codes.chunks_mut(size)).zip(outputs);
+        let quantiser = || format.map(|format| Quantiser::for_points(columns, format)).transpose();
+        let scratch = || Ok((quantiser()?, buffer::zeros::<u32>(depth)?));
         context.map_with(
-            order
-                .chunks(size)
-                .zip(words.chunks_mut(size * depth).zip(codes.chunks_mut(size)))
-                .zip(starts.chunks_mut(size * runs)),
-            || {
-                Ok((
-                    format
-                        .map(|format| Quantiser::new(columns, Coding::of_points(format)))
-                        .transpose()?,
-                    buffer::zeros::<u32>(depth)?,
-                ))
-            },
-            |(quantiser, point), ((order, (words, codes)), starts)| {
+            pieces,
+            scratch,
+            |(quantiser, point), ((order, codes), (words, starts))| {
                 with_simd!(
                     |simd| for (place, (&row, code)) in order.iter().zip(codes).enumerate() {
                         let values = &points.row(row as usize)[..columns];
@@ -80,10 +71,8 @@ impl Panels {
                             quantiser.row[..columns].copy_from_slice(values);
                             *code = quantiser.quantise(simd, point);
                         } else {
-                            point
-                                .iter_mut()
-                                .zip(values)
-                                .for_each(|(word, value)| *word = (-2.0 * value).to_bits());
+                            let pairs = point.iter_mut().zip(values);
+                            pairs.for_each(|(word, value)| *word = (-2.0 * value).to_bits());
                         }
                         code.norm = points.norms[row as usize];
                         let panel = &mut words[place / width * width * depth..][..width * depth];
@@ -98,13 +87,12 @@ impl Panels {
                 Ok(())
             },
         )?;
-        let (mut norms, mut steps, mut worst) =
-            (Aligned::zeros(padded)?, Aligned::zeros(padded)?, (0f32, 0f32));
+        let (mut norms, mut steps) = (Aligned::zeros(padded)?, Aligned::zeros(padded)?);
+        let mut worst = (0f32, 0f32);
         for (place, code) in codes.iter().enumerate() {
             (norms[place], steps[place]) = (code.norm, code.step);
             worst = (worst.0.max(code.residual), worst.1.max(code.length + code.residual));
         }
-
         Ok(Self { words, starts, runs, norms, steps, codes, kernel, worst, columns, depth, width })
     }
 
@@ -144,29 +132,21 @@ impl Panels {
     pub(super) fn sweep(
         &self,
         panel: usize,
-        rows: (&[u32], &Terms),
+        words: &[u32],
+        terms: &Terms,
         positions: &[u16],
         scores: &mut [f32],
         least: &mut [f32],
     ) {
-        let (width, first) = (self.width, panel * self.width);
-        let sweep = Sweep {
-            points: &self.words[first * self.depth..][..width * self.depth],
-            starts: match self.kernel {
-                Some(_) => {
-                    bytemuck::cast_slice(&self.starts[first * self.runs..][..width * self.runs])
-                }
-                None => &self.norms[first..][..width],
-            },
-            norms: &self.norms[first..][..width],
-            steps: &self.steps[first..][..width],
-            depth: self.depth,
-            words: rows.0,
-            terms: rows.1,
-            positions,
-            scores,
-            least,
+        let (width, depth, runs, first) = (self.width, self.depth, self.runs, panel * self.width);
+        let points = &self.words[first * depth..][..width * depth];
+        let (norms, steps) = (&self.norms[first..][..width], &self.steps[first..][..width]);
+        let starts = match self.kernel {
+            Some(_) => bytemuck::cast_slice(&self.starts[first * runs..][..width * runs]),
+            None => norms,
         };
+        let sweep =
+            Sweep { points, starts, norms, steps, depth, words, terms, positions, scores, least };
         match self.kernel {
             Some(kernel) => kernel.run(sweep),
             None => with_simd!(|simd| sweep.tiles(simd, Floats)),
@@ -189,8 +169,8 @@ impl IntegerTask for Starts<'_> {
     fn run<D: IntegerDot>(self, dot: D) {
         let (simd, width, depth) = (dot.simd(), self.width, self.depth);
         let bits = |bits: u32| Lanes::splat(simd, f32::from_bits(bits)).bits();
-        let (offsets, length) =
-            (bits(D::OFFSET as u32 * 0x0101_0101), if D::IN_HALVES { RUN_WORDS } else { depth });
+        let offsets = bits(D::OFFSET as u32 * 0x0101_0101);
+        let length = if D::IN_HALVES { RUN_WORDS } else { depth };
         let mut starts = self.starts.chunks_exact_mut(width);
         for panel in bytemuck::cast_slice::<_, f32>(self.words).chunks_exact(width * depth) {
             for (run, starts) in panel.chunks(length * width).zip(&mut starts) {
@@ -205,9 +185,8 @@ impl IntegerTask for Starts<'_> {
             }
         }
         if D::IN_HALVES {
-            bytemuck::cast_slice_mut::<_, u16>(self.starts)
-                .iter_mut()
-                .for_each(|half| *half = half.wrapping_neg());
+            let halves = bytemuck::cast_slice_mut::<_, u16>(self.starts);
+            halves.iter_mut().for_each(|half| *half = half.wrapping_neg());
         } else {
             self.starts.iter_mut().for_each(|start| *start = start.wrapping_neg());
         }

@@ -26,32 +26,6 @@ const HALF_LENGTHS: (f32, f32) = (230.0, 142.0);
 /// An upper bound on what rounding adds to such a length.
 const HALF_ROUNDING: f32 = 3.0;
 
-/// What a kernel asks of the integers of its rows, or of its points.
-#[derive(Clone, Copy)]
-pub struct Coding {
-    range: i32,
-    offset: i32,
-    half_length: Option<f32>,
-}
-
-impl Coding {
-    pub fn of_rows(format: IntegerFormat) -> Self {
-        Self {
-            range: 127,
-            offset: format.offset,
-            half_length: format.in_halves.then_some(HALF_LENGTHS.0),
-        }
-    }
-
-    pub fn of_points(format: IntegerFormat) -> Self {
-        Self {
-            range: format.range,
-            offset: 0,
-            half_length: format.in_halves.then_some(HALF_LENGTHS.1),
-        }
-    }
-}
-
 /// A rotated row is `step * (integers + rest)`.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -72,30 +46,53 @@ pub struct Quantiser {
     signs: Aligned<f32>,
     bytes: Vec<u32>,
     columns: usize,
-    coding: Coding,
+    /// The integers lie within this of zero, and are stored with `offset` added.
+    range: i32,
+    offset: i32,
+    /// One of [`HALF_LENGTHS`], if the kernel sums in halves.
+    half_length: Option<f32>,
 }
 
 impl Quantiser {
-    pub fn new(columns: usize, coding: Coding) -> Result<Self> {
+    pub fn for_rows(columns: usize, format: IntegerFormat) -> Result<Self> {
+        Self::new(columns, 127, format.offset, format.in_halves.then_some(HALF_LENGTHS.0))
+    }
+
+    pub fn for_points(columns: usize, format: IntegerFormat) -> Result<Self> {
+        Self::new(columns, format.range, 0, format.in_halves.then_some(HALF_LENGTHS.1))
+    }
+
+    fn new(columns: usize, range: i32, offset: i32, half_length: Option<f32>) -> Result<Self> {
         let (padded, mut random) = (columns.next_multiple_of(MOST_LANES), Random::new(0));
-        let (mut signs, size) =
-            (Aligned::zeros(padded)?, (lane_count::<f32>() as f32).sqrt().recip());
+        let (row, mut signs) = (Aligned::zeros(padded)?, Aligned::zeros(padded)?);
+        let size = (lane_count::<f32>() as f32).sqrt().recip();
         signs.fill_with(|| if random.seed() & 1 == 0 { size } else { -size });
-        Ok(Self {
-            row: Aligned::zeros(padded)?,
-            signs,
-            bytes: buffer::zeros(padded / 4)?,
-            columns,
-            coding,
-        })
+        let bytes = buffer::zeros(padded / 4)?;
+        Ok(Self { row, signs, bytes, columns, range, offset, half_length })
+    }
+
+    /// Writes the listed rows' words, and their codes.
+    pub fn quantise_rows(
+        &mut self,
+        table: &Table,
+        rows: &[u32],
+        frame: &Frame,
+        words: &mut [u32],
+        codes: &mut [Code],
+    ) {
+        let depth = self.columns.div_ceil(4);
+        each_row!(table, rows, |simd, position, row| {
+            row.stage(frame, &mut self.row);
+            codes[position] = self.quantise(simd, &mut words[position * depth..][..depth]);
+        });
     }
 
     /// Writes the row as integers, four to a word.
     #[inline(always)]
     pub fn quantise<S: Isa>(&mut self, simd: S, out: &mut [u32]) -> Code {
         let (lanes, zero) = (Lanes::<S>::COUNT, Lanes::splat(simd, 0.0));
-        let (row, signs, Coding { range, offset, half_length }) =
-            (&mut self.row[..], &self.signs[..], self.coding);
+        let Self { range, offset, half_length, .. } = *self;
+        let (row, signs) = (&mut self.row[..], &self.signs[..]);
         let norm = dot(simd, row, row);
         rotate(simd, &mut row[..self.columns / lanes * lanes], signs);
         let mut lowest = zero;
@@ -196,30 +193,13 @@ impl Quantised {
         let (size, depth) = (table.piece_rows(), table.columns().div_ceil(4));
         let mut all = Self::zeros(table.rows(), table.columns())?;
         let outputs = all.words.chunks_mut(size * depth).zip(all.codes.chunks_mut(size));
-        context.map_with(
-            spans(table.rows(), size).zip(outputs),
-            || Quantiser::new(table.columns(), Coding::of_rows(format)),
-            |quantiser, (rows, (words, codes))| {
-                let rows: Vec<u32> = rows.map(|row| row as u32).collect();
-                quantise_rows(quantiser, table, &rows, frame, words, codes);
-                Ok(())
-            },
-        )?;
+        let pieces = spans(table.rows(), size).zip(outputs);
+        let scratch = || Quantiser::for_rows(table.columns(), format);
+        context.map_with(pieces, scratch, |quantiser, (span, (words, codes))| {
+            let rows = Vec::from_iter(span.map(|row| row as u32));
+            quantiser.quantise_rows(table, &rows, frame, words, codes);
+            Ok(())
+        })?;
         Ok(all)
     }
-}
-
-pub fn quantise_rows(
-    quantiser: &mut Quantiser,
-    table: &Table,
-    rows: &[u32],
-    frame: &Frame,
-    words: &mut [u32],
-    codes: &mut [Code],
-) {
-    let depth = table.columns().div_ceil(4);
-    each_row!(table, rows, |simd, position, row| {
-        row.stage(frame, &mut quantiser.row);
-        codes[position] = quantiser.quantise(simd, &mut words[position * depth..][..depth]);
-    });
 }

@@ -57,8 +57,7 @@ impl Rounding {
         squared * (1.0 + self.relative()) + (row_norm * self.per_norm() + Self::FLOOR)
     }
 
-    /// A computed squared distance, less the row's squared length, that is above this is truly
-    /// above `high`.
+    /// The score above which a squared distance is sure to be above `high`.
     #[inline(always)]
     pub fn limit(self, high: f32, row_norm: f32) -> f32 {
         (high + 2.0 * self.absolute(row_norm)) * (1.0 + 2.0 * self.relative()) - row_norm
@@ -79,12 +78,17 @@ impl Rounding {
         ((distance - error).max(0.0).powi(2), (distance + error).powi(2))
     }
 
-    /// A lower bound, never negative, on the squared distance behind a score: that distance less
-    /// the row's squared length. It is zero for a row beyond float32.
+    /// A lower bound on the squared distance behind a score. It is zero for a row beyond float32.
     #[inline(always)]
     pub fn low_of_score(self, score: f32, row_norm: f32) -> f32 {
         let low = self.interval(score + row_norm, row_norm).0;
         if row_norm < Self::LARGEST_NORM && low > 0.0 { low } else { 0.0 }
+    }
+
+    /// A lower bound on the distance, not squared, behind each score.
+    #[inline(always)]
+    pub fn lower_of_scores<S: Isa>(self, scores: Lanes<S>, row_norms: Lanes<S>) -> Lanes<S> {
+        self.low(scores + row_norms, row_norms).max(scores.constant(0.0)).root_below()
     }
 
     /// The least and greatest true value behind a computed squared distance.

@@ -3,7 +3,8 @@
 use super::quantised::RUN_WORDS;
 use crate::simd::{IntegerDot, IntegerTask, Isa, Lanes};
 
-/// The score of padding: above every true one, and finite, so that it can be tagged.
+/// The score of padding: above every true one, and finite, so that it can be *tagged*. A score's
+/// last bits are replaced by its point's place in the panel, so a minimum also names its point.
 pub const FAR: f32 = 1e37;
 /// The most rows in a block.
 pub const MOST_ROWS: usize = 512;
@@ -15,7 +16,6 @@ pub const SPARE_ROWS: usize = 8;
 pub struct Term {
     /// Where its words start.
     pub offset: usize,
-
     /// A score is `norm - step * (factor * sum + slack)`, with the point's norm and step.
     pub factor: f32,
     pub slack: f32,
@@ -178,13 +178,10 @@ impl Sweep<'_> {
         let (out, mut least) = (&mut self.scores[top * V * lanes..][..R * V * lanes], [far; 8]);
         for row in 0..R {
             for part in 0..V {
-                let (norms, steps) = (
-                    Lanes::load(simd, &norms[part * lanes..]),
-                    Lanes::load(simd, &steps[part * lanes..]),
-                );
-                let scores = arithmetic
-                    .finish(totals[row][part], terms[row], norms, steps)
-                    .tagged(part * lanes);
+                let norms = Lanes::load(simd, &norms[part * lanes..]);
+                let steps = Lanes::load(simd, &steps[part * lanes..]);
+                let scores = arithmetic.finish(totals[row][part], terms[row], norms, steps);
+                let scores = scores.tagged(part * lanes);
                 scores.store(&mut out[(row * V + part) * lanes..]);
                 least[row] = if part == 0 { scores } else { least[row].min(scores) };
             }

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use super::block::Block;
 use super::panels::Panels;
-use super::quantised::{Code, Coding, Quantised, Quantiser, quantise_rows};
+use super::quantised::{Code, Quantised, Quantiser};
 use super::rounding::Rounding;
 use super::scores::{FAR, MOST_ROWS, SPARE_ROWS, Term, Terms};
 use crate::data::Frame;
 use crate::runtime::{Aligned, buffer};
-use crate::simd::MOST_LANES;
+use crate::simd::{MOST_LANES, for_each_wanted};
 use crate::{Result, Table};
 
 /// Terms of [`Rounding`] that cover the tag in a score's last bits.
@@ -51,6 +51,7 @@ pub struct Screen<'a> {
     listed_least: Vec<f32>,
     stride: usize,
     size: usize,
+    /// Whether every row of the block has met every panel.
     complete: bool,
 }
 
@@ -72,7 +73,7 @@ impl<'a> Screen<'a> {
             (None, _) => Rows::Floats(Block::new(capacity, columns)?),
             (_, Some(kept)) => Rows::Kept(kept),
             (Some(kernel), None) => Rows::Fresh(
-                Quantiser::new(columns, Coding::of_rows(kernel.format()))?,
+                Quantiser::for_rows(columns, kernel.format())?,
                 Quantised::zeros(capacity, columns)?,
             ),
         };
@@ -112,21 +113,15 @@ impl<'a> Screen<'a> {
             Rows::Floats(staged) => {
                 staged.stage(self.table, rows, self.frame);
                 for (at, position) in places {
-                    self.terms
-                        .set(position, Term { offset: at * staged.stride, ..Term::default() });
+                    let offset = at * staged.stride;
+                    self.terms.set(position, Term { offset, ..Term::default() });
                     self.norms[position] = staged.norms[at];
                 }
                 return;
             }
             Rows::Fresh(quantiser, fresh) => {
-                quantise_rows(
-                    quantiser,
-                    self.table,
-                    rows,
-                    self.frame,
-                    &mut fresh.words,
-                    &mut fresh.codes,
-                );
+                let Quantised { words, codes } = fresh;
+                quantiser.quantise_rows(self.table, rows, self.frame, words, codes);
                 (&*fresh, false)
             }
             Rows::Kept(kept) => (*kept, true),
@@ -162,9 +157,8 @@ impl<'a> Screen<'a> {
         self.sweep(panel, positions, self.scored, None);
         let least = &mut self.least[panel * self.stride..];
         let slots = self.slots.get_mut(panel * self.stride..).unwrap_or_default();
-        for ((&position, &score), slot) in
-            positions.iter().zip(&self.listed_least).zip(self.scored..)
-        {
+        let listed = positions.iter().zip(&self.listed_least);
+        for ((&position, &score), slot) in listed.zip(self.scored..) {
             least[usize::from(position)] = score;
             if let Some(own) = slots.get_mut(usize::from(position)) {
                 *own = slot as u32;
@@ -185,7 +179,7 @@ impl<'a> Screen<'a> {
             None => &mut self.listed_least[..],
         };
         let first = if self.slots.is_empty() { 0 } else { slot * self.panels.width() };
-        self.panels.sweep(panel, (words, &self.terms), positions, &mut self.scores[first..], least);
+        self.panels.sweep(panel, words, &self.terms, positions, &mut self.scores[first..], least);
     }
 
     /// The least scores, and the distance from one panel's to the next.
@@ -197,6 +191,15 @@ impl<'a> Screen<'a> {
     #[inline(always)]
     pub fn set_least(&mut self, panel: usize, position: usize, score: f32) {
         self.least[panel * self.stride + position] = score;
+    }
+
+    /// Lists the panels in which a row has a score of at most `limit`.
+    #[inline(always)]
+    pub fn list_open(&self, position: usize, limit: f32, open: &mut Vec<usize>) {
+        let (least, stride) = self.least();
+        open.clear();
+        let is_open = |panel| least[panel * stride + position] <= limit;
+        for_each_wanted(self.panels.count(), is_open, |panel| open.push(panel));
     }
 
     /// A row's scores for a panel that it has met.
@@ -236,24 +239,22 @@ impl<'a> Screen<'a> {
     /// An upper bound on a row's squared distance to the nearest point of some panels it has met.
     #[inline(always)]
     pub fn high(&self, panels: Range<usize>, position: usize) -> f32 {
-        let (norm, mut best) = (self.norms[position], (f32::INFINITY, panels.start));
+        let mut best = (f32::INFINITY, panels.start);
         for panel in panels {
             let score = self.least[panel * self.stride + position];
             best = if score < best.0 { (score, panel) } else { best };
         }
-        self.rounding
-            .interval(best.0 + self.gap(position, self.place(best.1, best.0)) + norm, norm)
-            .1
+        self.high_of_score(position, self.place(best.1, best.0), best.0)
     }
 
-    /// How far above a row's score for a point the true one can be, rounding apart.
+    /// An upper bound on the squared distance behind a row's score for the point at `place`.
     #[inline(always)]
-    pub fn gap(&self, position: usize, place: usize) -> f32 {
-        if self.panels.are_quantised() {
-            self.panels.gap(self.terms.get(position), &self.codes[position], place)
-        } else {
-            0.0
-        }
+    pub fn high_of_score(&self, position: usize, place: usize, score: f32) -> f32 {
+        let gap = match self.panels.are_quantised() {
+            true => self.panels.gap(self.terms.get(position), &self.codes[position], place),
+            false => 0.0,
+        };
+        self.rounding.interval(score + gap + self.norms[position], self.norms[position]).1
     }
 }
 
@@ -273,8 +274,7 @@ mod tests {
         {
             let (data, count) = (hostile(90, columns, seed), [5, 16, 45][seed % 3]);
             let table = Table::from(data.view());
-            let frame =
-                Frame::sampled(&crate::Context::serial(), &table, Weights::default()).unwrap();
+            let frame = Frame::sampled(&context, &table, Weights::default()).unwrap();
             let (rows, positions): (Vec<u32>, Vec<u16>) =
                 (0..90u16).map(|row| (u32::from(row), row)).unzip();
             let points = Block::of(&table, &rows[..count], &frame).unwrap();
@@ -288,8 +288,7 @@ mod tests {
                     let (panel, norm) = (point / panels.width(), screen.norms[row]);
                     let score = screen.scores(panel, row)[point % panels.width()];
                     let low = screen.rounding.interval(score + norm, norm).0;
-                    let high =
-                        screen.rounding.interval(score + screen.gap(row, point) + norm, norm).1;
+                    let high = screen.high_of_score(row, point, score);
                     assert_eq!(screen.place(panel, score), point);
                     assert!(
                         (low.into()..=high.into()).contains(&exact),

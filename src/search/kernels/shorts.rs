@@ -10,12 +10,13 @@ use std::sync::OnceLock;
 use pulp::Simd;
 
 use super::block::Block;
+use super::found::Found;
 use super::quantised::ROUND_UP;
 use super::rounding::Rounding;
 use crate::data::Frame;
 use crate::runtime::{Aligned, buffer, spans};
 use crate::simd::{
-    IntegerDot, IntegerKernel, IntegerTask, Isa, Lanes, MOST_LANES, ROUNDER, lane_count, with_simd,
+    IntegerDot, IntegerKernel, IntegerTask, Isa, Lanes, ROUNDER, lane_count, with_simd,
 };
 use crate::{Context, Result, Table};
 
@@ -96,11 +97,9 @@ impl ShortRows {
             for (pair, words) in staged.chunks(4 * lanes).zip(words.chunks_exact_mut(2 * lanes)) {
                 for half in 0..2 {
                     let even = Lanes::load(simd, &pair[half * lanes..]);
-                    let odd = if pair.len() == 4 * lanes {
-                        Lanes::load(simd, &pair[(2 + half) * lanes..])
-                    } else {
-                        zero
-                    };
+                    let has_odd = pair.len() == 4 * lanes;
+                    let odd =
+                        if has_odd { Lanes::load(simd, &pair[(2 + half) * lanes..]) } else { zero };
                     norms[half] = even.mul_add(even, odd.mul_add(odd, norms[half]));
                     let (even, odd) = (even * per_step, odd * per_step);
                     let (low, high) = (even + ROUNDER, odd + ROUNDER);
@@ -110,36 +109,16 @@ impl ShortRows {
                 }
             }
             for half in 0..2 {
-                norms[half]
-                    .if_below(zero.constant(reach), norms[half], zero.constant(f32::NAN))
-                    .store(&mut lengths[half * lanes..]);
-                (rests[half].sqrt() * ROUND_UP + SCALING_ERROR)
-                    .store(&mut lengths[(2 + half) * lanes..]);
+                let (norm, rest) = (norms[half], rests[half].sqrt() * ROUND_UP + SCALING_ERROR);
+                let norm = norm.if_below(zero.constant(reach), norm, zero.constant(f32::NAN));
+                norm.store(&mut lengths[half * lanes..]);
+                rest.store(&mut lengths[(2 + half) * lanes..]);
             }
         })
     }
 }
 
-/// Each row's nearest point, with bounds on the distances to it and to every other. A kernel's
-/// entries hold only where the upper bound is below the lower.
-pub struct Standing {
-    pub labels: Vec<u32>,
-    pub uppers: Vec<f32>,
-    pub lowers: Vec<f32>,
-}
-
-impl Standing {
-    /// Has room for so many rows, and for the spare lanes of a last batch.
-    pub fn with_room(rows: usize) -> Result<Self> {
-        let room = rows + 2 * MOST_LANES;
-        Ok(Self {
-            labels: buffer::zeros(room)?,
-            uppers: buffer::zeros(room)?,
-            lowers: buffer::zeros(room)?,
-        })
-    }
-}
-
+/// Points in sixteen bits, scaled to suit some [`ShortRows`].
 pub struct ShortPoints {
     kernel: IntegerKernel,
     /// For each quad of points: where their scores start, then their words.
@@ -173,15 +152,14 @@ impl ShortPoints {
         let range =
             (0.98 * (SPAN.end - SPAN.start) / (ROW_RANGE * (2.0 + ratio / 2.0))).min(ROW_RANGE);
         let (step, depth) = (reach / range, columns.div_ceil(2));
-        let (unit, level) =
-            (2.0 * row_step * step, (SPAN.start + ROW_RANGE * (range + rest)) as u32);
+        let unit = 2.0 * row_step * step;
+        let level = (SPAN.start + ROW_RANGE * (range + rest)) as u32;
         let mut worst = 0f32;
         let mut quads = buffer::zeros::<[u32; QUAD]>(count.div_ceil(QUAD) * (depth + 1))?;
-        let (per_step, mut shorts) =
-            ((-1.0 / step) as f32, vec![0u32; points.row(0).len().max(2 * depth)]);
-        with_simd!(|simd| for (first, quad) in
-            (0..).step_by(QUAD).zip(quads.chunks_exact_mut(depth + 1))
-        {
+        let per_step = (-1.0 / step) as f32;
+        let mut shorts = buffer::zeros::<u32>(points.row(0).len().max(2 * depth))?;
+        let numbered = (0..).step_by(QUAD).zip(quads.chunks_exact_mut(depth + 1));
+        with_simd!(|simd| for (first, quad) in numbered {
             quad[0] = [FAR_SCORE; QUAD];
             for (slot, point) in (first..count.min(first + QUAD)).enumerate() {
                 quad[0][slot] = level + (f64::from(points.norms[point]) / unit) as u32;
@@ -206,20 +184,12 @@ impl ShortPoints {
         // The constant also covers the tag, the start's truncation and the score's conversion.
         let error = [rest * worst + f64::from(tag) + 300.0, worst / row_step, range]
             .map(|error| (unit * error) as f32);
-        Ok(Some(Self {
-            kernel,
-            quads,
-            depth,
-            tag,
-            level,
-            unit: unit as f32,
-            error,
-            rounding: Rounding::of(columns),
-        }))
+        let (unit, rounding) = (unit as f32, Rounding::of(columns));
+        Ok(Some(Self { kernel, quads, depth, tag, level, unit, error, rounding }))
     }
 
-    /// Ranks so many rows, in consecutive batches, and writes their standing from position `at` on.
-    pub fn rank(&self, batches: &[f32], rows: usize, out: &mut Standing, at: usize) {
+    /// Writes the nearest points of the first `rows` rows in the batches, from position `at` on.
+    pub fn rank(&self, batches: &[f32], rows: usize, out: &mut Found, at: usize) {
         self.kernel.run(Rank { points: self, batches, rows, out, at })
     }
 }
@@ -235,7 +205,7 @@ struct Rank<'a> {
     points: &'a ShortPoints,
     batches: &'a [f32],
     rows: usize,
-    out: &'a mut Standing,
+    out: &'a mut Found,
     at: usize,
 }
 
@@ -260,9 +230,8 @@ impl IntegerTask for Rank<'_> {
             let (words, norms) = batch.split_at(points.depth * 2 * lanes);
             let (mut by_row, mut by_column) = ([[far; 2]; 2], [[far; 2]; 2]);
             minima.fill([[far; 2]; QUAD]);
-            for (first, mut quads) in
-                (0..).step_by(width).zip(points.quads.chunks(width / QUAD * size))
-            {
+            let grid_rows = points.quads.chunks(width / QUAD * size);
+            for (first, mut quads) in (0..).step_by(width).zip(grid_rows) {
                 let (mut least, mut minima) = ([far; 2], &mut *minima);
                 while D::Simd::ROOMY && quads.len() >= 2 * size {
                     offer::<D, 2>(dot, words, quads, size, &mut least, minima);
@@ -286,11 +255,11 @@ impl IntegerTask for Rank<'_> {
                 let (level, unit) = (bits(points.level.wrapping_neg()), norm.constant(points.unit));
                 let high = first.add_integers(level).converted().mul_add(unit, norm + error);
                 let low = second.add_integers(level).converted().mul_add(unit, norm - error);
-                let label = first
-                    .masked(bits(points.tag), by_column[half][0].masked(bits(points.tag), bits(0)));
+                let tag = bits(points.tag);
+                let label = first.masked(tag, by_column[half][0].masked(tag, bits(0)));
                 label.store(bytemuck::cast_slice_mut(&mut self.out.labels[at..]));
-                let (high, low) =
-                    (points.rounding.high(high, norm), points.rounding.low(low, norm));
+                let high = points.rounding.high(high, norm);
+                let low = points.rounding.low(low, norm);
                 (high.root_below() * 1.00002).store(&mut self.out.uppers[at..]);
                 low.max(norm.constant(0.0)).root_below().store(&mut self.out.lowers[at..]);
             }
@@ -370,15 +339,15 @@ mod tests {
             let (data, count) = (hostile(90, columns, seed), [3, 16, 45][seed % 3]);
             let (context, table) = (&Context::serial(), &Table::from(data.view()));
             let frame = &Frame::sampled(context, table, Weights::default()).unwrap();
-            let (rows, staged) =
-                (ShortRows::new(context, table, frame), Block::of(table, &(0..count), frame));
+            let rows = ShortRows::new(context, table, frame);
+            let staged = Block::of(table, &(0..count), frame);
             let (rows, staged) = (rows.unwrap(), staged.unwrap());
             rows.keep(context, table, frame).unwrap();
             for kernel in IntegerKernel::all_at(Level::current()) {
                 let Some(points) = ShortPoints::new(&staged, &rows, kernel).unwrap() else {
                     continue;
                 };
-                let mut found = Standing::with_room(90).unwrap();
+                let mut found = Found::with_room(90).unwrap();
                 points.rank(rows.kept(0).unwrap(), 90, &mut found, 0);
                 all += found.uppers[..90].iter().filter(|upper| !upper.is_nan()).count();
                 for row in (0..90).filter(|&row| found.uppers[row] < found.lowers[row]) {

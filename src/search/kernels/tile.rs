@@ -45,8 +45,8 @@ impl<P: Real> Packed<P> {
 
     pub fn from_rows(table: &Table, rows: &(impl RowList + ?Sized), frame: &Frame) -> Result<Self> {
         let size = Block::<P>::cached_rows(table.columns()).min(rows.count()).max(1);
-        let (mut packed, mut block) =
-            (Self::new(rows.count(), table.columns())?, Block::new(size, table.columns())?);
+        let mut packed = Self::new(rows.count(), table.columns())?;
+        let mut block = Block::new(size, table.columns())?;
         for span in spans(rows.count(), size) {
             block.stage(table, &rows.listed(span.clone())[..], frame);
             packed.insert(span.start, &block);
@@ -70,15 +70,12 @@ impl<P: Real> Packed<P> {
     /// differences: for the few pairs whose [`SquaredByProduct`] has cancelled.
     #[inline(always)]
     pub fn squared_differences<S: Isa>(&self, simd: S, row: &[P], first: usize) -> Lanes<S, P> {
-        let panel = &self.values[first / self.width * self.width * self.columns..]
-            [..self.width * self.columns];
+        let size = self.width * self.columns;
+        let panel = &self.values[first / self.width * size..][..size];
         let mut total = Lanes::splat(simd, P::zero());
         for (column, &value) in panel.chunks_exact(self.width).zip(row) {
-            total = SquaredByDifference::step(
-                total.constant(value),
-                Lanes::load(simd, &column[first % self.width..]),
-                total,
-            );
+            let points = Lanes::load(simd, &column[first % self.width..]);
+            total = SquaredByDifference::step(total.constant(value), points, total);
         }
         SquaredByDifference::finish(total, P::zero(), Lanes::load(simd, &self.norms[first..]))
     }
@@ -152,7 +149,10 @@ impl Form for Manhattan {
 
 /// Reduces the form of every pair while it is in a register. The closure is called with a row of
 /// the block, the first of a vector of points, and their values. Each row meets the points in
-/// ascending order. Use it inside `with_simd!`, whose instruction set the closure then gets too.
+/// ascending order, and the last vectors may hold padding. Rows and points must have been staged in
+/// one frame, whose units the values are in. `search/mod.rs` has a worked example.
+///
+/// Use it inside `with_simd!`, whose instruction set the closure then gets too.
 macro_rules! sweep {
     ($form:expr, $simd:expr, $block:expr, $points:expr, |$($argument:pat_param),+| $body:expr) => {
         $crate::search::for_each_vector($form, $simd, $block, $points, #[inline(always)] |$($argument),+| $body)

@@ -1,19 +1,18 @@
 //! One assignment: bids at the last step's prices, then paths until the sizes are allowed.
 
 use super::bids::bid;
-use super::market::{Market, weight_unit};
-use super::movers::{Cluster, Extent, Ledger};
+use super::market::Market;
+use super::movers::{Cluster, ListSizes};
 use super::paths::Flow;
-use crate::kmeans::assign::assigner::{Assigner, relabel};
+use crate::Result;
+use crate::data::unit_of;
+use crate::kmeans::assign::assigner::{Assigner, Moves, relabel};
 use crate::kmeans::options::Sizes;
 use crate::kmeans::problem::Problem;
-use crate::kmeans::sums::Move;
 use crate::runtime::buffer;
 use crate::search::{Centres, Plan, Search};
-use crate::{Context, Result};
 
 /// What each cluster charges a row. They suit a problem and its samples alike.
-#[derive(Clone)]
 pub struct Prices {
     /// The sink's is the last, and is zero between assignments.
     pub values: Vec<f64>,
@@ -21,17 +20,13 @@ pub struct Prices {
 }
 
 impl Prices {
-    pub fn zeros(problem: &Problem, clusters: usize) -> Self {
-        Self { values: vec![0.0; clusters + 1], unit: weight_unit(problem) }
+    pub fn zeros(problem: &Problem, clusters: usize) -> Result<Self> {
+        let unit = unit_of(problem.total_weight() / problem.rows() as f64);
+        Ok(Self { values: buffer::zeros(clusters + 1)?, unit })
     }
 
-    /// The quota that a cluster's price allows, as near its size as can be.
-    fn quota(&self, label: usize, size: usize, sizes: Sizes) -> usize {
-        match self.values[label] {
-            0.0 => size.clamp(sizes.least, sizes.most),
-            price if price > 0.0 => sizes.most,
-            _ => sizes.least,
-        }
+    pub fn copy(&self) -> Result<Self> {
+        Ok(Self { values: buffer::collect(self.values.iter().copied())?, unit: self.unit })
     }
 
     /// Brings the sink's price back to zero, and the others to the side of it that their quotas need.
@@ -56,68 +51,65 @@ pub struct Transport<'a> {
 impl Assigner for Transport<'_> {
     fn assign(
         &mut self,
-        context: &Context,
         problem: &Problem,
         centres: &Centres,
         labels: &mut [u32],
-    ) -> Result<Vec<Vec<Move>>> {
-        let (rows, clusters, sizes) = (labels.len(), centres.count(), self.sizes);
-        let search = Search::planned(context, problem, centres, self.plan, None)?;
-        let market = Market { problem, centres, unit: self.prices.unit };
-        let (mut new, mut margins) =
-            (buffer::collect(labels.iter().copied())?, buffer::zeros(rows)?);
-        let size = search.piece_rows(context, rows);
+    ) -> Result<Moves> {
+        let (rows, count, sizes) = (labels.len(), centres.count(), self.sizes);
+        let search = Search::planned(problem, centres, self.plan, None)?;
+        let market =
+            Market { problem, centres, prices: &mut self.prices.values, unit: self.prices.unit };
+        let mut new = buffer::collect(labels.iter().copied())?;
+        let mut margins = buffer::zeros(rows)?;
+        let size = search.piece_rows(rows);
         let pieces = (0..).step_by(size).zip(new.chunks_mut(size).zip(margins.chunks_mut(size)));
-        search.map(context, pieces, |worker, (first, outputs)| {
-            bid(context, (market, &self.prices.values), worker, first, outputs)
+        search.map(pieces, |worker, (first, (labels, margins))| {
+            bid(&market, worker, first, labels, margins)
         })?;
 
-        let mut counts = buffer::zeros(clusters)?;
+        let mut counts = buffer::zeros::<usize>(count)?;
         new.iter().for_each(|&label| counts[label as usize] += 1);
-        let quota = |label: usize| self.prices.quota(label, counts[label], sizes);
-        let quotas = buffer::collect((0..clusters).map(quota))?;
-        let mut excess =
-            buffer::collect((0..clusters).map(|at| counts[at] as isize - quotas[at] as isize))?;
-        excess.push(-excess.iter().sum::<isize>());
+        // A cluster's quota is as near its size as its price allows.
+        let quotas = buffer::collect((0..count).map(|label| match market.prices[label] {
+            0.0 => counts[label].clamp(sizes.least, sizes.most),
+            price if price > 0.0 => sizes.most,
+            _ => sizes.least,
+        }))?;
+        let excess = (0..count).map(|label| counts[label] as isize - quotas[label] as isize);
+        let excess = buffer::collect(excess.clone().chain([-excess.sum::<isize>()]))?;
         let paths = excess.iter().map(|&excess| excess.max(0) as usize).sum::<usize>();
         if paths > 0 {
-            let mut clusters = unlisted(context, &new, &counts, &self.prices.values, paths)?;
-            let ledger =
-                Ledger { market, prices: &self.prices.values, labels: &new, margins: &margins };
-            search.map(context, &mut clusters, |worker, cluster| {
-                cluster.list(context, ledger, worker)
+            let mut clusters = unlisted(&market, &new, &counts, paths)?;
+            search.map(&mut clusters, |worker, cluster| {
+                cluster.list(&market, &new, &margins, worker)
             })?;
-            let (labels, margins, prices) =
-                (&mut new[..], &mut margins[..], &mut self.prices.values[..]);
-            let mut flow =
-                Flow { market, sizes, labels, margins, clusters, quotas, prices, excess };
-            flow.balance(context, &mut search.worker()?)?;
+            let (labels, margins) = (&mut new[..], &mut margins[..]);
+            let mut flow = Flow { market, sizes, labels, margins, clusters, quotas, excess };
+            flow.balance(&mut search.worker()?)?;
             let quotas = flow.quotas;
             self.prices.close(&quotas, sizes);
         }
-        Ok(vec![relabel(0, labels, &new)])
+        Ok(vec![relabel(0, labels, &new)?])
     }
 }
 
-/// The clusters, with nothing listed yet, and with list sizes that should suffice for so many
-/// paths.
+/// The clusters, with nothing listed yet, and with list sizes that should suffice for `paths` paths.
 fn unlisted(
-    context: &Context,
+    market: &Market,
     labels: &[u32],
     counts: &[usize],
-    prices: &[f64],
     paths: usize,
 ) -> Result<Vec<Cluster>> {
-    let mut members =
-        counts.iter().map(|&count| buffer::with_capacity(count)).collect::<Result<Vec<_>>>()?;
-    labels.iter().zip(0..).for_each(|(&label, row)| members[label as usize].push(row));
-    let least = context.tuning.least_listed;
-    let cluster = |(label, members): (usize, Vec<u32>)| {
-        let rows = least + members.len() / 64 + least / 2 * paths / counts.len();
-        let extent = Extent { rows, edges: least, movers: rows.div_ceil(4) };
-        Cluster::new(label as u32, prices[label], members, extent)
-    };
-    Ok(members.into_iter().enumerate().map(cluster).collect())
+    let least = market.problem.context.tuning.least_listed;
+    let mut clusters = buffer::with_capacity(counts.len())?;
+    for (label, &count) in counts.iter().enumerate() {
+        let rows = least + count / 64 + least / 2 * paths / counts.len();
+        let listed = ListSizes { rows, edges: least, movers: rows.div_ceil(4) };
+        let members = buffer::with_capacity(count)?;
+        clusters.push(Cluster::new(label as u32, market.prices[label], members, listed));
+    }
+    labels.iter().zip(0..).for_each(|(&label, row)| clusters[label as usize].members.push(row));
+    Ok(clusters)
 }
 
 #[cfg(test)]
@@ -153,8 +145,8 @@ mod tests {
     #[test]
     fn no_cycle_of_moves_gains_on_any_route_however_short_the_lists() {
         for case in 0..48 {
-            let (data, clusters) =
-                (hostile(360, [2, 9, 40][case % 3], case), [4, 12, 36][case / 3 % 3]);
+            let data = hostile(360, [2, 9, 40][case % 3], case);
+            let clusters = [4, 12, 36][case / 3 % 3];
             let (least, most) = [(10, 10), (0, 11), (8, 360), (9, 12)][case / 8 % 4];
             let sizes =
                 Sizes { least: least * 36 / clusters, most: (most * 36 / clusters).min(360) };
@@ -165,15 +157,15 @@ mod tests {
             let weights: Vec<f64> =
                 (0..360).map(|row| if case % 7 < 3 { (row % 4) as f64 } else { 1.0 }).collect();
             let problem = Problem::plain(&context, data.view());
-            let problem = problem.reweighted(&context, Weights::trusted(&weights));
+            let problem = problem.reweighted(Weights::trusted(&weights));
             let (mut prices, mut labels) =
-                (Prices::zeros(&problem, clusters), vec![UNLABELLED; 360]);
+                (Prices::zeros(&problem, clusters).unwrap(), vec![UNLABELLED; 360]);
             for first in [0, 1, 100] {
                 let points = data.slice(s![first..first + clusters, ..]);
                 let centres = Centres::new(&problem, points.to_owned()).unwrap();
-                let plan = Search::new(&context, &problem, &centres, Goal::Every, 2).unwrap().plan;
+                let plan = Search::new(&problem, &centres, Goal::Every, 2).unwrap().plan;
                 Transport { plan, sizes, prices: &mut prices }
-                    .assign(&context, &problem, &centres, &mut labels)
+                    .assign(&problem, &centres, &mut labels)
                     .unwrap();
                 let costs = Array2::from_shape_fn((360, clusters), |(row, to)| {
                     weights[row]

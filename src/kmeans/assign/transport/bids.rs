@@ -3,41 +3,37 @@
 use std::cell::Cell;
 
 use super::market::Market;
+use crate::Result;
 use crate::data::{Row, each_row};
 use crate::kmeans::sums::UNLABELLED;
 use crate::runtime::Aligned;
 use crate::search::Worker;
 use crate::simd::{Isa, MOST_LANES, for_each_wanted, least};
-use crate::{Context, Result};
 
 /// Labels consecutive rows from `first` on; a row keeps its label in a tie. Each margin is at most
 /// what that row would pay more in any other cluster.
 pub fn bid(
-    context: &Context,
-    (market, prices): (Market, &[f64]),
+    market: &Market,
     worker: &mut Worker,
     first: usize,
-    (labels, margins): (&mut [u32], &mut [f32]),
+    labels: &mut [u32],
+    margins: &mut [f32],
 ) -> Result<()> {
-    let (table, clusters, size) =
-        (&market.problem.table, market.centres.count(), worker.block_rows());
+    let (context, table, prices) = (market.problem.context, &market.problem.table, &*market.prices);
+    let (clusters, size) = (market.centres.count(), worker.block_rows());
     let mut offers = Aligned::zeros(clusters.next_multiple_of(MOST_LANES))?;
     offers.fill(f64::INFINITY);
-    for (top, (labels, margins)) in
-        (first as u32..).step_by(size).zip(labels.chunks_mut(size).zip(margins.chunks_mut(size)))
-    {
+    let blocks = labels.chunks_mut(size).zip(margins.chunks_mut(size));
+    for (top, (labels, margins)) in (first as u32..).step_by(size).zip(blocks) {
         context.check()?;
         let rows: Vec<u32> = (top..top + labels.len() as u32).collect();
         let (lows, mut finite) = (worker.lows(&rows)?, true);
         each_row!(table, &rows[..], |simd, at, row| {
-            let weight = market.weight(rows[at]);
-            for ((offer, &low), price) in
-                offers.iter_mut().zip(&lows[at * clusters..][..clusters]).zip(prices)
-            {
+            let (weight, lows) = (market.weight(rows[at]), &lows[at * clusters..][..clusters]);
+            for ((offer, &low), price) in offers.iter_mut().zip(lows).zip(prices) {
                 *offer = weight * f64::from(low) + price;
             }
-            let (paid, next) =
-                choose(simd, (market, prices), (row, weight), &mut offers, &mut labels[at]);
+            let (paid, next) = choose(simd, market, row, weight, &mut offers, &mut labels[at]);
             margins[at] = ((next - paid) as f32).next_down().max(0.0);
             finite &= paid.is_finite();
         });
@@ -52,8 +48,9 @@ pub fn bid(
 #[inline(always)]
 fn choose<S: Isa>(
     simd: S,
-    (market, prices): (Market, &[f64]),
-    (row, weight): (Row, f64),
+    market: &Market,
+    row: Row,
+    weight: f64,
     offers: &mut [f64],
     label: &mut u32,
 ) -> (f64, f64) {
@@ -61,7 +58,7 @@ fn choose<S: Isa>(
         let lowest = least(simd, offers);
         *label = offers.iter().position(|&offer| offer == lowest).unwrap_or(0) as u32;
     }
-    let own = *label as usize;
+    let (own, prices) = (*label as usize, &*market.prices);
     let mut paid = weight * market.centres.distance(row, own) + prices[own];
     offers[own] = f64::INFINITY;
     let next = least(simd, offers);

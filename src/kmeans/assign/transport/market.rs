@@ -1,6 +1,5 @@
 //! What a row pays in each cluster.
 
-use crate::data::unit_of;
 use crate::kmeans::problem::Problem;
 use crate::search::Centres;
 
@@ -8,11 +7,13 @@ use crate::search::Centres;
 /// centre.
 const LEAST_WEIGHT: f64 = 1e-14;
 
-#[derive(Clone, Copy)]
+/// A row pays its weight times its squared distance, plus the cluster's price.
 pub struct Market<'a> {
     pub problem: &'a Problem<'a>,
     pub centres: &'a Centres,
-    /// From [`weight_unit`].
+    /// One for each cluster, and then the sink's.
+    pub prices: &'a mut [f64],
+    /// The factor that scales the mean weight to about one.
     pub unit: f64,
 }
 
@@ -21,9 +22,4 @@ impl Market<'_> {
     pub fn weight(&self, row: u32) -> f64 {
         (self.problem.weights.of(row as usize) * self.unit).max(LEAST_WEIGHT)
     }
-}
-
-/// The factor that scales the mean weight to about one.
-pub fn weight_unit(problem: &Problem) -> f64 {
-    unit_of(problem.weights.total(problem.table.rows()) / problem.table.rows() as f64)
 }

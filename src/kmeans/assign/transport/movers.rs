@@ -8,12 +8,13 @@ use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
 use super::market::Market;
+use crate::Result;
 use crate::data::{Row, each_row};
 use crate::search::Worker;
 use crate::simd::for_each_wanted;
-use crate::{Context, Result};
 
-/// A row, and the rise in its cost if it moves, prices apart. The cheapest is the greatest.
+/// A row, and the rise in its cost if it moves, without prices. The order is reversed, so that a
+/// heap gives the cheapest first.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Mover {
     pub rise: f64,
@@ -54,8 +55,8 @@ impl Edge {
         self.movers.push(mover);
         if self.movers.len() > 2 * depth {
             let mut movers = std::mem::take(&mut self.movers).into_vec();
-            self.beyond =
-                self.beyond.min(movers.select_nth_unstable_by(depth, |a, b| b.cmp(a)).1.rise);
+            let first_cut = movers.select_nth_unstable_by(depth, |a, b| b.cmp(a)).1;
+            self.beyond = self.beyond.min(first_cut.rise);
             movers.truncate(depth);
             self.movers = movers.into();
         }
@@ -68,27 +69,18 @@ impl Edge {
 
 /// How much of a cluster is listed.
 #[derive(Clone, Copy)]
-pub struct Extent {
+pub struct ListSizes {
     pub rows: usize,
     pub edges: usize,
     pub movers: usize,
-}
-
-/// What the lists are made from.
-#[derive(Clone, Copy)]
-pub struct Ledger<'a> {
-    pub market: Market<'a>,
-    pub prices: &'a [f64],
-    pub labels: &'a [u32],
-    pub margins: &'a [f32],
 }
 
 pub struct Cluster {
     label: u32,
     opening_price: f64,
     /// Its rows, and some that have left.
-    members: Vec<u32>,
-    pub extent: Extent,
+    pub members: Vec<u32>,
+    pub listed: ListSizes,
     /// In the order of their destinations.
     pub edges: Vec<Edge>,
     /// A move that no edge lists or bounds has at least this rise plus price.
@@ -96,42 +88,48 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    pub fn new(label: u32, opening_price: f64, members: Vec<u32>, extent: Extent) -> Self {
-        Self { label, opening_price, members, extent, edges: Vec::new(), floor: opening_price }
+    pub fn new(label: u32, opening_price: f64, members: Vec<u32>, listed: ListSizes) -> Self {
+        Self { label, opening_price, members, listed, edges: Vec::new(), floor: opening_price }
     }
 
     /// Lists the moves of the rows with the least margins.
-    pub fn list(&mut self, context: &Context, ledger: Ledger, worker: &mut Worker) -> Result<()> {
+    pub fn list(
+        &mut self,
+        market: &Market,
+        labels: &[u32],
+        margins: &[f32],
+        worker: &mut Worker,
+    ) -> Result<()> {
         let mut members = std::mem::take(&mut self.members);
-        members.retain(|&row| ledger.labels[row as usize] == self.label);
+        members.retain(|&row| labels[row as usize] == self.label);
         (self.edges, self.floor) = (Vec::new(), f64::INFINITY);
-        let count = self.extent.rows.min(members.len());
+        let count = self.listed.rows.min(members.len());
         if count < members.len() {
-            let key = |&row: &u32| (ledger.margins[row as usize].to_bits(), row);
+            let key = |&row: &u32| (margins[row as usize].to_bits(), row);
             let next = *members.select_nth_unstable_by_key(count, key).1;
-            self.floor = self.opening_price + f64::from(ledger.margins[next as usize]);
+            self.floor = self.opening_price + f64::from(margins[next as usize]);
         }
         members[..count].sort_unstable();
         for rows in members[..count].chunks(worker.block_rows()) {
-            context.check()?;
-            self.offer(ledger, worker, rows)?;
+            market.problem.context.check()?;
+            self.offer(market, worker, rows)?;
         }
         self.members = members;
         Ok(())
     }
 
     /// Takes in a row, whose margin must now be zero.
-    pub fn admit(&mut self, ledger: Ledger, worker: &mut Worker, row: u32) -> Result<()> {
+    pub fn admit(&mut self, market: &Market, worker: &mut Worker, row: u32) -> Result<()> {
         self.members.push(row);
-        self.offer(ledger, worker, &[row])
+        self.offer(market, worker, &[row])
     }
 
-    fn offer(&mut self, ledger: Ledger, worker: &mut Worker, rows: &[u32]) -> Result<()> {
-        let (Ledger { market, prices, .. }, lows) = (ledger, worker.lows(rows)?);
+    fn offer(&mut self, market: &Market, worker: &mut Worker, rows: &[u32]) -> Result<()> {
+        let (prices, lows) = (&*market.prices, worker.lows(rows)?);
         let clusters = market.centres.count();
         each_row!(market.problem.table, rows, |at, row| {
-            let (own, weight) =
-                (market.centres.distance(row, self.label as usize), market.weight(rows[at]));
+            let own = market.centres.distance(row, self.label as usize);
+            let weight = market.weight(rows[at]);
             let (lows, floor) = (&lows[at * clusters..][..clusters], self.floor);
             let least_rise = |to: usize| weight * (f64::from(lows[to]) - own);
             for_each_wanted(
@@ -139,7 +137,7 @@ impl Cluster {
                 #[inline(always)]
                 |to| least_rise(to) + prices[to] < floor,
                 #[inline(always)]
-                |to| self.consider(ledger, (rows[at], row, own), to, least_rise(to)),
+                |to| self.consider(market, rows[at], row, own, to, least_rise(to)),
             );
         });
         Ok(())
@@ -149,12 +147,14 @@ impl Cluster {
     #[inline(always)]
     fn consider(
         &mut self,
-        ledger: Ledger,
-        (index, row, own): (u32, Row, f64),
+        market: &Market,
+        index: u32,
+        row: Row,
+        own: f64,
         to: usize,
         least_rise: f64,
     ) {
-        let (Ledger { market, prices, .. }, floor) = (ledger, self.floor);
+        let (prices, floor) = (&*market.prices, self.floor);
         if to == self.label as usize || least_rise + prices[to] >= floor {
             return;
         }
@@ -169,8 +169,8 @@ impl Cluster {
                 self.edges.insert(place, Edge { to: to as u32, movers: BinaryHeap::new(), beyond });
                 place
             });
-            self.edges[place].push(Mover { rise, row: index }, self.extent.movers);
-            if self.edges.len() > 2 * self.extent.edges {
+            self.edges[place].push(Mover { rise, row: index }, self.listed.movers);
+            if self.edges.len() > 2 * self.listed.edges {
                 self.cut_edges(prices);
             }
         }
@@ -180,9 +180,9 @@ impl Cluster {
     fn cut_edges(&mut self, prices: &[f64]) {
         let cost = |edge: &Edge| edge.least_rise() + prices[edge.to as usize];
         let by_cost = |a: &Edge, b: &Edge| cost(a).total_cmp(&cost(b)).then(a.to.cmp(&b.to));
-        self.floor =
-            self.floor.min(cost(self.edges.select_nth_unstable_by(self.extent.edges, by_cost).1));
-        self.edges.truncate(self.extent.edges);
+        let first_cut = self.edges.select_nth_unstable_by(self.listed.edges, by_cost).1;
+        self.floor = self.floor.min(cost(first_cut));
+        self.edges.truncate(self.listed.edges);
         self.edges.sort_unstable_by_key(|edge| edge.to);
     }
 }

@@ -7,19 +7,20 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::market::Market;
-use super::movers::{Cluster, Ledger};
+use super::movers::Cluster;
 use crate::kmeans::options::Sizes;
+use crate::runtime::buffer;
 use crate::search::Worker;
-use crate::{Context, Error, Result};
+use crate::{Error, Result};
 
 /// What Dijkstra's search meets. At equal distances the earlier kind comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Event {
     Shortage,
     Node,
-    /// The bound of an edge whose listed movers are gone.
+    /// An edge has run out of listed movers, so its cluster must list more of them.
     Shallow,
-    /// A cluster's floor.
+    /// The search has reached a cluster's floor, so the cluster must list more rows and edges.
     Narrow,
 }
 
@@ -41,8 +42,7 @@ pub struct Flow<'a> {
     pub margins: &'a mut [f32],
     pub clusters: Vec<Cluster>,
     pub quotas: Vec<usize>,
-    /// One for each node.
-    pub prices: &'a mut [f64],
+    /// Each node's rows beyond its quota.
     pub excess: Vec<isize>,
 }
 
@@ -57,11 +57,9 @@ struct Dijkstra {
 
 impl Dijkstra {
     fn relax(&mut self, to: usize, way: Way, is_short: bool) {
-        if way.distance < self.ways[to].distance
-            && way.distance < self.horizon
-            && !self.ways[to].settled
-        {
-            if self.ways[to].distance == f64::INFINITY {
+        let old = self.ways[to];
+        if way.distance < old.distance && way.distance < self.horizon && !old.settled {
+            if old.distance == f64::INFINITY {
                 self.reached.push(to);
             }
             self.ways[to] = way;
@@ -86,35 +84,29 @@ impl Dijkstra {
 
 impl Flow<'_> {
     /// Moves rows until every cluster holds its quota.
-    pub fn balance(&mut self, context: &Context, worker: &mut Worker) -> Result<()> {
-        let mut search = Dijkstra {
-            ways: vec![UNREACHED; self.prices.len()],
-            reached: Vec::new(),
-            queue: BinaryHeap::new(),
-            horizon: f64::INFINITY,
-        };
+    pub fn balance(&mut self, worker: &mut Worker) -> Result<()> {
+        let (nodes, queue) = (self.excess.len(), BinaryHeap::new());
+        let (ways, reached) = (buffer::filled(nodes, UNREACHED)?, buffer::with_capacity(nodes)?);
+        let mut search = Dijkstra { ways, reached, queue, horizon: f64::INFINITY };
         // Taken in turns, each source finds a shortage near it.
-        let mut sources: Vec<usize> = (0..self.excess.len()).collect();
-        while {
-            sources.retain(|&node| self.excess[node] > 0);
-            !sources.is_empty()
-        } {
+        let mut sources = buffer::collect((0..nodes).filter(|&node| self.excess[node] > 0))?;
+        while !sources.is_empty() {
             for &source in &sources {
-                context.check()?;
-                let target = self.nearest_shortage(context, worker, &mut search, source)?;
+                self.market.problem.context.check()?;
+                let target = self.nearest_shortage(worker, &mut search, source)?;
                 let length = search.ways[target].distance;
                 for &node in search.reached.iter().filter(|&&node| search.ways[node].settled) {
-                    self.prices[node] += (length - search.ways[node].distance).max(0.0);
+                    self.market.prices[node] += (length - search.ways[node].distance).max(0.0);
                 }
                 self.augment(worker, &search.ways, source, target)?;
             }
+            sources.retain(|&node| self.excess[node] > 0);
         }
         Ok(())
     }
 
     fn nearest_shortage(
         &mut self,
-        context: &Context,
         worker: &mut Worker,
         search: &mut Dijkstra,
         source: usize,
@@ -126,16 +118,14 @@ impl Flow<'_> {
                 Event::Node if search.ways[node].settled => continue,
                 Event::Node => search.ways[node].settled = true,
                 Event::Shallow | Event::Narrow => {
-                    let extent = &mut self.clusters[node].extent;
+                    let listed = &mut self.clusters[node].listed;
                     if event == Event::Shallow {
-                        extent.movers = (2 * extent.movers).min(self.labels.len());
+                        listed.movers = (2 * listed.movers).min(self.labels.len());
                     } else {
-                        extent.rows = (2 * extent.rows).min(self.labels.len());
-                        extent.edges = (2 * extent.edges).min(self.quotas.len());
+                        listed.rows = (2 * listed.rows).min(self.labels.len());
+                        listed.edges = (2 * listed.edges).min(self.quotas.len());
                     }
-                    let Self { market, prices, labels, margins, .. } = self;
-                    let ledger = Ledger { market: *market, prices, labels, margins };
-                    self.clusters[node].list(context, ledger, worker)?;
+                    self.clusters[node].list(&self.market, self.labels, self.margins, worker)?;
                 }
             }
             self.leave(search, node);
@@ -146,7 +136,8 @@ impl Flow<'_> {
 
     /// Relaxes the edges out of a settled node.
     fn leave(&mut self, search: &mut Dijkstra, from: usize) {
-        let (sink, start, prices) = (self.quotas.len(), search.ways[from].distance, &*self.prices);
+        let (sink, start, prices) =
+            (self.quotas.len(), search.ways[from].distance, &*self.market.prices);
         // Only rounding makes a reduced cost negative.
         let after = |cost: f64| start + (cost - prices[from]).max(0.0);
         let relax = |search: &mut Dijkstra, to: usize, rise: f64, row: u32| {
@@ -154,9 +145,8 @@ impl Flow<'_> {
             search.relax(to, way, self.excess[to] < 0);
         };
         if from == sink {
-            return (0..sink)
-                .filter(|&to| self.quotas[to] > self.sizes.least)
-                .for_each(|to| relax(search, to, 0.0, 0));
+            let can_shrink = (0..sink).filter(|&to| self.quotas[to] > self.sizes.least);
+            return can_shrink.for_each(|to| relax(search, to, 0.0, 0));
         }
         if self.quotas[from] < self.sizes.most {
             relax(search, sink, 0.0, 0);
@@ -196,9 +186,7 @@ impl Flow<'_> {
                 self.quotas[to] -= 1;
             } else {
                 (self.labels[row as usize], self.margins[row as usize]) = (to as u32, 0.0);
-                let Self { market, prices, labels, margins, .. } = self;
-                let ledger = Ledger { market: *market, prices, labels, margins };
-                self.clusters[to].admit(ledger, worker, row)?;
+                self.clusters[to].admit(&self.market, worker, row)?;
             }
             to = from;
         }

@@ -3,34 +3,33 @@
 //! Candidates are drawn by the costs before the pass. Rejection sampling then corrects for the
 //! centres picked since, so the draws follow the same distribution as plain k-means++.
 
-use crate::kmeans::problem::Problem;
+use super::pool::Pool;
 use crate::kmeans::solution::{Solution, is_lower};
 use crate::runtime::{Random, buffer};
 use crate::search::{Centres, Close, Goal, Search};
-use crate::{Context, Error, Result};
+use crate::{Error, Result};
 
 /// Candidates in one pass, unless one centre has more.
 const MOST_CANDIDATES: usize = 192;
 /// A pass adds this share of the centres so far. With more, more candidates would be stale.
 const GROWTH: f64 = 0.2;
 
-/// Adds weighted `rows` to the `picks` until there are `count`, each the best of some `trials`.
+/// Adds rows to the `picks` until there are `count`.
 pub fn pick_in_batches(
-    context: &Context,
-    problem: &Problem,
-    (rows, weights): (&[u32], &[f64]),
-    (count, trials): (usize, usize),
+    pool: &Pool,
+    count: usize,
     picks: &mut Vec<u32>,
     random: &mut Random,
 ) -> Result<()> {
+    let &Pool { problem, ref rows, ref weights, trials } = pool;
     let mut squares = buffer::filled(rows.len(), f64::INFINITY)?;
     if !picks.is_empty() {
         let centres = Centres::new(problem, problem.table.read(picks)?)?;
-        let all = Solution::around(context, problem, centres, 0)?.distances;
+        let all = Solution::labelled(problem, centres, 0)?.distances;
         squares.iter_mut().zip(rows).for_each(|(square, &row)| *square = all[row as usize]);
     }
     while picks.len() < count {
-        context.report("seeding", picks.len(), count);
+        problem.context.report("seeding", picks.len(), count);
         let (first, left) = (picks.is_empty(), count - picks.len());
         let mut total = 0.0;
         let running = buffer::collect(weights.iter().zip(&squares).map(|(weight, square)| {
@@ -52,18 +51,18 @@ pub fn pick_in_batches(
             let target = random.uniform() * total;
             running.partition_point(|&sum| sum <= target).min(rows.len() - 1)
         };
-        let drawn: Vec<(usize, f64)> =
-            (0..centres * wanted).map(|_| draw()).map(|at| (at, squares[at])).collect();
-        let candidates: Vec<u32> = drawn.iter().map(|&(at, _)| rows[at]).collect();
-        let reach = reach(context, problem, &candidates, rows, &squares, left)?;
+        let drawn = (0..centres * wanted).map(|_| draw()).map(|at| (at, squares[at]));
+        let drawn = buffer::collect(drawn)?;
+        let candidates = buffer::collect(drawn.iter().map(|&(at, _)| rows[at]))?;
+        let reach = reach(pool, &candidates, &squares, left)?;
         let (mut tried, mut best) = (0, (f64::NEG_INFINITY, 0));
         for (candidate, &(at, then)) in drawn.iter().enumerate() {
             if squares[at] < then && random.uniform() * then >= squares[at] {
                 continue;
             }
             let gain = |close: &Close| {
-                weights[close.position as usize]
-                    * (squares[close.position as usize] - close.squared).max(0.0)
+                let at = close.position as usize;
+                weights[at] * (squares[at] - close.squared).max(0.0)
             };
             let gain = if wanted > 1 { reach[candidate].iter().map(gain).sum() } else { 0.0 };
             if tried == 0 || is_lower(best.0, gain) {
@@ -72,8 +71,8 @@ pub fn pick_in_batches(
             tried += 1;
             if tried == wanted {
                 for close in &reach[best.1] {
-                    squares[close.position as usize] =
-                        squares[close.position as usize].min(close.squared);
+                    let square = &mut squares[close.position as usize];
+                    *square = square.min(close.squared);
                 }
                 picks.push(candidates[best.1]);
                 tried = 0;
@@ -83,20 +82,19 @@ pub fn pick_in_batches(
     Ok(())
 }
 
-/// For each candidate, the rows that it is as near to as their centres so far are. At most so many
-/// `passes` are left.
+/// For each candidate, the rows whose squared distance to it is within their `squares`. `passes`
+/// is the most searches still to come.
 fn reach(
-    context: &Context,
-    problem: &Problem,
+    pool: &Pool,
     candidates: &[u32],
-    rows: &[u32],
     squares: &[f64],
     passes: usize,
 ) -> Result<Vec<Vec<Close>>> {
-    let centres = Centres::new(problem, problem.table.read_on(context, candidates)?)?;
-    let search = Search::new(context, problem, &centres, Goal::Several, passes)?;
-    let pieces = search.several(context, rows, usize::MAX, |at| squares[at])?;
-    let mut reach = vec![Vec::new(); candidates.len()];
+    let problem = pool.problem;
+    let centres = Centres::new(problem, problem.table.read_on(problem.context, candidates)?)?;
+    let search = Search::new(problem, &centres, Goal::Several, passes)?;
+    let pieces = search.several(&pool.rows[..], usize::MAX, |at| squares[at])?;
+    let mut reach = buffer::filled(candidates.len(), Vec::new())?;
     pieces.into_iter().flatten().for_each(|close| reach[close.label as usize].push(close));
     Ok(reach)
 }

@@ -4,5 +4,6 @@
 mod batched;
 mod greedy;
 mod one_by_one;
+mod pool;
 
 pub use greedy::{Effort, TRIALS, plus_plus, plus_plus_rows};

@@ -12,53 +12,52 @@ use crate::{Context, Error, Result, Table, Weights};
 
 const PIECE_VALUES: usize = 1 << 17;
 
-/// A model's centres, and how rows are compared with them.
+/// Some rows and a model's centres, which have been checked against each other.
 #[derive(Clone, Copy)]
-pub struct Fixed<'a> {
-    pub centres: &'a Table<'a>,
-    pub metric: Metric,
+pub struct Predictor<'a> {
+    pub(super) context: &'a Context,
+    pub(super) table: &'a Table<'a>,
+    pub(super) centres: &'a Table<'a>,
+    pub(super) metric: Metric,
 }
 
-impl<'a> Fixed<'a> {
-    fn check(self, table: &Table) -> Result<()> {
+impl<'a> Predictor<'a> {
+    pub fn new(
+        context: &'a Context,
+        table: &'a Table,
+        centres: &'a Table,
+        metric: Metric,
+    ) -> Result<Self> {
         table.check_shape()?;
-        let (columns, expected) = (self.centres.columns(), table.columns());
-        ensure!(!self.centres.is_sparse(), "the centres must be a dense array");
+        let (columns, expected) = (centres.columns(), table.columns());
+        ensure!(!centres.is_sparse(), "the centres must be a dense array");
         ensure!(columns == expected, "X has {expected} columns, but the centres have {columns}");
-        ensure!(
-            (1..=MOST_CLUSTERS).contains(&self.centres.rows()),
-            "there must be between 1 and {MOST_CLUSTERS} centres"
-        );
-        Ok(())
+        let is_countable = (1..=MOST_CLUSTERS).contains(&centres.rows());
+        ensure!(is_countable, "there must be between 1 and {MOST_CLUSTERS} centres");
+        Ok(Self { context, table, centres, metric })
     }
 
     /// The search that packs nothing, if the rows are few enough for it.
-    pub(super) fn few_rows(
-        self,
-        context: &Context,
-        table: &Table<'a>,
-    ) -> Result<Option<FewRows<'a>>> {
-        self.check(table)?;
+    pub(super) fn few_rows(self) -> Result<Option<FewRows<'a>>> {
+        let Self { context, table, centres, metric } = self;
         if table.rows() > context.tuning.streamed_rows || table.is_sparse() {
             return Ok(None);
         }
-        FewRows::of(context, self.metric.reading(context, table)?, self.centres)
+        FewRows::of(context, metric.reading(context, table)?, centres)
     }
 
     /// Calls `job` on the rows and the centres, in the columns that the rows use.
-    pub(super) fn with<O>(
+    pub(super) fn with_problem<O>(
         self,
-        context: &Context,
-        table: &Table,
         weights: Weights,
         job: impl FnOnce(&Problem, Centres, &UsedColumns) -> Result<O>,
     ) -> Result<O> {
-        self.check(table)?;
-        let (used, centres) = (UsedColumns::of(table, |_| false)?, self.as_compared(context)?);
+        let Self { context, table, metric, .. } = self;
+        let (used, centres) = (UsedColumns::of(table, |_| false)?, self.as_compared()?);
         used.run(context, |table| {
-            let (exact, table) =
-                (narrowed(context, &centres, &used)?, self.metric.reading(context, table)?);
-            let problem = Problem::around(context, table, weights, self.metric, exact.view())?;
+            let exact = narrowed(context, &centres, &used)?;
+            let table = metric.reading(context, table)?;
+            let problem = Problem::for_centres(context, table, weights, metric, exact.view())?;
             let (mut exact, scale) = (Centres::new(&problem, exact)?, problem.frame.scale());
             if used.kept.is_some() {
                 // Taken over all the columns, so that their last bits do not depend on the batch.
@@ -73,7 +72,7 @@ impl<'a> Fixed<'a> {
     }
 
     /// The centres as they are, or under cosine at length one.
-    fn as_compared(self, context: &Context) -> Result<Table<'a>> {
+    fn as_compared(self) -> Result<Table<'a>> {
         let (centres, all, mut as_they_are) = (self.centres, 0..self.centres.rows(), true);
         if self.metric == Metric::Cosine {
             each_row!(centres, &all, |_, row| as_they_are &=
@@ -84,7 +83,7 @@ impl<'a> Fixed<'a> {
         }
         let invalid = |_| Error::Invalid("the centres contain NaN or infinity".into());
         centres.check_rows(&all).map_err(invalid)?;
-        centres.normalised(context)
+        centres.normalised(self.context)
     }
 }
 
