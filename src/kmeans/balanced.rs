@@ -121,7 +121,7 @@ fn search(
 fn descend(problem: &Problem, sizes: Sizes, start: Start, descent: Descent) -> Result<Priced> {
     let (centres, mut prices) = (problem.centres(start.0)?, start.1);
     let plan = Search::new(problem, &centres, Goal::Every, descent.passes())?.plan;
-    let transport = Box::new(Transport { plan, sizes, prices: &mut prices });
+    let transport = Box::new(Transport { problem, plan, sizes, prices: &mut prices });
     let solution = Lloyd::descend(problem, centres, transport, descent)?.solution()?;
     Ok(Priced { solution, prices })
 }

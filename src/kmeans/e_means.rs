@@ -98,7 +98,7 @@ pub fn anneal(
         axes: buffer::matrix(clusters, columns)?,
     };
     for pass in 1..=passes {
-        // Each run of `batches` rows is shuffled. A batch takes one row from every run, so it ascends.
+        // Shuffles each run of `batches` rows. A batch takes one row of every run, so it ascends.
         let pieces = rows.chunks_mut(PIECE_ROWS.next_multiple_of(batches));
         problem.context.for_each(pieces.map(|rows| (rows, random.seed())), |(rows, seed)| {
             let mut random = Random::new(seed);

@@ -21,7 +21,7 @@ const RESOLUTION: f64 = 1e-8;
 #[derive(Clone, Copy)]
 pub struct Descent {
     pub max_iter: usize,
-    /// The run stops at this squared shift of the centres, as a share of the columns' mean variance.
+    /// The run stops when the centres' squared shift is this share of the columns' mean variance.
     pub tolerance: f64,
     /// If set, the run stops at a step that removes less than this share of the error.
     pub least_gain: Option<f64>,
@@ -125,7 +125,7 @@ impl<'a> Lloyd<'a> {
 
     /// Returns how many rows changed cluster.
     fn assign(&mut self) -> Result<usize> {
-        let moves = self.assigner.assign(self.problem, &self.centres, &mut self.labels)?;
+        let moves = self.assigner.assign(&self.centres, &mut self.labels)?;
         let mut all = buffer::with_capacity(moves.iter().map(Vec::len).sum())?;
         moves.into_iter().for_each(|piece| all.extend(piece));
         self.apply(&all)?;

@@ -6,7 +6,7 @@
 //! Under size limits, `balanced` leads instead of `solve`.
 //!
 //! Distances are screened in float32 with a proven margin, and whatever the margin leaves open is
-//! partition in float64. Labels are therefore exact, and the same on every route.
+//! settled in float64. Labels are therefore exact, and the same on every route.
 
 mod assign;
 mod balanced;

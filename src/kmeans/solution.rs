@@ -19,11 +19,11 @@ pub struct Fit<P = f64> {
     pub iterations: usize,
 }
 
-/// Centres, labels and each cluster's totals: all that is needed to compare or improve a clustering.
+/// Centres, labels and each cluster's totals: enough to compare or improve a clustering.
 pub struct Partition {
     pub centres: Array2<f64>,
     pub labels: Vec<u32>,
-    /// The weight of each cluster's rows, and their weighted squared distances in the frame's units.
+    /// Each cluster's weight, and its weighted squared distances in the frame's units.
     pub weights: Vec<f64>,
     pub errors: Vec<f64>,
 }

@@ -148,8 +148,7 @@ impl Sums {
         let scratch = || buffer::with_capacity::<f64>(origin.len());
         problem.context.map_with(pieces, scratch, |staged, (first, errors)| {
             for (label, out) in (first..).zip(errors) {
-                let (tally, centre): (Tally, _) =
-                    (self.tallies[label], buffer::row(centres, label));
+                let (centre, tally) = (buffer::row(centres, label), self.tallies[label]);
                 staged.clear();
                 staged.extend(centre.iter().zip(origin).map(|(at, origin)| (at - origin) * scale));
                 let term = |at: f64, sum: f64| at * (tally.weight * at - 2.0 * sum);

@@ -16,7 +16,7 @@ use crate::{Context, Result, Table};
 const SAMPLED_EVERY: usize = 32;
 const LEAST_SAMPLE: usize = 32;
 const MOST_SAMPLE: usize = 1024;
-/// A point leads a clump if so many others of the sample are near it.
+/// A point leads a clump if this many others of the sample are near it.
 const LEAST_PARTNERS: usize = 2;
 
 /// Some of the points, all near one of them.

@@ -47,7 +47,7 @@ impl CostModel {
         }
     }
 
-    /// Scoring a row against so many centres.
+    /// Scoring a row against this many centres.
     pub fn scoring(&self, route: Route, centres: f64) -> f64 {
         centres / self.lanes
             * match route {

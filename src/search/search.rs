@@ -5,6 +5,7 @@ use super::layout::Layout;
 use super::plan::{Goal, Plan};
 use super::several::Close;
 use super::source::Source;
+use super::tie_break::TieBreaker;
 use super::worker::Worker;
 use crate::Result;
 use crate::data::RowList;
@@ -21,8 +22,8 @@ const FURTHER_DOUBTS: f64 = 3.0;
 const LEAST_ROWS: usize = 64;
 
 pub struct Search<'a> {
-    pub source: &'a Source<'a>,
-    pub centres: &'a Centres,
+    /// The rows and the centres.
+    pub tie_breaker: TieBreaker<'a>,
     pub plan: Plan,
     pub layout: Layout<'a>,
 }
@@ -51,7 +52,7 @@ impl<'a> Search<'a> {
         // The step is odd, so that a table whose rows alternate between two kinds shows both.
         let tried = Vec::from_iter((0..rows as u32).step_by((rows / size) | 1));
         // A bad row is left for the search itself, which names the first.
-        let found = Worker::new(source, centres, &search.layout, tried.len())?.nearest(&tried);
+        let found = Worker::new(search.tie_breaker, &search.layout, tried.len())?.nearest(&tried);
         let doubts = found.map_or(0.0, |found| found.doubts) / tried.len() as f64;
         let floats = Plan::in_float32(source, goal, count);
         let saving = source.costs.scan(floats.route, count) - source.costs.scan(plan.route, count);
@@ -72,11 +73,11 @@ impl<'a> Search<'a> {
         let layout = Layout::new(source, centres, plan, order)?;
         // Centres that start outside clumps do not gather in them, so later steps need not look.
         let plan = Plan { splits: matches!(layout, Layout::Split(_)), ..plan };
-        Ok(Self { source, centres, plan, layout })
+        Ok(Self { tie_breaker: TieBreaker { source, centres }, plan, layout })
     }
 
     pub fn worker(&self) -> Result<Worker<'_>> {
-        Worker::new(self.source, self.centres, &self.layout, self.source.rows())
+        Worker::new(self.tie_breaker, &self.layout, self.tie_breaker.source.rows())
     }
 
     /// Calls `work` on every piece, in parallel, with its thread's worker.
@@ -86,19 +87,19 @@ impl<'a> Search<'a> {
         pieces: impl IntoIterator<Item = I>,
         work: impl Fn(&mut Worker, I) -> Result<O> + Sync,
     ) -> Result<Vec<O>> {
-        self.source.context.map_with(pieces, || self.worker(), work)
+        self.tie_breaker.source.context.map_with(pieces, || self.worker(), work)
     }
 
     /// How many of `rows` make one piece. A piece aims at under a millisecond, and is capped at a
     /// fraction of a second, so that an interrupt is noticed. The cut changes no result.
     pub fn piece_rows(&self, rows: usize) -> usize {
-        let work = (self.source.table.row_size() + 32) * (self.centres.count() + 64);
+        let TieBreaker { source: Source { context, table, .. }, centres } = self.tie_breaker;
+        let work = (table.row_size() + 32) * (centres.count() + 64);
         let (ideal, most) = match self.layout {
             Layout::RowLanes(_) => (8192, 1 << 33),
             Layout::Unscreened => (512, 1 << 28),
             _ => (((1 << 25) / work).clamp(512, 4096), 1 << 33),
         };
-        let context = self.source.context;
         let pieces =
             rows.div_ceil(context.share(rows, 1..=ideal)).next_multiple_of(context.width());
         rows.div_ceil(pieces.max(1)).next_multiple_of(LEAST_ROWS).min(most / work).max(1)

@@ -14,6 +14,7 @@ pub struct Candidate {
     pub high: f32,
 }
 
+/// The rows and centres of a search, as float64 sees them. Every scorer falls back on this.
 #[derive(Clone, Copy)]
 pub struct TieBreaker<'a> {
     pub source: &'a Source<'a>,

@@ -3,10 +3,8 @@
 //! A row whose least score is clear of all its others has its label. For the rest, the centres
 //! still in question are measured one by one in float32, and in float64 if they still tie.
 
-use super::centres::Centres;
 use super::kernels::{Block, FAR, Found, MOST_ROWS, Panels, Rounding, Screen};
 use super::several::LowerBounds;
-use super::source::Source;
 use super::tie_break::{Candidate, TieBreaker};
 use crate::data::{each_row, sort_key};
 use crate::runtime::{Aligned, buffer};
@@ -96,16 +94,11 @@ pub struct TileScorer<'a> {
 }
 
 impl<'a> TileScorer<'a> {
-    pub fn new(
-        source: &'a Source<'a>,
-        centres: &'a Centres,
-        tiles: &'a Tiles,
-        capacity: usize,
-    ) -> Result<Self> {
-        let kept = source.quantised.get();
+    pub fn new(tie_breaker: TieBreaker<'a>, tiles: &'a Tiles, capacity: usize) -> Result<Self> {
+        let (source, kept) = (tie_breaker.source, tie_breaker.source.quantised.get());
         let vector = || Aligned::zeros(capacity.next_multiple_of(MOST_LANES));
         Ok(Self {
-            tie_breaker: TieBreaker { source, centres },
+            tie_breaker,
             tiles,
             screen: Screen::new(&source.table, &source.frame, kept, &tiles.panels, capacity)?,
             first: vector()?,

@@ -1,11 +1,9 @@
 //! One thread's share of a search, by whichever route the centres are packed for.
 
-use super::centres::Centres;
 use super::kernels::Found;
 use super::layout::Layout;
 use super::row_lanes::LaneScorer;
 use super::several::{Close, Several, Written};
-use super::source::Source;
 use super::sparse::SparseScorer;
 use super::split::Split;
 use super::tie_break::TieBreaker;
@@ -35,23 +33,21 @@ pub enum Scorer<'a> {
 impl<'a> Worker<'a> {
     /// It will be given no more than `rows` at once.
     pub(super) fn new(
-        source: &'a Source<'a>,
-        centres: &'a Centres,
+        tie_breaker: TieBreaker<'a>,
         layout: &'a Layout,
         rows: usize,
     ) -> Result<Self> {
-        let tie_breaker = TieBreaker { source, centres };
         let scorer = match layout {
             Layout::RowLanes(lanes) => Scorer::RowLanes(LaneScorer::new(tie_breaker, lanes)?),
             Layout::Tiled(tiles) => {
                 let capacity = tiles.block_rows(1.0).min(rows);
-                Scorer::Tiled(TileScorer::new(source, centres, tiles, capacity)?.into())
+                Scorer::Tiled(TileScorer::new(tie_breaker, tiles, capacity)?.into())
             }
             Layout::Sparse(by_column) => Scorer::Sparse(SparseScorer::new(tie_breaker, by_column)?),
             Layout::Split(split) => {
                 let workers = split.parts.iter().map(|part| {
-                    let source = part.source.as_ref().unwrap_or(source);
-                    Self::new(source, &part.centres, &part.layout, rows)
+                    let source = part.source.as_ref().unwrap_or(tie_breaker.source);
+                    Self::new(TieBreaker { source, centres: &part.centres }, &part.layout, rows)
                 });
                 Scorer::Split(split, workers.collect::<Result<_>>()?)
             }

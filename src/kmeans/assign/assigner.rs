@@ -1,7 +1,6 @@
 //! What every way of assigning rows provides. Without size limits, all give the same labels.
 
 use crate::Result;
-use crate::kmeans::problem::Problem;
 use crate::kmeans::sums::Move;
 use crate::runtime::buffer;
 use crate::search::Centres;
@@ -11,9 +10,8 @@ use crate::simd::{set_bits, with_simd};
 pub type Moves = Vec<Vec<Move>>;
 
 pub trait Assigner {
-    /// Gives every row its centre.
-    fn assign(&mut self, problem: &Problem, centres: &Centres, labels: &mut [u32])
-    -> Result<Moves>;
+    /// Gives every row of the assigner's problem its centre.
+    fn assign(&mut self, centres: &Centres, labels: &mut [u32]) -> Result<Moves>;
 
     /// Records how far each centre has moved since the last assignment.
     fn centres_moved(&mut self, _shifts: &[f64]) {}

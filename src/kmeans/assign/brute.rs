@@ -6,16 +6,11 @@ use crate::kmeans::problem::Problem;
 use crate::runtime::spans;
 use crate::search::{Centres, Plan, Search};
 
-pub struct Brute(pub Plan);
+pub struct Brute<'a>(pub &'a Problem<'a>, pub Plan);
 
-impl Assigner for Brute {
-    fn assign(
-        &mut self,
-        problem: &Problem,
-        centres: &Centres,
-        labels: &mut [u32],
-    ) -> Result<Moves> {
-        let search = Search::planned(problem, centres, self.0, None)?;
+impl Assigner for Brute<'_> {
+    fn assign(&mut self, centres: &Centres, labels: &mut [u32]) -> Result<Moves> {
+        let search = Search::planned(self.0, centres, self.1, None)?;
         let size = search.piece_rows(labels.len());
         let pieces = spans(labels.len(), size).zip(labels.chunks_mut(size));
         search.map(pieces, |worker, (span, labels)| {

@@ -10,15 +10,15 @@ use crate::search::{Centres, Goal, Layout, Search};
 
 /// Plans for about `passes` steps from these centres. Without `bounds`, every distance is scored at
 /// every step.
-pub fn assigner(
-    problem: &Problem,
+pub fn assigner<'a>(
+    problem: &'a Problem,
     centres: &Centres,
     bounds: bool,
     passes: usize,
-) -> Result<Box<dyn Assigner>> {
+) -> Result<Box<dyn Assigner + 'a>> {
     let Search { plan, layout, .. } = Search::new(problem, centres, Goal::Nearest, passes)?;
     Ok(match layout {
-        _ if !bounds => Box::new(Brute(plan)),
+        _ if !bounds => Box::new(Brute(problem, plan)),
         Layout::Tiled(tiles) => Box::new(Yinyang::new(problem, plan, &tiles.staged)?),
         _ => Box::new(Hamerly::new(problem, plan, centres.count())?),
     })
@@ -61,7 +61,7 @@ mod tests {
         let (mut labels, mut random) = (vec![UNLABELLED; data.nrows()], Random::new(0));
         for pace in [0.3, 0.02, 0.0, 0.002, 0.05, 0.002, 0.0] {
             let mut replayed = labels.clone();
-            let moves = assigner.assign(&problem, &centres, &mut labels).unwrap();
+            let moves = assigner.assign(&centres, &mut labels).unwrap();
             moves.concat().iter().for_each(|step| replayed[step.row as usize] = step.to);
             assert!(labels == replayed && labels == plain_labels(data, &centres.exact));
             let mut moved = centres.exact.clone();

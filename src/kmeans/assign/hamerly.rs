@@ -14,7 +14,8 @@ use crate::search::{CentreNeighbours, Centres, Found, Layout, Plan, Scorer, Sear
 use crate::simd::{select, with_simd};
 use crate::tuning::Route;
 
-pub struct Hamerly {
+pub struct Hamerly<'a> {
+    problem: &'a Problem<'a>,
     plan: Plan,
     /// A row's label holds until its centre's `closing` reaches this.
     expiries: Vec<f32>,
@@ -34,9 +35,10 @@ pub struct Hamerly {
 /// Stands for the expiry of a row whose bound is not kept.
 const UNKNOWN: f32 = f32::NEG_INFINITY;
 
-impl Hamerly {
-    pub fn new(problem: &Problem, plan: Plan, clusters: usize) -> Result<Self> {
+impl<'a> Hamerly<'a> {
+    pub fn new(problem: &'a Problem, plan: Plan, clusters: usize) -> Result<Self> {
         Ok(Self {
+            problem,
             plan,
             expiries: buffer::zeros(problem.rows())?,
             uppers: buffer::zeros(problem.rows())?,
@@ -49,15 +51,10 @@ impl Hamerly {
     }
 }
 
-impl Assigner for Hamerly {
-    fn assign(
-        &mut self,
-        problem: &Problem,
-        centres: &Centres,
-        labels: &mut [u32],
-    ) -> Result<Moves> {
-        let search = Search::planned(problem, centres, self.plan, None)?;
-        let (context, route, costs) = (problem.context, self.plan.route, problem.costs);
+impl Assigner for Hamerly<'_> {
+    fn assign(&mut self, centres: &Centres, labels: &mut [u32]) -> Result<Moves> {
+        let search = Search::planned(self.problem, centres, self.plan, None)?;
+        let (context, route, costs) = (self.problem.context, self.plan.route, self.problem.costs);
         let scoring = costs.scoring(route, centres.count() as f64);
         let scan = scoring + costs.handling(route);
         let listed = scoring + costs.handling(Route::RowLanes);

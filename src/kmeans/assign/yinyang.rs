@@ -18,7 +18,8 @@ const RUN: usize = 64;
 /// The number of lower bounds that may be kept, however small the input is.
 const LEAST_BUDGET: usize = 8 << 20;
 
-pub struct Yinyang {
+pub struct Yinyang<'a> {
+    problem: &'a Problem<'a>,
     plan: Plan,
     /// The centres by locality. Consecutive ones make a group.
     order: Vec<u32>,
@@ -45,11 +46,11 @@ struct Groups {
     most_listed: f64,
 }
 
-impl Yinyang {
-    pub fn new(problem: &Problem, plan: Plan, centres: &Block<f32>) -> Result<Self> {
+impl<'a> Yinyang<'a> {
+    pub fn new(problem: &'a Problem, plan: Plan, centres: &Block<f32>) -> Result<Self> {
         let (table, tuning, clusters) = (&problem.table, &problem.context.tuning, centres.rows());
         let (rows, width) = (table.rows().next_multiple_of(RUN), Panels::width_for(clusters));
-        // The most groups whose bounds, with the eight-bit rows, keep a fit within half of its input.
+        // The most groups whose bounds, with the eight-bit rows, fit in half the input's memory.
         let room =
             (LEAST_BUDGET / rows).max(table.columns() * table.value_bytes().min(4) / 20).max(1);
         let panel_cost = problem.costs.scoring(plan.route, width as f64);
@@ -65,36 +66,31 @@ impl Yinyang {
         let order = by_locality(problem.context, centres, size)?;
         let uppers = Aligned::zeros(rows)?;
         let lowers = Aligned::zeros(rows * groups.of_group.len())?;
-        Ok(Self { plan, order, groups, uppers, lowers, share: 1.0 })
+        Ok(Self { problem, plan, order, groups, uppers, lowers, share: 1.0 })
     }
 }
 
-impl Assigner for Yinyang {
-    fn assign(
-        &mut self,
-        problem: &Problem,
-        centres: &Centres,
-        labels: &mut [u32],
-    ) -> Result<Moves> {
-        let search = Search::planned(problem, centres, self.plan, Some(&self.order))?;
+impl Assigner for Yinyang<'_> {
+    fn assign(&mut self, centres: &Centres, labels: &mut [u32]) -> Result<Moves> {
+        let search = Search::planned(self.problem, centres, self.plan, Some(&self.order))?;
         let Layout::Tiled(tiles) = &search.layout else {
             self.groups.valid = false;
-            return Brute(self.plan).assign(problem, centres, labels);
+            return Brute(self.problem, self.plan).assign(centres, labels);
         };
-        let (context, groups, rows) = (problem.context, self.groups.of_group.len(), labels.len());
+        let (groups, rows) = (self.groups.of_group.len(), labels.len());
         let size = search.piece_rows(rows).next_multiple_of(RUN);
         let block = tiles.block_rows(self.share).min(size);
         let bounds = self.uppers.chunks_mut(size).zip(self.lowers.chunks_mut(size * groups));
         let pieces = (0..).step_by(size).zip(labels.chunks_mut(size)).zip(bounds);
-        let scorer = || TileScorer::new(problem, centres, tiles, block);
+        let scorer = || TileScorer::new(search.tie_breaker, tiles, block);
         let scratch = || Ok((scorer()?, Flags::new(block, groups)?));
-        let pieces = context.map_with(pieces, scratch, |(tiled, flags), piece| {
+        let pieces = self.problem.context.map_with(pieces, scratch, |(tiled, flags), piece| {
             let ((first, labels), (uppers, lowers)) = piece;
             let mut new = buffer::collect(labels.iter().copied())?;
             let bounds = uppers.chunks_mut(block).zip(lowers.chunks_mut(block * groups));
             let blocks = (first as u32..).step_by(block).zip(new.chunks_mut(block));
             for ((first, labels), (uppers, lowers)) in blocks.zip(bounds) {
-                context.check()?;
+                self.problem.context.check()?;
                 self.groups.assign(tiled, flags, &mut Rows { first, labels, uppers, lowers })?;
             }
             Ok((relabel(first, labels, &new)?, std::mem::take(&mut tiled.pairs)))

@@ -38,15 +38,15 @@ pub fn kumar_kannan(
         doubles = pca::project::<f64>(context, table, &model.means, model.axes.view())?;
         Table::from(doubles.view())
     };
-    let low = &Problem::new(context, scores, problem.weights, Metric::Euclidean)?;
+    let reduced = &Problem::new(context, scores, problem.weights, Metric::Euclidean)?;
     let options = Options::new(clusters);
-    let options = options.check(&low.table)?;
-    let start = plus_plus(low, clusters, f64::INFINITY, random)?;
-    let found = Descent::of(options).solve(low, start)?;
-    let found = refined(low, found, options, 0, random)?.partition;
+    let options = options.check(&reduced.table)?;
+    let start = plus_plus(reduced, clusters, f64::INFINITY, random)?;
+    let found = Descent::of(options).solve(reduced, start)?;
+    let found = refined(reduced, found, options, 0, random)?.partition;
 
-    let (centres, count) = (Centres::new(low, found.centres)?, clusters.min(2));
-    let search = Search::new(low, &centres, Goal::Several, 1)?;
+    let (centres, count) = (Centres::new(reduced, found.centres)?, clusters.min(2));
+    let search = Search::new(reduced, &centres, Goal::Several, 1)?;
     let pairs = search.several(&(0..rows), count, |_| f64::INFINITY)?;
     let mut in_core = buffer::zeros(rows)?;
     for pair in pairs.iter().flat_map(|piece| piece.chunks(count)) {

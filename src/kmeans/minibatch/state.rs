@@ -64,7 +64,7 @@ impl State {
         Ok(Step { mean_error: error / batch.total_weight(), sums, shift })
     }
 
-    /// Moves the centres that have won too little to random rows. Returns their squared shifts' sum.
+    /// Moves the centres that have won too little to random rows. Returns the squared shift.
     fn reassign(&mut self, batch: &Problem, ratio: f64, random: &mut Random) -> Result<f64> {
         let threshold = ratio * self.counts.iter().copied().fold(0.0, f64::max);
         let starved = (0..self.counts.len()).filter(|&label| self.counts[label] < threshold);

@@ -13,7 +13,7 @@ use crate::simd::{IntegerKernel, Isa, Lanes};
 
 /// Centres measured at once.
 pub const QUAD: usize = 4;
-/// Exponion looks this many times as far as the winner, so that the label stays proven for some steps.
+/// Exponion looks this many times as far as the winner, so that a label holds for some steps.
 pub const LEAD: f32 = 1.1;
 
 pub struct LaneCentres {

@@ -29,7 +29,7 @@ impl Prices {
         Ok(Self { values: buffer::collect(self.values.iter().copied())?, unit: self.unit })
     }
 
-    /// Brings the sink's price back to zero, and the others to the side of it that their quotas need.
+    /// Shifts the prices so that the sink's is zero, and gives each the sign that its quota needs.
     fn close(&mut self, quotas: &[usize], sizes: Sizes) {
         let base = self.values[if sizes.least == sizes.most { 0 } else { quotas.len() }];
         for (price, &quota) in self.values.iter_mut().zip(quotas) {
@@ -42,6 +42,7 @@ impl Prices {
 }
 
 pub struct Transport<'a> {
+    pub problem: &'a Problem<'a>,
     /// For [`Goal::Every`](crate::search::Goal::Every).
     pub plan: Plan,
     pub sizes: Sizes,
@@ -49,13 +50,9 @@ pub struct Transport<'a> {
 }
 
 impl Assigner for Transport<'_> {
-    fn assign(
-        &mut self,
-        problem: &Problem,
-        centres: &Centres,
-        labels: &mut [u32],
-    ) -> Result<Moves> {
-        let (rows, count, sizes) = (labels.len(), centres.count(), self.sizes);
+    fn assign(&mut self, centres: &Centres, labels: &mut [u32]) -> Result<Moves> {
+        let (problem, rows, count, sizes) =
+            (self.problem, labels.len(), centres.count(), self.sizes);
         let search = Search::planned(problem, centres, self.plan, None)?;
         let market =
             Market { problem, centres, prices: &mut self.prices.values, unit: self.prices.unit };
@@ -93,7 +90,7 @@ impl Assigner for Transport<'_> {
     }
 }
 
-/// The clusters, with nothing listed yet, and with list sizes that should suffice for `paths` paths.
+/// The clusters, with nothing listed yet, and with list sizes to suit this many `paths`.
 fn unlisted(
     market: &Market,
     labels: &[u32],
@@ -164,8 +161,8 @@ mod tests {
                 let points = data.slice(s![first..first + clusters, ..]);
                 let centres = Centres::new(&problem, points.to_owned()).unwrap();
                 let plan = Search::new(&problem, &centres, Goal::Every, 2).unwrap().plan;
-                Transport { plan, sizes, prices: &mut prices }
-                    .assign(&problem, &centres, &mut labels)
+                Transport { problem: &problem, plan, sizes, prices: &mut prices }
+                    .assign(&centres, &mut labels)
                     .unwrap();
                 let costs = Array2::from_shape_fn((360, clusters), |(row, to)| {
                     weights[row]

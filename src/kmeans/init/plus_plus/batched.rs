@@ -56,8 +56,8 @@ pub fn pick_in_batches(
         let candidates = buffer::collect(drawn.iter().map(|&(at, _)| rows[at]))?;
         let reach = reach(pool, &candidates, &squares, left)?;
         let (mut tried, mut best) = (0, (f64::NEG_INFINITY, 0));
-        for (candidate, &(at, then)) in drawn.iter().enumerate() {
-            if squares[at] < then && random.uniform() * then >= squares[at] {
+        for (candidate, &(at, when_drawn)) in drawn.iter().enumerate() {
+            if squares[at] < when_drawn && random.uniform() * when_drawn >= squares[at] {
                 continue;
             }
             let gain = |close: &Close| {
@@ -94,6 +94,7 @@ fn reach(
     let centres = Centres::new(problem, problem.table.read_on(problem.context, candidates)?)?;
     let search = Search::new(problem, &centres, Goal::Several, passes)?;
     let pieces = search.several(&pool.rows[..], usize::MAX, |at| squares[at])?;
+    buffer::check_room(2 * size_of::<Close>() * pieces.iter().map(Vec::len).sum::<usize>())?;
     let mut reach = buffer::filled(candidates.len(), Vec::new())?;
     pieces.into_iter().flatten().for_each(|close| reach[close.label as usize].push(close));
     Ok(reach)
