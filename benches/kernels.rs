@@ -27,7 +27,7 @@ fn tile(criterion: &mut Criterion) {
     for columns in [2, 8, 32, 128, 384, 1536] {
         let data = blobs(rows.len(), columns);
         let table = Table::from(data.view());
-        let frame = Frame::sampled(&nube::Context::serial(), &table, Weights::default()).unwrap();
+        let frame = Frame::sampled(&context, &table, Weights::default()).unwrap();
         let block = Block::of(&table, &rows[..], &frame).unwrap();
         group.throughput(Throughput::Elements((rows.len().pow(2) * columns) as u64));
         for (name, kernel) in [("float32", None), ("bytes", IntegerKernel::quickest())] {
@@ -68,11 +68,8 @@ fn passes(criterion: &mut Criterion) {
 fn repulsion(criterion: &mut Criterion) {
     let (context, mut repulsion) = (Context::new(None).unwrap(), Repulsion::new(1.0, 0.5));
     for width in [5.0, 200.0] {
-        let map: Vec<[f32; 2]> = (blobs(50_000, 2) * (width / 5.0))
-            .rows()
-            .into_iter()
-            .map(|row| [row[0], row[1]])
-            .collect();
+        let points = blobs(50_000, 2) * (width / 5.0);
+        let map: Vec<[f32; 2]> = points.outer_iter().map(|row| [row[0], row[1]]).collect();
         let mut forces = map.clone();
         criterion.bench_function(&format!("repulsion, {width} wide"), |bencher| {
             bencher.iter(|| repulsion.repel(&context, &map, &mut forces))

@@ -2,9 +2,10 @@
 
 use ndarray::Array2;
 
+use crate::data::CsrBuffers;
 use crate::runtime::Random;
 use crate::tuning::Tuning;
-use crate::{Context, Csr, Table};
+use crate::{Context, Table};
 
 /// Rows scattered about `clusters` random centres.
 pub fn cloud(rows: usize, columns: usize, clusters: usize) -> Array2<f64> {
@@ -26,30 +27,27 @@ pub fn tuned(threads: usize, change: impl FnOnce(&mut Tuning)) -> Context {
     context
 }
 
-/// The same matrix with its small values dropped: dense, and as the arrays of a [`Csr`].
+/// The same matrix with its small values dropped: dense and sparse.
 pub struct Thinned {
     pub dense: Array2<f64>,
-    starts: Vec<u64>,
-    indices: Vec<u32>,
-    values: Vec<f64>,
+    stored: CsrBuffers<f64>,
 }
 
 impl Thinned {
     pub fn new(matrix: &Array2<f64>, least: f64) -> Self {
         let dense = matrix.mapv(|value| if value < least { 0.0 } else { value });
-        let (mut starts, mut indices, mut values) = (vec![0], Vec::new(), Vec::new());
+        let mut stored = CsrBuffers::with_capacity(dense.nrows(), dense.ncols(), 0).unwrap();
         for row in dense.rows() {
             for (column, &value) in (0..).zip(row).filter(|entry| *entry.1 != 0.0) {
-                indices.push(column);
-                values.push(value);
+                stored.push(column, value);
             }
-            starts.push(values.len() as u64);
+            stored.end_row();
         }
-        Self { dense, starts, indices, values }
+        Self { dense, stored }
     }
 
     pub fn sparse(&self) -> Table<'_> {
-        Csr::new(&self.starts, &self.indices, &self.values, self.dense.ncols()).unwrap().into()
+        self.stored.view().into()
     }
 }
 

@@ -29,8 +29,8 @@ impl Route {
 /// Costs are in vector instructions.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Tuning {
-    /// Up to this many columns, threads share out SYRK's rows, and each holds a whole result.
-    /// Beyond, they share out the result, and each reads every row.
+    /// Up to this many columns, SYRK divides the rows among threads, and each holds a whole result.
+    /// With more, it divides the result among them, and each reads every row.
     pub syrk_shared_columns: usize,
     /// A smaller matrix is decomposed whole: Lanczos' set-up would cost more than it saves.
     pub lanczos_least_size: usize,
@@ -43,36 +43,37 @@ pub struct Tuning {
     /// From this many multiply-adds, PCA of float32 tries float32 products: half the time, at the
     /// risk of a second pass in float64.
     pub single_products_least_work: f64,
-    /// What a stored value costs in a sparse product, in dense multiply-adds. The less, the more
-    /// products Lanczos spends on a polynomial filter to shorten its basis.
+    /// What a stored value costs in a sparse product, in dense multiply-adds. A lower cost gives
+    /// Lanczos a polynomial filter of higher degree: more products, and a shorter basis.
     pub filter_value_cost: f64,
     /// Up to this many rows are projected one by one, which spares packing the axes.
     pub unpacked_rows: usize,
 
-    /// Overrides the search's cost model, and its trial of integers.
+    /// Forces a route, in place of the search's cost model and its trial of the integer kernels.
     pub route: Option<Route>,
-    /// The cost of reading a byte of a table that outgrows the cache. More favours eight bits.
+    /// The cost of reading a byte of a table larger than the cache. More favours eight bits.
     pub byte_cost: f64,
-    /// Where a row's scan in lanes costs more than this, centres in clumps are searched clump by
-    /// clump. That spares the other clumps, and costs a second reading of the row.
+    /// If scanning all the centres in lanes costs more than this for a row, and the centres lie in
+    /// clumps, each clump is searched apart. That skips far clumps, but reads the row twice.
     pub splitting_cost: f64,
-    /// A group of Yinyang's has enough centres to cost this much a row. Smaller groups skip more,
-    /// and their bounds take longer to read.
+    /// Yinyang's groups of centres are sized so that scanning one costs this much for a row. Smaller
+    /// groups skip more centres, but have more bounds to read.
     pub group_cost: f64,
-    /// What listing a row for a panel costs. Where that outweighs what the bounds rule out, a
-    /// block meets every panel.
+    /// The cost of adding a row to the list for one panel of centres. If the lists cost more than
+    /// the bounds save, a block of rows is scored against every panel.
     pub listing_cost: f64,
     /// What sorting a row by its label costs, for Exponion to search only the centres around it.
     pub sorting_cost: f64,
-    /// What Exponion's lists cost for each pair of centres. They are dropped once they save less.
+    /// The cost, for each pair of centres, of Exponion's lists of nearby centres. The lists are
+    /// dropped once they save less than they cost.
     pub centre_pair_cost: f64,
     /// What keeping a row's bound costs in Hamerly's method. It is kept only while it saves more.
     pub bound_cost: f64,
     /// Up to this many rows are labelled from the centres as they are stored, which is slower for
     /// each row and spares laying the centres out.
     pub streamed_rows: usize,
-    /// Under size limits, a cluster first lists its moves to this many others, for at least as many
-    /// rows. Fewer are quicker to list, and more often have to be listed again.
+    /// Under size limits, each cluster starts with a list of moves to this many other clusters, for
+    /// at least as many of its rows. Shorter lists are quicker to make, but are remade more often.
     pub least_listed: usize,
     /// Under size limits, the search runs on a sample of this many rows a centre. Fewer is quicker,
     /// and more often finds gains that do not hold on all the rows.
@@ -85,8 +86,8 @@ pub struct Tuning {
     pub seeding_rows_per_centre: usize,
     /// The least size of that coreset.
     pub seeding_least_rows: usize,
-    /// Over the columns, this is how many centres k-means++ picks with a plain pass each. Later
-    /// ones come in batches, which cost more for each row that a candidate reaches.
+    /// k-means++ picks this many centres, divided by the number of columns, with one pass each. It
+    /// picks the rest in batches, which cost more for each row that a candidate is nearest to.
     pub batched_seeding_cost: f64,
     /// k-means++ may cost this share of the Lloyd steps that the caller allowed. Past that it takes
     /// fewer rows and trials.
@@ -95,7 +96,7 @@ pub struct Tuning {
     pub refining_share: f64,
     /// It may also spend this many multiply-adds, so that small tables get a long search.
     pub spare_work: f64,
-    /// With this many values in all the centres, e-means gains more than breaths of the same cost.
+    /// From this many centres times columns, e-means gains more than breathing does for its cost.
     pub annealing_least_values: usize,
     /// Refining runs on a coreset of this many rows a centre. Fewer is quicker, and more often
     /// finds gains that do not hold on all the rows.
@@ -110,15 +111,16 @@ pub struct Tuning {
     /// From this many columns, an approximate search may estimate in eight bits. It then has to
     /// measure the rows that it keeps again, which shorter rows do not repay.
     pub estimated_least_columns: usize,
-    /// A sparse query that meets under this share of the rows keeps a list of them. Others pass
-    /// over all the rows, which is quicker for each.
+    /// A sparse query that shares columns with under this share of the rows scores only those. Any
+    /// other query scans all the rows, which is quicker for each row.
     pub listed_share: f64,
     /// What setting up t-SNE's mesh costs, in pairs of the exact repulsion.
     pub mesh_cost: f32,
-    /// From this many rows, t-SNE may go at a brisk pace. A smaller map has little time to save.
+    /// From this many rows, t-SNE may follow its brisk schedule. A smaller map would gain little.
     pub brisk_least_rows: usize,
 
-    /// With so few columns, a silhouette's differences cost no more than products, and lose less.
+    /// Up to this many columns, a silhouette takes distances from differences. That costs no more
+    /// than inner products do, and is more accurate.
     pub difference_columns: usize,
     /// Labels are counted in a table of up to this many cells for each label, and else sorted.
     pub cells_per_label: usize,

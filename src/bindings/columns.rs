@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 
-use super::input::{self, Matrix, Vector, matrix_of, size, vector_of};
+use super::input::{self, Matrix, Vector, field, matrix_of, size, vector_of};
 use super::output::{Export, Object, exported};
 use super::run::Run;
 use crate::data::Fingerprints;
@@ -13,7 +13,7 @@ exported!(Moments as Moments { weight, means, scales, scatter });
 
 pub fn read_moments(record: &Bound<PyAny>) -> PyResult<Moments> {
     let (means, scales) = (vector_of(record, "means")?, vector_of(record, "scales")?);
-    let (weight, scatter) = (record.getattr("weight")?.extract()?, matrix_of(record, "scatter")?);
+    let (weight, scatter) = (field(record, "weight")?, matrix_of(record, "scatter")?);
     let moments = Moments { weight, means, scales, scatter };
     Ok(moments.check().map(|()| moments)?)
 }

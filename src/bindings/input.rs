@@ -1,13 +1,14 @@
 //! Borrows NumPy arrays and SciPy matrices as tables.
 
 use half::f16;
-use ndarray::{Array2, ArrayView2, Dimension, Ix1, Ix2};
+use ndarray::{Array2, Dimension, Ix1, Ix2};
 use numpy::{Element, PyReadonlyArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use super::run::Run;
+use crate::data::{Typed, typed};
 use crate::runtime::buffer;
-use crate::{Context, Csr, Real, Result, Table, Weights};
+use crate::{Context, Csr, Error, Real, Result, Table, Weights};
 
 pub type Vector<'py, T = f64> = Given<'py, T, Ix1>;
 pub type Grid<'py, T = f64> = Given<'py, T, Ix2>;
@@ -32,51 +33,40 @@ impl<'py, T: Element, D: Dimension> std::ops::Deref for Given<'py, T, D> {
     }
 }
 
-pub enum Arrays<'py, T: Element> {
-    Dense(Grid<'py, T>),
-    Sparse {
-        starts: Vector<'py, i64>,
-        indices: Vector<'py, i32>,
-        values: Vector<'py, T>,
-        columns: usize,
-    },
-}
-
 /// An array, or a SciPy matrix of compressed sparse rows.
 pub enum Matrix<'py> {
-    Single(Arrays<'py, f32>),
-    Double(Arrays<'py, f64>),
+    Double(Grid<'py>),
+    Single(Grid<'py, f32>),
     Half(Grid<'py, f16>),
     Signed(Grid<'py, i8>),
     Unsigned(Grid<'py, u8>),
+    Sparse {
+        starts: Vector<'py, i64>,
+        indices: Vector<'py, i32>,
+        values: Typed<Vector<'py, f32>, Vector<'py>>,
+        columns: usize,
+    },
 }
 
 impl<'py> FromPyObject<'_, 'py> for Matrix<'py> {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        if let Ok(array) = object.extract() {
-            return Ok(Self::Double(Arrays::Dense(array)));
-        }
-        if let Ok(array) = object.extract() {
-            return Ok(Self::Single(Arrays::Dense(array)));
-        }
-        let narrow = (object.extract().map(Self::Half))
+        let dense = (object.extract().map(Self::Double))
+            .or_else(|_| object.extract().map(Self::Single))
+            .or_else(|_| object.extract().map(Self::Half))
             .or_else(|_| object.extract().map(Self::Signed))
             .or_else(|_| object.extract().map(Self::Unsigned));
-        if narrow.is_ok() {
-            return narrow;
+        if dense.is_ok() {
+            return dense;
         }
-        let (starts, indices) =
-            (cast(&object, "indptr", "int64")?, cast(&object, "indices", "int32")?);
+        let starts = cast(&object, "indptr", "int64")?;
+        let indices = cast(&object, "indices", "int32")?;
         let (_, columns): (usize, usize) = object.getattr("shape")?.extract()?;
-        let values: Bound<PyAny> = cast(&object, "data", None::<&str>)?;
-        Ok(match values.extract() {
-            Ok(values) => Self::Single(Arrays::Sparse { starts, indices, values, columns }),
-            Err(_) => {
-                Self::Double(Arrays::Sparse { starts, indices, values: values.extract()?, columns })
-            }
-        })
+        let data: Bound<PyAny> = cast(&object, "data", None::<&str>)?;
+        let values =
+            data.extract().map(Typed::Single).or_else(|_| data.extract().map(Typed::Double));
+        Ok(Self::Sparse { starts, indices, values: values?, columns })
     }
 }
 
@@ -92,47 +82,43 @@ pub fn cast<'py, T: FromPyObjectOwned<'py>>(
 
 impl Matrix<'_> {
     pub fn is_single(&self) -> bool {
-        matches!(self, Self::Single(_))
+        matches!(self, Self::Single(_) | Self::Sparse { values: Typed::Single(_), .. })
     }
 
     pub fn table(&self, run: &Run) -> PyResult<Table<'_>> {
-        match self {
-            Self::Single(arrays) => arrays.table(run),
-            Self::Double(arrays) => arrays.table(run),
-            Self::Half(array) => Ok(array.as_array().into()),
-            Self::Signed(array) => Ok(array.as_array().into()),
-            Self::Unsigned(array) => Ok(array.as_array().into()),
-        }
-    }
-}
-
-impl<T: Real + Element> Arrays<'_, T> {
-    fn table<'a>(&'a self, run: &Run) -> PyResult<Table<'a>>
-    where
-        Table<'a>: From<ArrayView2<'a, T>> + From<Csr<'a, T>>,
-    {
         Ok(match self {
-            Self::Dense(array) => array.as_array().into(),
-            Self::Sparse { starts, indices, values, columns } => {
+            Self::Double(array) => array.as_array().into(),
+            Self::Single(array) => array.as_array().into(),
+            Self::Half(array) => array.as_array().into(),
+            Self::Signed(array) => array.as_array().into(),
+            Self::Unsigned(array) => array.as_array().into(),
+            Self::Sparse { starts, indices, values, columns } => typed!(values, |values| {
                 let starts = bytemuck::cast_slice(starts.as_slice()?);
                 let indices = bytemuck::cast_slice(indices.as_slice()?);
                 let (values, columns) = (values.as_slice()?, *columns);
-                let check =
-                    |context: &Context| Csr::new_on(context, starts, indices, values, columns);
+                let check = |context: &Context| Csr::new(context, starts, indices, values, columns);
                 run.call(indices.len() as f64, check)?.into()
-            }
+            }),
         })
     }
 }
 
+/// A record's field.
+pub fn field<'py, T: FromPyObjectOwned<'py>>(
+    record: &Bound<'py, PyAny>,
+    name: &str,
+) -> PyResult<T> {
+    record.getattr(name)?.extract().map_err(Into::into)
+}
+
 /// A copy of a record's vector.
 pub fn vector_of<T: Element + Copy>(record: &Bound<PyAny>, name: &str) -> PyResult<Vec<T>> {
-    Ok(buffer::collect(record.getattr(name)?.extract::<Vector<T>>()?.as_array().iter().copied())?)
+    Ok(buffer::collect(field::<Vector<T>>(record, name)?.as_array().iter().copied())?)
 }
 
 /// A copy of a record's matrix.
 pub fn matrix_of<T: Element + Real>(record: &Bound<PyAny>, name: &str) -> PyResult<Array2<T>> {
-    Ok(buffer::copy(record.getattr(name)?.extract::<Grid<T>>()?.as_array())?)
+    Ok(buffer::copy(field::<Grid<T>>(record, name)?.as_array())?)
 }
 
 /// The values that one pass over the table reads.
@@ -146,9 +132,9 @@ pub fn weights<'a>(weights: &'a Option<Vector>, table: &Table) -> PyResult<Weigh
 
 /// The value that `name` stands for.
 pub fn named<V: Clone>(argument: &str, name: &str, choices: &[(&str, V)]) -> Result<V> {
-    let names = || choices.iter().map(|choice| choice.0).collect::<Vec<_>>();
-    let found = choices.iter().find(|choice| choice.0 == name).map(|choice| choice.1.clone());
-    found.ok_or_else(|| {
-        crate::Error::Invalid(format!("{argument} must be one of {:?}; got {name:?}", names()))
-    })
+    let Some((_, value)) = choices.iter().find(|choice| choice.0 == name) else {
+        let names = Vec::from_iter(choices.iter().map(|choice| choice.0));
+        return Err(Error::Invalid(format!("{argument} must be one of {names:?}; got {name:?}")));
+    };
+    Ok(value.clone())
 }

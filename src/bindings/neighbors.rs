@@ -48,9 +48,8 @@ impl Index {
     fn graph<'py>(&self, count: usize, run: Run<'py>) -> Object<'py> {
         let rows: Matrix = self.rows.extract(run.py())?;
         let table = &rows.table(&run)?;
-        run.give(size(table) * table.rows() as f64, |context| {
-            self.index.graph(context, table, count)
-        })
+        let work = size(table) * table.rows() as f64;
+        run.give(work, |context| self.index.graph(context, table, count))
     }
 
     fn query<'py>(&self, x: Matrix, count: usize, run: Run<'py>) -> Object<'py> {

@@ -23,11 +23,8 @@ impl From<Error> for PyErr {
             Error::NotFinite { column, is_nan, .. } => Python::attach(|py| {
                 let error = NotFiniteError::new_err(message);
                 let value = error.value(py);
-                value
-                    .setattr("column", column)
-                    .and_then(|()| value.setattr("is_nan", is_nan))
-                    .err()
-                    .unwrap_or(error)
+                let outcome = value.setattr("column", column).and(value.setattr("is_nan", is_nan));
+                outcome.err().unwrap_or(error)
             }),
         }
     }
@@ -92,9 +89,8 @@ impl<'py> Run<'py> {
             catch_unwind(AssertUnwindSafe(|| context.supervise(|| job(&context), watch)))
         });
         raised.map_or(Ok(()), Err)?;
-        outcome.map_err(|_| {
-            PyRuntimeError::new_err("nube met an internal error; please report it")
-        })??;
+        let panicked = |_| PyRuntimeError::new_err("nube met an internal error; please report it");
+        outcome.map_err(panicked)??;
         if let Some(last) = context.progress() {
             context.report(last.stage, last.total, last.total);
         }
@@ -103,12 +99,10 @@ impl<'py> Run<'py> {
 }
 
 fn show(progress: &Bound<PyAny>, context: &Context) -> PyResult<()> {
-    match context.progress() {
-        Some(now) if !progress.is_none() => {
-            progress.call1((now.stage, now.done, now.total)).map(drop)
-        }
-        _ => Ok(()),
+    if let Some(now) = context.progress().filter(|_| !progress.is_none()) {
+        progress.call1((now.stage, now.done, now.total))?;
     }
+    Ok(())
 }
 
 #[pyfunction]

@@ -7,7 +7,7 @@ use numpy::{PyReadwriteArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use super::input::{Grid, Vector, cast};
+use super::input::{Grid, Vector, cast, field};
 use super::output::{Export, Object, record};
 use super::run::Run;
 use crate::runtime::buffer;
@@ -39,20 +39,19 @@ fn read<const D: usize>(map: &Map) -> PyResult<Vec<Point<D>>> {
     if map.shape()[1] != D {
         return Err(PyValueError::new_err("the state's arrays differ in shape"));
     }
-    Ok(buffer::collect(
-        map.as_array().rows().into_iter().map(|row| std::array::from_fn(|axis| row[axis])),
-    )?)
+    let rows = map.as_array().into_outer_iter();
+    Ok(buffer::collect(rows.map(|row| std::array::from_fn(|axis| row[axis])))?)
 }
 
 fn read_state<const D: usize>(record: &Bound<PyAny>) -> PyResult<State<D>> {
-    let points = |name| read(&record.getattr(name)?.extract()?);
+    let points = |name| read(&field(record, name)?);
     Ok(State {
         positions: points("positions")?,
         velocities: points("velocities")?,
         gains: points("gains")?,
-        steps: record.getattr("steps")?.extract()?,
-        least_divergence: record.getattr("least_divergence")?.extract()?,
-        best_step: record.getattr("best_step")?.extract()?,
+        steps: field(record, "steps")?,
+        least_divergence: field(record, "least_divergence")?,
+        best_step: field(record, "best_step")?,
     })
 }
 
@@ -82,10 +81,10 @@ impl Optimiser {
         options: Options,
         run: Run,
     ) -> PyResult<Self> {
-        let (neighbours, order): (_, Vector<u32>) =
-            (graph.getattr("neighbours")?, cast(graph, "order", "uint32")?);
-        let mut indices: PyReadwriteArray2<u32> = neighbours.getattr("indices")?.extract()?;
-        let mut distances: PyReadwriteArray2<f32> = neighbours.getattr("distances")?.extract()?;
+        let neighbours = graph.getattr("neighbours")?;
+        let order: Vector<u32> = cast(graph, "order", "uint32")?;
+        let mut indices: PyReadwriteArray2<u32> = field(&neighbours, "indices")?;
+        let mut distances: PyReadwriteArray2<f32> = field(&neighbours, "distances")?;
         let (indices, distances, order) =
             (indices.as_array_mut(), distances.as_array_mut(), order.as_slice()?);
         run.call(100.0 * indices.len() as f64, |context| {
@@ -109,8 +108,7 @@ impl Optimiser {
     }
 
     fn advance<'py>(&mut self, state: &Bound<PyAny>, until: usize, run: Run<'py>) -> Object<'py> {
-        let (optimiser, positions): (_, Map) =
-            (self.inner(), state.getattr("positions")?.extract()?);
+        let (optimiser, positions): (_, Map) = (self.inner(), field(state, "positions")?);
         with_dimensions!(positions, |D| {
             let mut state = read_state::<D>(state)?;
             let steps = until.saturating_sub(state.steps) as f64;
@@ -161,17 +159,14 @@ impl Placer {
             Ok(Self(Box::new(move |indices, distances, run| {
                 let (indices, distances) = (indices.as_array(), distances.as_array());
                 let work = 100.0 * ROW_WORK * indices.nrows() as f64;
-                run.give(work, |context| {
-                    placer.place(context, indices, distances).map(Array2::from)
-                })
+                let placed = run.call(work, |context| placer.place(context, indices, distances))?;
+                Array2::from(placed).export(run.py())
             })))
         })
     }
 
     fn place<'py>(&self, neighbours: &Bound<PyAny>, run: Run<'py>) -> Object<'py> {
-        let (indices, distances) =
-            (neighbours.getattr("indices")?, neighbours.getattr("distances")?);
-        self.0(indices.extract()?, distances.extract()?, run)
+        self.0(field(neighbours, "indices")?, field(neighbours, "distances")?, run)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Dense rows turned on their side, so that a vector holds one column of several.
+//! Dense rows, transposed so that a SIMD vector holds the same column of several rows.
 
 use ndarray::ArrayView2;
 
@@ -18,7 +18,7 @@ impl Table<'_> {
         let factors = self.factors.as_ref().map(|factors| &factors[..]);
         typed!(&self.storage, |storage| {
             let view = storage.dense().expect("sparse rows are never staged by column");
-            with_simd!(|simd| stage(simd, view, (rows, factors), frame, out))
+            with_simd!(|simd| stage(simd, view, rows, factors, frame, out))
         })
     }
 
@@ -39,20 +39,21 @@ impl Table<'_> {
 fn stage<S: Isa, T: Real>(
     simd: S,
     view: ArrayView2<T>,
-    (rows, factors): (&[u32], Option<&[f64]>),
+    rows: &[u32],
+    factors: Option<&[f64]>,
     frame: &Frame,
     out: &mut [f32],
 ) {
-    let (lanes, columns, [row_stride, stride]) =
-        (Lanes::<S>::COUNT, view.ncols(), [view.strides()[0], view.strides()[1]]);
+    let (lanes, columns) = (Lanes::<S>::COUNT, view.ncols());
+    let (row_stride, stride) = (view.strides()[0], view.strides()[1]);
     let single = frame.single().filter(|_| T::IS_SINGLE && factors.is_none());
     for first in [0, lanes] {
         let (mut starts, mut scalings) = ([0; MOST_LANES], [1.0; MOST_LANES]);
         for lane in 0..lanes {
             let row = rows[(first + lane).min(rows.len() - 1)] as usize;
             assert!(row < view.nrows());
-            (starts[lane], scalings[lane]) =
-                (row as isize * row_stride, factors.map_or(1.0, |factors| factors[row]));
+            starts[lane] = row as isize * row_stride;
+            scalings[lane] = factors.map_or(1.0, |factors| factors[row]);
         }
         if stride != 1 || columns < 4 {
             for column in 0..columns {
@@ -62,11 +63,8 @@ fn stage<S: Isa, T: Real>(
                     values[lane] =
                         unsafe { *view.as_ptr().offset(starts[lane] + column as isize * stride) };
                 }
-                let (origin, scale, out) = (
-                    frame.origin()[column],
-                    frame.scales()[column],
-                    &mut out[2 * lanes * column + first..][..lanes],
-                );
+                let (origin, scale) = (frame.origin()[column], frame.scales()[column]);
+                let out = &mut out[2 * lanes * column + first..][..lanes];
                 for lane in 0..lanes {
                     out[lane] = ((values[lane].wide() * scalings[lane] - origin) * scale) as f32;
                 }

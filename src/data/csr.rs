@@ -26,13 +26,32 @@ pub struct CsrBuffers<T> {
 }
 
 impl<T> CsrBuffers<T> {
+    /// A matrix with no rows yet, and room for so many rows and stored values.
+    pub(crate) fn with_capacity(rows: usize, columns: usize, stored: usize) -> Result<Self> {
+        let (indices, values) = (buffer::with_capacity(stored)?, buffer::with_capacity(stored)?);
+        let mut starts = buffer::with_capacity(rows + 1)?;
+        starts.push(0);
+        Ok(Self { starts, indices, values, columns })
+    }
+
+    /// Adds a value to the row that is being built. Columns must come in ascending order.
+    #[inline(always)]
+    pub(crate) fn push(&mut self, column: u32, value: T) {
+        self.indices.push(column);
+        self.values.push(value);
+    }
+
+    pub(crate) fn end_row(&mut self) {
+        self.starts.push(self.values.len() as u64);
+    }
+
     pub fn view(&self) -> Csr<'_, T> {
         let Self { starts, indices, values, columns } = self;
         Csr { starts, indices, values, columns: *columns }
     }
 }
 
-/// Without an early exit, so that it runs in vectors.
+/// Whether the indices rise strictly. It has no early exit, so that it vectorises.
 fn ascend(indices: &[u32]) -> bool {
     indices.iter().zip(&indices[indices.len().min(1)..]).fold(true, |all, (a, b)| all & (a < b))
 }
@@ -40,16 +59,6 @@ fn ascend(indices: &[u32]) -> bool {
 impl<'a, T: bytemuck::Pod> Csr<'a, T> {
     /// Checks the arrays, in which row `i` takes up `starts[i]..starts[i + 1]`.
     pub fn new(
-        starts: &'a [u64],
-        indices: &'a [u32],
-        values: &'a [T],
-        columns: usize,
-    ) -> Result<Self> {
-        Self::new_on(&Context::serial(), starts, indices, values, columns)
-    }
-
-    /// As [`new`](Self::new), on several threads.
-    pub fn new_on(
         context: &Context,
         starts: &'a [u64],
         indices: &'a [u32],
@@ -90,16 +99,13 @@ impl<'a, T: bytemuck::Pod> Csr<'a, T> {
 
     pub(super) fn gather(&self, rows: &[u32]) -> Result<CsrBuffers<T>> {
         let stored = rows.iter().map(|&row| self.span(row as usize).len()).sum();
-        let mut starts = buffer::with_capacity(rows.len() + 1)?;
-        let (mut indices, mut values) =
-            (buffer::with_capacity(stored)?, buffer::with_capacity(stored)?);
-        starts.push(0);
-        for &row in rows {
-            indices.extend(self.row(row as usize).0);
-            values.extend(self.row(row as usize).1);
-            starts.push(values.len() as u64);
+        let mut copy = CsrBuffers::with_capacity(rows.len(), self.columns, stored)?;
+        for (indices, values) in rows.iter().map(|&row| self.row(row as usize)) {
+            copy.indices.extend(indices);
+            copy.values.extend(values);
+            copy.end_row();
         }
-        Ok(CsrBuffers { starts, indices, values, columns: self.columns })
+        Ok(copy)
     }
 
     pub fn transposed(&self, context: &Context) -> Result<CsrBuffers<T>> {

@@ -1,16 +1,16 @@
-//! How far a table's rows lie from their middle: the usual ones, and the farthest.
+//! How far a table's rows lie from their median: the typical row, and the farthest.
 
 use super::frame::{Frame, unit_of};
 use super::table::Table;
 use super::weights::Weights;
-use crate::Result;
 use crate::error::ensure;
-use crate::runtime::{Context, buffer};
+use crate::runtime::buffer;
+use crate::{Context, Result};
 
 const SAMPLE_ROWS: usize = 1000;
 
 pub struct Extent {
-    frame: Frame,
+    origin: Vec<f64>,
     usual: f64,
     farthest: f64,
     farthest_row: usize,
@@ -19,8 +19,7 @@ pub struct Extent {
 impl Extent {
     /// Also checks that every value is finite.
     pub fn of(context: &Context, table: &Table) -> Result<Self> {
-        let frame = Frame::sampled(context, table, Weights::default())?;
-        let origin = frame.origin();
+        let origin = buffer::to_vec(Frame::sampled(context, table, Weights::default())?.origin())?;
         let reaches = table.measure_rows(
             context,
             #[inline(always)]
@@ -33,21 +32,18 @@ impl Extent {
         if reaches.iter().any(|reach| !reach.is_finite()) {
             return Err(table.offending_row(context, "the distances"));
         }
-        let (farthest_row, farthest) = reaches
-            .iter()
-            .copied()
-            .enumerate()
-            .max_by(|a, b| a.1.total_cmp(&b.1))
-            .unwrap_or((0, 0.0));
-        let mut sample = buffer::collect(
-            reaches
-                .into_iter()
-                .step_by(table.rows() / SAMPLE_ROWS + 1)
-                .filter(|&reach| reach > 0.0),
-        )?;
+        Ok(Self { origin, ..Self::of_reaches(&reaches) })
+    }
+
+    /// From each row's finite distance to an origin that the caller keeps.
+    pub fn of_reaches(reaches: &[f64]) -> Self {
+        let farthest = reaches.iter().copied().enumerate().max_by(|a, b| a.1.total_cmp(&b.1));
+        let (farthest_row, farthest) = farthest.unwrap_or((0, 0.0));
+        let sample = reaches.iter().copied().step_by(reaches.len() / SAMPLE_ROWS + 1);
+        let mut sample: Vec<f64> = sample.filter(|&reach| reach > 0.0).collect();
         sample.sort_unstable_by(f64::total_cmp);
         let usual = sample.get(sample.len().saturating_sub(1) / 2).copied().unwrap_or(farthest);
-        Ok(Self { frame, usual, farthest, farthest_row })
+        Self { origin: Vec::new(), usual, farthest, farthest_row }
     }
 
     /// Whether float32 squares can hold both the farthest row's distances and the usual rows'.
@@ -66,13 +62,18 @@ impl Extent {
         Ok(self)
     }
 
-    /// A uniform frame in which the farthest row is about `distance`, a power of two, out.
-    pub fn enclosing(&self, distance: f64) -> Result<Frame> {
-        self.frame.rescaled(unit_of(self.farthest) * distance)
+    /// The power of two that brings the farthest row to a distance of about one.
+    pub fn unit(&self) -> f64 {
+        unit_of(self.farthest)
     }
 
-    /// A uniform frame in which the usual row is about one out.
+    /// A uniform frame that puts the farthest row at about `distance`, a power of two.
+    pub fn enclosing(&self, distance: f64) -> Result<Frame> {
+        Frame::uniform(buffer::to_vec(&self.origin)?, self.unit() * distance)
+    }
+
+    /// A uniform frame that puts the typical row at a distance of about one.
     pub fn usual(&self) -> Result<Frame> {
-        self.frame.rescaled(unit_of(self.usual))
+        Frame::uniform(buffer::to_vec(&self.origin)?, unit_of(self.usual))
     }
 }

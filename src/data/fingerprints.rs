@@ -12,11 +12,11 @@ use super::strided::RowList;
 use super::table::Table;
 use crate::Result;
 use crate::error::ensure;
-use crate::runtime::{Context, buffer, mix, spans};
+use crate::runtime::{Context, buffer, mix};
 
 pub struct Fingerprints {
     pub of_rows: Vec<u32>,
-    /// Those of a dense row's words.
+    /// The key for each word of a dense row.
     keys: Vec<u32>,
 }
 
@@ -33,16 +33,11 @@ impl Fingerprints {
     pub fn of(context: &Context, table: &Table) -> Result<Self> {
         let words = if table.is_sparse() { 0 } else { table.columns() * words_per_value(table) };
         let keys = buffer::collect((0..words).map(key))?;
-        let (mut of_rows, size) = (buffer::zeros(table.rows())?, table.piece_rows());
-        context.for_each(
-            spans(table.rows(), size).zip(of_rows.chunks_mut(size)),
-            |(rows, out)| {
-                for_each_fingerprint(table, &rows, &keys, &mut |position, print| {
-                    out[position] = print
-                });
-                Ok(())
-            },
-        )?;
+        let mut of_rows = buffer::zeros(table.rows())?;
+        context.for_each(buffer::pieces(&mut of_rows, table.piece_rows()), |(rows, out)| {
+            for_each_fingerprint(table, &rows, &keys, &mut |position, print| out[position] = print);
+            Ok(())
+        })?;
         Ok(Self { of_rows, keys })
     }
 

@@ -1,4 +1,5 @@
-//! The origin and unit in which rows enter a product, so that neither costs digits.
+//! A shift and a scale that rows get before a product, so that large offsets and extreme units
+//! lose no precision.
 
 use std::sync::Arc;
 
@@ -28,11 +29,8 @@ struct Axes {
 impl Frame {
     pub fn new(origin: Vec<f64>, scales: Vec<f64>) -> Result<Self> {
         let narrowed = |values: &[f64]| buffer::collect(values.iter().map(|&value| value as f32));
-        let single =
-            match origin.iter().chain(&scales).all(|&value| f64::from(value as f32) == value) {
-                true => Some((narrowed(&origin)?, narrowed(&scales)?)),
-                false => None,
-            };
+        let is_exact = origin.iter().chain(&scales).all(|&value| f64::from(value as f32) == value);
+        let single = if is_exact { Some((narrowed(&origin)?, narrowed(&scales)?)) } else { None };
         Ok(Self(Arc::new(Axes { origin, scales, single })))
     }
 
@@ -44,7 +42,7 @@ impl Frame {
 
     /// A uniform frame about the same origin.
     pub fn rescaled(&self, scale: f64) -> Result<Self> {
-        Self::uniform(buffer::collect(self.origin().iter().copied())?, scale)
+        Self::uniform(buffer::to_vec(self.origin())?, scale)
     }
 
     #[inline(always)]

@@ -1,4 +1,4 @@
-//! Frames about the medians of a few rows.
+//! Frames whose origin is the median of a sample of rows.
 
 use ndarray::{Array2, ArrayView2, Axis};
 
@@ -48,13 +48,12 @@ impl Frame {
 }
 
 fn sample(table: &Table, weights: Weights) -> Result<Array2<f64>> {
-    let counted =
-        if weights.are_uniform() { None } else { Some(weights.positive(0..table.rows())?) };
-    let total = counted.as_ref().map_or(table.rows(), Vec::len);
-    let mut rows = Random::new(0).subset(total, SAMPLE_ROWS)?;
-    if let Some(counted) = counted {
-        rows.iter_mut().for_each(|row| *row = counted[*row as usize]);
+    if weights.are_uniform() {
+        return table.read(&Random::new(0).subset(table.rows(), SAMPLE_ROWS)?);
     }
+    let counted = weights.positive(0..table.rows())?;
+    let mut rows = Random::new(0).subset(counted.len(), SAMPLE_ROWS)?;
+    rows.iter_mut().for_each(|row| *row = counted[*row as usize]);
     table.read(&rows)
 }
 
@@ -70,9 +69,7 @@ fn medians_and_reaches(
     let bands = points.axis_chunks_iter(Axis(1), BAND_COLUMNS);
     context.for_each(bands.zip(outputs), |(band, (medians, reaches))| {
         let mut values = Vec::<f64>::new();
-        for (column, (median, reach)) in
-            band.columns().into_iter().zip(medians.iter_mut().zip(reaches))
-        {
+        for ((column, median), reach) in band.columns().into_iter().zip(medians).zip(reaches) {
             let sample = column.iter().step_by(column.len() / SAMPLE_ROWS + 1);
             values.clear();
             values.extend(sample.filter(|value| value.is_finite()));

@@ -46,7 +46,7 @@ impl NarrowView<'_> {
         widened: &'b mut Vec<f32>,
     ) -> &'b [f32] {
         let (mut listed, columns) = ([0; GATHER_ROWS], narrow!(self, |view| view.ncols()));
-        // Long rows come one by one, to be in the cache when they are used.
+        // Long rows are widened one at a time, so that each is still in the cache when it is used.
         let one_by_one = columns >= 256 && narrow!(self, |view| view.strides()[1] == 1);
         let (batch, place) =
             if one_by_one { (1, 0) } else { (GATHER_ROWS, position % GATHER_ROWS) };
@@ -117,15 +117,13 @@ mod tests {
         let listed: Vec<u32> = (0..70).rev().collect();
         for columns in [1, 5, 300] {
             let data = cloud(300, 300, 1).mapv(|value| (value * 40.0).round().clamp(0.0, 127.0));
-            let narrowed =
-                (data.mapv(f16::from_f64), data.mapv(|v| v as i8), data.mapv(|v| v as u8));
-            let tables: [Table; 3] =
-                [narrowed.0.view().into(), narrowed.1.view().into(), narrowed.2.view().into()];
+            let (signed, unsigned) = (data.mapv(|v| v as i8), data.mapv(|v| v as u8));
+            let halves = data.mapv(f16::from_f64);
             let rows: Vec<usize> = listed.iter().map(|&row| row as usize).collect();
-            for table in tables {
-                for (table, data) in
-                    [(table.clone(), data.view()), (table.transposed().unwrap(), data.t())]
-                {
+            for table in [Table::from(halves.view()), signed.view().into(), unsigned.view().into()]
+            {
+                let transposed = table.transposed().unwrap();
+                for (table, data) in [(table, data.view()), (transposed, data.t())] {
                     let band = table.slice_columns(0..columns).unwrap();
                     let expected = data.slice(s![.., ..columns]).select(Axis(0), &rows);
                     assert_eq!(band.read(&listed).unwrap(), expected);

@@ -29,13 +29,12 @@ pub struct OwnedTable {
 
 impl OwnedTable {
     pub fn table(&self) -> Table<'_> {
-        let mut table = typed!(&self.values, |owned| match owned {
+        let table = typed!(&self.values, |owned| match owned {
             Owned::Dense(matrix) => Table::from(matrix.view()),
             Owned::Sparse(buffers) => Table::from(buffers.view()),
             Owned::Narrow(values) => narrow!(values, |matrix| Table::from(matrix.view())),
         });
-        table.factors = self.factors.clone();
-        table
+        Table { factors: self.factors.clone(), ..table }
     }
 }
 
@@ -45,10 +44,8 @@ impl Table<'_> {
         let chosen =
             |all: &Arc<Vec<f64>>| buffer::collect(rows.iter().map(|&row| all[row as usize]));
         let factors = self.factors.as_ref().map(chosen).transpose()?.map(Arc::new);
-        Ok(OwnedTable {
-            values: typed!(map & self.storage, |storage| copy_rows(context, storage, rows)?),
-            factors,
-        })
+        let values = typed!(map & self.storage, |storage| copy_rows(context, storage, rows)?);
+        Ok(OwnedTable { values, factors })
     }
 
     /// A sparse table's stored values column by column, without the rows' factors.
@@ -69,9 +66,8 @@ fn copy_rows<T: Real>(context: &Context, storage: &Storage<T>, rows: &[u32]) -> 
     }
     let columns = storage.shape().1;
     let (mut matrix, size) = (buffer::matrix(rows.len(), columns)?, PIECE_VALUES.div_ceil(columns));
-    let outs = buffer::flat_mut(&mut matrix).chunks_mut(size * columns);
-    context.for_each(rows.chunks(size).zip(outs), |(rows, out)| {
-        let mut gathered = Vec::new();
+    context.for_each(buffer::bands(&mut matrix, size), |(span, out)| {
+        let (rows, mut gathered) = (&rows[span], Vec::new());
         for (position, out) in out.chunks_exact_mut(columns).enumerate() {
             out.copy_from_slice(storage.read(rows, position, &mut None, &mut gathered));
         }

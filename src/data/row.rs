@@ -1,4 +1,4 @@
-//! One row of a table. Dense and sparse data part ways here and, for products, in few other places.
+//! One row of a table. Most code that differs for dense and sparse data is here.
 
 use super::element::{Typed, typed};
 use super::frame::Frame;
@@ -60,6 +60,12 @@ impl Row<'_> {
         })
     }
 
+    /// Writes the stored values to their columns of `out`, and leaves the others as they are.
+    #[inline(always)]
+    pub fn write_to(&self, out: &mut [f64]) {
+        self.for_each_stored(|column, value| out[column] = value);
+    }
+
     /// The sum of the squares of the stored values, each multiplied by `factor` in place of its own.
     #[inline(always)]
     pub fn squared_length(&self, factor: f64) -> f64 {
@@ -114,7 +120,7 @@ impl Row<'_> {
     }
 
     /// The squared distance to `point` from float64 differences, each multiplied by `scale`.
-    /// `point_length` is the point's own distance from zero, measured in the same way.
+    /// `point_length` is the point's squared length at that scale; only a sparse row needs it.
     #[inline(always)]
     pub fn squared_distance(&self, point: &[f64], point_length: f64, scale: f64) -> f64 {
         match self.columns {
@@ -126,25 +132,15 @@ impl Row<'_> {
     }
 
     #[inline(never)]
-    fn sparse_distance(
-        &self,
-        columns: &[u32],
-        point: &[f64],
-        point_length: f64,
-        scale: f64,
-    ) -> f64 {
+    fn sparse_distance(&self, columns: &[u32], point: &[f64], length: f64, scale: f64) -> f64 {
         let (mut stored, mut covered) = (0.0, 0.0);
         self.for_each_stored(|column, value| {
             stored += ((value - point[column]) * scale).powi(2);
             covered += (point[column] * scale).powi(2);
         });
-        let distance = stored + (point_length - covered);
+        let distance = stored + (length - covered);
         // The subtraction cancels when the stored columns hold nearly all of the point.
-        if distance > 1e-3 * point_length {
-            distance
-        } else {
-            stored + uncovered(columns, point, scale)
-        }
+        if distance > 1e-3 * length { distance } else { stored + uncovered(columns, point, scale) }
     }
 
     /// Adds `weight` times the row's offset from `origin`, which must be zero for a sparse row, to

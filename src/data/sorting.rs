@@ -3,8 +3,8 @@
 use crate::Result;
 use crate::runtime::buffer;
 
-/// Values loaded ahead of a run of stores. Where loads may not pass a store whose address is still
-/// unknown, as under some Spectre defences, this is several times quicker than one at a time.
+/// How many keys are loaded before their counts are stored. Under some Spectre defences a load must
+/// wait for every earlier store's address, and loading one key at a time is several times slower.
 const RUN: usize = 8;
 
 /// The positions of some keys, sorted by key with a stable counting sort.

@@ -1,4 +1,4 @@
-//! Values of one type in one layout, and how a row is read from each.
+//! Values of one type in one layout, and how to read a row of each layout.
 
 use ndarray::ArrayView2;
 
@@ -15,7 +15,7 @@ pub enum Storage<'a, T> {
     RowMajor(&'a [T], View<'a, T>),
     Strided(View<'a, T>),
     Sparse(Csr<'a, T>),
-    /// Only for float32, which it is read as.
+    /// Occurs only with `T = f32`, the type that its rows are read as.
     Narrow(NarrowView<'a>),
 }
 
@@ -104,7 +104,7 @@ fn read_strided<'b, T: Real>(
     gathered: &'b mut Vec<T>,
 ) -> &'b [T] {
     if view.strides()[1] == 1 {
-        // The processor cannot foresee the jump to the next row.
+        // The hardware prefetcher does not predict the jump to the next row.
         if let Some(next) = rows.foreseen(position + 1).filter(|&next| next < view.nrows()) {
             let coming = view.row(next).to_slice().unwrap_or_default();
             buffer::prefetch(&coming[..coming.len().min(PREFETCH_BYTES / size_of::<T>())]);

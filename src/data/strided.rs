@@ -71,7 +71,7 @@ pub fn gather<S: Copy, T: bytemuck::Pod>(
     assert!(rows.iter().all(|&index| index < view.nrows()));
     gathered.resize(rows.len() * columns, T::zeroed());
     for group in spans(columns, GROUP) {
-        // The processor follows only so many streams by itself.
+        // The hardware prefetcher follows only a few streams, and here each column is one.
         for column in (group.start + AHEAD..columns).take(GROUP) {
             for &index in rows.iter().step_by(CACHE_LINE / size_of::<S>()).chain(rows.last()) {
                 prefetch(std::slice::from_ref(&view[(index, column)]));

@@ -26,44 +26,29 @@ const PIECE_VALUES: usize = 1 << 17;
 #[derive(Clone)]
 pub struct Table<'a> {
     pub(super) storage: Typed<Storage<'a, f32>, Storage<'a, f64>>,
-    rows: usize,
-    columns: usize,
+    pub(super) rows: usize,
+    pub(super) columns: usize,
     /// What each row is multiplied by as it is read.
     pub(super) factors: Option<Arc<Vec<f64>>>,
 }
 
 macro_rules! table_from {
-    ($type:ty, $variant:ident) => {
-        impl<'a> From<ArrayView2<'a, $type>> for Table<'a> {
-            fn from(view: ArrayView2<'a, $type>) -> Self {
-                Self::new(Typed::$variant(view.into()))
-            }
-        }
-
-        impl<'a> From<Csr<'a, $type>> for Table<'a> {
-            fn from(matrix: Csr<'a, $type>) -> Self {
-                Self::new(Typed::$variant(Storage::Sparse(matrix)))
+    ($source:ty, |$value:ident| $storage:expr) => {
+        impl<'a> From<$source> for Table<'a> {
+            fn from($value: $source) -> Self {
+                Self::new($storage)
             }
         }
     };
 }
 
-table_from!(f32, Single);
-table_from!(f64, Double);
-
-macro_rules! table_from_narrow {
-    ($type:ty, $variant:ident) => {
-        impl<'a> From<ArrayView2<'a, $type>> for Table<'a> {
-            fn from(view: ArrayView2<'a, $type>) -> Self {
-                Self::new(Typed::Single(Storage::Narrow(Narrow::$variant(view))))
-            }
-        }
-    };
-}
-
-table_from_narrow!(f16, Half);
-table_from_narrow!(i8, Signed);
-table_from_narrow!(u8, Unsigned);
+table_from!(ArrayView2<'a, f32>, |view| Typed::Single(view.into()));
+table_from!(ArrayView2<'a, f64>, |view| Typed::Double(view.into()));
+table_from!(Csr<'a, f32>, |matrix| Typed::Single(Storage::Sparse(matrix)));
+table_from!(Csr<'a, f64>, |matrix| Typed::Double(Storage::Sparse(matrix)));
+table_from!(ArrayView2<'a, f16>, |view| Typed::Single(Storage::Narrow(Narrow::Half(view))));
+table_from!(ArrayView2<'a, i8>, |view| Typed::Single(Storage::Narrow(Narrow::Signed(view))));
+table_from!(ArrayView2<'a, u8>, |view| Typed::Single(Storage::Narrow(Narrow::Unsigned(view))));
 
 impl<'a> Table<'a> {
     fn new(storage: Typed<Storage<'a, f32>, Storage<'a, f64>>) -> Self {
@@ -111,16 +96,15 @@ impl<'a> Table<'a> {
 
     /// Some of the columns of a dense table.
     pub fn slice_columns(&self, columns: Range<usize>) -> Option<Self> {
+        let columns = s![.., columns];
         let band = match self.narrow() {
-            Some(values) => narrow!(values, |view| view.slice_move(s![.., columns]).into()),
-            None => {
-                typed!(&self.storage, |storage| storage.dense()?.slice_move(s![.., columns]).into())
-            }
+            Some(values) => narrow!(values, |view| view.slice_move(columns).into()),
+            None => typed!(&self.storage, |storage| storage.dense()?.slice_move(columns).into()),
         };
         Some(Self { factors: self.factors.clone(), ..band })
     }
 
-    /// The transpose of a dense table whose rows are read as they are.
+    /// The transpose, or `None` if the table is sparse or its rows have factors.
     pub fn transposed(&self) -> Option<Self> {
         let transposed = match self.narrow() {
             Some(values) => narrow!(values, |view| view.reversed_axes().into()),
@@ -135,21 +119,16 @@ impl<'a> Table<'a> {
         stored.map_or(self.columns, |stored| stored / self.rows.max(1)).max(1)
     }
 
-    /// Rows in one piece of a plain pass.
+    /// How many rows a thread takes at a time, in a pass that does little work for each value.
     pub fn piece_rows(&self) -> usize {
         (PIECE_VALUES / (self.row_size() + 8)).max(GATHER_ROWS)
     }
 
     pub fn check_shape(&self) -> Result<()> {
         let (rows, columns) = (self.rows, self.columns);
-        ensure!(
-            rows > 0 && columns > 0,
-            "X has {rows} rows and {columns} columns; it needs one of each"
-        );
-        ensure!(
-            rows.max(columns) <= i32::MAX as usize,
-            "X may have 2^31 - 1 rows and columns at most"
-        );
+        let (least, most) = (rows.min(columns), rows.max(columns));
+        ensure!(least > 0, "X has {rows} rows and {columns} columns; it needs one of each");
+        ensure!(most <= i32::MAX as usize, "X may have 2^31 - 1 rows and columns at most");
         Ok(())
     }
 
@@ -189,6 +168,13 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// What `read` returns for one row.
+    pub fn with_row<O: Default>(&self, index: usize, mut read: impl FnMut(Row<'_>) -> O) -> O {
+        let mut output = O::default();
+        self.visit(&(index..index + 1), |_, row| output = read(row));
+        output
+    }
+
     /// Starts loading rows that are about to be read.
     #[inline(always)]
     pub fn prefetch(&self, rows: &[u32]) {
@@ -202,16 +188,11 @@ impl<'a> Table<'a> {
         context: &Context,
         measure: impl Fn(usize, Row<'_>) -> f64 + Sync,
     ) -> Result<Vec<f64>> {
-        let (mut outputs, size) = (buffer::zeros(self.rows)?, self.piece_rows());
-        context.for_each(
-            spans(self.rows, size).zip(outputs.chunks_mut(size)),
-            |(rows, outputs)| {
-                each_row!(self, &rows, |position, row| {
-                    outputs[position] = measure(rows.start + position, row);
-                });
-                Ok(())
-            },
-        )?;
+        let mut outputs = buffer::zeros(self.rows)?;
+        context.for_each(buffer::pieces(&mut outputs, self.piece_rows()), |(rows, outputs)| {
+            each_row!(self, &rows, |at, row| outputs[at] = measure(rows.start + at, row));
+            Ok(())
+        })?;
         Ok(outputs)
     }
 
@@ -230,9 +211,7 @@ impl<'a> Table<'a> {
         let (columns, size) = (self.columns, PIECE_VALUES.div_ceil(self.columns));
         let mut matrix = buffer::matrix(rows.count(), columns)?;
         context.for_each(buffer::bands(&mut matrix, size), |(span, values)| {
-            self.visit(&rows.listed(span)[..], |position, row| {
-                row.for_each_stored(|column, value| values[position * columns + column] = value);
-            });
+            self.visit(&rows.listed(span)[..], |at, row| row.write_to(&mut values[at * columns..]));
             Ok(())
         })?;
         Ok(matrix)
@@ -256,7 +235,7 @@ impl<'a> Table<'a> {
         Ok(Self { factors: Some(Arc::new(factors)), ..self.clone() })
     }
 
-    /// What [`normalised`](Self::normalised) found, to be kept while the table is not.
+    /// The factors that [`normalised`](Self::normalised) found. They can outlive the table.
     pub fn factors(&self) -> Option<Arc<Vec<f64>>> {
         self.factors.clone()
     }
@@ -297,10 +276,8 @@ impl<'a> Table<'a> {
         values: &[impl Real],
         result: &'static str,
     ) -> Result<()> {
-        match values.iter().fold(true, |all, value| all & value.is_finite()) {
-            true => Ok(()),
-            false => Err(self.offending_row(context, result)),
-        }
+        let is_finite = values.iter().fold(true, |all, value| all & value.is_finite());
+        if is_finite { Ok(()) } else { Err(self.offending_row(context, result)) }
     }
 
     /// Why `result` is not finite: the first row that is not, or else overflow.

@@ -1,4 +1,5 @@
-//! A sparse table without its empty columns, so that work follows the values and not the width.
+//! A sparse table without its empty columns, so that the work depends on the stored values and not
+//! on the width.
 
 use std::borrow::Cow;
 
@@ -11,7 +12,7 @@ use crate::runtime::{Context, buffer};
 use crate::simd::{Real, set_bits};
 use crate::{Error, Result};
 
-/// A table as it is worked on, and the way between its columns and those of the original.
+/// A table with its columns renumbered, and the mapping back to the original's.
 pub struct UsedColumns<'a> {
     pub whole: Table<'a>,
     /// The original numbers of the columns kept, ascending, unless all are.
@@ -21,8 +22,8 @@ pub struct UsedColumns<'a> {
 }
 
 impl<'a> UsedColumns<'a> {
-    /// Keeps the columns that hold a value or are `needed`. It keeps all unless the table is wide
-    /// and sparse, and a quarter of them are spared.
+    /// Keeps the columns that hold a value or are `needed`. It keeps all of them unless the table is
+    /// wide and sparse, and at least a quarter can be dropped.
     pub fn of(table: &Table<'a>, needed: impl Fn(usize) -> bool) -> Result<Self> {
         match table.is_wide_and_sparse() {
             true => Self::up_to(table, needed, 3 * table.columns() / 4),
@@ -76,7 +77,7 @@ impl<'a> UsedColumns<'a> {
         table.with_factors(self.whole.factors())
     }
 
-    /// Runs `job` on that [`table`](Self::table). An error gives the original's column number.
+    /// Runs `job` on that [`table`](Self::table). An error names the column by its original number.
     pub fn run<O>(&self, context: &Context, job: impl FnOnce(&Table) -> Result<O>) -> Result<O> {
         job(&self.table()).map_err(|error| match error {
             Error::NotFinite { .. } if self.kept.is_some() => {
@@ -119,7 +120,7 @@ impl<'a> UsedColumns<'a> {
     }
 }
 
-/// Rows of this `width`, in which the matrix has the columns that are `kept`, or else all.
+/// Spreads the matrix over `width` columns: its own go to those that are `kept`, if any are listed.
 pub fn widen_rows<P: Real>(
     matrix: &Array2<f64>,
     kept: Option<&[u32]>,

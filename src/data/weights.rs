@@ -13,11 +13,8 @@ pub struct Weights<'a>(Option<&'a [f64]>);
 impl<'a> Weights<'a> {
     pub fn new(weights: Option<&'a [f64]>, rows: usize) -> Result<Self> {
         if let Some(weights) = weights {
-            ensure!(
-                weights.len() == rows,
-                "sample_weight has {} values, but X has {rows} rows",
-                weights.len()
-            );
+            let count = weights.len();
+            ensure!(count == rows, "sample_weight has {count} values, but X has {rows} rows");
             for (row, weight) in weights.iter().enumerate() {
                 ensure!(
                     weight.is_finite() && *weight >= 0.0,
@@ -52,7 +49,12 @@ impl<'a> Weights<'a> {
         self.0.map_or(rows as f64, |weights| weights.iter().sum())
     }
 
-    /// The rows of the range that count at all.
+    /// The square root of each row's weight.
+    pub fn roots(&self, rows: usize) -> Result<Vec<f64>> {
+        buffer::collect((0..rows).map(|row| self.of(row).sqrt()))
+    }
+
+    /// The rows of the range whose weight is above zero.
     pub fn positive(&self, rows: Range<usize>) -> Result<Vec<u32>> {
         if self.are_uniform() {
             return buffer::collect(rows.start as u32..rows.end as u32);

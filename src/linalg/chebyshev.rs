@@ -14,13 +14,17 @@ use super::panels::{Panel, PanelOperator, WIDTH};
 use crate::runtime::{Random, buffer};
 use crate::{Context, Result};
 
-/// The cutoff's share of the bound, which lifts even an eigenvalue at the bound clear of the rest.
+/// The cutoff, as a share of the bound. Under one, so that an eigenvalue at the bound is amplified.
 const CUTOFF: f64 = 0.9;
 const POWER_STEPS: usize = 4;
 
+/// Scratch space that is kept between products.
+type Room = [Panel; 2];
+
 pub struct Filter<'a> {
+    pub context: &'a Context,
     pub operator: &'a dyn PanelOperator,
-    /// At most the least eigenvalue that is wanted.
+    /// A lower bound on the eigenvalues that are wanted.
     pub bound: f64,
     /// About the largest eigenvalue.
     pub largest: f64,
@@ -29,7 +33,7 @@ pub struct Filter<'a> {
 
 impl Filter<'_> {
     /// What `lanczos` would find, or `None` if rounding would spoil it.
-    pub fn solve(&self, context: &Context, lanczos: Lanczos) -> Result<Option<Spectrum>> {
+    pub fn solve(&self, lanczos: Lanczos) -> Result<Option<Spectrum>> {
         let Some(degree) = self.degree(lanczos.tolerance) else { return Ok(None) };
         let filtered = Lanczos {
             tolerance: lanczos.tolerance / 2.0,
@@ -39,29 +43,24 @@ impl Filter<'_> {
             ..lanczos
         };
         let panels = RefCell::new([Panel::zeros(lanczos.size)?, Panel::zeros(lanczos.size)?]);
-        let apply = |vectors: ArrayView2<f64>| {
-            self.apply(context, degree, vectors, &mut panels.borrow_mut())
-        };
-        let found = filtered.solve(context, &apply)?;
-        self.verified(context, found.vectors, lanczos.tolerance, panels.into_inner())
+        let apply =
+            |vectors: ArrayView2<f64>| self.apply(degree, vectors, &mut panels.borrow_mut());
+        let found = filtered.solve(self.context, &apply)?;
+        self.verified(found.vectors, lanczos.tolerance, panels.into_inner())
     }
 
-    /// The highest degree at which the rounding of the polynomial's peak is within the tolerance.
+    /// The highest degree at which epsilon times the polynomial's peak is within the tolerance.
     fn degree(&self, tolerance: f64) -> Option<usize> {
         let growth = (2.0 * self.largest.max(self.bound) / (CUTOFF * self.bound) - 1.0).acosh();
         let peak = 0.1 * tolerance.min(1e-5) / f64::EPSILON;
         (2..=self.most_degree).rev().find(|&degree| (degree as f64 * growth).cosh() <= peak)
     }
 
-    /// `1 + T(2 A / cutoff - 1)`, which is positive semi-definite, by the three-term recurrence.
-    fn apply(
-        &self,
-        context: &Context,
-        degree: usize,
-        vectors: ArrayView2<f64>,
-        [current, previous]: &mut [Panel; 2],
-    ) -> Result<Array2<f64>> {
-        let (mut images, scale) = (buffer::copy(vectors)?, 2.0 / (CUTOFF * self.bound));
+    /// Applies `1 + T(2 A / cutoff - 1)`, where `T` is Chebyshev's polynomial of this degree, by the
+    /// three-term recurrence. The added one makes it positive semi-definite.
+    fn apply(&self, degree: usize, of: ArrayView2<f64>, room: &mut Room) -> Result<Array2<f64>> {
+        let (context, [current, previous]) = (self.context, room);
+        let (mut images, scale) = (buffer::copy(of)?, 2.0 / (CUTOFF * self.bound));
         for rows in images.axis_chunks_iter_mut(Axis(0), WIDTH) {
             current.load(context, rows.view())?;
             for step in 0..degree {
@@ -74,15 +73,15 @@ impl Filter<'_> {
         Ok(images)
     }
 
-    /// Gives each vector its Rayleigh quotient, if all have residuals within the tolerance.
+    /// Gives each vector its Rayleigh quotient, if every relative residual is within the limit.
     fn verified(
         &self,
-        context: &Context,
         mut vectors: Array2<f64>,
-        tolerance: f64,
-        [mut given, mut images]: [Panel; 2],
+        limit: f64,
+        room: Room,
     ) -> Result<Option<Spectrum>> {
-        let mut values = Vec::<f64>::new();
+        let (context, [mut given, mut images]) = (self.context, room);
+        let mut values = buffer::with_capacity::<f64>(vectors.nrows())?;
         for rows in vectors.axis_chunks_iter(Axis(0), WIDTH) {
             given.load(context, rows)?;
             self.operator.apply(context, &given, [1.0, 0.0, 0.0], &mut images)?;
@@ -90,7 +89,7 @@ impl Filter<'_> {
             let squares = given.sums(context, images.lines(), |at, x, image| {
                 (image[at] - quotients[at] * x).powi(2)
             })?;
-            if !(0..rows.nrows()).all(|at| squares[at].sqrt() <= tolerance * quotients[at]) {
+            if !(0..rows.nrows()).all(|at| squares[at].sqrt() <= limit * quotients[at]) {
                 return Ok(None);
             }
             values.extend(&quotients[..rows.nrows()]);
@@ -115,7 +114,7 @@ pub fn largest_eigenvalue(
 ) -> Result<f64> {
     let (mut current, mut next) = (Panel::zeros(size)?, Panel::zeros(size)?);
     let mut random = Random::new(0);
-    current.fill_with(|| random.uniform() - 0.5);
+    current.lines_mut().as_flattened_mut().fill_with(|| random.uniform() - 0.5);
     let length = |panel: &Panel| {
         let squares = panel.sums(context, panel.lines(), |_, entry, _| entry * entry);
         squares.map(|squares| squares.iter().sum::<f64>().sqrt())
@@ -135,21 +134,19 @@ mod tests {
 
     impl PanelOperator for Vec<f64> {
         fn apply(&self, _: &Context, of: &Panel, by: [f64; 3], out: &mut Panel) -> Result<()> {
-            for (at, (out, entry)) in out.iter_mut().zip(of.iter()).enumerate() {
-                *out = (by[0] * self[at / WIDTH] + by[1]) * entry + by[2] * *out;
+            for ((out, of), value) in out.lines_mut().iter_mut().zip(of.lines()).zip(self) {
+                *out = std::array::from_fn(|at| (by[0] * value + by[1]) * of[at] + by[2] * out[at]);
             }
             Ok(())
         }
     }
 
     fn leading(diagonal: &Vec<f64>, wanted: usize, largest: Option<f64>) -> Option<Vec<f64>> {
-        let (context, size) = (Context::serial(), diagonal.len());
+        let (context, size, bound) = (&Context::serial(), diagonal.len(), diagonal[wanted - 1]);
         let largest =
-            largest.unwrap_or_else(|| largest_eigenvalue(&context, diagonal, size).unwrap());
-        let filter =
-            Filter { operator: diagonal, bound: diagonal[wanted - 1], largest, most_degree: 5 };
-        let lanczos = Lanczos::new(size, wanted, WIDTH, 1e-8, 1);
-        filter.solve(&context, lanczos).unwrap().map(|found| found.values)
+            largest.unwrap_or_else(|| largest_eigenvalue(context, diagonal, size).unwrap());
+        let filter = Filter { context, operator: diagonal, bound, largest, most_degree: 5 };
+        filter.solve(Lanczos::new(size, wanted, WIDTH, 1e-8, 1)).unwrap().map(|found| found.values)
     }
 
     #[test]

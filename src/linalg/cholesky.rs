@@ -8,21 +8,22 @@ use super::faer_calls::{decompose, to_faer_mut};
 use crate::runtime::buffer;
 use crate::{Context, Error, Result};
 
-/// Rows whose scatter matrix is the given one. A column counts as a combination of the others if
-/// they leave less than the share `tolerance` of its own diagonal entry, however small that is.
+/// A matrix `R` for which `RᵀR` is the given one. A column counts as dependent if the others explain
+/// all but the share `tolerance` of its own diagonal entry, so the rank does not depend on units.
 pub fn square_root(
     context: &Context,
     mut matrix: Array2<f64>,
     tolerance: f64,
 ) -> Result<Array2<f64>> {
-    let (size, roots) = (matrix.nrows(), matrix.diag().mapv(|square| square.max(0.0).sqrt()));
+    let size = matrix.nrows();
+    let roots = buffer::collect(matrix.diag().iter().map(|square| square.max(0.0).sqrt()))?;
     for ((row, column), entry) in matrix.indexed_iter_mut() {
         let is_empty = roots[row] == 0.0 || roots[column] == 0.0;
         *entry = if is_empty { 0.0 } else { *entry / roots[row] / roots[column] };
     }
     let scratch = cholesky_in_place_scratch::<usize, f64>(size, Par::Seq, Default::default());
     decompose(context, (size, size), scratch, move |stack| {
-        let (mut order, mut places) = (vec![0usize; size], vec![0usize; size]);
+        let (mut order, mut places) = (buffer::zeros::<usize>(size)?, buffer::zeros(size)?);
         let lower = to_faer_mut(matrix.view_mut().reversed_axes());
         let (found, _) =
             cholesky_in_place(lower, &mut order, &mut places, Par::Seq, stack, Default::default())

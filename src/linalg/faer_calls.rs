@@ -8,21 +8,20 @@ use ndarray::{ArrayView2, ArrayViewMut2};
 use crate::runtime::buffer;
 use crate::{Context, Real, Result};
 
-/// Multiply-adds that end soon enough to need no thread of their own.
+/// A decomposition of fewer multiply-adds ends quickly enough that an interrupt can wait for it.
 const PROMPT_WORK: usize = 1 << 28;
 
 pub fn to_faer<'a, P: Real>(view: ArrayView2<'a, P>) -> MatRef<'a, P::Faer> {
     let ((rows, columns), strides) = (view.dim(), view.strides());
-    // SAFETY: `Real` is sealed, so `P::Faer` is `P`, and the shape and strides are those of a view that lives for `'a`.
+    // SAFETY: `Real` is sealed, so `P::Faer` is `P`, and the shape and strides are those of a view
+    // that lives for `'a`.
     unsafe { MatRef::from_raw_parts(view.as_ptr().cast(), rows, columns, strides[0], strides[1]) }
 }
 
 pub fn to_faer_mut<'a, P: Real>(mut view: ArrayViewMut2<'a, P>) -> MatMut<'a, P::Faer> {
-    let ((rows, columns), strides) = (view.dim(), [view.strides()[0], view.strides()[1]]);
+    let ((rows, columns), down, across) = (view.dim(), view.strides()[0], view.strides()[1]);
     // SAFETY: as in `to_faer`; the view is consumed, so nothing else reaches its values.
-    unsafe {
-        MatMut::from_raw_parts_mut(view.as_mut_ptr().cast(), rows, columns, strides[0], strides[1])
-    }
+    unsafe { MatMut::from_raw_parts_mut(view.as_mut_ptr().cast(), rows, columns, down, across) }
 }
 
 /// Runs a decomposition of a matrix of this shape, on a thread that an interrupt can abandon if
@@ -38,11 +37,8 @@ pub fn decompose<O: Send + 'static>(
             MemBuffer::try_new(scratch).map_err(|_| buffer::refusal::<u8>(scratch.size_bytes()))?;
         job(MemStack::new(&mut memory))
     };
-    if rows.saturating_mul(columns * columns) < PROMPT_WORK {
-        job()
-    } else {
-        context.abandonable(job)
-    }
+    let work = rows.saturating_mul(columns * columns);
+    if work < PROMPT_WORK { job() } else { context.abandonable(job) }
 }
 
 pub fn diagonal(values: &mut [f64]) -> DiagMut<'_, f64> {

@@ -1,12 +1,12 @@
 //! Matrix products: faer for each piece, and our own fixed split across threads.
 
 use faer::{Accum, Par};
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, aview1, s};
 
 use super::faer_calls::{to_faer, to_faer_mut};
 use super::partials::{add_partials, parts};
 use super::skinny::{Mixture, add_inner_products};
-use crate::runtime::buffer;
+use crate::runtime::{buffer, split};
 use crate::{Context, Real, Result};
 
 /// Multiply-adds in one piece of a parallel product.
@@ -37,9 +37,8 @@ pub fn multiply(context: &Context, a: ArrayView2<f64>, b: ArrayView2<f64>) -> Re
         let is_skinny = rows <= SKINNY_ROWS && a.strides()[1] == 1 && b.strides()[0] == 1;
         let partials = context.map(parts(inner, size, rows * columns), |part| {
             let mut partial = buffer::matrix(rows, columns)?;
-            for start in part.clone().step_by(8 * size) {
+            for span in split(part, 8 * size) {
                 context.check()?;
-                let span = start..part.end.min(start + 8 * size);
                 let (a, b) = (a.slice(s![.., span.clone()]), b.slice(s![span, ..]));
                 match is_skinny {
                     true => add_inner_products(partial.view_mut(), a, b.t()),
@@ -50,19 +49,16 @@ pub fn multiply(context: &Context, a: ArrayView2<f64>, b: ArrayView2<f64>) -> Re
         })?;
         add_partials(context, buffer::flat_mut(&mut out), &partials)?;
     } else {
-        let (a, b, mut out) = if rows >= columns {
-            (a, b, out.view_mut())
-        } else {
-            (b.t(), a.t(), out.view_mut().reversed_axes())
-        };
+        let (mut a, mut b, mut out) = (a, b, out.view_mut());
+        if rows < columns {
+            (a, b, out) = (b.reversed_axes(), a.reversed_axes(), out.reversed_axes());
+        }
         let size = piece_size(a.nrows(), inner * b.ncols());
-        context.for_each(
-            out.axis_chunks_iter_mut(Axis(0), size).zip(a.axis_chunks_iter(Axis(0), size)),
-            |(out, a)| {
-                multiply_into(out, Accum::Replace, a, b);
-                Ok(())
-            },
-        )?;
+        let pieces = out.axis_chunks_iter_mut(Axis(0), size).zip(a.axis_chunks_iter(Axis(0), size));
+        context.for_each(pieces, |(out, a)| {
+            multiply_into(out, Accum::Replace, a, b);
+            Ok(())
+        })?;
     }
     Ok(out)
 }
@@ -75,13 +71,18 @@ pub fn subtract_product(
     b: ArrayView2<f64>,
 ) -> Result<()> {
     let (negated, size) = (Mixture::new(a, -1.0), piece_size(b.ncols(), a.len()));
-    context.for_each(
-        out.axis_chunks_iter_mut(Axis(1), size).zip(b.axis_chunks_iter(Axis(1), size)),
-        |(out, b)| {
-            negated.add_to(out, b);
-            Ok(())
-        },
-    )
+    let pieces = out.axis_chunks_iter_mut(Axis(1), size).zip(b.axis_chunks_iter(Axis(1), size));
+    context.for_each(pieces, |(out, b)| {
+        negated.add_to(out, b);
+        Ok(())
+    })
+}
+
+/// `matrix += weighted(v) vᵀ`, where `weighted` multiplies an entry by some constant.
+pub fn add_outer_product(matrix: &mut Array2<f64>, v: &[f64], weighted: impl Fn(f64) -> f64) {
+    for (mut row, &entry) in matrix.rows_mut().into_iter().zip(v) {
+        row.scaled_add(weighted(entry), &aview1(v));
+    }
 }
 
 /// Writes `a wide` over the first rows of `wide`. `a` is small, and no taller than it is wide.
@@ -102,7 +103,7 @@ pub fn multiply_in_place(
     Ok(())
 }
 
-/// How much of one side makes a piece, given its length and the product of the other two.
+/// The length of a piece along one side, given that side's length and the product of the other two.
 fn piece_size(length: usize, across: usize) -> usize {
     let usual = (PIECE_WORK / across.max(1)).next_multiple_of(48).max(96);
     let finer = length.div_ceil(ENOUGH_PIECES).max(LEAST_PIECE_WORK / across.max(1));
@@ -119,9 +120,8 @@ mod tests {
         let context = Context::new(Some(3)).unwrap();
         for (rows, inner, columns) in [(900, 70, 60), (5, 9000, 300), (20, 30, 7000), (1, 1, 1)] {
             let (a, b) = (cloud(rows, inner, 1), cloud(inner, columns, 1));
-            assert!(
-                largest_gap(&multiply(&context, a.view(), b.view()).unwrap(), &a.dot(&b)) < 1e-8
-            );
+            let product = multiply(&context, a.view(), b.view()).unwrap();
+            assert!(largest_gap(&product, &a.dot(&b)) < 1e-8);
         }
     }
 }

@@ -5,13 +5,13 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView2, Axis, aview1, s};
 
 use super::gemm::{multiply, multiply_in_place, subtract_product};
-use crate::runtime::Random;
+use crate::runtime::{Random, split};
 use crate::simd::{add_scaled, sum_pairs, with_simd};
 use crate::{Context, Result};
 
-/// A sweep magnifies rounding by about its [`Sweep::gain`]. Up to this, none need follow.
+/// A sweep magnifies rounding by about its [`Sweep::gain`]. Up to this gain, one sweep is enough.
 const SETTLED_GAIN: f64 = 100.0;
-/// Beyond this, inner products no longer tell the rows apart.
+/// Beyond this gain, the rows are too nearly dependent for Cholesky QR.
 const MOST_GAIN: f64 = 1e10;
 const PIECE_VALUES: usize = 1 << 14;
 
@@ -25,9 +25,8 @@ pub fn orthonormalise(
 ) -> Result<()> {
     const GROUP: usize = 32;
     let length = vectors.ncols();
-    for start in rows.clone().step_by(GROUP) {
-        let (done, mut group) =
-            vectors.slice_mut(s![..rows.end.min(start + GROUP), ..]).split_at(Axis(0), start);
+    for Range { start, end } in split(rows, GROUP) {
+        let (done, mut group) = vectors.slice_mut(s![..end, ..]).split_at(Axis(0), start);
         // A sweep that removes most of a row leaves rounding behind, so sweep until none does.
         loop {
             let bands = group.axis_chunks_iter(Axis(0), PIECE_VALUES.div_ceil(length));
@@ -55,11 +54,12 @@ pub fn orthonormalise(
     Ok(())
 }
 
-/// A sweep as one product, which threads can share: Cholesky QR.
+/// A sweep by Cholesky QR. It is one matrix product, which threads can share.
 struct Sweep {
-    /// Lower triangular: the old rows' parts in each new one.
+    /// The inverse Cholesky factor: each new row as a combination of the old ones.
     mixture: Array2<f64>,
-    /// The largest sum of a new row's squared parts, each at the length that it had `before`.
+    /// The largest squared norm of a row of `mixture`, with each column scaled by the length that
+    /// its old row had `before`.
     gain: f64,
 }
 

@@ -62,12 +62,10 @@ impl Lanczos {
         let mut projected = buffer::matrix::<f64>(basis.nrows(), basis.nrows())?;
         let mut newest = 0..block.min(size);
         let least_basis = self.least_basis.max(wanted).min(capacity);
-        basis
-            .slice_mut(s![newest.clone(), ..])
-            .map_inplace(|entry| *entry = random.uniform() - 0.5);
+        buffer::flat_mut(&mut basis)[..newest.end * size].fill_with(|| random.uniform() - 0.5);
         orthonormalise(context, &mut basis, newest.clone(), &mut random)?;
-        // The first vector that images overlap: the previous block's, except after a restart.
-        // `orthonormalise` removes the rounding that lies along earlier ones.
+        // The newest block's images overlap the vectors from this one on: the previous block, or all
+        // after a restart. `orthonormalise` removes the rounding that lies along earlier ones.
         let mut coupled = 0;
         let (mut unchecked_work, mut forecast) =
             (0, Forecast::new(3 * wanted / 2 / block, self.tolerance));
@@ -97,20 +95,17 @@ impl Lanczos {
                 unchecked_work = 0;
                 let (restarts, kept) = (full && basis.nrows() < size, 2 * wanted + block);
                 let ritz = eigh(context, buffer::copy(projected.slice(s![..end, ..end]))?)?;
-                let coupling =
-                    multiply(context, images.view(), basis.slice(s![next.clone(), ..]).t())?;
-                let residuals = multiply(
-                    context,
-                    ritz.vectors.slice(s![..wanted, newest.clone()]),
-                    coupling.view(),
-                )?;
-                let excesses =
-                    residuals.rows().into_iter().zip(&ritz.values).map(|(row, value)| {
-                        let allowed = (self.tolerance * value).max(FLOOR * ritz.values[0]);
-                        let residual = row.dot(&row).sqrt();
-                        let is_faint = *value < self.resolution * ritz.values[0];
-                        if residual <= allowed || is_faint { 1.0 } else { residual / allowed }
-                    });
+                let following = basis.slice(s![next.clone(), ..]);
+                let coupling = multiply(context, images.view(), following.t())?;
+                let lasts = ritz.vectors.slice(s![..wanted, newest.clone()]);
+                let residuals = multiply(context, lasts, coupling.view())?;
+                let pairs = residuals.rows().into_iter().zip(&ritz.values);
+                let excesses = pairs.map(|(row, value)| {
+                    let allowed = (self.tolerance * value).max(FLOOR * ritz.values[0]);
+                    let residual = row.dot(&row).sqrt();
+                    let is_faint = *value < self.resolution * ritz.values[0];
+                    if residual <= allowed || is_faint { 1.0 } else { residual / allowed }
+                });
                 let converged = excesses.clone().filter(|&excess| excess == 1.0).count();
                 forecast.learn(step, excesses.fold(1.0, f64::max).ln());
                 context.report("components", converged, wanted);
@@ -120,7 +115,7 @@ impl Lanczos {
                 };
                 if complete || (converged == wanted && step > 0) {
                     combine(wanted, &mut basis)?;
-                    let values = ritz.values[..wanted].to_vec();
+                    let values = buffer::to_vec(&ritz.values[..wanted])?;
                     return Ok(Spectrum { vectors: first_rows(basis, wanted), values });
                 }
                 if restarts {
@@ -140,9 +135,10 @@ impl Lanczos {
     }
 }
 
-/// When convergence is next worth testing. One thread does that, while all share a step.
+/// Predicts when to test for convergence, by extrapolating the residuals. A test runs on one thread
+/// while a step runs on all, so needless tests are costly.
 struct Forecast {
-    /// The step for a test that costs little beside the steps since the last, and for any test.
+    /// The next step at which to test if that is cheap beside the steps since the last, and if not.
     early: usize,
     late: usize,
     /// The last test's step, and the logarithm of how far its worst residual was over its limit.
@@ -162,7 +158,7 @@ impl Forecast {
     fn learn(&mut self, step: usize, excess: f64) {
         let left =
             excess * step.saturating_sub(self.last.0) as f64 / (self.last.1 - excess).max(0.0);
-        // Lanczos gathers pace, so the steps that seem to be left are too many if they are many.
+        // Lanczos converges superlinearly, so a long linear extrapolation is too long.
         let early = step + ((0.85 * left) as usize).min(step / 3);
         let late = step + (left.ceil() as usize).min(step / 2);
         *self = Self { early, late, last: (step, excess) };
@@ -177,7 +173,7 @@ fn copy(context: &Context, from: &[f64], to: &mut [f64]) -> Result<()> {
     })
 }
 
-/// Gives back the memory of the other rows.
+/// Keeps the first rows, and frees the memory of the others.
 fn first_rows(matrix: Array2<f64>, count: usize) -> Array2<f64> {
     let (columns, (mut values, _)) = (matrix.ncols(), matrix.into_raw_vec_and_offset());
     values.truncate(count * columns);
@@ -192,17 +188,13 @@ pub fn leading_eigh<P: Real>(
     matrix: ArrayView2<f64>,
     wanted: usize,
 ) -> Result<Spectrum> {
-    let size = matrix.nrows();
-    if size < context.tuning.lanczos_least_size
-        || context.tuning.lanczos_size_per_pair * wanted > size
-    {
+    let (size, tuning) = (matrix.nrows(), &context.tuning);
+    if size < tuning.lanczos_least_size || tuning.lanczos_size_per_pair * wanted > size {
         return eigh(context, buffer::copy(matrix)?)?.leading(wanted);
     }
     let tolerance = if P::IS_SINGLE { 1e-9 } else { 1e-12 };
-    let lanczos = Lanczos {
-        least_basis: 2 * wanted,
-        ..Lanczos::new(size, wanted, 8, tolerance, size * size)
-    };
+    let usual = Lanczos::new(size, wanted, 8, tolerance, size * size);
+    let lanczos = Lanczos { least_basis: 2 * wanted, ..usual };
     lanczos.solve(context, &|vectors| multiply(context, vectors, matrix))
 }
 

@@ -20,7 +20,7 @@ pub use chebyshev::{Filter, largest_eigenvalue};
 pub use cholesky::square_root;
 pub use deflation::Deflation;
 pub use eigh::{Spectrum, eigh};
-pub use gemm::{multiply, multiply_into};
+pub use gemm::{add_outer_product, multiply, multiply_into};
 pub use gram_schmidt::orthonormalise;
 pub use lanczos::{Lanczos, Operator, leading_eigh};
 pub use panels::{Line, Panel, PanelOperator, WIDTH, add_line, sum_lines};

@@ -1,7 +1,5 @@
 //! A few vectors interleaved, so that a sparse product touches one cache line for each value.
 
-use std::ops::{Deref, DerefMut};
-
 use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 
 use crate::runtime::Aligned;
@@ -53,7 +51,7 @@ impl Panel {
         })
     }
 
-    /// For each vector, the sum of `term(its place, an entry, what is beside that entry's line)`.
+    /// For each vector `j`, the sum over `i` of `term(j, its entry i, beside[i])`.
     pub fn sums<B: Sync>(
         &self,
         context: &Context,
@@ -81,22 +79,6 @@ impl Panel {
     #[inline(always)]
     pub fn lines_mut(&mut self) -> &mut [Line] {
         self.0.as_chunks_mut().0
-    }
-}
-
-impl Deref for Panel {
-    type Target = [f64];
-
-    #[inline(always)]
-    fn deref(&self) -> &[f64] {
-        &self.0
-    }
-}
-
-impl DerefMut for Panel {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut [f64] {
-        &mut self.0
     }
 }
 

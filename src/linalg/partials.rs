@@ -11,8 +11,8 @@ const PARTIAL_VALUES: usize = 6 << 20;
 /// Additions that are worth handing to another thread.
 const LEAST_PIECE: usize = 1 << 14;
 
-/// Cuts `0..count` into a few ranges, of `least` or more, that each build a result of `values`
-/// values.
+/// Cuts `0..count` into a few ranges of at least `least`. Each will build a partial result of
+/// `values` values, so there are fewer ranges if that is large.
 pub fn parts(
     count: usize,
     least: usize,

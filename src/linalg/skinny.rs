@@ -7,9 +7,9 @@ use crate::simd::{Lanes, with_simd};
 /// A tile of inner products has its sums in twelve of AVX2's sixteen registers.
 const DOWN: usize = 4;
 const ACROSS: usize = 3;
-/// Vectors across a tile of a mixture. With three, the sums spill.
+/// SIMD vectors across a tile of a mixture. With three, the sums would not fit in registers.
 const VECTORS: usize = 2;
-/// Rows that are read side by side. The processor would not foresee more streams.
+/// Rows that are read side by side. The hardware prefetcher follows no more streams than this.
 const STREAMS: usize = 16;
 
 fn rows_of<'a>(matrix: ArrayView2<'a, f64>) -> Vec<&'a [f64]> {
@@ -52,7 +52,7 @@ pub fn add_inner_products(mut out: ArrayViewMut2<f64>, a: ArrayView2<f64>, b: Ar
 
 /// The small side of `out += a b`, laid out for the tiles.
 pub struct Mixture {
-    /// For each group of the result's rows, the part that each row of `b` has in them.
+    /// For each group of [`DOWN`] rows of the result, the coefficients of each row of `b`.
     parts: Vec<[f64; DOWN]>,
     depth: usize,
 }

@@ -9,11 +9,11 @@ use crate::{Context, Result, Table};
 
 /// Stored values and rows in one piece.
 const PIECE_SIZE: usize = 1 << 13;
-/// How many values early a line is asked for.
+/// How many values ahead a line is prefetched.
 const AHEAD: usize = 24;
 
-/// A copy of a sparse table's values. Each piece's rows are in order of length, so that the
-/// processor foresees where each ends.
+/// A copy of a sparse table's values. Each piece's rows are sorted by length, so that the branch at
+/// the end of a row is predictable.
 pub struct SortedRows(Vec<Piece>);
 
 struct Piece {
@@ -25,13 +25,12 @@ struct Piece {
     values: Vec<f64>,
 }
 
+/// Gives the value to hold for `(row, column, stored value)`.
+pub trait Entry: Fn(usize, usize, f64) -> f64 + Sync {}
+impl<F: Fn(usize, usize, f64) -> f64 + Sync> Entry for F {}
+
 impl SortedRows {
-    /// Holds `entry(row, column, value)` for each stored value.
-    pub fn new(
-        context: &Context,
-        table: &Table,
-        entry: impl Fn(usize, usize, f64) -> f64 + Sync,
-    ) -> Result<Self> {
+    pub fn new(context: &Context, table: &Table, entry: impl Entry) -> Result<Self> {
         let (mut spans, mut first, mut size) = (Vec::new(), 0, 0);
         table.visit(&(0..table.rows()), |index, row| {
             size += row.stored() + 1;
@@ -48,7 +47,8 @@ impl SortedRows {
     pub fn multiply(
         &self,
         context: &Context,
-        (of, out): (&Panel, &mut Panel),
+        of: &Panel,
+        out: &mut Panel,
         finish: impl Fn(usize, Line, &mut Line, &mut Line) + Sync,
     ) -> Result<Line> {
         let (of, mut rest) = (of.lines(), out.lines_mut());
@@ -75,18 +75,12 @@ impl SortedRows {
 }
 
 impl Piece {
-    fn new(
-        table: &Table,
-        span: Range<usize>,
-        entry: impl Fn(usize, usize, f64) -> f64,
-    ) -> Result<Self> {
+    fn new(table: &Table, span: Range<usize>, entry: &impl Entry) -> Result<Self> {
         let (first, mut rows) = (span.start, buffer::with_capacity(span.len())?);
         table.visit(&span, |at, row| rows.push((row.stored() as u32, (first + at) as u32)));
         rows.sort_by_key(|row| row.0);
-        let (order, stored) = (
-            buffer::collect(rows.iter().map(|row| row.1))?,
-            rows.iter().map(|row| row.0 as usize).sum::<usize>(),
-        );
+        let order = buffer::collect(rows.iter().map(|row| row.1))?;
+        let stored = rows.iter().map(|row| row.0 as usize).sum::<usize>();
         let (mut columns, mut values) =
             (buffer::with_capacity(stored + AHEAD)?, buffer::with_capacity(stored)?);
         table.visit(&order[..], |at, row| {
@@ -115,7 +109,7 @@ mod tests {
         let [mut of, mut out] = [70, 900].map(|size| Panel::zeros(size).unwrap());
         of.load(&context, vectors.view()).unwrap();
         let rows = rows.unwrap();
-        let total = rows.multiply(&context, (&of, &mut out), |_, product, out, total| {
+        let total = rows.multiply(&context, &of, &mut out, |_, product, out, total| {
             (*out, *total) = (product, sum_lines(&[*total, product]));
         });
         let expected = (&data.dense * &by_place).dot(&vectors.t());

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ndarray::ArrayView2;
 
-use crate::runtime::Aligned;
+use crate::runtime::{Aligned, split};
 use crate::{Context, Real, Result};
 
 pub trait Streamed<P>: Sync {
@@ -25,9 +25,8 @@ pub fn for_each_block<P: Real>(
 ) -> Result<()> {
     let columns = matrix.shape().1;
     let mut values = Aligned::zeros(size.min(rows.len()) * columns)?;
-    for start in rows.clone().step_by(size) {
+    for block in split(rows, size) {
         context.check()?;
-        let block = start..rows.end.min(start + size);
         let values = &mut values[..block.len() * columns];
         matrix.fill(block.clone(), values);
         let view = ArrayView2::from_shape((block.len(), columns), values).expect("sized above");
@@ -43,8 +42,7 @@ impl<P: Real> Streamed<P> for ndarray::Array2<f64> {
     }
 
     fn fill(&self, rows: Range<usize>, out: &mut [P]) {
-        out.iter_mut()
-            .zip(self.slice(ndarray::s![rows, ..]))
-            .for_each(|(out, &value)| *out = P::of(value));
+        let values = self.slice(ndarray::s![rows, ..]);
+        out.iter_mut().zip(values).for_each(|(out, &value)| *out = P::of(value));
     }
 }

@@ -9,7 +9,7 @@ use ndarray::Array2;
 
 use super::partials::{add_partials, parts};
 use super::streamed::Streamed;
-use crate::runtime::{Aligned, buffer, spans};
+use crate::runtime::{Aligned, buffer, spans, split};
 use crate::search::TILE_ROWS;
 use crate::simd::{Isa, Lanes, MOST_LANES, lane_count, with_simd};
 use crate::{Context, Real, Result};
@@ -31,27 +31,23 @@ pub fn syrk<P: Real>(context: &Context, matrix: &dyn Streamed<P>) -> Result<Arra
         true => (columns, parts(rows, DEPTH, columns * columns / 2).collect()),
         false => (STRIP, spans(rows, rows).collect()),
     };
-    // Each strip makes the rows anew, so there are only as many as the threads need.
+    // Each strip reads all the rows again, so there are only as many strips as the threads need.
     let strip = match context.width().div_ceil(row_parts.len()) {
         1 => widest,
         threads => columns.div_ceil(2 * threads).next_multiple_of(BAND).min(widest),
     };
-    let strips: Vec<_> = spans(columns, strip)
-        .zip(buffer::flat_mut(&mut total).chunks_mut(strip * columns))
-        .collect();
+    let strips: Vec<_> = buffer::bands(&mut total, strip).collect();
     // The widest strips go first, so that the threads finish together.
     context.for_each(strips.into_iter().rev(), |(strip, total)| {
         let corners = corners(strip.clone(), width);
         // Few, large buffers get huge pages; page faults would otherwise cost a tenth of the time.
         let size = corners.len() * TILE_ROWS * width;
         let mut partials = Aligned::zeros(row_parts.len() * size)?;
-        context.map_with(
-            row_parts.iter().zip(partials.chunks_mut(size)),
-            || Packing::new(columns, strip.clone()),
-            |packing, (part, sums)| {
-                packing.accumulate(context, matrix, part.clone(), &corners, sums)
-            },
-        )?;
+        let parts = row_parts.iter().zip(partials.chunks_mut(size));
+        let scratch = || Packing::new(matrix, strip.clone(), &corners);
+        context.map_with(parts, scratch, |packing, (part, sums)| {
+            packing.accumulate(context, part.clone(), sums)
+        })?;
         let (sums, others) = partials.split_at_mut(size);
         add_partials(context, sums, &others.chunks(size).collect::<Vec<_>>())?;
         context.for_each(total.chunks_mut(BAND * columns).enumerate(), |(band, total)| {
@@ -66,20 +62,21 @@ pub fn syrk<P: Real>(context: &Context, matrix: &dyn Streamed<P>) -> Result<Arra
         })
     })?;
     // The upper triangle is copied a block at a time, so that neither side leaves the cache.
-    for (top, left) in
-        ndarray::indices([columns.div_ceil(BLOCK); 2]).into_iter().filter(|at| at.1 <= at.0)
-    {
-        for row in top * BLOCK..columns.min((top + 1) * BLOCK) {
-            (left * BLOCK..row.min((left + 1) * BLOCK))
-                .for_each(|at| total[(at, row)] = total[(row, at)]);
+    for rows in spans(columns, BLOCK) {
+        for left in spans(rows.end, BLOCK) {
+            for row in rows.clone() {
+                (left.start..left.end.min(row)).for_each(|at| total[(at, row)] = total[(row, at)]);
+            }
         }
     }
     Ok(total)
 }
 
+/// A tile's first row within its strip, and its first column.
+type Corner = (usize, usize);
+
 /// The tiles that cover a strip of rows up to the diagonal, in the order that suits the caches.
-/// Each is given by its first row within the strip, and its first column.
-fn corners(strip: Range<usize>, width: usize) -> Vec<(usize, usize)> {
+fn corners(strip: Range<usize>, width: usize) -> Vec<Corner> {
     let mut corners = Vec::new();
     for band in spans(strip.len(), BAND) {
         for left in (0..strip.start + band.end).step_by(width) {
@@ -92,26 +89,29 @@ fn corners(strip: Range<usize>, width: usize) -> Vec<(usize, usize)> {
 }
 
 /// One thread's copies of a block: as it is made, and packed for either side of the product.
-struct Packing<P> {
+struct Packing<'a, P> {
+    matrix: &'a dyn Streamed<P>,
+    strip: Range<usize>,
+    corners: &'a [Corner],
     made: Aligned<P>,
     down: Aligned<P>,
     across: Aligned<P>,
-    strip: Range<usize>,
 }
 
-impl<P: Real> Packing<P> {
-    fn new(columns: usize, strip: Range<usize>) -> Result<Self> {
-        let made = FILL_ROWS * columns + 2 * MOST_LANES;
-        Ok(Self {
-            made: Aligned::zeros(made)?,
-            down: Aligned::zeros(strip.len().next_multiple_of(TILE_ROWS) * DEPTH)?,
-            across: Aligned::zeros(strip.end.next_multiple_of(2 * lane_count::<P>()) * DEPTH)?,
-            strip,
-        })
+impl<'a, P: Real> Packing<'a, P> {
+    fn new(
+        matrix: &'a dyn Streamed<P>,
+        strip: Range<usize>,
+        corners: &'a [Corner],
+    ) -> Result<Self> {
+        let made = Aligned::zeros(FILL_ROWS * matrix.shape().1 + 2 * MOST_LANES)?;
+        let down = Aligned::zeros(strip.len().next_multiple_of(TILE_ROWS) * DEPTH)?;
+        let across = Aligned::zeros(strip.end.next_multiple_of(2 * lane_count::<P>()) * DEPTH)?;
+        Ok(Self { matrix, strip, corners, made, down, across })
     }
 
-    fn pack_block(&mut self, matrix: &dyn Streamed<P>, block: Range<usize>) {
-        let (columns, first) = (matrix.shape().1, block.start);
+    fn pack_block(&mut self, block: Range<usize>) {
+        let (matrix, columns, first) = (self.matrix, self.matrix.shape().1, block.start);
         let (made, down, across) = (&mut self.made[..], &mut self.down[..], &mut self.across[..]);
         for span in spans(block.len(), FILL_ROWS) {
             matrix.fill(first + span.start..first + span.end, &mut made[..span.len() * columns]);
@@ -128,18 +128,16 @@ impl<P: Real> Packing<P> {
     fn accumulate(
         &mut self,
         context: &Context,
-        matrix: &dyn Streamed<P>,
         rows: Range<usize>,
-        corners: &[(usize, usize)],
         sums: &mut [f64],
     ) -> Result<()> {
         let width = 2 * lane_count::<P>();
-        for first in rows.clone().step_by(DEPTH) {
+        for block in split(rows, DEPTH) {
             context.check()?;
-            let depth = DEPTH.min(rows.end - first);
-            self.pack_block(matrix, first..first + depth);
+            let depth = block.len();
+            self.pack_block(block);
             let (down, across) = (&self.down[..], &self.across[..]);
-            let tiles = corners.iter().zip(sums.chunks_exact_mut(TILE_ROWS * width));
+            let tiles = self.corners.iter().zip(sums.chunks_exact_mut(TILE_ROWS * width));
             with_simd!(|simd| for (&(top, left), sums) in tiles {
                 let down = &down[top * DEPTH..][..depth * TILE_ROWS];
                 add_tile(simd, down, &across[left * DEPTH..][..depth * width], sums);
@@ -154,9 +152,8 @@ impl<P: Real> Packing<P> {
 #[inline(always)]
 fn pack<P: Real>(made: &[P], columns: usize, rows: Range<usize>, width: usize, packed: &mut [P]) {
     for (index, panel) in packed.chunks_exact_mut(DEPTH * width).enumerate() {
-        for (position, out) in
-            panel[rows.start * width..rows.end * width].chunks_exact_mut(width).enumerate()
-        {
+        let lines = panel[rows.start * width..rows.end * width].chunks_exact_mut(width);
+        for (position, out) in lines.enumerate() {
             out.copy_from_slice(&made[position * columns + index * width..][..width]);
         }
     }
@@ -177,9 +174,8 @@ fn add_tile<S: Isa, P: Real>(simd: S, down: &[P], across: &[P], sums: &mut [f64]
     let sums = &mut sums[..2 * TILE_ROWS * lanes];
     for (row, totals) in totals.into_iter().enumerate() {
         for (half, total) in totals.into_iter().enumerate() {
-            for (sum, value) in
-                sums[(2 * row + half) * lanes..][..lanes].iter_mut().zip(total.values())
-            {
+            let sums = &mut sums[(2 * row + half) * lanes..][..lanes];
+            for (sum, value) in sums.iter_mut().zip(total.values()) {
                 *sum += value.wide();
             }
         }
@@ -205,9 +201,8 @@ mod tests {
             let a = cloud(rows, columns, 2);
             let expected = a.t().dot(&a);
             assert!(largest_gap(&syrk::<f64>(&context, &a).unwrap(), &expected) < 1e-9);
-            assert!(
-                largest_gap(&syrk::<f32>(&context, &a).unwrap(), &expected) < 2e-5 * rows as f64
-            );
+            let single = syrk::<f32>(&context, &a).unwrap();
+            assert!(largest_gap(&single, &expected) < 2e-5 * rows as f64);
         }
     }
 }

@@ -24,30 +24,19 @@ pub fn singular(context: &Context, matrix: &dyn Streamed<f64>) -> Result<Spectru
         })?;
         Ok(triangle)
     })?;
-    let mut triangle = Array2::zeros((0, columns));
-    for part in triangles {
-        triangle = if triangle.is_empty() {
-            part
-        } else {
-            stacked_triangle(context, triangle.view(), part.view())?
-        };
-    }
+    let mut triangles = triangles.into_iter();
+    let first = triangles.next().unwrap_or_else(|| Array2::zeros((0, columns)));
+    let triangle = triangles
+        .try_fold(first, |top, part| stacked_triangle(context, top.view(), part.view()))?;
     let (rank, no, thin) =
         (triangle.nrows(), svd::ComputeSvdVectors::No, svd::ComputeSvdVectors::Thin);
     let scratch = svd::svd_scratch::<f64>(rank, columns, no, thin, Par::Seq, Default::default());
     decompose(context, (8 * rank, columns), scratch, move |stack| {
-        let (mut values, mut vectors) = (vec![0.0; rank], buffer::matrix(rank, columns)?);
-        let right = to_faer_mut(vectors.view_mut().reversed_axes());
-        svd::svd(
-            to_faer(triangle.view()),
-            diagonal(&mut values),
-            None,
-            Some(right),
-            Par::Seq,
-            stack,
-            Default::default(),
-        )
-        .map_err(|_| Error::NoConvergence("the singular value decomposition"))?;
+        let (mut values, mut vectors) = (buffer::zeros(rank)?, buffer::matrix(rank, columns)?);
+        let (matrix, diagonal) = (to_faer(triangle.view()), diagonal(&mut values));
+        let right = Some(to_faer_mut(vectors.view_mut().reversed_axes()));
+        svd::svd(matrix, diagonal, None, right, Par::Seq, stack, Default::default())
+            .map_err(|_| Error::NoConvergence("the singular value decomposition"))?;
         Ok(Spectrum { values, vectors })
     })
 }
@@ -97,9 +86,8 @@ mod tests {
             let eigen = crate::linalg::eigh(&context, scatter.clone()).unwrap();
             let singular = singular(&context, &data).unwrap();
             assert!(eigen.values.is_sorted_by(|a, b| a >= b));
-            assert!(
-                largest_gap(&rebuilt(eigen.values.into_iter(), &eigen.vectors), &scatter) < 1e-8
-            );
+            let values = eigen.values.into_iter();
+            assert!(largest_gap(&rebuilt(values, &eigen.vectors), &scatter) < 1e-8);
             let squares = singular.values.iter().map(|value| value * value);
             assert!(largest_gap(&rebuilt(squares, &singular.vectors), &scatter) < 1e-8);
         }

@@ -47,17 +47,16 @@ impl<'a> Agreement<'a> {
     }
 
     pub fn entropies(&self) -> [f64; 2] {
-        self.sizes
-            .each_ref()
-            .map(|sizes| careful_sum(sizes.iter().map(|&size| self.term(size as f64, size, size))))
+        let term = |&size: &u64| self.term(size as f64, size, size);
+        self.sizes.each_ref().map(|sizes| careful_sum(sizes.iter().map(term)))
     }
 
     pub fn information(&self) -> f64 {
         let [first, second] = &self.sizes;
-        careful_sum(self.cells.iter().map(|cell| {
+        let terms = self.cells.iter().map(|cell| {
             self.term(cell.count as f64, first[cell.first as usize], second[cell.second as usize])
-        }))
-        .max(0.0)
+        });
+        careful_sum(terms).max(0.0)
     }
 
     /// What a cell adds to the mutual information.
@@ -81,21 +80,20 @@ impl<'a> Agreement<'a> {
     pub fn expected_information(&self, context: &Context) -> Result<f64> {
         let [first, second] = self.sizes.each_ref().map(|sizes| {
             let mut copies = std::collections::BTreeMap::new();
-            sizes
-                .iter()
-                .filter(|&&size| size > 0)
-                .for_each(|&size| *copies.entry(size).or_insert(0.0) += 1.0);
+            for &size in sizes.iter().filter(|&&size| size > 0) {
+                *copies.entry(size).or_insert(0.0) += 1.0;
+            }
             copies
         });
         let rows = context.map(&first, |(&a, copies)| {
-            Ok(copies
-                * careful_sum(second.iter().map(|(&b, copies)| copies * self.expected_term(a, b))))
+            let terms = second.iter().map(|(&b, copies)| copies * self.expected_term(a, b));
+            Ok(copies * careful_sum(terms))
         })?;
         Ok(careful_sum(rows.into_iter()))
     }
 
-    /// Walks the cell's hypergeometric distribution outward from its mode, by the ratio of
-    /// neighbouring terms. Dividing by their sum takes the place of any factorial.
+    /// A cell's expected term, over its hypergeometric distribution. The chances are built outward
+    /// from the mode by their ratios, and divided by their sum, so no factorial is needed.
     fn expected_term(&self, first: u64, second: u64) -> f64 {
         let (a, b, total) = (first as f64, second as f64, self.total as f64);
         let (least, most) = ((a + b - total).max(0.0), a.min(b));
@@ -125,19 +123,12 @@ mod tests {
     fn expected_information_is_the_mean_over_all_shuffles() {
         let (context, first) = (Context::serial(), [0, 0, 0, 1, 1, 2, 2]);
         let shuffles = (0u32..128).filter(|bits| bits.count_ones() == 3);
-        let tables: Vec<_> = shuffles
-            .map(|bits| {
-                contingency(&context, &first, &[0, 1, 2, 3, 4, 5, 6].map(|row| bits >> row & 1))
-                    .unwrap()
-            })
-            .collect();
-        let mean =
-            tables.iter().map(|cells| Agreement::new(cells).unwrap().information()).sum::<f64>()
-                / tables.len() as f64;
-        assert!(
-            (Agreement::new(&tables[0]).unwrap().expected_information(&context).unwrap() - mean)
-                .abs()
-                < 1e-15
-        );
+        let second = |bits: u32| [0, 1, 2, 3, 4, 5, 6].map(|row| bits >> row & 1);
+        let table = |bits| contingency(&context, &first, &second(bits)).unwrap();
+        let tables: Vec<_> = shuffles.map(table).collect();
+        let total: f64 =
+            tables.iter().map(|cells| Agreement::new(cells).unwrap().information()).sum();
+        let expected = Agreement::new(&tables[0]).unwrap().expected_information(&context).unwrap();
+        assert!((expected - total / tables.len() as f64).abs() < 1e-15);
     }
 }

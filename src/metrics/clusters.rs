@@ -1,4 +1,4 @@
-//! Labelled dense rows about their clusters' means.
+//! The means of a dense table's clusters, and each cluster's spread about its mean.
 
 use ndarray::Array2;
 
@@ -26,12 +26,12 @@ impl Clusters {
             (buffer::matrix::<f64>(members.count(), table.columns())?, frame.scale());
         let spreads = context.map(buffer::bands(&mut means, 1), |(cluster, mean)| {
             let (rows, mut spread) = (members.of(cluster.start), Spread::default());
-            // About one of its own rows, a tight cluster keeps its digits however far out it lies.
+            // Offsets from one of its own rows keep a tight cluster accurate, however far out it is.
             let origin = table.read(&rows[..1])?;
             for rows in rows.chunks(table.piece_rows()) {
                 context.check()?;
-                each_row!(table, rows, |_, row| _ =
-                    row.add_to(mean, 1.0, buffer::flat(&origin), scale));
+                let origin = buffer::flat(&origin);
+                each_row!(table, rows, |_, row| _ = row.add_to(mean, 1.0, origin, scale));
             }
             for (mean, origin) in mean.iter_mut().zip(&origin) {
                 *mean = origin + *mean / rows.len() as f64 / scale;
@@ -51,16 +51,17 @@ impl Clusters {
     }
 
     /// The sum of squares between the clusters.
-    pub fn between(&self) -> f64 {
-        let (members, scale, first) = (&self.members, self.frame.scale(), self.means.row(0));
-        let mut centre = ndarray::Array1::zeros(first.len());
-        for (cluster, mean) in self.means.rows().into_iter().enumerate() {
+    pub fn between(&self) -> Result<f64> {
+        let (members, scale, first) = (&self.members, self.frame.scale(), self.mean(0));
+        let mut centre = buffer::zeros::<f64>(first.len())?;
+        for cluster in 0..members.count() {
             let share = members.size(cluster) / members.order.len() as f64;
-            centre.scaled_add(share, &(&mean - &first));
+            for ((centre, mean), first) in centre.iter_mut().zip(self.mean(cluster)).zip(first) {
+                *centre += share * (mean - first);
+            }
         }
-        let centre = (centre + first).to_vec();
-        (0..members.count())
-            .map(|cluster| members.size(cluster) * scaled_gap(self.mean(cluster), &centre, scale))
-            .sum()
+        centre.iter_mut().zip(first).for_each(|(centre, first)| *centre += first);
+        let square = |at| members.size(at) * scaled_gap(self.mean(at), &centre, scale);
+        Ok((0..members.count()).map(square).sum())
     }
 }

@@ -1,9 +1,8 @@
 //! The scores that need only the clusters' means and spreads.
 
 use super::clusters::Clusters;
-use super::members::Spread;
+use super::members::{Gaps, Spread};
 use super::sparse_clusters::SparseClusters;
-use crate::data::Groups;
 use crate::runtime::buffer;
 use crate::simd::{scaled_gap, with_simd};
 use crate::{Context, Result, Table};
@@ -21,7 +20,7 @@ pub fn dispersion(context: &Context, table: &Table, codes: &[u32]) -> Result<Dis
         (clusters.between(context)?, clusters.scale, clusters.spreads)
     } else {
         let clusters = Clusters::new(context, table, codes)?;
-        (clusters.between(), clusters.frame.scale(), clusters.spreads)
+        (clusters.between()?, clusters.frame.scale(), clusters.spreads)
     };
     let within: f64 = spreads.iter().map(|spread| spread.squares).sum();
     Ok(Dispersion { within: within / scale / scale, ratio: between / within })
@@ -32,12 +31,11 @@ pub fn davies_bouldin(context: &Context, table: &Table, codes: &[u32]) -> Result
     if table.is_sparse() {
         let clusters = SparseClusters::new(context, table, codes)?;
         let index = clusters.index(context)?;
-        return mean_worst_ratio(context, &clusters.members, &clusters.spreads, |a, gaps| {
-            index.scores(&index.table, a, gaps)
-        });
+        let measure = |a, gaps: &mut [f64]| index.scores(&index.table, a, gaps);
+        return mean_worst_ratio(context, &clusters.spreads, &measure);
     }
     let clusters = Clusters::new(context, table, codes)?;
-    mean_worst_ratio(context, &clusters.members, &clusters.spreads, |a, gaps| {
+    mean_worst_ratio(context, &clusters.spreads, &|a, gaps| {
         with_simd!(|_| for (b, gap) in gaps.iter_mut().enumerate() {
             *gap = scaled_gap(clusters.mean(a), clusters.mean(b), clusters.frame.scale());
         })
@@ -45,24 +43,14 @@ pub fn davies_bouldin(context: &Context, table: &Table, codes: &[u32]) -> Result
 }
 
 /// `measure` writes the squared gaps between one cluster's mean and every cluster's.
-fn mean_worst_ratio(
-    context: &Context,
-    members: &Groups,
-    spreads: &[Spread],
-    measure: impl Fn(usize, &mut [f64]) + Sync,
-) -> Result<f64> {
-    let count = members.count();
-    let radii: Vec<f64> = (0..count).map(|at| spreads[at].sum / members.size(at)).collect();
-    let worst = context.map_with(
-        0..count,
-        || buffer::zeros(count),
-        |gaps, a| {
-            measure(a, gaps);
-            let ratios =
-                (0..count).filter(|&b| b != a).map(|b| (radii[a] + radii[b]).powi(2) / gaps[b]);
-            // `max` passes over the NaN of two clusters that are the same single point.
-            Ok(ratios.fold(0.0, f64::max).sqrt())
-        },
-    )?;
+fn mean_worst_ratio(context: &Context, spreads: &[Spread], measure: Gaps) -> Result<f64> {
+    let radii = buffer::collect(spreads.iter().map(|spread| spread.sum / spread.size))?;
+    let (count, scratch) = (radii.len(), || buffer::zeros(radii.len()));
+    let worst = context.map_with(0..count, scratch, |gaps, a| {
+        measure(a, gaps);
+        let ratio = |b: usize| (radii[a] + radii[b]).powi(2) / gaps[b];
+        // `max` passes over the NaN of two clusters that are the same single point.
+        Ok((0..count).filter(|&b| b != a).map(ratio).fold(0.0, f64::max).sqrt())
+    })?;
     Ok(worst.iter().sum::<f64>() / count as f64)
 }

@@ -26,9 +26,8 @@ fn sorted<K: Ord + Send + 'static>(context: &Context, mut keys: Vec<K>) -> Resul
 /// Each label's position among the distinct labels, and those in ascending order.
 pub fn encode(context: &Context, labels: &[i64]) -> Result<(Vec<u32>, Vec<i64>)> {
     ensure!(labels.len() <= u32::MAX as usize, "there may be 2^32 - 1 labels at most");
-    let (low, high) = labels
-        .iter()
-        .fold((i64::MAX, i64::MIN), |(low, high), &label| (low.min(label), high.max(label)));
+    let extend = |(low, high): (i64, i64), &label| (low.min(label), high.max(label));
+    let (low, high) = labels.iter().fold((i64::MAX, i64::MIN), extend);
     if high.abs_diff(low) < (context.tuning.cells_per_label * labels.len()) as u64 {
         let mut codes = buffer::zeros::<u32>((high - low) as usize + 1)?;
         labels.iter().for_each(|&label| codes[(label - low) as usize] = 1);
@@ -38,13 +37,12 @@ pub fn encode(context: &Context, labels: &[i64]) -> Result<(Vec<u32>, Vec<i64>)>
         let coded = buffer::collect(labels.iter().map(|&label| codes[(label - low) as usize]))?;
         return Ok((coded, distinct));
     }
-    let mut distinct = sorted(context, buffer::collect(labels.iter().copied())?)?;
+    let mut distinct = sorted(context, buffer::to_vec(labels)?)?;
     distinct.dedup();
     let mut codes = buffer::zeros(labels.len())?;
     context.for_each(codes.chunks_mut(PIECE).zip(labels.chunks(PIECE)), |(codes, labels)| {
-        codes.iter_mut().zip(labels).for_each(|(code, label)| {
-            *code = distinct.partition_point(|other| other < label) as u32
-        });
+        let code_of = |label| distinct.partition_point(|other| other < label) as u32;
+        codes.iter_mut().zip(labels).for_each(|(code, label)| *code = code_of(label));
         Ok(())
     })?;
     Ok((codes, distinct))
@@ -61,10 +59,9 @@ pub fn contingency(context: &Context, first: &[u32], second: &[u32]) -> Result<V
     ensure!(count == other, "the labelings have {count} and {other} labels");
     let [rows, columns] = [first, second].map(|codes| code_count(codes.iter().copied()) as u64);
     let keys = first.iter().zip(second).map(|(&a, &b)| u64::from(a) * columns + u64::from(b));
-    let cell = |(key, count): (u64, u64)| Cell {
-        first: (key / columns) as u32,
-        second: (key % columns) as u32,
-        count,
+    let cell = |(key, count): (u64, u64)| {
+        let (first, second) = ((key / columns) as u32, (key % columns) as u32);
+        Cell { first, second, count }
     };
     if rows.saturating_mul(columns) <= (context.tuning.cells_per_label * count) as u64 {
         let mut counts = buffer::zeros::<u64>((rows * columns) as usize)?;

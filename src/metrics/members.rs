@@ -5,8 +5,11 @@ use crate::Result;
 use crate::data::Groups;
 use crate::error::ensure;
 
-/// Beside a row this many times farther out, the rest's squares underflow even in float64.
+/// If one row is this many times farther out than the rest, their squares underflow float64.
 pub(super) const MOST_RATIO: f64 = 1e140;
+
+/// Writes the squared distance from the row, or the mean, of this number to every cluster's mean.
+pub(super) type Gaps<'a> = &'a (dyn Fn(usize, &mut [f64]) + Sync);
 
 /// The rows of each cluster.
 pub(super) fn members(codes: &[u32], rows: usize) -> Result<Groups> {
@@ -16,9 +19,10 @@ pub(super) fn members(codes: &[u32], rows: usize) -> Result<Groups> {
     Ok(members)
 }
 
-/// One cluster's distances to its mean, in the frame's units.
+/// One cluster's distances to its mean, in the frame's units: their number, sum and sum of squares.
 #[derive(Default)]
 pub(super) struct Spread {
+    pub size: f64,
     pub sum: f64,
     pub squares: f64,
 }
@@ -26,6 +30,7 @@ pub(super) struct Spread {
 impl Spread {
     #[inline(always)]
     pub fn add(&mut self, squared_distance: f64) {
+        self.size += 1.0;
         self.sum += squared_distance.sqrt();
         self.squares += squared_distance;
     }

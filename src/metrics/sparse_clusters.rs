@@ -1,10 +1,10 @@
-//! Labelled sparse rows about their clusters' means, which are kept sparse too.
+//! The means of a sparse table's clusters, kept sparse, and each cluster's spread about its mean.
 
 use super::members::{MOST_RATIO, Spread, members};
-use crate::data::{Groups, Row, UsedColumns};
-use crate::neighbors::{InvertedIndex, Metric, SparseOrigin, for_each_gap};
+use crate::data::{CsrBuffers, Groups, Row, UsedColumns};
+use crate::neighbors::{InvertedIndex, Metric, Postings, SparseOrigin, for_each_gap};
 use crate::runtime::buffer;
-use crate::{Context, Csr, Result, Table};
+use crate::{Context, Result, Table};
 
 /// One column of the rows being averaged.
 #[derive(Clone, Copy, Default)]
@@ -12,15 +12,15 @@ struct Column {
     count: u32,
     /// Its first stored value while the rows are added, and then its mean.
     at: f64,
-    /// Of the offsets from the first value, so that copies have their own value for a mean.
+    /// The sum of the offsets from the first value, so that the mean of equal values is exact.
     sum: f64,
 }
 
-/// A mean in two parts, so that a distance to it costs only what the other row stores.
+/// A mean in two parts, so that the cost of a distance to it follows the other row's stored values.
 #[derive(Clone, Default)]
 struct Split {
-    /// The columns that most rows store. They may hold nearly all of the mean's length, so they
-    /// are never subtracted from it.
+    /// The columns that most rows store. They may hold nearly all of the mean's length, so they are
+    /// compared by differences: subtracting their squares from that length would cancel.
     common: Vec<(u32, f64)>,
     /// The squared length in the other columns, which is at most the rows' variance.
     rest: f64,
@@ -40,7 +40,7 @@ impl Split {
     }
 }
 
-/// Room for the mean of one set of rows after another.
+/// A mean of some rows. Its buffers serve for one cluster after another.
 struct Mean {
     columns: Vec<Column>,
     used: Vec<u32>,
@@ -103,9 +103,7 @@ pub(super) struct SparseClusters<'a> {
     rows: UsedColumns<'a>,
     origin: SparseOrigin,
     splits: Vec<Split>,
-    starts: Vec<u64>,
-    indices: Vec<u32>,
-    values: Vec<f64>,
+    means: CsrBuffers<f64>,
 }
 
 impl<'a> SparseClusters<'a> {
@@ -116,49 +114,43 @@ impl<'a> SparseClusters<'a> {
         let rows = UsedColumns::only(table)?;
         let table = rows.table();
         let origin = SparseOrigin::of(&table)?;
-        let scale = origin.extent(context, &table)?.within(MOST_RATIO)?.enclosing(1.0)?.scale();
-        let clusters = context.map_with(
-            0..members.count(),
-            || Mean::new(table.columns(), scale),
-            |mean, cluster| {
-                mean.average(context, &table, members.of(cluster))?;
-                let mut spread = Spread::default();
-                for rows in members.of(cluster).chunks(table.piece_rows()) {
-                    context.check()?;
-                    table.visit(rows, |_, row| spread.add(mean.squared_distance(row)));
-                }
-                let entries = mean.used.iter().map(|&at| (at, mean.columns[at as usize].at));
-                Ok(((spread, mean.split.clone()), buffer::collect(entries)?))
-            },
-        )?;
-        let ((spreads, splits), means): (_, Vec<_>) = clusters.into_iter().unzip();
-        let stored = means.iter().map(Vec::len).sum();
-        let mut entries = (buffer::with_capacity(stored)?, buffer::with_capacity(stored)?);
-        let mut starts = vec![0];
-        for mean in means {
-            entries.extend(mean);
-            starts.push(entries.0.len() as u64);
+        let scale = origin.extent(context, &table)?.within(MOST_RATIO)?.unit();
+        let scratch = || Mean::new(table.columns(), scale);
+        let clusters = context.map_with(0..members.count(), scratch, |mean, cluster| {
+            mean.average(context, &table, members.of(cluster))?;
+            let mut spread = Spread::default();
+            for rows in members.of(cluster).chunks(table.piece_rows()) {
+                context.check()?;
+                table.visit(rows, |_, row| spread.add(mean.squared_distance(row)));
+            }
+            let entries = mean.used.iter().map(|&at| (at, mean.columns[at as usize].at));
+            Ok((spread, mean.split.clone(), buffer::collect(entries)?))
+        })?;
+        let (count, stored) = (clusters.len(), clusters.iter().map(|found| found.2.len()).sum());
+        let mut means = CsrBuffers::with_capacity(count, table.columns(), stored)?;
+        let (mut spreads, mut splits) =
+            (buffer::with_capacity(count)?, buffer::with_capacity(count)?);
+        for (spread, split, entries) in clusters {
+            spreads.push(spread);
+            splits.push(split);
+            entries.into_iter().for_each(|(column, value)| means.push(column, value));
+            means.end_row();
         }
-        let (indices, values) = entries;
-        Ok(Self { members, scale, spreads, rows, origin, splits, starts, indices, values })
+        Ok(Self { members, scale, spreads, rows, origin, splits, means })
     }
 
-    fn means(&self) -> Result<Table<'_>> {
-        let columns = self.rows.table().columns();
-        Ok(Csr::new(&self.starts, &self.indices, &self.values, columns)?.into())
-    }
-
-    /// Its scores are squared distances to the means, in the units of the spreads.
+    /// An index of the means. Its scores are squared distances, in the units of the spreads.
     pub fn index(&self, context: &Context) -> Result<InvertedIndex<'_>> {
-        let origin = self.origin.clone();
-        InvertedIndex::in_frame(context, self.means()?, Metric::Euclidean, origin, self.scale)
+        let (means, origin) = (self.means.view().into(), self.origin.clone());
+        let postings = Postings::new(context, &means, Metric::Euclidean, origin, self.scale)?;
+        Ok(InvertedIndex::new(&means, &postings.into(), None))
     }
 
     /// Writes one row's squared distance to each of the `means`, which [`Self::index`] gives.
     pub fn gaps(&self, means: &InvertedIndex, row: usize, gaps: &mut [f64]) {
         let rows = self.rows.table();
         let cancelled = means.rough_scores(&rows, row, gaps);
-        rows.visit(&(row..row + 1), |_, row| {
+        rows.with_row(row, |row| {
             means.table.visit(&cancelled[..], |position, mean| {
                 let cluster = cancelled[position] as usize;
                 let split = &self.splits[cluster];
@@ -175,7 +167,7 @@ impl<'a> SparseClusters<'a> {
         let table = self.rows.table();
         let mut centre = Mean::new(table.columns(), self.scale)?;
         centre.average(context, &table, &self.members.order)?;
-        let squares = self.means()?.measure_rows(context, |cluster, mean| {
+        let squares = Table::from(self.means.view()).measure_rows(context, |cluster, mean| {
             self.members.size(cluster) * centre.squared_distance(mean)
         })?;
         Ok(squares.iter().sum())

@@ -8,15 +8,13 @@
 
 use super::batch::Batch;
 use super::cells::{Cells, InvertedFile};
-use super::graph::Neighbours;
-use super::measure::{Measure, Metric};
-use super::queries::Queries;
+use super::measure::Metric;
+use super::queries::Request;
 use super::sample::Sample;
 use crate::runtime::{Random, buffer};
 use crate::search::{MOST_ROWS, Quantised};
 use crate::simd::IntegerKernel;
-use crate::tuning::Tuning;
-use crate::{Context, Result, Table};
+use crate::{Result, Table};
 
 /// The random sample's recall must be this many standard errors above what is asked.
 const MARGIN: f64 = 2.0;
@@ -52,64 +50,54 @@ fn cell_count(table: &Table) -> usize {
 }
 
 /// Returns the file, and the recall that the random sample showed.
-pub fn calibrated(
-    context: &Context,
-    measure: &Measure,
-    queries: &Queries,
-    aim: Aim,
-) -> Result<(InvertedFile, f64)> {
-    let random = Random::new(aim.seed).subset(measure.table.rows(), MOST_ROWS)?;
-    let (cells, radii) = Cells::new(context, measure, cell_count(&measure.table), aim.seed)?;
+pub fn calibrated(request: Request, aim: Aim) -> Result<(InvertedFile, f64)> {
+    let table = &request.measure.table;
+    let random = Random::new(aim.seed).subset(table.rows(), MOST_ROWS)?;
+    let (cells, radii) = Cells::new(request, cell_count(table), aim.seed)?;
     let far = farthest_rows(radii)?;
-    let mut file =
-        InvertedFile::new(context, measure, cells, kernel_for(&context.tuning, measure))?;
-    if file.kernel.is_some() {
-        let trial: Vec<u32> = random.iter().copied().step_by(TRIAL_EVERY).collect();
-        let mut batch = Batch::new(measure, queries, trial.len(), file.kernel)?;
-        batch.begin(&trial);
-        let truth = Sample::new(context, &file, (measure, queries), &trial)?.truth;
-        if !tells_apart(&batch, measure.metric, &truth) {
-            file = file.in_float32(context, measure)?;
-        }
+    let mut file = InvertedFile::new(request, cells, kernel_for(request))?;
+    if file.kernel.is_some() && !estimates_suffice(request, &file, &random)? {
+        file = file.in_float32(request)?;
     }
     loop {
-        let usual = Sample::new(context, &file, (measure, queries), &random)?;
-        let unusual = Sample::new(context, &file, (measure, queries), &far)?;
+        let usual = Sample::new(request, &file, &random)?;
+        let unusual = Sample::new(request, &file, &far)?;
         file.probes = usual.probes_for(&file, 1.0 - PROBES_LEEWAY * (1.0 - aim.recall))?;
-        let (found, far_found) = (usual.search(&file)?, unusual.search(&file)?);
-        file.cosine = (usual.cosine_for(&file, &found, (aim.recall, MARGIN))?)
-            .max(unusual.cosine_for(&file, &far_found, (aim.recall, 0.0))?)
-            .max(usual.cosine_that_costs(&file, &found, CHEAP)?);
-        let recall = usual.recall(&usual.search(&file)?);
+        let (found, far_found) = (usual.cosines(&file)?, unusual.cosines(&file)?);
+        file.cosine = (found.least_for(aim.recall, MARGIN))
+            .max(far_found.least_for(aim.recall, 0.0))
+            .max(found.greatest_that_costs(CHEAP));
+        let recall = usual.recall(&file)?;
         if file.kernel.is_none() || recall >= aim.recall {
             return Ok((file, recall));
         }
-        file = file.in_float32(context, measure)?;
+        file = file.in_float32(request)?;
     }
 }
 
 fn farthest_rows(radii: Vec<f32>) -> Result<Vec<u32>> {
     let mut rows = buffer::collect(0..radii.len() as u32)?;
     let count = FAR_ROWS.min(rows.len());
-    rows.select_nth_unstable_by(count - 1, |&a, &b| {
-        radii[b as usize].total_cmp(&radii[a as usize])
-    });
+    let radius = |row: u32| radii[row as usize];
+    rows.select_nth_unstable_by(count - 1, |&a, &b| radius(b).total_cmp(&radius(a)));
     Ok(rows[..count].to_vec())
 }
 
-fn kernel_for(tuning: &Tuning, measure: &Measure) -> Option<IntegerKernel> {
-    let widths = tuning.estimated_least_columns..=Quantised::MOST_COLUMNS;
-    IntegerKernel::quickest().filter(|_| {
-        measure.metric != Metric::Manhattan && widths.contains(&measure.table.columns())
-    })
+fn kernel_for(Request { context, measure, .. }: Request) -> Option<IntegerKernel> {
+    let widths = context.tuning.estimated_least_columns..=Quantised::MOST_COLUMNS;
+    let suits = measure.metric != Metric::Manhattan && widths.contains(&measure.table.columns());
+    IntegerKernel::quickest().filter(|_| suits)
 }
 
-/// Whether the batch's estimates are fine enough for neighbours at these distances.
-fn tells_apart(batch: &Batch, metric: Metric, truth: &Neighbours) -> bool {
-    let Some(estimator) = &batch.estimator else { return false };
-    let lasts = truth.distances.column(truth.distances.ncols() - 1);
-    let rough = lasts.iter().enumerate().filter(|&(at, &last)| {
+/// Whether eight-bit estimates are fine enough to rank the neighbours of a few of the sample's rows.
+fn estimates_suffice(request: Request, file: &InvertedFile, sample: &[u32]) -> Result<bool> {
+    let trial: Vec<u32> = sample.iter().copied().step_by(TRIAL_EVERY).collect();
+    let mut batch = Batch::new(request, trial.len(), file.kernel)?;
+    batch.begin(&trial);
+    let Some(estimator) = &batch.estimator else { return Ok(false) };
+    let (metric, truth) = (request.measure.metric, Sample::new(request, file, &trial)?.truth);
+    let rough = truth.lasts().into_iter().enumerate().filter(|&(at, &last)| {
         !(estimator.deviation(at) * batch.staged.norms[at] <= ROUGHEST * metric.score(last))
     });
-    10 * rough.count() <= lasts.len()
+    Ok(10 * rough.count() <= trial.len())
 }

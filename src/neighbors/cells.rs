@@ -6,16 +6,16 @@
 
 use super::batch::Batch;
 use super::graph::{Neighbours, counter};
-use super::measure::{HEADROOM, Measure};
+use super::measure::HEADROOM;
 use super::pack::{Pack, Points, check_room, packs};
-use super::queries::Queries;
-use super::ranking::Ranking;
+use super::queries::Request;
+use super::ranking::{RankedCells, Ranking};
 use super::shell::Shell;
 use crate::data::Groups;
 use crate::runtime::buffer;
 use crate::search::{Block, MOST_ROWS, by_locality};
 use crate::simd::IntegerKernel;
-use crate::{Context, Result, kmeans};
+use crate::{Result, kmeans};
 
 /// About what k-means and sorting take for each row.
 const SORTING_BYTES: usize = 40;
@@ -35,12 +35,8 @@ pub struct Cells {
 
 impl Cells {
     /// Also returns each row's distance from its centre.
-    pub fn new(
-        context: &Context,
-        measure: &Measure,
-        count: usize,
-        seed: u64,
-    ) -> Result<(Self, Vec<f32>)> {
+    pub fn new(request: Request, count: usize, seed: u64) -> Result<(Self, Vec<f32>)> {
+        let Request { context, measure, .. } = request;
         buffer::check_room(measure.table.rows() * SORTING_BYTES)?;
         let options = kmeans::Options {
             seeding: kmeans::Seeding::Random,
@@ -85,9 +81,8 @@ impl Cells {
 pub struct InvertedFile {
     pub cells: Cells,
     pub centres: Points,
-    pub packs: Vec<Pack>,
-    /// The offsets of each cell's packs, with the total at the end.
-    pack_starts: Vec<usize>,
+    /// The rows of each cell.
+    pub packs: Vec<Vec<Pack>>,
     pub kernel: Option<IntegerKernel>,
     /// The cells that each query searches, unless they hold too few rows.
     pub probes: usize,
@@ -96,120 +91,103 @@ pub struct InvertedFile {
 }
 
 impl InvertedFile {
-    pub fn new(
-        context: &Context,
-        measure: &Measure,
-        cells: Cells,
-        kernel: Option<IntegerKernel>,
-    ) -> Result<Self> {
+    pub fn new(request: Request, cells: Cells, kernel: Option<IntegerKernel>) -> Result<Self> {
+        let (Request { context, measure, .. }, count) = (request, cells.count());
         check_room(measure, kernel)?;
-        let lists = context
-            .map(0..cells.count(), |cell| packs(context, measure, cells.list(cell), kernel))?;
-        let mut pack_starts = vec![0];
-        for list in &lists {
-            pack_starts.push(pack_starts[pack_starts.len() - 1] + list.len());
-        }
-        Ok(Self {
-            centres: Points::new(&cells.centres, kernel)?,
-            probes: cells.count(),
-            cosine: -1.0,
-            cells,
-            packs: lists.into_iter().flatten().collect(),
-            pack_starts,
-            kernel,
-        })
+        let packs =
+            context.map(0..count, |cell| packs(context, measure, cells.list(cell), kernel))?;
+        let centres = Points::new(&cells.centres, kernel)?;
+        Ok(Self { cells, centres, packs, kernel, probes: count, cosine: -1.0 })
     }
 
-    pub fn in_float32(self, context: &Context, measure: &Measure) -> Result<Self> {
+    pub fn in_float32(self, request: Request) -> Result<Self> {
         drop(self.packs);
-        Self::new(context, measure, self.cells, None)
+        Self::new(request, self.cells, None)
     }
 
     /// An order of the queries in which those that probe the same cells are close.
-    pub fn order_of(
-        &self,
-        context: &Context,
-        measure: &Measure,
-        queries: &Queries,
-    ) -> Result<Vec<u32>> {
-        if queries.skip_self {
-            return buffer::collect(self.cells.lists.order.iter().copied());
+    pub fn order_of(&self, request: Request) -> Result<Vec<u32>> {
+        if request.queries.skip_self {
+            return buffer::to_vec(&self.cells.lists.order);
         }
-        let rows = buffer::collect(0..queries.table.rows() as u32)?;
+        let rows = request.queries.all()?;
         if rows.len() <= MOST_ROWS {
             return Ok(rows);
         }
-        let mut labels = buffer::zeros(rows.len())?;
-        context.map_with(
-            rows.chunks(MOST_ROWS).zip(labels.chunks_mut(MOST_ROWS)),
-            || self.scratch(measure, queries, MOST_ROWS),
-            |(batch, ranking), (rows, labels)| {
-                batch.begin(rows);
-                ranking.for_each(batch, |position, cells| {
-                    labels[position] = cells.nearest(1)[0];
-                    0
-                });
-                Ok(())
-            },
-        )?;
+        let labels =
+            self.map_rows(request, &rows, MOST_ROWS, |_, cells| Ok(cells.nearest(1)[0]))?;
         Ok(Groups::new(&labels, self.cells.count())?.order)
     }
 
-    pub fn scratch<'a>(
+    /// Calls `each` with every listed query's position and its ranking of the cells. A thread takes
+    /// `size` queries at a time.
+    pub fn map_rows<O: Send>(
+        &self,
+        request: Request,
+        rows: &[u32],
+        size: usize,
+        each: impl Fn(usize, &mut RankedCells) -> Result<O> + Sync,
+    ) -> Result<Vec<O>> {
+        let (pieces, scratch) = (rows.chunks(size).enumerate(), || self.scratch(request, size));
+        let pieces =
+            request.context.map_with(pieces, scratch, |(batch, ranking), (index, rows)| {
+                let mut outputs = Vec::new();
+                batch.begin(rows);
+                ranking.for_each(batch, |position, cells| {
+                    outputs.push(each(index * size + position, cells));
+                    0
+                });
+                outputs.into_iter().collect::<Result<Vec<O>>>()
+            })?;
+        let mut outputs = buffer::with_capacity(rows.len())?;
+        outputs.extend(pieces.into_iter().flatten());
+        Ok(outputs)
+    }
+
+    fn scratch<'a>(
         &'a self,
-        measure: &'a Measure,
-        queries: &'a Queries,
-        capacity: usize,
+        request: Request<'a>,
+        size: usize,
     ) -> Result<(Batch<'a>, Ranking<'a>)> {
-        let batch = Batch::new(measure, queries, capacity, self.kernel)?;
-        let ranking = Ranking::new(&self.centres, self.cells.count(), capacity)?;
-        Ok((batch, ranking))
+        let ranking = Ranking::new(&self.centres, self.cells.count(), size)?;
+        Ok((Batch::new(request, size, self.kernel)?, ranking))
     }
 
     /// Searches for the listed queries. The neighbours of `rows[at]` go to row `place(at)`.
     pub fn search(
         &self,
-        context: &Context,
-        (measure, queries): (&Measure, &Queries),
+        request: Request,
         rows: &[u32],
         place: impl Fn(usize) -> usize + Sync,
     ) -> Result<Neighbours> {
-        let (mut neighbours, finished) =
-            (Neighbours::zeros(rows.len(), queries.count)?, counter(context, rows.len()));
+        let (context, finished) = (request.context, counter(request.context, rows.len()));
+        let mut neighbours = Neighbours::zeros(rows.len(), request.queries.count)?;
         let mut outputs = buffer::collect(neighbours.outputs()?.into_iter().map(Some))?;
         let size = rows.len().div_ceil(16).clamp(64, MOST_ROWS).min(rows.len());
         let size = size.min(context.share(rows.len(), 16..=MOST_ROWS));
-        let pieces = (0..).step_by(size).zip(rows.chunks(size)).map(|(top, rows)| {
-            let own = (top..top + rows.len()).filter_map(|at| outputs[place(at)].take());
-            (rows, own.collect::<Vec<_>>())
-        });
+        let mut outputs =
+            buffer::collect((0..rows.len()).filter_map(|at| outputs[place(at)].take()))?;
+        let pieces = rows.chunks(size).zip(outputs.chunks_mut(size));
         let visitors = || buffer::filled(2 * self.cells.count(), Vec::new());
-        let scratch = || Ok((self.scratch(measure, queries, size)?, visitors()?));
-        context.map_with(
-            pieces,
-            scratch,
-            |((batch, ranking), visitors), (rows, mut outputs)| {
-                batch.begin(rows);
-                self.plan_visits(batch, ranking, queries.count, visitors);
-                self.visit(context, batch, visitors)?;
-                self.plan_searching_on(batch, ranking, visitors);
-                self.visit(context, batch, visitors)?;
-                batch.finish(&mut outputs);
-                finished(rows.len());
-                Ok(())
-            },
-        )?;
+        let scratch = || Ok((self.scratch(request, size)?, visitors()?));
+        context.map_with(pieces, scratch, |((batch, ranking), visitors), (rows, outputs)| {
+            batch.begin(rows);
+            self.plan_visits(batch, ranking, visitors);
+            self.visit(batch, visitors)?;
+            self.plan_searching_on(batch, ranking, visitors);
+            self.visit(batch, visitors)?;
+            batch.finish(outputs);
+            finished(rows.len());
+            Ok(())
+        })?;
         Ok(neighbours)
     }
 
     /// Scores each cell's rows against the queries listed for it, and empties the lists.
-    fn visit(&self, context: &Context, batch: &mut Batch, visitors: &mut [Vec<u16>]) -> Result<()> {
-        for (cell, visitors) in (0..self.cells.count()).cycle().zip(visitors) {
+    fn visit(&self, batch: &mut Batch, visitors: &mut [Vec<u16>]) -> Result<()> {
+        for (packs, visitors) in self.packs.iter().cycle().zip(visitors) {
             if !visitors.is_empty() {
-                for pack in &self.packs[self.pack_starts[cell]..self.pack_starts[cell + 1]] {
-                    context.check()?;
-                    batch.scan(visitors, pack);
-                }
+                packs.iter().try_for_each(|pack| batch.scan(visitors, pack))?;
                 visitors.clear();
             }
         }
@@ -231,14 +209,9 @@ impl InvertedFile {
 
     /// Lists the queries that visit each cell, in two rounds. The first has each query's nearest
     /// cells, so that its shortlist's limit shuts out most of the rest.
-    fn plan_visits(
-        &self,
-        batch: &mut Batch,
-        ranking: &mut Ranking,
-        wanted: usize,
-        visitors: &mut [Vec<u16>],
-    ) {
-        let (count, size) = (self.cells.count(), |cell: u32| self.cells.list(cell as usize).len());
+    fn plan_visits(&self, batch: &mut Batch, ranking: &mut Ranking, visitors: &mut [Vec<u16>]) {
+        let (count, wanted) = (self.cells.count(), batch.request.queries.count);
+        let size = |cell: u32| self.cells.list(cell as usize).len();
         ranking.for_each(batch, |position, cells| {
             let mut listed = self.probes;
             while listed < count

@@ -1,13 +1,13 @@
 //! An index over dense rows, and the choice of its kind.
 
+use super::batch::brute_force;
 use super::calibration::{Aim, calibrated};
 use super::cells::InvertedFile;
-use super::exact::brute_force;
 use super::graph::{Graph, check_count};
 use super::measure::{Measure, Metric};
 use super::pack::{Pack, check_room, packs};
 use super::parts::Parts;
-use super::queries::Queries;
+use super::queries::{Queries, Request};
 use crate::data::{Frame, Witness};
 use crate::error::check_range;
 use crate::runtime::buffer;
@@ -33,9 +33,9 @@ pub struct DenseIndex {
     pub recall: f64,
 }
 
-fn is_small(tuning: &Tuning, table: &Table, neighbours: usize) -> bool {
+fn is_small(tuning: &Tuning, table: &Table, aim: &Aim) -> bool {
     let work = (table.rows() as f64).powi(2) * (table.columns() + 16) as f64;
-    table.rows() < tuning.cells_least_rows.max(neighbours.saturating_mul(16))
+    table.rows() < tuning.cells_least_rows.max(aim.neighbours.saturating_mul(16))
         || work <= tuning.exact_neighbours_most_work
 }
 
@@ -49,19 +49,17 @@ impl DenseIndex {
             let (parts, mut indexes, mut missed) =
                 (Parts::new(context, table, clumps)?, Vec::new(), 0.0);
             for table in parts.tables() {
-                let index =
-                    Self::new(context, &Measure::of_part(context, table.clone(), measure)?, aim)?;
+                let part = Measure::of_part(context, table.clone(), measure)?;
+                let index = Self::new(context, &part, aim)?;
                 missed += (1.0 - index.recall) * table.rows() as f64 / rows as f64;
                 indexes.push(index);
             }
             (Kind::Parts(parts, indexes), 1.0 - missed)
-        } else if let Some(aim) =
-            aim.filter(|aim| !is_small(&context.tuning, table, aim.neighbours))
-        {
+        } else if let Some(aim) = aim.filter(|aim| !is_small(&context.tuning, table, aim)) {
             check_range("recall", aim.recall, 0.0..=1.0)?;
             check_count(aim.neighbours, rows - 1)?;
             let queries = Queries { table, skip_self: true, count: aim.neighbours };
-            let (file, recall) = calibrated(context, measure, &queries, aim)?;
+            let (file, recall) = calibrated(Request { context, measure, queries }, aim)?;
             (Kind::Cells(file.into()), recall)
         } else {
             check_room(measure, None)?;
@@ -75,21 +73,20 @@ impl DenseIndex {
         Measure { table: known.clone(), frame: self.frame.clone(), metric: self.metric, witness }
     }
 
-    pub fn search(&self, context: &Context, measure: &Measure, queries: &Queries) -> Result<Graph> {
+    pub fn search(&self, context: &Context, measure: &Measure, queries: Queries) -> Result<Graph> {
+        let request = Request { context, measure, queries };
         let (neighbours, order) = match &self.kind {
             Kind::Exact(packs) => {
-                let rows = buffer::collect(0..queries.table.rows() as u32)?;
-                (brute_force(context, measure, (packs, None), queries, &rows)?, rows)
+                let rows = queries.all()?;
+                (brute_force(request, std::slice::from_ref(packs), None, &rows)?, rows)
             }
             Kind::Cells(file) => {
-                let order = file.order_of(context, measure, queries)?;
-                (file.search(context, (measure, queries), &order, |at| order[at] as usize)?, order)
+                let order = file.order_of(request)?;
+                (file.search(request, &order, |at| order[at] as usize)?, order)
             }
-            Kind::Parts(parts, indexes) => {
-                parts.search(context, measure, queries, &|part, table, queries| {
-                    indexes[part].search(context, &indexes[part].measure(table, None), queries)
-                })?
-            }
+            Kind::Parts(parts, indexes) => parts.search(request, &|part, table, queries| {
+                indexes[part].search(context, &indexes[part].measure(table, None), queries)
+            })?,
         };
         Ok(Graph { neighbours, order, recall: self.recall })
     }

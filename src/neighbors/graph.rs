@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView1};
 
 use crate::error::ensure;
 use crate::runtime::buffer;
@@ -30,33 +30,37 @@ pub struct Output<'a> {
     pub distances: &'a mut [f32],
 }
 
+impl Output<'_> {
+    /// Writes the neighbours' indices and distances, as many as there is room for.
+    pub fn write(&mut self, neighbours: impl Iterator<Item = (u32, f32)>) {
+        for (at, neighbour) in neighbours.take(self.indices.len()).enumerate() {
+            (self.indices[at], self.distances[at]) = neighbour;
+        }
+    }
+}
+
 impl Neighbours {
     pub(super) fn zeros(rows: usize, count: usize) -> Result<Self> {
         Ok(Self { indices: buffer::matrix(rows, count)?, distances: buffer::matrix(rows, count)? })
     }
 
-    /// Rows that have no neighbours yet.
-    pub(super) fn none(rows: usize, count: usize) -> Result<Self> {
-        let mut neighbours = Self::zeros(rows, count)?;
-        neighbours.distances.fill(f32::INFINITY);
-        Ok(neighbours)
+    /// The distance to each row's last neighbour.
+    pub(super) fn lasts(&self) -> ArrayView1<'_, f32> {
+        self.distances.column(self.distances.ncols() - 1)
     }
 
     /// One output for each row.
     pub(super) fn outputs(&mut self) -> Result<Vec<Output<'_>>> {
         let count = self.indices.ncols();
-        let rows = buffer::flat_mut(&mut self.indices)
-            .chunks_mut(count)
-            .zip(buffer::flat_mut(&mut self.distances).chunks_mut(count));
+        let indices = buffer::flat_mut(&mut self.indices).chunks_mut(count);
+        let rows = indices.zip(buffer::flat_mut(&mut self.distances).chunks_mut(count));
         buffer::collect(rows.map(|(indices, distances)| Output { indices, distances }))
     }
 }
 
 pub fn check_count(count: usize, candidates: usize) -> Result<()> {
-    ensure!(
-        (1..=candidates).contains(&count),
-        "cannot find {count} neighbours among {candidates} rows"
-    );
+    let fits = (1..=candidates).contains(&count);
+    ensure!(fits, "cannot find {count} neighbours among {candidates} rows");
     Ok(())
 }
 

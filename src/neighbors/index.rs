@@ -44,9 +44,8 @@ impl Index {
     ) -> Result<Self> {
         table.check_shape()?;
         let (kind, table) = if table.is_sparse() {
-            let InvertedIndex { table, postings, .. } =
-                InvertedIndex::build(context, table, metric)?;
-            (Kind::Sparse(postings), table)
+            let index = InvertedIndex::build(context, table, metric)?;
+            (Kind::Sparse(index.postings), index.table)
         } else {
             let measure = Measure::new(context, table, metric)?;
             (Kind::Dense(DenseIndex::new(context, &measure, aim)?), measure.table)
@@ -66,7 +65,7 @@ impl Index {
         let table = &self.known(table)?;
         Fingerprints::of(context, table)?.check(&self.fingerprints.of_rows)?;
         check_count(count, table.rows() - 1)?;
-        self.search(context, table, &Queries { table, skip_self: true, count }, None)
+        self.search(context, table, Queries { table, skip_self: true, count }, None)
     }
 
     /// The `count` nearest rows to each of the `queries`, whatever the other queries are.
@@ -81,7 +80,7 @@ impl Index {
         check_count(count, known.rows())?;
         let (queries, witness) =
             (Queries { table, skip_self: false, count }, Witness::new(&self.fingerprints));
-        let found = self.search(context, known, &queries, Some(&witness))?;
+        let found = self.search(context, known, queries, Some(&witness))?;
         witness.verdict().map(|()| found.neighbours)
     }
 
@@ -99,39 +98,31 @@ impl Index {
             rows == table.rows() && count > 0 && listed.iter().all(is_known),
             "each query must list some of the indexed rows"
         );
-        let (queries, witness) =
-            (Queries { table, skip_self: false, count }, Witness::new(&self.fingerprints));
+        let witness = Witness::new(&self.fingerprints);
         let mut distances = buffer::matrix(rows, count)?;
-        context.for_each(
-            buffer::bands(&mut distances, PIECE_PAIRS.div_ceil(count)),
-            |(span, out)| {
-                for (query, out) in span.zip(out.chunks_mut(count)) {
-                    let (rows, witness) = (listed.row(query).to_vec(), Some(&witness));
-                    let scale = match &self.kind {
-                        Kind::Sparse(postings) => {
-                            let index = InvertedIndex {
-                                table: known.clone(),
-                                postings: postings.clone(),
-                                witness,
-                            };
-                            index.scores_of(table, query, &rows, out);
-                            postings.scale
-                        }
-                        Kind::Dense(index) => {
-                            let measure = index.measure(known, witness);
-                            queries.rescore(&measure, query as u32)(&rows, &mut |at, x| {
-                                out[at] = x
-                            });
-                            index.frame.scale()
-                        }
-                    };
-                    let own = handicap(table.factor(query), scale);
-                    out.iter_mut()
-                        .for_each(|out| *out = self.metric.in_own_units(*out + own, scale));
-                }
-                Ok(())
-            },
-        )?;
+        let pieces = buffer::bands(&mut distances, PIECE_PAIRS.div_ceil(count));
+        context.for_each(pieces, |(span, out)| {
+            for (query, out) in span.zip(out.chunks_mut(count)) {
+                let (rows, witness) = (listed.row(query).to_vec(), Some(&witness));
+                let scale = match &self.kind {
+                    Kind::Sparse(postings) => {
+                        let index = InvertedIndex::new(known, postings, witness);
+                        index.scores_of(table, query, &rows, out);
+                        postings.scale
+                    }
+                    Kind::Dense(index) => {
+                        let measure = index.measure(known, witness);
+                        let mut point = buffer::zeros(known.columns())?;
+                        let rescore = measure.rescore(table, query as u32, &mut point);
+                        rescore(&rows, &mut |at, score| out[at] = score);
+                        index.frame.scale()
+                    }
+                };
+                let own = handicap(table.factor(query), scale);
+                out.iter_mut().for_each(|out| *out = self.metric.in_own_units(*out + own, scale));
+            }
+            Ok(())
+        })?;
         witness.verdict()?;
         table.check_result(context, buffer::flat(&distances), "the distances")?;
         Ok(distances)
@@ -156,16 +147,15 @@ impl Index {
         &self,
         context: &Context,
         known: &Table,
-        queries: &Queries,
+        queries: Queries,
         witness: Option<&Witness>,
     ) -> Result<Graph> {
         match &self.kind {
             Kind::Dense(index) => index.search(context, &index.measure(known, witness), queries),
             Kind::Sparse(postings) => {
-                let index =
-                    InvertedIndex { table: known.clone(), postings: postings.clone(), witness };
-                let order = buffer::collect(0..queries.table.rows() as u32)?;
-                Ok(Graph { neighbours: walk(context, &index, queries)?, order, recall: 1.0 })
+                let index = InvertedIndex::new(known, postings, witness);
+                let neighbours = walk(context, &index, queries)?;
+                Ok(Graph { neighbours, order: queries.all()?, recall: 1.0 })
             }
         }
     }
@@ -228,10 +218,8 @@ mod tests {
                 }
                 assert_eq!(file.is_some(), *recall < 1.0);
                 assert!(shared(&own_graph, &graph) >= *recall && index.recall() >= *recall);
-                assert!(
-                    shared(&own_found, &found) >= *recall,
-                    "{metric:?} {search:?} {thresholds:?}"
-                );
+                let found = shared(&own_found, &found);
+                assert!(found >= *recall, "{metric:?} {search:?} {thresholds:?}");
             }
         }
     }

@@ -4,7 +4,7 @@
 //! the Manhattan distance, in the frame's units.
 
 use crate::data::{Extent, Frame, Row, Witness, each_row, typed};
-use crate::search::Packed;
+use crate::search::{Block, Manhattan, Packed, SquaredByProduct, fill};
 use crate::simd::sum_pairs;
 use crate::{Context, Real, Result, Table, Weights};
 
@@ -30,6 +30,14 @@ impl Metric {
         }
     }
 
+    /// Writes the rough score of each of the block's rows against each point, padding included.
+    pub(crate) fn fill<P: Real>(self, block: &Block<P>, points: &Packed<P>, out: &mut [P]) {
+        match self {
+            Self::Manhattan => fill(Manhattan, block, points, out),
+            _ => fill(SquaredByProduct, block, points, out),
+        }
+    }
+
     /// The distance, in some fixed unit, that a score stands for.
     pub(super) fn distance(self, score: f32) -> f32 {
         if self == Self::Euclidean { score.sqrt() } else { score }
@@ -42,6 +50,11 @@ impl Metric {
 
     pub(super) fn score(self, distance: f32) -> f32 {
         if self == Self::Euclidean { distance * distance } else { distance }
+    }
+
+    /// The [`length`](Self::length) that a [`distance`](Self::distance) stands for.
+    pub(super) fn length_of(self, distance: f32) -> f32 {
+        self.length(self.score(distance))
     }
 
     /// The distance, in the table's own units, that a score in a frame of this scale stands for.
@@ -60,6 +73,10 @@ impl Metric {
 pub fn handicap(factor: f64, scale: f64) -> f64 {
     if factor == 0.0 { scale * scale } else { 0.0 }
 }
+
+/// Hands on the position and the exact score of each listed row.
+pub trait Rescore: FnOnce(&[u32], &mut dyn FnMut(usize, f64)) {}
+impl<F: FnOnce(&[u32], &mut dyn FnMut(usize, f64))> Rescore for F {}
 
 pub struct Measure<'a> {
     pub table: Table<'a>,
@@ -92,6 +109,15 @@ impl<'a> Measure<'a> {
             packed.lengthen(position, P::of(extra));
         }
         Ok(packed)
+    }
+
+    /// Scores rows exactly against one of the `queries`. `point` is room for that query.
+    pub(super) fn rescore(&self, queries: &Table, query: u32, point: &mut [f64]) -> impl Rescore {
+        move |rows: &[u32], each: &mut dyn FnMut(usize, f64)| {
+            point.fill(0.0);
+            queries.with_row(query as usize, |row| row.write_to(point));
+            self.exact_scores(point, rows, each);
+        }
     }
 
     /// The scores from `point` to the listed rows, from float64 differences.

@@ -2,7 +2,7 @@
 
 use crate::data::{Extent, Row};
 use crate::runtime::{Random, buffer};
-use crate::{Context, Csr, Error, Result, Table};
+use crate::{Context, Error, Result, Table};
 
 const SAMPLE_ROWS: usize = 63;
 
@@ -27,7 +27,7 @@ impl SparseOrigin {
             let above = column.get(middle.wrapping_sub(absent)).filter(|entry| entry.1 > 0.0);
             below.or(above).copied()
         };
-        Ok(Self(entries.chunk_by(|a, b| a.0 == b.0).filter_map(median).collect()))
+        buffer::collect(entries.chunk_by(|a, b| a.0 == b.0).filter_map(median)).map(Self)
     }
 
     /// Calls `each` with every column in which the row is off the origin, and by how much.
@@ -46,10 +46,7 @@ impl SparseOrigin {
         if reaches.iter().any(|reach| !reach.is_finite()) {
             return Err(Error::Overflow("the distances"));
         }
-        // A sparse column is measured from zero, so its extent is that of the reaches.
-        let starts = buffer::collect(0..=table.rows() as u64)?;
-        let indices = buffer::zeros(table.rows())?;
-        Extent::of(context, &Csr::new(&starts, &indices, &reaches, 1)?.into())
+        Ok(Extent::of_reaches(&reaches))
     }
 }
 

@@ -4,15 +4,14 @@
 //! other parts that the triangle inequality cannot rule out.
 
 use super::graph::{Graph, Neighbours};
-use super::measure::Measure;
-use super::queries::Queries;
+use super::queries::{Queries, Request};
 use crate::data::{OwnedTable, Row};
 use crate::runtime::buffer;
 use crate::search::{Clump, Clumps};
 use crate::{Context, Result, Table};
 
 /// Searches the part of a given number, whose rows are the table.
-type SearchPart<'a> = &'a dyn Fn(usize, &Table, &Queries) -> Result<Graph>;
+type SearchPart<'a> = &'a dyn Fn(usize, &Table, Queries) -> Result<Graph>;
 
 struct Part {
     /// The rows outside every clump form one part, whose centre is empty.
@@ -23,11 +22,8 @@ struct Part {
 pub struct Parts(Vec<Part>);
 
 impl Parts {
-    pub fn new(
-        context: &Context,
-        table: &Table,
-        Clumps { mut clumps, rest }: Clumps,
-    ) -> Result<Self> {
+    pub fn new(context: &Context, table: &Table, found: Clumps) -> Result<Self> {
+        let Clumps { mut clumps, rest } = found;
         if !rest.is_empty() {
             clumps.push(Clump { members: rest, centre: Vec::new(), radius: 0.0 });
         }
@@ -40,42 +36,28 @@ impl Parts {
     }
 
     /// The queries' neighbours and, if they are the indexed rows, an order that keeps those close.
-    pub fn search(
-        &self,
-        context: &Context,
-        measure: &Measure,
-        queries: &Queries,
-        search: SearchPart,
-    ) -> Result<(Neighbours, Vec<u32>)> {
+    pub fn search(&self, request: Request, search: SearchPart) -> Result<(Neighbours, Vec<u32>)> {
+        let Request { context, measure, queries } = request;
         let (rows, count, scale) = (queries.table.rows(), queries.count, measure.frame.scale());
-        let (mut found, mut order) = (Neighbours::none(rows, count)?, buffer::with_capacity(rows)?);
+        let (mut found, mut order) =
+            (Neighbours::zeros(rows, count)?, buffer::with_capacity(rows)?);
+        found.distances.fill(f32::INFINITY);
         // Offers one part's rows to the queries that are wanted.
         let offer = |index: usize, wanted: &dyn Fn(usize) -> bool, found: &mut Neighbours| {
-            let (part, listed) = (
-                &self.0[index],
-                buffer::collect((0..rows as u32).filter(|&row| wanted(row as usize)))?,
-            );
+            let listed = buffer::collect((0..rows as u32).filter(|&row| wanted(row as usize)))?;
             if listed.is_empty() {
                 return Ok(());
             }
-            let (chosen, count) =
-                (queries.table.gather(context, &listed)?, count.min(part.clump.members.len()));
+            let (part, chosen) = (&self.0[index], queries.table.gather(context, &listed)?);
+            let count = count.min(part.clump.members.len());
             let chosen = Queries { table: &chosen.table(), skip_self: false, count };
-            part.merge(
-                context,
-                &listed,
-                search(index, &part.copy.table(), &chosen)?.neighbours,
-                found,
-            )
+            let within = search(index, &part.copy.table(), chosen)?.neighbours;
+            part.merge(context, &listed, within, found)
         };
         // A row inside a clump has a negative gap to it, and so takes it as home.
         let mut homes = queries.table.measure_rows(context, |_, row| {
-            let gaps = self
-                .0
-                .iter()
-                .filter(|_| !queries.skip_self)
-                .map(|part| part.gap(row, scale))
-                .zip(0..);
+            let parts = self.0.iter().filter(|_| !queries.skip_self);
+            let gaps = parts.map(|part| part.gap(row, scale)).zip(0..);
             gaps.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |home| f64::from(home.1))
         })?;
         for (home, part) in self.0.iter().enumerate() {
@@ -89,25 +71,20 @@ impl Parts {
                 order.extend(members);
                 continue;
             }
-            let graph = search(
-                home,
-                table,
-                &Queries { table, skip_self: true, count: count.min(members.len() - 1) },
-            )?;
+            let count = count.min(members.len() - 1);
+            let graph = search(home, table, Queries { table, skip_self: true, count })?;
             order.extend(graph.order.iter().map(|&at| members[at as usize]));
             part.merge(context, members, graph.neighbours, &mut found)?;
         }
         // Any other part may hold a row that is nearer than a query's last neighbour.
         for (index, part) in self.0.iter().enumerate() {
-            let (metric, lasts) = (measure.metric, found.distances.column(count - 1));
-            let leads = queries.table.measure_rows(
+            let (metric, lasts) = (measure.metric, found.lasts());
+            let gaps = queries.table.measure_rows(
                 context,
                 #[inline(always)]
-                |at, row| {
-                    part.gap(row, scale) - 1.001 * f64::from(metric.length(metric.score(lasts[at])))
-                },
+                |at, row| part.gap(row, scale) - 1.001 * f64::from(metric.length_of(lasts[at])),
             )?;
-            offer(index, &|row| homes[row] != index as f64 && !(leads[row] > 0.0), &mut found)?;
+            offer(index, &|row| homes[row] != index as f64 && !(gaps[row] > 0.0), &mut found)?;
         }
         Ok((found, order))
     }
@@ -118,10 +95,9 @@ impl Part {
     #[inline(always)]
     fn gap(&self, row: Row, scale: f64) -> f64 {
         let Clump { centre, radius, .. } = &self.clump;
-        if centre.is_empty() {
-            0.0
-        } else {
-            row.squared_distance(centre, 0.0, scale).sqrt() - radius
+        match centre.is_empty() {
+            true => 0.0,
+            false => row.squared_distance(centre, 0.0, scale).sqrt() - radius,
         }
     }
 

@@ -4,10 +4,10 @@ use std::sync::OnceLock;
 
 use super::measure::{Metric, handicap};
 use super::origin::SparseOrigin;
-use crate::data::{OwnedTable, Row, UsedColumns};
+use crate::data::{CsrBuffers, OwnedTable, Row, UsedColumns};
 use crate::runtime::{Aligned, buffer, spans};
 use crate::simd::with_simd;
-use crate::{Context, Csr, Error, Result, Table};
+use crate::{Context, Error, Result, Table};
 
 /// A column that this share of the rows use is also kept dense, which vectors add more quickly.
 const DENSE_SHARE: f64 = 0.2;
@@ -40,6 +40,7 @@ pub struct Terms {
 }
 
 impl Postings {
+    /// Differences from `origin` are multiplied by `scale`. Every query pays for the origin's columns.
     pub fn new(
         context: &Context,
         table: &Table,
@@ -54,33 +55,29 @@ impl Postings {
             count
         })?;
         let stored = counts.iter().sum::<f64>() as usize;
-        let (mut starts, mut lengths) = (buffer::zeros(rows + 1)?, Aligned::<f64>::zeros(rows)?);
-        let (mut indices, mut values) =
-            (buffer::with_capacity(stored)?, buffer::with_capacity(stored)?);
+        let mut offsets = CsrBuffers::with_capacity(rows, table.columns(), stored)?;
+        let mut lengths = Aligned::<f64>::zeros(rows)?;
         for span in spans(rows, table.piece_rows()) {
             context.check()?;
             table.visit(&span, |position, row| {
                 let index = span.start + position;
                 lengths[index] = handicap(row.factor, scale);
                 origin.offsets(row, |column, offset| {
-                    indices.push(column);
-                    values.push(offset * scale);
+                    offsets.push(column, offset * scale);
                     lengths[index] += term(metric, offset * scale);
                 });
-                starts[index + 1] = values.len() as u64;
+                offsets.end_row();
             });
         }
-        let offsets = Csr::new(&starts, &indices, &values, table.columns())?.into();
-        let used = UsedColumns::only(&offsets)?;
+        let used = UsedColumns::only(&offsets.view().into())?;
         let lists = used.table().inverted(context)?;
         let (table, mut dense) = (lists.table(), Vec::new());
         for list in 0..table.rows() {
-            if length_of(&table, list) as f64 >= DENSE_SHARE * rows as f64 {
+            if table.with_row(list, |entries| entries.stored()) as f64 >= DENSE_SHARE * rows as f64
+            {
                 context.check()?;
                 let mut column = Aligned::zeros(rows)?;
-                table.visit(&(list..list + 1), |_, entries| {
-                    entries.for_each_stored(|row, value| column[row] = value)
-                });
+                table.with_row(list, |entries| entries.write_to(&mut column));
                 dense.push((list, column));
             }
         }
@@ -104,7 +101,7 @@ impl Postings {
             terms.own += term(self.metric, offset * self.scale);
             if let Ok(list) = self.columns.binary_search(&column) {
                 terms.met.push((list, offset * self.scale));
-                terms.work += length_of(&lists, list);
+                terms.work += lists.with_row(list, |entries| entries.stored());
             }
         });
         terms
@@ -127,35 +124,24 @@ impl Postings {
     /// Writes the score that products give for every row.
     pub fn fill(&self, terms: &Terms, scores: &mut [f64]) {
         let find = |list: usize| self.dense.binary_search_by_key(&list, |dense| dense.0).ok();
-        let dense: Vec<(&[f64], f64)> = terms
-            .met
-            .iter()
-            .filter_map(|&(list, a)| Some((&self.dense[find(list)?].1[..], a)))
-            .collect();
-        with_simd!(
-            |_| for (span, scores) in spans(scores.len(), RUN).zip(scores.chunks_mut(RUN)) {
-                for (score, length) in scores.iter_mut().zip(&self.lengths[span.clone()]) {
-                    *score = terms.own + length;
-                }
-                for &(column, a) in &dense {
-                    let pairs = scores.iter_mut().zip(&column[span.clone()]);
-                    match self.metric {
-                        Metric::Manhattan => pairs.for_each(|(score, &b)| *score += overlap(a, b)),
-                        _ => pairs.for_each(|(score, b)| *score += -2.0 * a * b),
-                    }
+        let as_dense = |&(list, a): &(usize, f64)| Some((&self.dense[find(list)?].1[..], a));
+        let dense: Vec<(&[f64], f64)> = terms.met.iter().filter_map(as_dense).collect();
+        with_simd!(|_| for (span, scores) in buffer::pieces(scores, RUN) {
+            for (score, length) in scores.iter_mut().zip(&self.lengths[span.clone()]) {
+                *score = terms.own + length;
+            }
+            for &(column, a) in &dense {
+                let pairs = scores.iter_mut().zip(&column[span.clone()]);
+                match self.metric {
+                    Metric::Manhattan => pairs.for_each(|(score, &b)| *score += overlap(a, b)),
+                    _ => pairs.for_each(|(score, b)| *score += -2.0 * a * b),
                 }
             }
-        );
+        });
         for &met in terms.met.iter().filter(|met| find(met.0).is_none()) {
             self.for_each_in(met, |row, change| scores[row] += change);
         }
     }
-}
-
-fn length_of(lists: &Table, list: usize) -> usize {
-    let mut length = 0;
-    lists.visit(&(list..list + 1), |_, rows| length = rows.columns.map_or(0, <[u32]>::len));
-    length
 }
 
 /// What sharing a column changes in a Manhattan distance.

@@ -1,11 +1,20 @@
 //! The rows whose neighbours are wanted.
 
 use super::measure::Measure;
-use super::shortlist::Rescore;
 use super::ties::TieOrder;
-use crate::Table;
 use crate::data::Row;
+use crate::runtime::buffer;
+use crate::{Context, Result, Table};
 
+/// A search for the neighbours of some queries among dense rows.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub context: &'a Context,
+    pub measure: &'a Measure<'a>,
+    pub queries: Queries<'a>,
+}
+
+#[derive(Clone, Copy)]
 pub struct Queries<'a> {
     pub table: &'a Table<'a>,
     /// The queries are the rows searched, and none is its own neighbour.
@@ -20,24 +29,16 @@ impl Queries<'_> {
         if self.skip_self { query } else { u32::MAX }
     }
 
-    pub fn tie_order(&self, query: usize) -> TieOrder {
-        let mut order = TieOrder::of_member(query);
-        if !self.skip_self {
-            // Without the factor, whose last bit depends on the layout.
-            self.table.visit(&(query..query + 1), |_, row| {
-                order = TieOrder::of_new(Row { factor: 1.0, ..row })
-            });
-        }
-        order
+    /// The number of every query.
+    pub fn all(&self) -> Result<Vec<u32>> {
+        buffer::collect(0..self.table.rows() as u32)
     }
 
-    pub fn rescore(&self, measure: &Measure, query: u32) -> impl Rescore {
-        move |rows: &[u32], each: &mut dyn FnMut(usize, f64)| {
-            let (mut point, query) = (vec![0.0; self.table.columns()], query as usize);
-            self.table.visit(&(query..query + 1), |_, row| {
-                row.for_each_stored(|column, value| point[column] = value)
-            });
-            measure.exact_scores(&point, rows, each);
+    pub fn tie_order(&self, query: usize) -> TieOrder {
+        if self.skip_self {
+            return TieOrder::of_member(query);
         }
+        // Without the factor, whose last bit depends on the layout.
+        self.table.with_row(query, |row| TieOrder::of_new(Row { factor: 1.0, ..row }))
     }
 }

@@ -48,37 +48,30 @@ impl<'a> Ranking<'a> {
         mut each: impl FnMut(usize, &mut RankedCells) -> usize,
     ) {
         let (stride, count, size) = (self.centres.padded(), self.cells.count, batch.block_rows());
-        for (span, block) in
-            spans(batch.staged.rows(), size).zip(self.squares.chunks_mut(size * stride))
-        {
+        let blocks = self.squares.chunks_mut(size * stride);
+        for (span, block) in spans(batch.staged.rows(), size).zip(blocks) {
             let positions: Vec<u16> = span.clone().map(|position| position as u16).collect();
             batch.distances(&positions, self.centres, block);
             for (position, squares) in span.zip(block.chunks_exact_mut(stride)) {
                 self.cells.distances[..count].copy_from_slice(&squares[..count]);
                 self.cells.nearest.clear();
                 let visited = each(position, &mut self.cells);
-                self.cells.nearest[..visited]
-                    .iter()
-                    .for_each(|&cell| squares[cell as usize] = VISITED);
+                let visited = &self.cells.nearest[..visited];
+                visited.iter().for_each(|&cell| squares[cell as usize] = VISITED);
             }
         }
     }
 
-    /// Calls `each` with the other cells whose squared distance is not above `limit`, and with that.
-    pub fn for_each_unvisited(
-        &self,
-        position: usize,
-        limit: f32,
-        mut each: impl FnMut(usize, f32),
-    ) {
-        let squares = &self.squares[position * self.centres.padded()..][..self.centres.padded()];
+    /// Calls `each` with every cell that query `at` has not visited, and its squared distance, unless
+    /// that is above `limit`.
+    pub fn for_each_unvisited(&self, at: usize, limit: f32, mut each: impl FnMut(usize, f32)) {
+        let squares = &self.squares[at * self.centres.padded()..][..self.centres.padded()];
         with_simd!(|simd| {
             let limit = Lanes::splat(simd, limit);
             let lanes = limit.values().len();
             for first in (0..self.cells.count).step_by(lanes) {
-                let beyond = limit.below(Lanes::load(simd, &squares[first..]));
-                for cell in set_bits(!beyond & (u32::MAX >> (32 - lanes))).map(|lane| first + lane)
-                {
+                let within = !limit.below(Lanes::load(simd, &squares[first..]));
+                for cell in set_bits(within & (u32::MAX >> (32 - lanes))).map(|lane| first + lane) {
                     if cell < self.cells.count && squares[cell] != VISITED {
                         each(cell, squares[cell]);
                     }
@@ -101,9 +94,8 @@ impl RankedCells {
             let (distances, keys) = (&self.distances[..], &mut self.keys);
             if !limits.any(|limit| list_within(distances, limit.min(f32::MAX), keys) >= wanted) {
                 keys.clear();
-                keys.extend(
-                    distances[..self.count].iter().zip(0..).map(|(&at, cell)| sort_key(at, cell)),
-                );
+                let cells = distances[..self.count].iter().zip(0..);
+                keys.extend(cells.map(|(&distance, cell)| sort_key(distance, cell)));
             }
             let last = *keys.select_nth_unstable(wanted - 1).1;
             self.reach = score_of(last) - lowest;

@@ -2,154 +2,105 @@
 
 use ndarray::Array1;
 
+use super::batch::brute_force;
 use super::cells::InvertedFile;
-use super::exact::brute_force;
 use super::graph::Neighbours;
-use super::measure::Measure;
-use super::queries::Queries;
-use super::ranking::RankedCells;
+use super::queries::Request;
+use crate::Result;
 use crate::runtime::buffer;
-use crate::{Context, Result};
 
 const PIECE_ROWS: usize = 24;
 /// The costs of searching on are tallied for so many cosines from zero to one.
 const COSINE_STEPS: usize = 32;
 
 pub struct Sample<'a> {
-    context: &'a Context,
-    measure: &'a Measure<'a>,
-    queries: &'a Queries<'a>,
+    request: Request<'a>,
     rows: &'a [u32],
     pub truth: Neighbours,
 }
 
+/// What searching on would find and cost at each cosine, once a sample's rows have probed.
+pub struct Cosines {
+    /// For each row, the cosine at which it reaches each true neighbour; minus one if it has.
+    needed: Vec<Vec<f32>>,
+    /// The distances that the probes take, and then those that each step of the cosine adds.
+    costs: Array1<f64>,
+}
+
 impl<'a> Sample<'a> {
-    pub fn new(
-        context: &'a Context,
-        file: &InvertedFile,
-        (measure, queries): (&'a Measure, &'a Queries),
-        rows: &'a [u32],
-    ) -> Result<Self> {
-        let truth = brute_force(context, measure, (&file.packs, file.kernel), queries, rows)?;
-        Ok(Self { context, measure, queries, rows, truth })
+    pub fn new(request: Request<'a>, file: &InvertedFile, rows: &'a [u32]) -> Result<Self> {
+        Ok(Self { request, rows, truth: brute_force(request, &file.packs, file.kernel, rows)? })
     }
 
-    pub fn search(&self, file: &InvertedFile) -> Result<Neighbours> {
-        file.search(self.context, (self.measure, self.queries), self.rows, |at| at)
-    }
-
-    /// A row that ties with the last true neighbour is as good as it.
-    pub fn recall(&self, found: &Neighbours) -> f64 {
-        let rows = found.distances.rows().into_iter().zip(self.truth.distances.rows());
-        let hits = rows.map(|(found, truth)| {
-            let limit = truth[truth.len() - 1] * (1.0 + 1e-5);
-            found.iter().filter(|&&found| found <= limit).count()
+    /// The recall of a search. A row that ties with the last true neighbour is as good as it.
+    pub fn recall(&self, file: &InvertedFile) -> Result<f64> {
+        let found = file.search(self.request, self.rows, |at| at)?.distances;
+        let hits = found.rows().into_iter().zip(self.truth.lasts()).map(|(found, last)| {
+            found.iter().filter(|&&found| found <= last * (1.0 + 1e-5)).count()
         });
-        hits.sum::<usize>() as f64 / self.truth.indices.len() as f64
+        Ok(hits.sum::<usize>() as f64 / found.len() as f64)
     }
 
     /// The fewest probes that find this share of the true neighbours.
     pub fn probes_for(&self, file: &InvertedFile, recall: f64) -> Result<usize> {
-        let count = file.cells.count();
-        let ranks = self.map_rows(file, |at, cells| {
-            let mut ranks = buffer::zeros::<f32>(count)?;
-            (0..)
-                .zip(cells.nearest(count))
-                .for_each(|(rank, &cell)| ranks[cell as usize] = rank as f32);
-            Ok(self.true_cells(file, at).map(|cell| ranks[cell]).collect())
+        let ranks = file.map_rows(self.request, self.rows, PIECE_ROWS, |at, cells| {
+            let mut ranks = buffer::zeros::<f32>(file.cells.count())?;
+            for (rank, &cell) in cells.nearest(ranks.len()).iter().enumerate() {
+                ranks[cell as usize] = rank as f32;
+            }
+            Ok(self.of_true_cells(file, at, &ranks))
         })?;
-        Ok(least_limit(&ranks, (recall, 0.0)) as usize + 1)
+        Ok(least_limit(&ranks, recall, 0.0) as usize + 1)
     }
 
-    /// The least cosine that meets the aim of [`least_limit`], after the probes have `found` these.
-    pub fn cosine_for(
-        &self,
-        file: &InvertedFile,
-        found: &Neighbours,
-        aim: (f64, f64),
-    ) -> Result<f32> {
-        let cosines = self.map_rows(file, |at, cells| {
-            let cosines = self.cosines(file, found, at, cells)?;
-            Ok(self.true_cells(file, at).map(|cell| cosines[cell]).collect())
+    pub fn cosines(&self, file: &InvertedFile) -> Result<Cosines> {
+        let found = file.search(self.request, self.rows, |at| at)?;
+        let rows = file.map_rows(self.request, self.rows, PIECE_ROWS, |at, cells| {
+            let radius = self.request.measure.metric.length_of(found.lasts()[at]);
+            let shells = file.cells.shells.iter().enumerate();
+            let cosines =
+                shells.map(|(at, shell)| shell.cosine_to_reach(cells.distance(at), radius));
+            let mut cosines = buffer::collect(cosines)?;
+            cells.nearest(file.probes).iter().for_each(|&cell| cosines[cell as usize] = -1.0);
+            let mut costs = Array1::<f64>::zeros(COSINE_STEPS + 1);
+            for (cell, cosine) in cosines.iter().enumerate() {
+                costs[(cosine * COSINE_STEPS as f32).ceil() as usize] +=
+                    file.cells.lists.size(cell);
+            }
+            costs[0] += file.cells.count() as f64;
+            Ok((self.of_true_cells(file, at, &cosines), costs))
         })?;
-        Ok(least_limit(&cosines, aim))
+        let costs = rows.iter().fold(Array1::zeros(COSINE_STEPS + 1), |sum, row| sum + &row.1);
+        Ok(Cosines { needed: rows.into_iter().map(|row| row.0).collect(), costs })
+    }
+
+    /// The values, given for each cell, of the cells that hold the true neighbours of row `at`.
+    fn of_true_cells(&self, file: &InvertedFile, at: usize, values: &[f32]) -> Vec<f32> {
+        let value = |&row: &u32| values[file.cells.labels[row as usize] as usize];
+        self.truth.indices.row(at).iter().map(value).collect()
+    }
+}
+
+impl Cosines {
+    /// The least cosine that gives this recall, by `margin` standard errors.
+    pub fn least_for(&self, recall: f64, margin: f64) -> f32 {
+        least_limit(&self.needed, recall, margin)
     }
 
     /// The greatest cosine at which searching on adds no more than this share to the distances taken.
-    pub fn cosine_that_costs(
-        &self,
-        file: &InvertedFile,
-        found: &Neighbours,
-        share: f64,
-    ) -> Result<f32> {
-        // The rows that the probes meet come first, and then those that each step adds.
-        let tallies = self.map_rows(file, |at, cells| {
-            let mut tally = Array1::<f64>::zeros(COSINE_STEPS + 1);
-            for (cell, cosine) in self.cosines(file, found, at, cells)?.into_iter().enumerate() {
-                tally[(cosine * COSINE_STEPS as f32).ceil() as usize] +=
-                    file.cells.list(cell).len() as f64;
-            }
-            tally[0] += file.cells.count() as f64;
-            Ok(tally)
-        })?;
-        let total =
-            tallies.iter().fold(Array1::<f64>::zeros(COSINE_STEPS + 1), |sum, tally| sum + tally);
-        let mut left = share * total[0];
+    pub fn greatest_that_costs(&self, share: f64) -> f32 {
+        let mut left = share * self.costs[0];
         let affordable = (1..COSINE_STEPS).take_while(|&step| {
-            left -= total[step];
+            left -= self.costs[step];
             left >= 0.0
         });
-        Ok(affordable.count() as f32 / COSINE_STEPS as f32)
-    }
-
-    /// The cosine at which row `at` would search on in each cell, or minus one for those probed.
-    fn cosines(
-        &self,
-        file: &InvertedFile,
-        found: &Neighbours,
-        at: usize,
-        cells: &mut RankedCells,
-    ) -> Result<Vec<f32>> {
-        let (metric, last) = (self.measure.metric, found.distances[(at, self.queries.count - 1)]);
-        let (radius, shells) =
-            (metric.length(metric.score(last)), file.cells.shells.iter().enumerate());
-        let mut cosines = buffer::collect(
-            shells.map(|(cell, shell)| shell.cosine_to_reach(cells.distance(cell), radius)),
-        )?;
-        cells.nearest(file.probes).iter().for_each(|&cell| cosines[cell as usize] = -1.0);
-        Ok(cosines)
-    }
-
-    fn true_cells(&self, file: &InvertedFile, at: usize) -> impl Iterator<Item = usize> {
-        self.truth.indices.row(at).into_iter().map(|&row| file.cells.labels[row as usize] as usize)
-    }
-
-    /// Calls `each` with every row's place in the sample, and its view of the cells.
-    fn map_rows<O: Send>(
-        &self,
-        file: &InvertedFile,
-        each: impl Fn(usize, &mut RankedCells) -> Result<O> + Sync,
-    ) -> Result<Vec<O>> {
-        let pieces = self.context.map_with(
-            (0..).step_by(PIECE_ROWS).zip(self.rows.chunks(PIECE_ROWS)),
-            || file.scratch(self.measure, self.queries, PIECE_ROWS),
-            |(batch, ranking), (first, rows)| {
-                let mut outputs = Vec::new();
-                batch.begin(rows);
-                ranking.for_each(batch, |position, cells| {
-                    outputs.push(each(first + position, cells));
-                    0
-                });
-                Ok(outputs)
-            },
-        )?;
-        pieces.into_iter().flatten().collect()
+        affordable.count() as f32 / COSINE_STEPS as f32
     }
 }
 
 /// The least limit that the share `recall` of a row's values are within, on average and by `margin`
 /// standard errors.
-fn least_limit(rows: &[Vec<f32>], (recall, margin): (f64, f64)) -> f32 {
+fn least_limit(rows: &[Vec<f32>], recall: f64, margin: f64) -> f32 {
     let is_enough = |limit: f32| {
         let share =
             |row: &Vec<f32>| row.iter().filter(|&&x| x <= limit).count() as f64 / row.len() as f64;

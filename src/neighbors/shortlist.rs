@@ -3,15 +3,12 @@
 use std::cmp::Ordering;
 
 use super::graph::Output;
+use super::measure::{Metric, Rescore};
 use super::ties::TieOrder;
 use crate::data::{score_of, sort_key};
 
 /// Scores that rounding could change by more than this share are worked out again.
 const ACCURACY: f32 = 1e-3;
-
-/// Writes the exact score of each listed row.
-pub trait Rescore: Fn(&[u32], &mut dyn FnMut(usize, f64)) {}
-impl<F: Fn(&[u32], &mut dyn FnMut(usize, f64))> Rescore for F {}
 
 /// How far the scores that are pushed may be from the exact ones.
 #[derive(Default, Clone, Copy)]
@@ -100,9 +97,8 @@ impl Shortlist {
 
     fn trim(&mut self) {
         let (_, &mut last, beyond) = self.keys.select_nth_unstable(self.count - 1);
-        self.limit = self
-            .limit
-            .min(score_of(last) * (1.0 + 3.0 * self.errors.relative) + 3.0 * self.errors.absolute);
+        let Errors { relative, absolute, .. } = self.errors;
+        self.limit = self.limit.min(score_of(last) * (1.0 + 3.0 * relative) + 3.0 * absolute);
         let mut kept = 0;
         for position in 0..beyond.len() {
             beyond[kept] = beyond[position];
@@ -122,12 +118,7 @@ impl Shortlist {
         self.keys.truncate(self.count);
     }
 
-    pub fn finish(
-        &mut self,
-        rescore: impl Rescore,
-        distance: impl Fn(f32) -> f32,
-        output: &mut Output,
-    ) {
+    pub fn finish(&mut self, rescore: impl Rescore, metric: Metric, output: &mut Output) {
         self.trim();
         if self.keys.len() > self.count
             || self.errors.estimated
@@ -136,10 +127,6 @@ impl Shortlist {
             self.resolve(rescore);
         }
         self.keys.sort_unstable();
-        for ((&key, index), out) in
-            self.keys.iter().zip(&mut *output.indices).zip(&mut *output.distances)
-        {
-            (*index, *out) = (key as u32, distance(score_of(key)));
-        }
+        output.write(self.keys.iter().map(|&key| (key as u32, metric.distance(score_of(key)))));
     }
 }

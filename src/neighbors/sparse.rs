@@ -26,27 +26,18 @@ impl<'a> InvertedIndex<'a> {
     pub fn build(context: &Context, table: &Table<'a>, metric: Metric) -> Result<Self> {
         let table = metric.reading(context, table)?;
         let origin = SparseOrigin::of(&table)?;
-        let extent = origin.extent(context, &table)?.within(MOST_RATIO)?;
-        Self::in_frame(context, table, metric, origin, extent.enclosing(HEADROOM)?.scale())
+        let scale = origin.extent(context, &table)?.within(MOST_RATIO)?.unit() * HEADROOM;
+        let postings = Postings::new(context, &table, metric, origin, scale)?;
+        Ok(Self::new(&table, &postings.into(), None))
     }
 
-    /// Takes the rows as they are read, and multiplies their differences by `scale`. Every query
-    /// pays for the columns of `origin`.
-    pub fn in_frame(
-        context: &Context,
-        table: Table<'a>,
-        metric: Metric,
-        origin: SparseOrigin,
-        scale: f64,
-    ) -> Result<Self> {
-        let postings = Arc::new(Postings::new(context, &table, metric, origin, scale)?);
-        Ok(Self { table, postings, witness: None })
+    /// The postings must be those of this table.
+    pub fn new(table: &Table<'a>, postings: &Arc<Postings>, witness: Option<&'a Witness>) -> Self {
+        Self { table: table.clone(), postings: postings.clone(), witness }
     }
 
     pub(super) fn terms(&self, queries: &Table, query: usize) -> Terms {
-        let mut terms = Terms::default();
-        queries.visit(&(query..query + 1), |_, query| terms = self.postings.terms(query));
-        terms
+        queries.with_row(query, |query| self.postings.terms(query))
     }
 
     /// Writes the score of one of the `queries` against every row, to twelve digits or so.
@@ -100,8 +91,8 @@ impl<'a> InvertedIndex<'a> {
                 let at = at(column);
                 score += term(*metric, (value - at) * scale) - term(*metric, at * scale);
             });
-            out[position] =
-                if score >= CANCELLED * own { score } else { self.by_differences(row, &point) };
+            let is_accurate = score >= CANCELLED * own;
+            out[position] = if is_accurate { score } else { self.by_differences(row, &point) };
         });
     }
 
@@ -116,8 +107,6 @@ impl<'a> InvertedIndex<'a> {
 /// A query's values that are not zero.
 fn point_of(queries: &Table, query: usize) -> Vec<(u32, f64)> {
     let mut point = Vec::new();
-    queries.visit(&(query..query + 1), |_, query| {
-        for_each_gap(query, &[], |column, value| point.push((column, value)))
-    });
+    queries.with_row(query, |query| for_each_gap(query, &[], |at, value| point.push((at, value))));
     point
 }

@@ -1,9 +1,10 @@
 //! The exact nearest rows of a sparse table, by walking its inverted index.
 
 use super::graph::{Neighbours, counter};
+use super::measure::Rescore;
 use super::postings::Terms;
 use super::queries::Queries;
-use super::shortlist::{Errors, Rescore, Shortlist};
+use super::shortlist::{Errors, Shortlist};
 use super::sparse::{CANCELLED, InvertedIndex};
 use crate::runtime::{Aligned, buffer, spans};
 use crate::simd::{covering, for_each_at_most, with_simd};
@@ -17,7 +18,7 @@ const RUNS: [usize; 2] = [256, 16];
 /// One thread's buffers.
 struct Walk<'a> {
     index: &'a InvertedIndex<'a>,
-    queries: &'a Queries<'a>,
+    queries: Queries<'a>,
     scores: Aligned<f64>,
     /// The rows that share a column with the query, as a list and as marks.
     met: Vec<u32>,
@@ -25,7 +26,7 @@ struct Walk<'a> {
     list: Shortlist,
 }
 
-pub fn walk(context: &Context, index: &InvertedIndex, queries: &Queries) -> Result<Neighbours> {
+pub fn walk(context: &Context, index: &InvertedIndex, queries: Queries) -> Result<Neighbours> {
     let (rows, known) = (queries.table.rows(), index.table.rows());
     let (mut neighbours, finished) =
         (Neighbours::zeros(rows, queries.count)?, counter(context, rows));
@@ -34,27 +35,23 @@ pub fn walk(context: &Context, index: &InvertedIndex, queries: &Queries) -> Resu
         let (scores, is_met) = (Aligned::zeros(known)?, buffer::filled(known, false)?);
         Ok(Walk { index, queries, scores, met: Vec::new(), is_met, list: Shortlist::default() })
     };
-    context.map_with(
-        spans(rows, PIECE_ROWS).zip(outputs.chunks_mut(PIECE_ROWS)),
-        new_walk,
-        |walk, (span, outputs)| {
-            for (query, output) in span.clone().zip(outputs) {
-                context.check()?;
-                let terms = index.terms(queries.table, query);
-                walk.list.reset(queries.count, Errors::default(), queries.tie_order(query));
-                if (terms.work as f64) < context.tuning.listed_share * known as f64 {
-                    walk.through_met_rows(query, &terms);
-                    walk.through_other_rows(query, &terms)?;
-                } else {
-                    walk.through_all_rows(query, &terms);
-                }
-                let distance = |score| index.postings.metric.distance(score);
-                walk.list.finish(recorded(&walk.scores), distance, output);
+    let pieces = buffer::pieces(&mut outputs, PIECE_ROWS);
+    context.map_with(pieces, new_walk, |walk, (span, outputs)| {
+        for (query, output) in span.clone().zip(outputs) {
+            context.check()?;
+            let terms = index.terms(queries.table, query);
+            walk.list.reset(queries.count, Errors::default(), queries.tie_order(query));
+            if (terms.work as f64) < context.tuning.listed_share * known as f64 {
+                walk.through_met_rows(query, &terms);
+                walk.through_other_rows(query, &terms)?;
+            } else {
+                walk.through_all_rows(query, &terms);
             }
-            finished(span.len());
-            Ok(())
-        },
-    )?;
+            walk.list.finish(recorded(&walk.scores), index.postings.metric, output);
+        }
+        finished(span.len());
+        Ok(())
+    })?;
     Ok(neighbours)
 }
 

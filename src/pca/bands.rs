@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::{ArrayView2, Axis, s};
 
 use crate::data::{Frame, unit_of};
-use crate::runtime::{Aligned, spans};
+use crate::runtime::{Aligned, buffer, spans};
 use crate::search::{Block, Packed, Product, fill};
 use crate::simd::{add_scaled, with_simd};
 use crate::{Context, Real, Result, Table};
@@ -45,19 +45,15 @@ impl<'a, P: Real> Bands<'a, P> {
         let width = if columns > WHOLE_BANDS * usual { usual } else { columns };
         let band = |span: Range<usize>| {
             let matrix = matrix.slice(s![.., span.clone()]);
-            // Each column's scale moves from the matrix to the rows, so that neither leaves the
-            // range of `P`.
-            let units = matrix
-                .fold_axis(Axis(0), 0.0, |&most, value| value.wide().abs().max(most))
-                .mapv_into(unit_of);
-            let table = table.slice_columns(span.clone()).expect("dense");
-            let scaled = Frame::new(vec![0.0; span.len()], units.to_vec())?;
+            // Each column's scale moves from the matrix to the rows, so that neither overflows or
+            // underflows in `P`.
+            let sizes = matrix.fold_axis(Axis(0), 0.0, |&most, value| value.wide().abs().max(most));
+            let units = buffer::collect(sizes.into_iter().map(unit_of))?;
+            let inverses = buffer::collect(units.iter().map(|unit| unit.recip()))?;
+            let frame = Frame::new(buffer::to_vec(&origin[span.clone()])?, inverses)?;
+            let scaled = Frame::new(buffer::zeros(span.len())?, units)?;
             let packed = Packed::from_rows(&matrix.into(), &(0..matrix.nrows()), &scaled)?;
-            Ok(Band {
-                table,
-                packed,
-                frame: Frame::new(origin[span].to_vec(), units.recip().to_vec())?,
-            })
+            Ok(Band { table: table.slice_columns(span).expect("dense"), packed, frame })
         };
         context.map(spans(columns, width), band).map(Self)
     }

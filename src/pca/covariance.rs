@@ -1,35 +1,22 @@
 //! Eigenvectors of the columns' scatter matrix.
 
-use ndarray::aview1;
-
 use super::model::Found;
-use super::options::{Solver, Valid};
+use super::options::{Problem, Solver, Valid};
 use super::second_pass;
 use super::standard::Standard;
-use crate::linalg::leading_eigh;
+use crate::linalg::{add_outer_product, leading_eigh};
+use crate::runtime::buffer;
 use crate::stats::Moments;
-use crate::{Context, Real, Result, Table, Weights};
+use crate::{Context, Real, Result};
 
-pub fn solve<P: Real>(
-    context: &Context,
-    table: &Table,
-    weights: Weights,
-    options: Valid,
-) -> Result<Found> {
+pub fn solve<P: Real>(Problem { context, table, weights, options }: Problem) -> Result<Found> {
     let moments = Moments::of::<P>(context, table, weights)?;
-    let standard = standard(&moments, options)?.without_rounding(table, options.scale);
+    let standard = Standard::of_moments(&moments, options)?.without_rounding(table, options.scale);
     decompose::<P>(context, &moments, standard, options)
 }
 
-pub fn solve_moments(context: &Context, moments: &Moments, options: Valid) -> Result<Found> {
-    decompose::<f64>(context, moments, standard(moments, options)?, options)
-}
-
-fn standard(moments: &Moments, options: Valid) -> Result<Standard> {
-    Standard::new(moments.weight, moments.means.clone(), moments.spreads(), options)
-}
-
-fn decompose<P: Real>(
+/// `P` is the type of the products that the moments were made from.
+pub fn decompose<P: Real>(
     context: &Context,
     moments: &Moments,
     standard: Standard,
@@ -37,14 +24,12 @@ fn decompose<P: Real>(
 ) -> Result<Found> {
     let mut scatter = moments.rescaled(&standard.factors)?;
     if !standard.centre {
-        let means = &aview1(&standard.means) * &aview1(&standard.factors);
-        for (mut row, mean) in scatter.rows_mut().into_iter().zip(&means) {
-            row.scaled_add(mean * standard.weight, &means);
-        }
+        let means = standard.means.iter().zip(&standard.factors).map(|(mean, by)| mean * by);
+        add_outer_product(&mut scatter, &buffer::collect(means)?, |mean| mean * standard.weight);
     }
     let spectrum = leading_eigh::<P>(context, scatter.view(), options.components.max(1))?;
     let mut found = Found { standard, spectrum, solver: Solver::Covariance };
-    // After float32 products, a component that needs this is found again in float64 anyway.
+    // If float32 products leave a component that needs a second pass, the fit is redone in float64.
     if !P::IS_SINGLE {
         second_pass::on_scatter(context, scatter, &mut found)?;
     }

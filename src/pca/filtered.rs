@@ -3,28 +3,21 @@
 use std::array::from_fn;
 use std::sync::Mutex;
 
-use ndarray::s;
-
+use super::options::Problem;
 use super::standard::Standard;
-use crate::linalg::{
-    Filter, Lanczos, Panel, PanelOperator, SortedRows, Spectrum, eigh, largest_eigenvalue,
-};
+use crate::linalg::{Filter, Lanczos, Panel, PanelOperator, SortedRows, Spectrum};
+use crate::linalg::{add_outer_product, eigh, largest_eigenvalue};
 use crate::runtime::buffer;
-use crate::{Context, Result, Table, Weights};
+use crate::{Context, Result};
 
 const MOST_DEGREE: usize = 6;
-/// In stored values. It leaves a small table to plain Lanczos, and so to the dense table's digits.
+/// The fixed cost of a product, counted in stored values. It keeps a small table on plain Lanczos,
+/// whose results match those of the same table stored dense.
 const SETTING_UP: usize = 10_000;
 
 /// What `lanczos` would find, or `None` if a filter would not pay or not be accurate.
-pub fn solve(
-    context: &Context,
-    table: &Table,
-    weights: Weights,
-    standard: &Standard,
-    lanczos: Lanczos,
-) -> Result<Option<Spectrum>> {
-    let Lanczos { size, wanted, .. } = lanczos;
+pub fn solve(problem: Problem, standard: &Standard, lanczos: Lanczos) -> Result<Option<Spectrum>> {
+    let (Problem { context, table, .. }, Lanczos { size, wanted, .. }) = (problem, lanczos);
     // A step may spend as much on extra products as it does on orthogonality.
     let values = table.rows() * (table.row_size() + 1) + size + SETTING_UP;
     let product = context.tuning.filter_value_cost * values as f64;
@@ -32,29 +25,23 @@ pub fn solve(
     if extra < 1.0 || size < 8 * wanted + 200 {
         return Ok(None);
     }
-    let (bound, (largest, scatter)) = context.join(
-        || lower_bound(context, table, weights, standard, wanted),
-        || {
-            let scatter = Scatter::new(context, table, weights, standard)?;
-            Ok((largest_eigenvalue(context, &scatter, size)?, scatter))
-        },
-    )?;
+    let operator = || {
+        let scatter = Scatter::new(problem, standard)?;
+        Ok((largest_eigenvalue(context, &scatter, size)?, scatter))
+    };
+    let bound = || lower_bound(problem, standard, wanted);
+    let (bound, (largest, scatter)) = context.join(bound, operator)?;
     if !(bound > 0.0) {
         return Ok(None);
     }
     let most_degree = (1.0 + extra).min(MOST_DEGREE as f64) as usize;
-    Filter { operator: &scatter, bound, largest, most_degree }.solve(context, lanczos)
+    Filter { context, operator: &scatter, bound, largest, most_degree }.solve(lanczos)
 }
 
-/// At most the `wanted`-th eigenvalue: that of the longest columns alone, by Cauchy's interlacing
-/// theorem.
-fn lower_bound(
-    context: &Context,
-    table: &Table,
-    weights: Weights,
-    standard: &Standard,
-    wanted: usize,
-) -> Result<f64> {
+/// A lower bound on the `wanted`-th eigenvalue. By Cauchy's interlacing theorem, the same eigenvalue
+/// of any principal submatrix is one; this takes the submatrix of the longest columns.
+fn lower_bound(problem: Problem, standard: &Standard, wanted: usize) -> Result<f64> {
+    let Problem { context, table, weights, .. } = problem;
     let (diagonal, count) = (standard.diagonal()?, wanted + wanted / 2 + 16);
     let (factors, mut longest) = (standard.sparse_factors()?, buffer::collect(0..diagonal.len())?);
     longest.select_nth_unstable_by(count, |&a, &b| diagonal[b].total_cmp(&diagonal[a]));
@@ -73,19 +60,16 @@ fn lower_bound(
         });
     }
     let rounding = f64::EPSILON * (table.rows() + count) as f64 * corner.diag().sum();
-    let mean = |place: usize| standard.origin(longest[place]) * factors[longest[place]];
-    let means = ndarray::Array1::from_shape_fn(count, mean);
-    for (place, mean) in means.iter().enumerate() {
-        corner.slice_mut(s![place, ..]).scaled_add(-standard.weight * mean, &means);
-    }
+    let means = longest[..count].iter().map(|&column| standard.origin(column) * factors[column]);
+    add_outer_product(&mut corner, &buffer::collect(means)?, |mean| -standard.weight * mean);
     if !rounding.is_finite() {
         return Ok(0.0);
     }
     Ok(eigh(context, corner)?.values[wanted - 1] - rounding)
 }
 
-/// The scaled values by row and by column, so that threads share a product and none writes at
-/// random. The two copies are smaller than the basis that they spare.
+/// The scaled values, once by row and once by column, so that each thread writes only its own part
+/// of a product. The two copies take less memory than the filter saves on the Lanczos basis.
 struct Scatter {
     by_row: SortedRows,
     by_column: SortedRows,
@@ -96,14 +80,8 @@ struct Scatter {
 }
 
 impl Scatter {
-    fn new(
-        context: &Context,
-        table: &Table,
-        weights: Weights,
-        standard: &Standard,
-    ) -> Result<Self> {
-        let factors = standard.sparse_factors()?;
-        let root_weights = buffer::collect((0..table.rows()).map(|row| weights.of(row).sqrt()))?;
+    fn new(Problem { context, table, weights, .. }: Problem, standard: &Standard) -> Result<Self> {
+        let (factors, root_weights) = (standard.sparse_factors()?, weights.roots(table.rows())?);
         // A row that does not count may overflow when it is scaled.
         let entry = |row: usize, column: usize, value: f64| match root_weights[row] {
             0.0 => 0.0,
@@ -121,13 +99,14 @@ impl Scatter {
 }
 
 impl PanelOperator for Scatter {
-    /// The means' share is taken off each row's scores, and again off the result.
+    /// Centres implicitly: `(X - 1mᵀ)ᵀ (X - 1mᵀ) v` is `Xᵀs - m (1ᵀs)`, where `s = Xv - 1 (mᵀv)`.
     fn apply(&self, context: &Context, of: &Panel, by: [f64; 3], out: &mut Panel) -> Result<()> {
         let scores = &mut *self.scores.lock().expect("no holder panics");
         let offsets = of.sums(context, &self.means, |_, entry, mean| entry * mean)?;
         let totals = self.by_row.multiply(
             context,
-            (of, scores),
+            of,
+            scores,
             #[inline(always)]
             |row, product, scores, totals| {
                 let root = self.root_weights[row];
@@ -137,7 +116,8 @@ impl PanelOperator for Scatter {
         )?;
         self.by_column.multiply(
             context,
-            (scores, out),
+            scores,
+            out,
             #[inline(always)]
             |column, product, out, _| {
                 let (mean, of) = (self.means[column], &of.lines()[column]);
@@ -155,6 +135,7 @@ mod tests {
     use super::super::covariance;
     use super::super::options::Options;
     use super::*;
+    use crate::Weights;
     use crate::testing::{Thinned, cloud, tuned};
 
     #[test]
@@ -165,10 +146,11 @@ mod tests {
             [0.0, f64::INFINITY].map(|cost| tuned(2, |tuning| tuning.filter_value_cost = cost));
         for (centre, scale) in [(false, false), (true, false), (true, true)] {
             let options = Options { centre, scale, ..Options::new(9) };
-            let valid = options.check(200.0, 300).unwrap();
-            let exact = covariance::solve::<f64>(&never, table, weights, valid).unwrap();
+            let options = options.check(200.0, 300).unwrap();
+            let problem = |context| Problem { context, table, weights, options };
+            let exact = covariance::solve::<f64>(problem(&never)).unwrap();
             let lanczos = Lanczos::new(300, 9, 8, 1e-8, 1);
-            let filtered = |context| solve(context, table, weights, &exact.standard, lanczos);
+            let filtered = |context| solve(problem(context), &exact.standard, lanczos);
             assert!(filtered(&never).unwrap().is_none());
             let found = filtered(&always).unwrap().unwrap();
             let overlaps = found.vectors.dot(&exact.spectrum.vectors.t());

@@ -1,7 +1,8 @@
-//! The choice of solver, and the steps to more careful arithmetic.
+//! The choice of solver, and of the precision of its products.
 
 use super::model::{Found, Model};
-use super::options::{Options, Solver, Valid};
+use super::options::{Options, Problem, Solver};
+use super::standard::Standard;
 use super::{covariance, full, gram, iterative, second_pass};
 use crate::data::UsedColumns;
 use crate::stats::Moments;
@@ -9,15 +10,11 @@ use crate::{Context, Real, Result, Table, Weights};
 
 /// Weights are frequencies: a row of weight three counts as three rows.
 pub fn fit(context: &Context, table: &Table, weights: Weights, options: &Options) -> Result<Model> {
-    let model = fit_compact(context, table, weights, options)?;
-    match model.held_columns {
-        Some(_) => Ok(Model { axes: model.wide_axes()?, held_columns: None, ..model }),
-        None => Ok(model),
-    }
+    fit_compact(context, table, weights, options)?.widened()
 }
 
-/// As [`fit`], but the axes may leave out a sparse table's empty columns. Those of hashed features
-/// can take longer to write than the rest takes to find.
+/// As [`fit`], but the axes may leave out a sparse table's empty columns. With hashed features,
+/// writing all those zeros can take longer than the decomposition.
 pub fn fit_compact(
     context: &Context,
     table: &Table,
@@ -31,12 +28,14 @@ pub fn fit_compact(
     let found = used.run(context, |table| {
         let components = options.components.min(table.columns());
         let options = Options { components, ..options.clone() };
-        find(context, table, weights, options.check(weight, table.columns())?)
+        let options = options.check(weight, table.columns())?;
+        find(Problem { context, table, weights, options })
     })?;
     found.into_model(context, options.components, Some(&used))
 }
 
-fn find(context: &Context, table: &Table, weights: Weights, options: Valid) -> Result<Found> {
+fn find(problem: Problem) -> Result<Found> {
+    let Problem { context, table, options, .. } = problem;
     let (rows, columns) = (table.rows(), table.columns());
     let solver = match options.solver {
         Solver::Auto => quickest(table, options.components),
@@ -45,13 +44,13 @@ fn find(context: &Context, table: &Table, weights: Weights, options: Valid) -> R
     let work = rows as f64 * table.row_size() as f64 * rows.min(columns) as f64;
     let is_large = work >= context.tuning.single_products_least_work;
     if table.is_single() && is_large && !table.is_sparse() && solver != Solver::Full {
-        let found = solve::<f32>(context, table, weights, options, solver)?;
+        let found = solve::<f32>(problem, solver)?;
         if found.resolved_in_single()? {
             return Ok(found);
         }
     }
-    let mut found = solve::<f64>(context, table, weights, options, solver)?;
-    second_pass::on_table(context, table, weights, options, &mut found)?;
+    let mut found = solve::<f64>(problem, solver)?;
+    second_pass::on_table(problem, &mut found)?;
     Ok(found)
 }
 
@@ -59,22 +58,17 @@ fn find(context: &Context, table: &Table, weights: Weights, options: Valid) -> R
 pub fn fit_moments(context: &Context, moments: &Moments, options: &Options) -> Result<Model> {
     moments.check()?;
     let options = options.check(moments.weight, moments.means.len())?;
-    let found = covariance::solve_moments(context, moments, options)?;
+    let standard = Standard::of_moments(moments, options)?;
+    let found = covariance::decompose::<f64>(context, moments, standard, options)?;
     found.into_model(context, options.components, None)
 }
 
-fn solve<P: Real>(
-    context: &Context,
-    table: &Table,
-    weights: Weights,
-    options: Valid,
-    solver: Solver,
-) -> Result<Found> {
+fn solve<P: Real>(problem: Problem, solver: Solver) -> Result<Found> {
     match solver {
-        Solver::Gram => gram::solve::<P>(context, table, weights, options),
-        Solver::Iterative => iterative::solve::<P>(context, table, weights, options),
-        Solver::Covariance => covariance::solve::<P>(context, table, weights, options),
-        Solver::Full => full::solve(context, table, weights, options),
+        Solver::Gram => gram::solve::<P>(problem),
+        Solver::Iterative => iterative::solve::<P>(problem),
+        Solver::Covariance => covariance::solve::<P>(problem),
+        Solver::Full => full::solve(problem),
         Solver::Auto => unreachable!("`find` has chosen one"),
     }
 }
@@ -83,11 +77,8 @@ fn solve<P: Real>(
 fn quickest(table: &Table, components: usize) -> Solver {
     let (rows, columns, wanted) = (table.rows() as f64, table.columns() as f64, components as f64);
     let sparse = table.is_sparse();
-    let (direct, side) = if rows >= columns || sparse {
-        (Solver::Covariance, columns)
-    } else {
-        (Solver::Gram, rows)
-    };
+    let is_tall = rows >= columns || sparse;
+    let (direct, side) = if is_tall { (Solver::Covariance, columns) } else { (Solver::Gram, rows) };
     let vectors = 160.0 + 5.0 * wanted;
     let direct_cost = rows * columns * side / 2.0 + side * side * (8.0 * vectors).min(10.0 * side);
     let per_value = if sparse { 20.0 } else { 3.0 };
@@ -112,7 +103,8 @@ mod tests {
             for solver in [Solver::Covariance, Solver::Gram, Solver::Iterative] {
                 let options = options(solver);
                 let valid = options.check(rows as f64, columns).unwrap();
-                let single = solve::<f32>(&context, &table, weights, valid, solver).unwrap();
+                let problem = Problem { context: &context, table: &table, weights, options: valid };
+                let single = solve::<f32>(problem, solver).unwrap();
                 assert!(single.resolved_in_single().unwrap());
                 let model = fit(&context, &table, weights, &options).unwrap();
                 assert_eq!(model.axes, single.into_model(&context, 4, None).unwrap().axes);
@@ -145,12 +137,8 @@ mod tests {
             let full = run(Solver::Full);
             for other in [Solver::Covariance, Solver::Gram, Solver::Iterative].map(run) {
                 assert!(largest_gap(&full.axes, &other.axes) < 1e-7);
-                assert!(
-                    full.deviations
-                        .iter()
-                        .zip(&other.deviations)
-                        .all(|(a, b)| (a / b - 1.0).abs() < 1e-10)
-                );
+                let mut pairs = full.deviations.iter().zip(&other.deviations);
+                assert!(pairs.all(|(a, b)| (a / b - 1.0).abs() < 1e-10));
             }
         }
     }

@@ -6,15 +6,14 @@ use faer::Accum;
 use ndarray::{Axis, s};
 
 use super::model::Found;
-use super::options::{Solver, Valid};
+use super::options::{Problem, Solver};
 use super::standard::Standard;
 use crate::data::{each_row, typed};
-use crate::linalg::{
-    Spectrum, Streamed, for_each_block, leading_eigh, multiply_into, orthonormalise, syrk,
-};
+use crate::linalg::{Spectrum, Streamed, for_each_block, leading_eigh, multiply_into};
+use crate::linalg::{orthonormalise, syrk};
 use crate::runtime::{Random, buffer, spans};
 use crate::stats::Centred;
-use crate::{Context, Error, Real, Result, Table, Weights};
+use crate::{Error, Real, Result, Table};
 
 const PIECE_COLUMNS: usize = 504;
 
@@ -27,13 +26,9 @@ pub struct Transposed<'a> {
 
 impl<'a> Transposed<'a> {
     /// Returns `None` for a sparse table.
-    pub fn new(
-        table: &Table<'a>,
-        weights: Weights,
-        standard: &'a Standard,
-    ) -> Result<Option<Self>> {
-        let root_weights = buffer::collect((0..table.rows()).map(|row| weights.of(row).sqrt()))?;
-        Ok(table.transposed().map(|table| Self { table, standard, root_weights }))
+    pub fn new(problem: Problem<'a>, standard: &'a Standard) -> Result<Option<Self>> {
+        let root_weights = problem.weights.roots(problem.table.rows())?;
+        Ok(problem.table.transposed().map(|table| Self { table, standard, root_weights }))
     }
 }
 
@@ -43,27 +38,24 @@ impl<P: Real> Streamed<P> for Transposed<'_> {
     }
 
     fn fill(&self, columns: Range<usize>, out: &mut [P]) {
-        let rows = self.root_weights.len();
+        let roots = &self.root_weights;
         each_row!(self.table, &columns, |position, column| {
-            let (at, outs) = (columns.start + position, out[position * rows..].iter_mut());
+            let (at, outs) = (columns.start + position, out[position * roots.len()..].iter_mut());
             let (origin, factor) = (self.standard.origin(at), self.standard.factors[at]);
-            typed!(column.values, |values| for ((out, value), root) in
-                outs.zip(values).zip(&self.root_weights)
-            {
-                *out = P::of((value.wide() - origin) * root * factor);
-            })
+            typed!(
+                column.values,
+                |values| for ((out, value), root) in outs.zip(values).zip(roots) {
+                    *out = P::of((value.wide() - origin) * root * factor);
+                }
+            )
         });
     }
 }
 
-/// Turns eigenvectors of a dense table's rows' inner products into those of its scatter matrix.
-pub fn axes(
-    context: &Context,
-    table: &Table,
-    weights: Weights,
-    standard: &Standard,
-    left: Spectrum,
-) -> Result<Spectrum> {
+/// Turns eigenvectors `u` of a dense table's Gram matrix `XXᵀ` into those of `XᵀX`: `Xᵀu`,
+/// normalised.
+pub fn axes(problem: Problem, standard: &Standard, left: Spectrum) -> Result<Spectrum> {
+    let Problem { context, table, weights, .. } = problem;
     let (count, columns) = (left.values.len(), table.columns());
     let mut vectors = buffer::matrix(count, columns)?;
     let outs = vectors.axis_chunks_iter_mut(Axis(1), PIECE_COLUMNS);
@@ -80,26 +72,22 @@ pub fn axes(
     Ok(Spectrum { values: left.values, vectors })
 }
 
-pub fn solve<P: Real>(
-    context: &Context,
-    table: &Table,
-    weights: Weights,
-    options: Valid,
-) -> Result<Found> {
-    let standard = Standard::of(context, table, weights, options)?;
+pub fn solve<P: Real>(problem: Problem) -> Result<Found> {
+    let Problem { context, table, options, .. } = problem;
+    let standard = Standard::of(problem)?;
     let dense_only =
         || Error::Invalid("the Gram solver needs dense input; use svd_solver='auto'".into());
-    let transposed = Transposed::new(table, weights, &standard)?.ok_or_else(dense_only)?;
-    let (products, wanted) =
-        (syrk::<P>(context, &transposed)?, options.components.clamp(1, table.rows()));
-    let left = leading_eigh::<P>(context, products.view(), wanted)?;
-    let spectrum = axes(context, table, weights, &standard, left)?;
+    let transposed = Transposed::new(problem, &standard)?.ok_or_else(dense_only)?;
+    let products = syrk::<P>(context, &transposed)?;
+    let wanted = options.components.clamp(1, table.rows());
+    let spectrum = axes(problem, &standard, leading_eigh::<P>(context, products.view(), wanted)?)?;
     Ok(Found { standard, spectrum, solver: Solver::Gram })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Weights;
     use crate::pca::Options;
     use crate::testing::{cloud, largest_gap, tuned};
 
@@ -112,8 +100,9 @@ mod tests {
             let options = options.check(rows as f64, columns).unwrap();
             let products = |table: Table, threads| {
                 let (context, weights) = (&tuned(threads, |_| ()), Weights::default());
-                let standard = Standard::of(context, &table, weights, options).unwrap();
-                let matrix = &Transposed::new(&table, weights, &standard).unwrap().unwrap();
+                let problem = Problem { context, table: &table, weights, options };
+                let standard = Standard::of(problem).unwrap();
+                let matrix = &Transposed::new(problem, &standard).unwrap().unwrap();
                 [syrk::<f32>(context, matrix).unwrap(), syrk::<f64>(context, matrix).unwrap()]
             };
             let centred = &data - &data.mean_axis(Axis(0)).unwrap();

@@ -5,84 +5,69 @@ use ndarray::{Array2, ArrayView2, s};
 
 use super::filtered;
 use super::model::Found;
-use super::options::{Solver, Valid};
+use super::options::{Problem, Solver};
 use super::sparse_scatter::SparseScatter;
 use super::standard::Standard;
-use crate::linalg::{
-    Lanczos, Operator, Streamed, WIDTH, add_partials, for_each_block, multiply_into, parts,
-};
+use crate::linalg::{Lanczos, Operator, Streamed, WIDTH, add_partials, for_each_block};
+use crate::linalg::{multiply_into, parts};
 use crate::runtime::buffer;
 use crate::stats::Centred;
-use crate::{Context, Real, Result, Table, Weights};
+use crate::{Context, Real, Result};
 
 const BLOCK_ROWS: usize = 48;
 
-/// Relative residuals at which the axes have about all the digits that the table's type can show.
+/// The relative residuals at which the axes are about as accurate as float32, and float64, allow.
 const SINGLE_TOLERANCE: f64 = 1e-5;
 pub const DOUBLE_TOLERANCE: f64 = 1e-13;
 
-/// The share of the first variance down to which one found from float64 products keeps nine digits,
-/// or the seven that a float32 result can show.
+/// The least ratio of a variance to the first at which float64 products still give it nine digits,
+/// or the seven that a float32 result can hold.
 pub fn resolution(is_single: bool) -> f64 {
     if is_single { 1e-9 } else { 1e-7 }
 }
 
-pub fn solve<P: Real>(
-    context: &Context,
-    table: &Table,
-    weights: Weights,
-    options: Valid,
-) -> Result<Found> {
-    let standard = Standard::of(context, table, weights, options)?;
-    let lanczos = lanczos(table, options);
-    let filtered = match table.is_sparse() {
-        true => filtered::solve(context, table, weights, &standard, lanczos)?,
-        false => None,
-    };
-    let spectrum = match filtered {
-        Some(spectrum) => spectrum,
-        None => with_scatter::<P, _>(context, table, weights, &standard, |scatter| {
-            lanczos.solve(context, scatter)
-        })?,
+pub fn solve<P: Real>(problem: Problem) -> Result<Found> {
+    let (standard, lanczos) = (Standard::of(problem)?, lanczos(problem));
+    let spectrum = if problem.table.is_sparse()
+        && let Some(spectrum) = filtered::solve(problem, &standard, lanczos)?
+    {
+        spectrum
+    } else {
+        with_scatter::<P, _>(problem, &standard, |scatter| lanczos.solve(problem.context, scatter))?
     };
     Ok(Found { standard, spectrum, solver: Solver::Iterative })
 }
 
 /// The settings of Lanczos on this table's scatter matrix.
-pub fn lanczos(table: &Table, options: Valid) -> Lanczos {
-    let (single, (block, slowness)) =
-        (table.is_single(), if table.is_sparse() { (WIDTH, 8) } else { (16, 1) });
-    let tolerance =
-        options.tolerance.unwrap_or(if single { SINGLE_TOLERANCE } else { DOUBLE_TOLERANCE });
+pub fn lanczos(Problem { table, options, .. }: Problem) -> Lanczos {
+    let (block, slowness) = if table.is_sparse() { (WIDTH, 8) } else { (16, 1) };
+    let usual_tolerance = if table.is_single() { SINGLE_TOLERANCE } else { DOUBLE_TOLERANCE };
+    let tolerance = options.tolerance.unwrap_or(usual_tolerance);
     let cost = 2 * table.rows() * table.row_size() * slowness;
     let usual = Lanczos::new(table.columns(), options.components.max(1), block, tolerance, cost);
-    Lanczos {
-        resolution: resolution(single),
-        least_basis: 2 * options.components,
-        seed: options.seed,
-        ..usual
-    }
+    let resolution = resolution(table.is_single());
+    Lanczos { resolution, least_basis: 2 * options.components, seed: options.seed, ..usual }
 }
 
 /// Hands `job` the scatter matrix of the standardised table, as an operator. A dense table's
 /// products are taken in `P`.
 pub fn with_scatter<P: Real, O>(
-    context: &Context,
-    table: &Table,
-    weights: Weights,
+    problem: Problem,
     standard: &Standard,
     job: impl FnOnce(Operator) -> Result<O>,
 ) -> Result<O> {
+    let Problem { context, table, weights, .. } = problem;
     if table.is_sparse() {
-        let scatter = SparseScatter::new(table, weights, standard)?;
-        return job(&|vectors| scatter.apply(context, vectors));
+        let scatter = SparseScatter::new(problem, standard)?;
+        return job(&|vectors| scatter.apply(vectors));
     }
     let frame = &standard.frame(0..table.columns())?;
     let centred = Centred { table, weights, frame, with_ones: false };
     job(&|vectors| apply_dense::<P>(context, &centred, vectors))
 }
 
-/// Both products use a block while it is in the cache, so the table is read once.
+/// `Xᵀ (X v)` for each vector. Both products use a block while it is in the cache, so the table is
+/// read once.
 fn apply_dense<P: Real>(
     context: &Context,
     matrix: &dyn Streamed<P>,

@@ -2,10 +2,11 @@
 
 use std::ops::Deref;
 
-use crate::Result;
 use crate::error::{check_range, ensure};
+use crate::{Context, Result, Table, Weights};
 
-/// Two rows, less rounding. Nearer to one, dividing by `weight - 1` inflates a variance at will.
+/// The least total weight: two rows, less rounding. A variance is divided by `weight - 1`, so a
+/// weight near one would make it arbitrarily large.
 const LEAST_WEIGHT: f64 = 2.0 - 1e-5;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -15,7 +16,7 @@ pub enum Solver {
     Covariance,
     /// Eigenvectors of the rows' inner products, for wide dense tables.
     Gram,
-    /// QR, then SVD: the slowest, and the one that squares nothing.
+    /// QR, then SVD: the slowest, and the only one that does not square the condition number.
     Full,
     /// Block Lanczos, for a few components of a large or sparse table.
     Iterative,
@@ -37,14 +38,8 @@ pub struct Options {
 
 impl Options {
     pub fn new(components: usize) -> Self {
-        Self {
-            components,
-            centre: true,
-            scale: false,
-            solver: Solver::Auto,
-            tolerance: None,
-            seed: 0,
-        }
+        let solver = Solver::Auto;
+        Self { components, centre: true, scale: false, solver, tolerance: None, seed: 0 }
     }
 
     /// Checks the options against rows of this total weight.
@@ -54,11 +49,8 @@ impl Options {
             "a variance needs more than 1 sample, but the rows' total weight is {weight}. \
              sample_weight counts rows: scale relative weights to add up to the number of rows"
         );
-        ensure!(
-            self.components <= columns,
-            "n_components={} is more than the {columns} columns of X",
-            self.components
-        );
+        let count = self.components;
+        ensure!(count <= columns, "n_components={count} is more than the {columns} columns of X");
         ensure!(self.centre || !self.scale, "only centred columns can be scaled");
         if let Some(tolerance) = self.tolerance {
             check_range("tol", tolerance, 0.0..=f64::MAX)?;
@@ -77,4 +69,13 @@ impl Deref for Valid<'_> {
     fn deref(&self) -> &Options {
         self.0
     }
+}
+
+/// What every solver is given.
+#[derive(Clone, Copy)]
+pub struct Problem<'a> {
+    pub context: &'a Context,
+    pub table: &'a Table<'a>,
+    pub weights: Weights<'a>,
+    pub options: Valid<'a>,
 }

@@ -5,7 +5,7 @@ use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 use super::bands::Bands;
 use crate::data::{Typed, UsedColumns, each_row, typed};
 use crate::error::ensure;
-use crate::runtime::{Aligned, buffer, spans};
+use crate::runtime::{Aligned, buffer, split};
 use crate::search::Block;
 use crate::simd::{lane_count, sum_pairs, with_simd};
 use crate::{Context, Real, Result, Table};
@@ -53,7 +53,7 @@ pub fn reconstruct<P: Real>(
 ) -> Result<Array2<P>> {
     ensure!(means.len() == axes.ncols(), "there must be one mean for each column of the axes");
     scores.check_columns([axes.nrows()])?;
-    affine(context, scores, &vec![0.0; axes.nrows()], axes.t(), means)
+    affine(context, scores, &buffer::zeros(axes.nrows())?, axes.t(), means)
 }
 
 /// `(X - before) matrixᵀ + after`.
@@ -85,9 +85,8 @@ where
     if table.is_sparse() {
         let width = count.next_multiple_of(2 * lane_count::<f64>());
         let mut by_column = Aligned::zeros(columns * width)?;
-        let bands = by_column
-            .chunks_mut(BAND_COLUMNS * width)
-            .zip(matrix.axis_chunks_iter(Axis(1), BAND_COLUMNS));
+        let outs = by_column.chunks_mut(BAND_COLUMNS * width);
+        let bands = outs.zip(matrix.axis_chunks_iter(Axis(1), BAND_COLUMNS));
         context.for_each(bands, |(out, band)| {
             for (out, column) in out.chunks_exact_mut(width).zip(band.columns()) {
                 out.iter_mut().zip(column).for_each(|(out, value)| *out = value.wide());
@@ -107,13 +106,10 @@ where
     let bands = Bands::<P>::new(context, table, &origin, matrix)?;
     let scratch = || bands.scratch(block_rows);
     context.map_with(pieces, scratch, |scratch, (piece, out)| {
-        for (span, out) in spans(piece.len(), block_rows).zip(out.chunks_mut(block_rows * count)) {
-            let products =
-                bands.multiply(piece.start + span.start..piece.start + span.end, scratch);
+        for (rows, out) in split(piece, block_rows).zip(out.chunks_mut(block_rows * count)) {
+            let products = bands.multiply(rows, scratch).chunks_exact(bands.padded());
             with_simd!(|_| {
-                for (out, products) in
-                    out.chunks_exact_mut(count).zip(products.chunks_exact(bands.padded()))
-                {
+                for (out, products) in out.chunks_exact_mut(count).zip(products) {
                     shift(products, &offsets, out);
                 }
                 table.check_result(context, out, "the result")
@@ -124,8 +120,8 @@ where
     Ok(out)
 }
 
-/// Splits `before` into what comes off the rows, and what is added to their products. A sparse table
-/// stays sparse, and dense rows are taken about a point that their own type can hold.
+/// Splits `before` into an origin to subtract from the rows, and offsets to add to their products.
+/// A sparse table's origin is zero, to keep it sparse. A dense one's is exact in the table's type.
 fn origin_and_offsets<A: Real>(
     table: &Table,
     before: &[f64],
@@ -137,7 +133,7 @@ fn origin_and_offsets<A: Real>(
     };
     let origin = buffer::collect(before.iter().map(|mean| held(mean).unwrap_or(0.0)))?;
     if origin == before {
-        return Ok((origin, buffer::collect(after.iter().copied())?));
+        return Ok((origin, buffer::to_vec(after)?));
     }
     let offset = |(row, after): (ArrayView1<A>, &f64)| {
         let rests = origin.iter().zip(before).map(|(taken, mean)| taken - mean);
@@ -158,9 +154,8 @@ fn one_by_one<P: Real>(
     table.visit(&(0..table.rows()), |position, row| {
         centred.iter_mut().zip(before).for_each(|(value, mean)| *value = -mean);
         row.for_each_stored(|column, value| centred[column] += value);
-        with_simd!(|_| for ((out, axis), after) in
-            out[position * after.len()..].iter_mut().zip(matrix.rows()).zip(after)
-        {
+        let outs = out[position * after.len()..].iter_mut();
+        with_simd!(|_| for ((out, axis), after) in outs.zip(matrix.rows()).zip(after) {
             let product = match axis.to_slice() {
                 Some(axis) => sum_pairs(axis, &centred, |a, b| a.wide() * b),
                 None => axis.iter().zip(&centred).fold(0.0, |sum, (a, b)| sum + a.wide() * b),
@@ -188,9 +183,8 @@ mod tests {
         let (data, axes) = (Thinned::new(&cloud(70, 19, 3), 2.0), cloud(5, 19, 5));
         let means = data.dense.mean_axis(Axis(0)).unwrap();
         let expected = (&data.dense - &means).dot(&axes.t());
-        for (table, rows) in
-            [(data.dense.view().into(), 0), (data.sparse(), 0), (data.sparse(), 70)]
-        {
+        let dense = Table::from(data.dense.view());
+        for (table, rows) in [(dense, 0), (data.sparse(), 0), (data.sparse(), 70)] {
             let context = tuned(2, |tuning| tuning.unpacked_rows = rows);
             let found = project(&context, &table, means.as_slice().unwrap(), axes.view()).unwrap();
             assert!(largest_gap(&found, &expected) < 1e-12);

@@ -1,25 +1,25 @@
-//! What the components leave of each row.
+//! Each row's squared distance from the subspace of the components.
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2};
 
 use super::project::PIECE_WORK;
 use crate::data::{Frame, Row, UsedColumns, each_row};
 use crate::linalg::{Mixture, add_inner_products};
-use crate::runtime::{buffer, spans};
+use crate::runtime::buffer;
 use crate::simd::{add_scaled, sum_pairs, with_simd};
 use crate::{Context, Result, Table};
 
 /// A difference below this share of its terms has lost too many digits.
 const CANCELLED: f64 = 1e-3;
-/// Rows share each reading of the axes, as far as memory allows.
+/// A block of rows shares one pass over the axes. It has at most so many rows, and so many values.
 const BLOCK_ROWS: usize = 16;
 const BLOCK_VALUES: usize = 400_000;
 /// With fewer axes or columns, one row at a time is quicker.
 const LEAST_TILED_AXES: usize = 4;
 const LEAST_TILED_COLUMNS: usize = 32;
 
-/// The squared length of what the orthonormal `axes` leave of each row of `(X - means) / scales`.
-/// For a row near their plane it is taken from the residual itself, and so loses no digits.
+/// The squared distance of each row of `(X - means) / scales` from the span of the orthonormal
+/// `axes`. A small one is measured on the residual vector, since `|x|² - |scores|²` would cancel.
 pub fn squared_residuals(
     context: &Context,
     table: &Table,
@@ -31,12 +31,13 @@ pub fn squared_residuals(
     let is_needed = |at: usize| means[at] != 0.0 || axes.column(at).iter().any(|&x| x != 0.0);
     let (used, shortcut) = (UsedColumns::of(table, is_needed)?, table.is_wide_and_sparse());
     let (origin, scales) = (used.pick(means, 0.0)?, used.pick(scales, 1.0)?);
-    let (origin, scales) = (origin.iter().copied(), scales.iter().map(|scale| scale.recip()));
-    let frame = Frame::new(buffer::collect(origin)?, buffer::collect(scales)?)?;
-    let axes = used.pick_columns(axes)?;
-    used.run(context, |table| {
-        measure(context, table, &frame, axes.as_standard_layout().view(), shortcut)
-    })
+    let scales = buffer::collect(scales.iter().map(|scale| scale.recip()))?;
+    let frame = Frame::new(buffer::to_vec(&origin)?, scales)?;
+    let mut axes = used.pick_columns(axes)?;
+    if !axes.is_standard_layout() {
+        axes = buffer::copy(axes.view())?.into();
+    }
+    used.run(context, |table| measure(context, table, &frame, axes.view(), shortcut))
 }
 
 fn flat<'a>(axes: ArrayView2<'a, f64>) -> &'a [f64] {
@@ -58,9 +59,8 @@ fn measure(
         if tiled { (BLOCK_VALUES / columns).clamp(1, BLOCK_ROWS).min(table.rows()) } else { 1 };
     let size = context.share(table.rows(), most.div_ceil(16)..=most).next_multiple_of(block_rows);
     let mut lengths = buffer::zeros::<f64>(table.rows())?;
-    let pieces = spans(table.rows(), size).zip(lengths.chunks_mut(size));
     let scratch = || buffer::zeros::<f64>(block_rows * columns);
-    context.map_with(pieces, scratch, |block, (rows, lengths)| {
+    context.map_with(buffer::pieces(&mut lengths, size), scratch, |block, (rows, lengths)| {
         let mut waiting = Vec::new();
         each_row!(table, &rows, |position, row| {
             if let Some(length) = empty.as_ref().and_then(|it| it.residual_of(row, frame, axes)) {
@@ -87,8 +87,8 @@ fn measure(
     table.check_result(context, &lengths, "the residuals").map(|()| lengths)
 }
 
-/// Takes the axes off a row of this squared length, and returns that of the rest. Where nearly all
-/// goes, as beside a huge column, the rounding that is left along the axes is taken off again.
+/// Projects the axes out of a row of this squared length, and returns the residual's. If nearly all
+/// of the row goes, as with one huge column, rounding is left along the axes, so it projects again.
 #[inline(always)]
 fn take_off(row: &mut [f64], axes: ArrayView2<f64>, mut length: f64) -> f64 {
     loop {
@@ -103,7 +103,7 @@ fn take_off(row: &mut [f64], axes: ArrayView2<f64>, mut length: f64) -> f64 {
     }
 }
 
-/// Takes the axes off the staged rows, and writes what is left of each at its position.
+/// Projects the axes out of the staged rows, and writes their squared lengths at their positions.
 #[inline(never)]
 fn measure_block(
     block: &mut [f64],
@@ -133,11 +133,10 @@ struct EmptyRow {
 
 impl EmptyRow {
     fn new(frame: &Frame, axes: ArrayView2<f64>) -> Result<Self> {
-        let values = buffer::collect(
-            frame.origin().iter().zip(frame.scales()).map(|(mean, by)| -mean * by),
-        )?;
+        let values = frame.origin().iter().zip(frame.scales()).map(|(mean, by)| -mean * by);
+        let values = buffer::collect(values)?;
         let product = |other: &[f64]| sum_pairs(&values, other, |a, b| a * b);
-        let scores = flat(axes).chunks_exact(values.len()).map(product).collect();
+        let scores = buffer::collect(flat(axes).chunks_exact(values.len()).map(product))?;
         Ok(Self { squared_length: product(&values), scores, values })
     }
 

@@ -2,20 +2,15 @@
 
 use std::ops::Range;
 
-use super::options::Valid;
+use super::options::{Problem, Valid};
 use crate::data::{Frame, unit_of};
 use crate::runtime::buffer;
-use crate::stats::Columns;
-use crate::{Context, Result, Table, Weights};
+use crate::stats::{Columns, Moments};
+use crate::{Result, Table};
 
-/// A deviation of up to this many epsilons of the mean is rounding. `_base/rounding.py` has it too.
+/// A column whose deviation is at most this many epsilons of its mean is constant but for rounding.
+/// `_base/rounding.py` has the same constant.
 const ROUNDING_EPSILONS: f64 = 4.0;
-
-/// Whether a column is constant but for the rounding of the table's type.
-fn is_rounding(table: &Table, weight: f64, mean: f64, spread: f64) -> bool {
-    let epsilon = table.precision().epsilon();
-    spread > 0.0 && spread / weight.sqrt() <= ROUNDING_EPSILONS * epsilon * mean.abs()
-}
 
 pub struct Standard {
     pub weight: f64,
@@ -31,7 +26,7 @@ pub struct Standard {
 }
 
 impl Standard {
-    pub fn new(weight: f64, means: Vec<f64>, spreads: Vec<f64>, options: Valid) -> Result<Self> {
+    fn new(weight: f64, means: Vec<f64>, spreads: Vec<f64>, options: Valid) -> Result<Self> {
         let (centre, factors) = (options.centre, Vec::new());
         let mut standard =
             Self { weight, centre, means, spreads, factors, to_deviation: 1.0, rows: usize::MAX };
@@ -46,7 +41,11 @@ impl Standard {
         Ok(standard)
     }
 
-    pub fn of(context: &Context, table: &Table, weights: Weights, options: Valid) -> Result<Self> {
+    pub fn of_moments(moments: &Moments, options: Valid) -> Result<Self> {
+        Self::new(moments.weight, buffer::to_vec(&moments.means)?, moments.spreads()?, options)
+    }
+
+    pub fn of(Problem { context, table, weights, options }: Problem) -> Result<Self> {
         let columns = Columns::of_finite(context, table, weights)?;
         let rows = (0..table.rows()).filter(|&row| weights.of(row) > 0.0).count();
         let standard =
@@ -54,13 +53,13 @@ impl Standard {
         Ok(Self { rows, ..standard }.without_rounding(table, options.scale))
     }
 
-    /// Scaling would blow a column's rounding up to the size of the others, so it is dropped.
+    /// Drops the columns that vary only by rounding, which scaling would make as large as the rest.
     pub fn without_rounding(mut self, table: &Table, scale: bool) -> Self {
-        for ((&mean, spread), factor) in
-            self.means.iter().zip(&mut self.spreads).zip(&mut self.factors)
-        {
-            if scale && is_rounding(table, self.weight, mean, *spread) {
-                (*spread, *factor) = (0.0, 0.0);
+        let rounding = ROUNDING_EPSILONS * table.precision().epsilon();
+        for (column, spread) in self.spreads.iter_mut().enumerate() {
+            let is_tiny = *spread / self.weight.sqrt() <= rounding * self.means[column].abs();
+            if scale && *spread > 0.0 && is_tiny {
+                (*spread, self.factors[column]) = (0.0, 0.0);
             }
         }
         self
@@ -82,14 +81,13 @@ impl Standard {
     /// The factors, but zero for a column of no length, which would add only rounding to a product
     /// that is centred implicitly.
     pub fn sparse_factors(&self) -> Result<Vec<f64>> {
-        buffer::collect(
-            self.lengths().zip(&self.factors).map(|(length, by)| by * f64::from(length > 0.0)),
-        )
+        let columns = self.lengths().zip(&self.factors);
+        buffer::collect(columns.map(|(length, by)| by * f64::from(length > 0.0)))
     }
 
     pub fn frame(&self, columns: Range<usize>) -> Result<Frame> {
         let origin = buffer::collect(columns.clone().map(|column| self.origin(column)))?;
-        Frame::new(origin, buffer::collect(self.factors[columns].iter().copied())?)
+        Frame::new(origin, buffer::to_vec(&self.factors[columns])?)
     }
 
     /// No more eigenvalues than this can be above zero.

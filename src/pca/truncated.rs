@@ -9,7 +9,7 @@ use crate::runtime::buffer;
 use crate::stats::Columns;
 use crate::{Context, Real, Result, Table, Weights};
 
-/// Deviations stand in for variances, which could overflow. They divide by the number of rows.
+/// It holds deviations, since variances could overflow. Their divisor is `n`, not `n - 1`.
 #[derive(Debug, Clone)]
 pub struct TruncatedSvd<P> {
     /// The right singular vectors as rows, each with its largest entry positive.
@@ -41,8 +41,8 @@ pub fn truncated_svd<P: Real>(
             return Ok(0.0);
         }
         let mean: f64 = nonzero_means.iter().map(|&(at, mean)| mean * axis[at].wide()).sum();
-        // The means' shares of the mean squares add up to one at most, so one axis at most is
-        // measured: the one on which the subtraction would cancel.
+        // The variance is the mean square less the squared mean, which cancels if the mean dominates.
+        // These shares add up to one at most, so at most one axis has to be measured from the rows.
         match (mean / root_mean_square).powi(2) {
             share if share <= 0.5 => Ok(root_mean_square * (1.0 - share).sqrt()),
             _ => Ok(spread_along(context, table, &model.means, axis)? / root_rows),
@@ -50,7 +50,7 @@ pub fn truncated_svd<P: Real>(
     });
     let varying = model.column_deviations.iter().filter(|&&deviation| deviation > 0.0);
     Ok(TruncatedSvd {
-        singular_values: model.deviations.iter().map(|value| value * root_rows).collect(),
+        singular_values: buffer::collect(model.deviations.iter().map(|value| value * root_rows))?,
         deviations: deviations.collect::<Result<_>>()?,
         total_deviation: varying.fold(0.0, |total, deviation| deviation.hypot(total)),
         axes,

@@ -1,6 +1,6 @@
 //! Allocation that fails with an error instead of aborting, and hints to the memory system.
 
-use std::ops::Range;
+use std::ops::{Deref, DerefMut, Range};
 
 use bytemuck::Pod;
 use ndarray::Array2;
@@ -44,6 +44,16 @@ pub fn collect<T>(items: impl Iterator<Item = T>) -> Result<Vec<T>> {
     Ok(values)
 }
 
+pub fn to_vec<T: Copy>(values: &[T]) -> Result<Vec<T>> {
+    collect(values.iter().copied())
+}
+
+/// The values, `size` at a time, with their positions.
+pub fn pieces<T>(values: &mut [T], size: usize) -> impl Iterator<Item = (Range<usize>, &mut [T])> {
+    let pieces = values.chunks_mut(size).enumerate();
+    pieces.map(move |(index, piece)| (index * size..index * size + piece.len(), piece))
+}
+
 /// A row-major matrix of zeros.
 pub fn matrix<T: Pod>(rows: usize, columns: usize) -> Result<Array2<T>> {
     let values = zeros(rows.saturating_mul(columns))?;
@@ -79,6 +89,38 @@ pub fn bands<T>(
     let (count, columns) = matrix.dim();
     let span = move |first: usize| first..count.min(first + rows);
     (0..count).step_by(rows).map(span).zip(flat_mut(matrix).chunks_mut((rows * columns).max(1)))
+}
+
+/// Zeros that start on a cache line, so that no vector load straddles two.
+pub struct Aligned<T> {
+    storage: Vec<T>,
+    start: usize,
+    len: usize,
+}
+
+impl<T: Pod> Aligned<T> {
+    pub fn zeros(len: usize) -> Result<Self> {
+        let spare = CACHE_LINE / size_of::<T>();
+        let storage = zeros::<T>(len.saturating_add(spare))?;
+        let start = storage.as_ptr().align_offset(CACHE_LINE).min(spare);
+        Ok(Self { storage, start, len })
+    }
+}
+
+impl<T> Deref for Aligned<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        &self.storage[self.start..][..self.len]
+    }
+}
+
+impl<T> DerefMut for Aligned<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.storage[self.start..][..self.len]
+    }
 }
 
 /// Large buffers fault in several times faster on huge pages. NumPy asks for them too.

@@ -15,7 +15,7 @@ use crate::tuning::Tuning;
 use crate::{Error, Result};
 
 const POLL: Duration = Duration::from_millis(50);
-/// Fewer multiply-adds than this end before a thread would wake.
+/// A job of fewer multiply-adds than this is over before another thread could wake.
 const THREAD_WORK: f64 = 3e5;
 
 /// Notes a point in the trace. Without the feature, it is nothing.
@@ -48,8 +48,13 @@ pub struct Context {
 
 /// Cuts `0..count` into consecutive ranges of at most `size`.
 pub fn spans(count: usize, size: usize) -> impl ExactSizeIterator<Item = Range<usize>> + Send {
-    let size = size.max(1);
-    (0..count).step_by(size).map(move |start| start..count.min(start + size))
+    split(0..count, size)
+}
+
+/// Cuts a range into consecutive ones of at most `size`.
+pub fn split(all: Range<usize>, size: usize) -> impl ExactSizeIterator<Item = Range<usize>> + Send {
+    let (end, size) = (all.end, size.max(1));
+    all.step_by(size).map(move |start| start..end.min(start + size))
 }
 
 /// Lowers a flag when it is dropped.
@@ -90,7 +95,7 @@ impl Context {
         self.pool.as_ref().map_or(1, ThreadPool::current_num_threads)
     }
 
-    /// The threads for which to cut work where the cut changes no bit.
+    /// The number of threads to divide work among, where the division cannot change the result.
     pub fn width(&self) -> usize {
         #[cfg(feature = "scaling")]
         if let Some(cores) = self.pool.as_ref().and(super::trace::cores()) {
@@ -99,8 +104,8 @@ impl Context {
         self.threads()
     }
 
-    /// The size of the pieces of `count` items, among `sizes`, that gives each thread a few. Only
-    /// for a cut that changes no bit.
+    /// A piece size, within `sizes`, that gives each thread a few pieces of `count` items. It
+    /// depends on the number of threads, so use it only where the division cannot change the result.
     pub fn share(&self, count: usize, sizes: RangeInclusive<usize>) -> usize {
         count.div_ceil((4 * (self.width() - 1)).max(1)).max(*sizes.start()).min(*sizes.end())
     }
@@ -236,14 +241,11 @@ impl Context {
             while let Some(position) = queue.draw() {
                 let (piece, output) = &mut *lock(&slots[position]);
                 let outcome = self.check().and_then(|()| {
-                    let scratch = match &mut scratch {
-                        Some(scratch) => scratch,
-                        None => {
-                            let scratch = scratch.insert(new_scratch()?);
-                            mark!(Scratch);
-                            scratch
-                        }
-                    };
+                    if scratch.is_none() {
+                        scratch = Some(new_scratch()?);
+                        mark!(Scratch);
+                    }
+                    let scratch = scratch.as_mut().expect("made above");
                     work(scratch, piece.take().expect("a number is drawn once"))
                 });
                 match outcome {

@@ -1,6 +1,5 @@
 //! Threads, cancellation, progress, seeded randomness and fallible buffers.
 
-mod aligned;
 #[allow(unsafe_code)]
 pub mod buffer;
 mod context;
@@ -10,7 +9,7 @@ mod random;
 #[cfg(feature = "scaling")]
 pub mod trace;
 
-pub use aligned::Aligned;
-pub use context::{Context, Progress, spans};
+pub use buffer::Aligned;
+pub use context::{Context, Progress, spans, split};
 pub use pool::{default_threads, set_thread_limit};
 pub use random::{Random, mix};

@@ -37,11 +37,9 @@ pub fn default_threads() -> usize {
     // OpenMP allows a list, with one count for each level of nesting.
     let variable = |name| std::env::var(name).ok()?.split(',').next()?.trim().parse().ok();
     let limit = Some(LIMIT.load(Ordering::Relaxed));
-    [limit, variable("RAYON_NUM_THREADS"), variable("OMP_NUM_THREADS")]
-        .into_iter()
-        .flatten()
-        .find(|&threads| threads > 0)
-        .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
+    let choices = [limit, variable("RAYON_NUM_THREADS"), variable("OMP_NUM_THREADS")];
+    let chosen = choices.into_iter().flatten().find(|&threads| threads > 0);
+    chosen.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
 }
 
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

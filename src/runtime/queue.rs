@@ -8,7 +8,7 @@ use rayon::Scope;
 use super::pool::{self, lock};
 use crate::{Error, Result};
 
-/// Threads that each one calls in. Two rounds reach 64, and no thread spends long on calling.
+/// How many more threads each thread wakes. Two rounds reach 64, and none spends long on waking.
 const RECRUITS: usize = 8;
 
 pub(super) struct Queue {

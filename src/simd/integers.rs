@@ -328,19 +328,15 @@ mod tests {
                 let (values, row) = (bytes(D::RANGE), bytes(127));
                 let shifted = |offset: i32| {
                     let mut words = row;
-                    bytemuck::bytes_of_mut(&mut words)
-                        .iter_mut()
-                        .for_each(|byte| *byte = byte.wrapping_add(offset as u8));
+                    let bytes = bytemuck::bytes_of_mut(&mut words);
+                    bytes.iter_mut().for_each(|byte| *byte = byte.wrapping_add(offset as u8));
                     words
                 };
-                found = simd.add_u32s(
-                    found,
-                    dot.widen(dot.dot(simd.splat_u32s(0), shifted(D::OFFSET), values)),
-                );
+                let zero = simd.splat_u32s(0);
+                found = simd.add_u32s(found, dot.widen(dot.dot(zero, shifted(D::OFFSET), values)));
                 expected = Portable(simd).dot(expected, shifted(128), values);
                 let surplus = simd.splat_u32s((128 - D::OFFSET) as u32 * 0x0101_0101);
-                expected = simd
-                    .sub_u32s(expected, Portable(simd).dot(simd.splat_u32s(0), surplus, values));
+                expected = simd.sub_u32s(expected, Portable(simd).dot(zero, surplus, values));
                 found = dot.dot_pairs(found, values, row);
                 expected = Portable(simd).dot_pairs(expected, values, row);
                 assert_eq!(bytemuck::bytes_of(&found), bytemuck::bytes_of(&expected));
@@ -350,9 +346,7 @@ mod tests {
 
     #[test]
     fn every_primitive_matches_plain_integers() {
-        Level::available()
-            .into_iter()
-            .flat_map(IntegerKernel::all_at)
-            .for_each(|kernel| kernel.run(Compare));
+        let kernels = Level::available().into_iter().flat_map(IntegerKernel::all_at);
+        kernels.for_each(|kernel| kernel.run(Compare));
     }
 }

@@ -63,9 +63,8 @@ pub trait Isa: Simd {
     #[inline(always)]
     fn bits_64(self, mask: Self::m64s) -> u32 {
         let chosen = [self.select_u64s(mask, self.splat_u64s(1), self.splat_u64s(0))];
-        bytemuck::cast_slice::<_, u64>(&chosen)
-            .iter()
-            .rfold(0, |bits, &lane| bits << 1 | lane as u32)
+        let lanes = bytemuck::cast_slice::<_, u64>(&chosen);
+        lanes.iter().rfold(0, |bits, &lane| bits << 1 | lane as u32)
     }
 
     /// The first and the second halves of the pairs that `pair` gives for each lane.

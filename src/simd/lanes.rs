@@ -25,10 +25,8 @@ impl<S: Isa, T: Real> Lanes<S, T> {
     /// Loads the first [`COUNT`](Self::COUNT) values.
     #[inline(always)]
     pub fn load(simd: S, values: &[T]) -> Self {
-        Self {
-            simd,
-            raw: bytemuck::pod_read_unaligned(bytemuck::cast_slice(&values[..Self::COUNT])),
-        }
+        let bytes = bytemuck::cast_slice(&values[..Self::COUNT]);
+        Self { simd, raw: bytemuck::pod_read_unaligned(bytes) }
     }
 
     #[inline(always)]
@@ -339,19 +337,16 @@ mod tests {
         let values: Vec<f32> = (0..8 * count).map(|at| (at * at * 7 % 101) as f32).collect();
         let vectors: [_; 8] = std::array::from_fn(|at| Lanes::load(simd, &values[at * count..]));
         assert_eq!(Lanes::least_of_each(vectors), vectors.map(Lanes::least));
-        for (at, column) in
-            Lanes::transposed(simd, |lane| values.as_chunks().0[lane]).iter().enumerate()
-        {
+        let columns = Lanes::transposed(simd, |lane| values.as_chunks().0[lane]);
+        for (at, column) in columns.iter().enumerate() {
             assert!(column.values().iter().eq(values[at..4 * count].iter().step_by(4)));
         }
         for (lane, &found) in vectors[1].hadamard().values().iter().enumerate() {
             let sign = |other: usize| {
                 if (lane & other).count_ones().is_multiple_of(2) { 1.0 } else { -1.0 }
             };
-            assert_eq!(
-                found,
-                (0..count).map(|other| sign(other) * values[count + other]).sum::<f32>()
-            );
+            let expected: f32 = (0..count).map(|other| sign(other) * values[count + other]).sum();
+            assert_eq!(found, expected);
         }
         for value in (-3000..3600).map(|power| 10f32.powf(power as f32 / 100.0)).chain([0.0]) {
             let (found, root) =

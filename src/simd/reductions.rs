@@ -137,7 +137,7 @@ pub fn least_two<S: Isa>(simd: S, values: &[f32]) -> (usize, f32, f32) {
 
 /// Calls `each` with the positions in `0..count` that are `wanted`, in order.
 ///
-/// A word of verdicts comes first, so that no branch, and no store's address, waits on the data.
+/// It tests 64 positions into a bit mask first, so that no test waits on a branch or a store.
 #[inline(always)]
 pub fn for_each_wanted(
     count: usize,

@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use crate::data::{Frame, Row, UsedColumns, each_row, typed, unit_of};
 use crate::linalg::parts;
-use crate::runtime::{buffer, spans};
+use crate::runtime::{buffer, spans, split};
 use crate::{Context, Real, Result, Table, Weights};
 
 /// Statistics of the values that are not NaN, in rows of positive weight.
@@ -25,9 +25,7 @@ impl Columns {
             // One empty column is described for all of them.
             let used = UsedColumns::only(table)?;
             let narrow = Self::of_band(context, &used.table(), weights)?;
-            return Self::from_fields(|field| {
-                used.widen(buffer::collect(field(&narrow).iter().copied())?)
-            });
+            return Self::from_fields(|field| used.widen(buffer::to_vec(field(&narrow))?));
         }
         if table.is_sparse() || table.columns() <= widest {
             return Self::of_band(context, table, weights);
@@ -122,12 +120,9 @@ impl Columns {
 
     /// A frame about the means in which every column spans about one.
     pub fn frame(&self) -> Result<Frame> {
-        let scales = self
-            .lowest
-            .iter()
-            .zip(&self.highest)
-            .map(|(low, high)| unit_of(high / 2.0 - low / 2.0));
-        Frame::new(buffer::collect(self.means.iter().copied())?, buffer::collect(scales)?)
+        let ranges = self.lowest.iter().zip(&self.highest);
+        let scales = ranges.map(|(low, high)| unit_of(high / 2.0 - low / 2.0));
+        Frame::new(buffer::to_vec(&self.means)?, buffer::collect(scales)?)
     }
 }
 
@@ -150,9 +145,9 @@ fn reduce<const N: usize>(
     };
     let partials = context.map(parts(table.rows(), size, 2 * N * columns), |part| {
         let mut groups = buffer::collect((0..columns.div_ceil(GROUP)).map(new_group))?;
-        for top in part.clone().step_by(size) {
+        for span in split(part, size) {
             context.check()?;
-            let rows = weights.positive(top..part.end.min(top + size))?;
+            let rows = weights.positive(span)?;
             each_row!(table, &rows[..], |position, row| {
                 add_row(&mut groups, row, weights.of(rows[position] as usize), &step);
             });
@@ -212,9 +207,8 @@ mod tests {
         let data = Thinned::new(&cloud(203, 70, 3), 2.0);
         let (means, deviations) =
             (data.dense.mean_axis(Axis(0)).unwrap(), data.dense.std_axis(Axis(0), 0.0));
-        for (table, widest) in
-            [(data.dense.view().into(), 100), (data.dense.view().into(), 16), (data.sparse(), 16)]
-        {
+        let dense = Table::from(data.dense.view());
+        for (table, widest) in [(dense.clone(), 100), (dense, 16), (data.sparse(), 16)] {
             let context = tuned(2, |tuning| tuning.unbanded_columns = widest);
             let found = Columns::of(&context, &table, Weights::default()).unwrap();
             for column in 0..70 {

@@ -19,9 +19,8 @@ pub fn correlations(context: &Context, table: &Table) -> Result<Array2<f64>> {
     table.check_shape()?;
     let mut matrix = match table.check_finite(context) {
         Ok(()) => {
-            let moments = Moments::of::<f64>(context, table, Weights::default())?;
-            let roots = moments.scatter.diag().mapv(f64::sqrt);
-            let mut matrix = moments.scatter;
+            let mut matrix = Moments::of::<f64>(context, table, Weights::default())?.scatter;
+            let roots = buffer::collect(matrix.diag().iter().map(|square| square.sqrt()))?;
             matrix.indexed_iter_mut().for_each(|((i, j), value)| *value /= roots[i] * roots[j]);
             matrix
         }

@@ -6,7 +6,7 @@ use super::centred::Centred;
 use super::columns::Columns;
 use crate::data::{Frame, unit_of};
 use crate::error::ensure;
-use crate::linalg::syrk;
+use crate::linalg::{add_outer_product, syrk};
 use crate::runtime::buffer;
 use crate::{Context, Real, Result, Table, Weights};
 
@@ -27,24 +27,20 @@ impl Moments {
         if !weights.are_uniform() {
             table.check_finite(context)?;
         }
-        // A frame from a few rows nearly always serves, and saves two passes.
+        // An origin from a sample is nearly always close enough to the mean, and saves two passes.
         let guess = Frame::sampled_by_column(context, table, weights)?;
         let moments = Self::about::<P>(context, table, weights, &guess)?;
-        let doubtful: Vec<usize> = (0..table.columns())
-            .filter(|&column| {
-                let variance = moments.scatter[(column, column)] / moments.weight;
-                let offset =
-                    (moments.means[column] - guess.origin()[column]) * guess.scales()[column];
-                !(variance.is_finite() && variance > 1e-20 && offset * offset <= 4.0 * variance)
-            })
-            .collect();
+        let is_doubtful = |&j: &usize| {
+            let variance = moments.scatter[(j, j)] / moments.weight;
+            let offset = (moments.means[j] - guess.origin()[j]) * guess.scales()[j];
+            !(variance.is_finite() && variance > 1e-20 && offset * offset <= 4.0 * variance)
+        };
+        let doubtful = buffer::collect((0..table.columns()).filter(is_doubtful))?;
         if doubtful.is_empty() {
             return Ok(moments);
         }
         let columns = Columns::of_finite(context, table, weights)?;
-        if doubtful.iter().all(|&column| {
-            columns.spreads[column] == 0.0 && moments.scatter[(column, column)] == 0.0
-        }) {
+        if doubtful.iter().all(|&j| columns.spreads[j] == 0.0 && moments.scatter[(j, j)] == 0.0) {
             return Ok(moments);
         }
         let moments = Self::about::<f64>(context, table, weights, &columns.frame()?)?;
@@ -60,15 +56,12 @@ impl Moments {
     ) -> Result<Self> {
         let (columns, weight) = (table.columns(), weights.total(table.rows()));
         let bordered = syrk::<P>(context, &Centred { table, weights, frame, with_ones: true })?;
-        let sums = bordered.slice(s![columns, ..columns]);
+        let sums = &buffer::row(&bordered, columns)[..columns];
         let mut scatter = buffer::copy(bordered.slice(s![..columns, ..columns]))?;
-        for (mut row, sum) in scatter.rows_mut().into_iter().zip(sums) {
-            row.scaled_add(-sum / weight, &sums);
-        }
-        let means = (0..columns)
-            .map(|j| frame.origin()[j] + sums[j] / weight / frame.scales()[j])
-            .collect();
-        Ok(Self { weight, means, scales: frame.scales().to_vec(), scatter })
+        add_outer_product(&mut scatter, sums, |sum| -sum / weight);
+        let mean = |j: usize| frame.origin()[j] + sums[j] / weight / frame.scales()[j];
+        let means = buffer::collect((0..columns).map(mean))?;
+        Ok(Self { weight, means, scales: buffer::to_vec(frame.scales())?, scatter })
     }
 
     pub fn check(&self) -> Result<()> {
@@ -83,9 +76,9 @@ impl Moments {
     }
 
     /// The root of each column's sum of squared deviations.
-    pub fn spreads(&self) -> Vec<f64> {
+    pub fn spreads(&self) -> Result<Vec<f64>> {
         let squares = self.scatter.diag().into_iter().zip(&self.scales);
-        squares.map(|(square, scale)| square.max(0.0).sqrt() / scale).collect()
+        buffer::collect(squares.map(|(square, scale)| square.max(0.0).sqrt() / scale))
     }
 
     /// The scatter matrix of the columns after each is multiplied by its factor.
@@ -93,7 +86,7 @@ impl Moments {
         // A constant column's scale is arbitrary, so its ratio could overflow.
         let ratio =
             |j: usize| if self.scatter[(j, j)] > 0.0 { factors[j] / self.scales[j] } else { 0.0 };
-        let ratios: Vec<f64> = (0..factors.len()).map(ratio).collect();
+        let ratios = buffer::collect((0..factors.len()).map(ratio))?;
         let mut scatter = buffer::copy(self.scatter.view())?;
         for (mut row, own) in scatter.rows_mut().into_iter().zip(&ratios) {
             row.zip_mut_with(&aview1(&ratios), |value, other| *value = *value * own * other);
@@ -103,27 +96,16 @@ impl Moments {
 
     /// The moments of both sets of rows together (Chan, Golub and LeVeque's update).
     pub fn merged(&self, other: &Self) -> Result<Self> {
-        ensure!(
-            self.means.len() == other.means.len(),
-            "the moments have different numbers of columns"
-        );
-        let weight = self.weight + other.weight;
-        let gaps: Vec<f64> =
-            other.means.iter().zip(&self.means).map(|(theirs, ours)| theirs - ours).collect();
-        let reaches = self.spreads().into_iter().zip(other.spreads()).zip(&gaps);
-        let scales: Vec<f64> =
-            reaches.map(|((ours, theirs), gap)| unit_of(ours.max(theirs).max(gap.abs()))).collect();
+        let (columns, weight) = (self.means.len(), self.weight + other.weight);
+        ensure!(columns == other.means.len(), "the moments have different numbers of columns");
+        let by_column = |value: &dyn Fn(usize) -> f64| buffer::collect((0..columns).map(value));
+        let gaps = by_column(&|j| other.means[j] - self.means[j])?;
+        let (ours, theirs, share) = (self.spreads()?, other.spreads()?, other.weight / weight);
+        let scales = by_column(&|j| unit_of(ours[j].max(theirs[j]).max(gaps[j].abs())))?;
         let mut scatter = self.rescaled(&scales)? + other.rescaled(&scales)?;
-        let shifts = ndarray::Array1::from_shape_fn(gaps.len(), |j| gaps[j] * scales[j]);
-        for (mut row, shift) in scatter.rows_mut().into_iter().zip(&shifts) {
-            row.scaled_add(shift * self.weight * (other.weight / weight), &shifts);
-        }
-        let means = self
-            .means
-            .iter()
-            .zip(&gaps)
-            .map(|(mean, gap)| mean + gap * (other.weight / weight))
-            .collect();
+        let shifts = by_column(&|j| gaps[j] * scales[j])?;
+        add_outer_product(&mut scatter, &shifts, |shift| shift * self.weight * share);
+        let means = by_column(&|j| self.means[j] + gaps[j] * share)?;
         Ok(Self { weight, means, scales, scatter })
     }
 }
@@ -138,15 +120,13 @@ mod tests {
         let (clean, context) = (cloud(900, 5, 2), Context::serial());
         let far = &clean + 1e9;
         let of = |rows| {
-            Moments::of::<f64>(&context, &far.slice(s![rows, ..]).into(), Weights::default())
-                .unwrap()
+            let table = far.slice(s![rows, ..]).into();
+            Moments::of::<f64>(&context, &table, Weights::default()).unwrap()
         };
         let centred = &clean - &clean.mean_axis(ndarray::Axis(0)).unwrap();
         for moments in [of(0..900), of(0..1).merged(&of(1..900)).unwrap()] {
-            assert!(
-                largest_gap(&moments.rescaled(&[1.0; 5]).unwrap(), &centred.t().dot(&centred))
-                    < 1e-4
-            );
+            let scatter = moments.rescaled(&[1.0; 5]).unwrap();
+            assert!(largest_gap(&scatter, &centred.t().dot(&centred)) < 1e-4);
         }
     }
 }

@@ -3,43 +3,30 @@
 use std::ops::Range;
 
 use super::conditional::Conditional;
-use super::edges::{Edges, Links, Listed};
-use crate::runtime::{buffer, spans};
+use super::edges::{Edges, Links};
+use crate::data::CsrBuffers;
+use crate::runtime::buffer;
 use crate::{Context, Result};
 
 const PIECE_ENTRIES: usize = 1 << 15;
-/// Bands are built one by one, so that the whole transpose is never held. Each has a bit of a word.
+/// The rows are symmetrised in bands, so that the whole transpose is never held. A row's 64-bit mask
+/// says which bands it has edges into.
 const MOST_BANDS: usize = 64;
 const LEAST_BAND_ROWS: usize = 128;
 
 pub struct Affinities {
     /// The original number of each row.
     pub(super) order: Vec<u32>,
-    bands: Vec<Band>,
-    banding: Banding,
-}
-
-/// Finds a row's band by a product, which takes less time than a quotient.
-#[derive(Clone, Copy)]
-struct Banding {
-    /// A row's share of a band, in units of 2^-32.
+    /// The first row and the edges of each band.
+    bands: Vec<(usize, Edges)>,
+    /// The number of bands over the number of rows, in units of 2^-32.
     share: u64,
 }
 
-impl Banding {
-    #[inline(always)]
-    fn band_of(self, row: usize) -> usize {
-        ((row as u64 * self.share) >> 32) as usize
-    }
-
-    fn first_row(self, band: usize) -> usize {
-        ((band as u64) << 32).div_ceil(self.share) as usize
-    }
-}
-
-struct Band {
-    first: usize,
-    edges: Edges,
+/// Finds a row's band by a multiplication, which is quicker than a division.
+#[inline(always)]
+fn band_of(row: usize, share: u64) -> usize {
+    ((row as u64 * share) >> 32) as usize
 }
 
 impl Affinities {
@@ -47,25 +34,28 @@ impl Affinities {
     pub fn new(context: &Context, forward: Conditional, packed: bool) -> Result<Self> {
         let rows = forward.rows();
         let count = rows.div_ceil(LEAST_BAND_ROWS).min(MOST_BANDS);
-        let (banding, size) =
-            (Banding { share: ((count as u64) << 32) / rows as u64 }, rows.div_ceil(count));
+        let share = ((count as u64) << 32) / rows as u64;
+        let first_row = |band: usize| ((band as u64) << 32).div_ceil(share) as usize;
         let mut reaches = buffer::zeros::<u64>(rows)?;
-        context.for_each(spans(rows, size).zip(reaches.chunks_mut(size)), |(span, reaches)| {
-            for (row, reach) in span.zip(reaches) {
-                let bands = forward.row(row).0.iter().map(|&to| banding.band_of(to as usize));
-                *reach = bands.fold(0, |bits, band| bits | 1 << band);
-            }
-            Ok(())
-        })?;
+        context.for_each(
+            buffer::pieces(&mut reaches, rows.div_ceil(count)),
+            |(span, reaches)| {
+                for (row, reach) in span.zip(reaches) {
+                    let bands = forward.row(row).0.iter().map(|&to| band_of(to as usize, share));
+                    *reach = bands.fold(0, |bits, band| bits | 1 << band);
+                }
+                Ok(())
+            },
+        )?;
         let entries: usize = (0..rows).map(|row| forward.row(row).0.len()).sum();
         buffer::check_room(entries * if packed { 6 } else { 12 })?;
-        let bands = context.map(0..=banding.band_of(rows - 1), |band| {
-            let span = banding.first_row(band)..banding.first_row(band + 1).min(rows);
+        let bands = context.map(0..=band_of(rows - 1, share), |band| {
+            let (first, end) = (first_row(band), first_row(band + 1).min(rows));
             let sources = (0..rows).filter(|&row| reaches[row] >> band & 1 == 1);
-            let listed = symmetrised(&forward, span.clone(), sources)?;
-            Ok(Band { first: span.start, edges: Edges::new(&listed, span.start, rows, packed)? })
+            let listed = symmetrised(&forward, first..end, sources)?;
+            Ok((first, Edges::new(listed.view(), first, rows, packed)?))
         })?;
-        Ok(Self { order: forward.order, bands, banding })
+        Ok(Self { order: forward.order, bands, share })
     }
 
     pub fn rows(&self) -> usize {
@@ -74,24 +64,24 @@ impl Affinities {
 
     /// Rows in one piece of a pass over the entries.
     pub(super) fn piece_rows(&self) -> usize {
-        let stored: usize = self.bands.iter().map(|band| band.edges.stored()).sum();
+        let stored: usize = self.bands.iter().map(|(_, edges)| edges.stored()).sum();
         (PIECE_ENTRIES * self.rows()).div_ceil(stored.max(self.rows()))
     }
 
     /// A row's edges.
     #[inline(always)]
     pub(super) fn row(&self, row: usize) -> Links<'_> {
-        let band = &self.bands[self.banding.band_of(row)];
-        band.edges.row(row - band.first)
+        let (first, edges) = &self.bands[band_of(row, self.share)];
+        edges.row(row - first)
     }
 }
 
-/// The mean of both directions, for a span of rows. No row but the `sources` has an edge into it.
+/// `(p(j|i) + p(i|j)) / 2n` for the rows `i` of a span. Only the `sources` have edges into it.
 fn symmetrised(
     forward: &Conditional,
     span: Range<usize>,
     sources: impl Iterator<Item = usize>,
-) -> Result<Listed> {
+) -> Result<CsrBuffers<f32>> {
     let inward = buffer::collect(sources.map(|row| {
         let (columns, values) = forward.row(row);
         let [start, end] =
@@ -111,8 +101,9 @@ fn symmetrised(
         }
     }
     let outward: usize = span.clone().map(|row| forward.row(row).0.len()).sum();
-    let (mut listed, mut start) = (Listed::with_room(outward + columns.len())?, 0);
-    let share = 0.5 / forward.rows() as f32;
+    let mut listed =
+        CsrBuffers::with_capacity(span.len(), forward.rows(), outward + columns.len())?;
+    let (share, mut start) = (0.5 / forward.rows() as f32, 0);
     for (row, &end) in span.zip(&ends) {
         let backward = (&columns[start..end], &values[start..end]);
         merge(forward.row(row), backward, |to, sum| listed.push(to, sum * share));
@@ -135,9 +126,6 @@ fn merge(
         each(a[i].min(b[j]), a_values[i] * f32::from(from_a) + b_values[j] * f32::from(from_b));
         (i, j) = (i + usize::from(from_a), j + usize::from(from_b));
     }
-    a[i..]
-        .iter()
-        .zip(&a_values[i..])
-        .chain(b[j..].iter().zip(&b_values[j..]))
-        .for_each(|(&column, &value)| each(column, value));
+    let rest = a[i..].iter().zip(&a_values[i..]).chain(b[j..].iter().zip(&b_values[j..]));
+    rest.for_each(|(&column, &value)| each(column, value));
 }

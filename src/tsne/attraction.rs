@@ -13,7 +13,7 @@ use crate::{Context, Result};
 pub struct Pull<const D: usize> {
     /// The attractive half of its gradient.
     pub force: Point<D>,
-    /// The most that the force rises for each unit that the point moves.
+    /// An upper bound on the force's derivative with respect to the point's position.
     pub stiffness: f32,
 }
 

@@ -1,10 +1,10 @@
-//! Each row's own weights on other rows, before the two directions are added.
+//! The conditional probabilities `p(j|i)`, before they are symmetrised.
 
 use ndarray::{ArrayView2, ArrayViewMut2};
 
 use super::perplexity::Calibrator;
 use crate::error::ensure;
-use crate::runtime::{buffer, spans};
+use crate::runtime::buffer;
 use crate::simd::with_simd;
 use crate::{Context, Csr, Result};
 
@@ -26,23 +26,17 @@ pub(super) fn check_neighbours(
     distances: ArrayView2<f32>,
     known: usize,
 ) -> Result<()> {
-    ensure!(
-        indices.dim() == distances.dim() && !indices.is_empty(),
-        "the neighbours' indices and distances must have one shape, not empty"
-    );
-    ensure!(
-        indices.is_standard_layout() && distances.is_standard_layout(),
-        "the neighbours must be in row-major order"
-    );
+    let fit = indices.dim() == distances.dim() && !indices.is_empty();
+    ensure!(fit, "the neighbours' indices and distances must have one shape, not empty");
+    let are_row_major = indices.is_standard_layout() && distances.is_standard_layout();
+    ensure!(are_row_major, "the neighbours must be in row-major order");
     context.for_each(indices.to_slice().expect("row-major").chunks(PIECE_ENTRIES), |indices| {
         let most = with_simd!(|_| indices.iter().fold(0, |most, &index| most.max(index)));
         ensure!((most as usize) < known, "a neighbour's index is out of range");
         Ok(())
     })?;
-    ensure!(
-        distances.column(0).iter().all(|distance| distance.is_finite()),
-        "every row needs a neighbour at a finite distance"
-    );
+    let are_finite = distances.column(0).iter().all(|distance| distance.is_finite());
+    ensure!(are_finite, "every row needs a neighbour at a finite distance");
     Ok(())
 }
 
@@ -58,67 +52,58 @@ impl<'a> Conditional<'a> {
     ) -> Result<Self> {
         let (rows, count) = indices.dim();
         check_neighbours(context, indices.view(), distances.view(), rows)?;
-        ensure!(
-            !perplexities.is_empty() && perplexities.iter().all(|&value| value > 0.0),
-            "perplexity must be positive"
-        );
+        let are_positive =
+            !perplexities.is_empty() && perplexities.iter().all(|&value| value > 0.0);
+        ensure!(are_positive, "perplexity must be positive");
         let renumbered = inverse(order, rows)?;
         let (columns, values) =
             indices.into_slice().zip(distances.into_slice()).expect("row-major");
         let (mut lengths, size) = (buffer::zeros::<u32>(rows)?, PIECE_ENTRIES.div_ceil(count));
         let entries = columns.chunks_mut(size * count).zip(values.chunks_mut(size * count));
-        context.for_each(
-            spans(rows, size).zip(lengths.chunks_mut(size)).zip(entries),
-            |((span, lengths), (columns, values))| {
-                context.report("affinities", span.start, rows);
-                let (mut calibrator, mut keys) = (Calibrator::new(count), Vec::new());
-                let entries = columns.chunks_mut(count).zip(values.chunks_mut(count));
-                for (length, (columns, values)) in lengths.iter_mut().zip(entries) {
-                    with_simd!(|simd| calibrator.calibrate(simd, values, perplexities));
-                    *length = values.partition_point(|distance| distance.is_finite()) as u32;
-                    let entries = columns[..*length as usize].iter().zip(&calibrator.probabilities);
-                    keys.clear();
-                    keys.extend(entries.map(|(&index, value)| {
-                        u64::from(renumbered[index as usize]) << 32 | u64::from(value.to_bits())
-                    }));
-                    keys.sort_unstable();
-                    for ((column, value), &key) in columns.iter_mut().zip(values).zip(&keys) {
-                        (*column, *value) = ((key >> 32) as u32, f32::from_bits(key as u32));
-                    }
+        let pieces = buffer::pieces(&mut lengths, size).zip(entries);
+        context.for_each(pieces, |((span, lengths), (columns, values))| {
+            context.report("affinities", span.start, rows);
+            let (mut calibrator, mut keys) =
+                (Calibrator::new(count)?, buffer::with_capacity(count)?);
+            let entries = columns.chunks_mut(count).zip(values.chunks_mut(count));
+            for (length, (columns, values)) in lengths.iter_mut().zip(entries) {
+                with_simd!(|simd| calibrator.calibrate(simd, values, perplexities));
+                *length = values.partition_point(|distance| distance.is_finite()) as u32;
+                let entries = columns[..*length as usize].iter().zip(&calibrator.probabilities);
+                keys.clear();
+                keys.extend(entries.map(|(&index, value)| {
+                    u64::from(renumbered[index as usize]) << 32 | u64::from(value.to_bits())
+                }));
+                keys.sort_unstable();
+                for ((column, value), &key) in columns.iter_mut().zip(values).zip(&keys) {
+                    (*column, *value) = ((key >> 32) as u32, f32::from_bits(key as u32));
                 }
-                Ok(())
-            },
-        )?;
+            }
+            Ok(())
+        })?;
         let extents = order.iter().map(|&row| (row as usize * count, lengths[row as usize]));
-        Ok(Self {
-            order: buffer::collect(order.iter().copied())?,
-            extents: buffer::collect(extents)?,
-            columns,
-            values,
-        })
+        let (order, extents) = (buffer::to_vec(order)?, buffer::collect(extents)?);
+        Ok(Self { order, extents, columns, values })
     }
 
     /// Takes a square graph as it is. Its weights must be positive, and add up to its rows.
     pub fn of_graph(starts: &[u64], columns: &'a [u32], values: &'a [f32]) -> Result<Self> {
         let rows = starts.len().saturating_sub(1);
-        let graph = Csr::new(starts, columns, values, rows)?;
+        let graph = Csr::new(&Context::serial(), starts, columns, values, rows)?;
         let is_sound = |row: usize| {
             let (columns, values) = graph.row(row);
             columns.is_sorted_by(|a, b| a < b)
                 && !columns.contains(&(row as u32))
                 && values.iter().all(|value| (0.0..f32::INFINITY).contains(value))
         };
+        let is_sound = (0..rows).all(is_sound);
         ensure!(
-            (0..rows).all(is_sound),
+            is_sound,
             "a graph needs ascending columns, an empty diagonal and no negative weight"
         );
         let extents = starts.windows(2).map(|ends| (ends[0] as usize, (ends[1] - ends[0]) as u32));
-        Ok(Self {
-            order: buffer::collect(0..rows as u32)?,
-            extents: buffer::collect(extents)?,
-            columns,
-            values,
-        })
+        let (order, extents) = (buffer::collect(0..rows as u32)?, buffer::collect(extents)?);
+        Ok(Self { order, extents, columns, values })
     }
 
     pub fn rows(&self) -> usize {
@@ -135,14 +120,10 @@ impl<'a> Conditional<'a> {
 /// Each row's position in the order.
 pub(super) fn inverse(order: &[u32], rows: usize) -> Result<Vec<u32>> {
     let mut positions = buffer::filled(rows, u32::MAX)?;
-    order
-        .iter()
-        .zip(0..)
-        .filter(|&(&row, _)| (row as usize) < rows)
-        .for_each(|(&row, position)| positions[row as usize] = position);
-    ensure!(
-        order.len() == rows && !positions.contains(&u32::MAX),
-        "the order must list every row once"
-    );
+    for (&row, position) in order.iter().zip(0..).filter(|&(&row, _)| (row as usize) < rows) {
+        positions[row as usize] = position;
+    }
+    let is_complete = order.len() == rows && !positions.contains(&u32::MAX);
+    ensure!(is_complete, "the order must list every row once");
     Ok(positions)
 }

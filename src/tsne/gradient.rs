@@ -1,13 +1,12 @@
-//! The two halves of the gradient.
+//! The gradient of the divergence: an attractive and a repulsive term.
 
 use std::ops::Range;
 
 use super::affinities::Affinities;
 use super::attraction::pull;
-use super::kernel::Kernel;
 use super::map::Point;
 use super::repulsion::Repulsion;
-use crate::runtime::{buffer, spans};
+use crate::runtime::buffer;
 use crate::simd::with_simd;
 use crate::{Context, Result};
 
@@ -16,18 +15,14 @@ pub struct Gradient<const D: usize> {
     /// Not yet divided by the normaliser.
     repulsion: Vec<Point<D>>,
     pub normaliser: f64,
-    /// Of each row's attraction.
+    /// The stiffness of each row's attraction: see [`Pull`](super::attraction::Pull).
     pub stiffness: Vec<f32>,
 }
 
 impl<const D: usize> Gradient<D> {
     pub fn new(rows: usize) -> Result<Self> {
-        Ok(Self {
-            attraction: buffer::zeros(rows)?,
-            repulsion: buffer::zeros(rows)?,
-            normaliser: 1.0,
-            stiffness: buffer::zeros(rows)?,
-        })
+        let (attraction, repulsion) = (buffer::zeros(rows)?, buffer::zeros(rows)?);
+        Ok(Self { attraction, repulsion, normaliser: 1.0, stiffness: buffer::zeros(rows)? })
     }
 
     /// The whole gradient of some rows, coordinate by coordinate.
@@ -43,25 +38,23 @@ impl<const D: usize> Gradient<D> {
     pub fn refresh(
         &mut self,
         context: &Context,
-        kernel: Kernel,
-        (affinities, repulsion): (&Affinities, &mut Repulsion),
+        affinities: &Affinities,
+        repulsion: &mut Repulsion,
         map: &[Point<D>],
     ) -> Result<()> {
-        let size = context.share(map.len(), 64..=affinities.piece_rows());
-        let outputs = self.attraction.chunks_mut(size).zip(self.stiffness.chunks_mut(size));
+        let (kernel, size) =
+            (repulsion.kernel, context.share(map.len(), 64..=affinities.piece_rows()));
+        let pieces =
+            buffer::pieces(&mut self.attraction, size).zip(self.stiffness.chunks_mut(size));
         let attract = || {
-            context.for_each(
-                spans(map.len(), size).zip(outputs),
-                |(rows, (forces, stiffnesses))| {
-                    with_simd!(|simd| for ((row, force), stiffness) in
-                        rows.zip(forces).zip(stiffnesses)
-                    {
-                        let pull = pull(simd, kernel, map[row], affinities.row(row), map);
-                        (*force, *stiffness) = (pull.force, pull.stiffness);
-                    });
-                    Ok(())
-                },
-            )
+            context.for_each(pieces, |((rows, forces), stiffnesses)| {
+                let rows = rows.zip(forces).zip(stiffnesses);
+                with_simd!(|simd| for ((row, force), stiffness) in rows {
+                    let pull = pull(simd, kernel, map[row], affinities.row(row), map);
+                    (*force, *stiffness) = (pull.force, pull.stiffness);
+                });
+                Ok(())
+            })
         };
         // Side by side, so that the attraction fills the time that the mesh spends on one thread.
         (self.normaliser, ()) =

@@ -19,7 +19,7 @@ impl Kernel {
         Self { dof, exponent: (dof + 1.0) / 2.0, inverse_dof: dof.recip() }
     }
 
-    /// The squared distance over which the kernel bends.
+    /// The squared distance over which the kernel changes much.
     pub fn squared_width(self) -> f32 {
         self.dof / self.exponent.max(1.0)
     }
@@ -35,10 +35,9 @@ impl Kernel {
         let mut q = one;
         for axis in 0..D {
             offsets[axis] = point[axis] - others[axis];
-            q = offsets[axis].mul_add(
-                if self.dof == 1.0 { offsets[axis] } else { offsets[axis] * self.inverse_dof },
-                q,
-            );
+            let scaled =
+                if self.dof == 1.0 { offsets[axis] } else { offsets[axis] * self.inverse_dof };
+            q = offsets[axis].mul_add(scaled, q);
         }
         (offsets, q)
     }
@@ -55,7 +54,7 @@ impl Kernel {
         (weight, weight * inverse)
     }
 
-    /// What turns the gradient of a sum of `w` into the sum of forces.
+    /// The factor that turns the gradient of a sum of `w` into the sum of the forces.
     pub fn force_per_slope(self) -> f32 {
         -self.dof / (2.0 * self.exponent)
     }
@@ -93,24 +92,21 @@ impl Split {
     /// The smooth part at a squared distance.
     pub fn smooth(&self, squared: f64) -> f64 {
         let q = 1.0 + squared / f64::from(self.kernel.dof);
+        let horner = |at| self.weight.iter().rfold(0.0, |sum, &term| sum * at + f64::from(term));
         match q * f64::from(self.inverse_edge) - 1.0 {
-            inside if inside < 0.0 => self
-                .weight
-                .iter()
-                .rfold(0.0, |value, &coefficient| value * inside + f64::from(coefficient)),
+            inside if inside < 0.0 => horner(inside),
             _ if self.kernel.dof == 1.0 => q.recip(),
             _ => q.powf(-f64::from(self.kernel.exponent)),
         }
     }
 
-    /// The sharp part of [`Kernel::weights`].
+    /// The sharp part of what [`Kernel::weights`] gave for `q`.
     #[inline(always)]
-    pub fn sharp<S: Isa>(&self, q: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
+    pub fn sharp<S: Isa>(&self, q: Lanes<S>, whole: (Lanes<S>, Lanes<S>)) -> (Lanes<S>, Lanes<S>) {
         let (inside, zero) =
             (q.mul_add(q.constant(self.inverse_edge), q.constant(-1.0)), q.constant(0.0));
-        let (weight, force) = self.kernel.weights(q);
-        let (weight, force) =
-            (weight - inside.polynomial(self.weight), force - inside.polynomial(self.force));
+        let weight = whole.0 - inside.polynomial(self.weight);
+        let force = whole.1 - inside.polynomial(self.force);
         (inside.if_below(zero, weight, zero), inside.if_below(zero, force, zero))
     }
 }

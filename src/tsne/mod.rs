@@ -1,5 +1,5 @@
-//! t-SNE in separate steps: [`Conditional`] weights from neighbours, an [`Optimiser`] that moves a [`State`]
-//! to any step, and a [`Placer`] for new rows.
+//! t-SNE in separate steps: [`Conditional`] weights from neighbours, an [`Optimiser`] that moves a
+//! [`State`] to any step, and a [`Placer`] for new rows.
 
 mod affinities;
 mod attraction;
@@ -14,7 +14,6 @@ mod options;
 mod perplexity;
 mod placement;
 mod repulsion;
-mod state;
 mod step;
 
 pub use conditional::Conditional;
@@ -23,4 +22,4 @@ pub use optimiser::Optimiser;
 pub use options::{EARLY_STEPS, Options, Phase, Valid};
 pub use placement::Placer;
 pub use repulsion::Repulsion;
-pub use state::State;
+pub use step::State;

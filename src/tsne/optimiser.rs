@@ -4,12 +4,10 @@ use super::affinities::Affinities;
 use super::attraction::divergence;
 use super::conditional::{Conditional, inverse};
 use super::gradient::Gradient;
-use super::kernel::Kernel;
 use super::map::{Point, check_map};
 use super::options::{EARLY_STEPS, Valid};
 use super::repulsion::Repulsion;
-use super::state::{State, reordered};
-use super::step::{recentre, step};
+use super::step::{State, recentre, reordered, step};
 use crate::runtime::{buffer, spans};
 use crate::{Context, Result};
 
@@ -21,7 +19,6 @@ const REPORTING_ANGLE: f32 = 0.15;
 pub struct Optimiser {
     affinities: Affinities,
     options: Valid,
-    kernel: Kernel,
     repulsion: Repulsion,
     brisk: bool,
 }
@@ -29,13 +26,9 @@ pub struct Optimiser {
 impl Optimiser {
     pub fn new(context: &Context, forward: Conditional, options: Valid) -> Result<Self> {
         let brisk = options.is_brisk(&context.tuning, forward.rows());
-        Ok(Self {
-            affinities: Affinities::new(context, forward, brisk)?,
-            options,
-            kernel: Kernel::new(options.dof as f32),
-            repulsion: Repulsion::new(options.dof as f32, options.angle as f32),
-            brisk,
-        })
+        let affinities = Affinities::new(context, forward, brisk)?;
+        let repulsion = Repulsion::new(options.dof as f32, options.angle as f32);
+        Ok(Self { affinities, options, repulsion, brisk })
     }
 
     /// The learning rate after the early steps, in scikit-learn's units.
@@ -51,13 +44,12 @@ impl Optimiser {
         state: &mut State<D>,
         until: usize,
     ) -> Result<bool> {
-        let (rows, kernel) = (self.affinities.rows(), self.kernel);
+        let rows = self.affinities.rows();
         let mut local = state.reordered(&self.affinities.order)?;
         let (mut gradient, mut converged) = (Gradient::new(rows)?, false);
         while local.steps < until && !converged {
             context.report("t-SNE", local.steps, until);
-            let forces = (&self.affinities, &mut self.repulsion);
-            gradient.refresh(context, kernel, forces, &local.positions)?;
+            gradient.refresh(context, &self.affinities, &mut self.repulsion, &local.positions)?;
             if local.steps > EARLY_STEPS && local.steps.is_multiple_of(STEPS_BETWEEN_CHECKS) {
                 converged = self.has_converged(context, &mut local, &gradient)?;
             }
@@ -76,7 +68,7 @@ impl Optimiser {
         state: &mut State<D>,
         gradient: &Gradient<D>,
     ) -> Result<bool> {
-        let (kernel, map) = (self.kernel, &state.positions);
+        let (kernel, map) = (self.repulsion.kernel, &state.positions);
         let divergence = divergence(context, kernel, &self.affinities, map, gradient.normaliser)?;
         if divergence < state.least_divergence {
             (state.least_divergence, state.best_step) = (divergence, state.steps);
@@ -85,22 +77,18 @@ impl Optimiser {
             let slopes = gradient.slopes(rows, self.options.exaggeration as f32);
             Ok(slopes.map(|slope| f64::from(slope).powi(2)).sum::<f64>())
         })?;
-        Ok(state.steps.saturating_sub(state.best_step) > self.options.patience
-            || f64::from(self.options.gradient_factor()) * squares.iter().sum::<f64>().sqrt()
-                <= self.options.min_grad_norm)
+        let norm = f64::from(self.options.gradient_factor()) * squares.iter().sum::<f64>().sqrt();
+        let stalled = state.steps.saturating_sub(state.best_step);
+        Ok(stalled > self.options.patience || norm <= self.options.min_grad_norm)
     }
 
     /// The Kullback-Leibler divergence of a map from the affinities.
-    pub fn divergence<const D: usize>(
-        &self,
-        context: &Context,
-        positions: &[Point<D>],
-    ) -> Result<f64> {
-        let map = reordered(positions, &self.affinities.order)?;
+    pub fn divergence<const D: usize>(&self, context: &Context, map: &[Point<D>]) -> Result<f64> {
+        let map = reordered(map, &self.affinities.order)?;
         let angle = (self.options.angle as f32).min(REPORTING_ANGLE);
-        let mut repulsion = Repulsion::new(self.kernel.dof, angle);
+        let mut repulsion = Repulsion::new(self.options.dof as f32, angle);
         let normaliser = repulsion.repel(context, &map, &mut buffer::zeros(map.len())?)?;
-        divergence(context, self.kernel, &self.affinities, &map, normaliser)
+        divergence(context, repulsion.kernel, &self.affinities, &map, normaliser)
     }
 }
 

@@ -3,9 +3,9 @@
 //! The first [`EARLY_STEPS`] exaggerate the attraction, so that clusters form and pass through
 //! each other while the map is small. The rest let it spread, with more momentum.
 //!
-//! A large map may go at a brisk pace. It spreads with little friction, each row's step scaled by
-//! the stiffness of its own edges. Its exaggeration eases off as it starts to spread: let go at
-//! once, the map would fly apart so fast that a curve of rows would tear.
+//! A large map may follow a shorter, *brisk* schedule. It has a high momentum, and divides each row's
+//! step by the stiffness of its own edges. Its exaggeration falls gradually: removed at once, it
+//! would let the map expand so fast that a curve of rows would break.
 
 use std::ops::{Deref, Range};
 
@@ -20,14 +20,14 @@ const EARLY_MOMENTUM: f32 = 0.8;
 const MOMENTUM: f32 = 0.9;
 /// At a brisk pace, the early steps over which the exaggeration falls geometrically.
 const EASING: Range<usize> = 175..225;
-/// The steps for which a map of up to 100,000 rows then spreads, and those that each doubling adds.
+/// The steps that follow the easing for up to 100,000 rows, and those that each doubling of rows adds.
 const SPREADING_STEPS: usize = 135;
 const STEPS_PER_DOUBLING: usize = 15;
-/// More would spread the map sooner, but its inertia would pull branches off their trunks.
+/// More momentum would spread the map sooner, but would detach the branches of tree-shaped data.
 const SPREADING_MOMENTUM: f32 = 0.972;
 /// A rate up to this, in scikit-learn's units, is taken as given however few the rows are.
 const GENTLE_RATE: f64 = 10.0;
-/// The steps that scikit-learn takes, and that a rate chosen for it counts on.
+/// The steps that scikit-learn takes. A rate that was chosen for scikit-learn needs as many.
 const SLOW_STEPS: usize = 1000;
 
 #[derive(Debug, Clone, Copy)]
@@ -108,7 +108,7 @@ fn doublings(rows: usize) -> f64 {
 }
 
 impl Valid {
-    /// Lighter tails and weaker attraction give maps that it overshoots.
+    /// Whether to follow the brisk schedule. It overshoots with lighter tails or weaker attraction.
     pub fn is_brisk(&self, tuning: &Tuning, rows: usize) -> bool {
         self.shortcuts
             && self.learning_rate.is_none()
@@ -142,16 +142,15 @@ impl Valid {
     /// and a slower rate takes longer over it.
     pub fn default_steps(&self, tuning: &Tuning, rows: usize) -> usize {
         if self.is_brisk(tuning, rows) {
-            return EASING.end
-                + SPREADING_STEPS
-                + STEPS_PER_DOUBLING * doublings(rows).round() as usize;
+            let extra = STEPS_PER_DOUBLING * doublings(rows).round() as usize;
+            return EASING.end + SPREADING_STEPS + extra;
         }
         let steps = 600 + 10 * (10.0 * doublings(rows)).round_ties_even() as usize;
         let Phase { exaggeration, rate, .. } = self.phase(EARLY_STEPS, rows, false);
         if rate < rows as f32 / exaggeration { steps.max(SLOW_STEPS) } else { steps }
     }
 
-    /// What scikit-learn's gradient has, and ours leaves out.
+    /// The constant factor `2 (dof + 1) / dof`, which scikit-learn's gradient has and ours leaves out.
     pub fn gradient_factor(&self) -> f32 {
         let dof = self.dof as f32;
         2.0 * (dof + 1.0) / dof

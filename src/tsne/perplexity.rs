@@ -1,10 +1,12 @@
 //! One row's distances turned into probabilities of a given perplexity.
 
-use crate::simd::{Isa, Lanes, MOST_LANES};
+use crate::Result;
+use crate::runtime::buffer;
+use crate::simd::{Isa, Lanes, MOST_LANES, add_scaled};
 
 const TOLERANCE: f32 = 1e-5;
 const MOST_STEPS: usize = 100;
-/// An exponent that leaves nothing.
+/// Exponents are capped at this, where the weight is zero anyway, so that none is infinite.
 const FAR: f32 = 1e3;
 
 /// Buffers for rows of one length.
@@ -15,9 +17,9 @@ pub struct Calibrator {
 }
 
 impl Calibrator {
-    pub fn new(count: usize) -> Self {
-        let zeros = vec![0.0; count.next_multiple_of(MOST_LANES)];
-        Self { squares: zeros.clone(), weights: zeros.clone(), probabilities: zeros }
+    pub fn new(count: usize) -> Result<Self> {
+        let zeros = || buffer::zeros(count.next_multiple_of(MOST_LANES));
+        Ok(Self { squares: zeros()?, weights: zeros()?, probabilities: zeros()? })
     }
 
     /// Sets `probabilities` to the mean of the Gaussians with these perplexities. The distances
@@ -27,7 +29,7 @@ impl Calibrator {
         let distances = &distances[..distances.partition_point(|distance| distance.is_finite())];
         self.probabilities.fill(0.0);
         for &perplexity in perplexities {
-            // Measuring from the nearest, in units of a typical one, puts every scale near one.
+            // Subtracting the least square and dividing by a typical one keeps the precision near one.
             let excess =
                 |distance: f32| f64::from(distance).powi(2) - f64::from(distances[0]).powi(2);
             let typical = excess(distances[(perplexity as usize).min(distances.len() - 1)]);
@@ -37,10 +39,7 @@ impl Calibrator {
                 *square = (excess(distance) * inverse).min(1e30) as f32
             });
             let share = self.search(simd, perplexity.ln()).recip() / perplexities.len() as f32;
-            self.probabilities
-                .iter_mut()
-                .zip(&self.weights)
-                .for_each(|(total, weight)| *total += weight * share);
+            add_scaled(&mut self.probabilities, &self.weights, share);
         }
     }
 
@@ -52,21 +51,15 @@ impl Calibrator {
         let (mut low, mut high, mut guess, mut total) = (-75f32, 75f32, 1f32, 1.0);
         for _ in 0..MOST_STEPS {
             let (precision, mut sums) = (guess.exp(), [zero; 3]);
-            for (squares, weights) in
-                self.squares.chunks_exact(lanes).zip(self.weights.chunks_exact_mut(lanes))
-            {
+            let outs = self.weights.chunks_exact_mut(lanes);
+            for (squares, out) in self.squares.chunks_exact(lanes).zip(outs) {
                 let power = (Lanes::load(simd, squares) * precision).min(zero.constant(FAR));
-                let weight = power.if_below(
-                    zero.constant(60.0),
-                    (power * -std::f32::consts::LOG2_E).exp2(),
-                    zero,
-                );
-                weight.store(weights);
-                sums = [
-                    sums[0] + weight,
-                    weight.mul_add(power, sums[1]),
-                    (weight * power).mul_add(power, sums[2]),
-                ];
+                let weight = (power * -std::f32::consts::LOG2_E).exp2();
+                let weight = power.if_below(zero.constant(60.0), weight, zero);
+                weight.store(out);
+                sums[0] += weight;
+                sums[1] = weight.mul_add(power, sums[1]);
+                sums[2] = (weight * power).mul_add(power, sums[2]);
             }
             total = sums[0].sum();
             let mean = sums[1].sum() / total;

@@ -1,4 +1,4 @@
-//! New rows on a fitted map. Each descends its own divergence against the map, which stays still.
+//! New rows on a fitted map. Each minimises its own divergence while the map stays fixed.
 
 use ndarray::ArrayView2;
 
@@ -10,7 +10,7 @@ use super::map::{Point, check_map};
 use super::options::Valid;
 use super::perplexity::Calibrator;
 use super::repulsion::{Field, Repulsion};
-use crate::runtime::{buffer, spans};
+use crate::runtime::buffer;
 use crate::simd::{Isa, with_simd};
 use crate::{Context, Result};
 
@@ -46,84 +46,61 @@ impl<const D: usize> Placer<D> {
         indices: ArrayView2<u32>,
         distances: ArrayView2<f32>,
     ) -> Result<Vec<Point<D>>> {
-        let (Self { map, field, options }, (rows, count)) = (self, indices.dim());
-        check_neighbours(context, indices, distances, map.len())?;
-        let mut placed = buffer::zeros(rows)?;
-        context.map_with(
-            spans(rows, PIECE_ROWS).zip(placed.chunks_mut(PIECE_ROWS)),
-            || Ok(Calibrator::new(count)),
-            |calibrator, (span, placed)| {
-                context.report("placing", span.start, rows);
-                for (row, placed) in span.zip(placed) {
-                    let (mut indices, distances) = (
-                        indices.row(row).to_vec(),
-                        distances.row(row).to_slice().expect("row-major"),
-                    );
-                    indices.resize(calibrator.probabilities.len(), 0);
-                    *placed = with_simd!(|simd| if is_copy(distances) {
-                        map[indices[0] as usize]
-                    } else {
-                        calibrator.calibrate(
-                            simd,
-                            distances,
-                            &[PERPLEXITY.min(count as f32 / 2.0)],
-                        );
-                        descend(simd, (&indices, &calibrator.probabilities), map, field, options)
-                    });
-                }
-                Ok(())
-            },
-        )?;
+        let (rows, count) = indices.dim();
+        check_neighbours(context, indices, distances, self.map.len())?;
+        let (mut placed, perplexity) = (buffer::zeros(rows)?, PERPLEXITY.min(count as f32 / 2.0));
+        let (pieces, scratch) =
+            (buffer::pieces(&mut placed, PIECE_ROWS), || Calibrator::new(count));
+        context.map_with(pieces, scratch, |calibrator, (span, placed)| {
+            context.report("placing", span.start, rows);
+            for (row, placed) in span.zip(placed) {
+                let distances = distances.row(row).to_slice().expect("row-major");
+                let mut indices = indices.row(row).to_vec();
+                indices.resize(calibrator.probabilities.len(), 0);
+                *placed = with_simd!(|simd| if is_copy(distances) {
+                    self.map[indices[0] as usize]
+                } else {
+                    calibrator.calibrate(simd, distances, &[perplexity]);
+                    self.descend(simd, &indices, &calibrator.probabilities)
+                });
+            }
+            Ok(())
+        })?;
         Ok(placed)
+    }
+
+    /// Finds the position of a row that has these weights on these rows of the map.
+    #[inline(always)]
+    fn descend<S: Isa>(&self, simd: S, indices: &[u32], weights: &[f32]) -> Point<D> {
+        // Start on the neighbours' weighted medoid. Their mean could lie between two groups.
+        let neighbours = || {
+            let weighted = indices.iter().zip(weights).filter(|&(_, &weight)| weight > 0.0);
+            weighted.map(|(&index, &weight)| (self.map[index as usize], weight))
+        };
+        let remoteness = |from: Point<D>| -> f32 {
+            let squared = |to: Point<D>| (0..D).map(|at| (from[at] - to[at]).powi(2)).sum::<f32>();
+            neighbours().map(|(to, weight)| weight * squared(to).sqrt()).sum()
+        };
+        let starts = neighbours().map(|(point, _)| (remoteness(point), point));
+        let mut point = starts.min_by(|a, b| a.0.total_cmp(&b.0)).map_or([0.0; D], |start| start.1);
+        let (kernel, links) = (Kernel::new(self.options.dof as f32), Links::new(indices, weights));
+        let (exaggeration, mut velocity) =
+            (EXAGGERATION * self.options.exaggeration as f32, [0.0; D]);
+        for _ in 0..STEPS {
+            let attraction = pull(simd, kernel, point, links, &self.map).force;
+            let effect = self.field.probe(simd, point, None);
+            for axis in 0..D {
+                let repulsion = effect.force[axis] / (exaggeration * effect.weight.max(1e-6));
+                velocity[axis] = MOMENTUM * velocity[axis] - RATE * (attraction[axis] - repulsion);
+                point[axis] += velocity[axis];
+            }
+        }
+        point
     }
 }
 
-/// Whether a row is its nearest neighbour, but for rounding in whatever made it.
+/// Whether a row equals its nearest neighbour, up to rounding in the steps that produced it.
 fn is_copy(distances: &[f32]) -> bool {
     let typical = distances[distances.iter().filter(|distance| distance.is_finite()).count() / 2];
     distances[0] <= COPY_SHARE * typical
-}
-
-#[inline(always)]
-fn descend<S: Isa, const D: usize>(
-    simd: S,
-    row: (&[u32], &[f32]),
-    map: &[Point<D>],
-    field: &Field<D>,
-    options: &Valid,
-) -> Point<D> {
-    // Start on the neighbour that is nearest the others, never in the gap between two groups.
-    let neighbours = || {
-        row.0
-            .iter()
-            .zip(row.1)
-            .filter(|&(_, &weight)| weight > 0.0)
-            .map(|(&index, &weight)| (map[index as usize], weight))
-    };
-    let remoteness = |from: Point<D>| -> f32 {
-        neighbours()
-            .map(|(to, weight)| {
-                weight * (0..D).map(|axis| (from[axis] - to[axis]).powi(2)).sum::<f32>().sqrt()
-            })
-            .sum()
-    };
-    let start = neighbours()
-        .map(|(point, _)| (remoteness(point), point))
-        .min_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut point, mut velocity) = (start.map_or([0.0; D], |start| start.1), [0.0; D]);
-    let exaggeration = EXAGGERATION * options.exaggeration as f32;
-    let links = Links::new(row.0, row.1);
-    for _ in 0..STEPS {
-        let (attraction, effect) = (
-            pull(simd, Kernel::new(options.dof as f32), point, links, map).force,
-            field.probe(simd, point, None),
-        );
-        for axis in 0..D {
-            let gradient =
-                attraction[axis] - effect.force[axis] / (exaggeration * effect.weight.max(1e-6));
-            velocity[axis] = MOMENTUM * velocity[axis] - RATE * gradient;
-            point[axis] += velocity[axis];
-        }
-    }
-    point
 }

@@ -1,22 +1,54 @@
-//! One step of gradient descent, with momentum and a gain for each coordinate.
+//! The state of the descent, and one step of it, with momentum and a gain for each coordinate.
 
 use super::gradient::Gradient;
 use super::map::Point;
 use super::options::Phase;
-use super::state::State;
-use crate::runtime::spans;
+use crate::error::ensure;
+use crate::runtime::buffer;
 use crate::simd::with_simd;
 use crate::{Context, Result};
 
 const LEAST_GAIN: f32 = 0.01;
-/// A gain times its row's stiffness. Two rows on one edge are stable up to one plus the momentum.
+/// A row's gain is this over its stiffness. Two rows on one edge are stable up to `1 + momentum`.
 const BOLDNESS: f32 = 1.9;
-/// Stands for the repulsion's stiffness, and keeps a row that has lost its neighbours from bolting.
+/// Added to a row's stiffness. It stands in for the repulsion's, and bounds the gain of a row that is
+/// far from all its neighbours.
 const LEAST_STIFFNESS: f32 = 0.04;
-/// The momentum of a map that has overshot, and is climbing.
+/// The momentum while the map has overshot and the divergence is rising.
 const BRAKING: f32 = 0.7;
 const LONGEST_STEP: f32 = 5.0;
 const PIECE_ROWS: usize = 1024;
+
+/// Everything that one step hands to the next, in the rows' original order.
+#[derive(Debug, Clone, PartialEq)]
+pub struct State<const D: usize> {
+    pub positions: Vec<Point<D>>,
+    pub velocities: Vec<Point<D>>,
+    pub gains: Vec<Point<D>>,
+    pub steps: usize,
+    pub least_divergence: f64,
+    pub best_step: usize,
+}
+
+impl<const D: usize> State<D> {
+    pub fn new(positions: Vec<Point<D>>) -> Result<Self> {
+        let (rows, least_divergence) = (positions.len(), f64::MAX);
+        let (velocities, gains) = (buffer::zeros(rows)?, buffer::filled(rows, [1.0; D])?);
+        Ok(Self { positions, velocities, gains, steps: 0, least_divergence, best_step: 0 })
+    }
+
+    pub(super) fn reordered(&self, order: &[u32]) -> Result<Self> {
+        let [positions, velocities, gains] =
+            [&self.positions, &self.velocities, &self.gains].map(|points| reordered(points, order));
+        Ok(Self { positions: positions?, velocities: velocities?, gains: gains?, ..*self })
+    }
+}
+
+pub fn reordered<const D: usize>(points: &[Point<D>], order: &[u32]) -> Result<Vec<Point<D>>> {
+    let (rows, expected) = (points.len(), order.len());
+    ensure!(rows == expected, "the map has {rows} rows, but the affinities have {expected}");
+    buffer::collect(order.iter().map(|&row| points[row as usize]))
+}
 
 pub fn step<const D: usize>(
     context: &Context,
@@ -24,13 +56,13 @@ pub fn step<const D: usize>(
     gradient: &Gradient<D>,
     phase: Phase,
 ) -> Result<()> {
-    let (Phase { exaggeration, rate, by_stiffness, .. }, rows) = (phase, state.positions.len());
+    let Phase { exaggeration, rate, by_stiffness, .. } = phase;
     let brakes = by_stiffness && set_gains(context, state, gradient, phase)? > 0.0;
     let momentum = if brakes { BRAKING } else { phase.momentum };
     let moving =
         state.positions.chunks_mut(PIECE_ROWS).zip(state.velocities.chunks_mut(PIECE_ROWS));
-    let pieces = spans(rows, PIECE_ROWS).zip(moving.zip(state.gains.chunks_mut(PIECE_ROWS)));
-    context.for_each(pieces, |(span, ((positions, velocities), gains))| {
+    let pieces = buffer::pieces(&mut state.gains, PIECE_ROWS).zip(moving);
+    context.for_each(pieces, |((span, gains), (positions, velocities))| {
         with_simd!(|_| {
             let coordinates =
                 velocities.as_flattened_mut().iter_mut().zip(gains.as_flattened_mut());
@@ -55,8 +87,8 @@ pub fn step<const D: usize>(
     Ok(())
 }
 
-/// Sets each gain from its row's stiffness, as Jacobi's method does. Returns the slope along the
-/// last step and the next together, in which a row that only swings to and fro cancels out.
+/// Sets each gain from its row's stiffness: a Jacobi preconditioner. Returns the divergence's slope
+/// along the sum of the last step and the next, in which a row that only oscillates cancels out.
 fn set_gains<const D: usize>(
     context: &Context,
     state: &mut State<D>,
@@ -64,8 +96,7 @@ fn set_gains<const D: usize>(
     phase: Phase,
 ) -> Result<f64> {
     let (rows, velocities) = (state.positions.len(), &state.velocities);
-    let pieces = spans(rows, PIECE_ROWS).zip(state.gains.chunks_mut(PIECE_ROWS));
-    let climbs = context.map(pieces, |(span, gains)| {
+    let climbs = context.map(buffer::pieces(&mut state.gains, PIECE_ROWS), |(span, gains)| {
         for (gain, stiffness) in gains.iter_mut().zip(&gradient.stiffness[span.clone()]) {
             *gain = [BOLDNESS / (stiffness * rows as f32 + LEAST_STIFFNESS); D];
         }
@@ -78,15 +109,12 @@ fn set_gains<const D: usize>(
     Ok(climbs.iter().sum())
 }
 
-/// Keeps the median of a few rows at zero. A map that shrinks about any other point runs out of
-/// float32 digits, and the mean would follow a far outlier.
+/// Moves the median of a few rows to zero. A map that shrinks about any other point would run out of
+/// float32 precision, and the mean would follow a far outlier.
 pub fn recentre<const D: usize>(context: &Context, positions: &mut [Point<D>]) -> Result<()> {
     let centre: Point<D> = std::array::from_fn(|axis| {
-        let mut values: Vec<f32> = positions
-            .iter()
-            .step_by(positions.len().div_ceil(127))
-            .map(|point| point[axis])
-            .collect();
+        let sample = positions.iter().step_by(positions.len().div_ceil(127));
+        let mut values: Vec<f32> = sample.map(|point| point[axis]).collect();
         let middle = values.len() / 2;
         *values.select_nth_unstable_by(middle, f32::total_cmp).1
     });

@@ -17,8 +17,7 @@ impl Means {
 
     /// Zero for a row that is alone in its cluster, or at distance zero from two clusters.
     pub fn silhouette(self) -> f64 {
-        Some((self.other - self.own) / self.other.max(self.own))
-            .filter(|value| value.is_finite())
-            .unwrap_or(0.0)
+        let width = (self.other - self.own) / self.other.max(self.own);
+        if width.is_finite() { width } else { 0.0 }
     }
 }

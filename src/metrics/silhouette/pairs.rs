@@ -4,9 +4,8 @@ use super::means::Means;
 use crate::data::Frame;
 use crate::metrics::clusters::Clusters;
 use crate::runtime::buffer;
-use crate::search::{
-    Block, Clumps, Manhattan, Packed, SquaredByDifference, SquaredByProduct, fill, sweep,
-};
+use crate::search::{Block, Clumps, Packed, fill, sweep};
+use crate::search::{Manhattan, SquaredByDifference, SquaredByProduct};
 use crate::simd::{Isa, Lanes, with_simd};
 use crate::{Context, Real, Result, Table};
 
@@ -39,7 +38,7 @@ pub fn from_pairs<P: Real>(
     let (frames, homes) = frames(context, table, frame, members.count())?;
     // For each cluster, its rows in each frame.
     let pack = |cluster| {
-        let mut rows = buffer::collect(members.of(cluster).iter().copied())?;
+        let mut rows = buffer::to_vec(members.of(cluster))?;
         rows.sort_by_key(|&row| homes[row as usize]);
         let pack = |rows: &[u32]| {
             let frame = &frames[homes[rows[0] as usize]];
@@ -61,7 +60,7 @@ pub fn from_pairs<P: Real>(
         block.stage(table, rows, frame);
         let own = |position: usize| codes[rows[position] as usize] as usize;
         let visitors = match form {
-            Pairs::Manhattan => vec![(0..rows.len()).collect(); members.count()],
+            Pairs::Manhattan => buffer::filled(members.count(), (0..rows.len()).collect())?,
             _ => visitors(clusters, &means, block, own)?,
         };
         let mut found = vec![Means::UNKNOWN; rows.len()];
@@ -90,7 +89,7 @@ pub fn from_pairs<P: Real>(
     Ok(out)
 }
 
-/// The whole table's frame and one about each clump, and the number of each row's frame.
+/// The whole table's frame, then one centred on each clump; and which of them each row uses.
 fn frames(
     context: &Context,
     table: &Table,
@@ -108,7 +107,7 @@ fn frames(
     Ok((frames, homes))
 }
 
-/// For each cluster, the block's rows that belong to it or may have it as their nearest other.
+/// For each cluster, the block's rows that belong to it or may have it as their nearest other cluster.
 ///
 /// A row's mean distance to a cluster is at least its distance to the cluster's mean, and at most
 /// the root of its mean squared distance.
@@ -118,24 +117,18 @@ fn visitors<T: Real>(
     block: &Block<T>,
     own: impl Fn(usize) -> usize,
 ) -> Result<Vec<Vec<usize>>> {
-    let (count, mut squares) =
-        (clusters.members.count(), buffer::zeros(block.rows() * means.padded())?);
+    let (spreads, mut squares) = (&clusters.spreads, buffer::zeros(block.rows() * means.padded())?);
     fill(SquaredByDifference, block, means, &mut squares);
-    let variances: Vec<f64> = (0..count)
-        .map(|cluster| clusters.spreads[cluster].squares / clusters.members.size(cluster))
-        .collect();
-    let mut visitors = vec![Vec::new(); count];
+    let variances = buffer::collect(spreads.iter().map(|spread| spread.squares / spread.size))?;
+    let mut visitors = buffer::filled(spreads.len(), Vec::new())?;
     for (position, squares) in squares.chunks_exact(means.padded()).enumerate() {
-        let others = (0..count).filter(|&cluster| cluster != own(position));
-        let least = others
-            .map(|cluster| squares[cluster].wide() + variances[cluster])
-            .fold(f64::INFINITY, f64::min);
-        let limit = (1.001 * least.sqrt()
-            + 8.0 * (T::epsilon() * block.norms[position].sqrt()).wide())
-        .powi(2);
-        for cluster in (0..count)
-            .filter(|&cluster| cluster == own(position) || squares[cluster].wide() <= limit)
-        {
+        let (own, all) = (own(position), 0..spreads.len());
+        let mean_square = |cluster: usize| squares[cluster].wide() + variances[cluster];
+        let least =
+            all.clone().filter(|&at| at != own).map(mean_square).fold(f64::INFINITY, f64::min);
+        let rounding = 8.0 * (T::epsilon() * block.norms[position].sqrt()).wide();
+        let limit = (1.001 * least.sqrt() + rounding).powi(2);
+        for cluster in all.filter(|&at| at == own || squares[at].wide() <= limit) {
             visitors[cluster].push(position);
         }
     }

@@ -5,11 +5,16 @@ use super::pairs::from_pairs;
 use crate::data::{Groups, each_row, unit_of};
 use crate::error::ensure;
 use crate::metrics::clusters::Clusters;
-use crate::metrics::members::{Spread, members};
+use crate::metrics::members::{Gaps, Spread, members};
 use crate::metrics::sparse_clusters::SparseClusters;
-use crate::neighbors::{InvertedIndex, Metric, check_distances};
-use crate::runtime::{buffer, spans};
+use crate::neighbors::{InvertedIndex, Metric, check_distances, handicap};
+use crate::runtime::buffer;
 use crate::{Context, Result, Table};
+
+const SPARSE_PIECE_ROWS: usize = 16;
+
+/// Gives a row's silhouette, from its number and some scratch space.
+type OfRow<'a> = &'a (dyn Fn(usize, &mut [f64]) -> f64 + Sync);
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Distance {
@@ -27,34 +32,37 @@ pub fn silhouettes(
     codes: &[u32],
     distance: Distance,
 ) -> Result<Vec<f64>> {
-    match distance {
-        Distance::Precomputed => from_distances(context, table, codes),
-        Distance::Cosine => from_means(context, &table.normalised(context)?, codes),
-        Distance::SquaredEuclidean => from_means(context, table, codes),
-        Distance::Euclidean if table.is_sparse() => {
-            from_sparse(context, table, codes, Metric::Euclidean)
-        }
-        Distance::Manhattan if table.is_sparse() => {
-            from_sparse(context, table, codes, Metric::Manhattan)
-        }
-        Distance::Euclidean | Distance::Manhattan => {
-            let (clusters, manhattan) =
-                (Clusters::new(context, table, codes)?, distance == Distance::Manhattan);
-            match clusters.suits_single && table.is_single() {
-                true => from_pairs::<f32>(context, table, codes, &clusters, manhattan),
-                false => from_pairs::<f64>(context, table, codes, &clusters, manhattan),
-            }
-        }
+    let metric = match distance {
+        Distance::Precomputed => return from_distances(context, table, codes),
+        Distance::Cosine => return from_means(context, &table.normalised(context)?, codes),
+        Distance::SquaredEuclidean => return from_means(context, table, codes),
+        Distance::Euclidean => Metric::Euclidean,
+        Distance::Manhattan => Metric::Manhattan,
+    };
+    if table.is_sparse() {
+        table.check_shape()?;
+        let members = members(codes, table.rows())?;
+        let index = InvertedIndex::build(context, table, metric)?;
+        return by_row(context, table.rows(), SPARSE_PIECE_ROWS, table.rows(), &|row, scores| {
+            index.scores(table, row, scores);
+            of_row(&members, row, codes[row], |other| {
+                if metric == Metric::Euclidean { scores[other].sqrt() } else { scores[other] }
+            })
+        });
+    }
+    let (clusters, manhattan) =
+        (Clusters::new(context, table, codes)?, metric == Metric::Manhattan);
+    match clusters.suits_single && table.is_single() {
+        true => from_pairs::<f32>(context, table, codes, &clusters, manhattan),
+        false => from_pairs::<f64>(context, table, codes, &clusters, manhattan),
     }
 }
 
 fn from_distances(context: &Context, table: &Table, codes: &[u32]) -> Result<Vec<f64>> {
-    ensure!(
-        !table.is_sparse(),
-        "a silhouette needs every distance, so a precomputed X must be dense"
-    );
-    let (unit, members) =
-        (unit_of(check_distances(context, table, true)?), members(codes, table.rows())?);
+    let is_dense = !table.is_sparse();
+    ensure!(is_dense, "a silhouette needs every distance, so a precomputed X must be dense");
+    let unit = unit_of(check_distances(context, table, true)?);
+    let members = members(codes, table.rows())?;
     table.measure_rows(context, |index, row| {
         of_row(&members, index, codes[index], |other| row.at(other) * unit)
     })
@@ -71,92 +79,60 @@ fn of_row(members: &Groups, row: usize, code: u32, distance: impl Fn(usize) -> f
     means.silhouette()
 }
 
-fn from_sparse(
+/// The silhouette `of` each row, in pieces of `size` rows, with scratch space of `width` values.
+fn by_row(
     context: &Context,
-    table: &Table,
-    codes: &[u32],
-    metric: Metric,
+    rows: usize,
+    size: usize,
+    width: usize,
+    of: OfRow,
 ) -> Result<Vec<f64>> {
-    table.check_shape()?;
-    let members = members(codes, table.rows())?;
-    let inverted = InvertedIndex::build(context, table, metric)?;
-    let (mut out, size) = (buffer::zeros(table.rows())?, 16);
-    context.map_with(
-        spans(table.rows(), size).zip(out.chunks_mut(size)),
-        || buffer::zeros(table.rows()),
-        |scores, (rows, out)| {
-            context.report("silhouette", rows.start, table.rows());
-            for (index, out) in rows.zip(out) {
-                context.check()?;
-                inverted.scores(table, index, scores);
-                *out = of_row(&members, index, codes[index], |other| {
-                    if metric == Metric::Euclidean { scores[other].sqrt() } else { scores[other] }
-                });
-            }
-            Ok(())
-        },
-    )?;
+    let (mut out, scratch) = (buffer::zeros(rows)?, || buffer::zeros(width));
+    context.map_with(buffer::pieces(&mut out, size), scratch, |scratch, (span, out)| {
+        context.report("silhouette", span.start, rows);
+        for (row, out) in span.zip(out) {
+            context.check()?;
+            *out = of(row, scratch);
+        }
+        Ok(())
+    })?;
     Ok(out)
 }
 
-/// Sums of squared distances follow from the means. Between unit rows they are cosine distances,
-/// doubled, once each row of zeros is counted as a unit vector of its own.
+/// The squared distances from `x` to a cluster of `n` rows with mean `m` add up to
+/// `n |x - m|² + Σ |xᵢ - m|²`. Between unit rows, a squared distance is twice the cosine distance.
 fn from_means(context: &Context, table: &Table, codes: &[u32]) -> Result<Vec<f64>> {
+    let from_gaps = |spreads: &[Spread], scale: f64, measure: Gaps| {
+        let (count, handicap) = (spreads.len(), |row| handicap(table.factor(row), scale));
+        let mut handicaps = buffer::zeros::<f64>(count)?;
+        (0..).zip(codes).for_each(|(row, &code)| handicaps[code as usize] += handicap(row));
+        by_row(context, table.rows(), table.piece_rows().div_ceil(count), count, &|row, gaps| {
+            measure(row, gaps);
+            let mut means = Means::UNKNOWN;
+            for (cluster, &Spread { size, squares, .. }) in spreads.iter().enumerate() {
+                let is_own = cluster == codes[row] as usize;
+                let ours = handicap(row) * if is_own { size - 2.0 } else { size };
+                let sum = size * gaps[cluster] + squares + handicaps[cluster] + ours;
+                means.record(sum, size, is_own);
+            }
+            means.silhouette()
+        })
+    };
     if table.is_sparse() {
         let clusters = SparseClusters::new(context, table, codes)?;
         let means = clusters.index(context)?;
-        let SparseClusters { members, spreads, scale, .. } = &clusters;
-        return from_gaps(context, table, codes, members, spreads, *scale, |row, gaps| {
-            clusters.gaps(&means, row, gaps)
-        });
+        let measure = |row, gaps: &mut [f64]| clusters.gaps(&means, row, gaps);
+        return from_gaps(&clusters.spreads, clusters.scale, &measure);
     }
     let clusters = Clusters::new(context, table, codes)?;
-    let (members, scale) = (&clusters.members, clusters.frame.scale());
-    from_gaps(context, table, codes, members, &clusters.spreads, scale, |row, gaps| {
+    let scale = clusters.frame.scale();
+    from_gaps(&clusters.spreads, scale, &|row, gaps| {
         each_row!(table, &(row..row + 1), |_, row| {
             for (cluster, gap) in gaps.iter_mut().enumerate() {
                 *gap = row.squared_distance(clusters.mean(cluster), 0.0, scale);
             }
         })
     })
-}
-
-/// `measure` writes one row's squared distance to each cluster's mean.
-fn from_gaps(
-    context: &Context,
-    table: &Table,
-    codes: &[u32],
-    members: &Groups,
-    spreads: &[Spread],
-    scale: f64,
-    measure: impl Fn(usize, &mut [f64]) + Sync,
-) -> Result<Vec<f64>> {
-    let handicap = |row: usize| if table.factor(row) == 0.0 { scale * scale } else { 0.0 };
-    let handicaps: Vec<f64> = (0..members.count())
-        .map(|cluster| members.of(cluster).iter().map(|&row| handicap(row as usize)).sum())
-        .collect();
-    let (mut out, size) =
-        (buffer::zeros(table.rows())?, table.piece_rows().div_ceil(members.count()));
-    context.map_with(
-        spans(table.rows(), size).zip(out.chunks_mut(size)),
-        || buffer::zeros(members.count()),
-        |gaps, (rows, out)| {
-            for (row, out) in rows.zip(out) {
-                context.check()?;
-                measure(row, gaps);
-                let mut means = Means::UNKNOWN;
-                for (cluster, theirs) in handicaps.iter().enumerate() {
-                    let (size, is_own) = (members.size(cluster), cluster == codes[row] as usize);
-                    let ours = handicap(row) * if is_own { size - 2.0 } else { size };
-                    let squares = size * gaps[cluster] + spreads[cluster].squares;
-                    means.record(squares + theirs + ours, size, is_own);
-                }
-                *out = means.silhouette();
-            }
-            Ok(())
-        },
-    )?;
-    Ok(out)
 }
 
 #[cfg(test)]
@@ -178,16 +154,10 @@ mod tests {
                     _ => gaps.abs().sum(),
                 }
             });
-            let expected = silhouettes(
-                &Context::serial(),
-                &matrix.view().into(),
-                &codes,
-                Distance::Precomputed,
-            )
-            .unwrap();
-            for (table, columns) in
-                [(rows.view().into(), 0), (rows.view().into(), 9), (data.sparse(), 0)]
-            {
+            let (serial, matrix) = (&Context::serial(), &matrix.view().into());
+            let expected = silhouettes(serial, matrix, &codes, Distance::Precomputed).unwrap();
+            let dense = Table::from(rows.view());
+            for (table, columns) in [(dense.clone(), 0), (dense, 9), (data.sparse(), 0)] {
                 let context = tuned(2, |tuning| tuning.difference_columns = columns);
                 let found = silhouettes(&context, &table, &codes, distance).unwrap();
                 assert!(found.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 1e-12));

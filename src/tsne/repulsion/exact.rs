@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::Result;
 use crate::runtime::buffer;
 use crate::simd::{Isa, Lanes, MOST_LANES};
-use crate::tsne::kernel::{Kernel, splat};
+use crate::tsne::kernel::{Kernel, Split, splat};
 use crate::tsne::map::Point;
 
 /// What other points do to one point: the sum of `w`, and of their forces.
@@ -17,6 +17,7 @@ pub struct Effect<const D: usize> {
 
 /// An [`Effect`] that is still spread over the lanes.
 pub struct Sum<S: Isa, const D: usize> {
+    simd: S,
     point: [Lanes<S>; D],
     weight: Lanes<S>,
     force: [Lanes<S>; D],
@@ -25,11 +26,8 @@ pub struct Sum<S: Isa, const D: usize> {
 impl<S: Isa, const D: usize> Sum<S, D> {
     #[inline(always)]
     pub fn at(simd: S, point: Point<D>) -> Self {
-        Self {
-            point: splat(simd, point),
-            weight: Lanes::splat(simd, 0.0),
-            force: splat(simd, [0.0; D]),
-        }
+        let (weight, force) = (Lanes::splat(simd, 0.0), splat(simd, [0.0; D]));
+        Self { simd, point: splat(simd, point), weight, force }
     }
 
     #[inline(always)]
@@ -40,8 +38,43 @@ impl<S: Isa, const D: usize> Sum<S, D> {
         }
     }
 
+    /// Adds the effect of a run of the points: the whole kernel, or the sharp part of a `split`.
     #[inline(always)]
-    fn add(&mut self, offsets: [Lanes<S>; D], (weight, force): (Lanes<S>, Lanes<S>)) {
+    pub fn add(
+        &mut self,
+        of: &Sources<D>,
+        run: Range<usize>,
+        kernel: Kernel,
+        split: Option<Split>,
+    ) {
+        let (simd, lanes, zero) = (self.simd, Lanes::<S>::COUNT, Lanes::splat(self.simd, 0.0));
+        let mut axes = [&[][..]; D];
+        for axis in 0..D {
+            axes[axis] = &of.0[axis][run.start..][..run.len() + lanes];
+        }
+        let mut at = 0;
+        while at < run.len() {
+            let mut others = [zero; D];
+            for axis in 0..D {
+                others[axis] = Lanes::load(simd, &axes[axis][at..]);
+            }
+            let (offsets, q) = kernel.offsets(&self.point, others);
+            let whole = kernel.weights(q);
+            let (weight, force) =
+                if let Some(split) = &split { split.sharp(q, whole) } else { whole };
+            if at + lanes > run.len() {
+                let (steps, rest) =
+                    (Lanes::steps(simd), zero.constant((run.len() - at) as u32 as f32));
+                let weight = steps.if_below(rest, weight, zero);
+                return self.add_lanes(offsets, weight, steps.if_below(rest, force, zero));
+            }
+            self.add_lanes(offsets, weight, force);
+            at += lanes;
+        }
+    }
+
+    #[inline(always)]
+    fn add_lanes(&mut self, offsets: [Lanes<S>; D], weight: Lanes<S>, force: Lanes<S>) {
         self.weight += weight;
         for axis in 0..D {
             self.force[axis] = force.mul_add(offsets[axis], self.force[axis]);
@@ -65,59 +98,5 @@ impl<const D: usize> Sources<D> {
     #[inline(always)]
     pub fn count(&self) -> usize {
         self.0[0].len() - MOST_LANES
-    }
-
-    /// Adds the whole kernel of a run of the points.
-    #[inline(always)]
-    pub fn add_whole<S: Isa>(
-        &self,
-        simd: S,
-        kernel: Kernel,
-        run: Range<usize>,
-        sum: &mut Sum<S, D>,
-    ) {
-        self.add(
-            simd,
-            kernel,
-            run,
-            sum,
-            #[inline(always)]
-            |q| kernel.weights(q),
-        );
-    }
-
-    #[inline(always)]
-    pub fn add<S: Isa>(
-        &self,
-        simd: S,
-        kernel: Kernel,
-        run: Range<usize>,
-        sum: &mut Sum<S, D>,
-        weights: impl Fn(Lanes<S>) -> (Lanes<S>, Lanes<S>),
-    ) {
-        let (lanes, zero) = (Lanes::<S>::COUNT, Lanes::splat(simd, 0.0));
-        let mut axes = [&[][..]; D];
-        for axis in 0..D {
-            axes[axis] = &self.0[axis][run.start..][..run.len() + lanes];
-        }
-        let mut at = 0;
-        while at < run.len() {
-            let mut others = [zero; D];
-            for axis in 0..D {
-                others[axis] = Lanes::load(simd, &axes[axis][at..]);
-            }
-            let (offsets, q) = kernel.offsets(&sum.point, others);
-            let (weight, force) = weights(q);
-            if at + lanes > run.len() {
-                let (steps, rest) =
-                    (Lanes::steps(simd), zero.constant((run.len() - at) as u32 as f32));
-                return sum.add(
-                    offsets,
-                    (steps.if_below(rest, weight, zero), steps.if_below(rest, force, zero)),
-                );
-            }
-            sum.add(offsets, (weight, force));
-            at += lanes;
-        }
     }
 }

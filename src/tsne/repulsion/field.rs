@@ -2,7 +2,7 @@
 
 use super::exact::{Effect, Sources, Sum};
 use super::p3m::{Bounds, CellList, Convolver, Mesh, Plan};
-use crate::runtime::{buffer, spans};
+use crate::runtime::buffer;
 use crate::simd::{Isa, Lanes, with_simd};
 use crate::tsne::kernel::{Kernel, Split};
 use crate::tsne::map::{Point, check_map};
@@ -13,7 +13,7 @@ const LONGEST_SUM: usize = 256;
 
 /// Keeps transforms and spectra from one step to the next. They change no result.
 pub struct Repulsion {
-    kernel: Kernel,
+    pub(crate) kernel: Kernel,
     angle: f32,
     convolver: Convolver,
 }
@@ -50,19 +50,19 @@ impl Repulsion {
         check_map(map)?;
         let field = self.field(context, map, 1.0)?;
         let size = if field.bulk.is_some() { 128 } else { ((1 << 18) / map.len()).max(1) };
-        let parts =
-            context.map(spans(map.len(), size).zip(out.chunks_mut(size)), |(rows, out)| {
-                let mut total = 0.0;
-                with_simd!(|simd| for (row, out) in rows.zip(out) {
-                    let effect = field.probe(simd, map[row], Some(row));
-                    (*out, total) = (effect.force, total + f64::from(effect.weight));
-                });
-                Ok(total)
-            })?;
+        let parts = context.map(buffer::pieces(out, size), |(rows, out)| {
+            let mut total = 0.0;
+            with_simd!(|simd| for (row, out) in rows.zip(out) {
+                let effect = field.probe(simd, map[row], Some(row));
+                (*out, total) = (effect.force, total + f64::from(effect.weight));
+            });
+            Ok(total)
+        })?;
         Ok(parts.iter().sum::<f64>().max(1e-30))
     }
 
-    /// A field for about `passes` probes for each point; more than one means probes from elsewhere.
+    /// A field that is planned for about `passes` probes for each point of the map. With more than
+    /// one, the probes may lie anywhere, as those of new rows do.
     pub(crate) fn field<const D: usize>(
         &mut self,
         context: &Context,
@@ -79,16 +79,11 @@ impl Repulsion {
         };
         let (inside, strays) =
             if plan.has_strays { (part(true)?, part(false)?) } else { Default::default() };
-        let (inside, split) =
-            (if plan.has_strays { &inside } else { map }, Split::new(kernel, cutoff));
-        let (mesh, cells) = context.join(
-            || Mesh::new(context, &mut self.convolver, &plan, &split, inside),
-            || {
-                (cutoff > 0.0)
-                    .then(|| CellList::new(context, inside, &bounds, split, cutoff))
-                    .transpose()
-            },
-        )?;
+        let inside = if plan.has_strays { &inside } else { map };
+        let split = Split::new(kernel, cutoff);
+        let mesh = || Mesh::new(context, &mut self.convolver, &plan, &split, inside);
+        let cells = || (cutoff > 0.0).then(|| CellList::new(context, inside, &plan, split));
+        let (mesh, cells) = context.join(mesh, || cells().transpose())?;
         let all = Sources::new(if plan.has_strays || passes > 1.0 { map } else { &[] }.iter())?;
         let strays = Sources::new(strays.iter())?;
         Ok(Field { kernel, all, bulk: Some(Bulk { bounds, mesh, cells, strays }) })
@@ -99,8 +94,7 @@ impl<const D: usize> Field<D> {
     /// The effect at `point` of all the map's points but the one numbered `own`.
     #[inline(always)]
     pub fn probe<S: Isa>(&self, simd: S, point: Point<D>, own: Option<usize>) -> Effect<D> {
-        // A literal kernel, for the default, lets the compiler drop the others from the inner
-        // loops.
+        // With the default kernel as a constant, the compiler drops the others from the inner loops.
         let usual = Kernel::new((D - 1).max(1) as f32);
         match self.kernel == usual {
             true => self.probe_with(simd, usual, point, own),
@@ -123,11 +117,11 @@ impl<const D: usize> Field<D> {
                 effect = bulk.mesh.probe(point);
                 effect.weight -= f32::from(own.is_some());
                 match &bulk.cells {
-                    Some(cells) => cells.add_sharp(simd, kernel, point, &mut sum),
+                    Some(cells) => cells.add_sharp(kernel, point, &mut sum),
                     None if bulk.strays.count() == 0 => return effect,
                     None => {}
                 }
-                bulk.strays.add_whole(simd, kernel, 0..bulk.strays.count(), &mut sum);
+                sum.add(&bulk.strays, 0..bulk.strays.count(), kernel, None);
                 sum.add_to(&mut effect);
             }
             _ => {
@@ -136,12 +130,7 @@ impl<const D: usize> Field<D> {
                     // In parts, so that no float32 sum grows long enough to lose digits.
                     for start in run.clone().step_by(size) {
                         let mut sum = Sum::at(simd, point);
-                        self.all.add_whole(
-                            simd,
-                            kernel,
-                            start..run.end.min(start + size),
-                            &mut sum,
-                        );
+                        sum.add(&self.all, start..run.end.min(start + size), kernel, None);
                         sum.add_to(&mut effect);
                     }
                 }
@@ -160,11 +149,8 @@ mod tests {
     /// The relative errors of the forces and of the normaliser.
     fn errors<const D: usize>(width: f64, dof: f32, stray: f32) -> (f32, f64) {
         let data = cloud(9000, D, 12) * (width / 6.0);
-        let mut map: Vec<Point<D>> = data
-            .rows()
-            .into_iter()
-            .map(|row| std::array::from_fn(|axis| row[axis] as f32))
-            .collect();
+        let points = data.outer_iter().map(|row| std::array::from_fn(|axis| row[axis] as f32));
+        let mut map: Vec<Point<D>> = points.collect();
         map[7][0] += stray;
         assert!(Plan::choose(&Tuning::default(), &map, Kernel::new(dof), 0.5, 1.0).is_some());
         let [(exact, normaliser), (found, estimate)] = [0.0, 0.5].map(|angle| {
@@ -173,10 +159,8 @@ mod tests {
                 Repulsion::new(dof, angle).repel(&Context::serial(), &map, &mut forces).unwrap();
             (ndarray::Array1::from(forces.into_flattened()), normaliser)
         });
-        (
-            ((&found - &exact).pow2().sum() / exact.pow2().sum()).sqrt(),
-            (estimate / normaliser - 1.0).abs(),
-        )
+        let squared_error = (&found - &exact).pow2().sum() / exact.pow2().sum();
+        (squared_error.sqrt(), (estimate / normaliser - 1.0).abs())
     }
 
     #[test]
@@ -188,15 +172,10 @@ mod tests {
             (60.0, 0.5, 0.0),
             (60.0, 2.0, 0.0),
         ] {
-            for (forces, normaliser) in [
-                errors::<1>(width, dof, stray),
-                errors::<2>(width, dof, stray),
-                errors::<3>(width, dof, stray),
-            ] {
-                assert!(
-                    forces < 0.02 && normaliser < 0.002,
-                    "width {width}, dof {dof}: {forces}, {normaliser}"
-                );
+            for errors in [errors::<1>, errors::<2>, errors::<3>] {
+                let (forces, normaliser) = errors(width, dof, stray);
+                let is_close = forces < 0.02 && normaliser < 0.002;
+                assert!(is_close, "width {width}, dof {dof}: {forces}, {normaliser}");
             }
         }
     }

@@ -1,6 +1,6 @@
 //! The particle-particle half of P3M: a cell list for the pairs within the cutoff.
 
-use super::plan::{Bounds, SLICES};
+use super::plan::{Plan, SLICES};
 use crate::data::Groups;
 use crate::runtime::buffer;
 use crate::simd::{Isa, with_simd};
@@ -25,11 +25,11 @@ impl<const D: usize> CellList<D> {
     pub fn new(
         context: &Context,
         points: &[Point<D>],
-        bounds: &Bounds<D>,
+        plan: &Plan<D>,
         split: Split,
-        cutoff: f32,
     ) -> Result<Self> {
-        let (mut per_unit, mut counts) = ([cutoff.recip(); D], [1; 3]);
+        let (bounds, mut per_unit, mut counts) =
+            (plan.bounds, [plan.grid.cutoff.recip(); D], [1; 3]);
         per_unit[0] *= SLICES as f32;
         (0..D).for_each(|axis| counts[axis] = (bounds.extent(axis) * per_unit[axis]) as usize + 1);
         let (low, sources) = (bounds.low, Sources::new([].iter())?);
@@ -52,17 +52,16 @@ impl<const D: usize> CellList<D> {
     fn locate(&self, point: Point<D>) -> [usize; 3] {
         let mut cell = [0; 3];
         for axis in 0..D {
-            cell[axis] = (((point[axis] - self.low[axis]) * self.per_unit[axis]) as u32 as usize)
-                .min(self.counts[axis] - 1);
+            let position = (point[axis] - self.low[axis]) * self.per_unit[axis];
+            cell[axis] = (position as u32 as usize).min(self.counts[axis] - 1);
         }
         cell
     }
 
     /// Adds the sharp part of every point within the cutoff.
     #[inline(always)]
-    pub fn add_sharp<S: Isa>(&self, simd: S, kernel: Kernel, point: Point<D>, sum: &mut Sum<S, D>) {
-        let (cell, counts, mut split) = (self.locate(point), self.counts, self.split);
-        split.kernel = kernel;
+    pub fn add_sharp<S: Isa>(&self, kernel: Kernel, point: Point<D>, sum: &mut Sum<S, D>) {
+        let (cell, counts, split) = (self.locate(point), self.counts, self.split);
         let around = |axis: usize, reach: usize| {
             if axis < D {
                 cell[axis].saturating_sub(reach)..(cell[axis] + reach + 1).min(counts[axis])
@@ -74,16 +73,9 @@ impl<const D: usize> CellList<D> {
         for z in around(2, 1) {
             for y in around(1, 1) {
                 let line = (z * counts[1] + y) * counts[0];
-                let run = self.starts[line + across.start] as usize
-                    ..self.starts[line + across.end] as usize;
-                self.sources.add(
-                    simd,
-                    split.kernel,
-                    run,
-                    sum,
-                    #[inline(always)]
-                    |q| split.sharp(q),
-                );
+                let (start, end) =
+                    (self.starts[line + across.start], self.starts[line + across.end]);
+                sum.add(&self.sources, start as usize..end as usize, kernel, Some(split));
             }
         }
     }

@@ -14,11 +14,12 @@ use crate::{Context, Result};
 
 type Wave = Complex<f32>;
 
-/// Lines or frequencies handled together, so that strided reads use whole cache lines, unless
-/// the threads are too many for that.
+/// How many lines or frequencies a thread takes at once, so that strided reads use whole cache lines.
+/// Many threads take fewer each.
 const GROUP: usize = 16;
 const LEAST_GROUP: usize = 4;
 const KEPT_FILTERS: usize = 3;
+const PLANNED: &str = "the lengths are the plan's";
 
 /// Transforms and the kernel's spectrum for one grid. Every axis is padded to twice its length.
 struct Filter {
@@ -30,7 +31,7 @@ struct Filter {
     /// Indexed by frequencies x, y, z. The kernel is even, so it is real and half of each axis is
     /// enough.
     spectrum: Array3<f32>,
-    /// What was taken off the kernel, so that float32 keeps the slopes of a tiny map.
+    /// A constant that was subtracted from the kernel, so that float32 keeps the slopes of a tiny map.
     level: f64,
 }
 
@@ -39,8 +40,8 @@ pub struct Convolver {
     complex: FftPlanner<f32>,
     precise: FftPlanner<f64>,
     filters: Vec<Filter>,
-    by_line: Vec<Wave>,
-    by_frequency: Vec<Wave>,
+    /// Room for the grid's transform along x: line by line, and frequency by frequency.
+    waves: [Vec<Wave>; 2],
 }
 
 fn padded(nodes: usize) -> usize {
@@ -49,20 +50,13 @@ fn padded(nodes: usize) -> usize {
 
 impl Convolver {
     pub fn new() -> Self {
-        let (real, complex, precise) =
-            (RealFftPlanner::new(), FftPlanner::new(), FftPlanner::new());
-        Self {
-            real,
-            complex,
-            precise,
-            filters: Vec::new(),
-            by_line: Vec::new(),
-            by_frequency: Vec::new(),
-        }
+        let (real, complex) = (RealFftPlanner::new(), FftPlanner::new());
+        let precise = FftPlanner::new();
+        Self { real, complex, precise, filters: Vec::new(), waves: Default::default() }
     }
 
-    /// Replaces charges, x fastest, by potentials. Returns what each charge adds everywhere
-    /// besides.
+    /// Replaces the charges, which are stored with x varying fastest, by potentials. Each charge also
+    /// adds a constant to every potential; that is left out, and returned.
     pub fn convolve(
         &mut self,
         context: &Context,
@@ -78,64 +72,51 @@ impl Convolver {
         self.filters.insert(0, filter);
         let (filter, width) = (&self.filters[0], grid.nodes[0]);
         let (lines, frequencies) = (values.len() / width, width + 1);
-        for waves in [&mut self.by_line, &mut self.by_frequency] {
-            if waves.len() < lines * frequencies {
-                // With room to grow, since the map does.
-                *waves = buffer::filled(2 * lines * frequencies, Wave::ZERO)?;
-            }
+        for waves in self.waves.iter_mut().filter(|waves| waves.len() < lines * frequencies) {
+            // With room to grow, since the map does.
+            *waves = buffer::filled(2 * lines * frequencies, Wave::ZERO)?;
         }
-        let (by_line, by_frequency) = (
-            &mut self.by_line[..lines * frequencies],
-            &mut self.by_frequency[..lines * frequencies],
-        );
-
+        let [by_line, by_frequency] =
+            self.waves.each_mut().map(|all| &mut all[..lines * frequencies]);
+        let (forward, inverse) = (&filter.forward_x, &filter.inverse_x);
         let group = (lines.min(frequencies) / context.width()).clamp(LEAST_GROUP, GROUP);
-        let scratch =
-            || Ok((filter.forward_x.make_input_vec(), filter.forward_x.make_scratch_vec()));
-        context.map_with(
-            values.chunks(group * width).zip(by_line.chunks_mut(group * frequencies)),
-            scratch,
-            |(line, scratch), (values, waves)| {
-                for (values, waves) in values.chunks(width).zip(waves.chunks_mut(frequencies)) {
-                    line[..width].copy_from_slice(values);
-                    line[width..].fill(0.0);
-                    filter
-                        .forward_x
-                        .process_with_scratch(line, waves, scratch)
-                        .expect("the lengths are the plan's");
-                }
-                Ok(())
-            },
-        )?;
-        context.map_with(
-            by_frequency.chunks_mut(group * lines).enumerate(),
-            || Ok(Slab::new(filter)),
-            |slab, (index, waves)| {
-                transpose(by_line, frequencies, index * group, waves, lines);
-                for (frequency, waves) in (index * group..).zip(waves.chunks_mut(lines)) {
-                    slab.filter(filter, frequency, waves);
-                }
-                Ok(())
-            },
-        )?;
-        let scratch =
-            || Ok((filter.inverse_x.make_output_vec(), filter.inverse_x.make_scratch_vec()));
-        let pieces = values
-            .chunks_mut(group * width)
-            .zip(by_line.chunks_mut(group * frequencies))
-            .enumerate();
-        context.map_with(pieces, scratch, |(line, scratch), (index, (values, waves))| {
-            transpose(by_frequency, lines, index * group, waves, frequencies);
-            for (values, waves) in values.chunks_mut(width).zip(waves.chunks_mut(frequencies)) {
-                (waves[0].im, waves[width].im) = (0.0, 0.0);
-                filter
-                    .inverse_x
-                    .process_with_scratch(waves, line, scratch)
-                    .expect("the lengths are the plan's");
-                values.copy_from_slice(&line[..width]);
+
+        let scratch = || Ok((forward.make_input_vec(), forward.make_scratch_vec()));
+        let pieces = values.chunks(group * width).zip(by_line.chunks_mut(group * frequencies));
+        context.map_with(pieces, scratch, |(line, scratch), (values, waves)| {
+            for (values, waves) in values.chunks(width).zip(waves.chunks_mut(frequencies)) {
+                line[..width].copy_from_slice(values);
+                line[width..].fill(0.0);
+                forward.process_with_scratch(line, waves, scratch).expect(PLANNED);
             }
             Ok(())
         })?;
+
+        let pieces = by_frequency.chunks_mut(group * lines).enumerate();
+        let scratch = || Ok(Slab::new(filter));
+        context.map_with(pieces, scratch, |slab, (index, waves)| {
+            transpose(by_line, frequencies, index * group, waves, lines);
+            for (frequency, waves) in (index * group..).zip(waves.chunks_mut(lines)) {
+                slab.filter(filter, frequency, waves);
+            }
+            Ok(())
+        })?;
+
+        let scratch = || Ok((inverse.make_output_vec(), inverse.make_scratch_vec()));
+        let pieces = values.chunks_mut(group * width).zip(by_line.chunks_mut(group * frequencies));
+        context.map_with(
+            pieces.enumerate(),
+            scratch,
+            |(line, scratch), (index, (values, waves))| {
+                transpose(by_frequency, lines, index * group, waves, frequencies);
+                for (values, waves) in values.chunks_mut(width).zip(waves.chunks_mut(frequencies)) {
+                    (waves[0].im, waves[width].im) = (0.0, 0.0);
+                    inverse.process_with_scratch(waves, line, scratch).expect(PLANNED);
+                    values.copy_from_slice(&line[..width]);
+                }
+                Ok(())
+            },
+        )?;
         Ok(filter.level)
     }
 
@@ -143,10 +124,9 @@ impl Convolver {
         let lengths = grid.nodes.map(padded);
         let Self { real, complex, precise, .. } = self;
         let along_x = || Ok((real.plan_fft_forward(lengths[0]), real.plan_fft_inverse(lengths[0])));
-        let across = || {
-            Ok([lengths[1], lengths[2]]
-                .map(|length| [complex.plan_fft_forward(length), complex.plan_fft_inverse(length)]))
-        };
+        let mut both =
+            |length| [complex.plan_fft_forward(length), complex.plan_fft_inverse(length)];
+        let across = || Ok([both(lengths[1]), both(lengths[2])]);
         let ((spectrum, level), ((forward_x, inverse_x), across)) = context
             .join(|| spectrum(context, precise, grid, split), || context.join(along_x, across))?;
         Ok(Filter { grid, forward_x, inverse_x, across, spectrum, level })
@@ -182,17 +162,13 @@ fn spectrum(
         let mut lanes: Vec<_> = spectrum.lanes_mut(Axis(axis)).into_iter().collect();
         let size = context.share(lanes.len(), LEAST_GROUP..=GROUP).next_multiple_of(2);
         context.for_each(lanes.chunks_mut(size), |lanes| {
-            let (mut line, mut scratch) = (
-                vec![Complex::ZERO; length],
-                vec![Complex::ZERO; transform.get_inplace_scratch_len()],
-            );
+            let mut line = vec![Complex::ZERO; length];
+            let mut scratch = vec![Complex::ZERO; transform.get_inplace_scratch_len()];
             // Even lines have real transforms, so two fit in one complex transform.
             for pair in lanes.chunks_mut(2) {
                 for (at, value) in line.iter_mut().enumerate() {
-                    *value = Complex::new(
-                        pair[0][at.min(length - at)],
-                        pair[pair.len() - 1][at.min(length - at)],
-                    );
+                    let mirrored = at.min(length - at);
+                    *value = Complex::new(pair[0][mirrored], pair[pair.len() - 1][mirrored]);
                 }
                 transform.process_with_scratch(&mut line, &mut scratch);
                 for (at, (value, gain)) in line.iter().zip(&gains).enumerate() {
@@ -225,18 +201,12 @@ struct Slab {
 impl Slab {
     fn new(filter: &Filter) -> Self {
         let [_, height, depth] = filter.grid.nodes;
-        let scratch = filter
-            .across
-            .as_flattened()
-            .iter()
-            .map(|transform| transform.get_inplace_scratch_len())
-            .max();
-        let zeros = |length| vec![Wave::ZERO; length];
-        Self {
-            along_y: zeros(padded(height) * depth),
-            along_z: zeros(padded(height) * padded(depth)),
-            scratch: zeros(scratch.unwrap_or(0)),
-        }
+        let transforms = filter.across.as_flattened().iter();
+        let scratch = transforms.map(|transform| transform.get_inplace_scratch_len()).max();
+        let lengths =
+            [padded(height) * depth, padded(height) * padded(depth), scratch.unwrap_or(0)];
+        let [along_y, along_z, scratch] = lengths.map(|length| vec![Wave::ZERO; length]);
+        Self { along_y, along_z, scratch }
     }
 
     fn filter(&mut self, filter: &Filter, frequency: usize, waves: &mut [Wave]) {
@@ -261,10 +231,9 @@ impl Slab {
             transpose(&self.along_z, deep, 0, &mut self.along_y, tall);
         }
         y[1].process_with_scratch(&mut self.along_y, &mut self.scratch);
-        waves
-            .chunks_mut(height)
-            .zip(self.along_y.chunks(tall))
-            .for_each(|(waves, line)| waves.copy_from_slice(&line[..height]));
+        for (waves, line) in waves.chunks_mut(height).zip(self.along_y.chunks(tall)) {
+            waves.copy_from_slice(&line[..height]);
+        }
     }
 }
 

@@ -12,11 +12,12 @@ use crate::tsne::map::Point;
 use crate::tsne::repulsion::exact::Effect;
 use crate::{Context, Result};
 
-/// Points that each extra grid must spread, for each of its nodes, to be worth adding up.
+/// Threads spread points onto grids of their own, which must then be added up. That pays only while
+/// each grid gets this many points a node.
 const POINTS_PER_NODE: usize = 2;
 const MOST_PARTS: usize = 8;
 const LEAST_BAND_POINTS: usize = 1024;
-/// Points whose coordinates fill whole vectors, and have a bit each in one word.
+/// Points are tested in runs of this many: their coordinates fill whole vectors, and a 64-bit mask.
 const RUN: usize = 16;
 
 /// The four splines that cover a cell, and their slopes, as polynomials with the constant first.
@@ -67,17 +68,10 @@ impl<const D: usize> Mesh<D> {
     ) -> Result<Self> {
         let (grid, size) = (plan.grid, plan.grid.nodes.iter().product::<usize>());
         let force_per_slope = split.kernel.force_per_slope() / grid.spacing;
-        let mut mesh = Self {
-            grid,
-            low: plan.bounds.low,
-            potentials: Vec::new(),
-            level: 0.0,
-            force_per_slope,
-        };
-        let parts = 1
-            << (points.len() * 4usize.pow(D as u32 - 1) / (POINTS_PER_NODE * size).max(1 << 14))
-                .clamp(1, MOST_PARTS)
-                .ilog2();
+        let low = plan.bounds.low;
+        let mesh = Self { grid, low, potentials: Vec::new(), level: 0.0, force_per_slope };
+        let grids = points.len() * 4usize.pow(D as u32 - 1) / (POINTS_PER_NODE * size).max(1 << 14);
+        let parts = 1 << grids.clamp(1, MOST_PARTS).ilog2();
         // Further threads share out the last axis, which leaves each node's sum in its order.
         let (layers, layer) = (grid.nodes[D - 1], size / grid.nodes[D - 1]);
         let bands = (context.width() / parts).min(points.len() / parts / LEAST_BAND_POINTS);
@@ -92,14 +86,12 @@ impl<const D: usize> Mesh<D> {
             }
             Ok(())
         })?;
-        mesh.potentials = charges;
-        mesh.level = (convolver.convolve(context, grid, split, &mut mesh.potentials)?
-            * points.len() as f64) as f32;
-        Ok(mesh)
+        let level = convolver.convolve(context, grid, split, &mut charges)?;
+        Ok(Self { potentials: charges, level: (level * points.len() as f64) as f32, ..mesh })
     }
 
-    /// What the points put on a band of the last axis' layers. Up to three more come before and
-    /// after, and are incomplete.
+    /// The charges that the points put on a band of layers of the last axis. The result has up to
+    /// three more layers on either side, whose charges are incomplete.
     fn charges(&self, points: &[Point<D>], band: Range<usize>) -> Result<Vec<f32>> {
         let (layers, layer) =
             (self.grid.nodes[D - 1], self.grid.nodes[..D - 1].iter().product::<usize>());
@@ -119,8 +111,8 @@ impl<const D: usize> Mesh<D> {
         Ok(charges)
     }
 
-    /// Of up to [`RUN`] points, those whose first node is in these layers: a bit at the place of
-    /// each one's last coordinate.
+    /// A mask of the points, of up to [`RUN`], whose first node is in these layers. Point `i` has bit
+    /// `i * D + D - 1`.
     #[inline(always)]
     fn in_layers<S: Isa>(&self, simd: S, run: &[Point<D>], layers: Range<usize>) -> u64 {
         let mut padded = [[f32::MIN; D]; RUN];
@@ -153,24 +145,25 @@ impl<const D: usize> Mesh<D> {
         (first, fractions)
     }
 
+    /// The splines' values along each axis; ones along an axis that the map lacks.
     #[inline(always)]
-    fn weights(fractions: [f32; 3], axis: usize) -> [f32; 4] {
-        if axis < D { evaluate(&SPLINES, fractions[axis]) } else { [1.0; 4] }
+    fn weights(fractions: [f32; 3]) -> [[f32; 4]; 3] {
+        let mut weights = [[1.0; 4]; 3];
+        for axis in 0..D {
+            weights[axis] = evaluate(&SPLINES, fractions[axis]);
+        }
+        weights
     }
 
     /// The `charges` are those of the nodes from `start` on.
     #[inline(always)]
     fn spread(&self, point: Point<D>, charges: &mut [f32], start: usize) {
         let ((first, fractions), [width, height, _]) = (self.locate(point), self.grid.nodes);
-        let (along_x, along_y, along_z) =
-            (Self::weights(fractions, 0), Self::weights(fractions, 1), Self::weights(fractions, 2));
+        let [along_x, along_y, along_z] = Self::weights(fractions);
         for z in 0..Self::REACH[1] {
             for y in 0..Self::REACH[0] {
-                add_scaled(
-                    &mut charges[first - start + (z * height + y) * width..][..4],
-                    &along_x,
-                    along_y[y] * along_z[z],
-                );
+                let nodes = &mut charges[first - start + (z * height + y) * width..][..4];
+                add_scaled(nodes, &along_x, along_y[y] * along_z[z]);
             }
         }
     }
@@ -178,8 +171,7 @@ impl<const D: usize> Mesh<D> {
     #[inline(always)]
     pub fn probe(&self, point: Point<D>) -> Effect<D> {
         let ((first, fractions), [width, height, _]) = (self.locate(point), self.grid.nodes);
-        let (along_x, along_y, along_z) =
-            (Self::weights(fractions, 0), Self::weights(fractions, 1), Self::weights(fractions, 2));
+        let [along_x, along_y, along_z] = Self::weights(fractions);
         let (slope_y, slope_z) = (evaluate(&SLOPES, fractions[1]), evaluate(&SLOPES, fractions[2]));
         // Lines along x: of the potential, and of its slopes along y and z.
         let mut lines = [[0.0; 4]; 3];

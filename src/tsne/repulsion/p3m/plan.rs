@@ -10,9 +10,9 @@ pub const SLICES: usize = 4;
 /// Nodes that a mesh has beyond its points, along each axis.
 pub const MARGIN: usize = 6;
 const SAMPLE: usize = 1024;
-/// So few points may be left outside the mesh, and summed exactly.
+/// At most this many outlying points are left outside the mesh, and summed exactly.
 const MOST_STRAYS: usize = 256;
-/// Spacings are powers of this root of two, so that a kernel's spectrum serves for many steps.
+/// Spacings are powers of `2^(1 / RUNGS)`, so that one spectrum of the kernel serves for many steps.
 const RUNGS: f32 = 4.0;
 const LEAST_SPACING: f32 = 1e-9;
 
@@ -49,13 +49,12 @@ impl<const D: usize> Bounds<D> {
             let zero = Lanes::splat(simd, 0f32);
             let lanes = zero.values().len();
             // So many vectors hold a run at any level.
-            let mut ends =
-                [[[zero.constant(f32::INFINITY), zero.constant(f32::NEG_INFINITY)]; D]; MOST_LANES];
+            let empty = [zero.constant(f32::INFINITY), zero.constant(f32::NEG_INFINITY)];
+            let mut ends = [[empty; D]; MOST_LANES];
             let ends = &mut ends.as_flattened_mut()[..D * MOST_LANES / lanes];
             for run in runs {
-                for ([low, high], values) in
-                    ends.iter_mut().zip(run.as_flattened().chunks_exact(lanes))
-                {
+                let vectors = run.as_flattened().chunks_exact(lanes);
+                for ([low, high], values) in ends.iter_mut().zip(vectors) {
                     let values = Lanes::load(simd, values);
                     (*low, *high) = (low.min(values), high.max(values));
                 }
@@ -74,9 +73,9 @@ impl<const D: usize> Bounds<D> {
         let (mut usual, trimmed) = (whole, sample.len() / 50);
         for axis in 0..D {
             let mut values: Vec<f32> = sample.iter().map(|point| point[axis]).collect();
-            usual.low[axis] = *values.select_nth_unstable_by(trimmed, f32::total_cmp).1;
-            usual.high[axis] =
-                *values.select_nth_unstable_by(sample.len() - 1 - trimmed, f32::total_cmp).1;
+            let mut ranked = |rank| *values.select_nth_unstable_by(rank, f32::total_cmp).1;
+            (usual.low[axis], usual.high[axis]) =
+                (ranked(trimmed), ranked(sample.len() - 1 - trimmed));
         }
         let fence = usual.widened(0.5 * usual.longest());
         if fence.contains(whole.low) && fence.contains(whole.high)
@@ -111,7 +110,7 @@ impl<const D: usize> Bounds<D> {
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub struct Grid {
     pub spacing: f32,
-    /// One for each axis that the map lacks.
+    /// The number of nodes along each axis; one along an axis that the map lacks.
     pub nodes: [usize; 3],
     /// Zero when the mesh is fine enough for the whole kernel.
     pub cutoff: f32,
@@ -144,37 +143,28 @@ impl<const D: usize> Plan<D> {
         // New rows may settle a little outside the fitted map.
         let bounds = if passes > 1.0 { bounds.widened(0.05 * bounds.longest()) } else { bounds };
         let (crowding, longest) = (crowding(&sample, &bounds), bounds.longest().max(LEAST_SPACING));
-        // Spacings over which the smooth part may bend: what sets the error.
+        // The smooth part must be this many spacings wide. That sets the mesh's error.
         let smoothness = 3.0 * (0.5 / angle).sqrt().min(3.0);
         let coarsest = ((longest / [128.0, 24.0, 12.0][D - 1]).log2() * RUNGS).ceil();
         let mut best = None;
         for rung in 0.. {
             let spacing = ((coarsest - rung as f32) / RUNGS).exp2().max(LEAST_SPACING);
             let mut nodes = [1; 3];
-            (0..D).for_each(|axis| {
-                nodes[axis] = fast_length((bounds.extent(axis) / spacing) as usize + 1 + MARGIN)
-            });
-            let mesh_cost =
-                tuning.mesh_cost + COST_OF_NODE[D - 1] * nodes.iter().product::<usize>() as f32;
-            if mesh_cost > least
-                || nodes.iter().product::<usize>() > [1 << 20, 1 << 22, 1 << 21][D - 1]
-            {
+            for axis in 0..D {
+                nodes[axis] = fast_length((bounds.extent(axis) / spacing) as usize + 1 + MARGIN);
+            }
+            let size: usize = nodes.iter().product();
+            let mesh_cost = tuning.mesh_cost + COST_OF_NODE[D - 1] * size as f32;
+            if mesh_cost > least || size > [1 << 20, 1 << 22, 1 << 21][D - 1] {
                 break;
             }
             let sharp = (smoothness * spacing).powi(2) - kernel.squared_width();
             let cutoff = if sharp > 0.0 { sharp.sqrt().max(spacing) } else { 0.0 };
             let runs = 3f32.powi(D as i32 - 1);
-            let pairs = count
-                * (crowding
-                    * runs
-                    * (2.0 + 1.0 / SLICES as f32)
-                    * (cutoff / longest).powi(D as i32))
-                .min(1.0);
-            let near_cost = if cutoff > 0.0 {
-                (runs + 1.0) * COST_OF_RUN + COST_OF_NEAR_PAIR * pairs
-            } else {
-                0.0
-            };
+            let volume = (cutoff / longest).powi(D as i32);
+            let pairs = count * (crowding * runs * (2.0 + 1.0 / SLICES as f32) * volume).min(1.0);
+            let cells_cost = (runs + 1.0) * COST_OF_RUN + COST_OF_NEAR_PAIR * pairs;
+            let near_cost = if cutoff > 0.0 { cells_cost } else { 0.0 };
             let cost = mesh_cost + passes * count * (COST_OF_POINT[D - 1] + near_cost);
             if cost < least {
                 (least, best) = (cost, Some(Grid { spacing, nodes, cutoff }));
@@ -205,9 +195,6 @@ fn crowding<const D: usize>(sample: &[Point<D>], bounds: &Bounds<D>) -> f32 {
 
 /// The next length of at least `least` that transforms quickly.
 fn fast_length(least: usize) -> usize {
-    [4, 5, 6, 9, 27]
-        .into_iter()
-        .map(|odd| odd * least.div_ceil(odd).next_power_of_two().max(2))
-        .min()
-        .unwrap_or(least)
+    let lengths = [4, 5, 6, 9, 27].map(|odd| odd * least.div_ceil(odd).next_power_of_two().max(2));
+    lengths.into_iter().min().unwrap_or(least)
 }
