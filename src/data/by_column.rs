@@ -90,8 +90,8 @@ fn stage<S: Isa, T: Real>(
                         .store(&mut out[2 * lanes * at..]);
                 }
             } else {
-                let (origin, scales) =
-                    (&frame.origin()[column..][..4], &frame.scales()[column..][..4]);
+                let origin = &frame.origin()[column..][..4];
+                let scales = &frame.scales()[column..][..4];
                 let vectors = Lanes::transposed(
                     simd,
                     #[inline(always)]

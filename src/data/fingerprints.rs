@@ -10,9 +10,8 @@ use super::element::typed;
 use super::row::each_row;
 use super::strided::RowList;
 use super::table::Table;
-use crate::Result;
-use crate::error::ensure;
 use crate::runtime::{Context, buffer, mix};
+use crate::{Error, Result};
 
 pub struct Fingerprints {
     pub of_rows: Vec<u32>,
@@ -71,13 +70,11 @@ fn for_each_fingerprint(
 }
 
 fn unchanged(changed: Option<usize>) -> Result<()> {
-    ensure!(
-        changed.is_none(),
-        "the X given to fit has been changed since, at row {}. The model reads that array and \
-         keeps no copy, so undo the change, or fit on X.copy()",
-        changed.unwrap_or(0)
-    );
-    Ok(())
+    let Some(row) = changed else { return Ok(()) };
+    Err(Error::Invalid(format!(
+        "the X given to fit has been changed since, at row {row}. The model reads that array and \
+         keeps no copy, so undo the change, or fit on X.copy()"
+    )))
 }
 
 /// Checks the rows that one call reads, which may be far fewer than all.

@@ -63,8 +63,8 @@ fn medians_and_reaches(
     points: ArrayView2<f64>,
     precision: Precision,
 ) -> Result<(Vec<f64>, Vec<f64>)> {
-    let (mut medians, mut reaches) =
-        (buffer::zeros(points.ncols())?, buffer::zeros(points.ncols())?);
+    let mut medians = buffer::zeros(points.ncols())?;
+    let mut reaches = buffer::zeros(points.ncols())?;
     let outputs = medians.chunks_mut(BAND_COLUMNS).zip(reaches.chunks_mut(BAND_COLUMNS));
     let bands = points.axis_chunks_iter(Axis(1), BAND_COLUMNS);
     context.for_each(bands.zip(outputs), |(band, (medians, reaches))| {

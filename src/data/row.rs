@@ -38,9 +38,8 @@ impl Row<'_> {
 
     #[inline(always)]
     pub fn at(&self, column: usize) -> f64 {
-        let position = self
-            .columns
-            .map_or(Some(column), |columns| columns.binary_search(&(column as u32)).ok());
+        let find = |columns: &[u32]| columns.binary_search(&(column as u32)).ok();
+        let position = self.columns.map_or(Some(column), find);
         position.map_or(0.0, |at| typed!(self.values, |values| values[at].wide()) * self.factor)
     }
 

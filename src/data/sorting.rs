@@ -17,15 +17,15 @@ pub struct Groups {
 impl Groups {
     /// The keys are below `count`.
     pub fn new(keys: &[u32], count: usize) -> Result<Self> {
-        let (mut places, mut starts) =
-            (buffer::zeros::<u32>(keys.len())?, buffer::zeros::<u32>(count + 1)?);
+        let mut places = buffer::zeros::<u32>(keys.len())?;
+        let mut starts = buffer::zeros::<u32>(count + 1)?;
         let sizes = &mut starts[1..];
         let mut rank = |key: u32| {
             sizes[key as usize] += 1;
             sizes[key as usize] - 1
         };
-        let ((runs, rest), (place_runs, place_rest)) =
-            (keys.as_chunks::<RUN>(), places.as_chunks_mut::<RUN>());
+        let (runs, rest) = keys.as_chunks::<RUN>();
+        let (place_runs, place_rest) = places.as_chunks_mut::<RUN>();
         for (&run, places) in runs.iter().zip(place_runs) {
             places.iter_mut().zip(run).for_each(|(place, key)| *place = rank(key));
         }

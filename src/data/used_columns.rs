@@ -53,8 +53,8 @@ impl<'a> UsedColumns<'a> {
                 return Ok(Self { whole: table.clone(), kept: None, indices: Vec::new() });
             }
         }
-        let (mut before, mut kept) =
-            (buffer::with_capacity(used.len())?, buffer::with_capacity(count)?);
+        let mut before = buffer::with_capacity(used.len())?;
+        let mut kept = buffer::with_capacity(count)?;
         for (first, &word) in (0..).step_by(64).zip(&used) {
             before.push(kept.len() as u32);
             kept.extend(set_bits(word).map(|bit| first + bit as u32));

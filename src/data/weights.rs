@@ -23,10 +23,8 @@ impl<'a> Weights<'a> {
             }
             let total: f64 = weights.iter().sum();
             ensure!(total > 0.0, "every sample_weight is zero; at least one must be positive");
-            ensure!(
-                total.is_finite(),
-                "the sum of sample_weight overflows; divide it by a constant"
-            );
+            let is_finite = total.is_finite();
+            ensure!(is_finite, "the sum of sample_weight overflows; divide it by a constant");
         }
         Ok(Self(weights))
     }

@@ -52,8 +52,8 @@ impl Deflation<'_> {
         let (mut probe, mut random) = (buffer::matrix(1, self.noise.len())?, Random::new(0));
         probe.map_inplace(|entry| *entry = random.uniform() - 0.5);
         let probe = normalised(apply(probe.view())?);
-        let (size, floor) =
-            (apply(probe.view())?.row(0).dot(&probe.row(0)), self.floor(probe.row(0)));
+        let size = apply(probe.view())?.row(0).dot(&probe.row(0));
+        let floor = self.floor(probe.row(0));
         if !(size > floor) {
             return Ok(0);
         }

@@ -38,25 +38,20 @@ impl Lanczos {
     }
 
     pub fn solve(&self, context: &Context, operator: Operator) -> Result<Spectrum> {
-        let found = self.solve_in_blocks(context, operator, self.block)?;
+        let found = self.iterate(context, operator)?;
         // A block finds no more copies of one eigenvalue than it has vectors.
         let repeats = |run: &[f64]| {
             run[self.block - 1] > self.resolution.max(FLOOR) * found.values[0]
                 && run[0] <= run[self.block - 1] * (1.0 + 100.0 * self.tolerance)
         };
         if self.wanted > self.block && found.values.windows(self.block).any(repeats) {
-            return self.solve_in_blocks(context, operator, self.wanted);
+            return Self { block: self.wanted, ..*self }.iterate(context, operator);
         }
         Ok(found)
     }
 
-    fn solve_in_blocks(
-        &self,
-        context: &Context,
-        operator: Operator,
-        block: usize,
-    ) -> Result<Spectrum> {
-        let (size, wanted, mut random) = (self.size, self.wanted, Random::new(self.seed));
+    fn iterate(&self, context: &Context, operator: Operator) -> Result<Spectrum> {
+        let (Self { size, wanted, block, .. }, mut random) = (*self, Random::new(self.seed));
         let capacity = (5 * wanted + 12 * block).min(size);
         let mut basis = buffer::matrix::<f64>((capacity + 2 * block).min(size), size)?;
         let mut projected = buffer::matrix::<f64>(basis.nrows(), basis.nrows())?;
@@ -67,8 +62,8 @@ impl Lanczos {
         // The newest block's images overlap the vectors from this one on: the previous block, or all
         // after a restart. `orthonormalise` removes the rounding that lies along earlier ones.
         let mut coupled = 0;
-        let (mut unchecked_work, mut forecast) =
-            (0, Forecast::new(3 * wanted / 2 / block, self.tolerance));
+        let mut unchecked_work = 0;
+        let mut forecast = Forecast::new(3 * wanted / 2 / block, self.tolerance);
         for step in 0..MOST_STEPS {
             let end = newest.end;
             let mut images = operator(basis.slice(s![newest.clone(), ..]))?;

@@ -81,8 +81,8 @@ impl Piece {
         rows.sort_by_key(|row| row.0);
         let order = buffer::collect(rows.iter().map(|row| row.1))?;
         let stored = rows.iter().map(|row| row.0 as usize).sum::<usize>();
-        let (mut columns, mut values) =
-            (buffer::with_capacity(stored + AHEAD)?, buffer::with_capacity(stored)?);
+        let mut columns = buffer::with_capacity(stored + AHEAD)?;
+        let mut values = buffer::with_capacity(stored)?;
         table.visit(&order[..], |at, row| {
             row.for_each_stored(|column, value| {
                 columns.push(column as u32);

@@ -44,9 +44,9 @@ pub fn syrk<P: Real>(context: &Context, matrix: &dyn Streamed<P>) -> Result<Arra
         let size = corners.len() * TILE_ROWS * width;
         let mut partials = Aligned::zeros(row_parts.len() * size)?;
         let parts = row_parts.iter().zip(partials.chunks_mut(size));
-        let scratch = || Packing::new(matrix, strip.clone(), &corners);
+        let scratch = || Packing::new(context, matrix, strip.clone());
         context.map_with(parts, scratch, |packing, (part, sums)| {
-            packing.accumulate(context, part.clone(), sums)
+            packing.accumulate(part.clone(), &corners, sums)
         })?;
         let (sums, others) = partials.split_at_mut(size);
         add_partials(context, sums, &others.chunks(size).collect::<Vec<_>>())?;
@@ -92,22 +92,18 @@ fn corners(strip: Range<usize>, width: usize) -> Vec<Corner> {
 struct Packing<'a, P> {
     matrix: &'a dyn Streamed<P>,
     strip: Range<usize>,
-    corners: &'a [Corner],
+    context: &'a Context,
     made: Aligned<P>,
     down: Aligned<P>,
     across: Aligned<P>,
 }
 
 impl<'a, P: Real> Packing<'a, P> {
-    fn new(
-        matrix: &'a dyn Streamed<P>,
-        strip: Range<usize>,
-        corners: &'a [Corner],
-    ) -> Result<Self> {
+    fn new(context: &'a Context, matrix: &'a dyn Streamed<P>, strip: Range<usize>) -> Result<Self> {
         let made = Aligned::zeros(FILL_ROWS * matrix.shape().1 + 2 * MOST_LANES)?;
         let down = Aligned::zeros(strip.len().next_multiple_of(TILE_ROWS) * DEPTH)?;
         let across = Aligned::zeros(strip.end.next_multiple_of(2 * lane_count::<P>()) * DEPTH)?;
-        Ok(Self { matrix, strip, corners, made, down, across })
+        Ok(Self { matrix, strip, context, made, down, across })
     }
 
     fn pack_block(&mut self, block: Range<usize>) {
@@ -125,19 +121,14 @@ impl<'a, P: Real> Packing<'a, P> {
     }
 
     /// Adds some rows' products to each tile's sums.
-    fn accumulate(
-        &mut self,
-        context: &Context,
-        rows: Range<usize>,
-        sums: &mut [f64],
-    ) -> Result<()> {
+    fn accumulate(&mut self, rows: Range<usize>, tiles: &[Corner], sums: &mut [f64]) -> Result<()> {
         let width = 2 * lane_count::<P>();
         for block in split(rows, DEPTH) {
-            context.check()?;
+            self.context.check()?;
             let depth = block.len();
             self.pack_block(block);
             let (down, across) = (&self.down[..], &self.across[..]);
-            let tiles = self.corners.iter().zip(sums.chunks_exact_mut(TILE_ROWS * width));
+            let tiles = tiles.iter().zip(sums.chunks_exact_mut(TILE_ROWS * width));
             with_simd!(|simd| for (&(top, left), sums) in tiles {
                 let down = &down[top * DEPTH..][..depth * TILE_ROWS];
                 add_tile(simd, down, &across[left * DEPTH..][..depth * width], sums);

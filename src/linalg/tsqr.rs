@@ -56,8 +56,8 @@ fn stacked_triangle(
         qr::qr_in_place_scratch::<f64>(rows, columns, block, Par::Seq, Default::default());
     decompose(context, (rows, columns), scratch, move |stack| {
         let mut reflectors = buffer::matrix::<f64>(rank, block)?.reversed_axes();
-        let (matrix, reflectors) =
-            (to_faer_mut(stacked.view_mut()), to_faer_mut(reflectors.view_mut()));
+        let matrix = to_faer_mut(stacked.view_mut());
+        let reflectors = to_faer_mut(reflectors.view_mut());
         qr::qr_in_place(matrix, reflectors, Par::Seq, stack, Default::default());
         let mut triangle = buffer::matrix(rank, columns)?;
         for row in 0..rank {

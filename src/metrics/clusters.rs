@@ -8,7 +8,9 @@ use crate::runtime::buffer;
 use crate::simd::scaled_gap;
 use crate::{Context, Result, Table};
 
-pub(super) struct Clusters {
+pub(super) struct Clusters<'a> {
+    pub table: &'a Table<'a>,
+    pub codes: &'a [u32],
     pub members: Groups,
     pub frame: Frame,
     pub suits_single: bool,
@@ -16,14 +18,14 @@ pub(super) struct Clusters {
     pub spreads: Vec<Spread>,
 }
 
-impl Clusters {
-    pub fn new(context: &Context, table: &Table, codes: &[u32]) -> Result<Self> {
+impl<'a> Clusters<'a> {
+    pub fn new(context: &Context, table: &'a Table, codes: &'a [u32]) -> Result<Self> {
         table.check_shape()?;
-        let (members, extent) =
-            (members(codes, table.rows())?, Extent::of(context, table)?.within(MOST_RATIO)?);
+        let members = members(codes, table.rows())?;
+        let extent = Extent::of(context, table)?.within(MOST_RATIO)?;
         let frame = extent.enclosing(1.0)?;
-        let (mut means, scale) =
-            (buffer::matrix::<f64>(members.count(), table.columns())?, frame.scale());
+        let mut means = buffer::matrix::<f64>(members.count(), table.columns())?;
+        let scale = frame.scale();
         let spreads = context.map(buffer::bands(&mut means, 1), |(cluster, mean)| {
             let (rows, mut spread) = (members.of(cluster.start), Spread::default());
             // Offsets from one of its own rows keep a tight cluster accurate, however far out it is.
@@ -42,7 +44,15 @@ impl Clusters {
             }
             Ok(spread)
         })?;
-        Ok(Self { members, frame, suits_single: extent.suits_single(), means, spreads })
+        Ok(Self {
+            table,
+            codes,
+            members,
+            frame,
+            suits_single: extent.suits_single(),
+            means,
+            spreads,
+        })
     }
 
     #[inline(always)]

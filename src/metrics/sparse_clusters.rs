@@ -51,8 +51,8 @@ struct Mean {
 
 impl Mean {
     fn new(columns: usize, scale: f64) -> Result<Self> {
-        let (used, columns) =
-            (buffer::with_capacity(columns)?, buffer::filled(columns, Column::default())?);
+        let used = buffer::with_capacity(columns)?;
+        let columns = buffer::filled(columns, Column::default())?;
         Ok(Self { columns, used, split: Split::default(), rows: 0, scale })
     }
 
@@ -128,8 +128,8 @@ impl<'a> SparseClusters<'a> {
         })?;
         let (count, stored) = (clusters.len(), clusters.iter().map(|found| found.2.len()).sum());
         let mut means = CsrBuffers::with_capacity(count, table.columns(), stored)?;
-        let (mut spreads, mut splits) =
-            (buffer::with_capacity(count)?, buffer::with_capacity(count)?);
+        let mut spreads = buffer::with_capacity(count)?;
+        let mut splits = buffer::with_capacity(count)?;
         for (spread, split, entries) in clusters {
             spreads.push(spread);
             splits.push(split);

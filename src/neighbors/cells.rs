@@ -128,7 +128,8 @@ impl InvertedFile {
         size: usize,
         each: impl Fn(usize, &mut RankedCells) -> Result<O> + Sync,
     ) -> Result<Vec<O>> {
-        let (pieces, scratch) = (rows.chunks(size).enumerate(), || self.scratch(request, size));
+        let scratch = || Ok((Batch::new(request, size, self.kernel)?, self.ranking(size)?));
+        let pieces = rows.chunks(size).enumerate();
         let pieces =
             request.context.map_with(pieces, scratch, |(batch, ranking), (index, rows)| {
                 let mut outputs = Vec::new();
@@ -144,13 +145,8 @@ impl InvertedFile {
         Ok(outputs)
     }
 
-    fn scratch<'a>(
-        &'a self,
-        request: Request<'a>,
-        size: usize,
-    ) -> Result<(Batch<'a>, Ranking<'a>)> {
-        let ranking = Ranking::new(&self.centres, self.cells.count(), size)?;
-        Ok((Batch::new(request, size, self.kernel)?, ranking))
+    fn ranking(&self, size: usize) -> Result<Ranking<'_>> {
+        Ranking::new(&self.centres, self.cells.count(), size)
     }
 
     /// Searches for the listed queries. The neighbours of `rows[at]` go to row `place(at)`.
@@ -169,8 +165,9 @@ impl InvertedFile {
             buffer::collect((0..rows.len()).filter_map(|at| outputs[place(at)].take()))?;
         let pieces = rows.chunks(size).zip(outputs.chunks_mut(size));
         let visitors = || buffer::filled(2 * self.cells.count(), Vec::new());
-        let scratch = || Ok((self.scratch(request, size)?, visitors()?));
-        context.map_with(pieces, scratch, |((batch, ranking), visitors), (rows, outputs)| {
+        let scratch =
+            || Ok((Batch::new(request, size, self.kernel)?, self.ranking(size)?, visitors()?));
+        context.map_with(pieces, scratch, |(batch, ranking, visitors), (rows, outputs)| {
             batch.begin(rows);
             self.plan_visits(batch, ranking, visitors);
             self.visit(batch, visitors)?;

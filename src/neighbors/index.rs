@@ -50,8 +50,8 @@ impl Index {
             let measure = Measure::new(context, table, metric)?;
             (Kind::Dense(DenseIndex::new(context, &measure, aim)?), measure.table)
         };
-        let (shape, fingerprints) =
-            ((table.rows(), table.columns()), Fingerprints::of(context, &table)?);
+        let shape = (table.rows(), table.columns());
+        let fingerprints = Fingerprints::of(context, &table)?;
         Ok(Self { kind, metric, shape, factors: table.factors(), fingerprints })
     }
 
@@ -78,8 +78,8 @@ impl Index {
     ) -> Result<Neighbours> {
         let (known, table) = (&self.known(table)?, &self.new_rows(context, queries)?);
         check_count(count, known.rows())?;
-        let (queries, witness) =
-            (Queries { table, skip_self: false, count }, Witness::new(&self.fingerprints));
+        let queries = Queries { table, skip_self: false, count };
+        let witness = Witness::new(&self.fingerprints);
         let found = self.search(context, known, queries, Some(&witness))?;
         witness.verdict().map(|()| found.neighbours)
     }
@@ -94,10 +94,8 @@ impl Index {
     ) -> Result<Array2<f64>> {
         let (known, table) = (&self.known(table)?, &self.new_rows(context, queries)?);
         let ((rows, count), is_known) = (listed.dim(), |&row: &u32| (row as usize) < known.rows());
-        ensure!(
-            rows == table.rows() && count > 0 && listed.iter().all(is_known),
-            "each query must list some of the indexed rows"
-        );
+        let fits = rows == table.rows() && count > 0 && listed.iter().all(is_known);
+        ensure!(fits, "each query must list some of the indexed rows");
         let witness = Witness::new(&self.fingerprints);
         let mut distances = buffer::matrix(rows, count)?;
         let pieces = buffer::bands(&mut distances, PIECE_PAIRS.div_ceil(count));
@@ -130,11 +128,9 @@ impl Index {
 
     /// The indexed table, as the metric reads it.
     fn known<'a>(&self, table: &Table<'a>) -> Result<Table<'a>> {
-        ensure!(
-            (table.rows(), table.columns()) == self.shape
-                && table.is_sparse() == matches!(self.kind, Kind::Sparse(_)),
-            "the table is not the one that was indexed"
-        );
+        let is_same = (table.rows(), table.columns()) == self.shape
+            && table.is_sparse() == matches!(self.kind, Kind::Sparse(_));
+        ensure!(is_same, "the table is not the one that was indexed");
         Ok(table.with_factors(self.factors.clone()))
     }
 

@@ -39,8 +39,8 @@ impl Parts {
     pub fn search(&self, request: Request, search: SearchPart) -> Result<(Neighbours, Vec<u32>)> {
         let Request { context, measure, queries } = request;
         let (rows, count, scale) = (queries.table.rows(), queries.count, measure.frame.scale());
-        let (mut found, mut order) =
-            (Neighbours::zeros(rows, count)?, buffer::with_capacity(rows)?);
+        let mut found = Neighbours::zeros(rows, count)?;
+        let mut order = buffer::with_capacity(rows)?;
         found.distances.fill(f32::INFINITY);
         // Offers one part's rows to the queries that are wanted.
         let offer = |index: usize, wanted: &dyn Fn(usize) -> bool, found: &mut Neighbours| {
@@ -112,8 +112,8 @@ impl Part {
         let mut pairs = Vec::new();
         for (at, row) in rows.iter().map(|&row| row as usize).enumerate() {
             context.check()?;
-            let (mut distances, mut indices) =
-                (found.distances.row_mut(row), found.indices.row_mut(row));
+            let mut distances = found.distances.row_mut(row);
+            let mut indices = found.indices.row_mut(row);
             let new = within.distances.row(at).into_iter().zip(within.indices.row(at));
             pairs.clear();
             pairs.extend(new.map(|(&far, &at)| (far, self.clump.members[at as usize])));

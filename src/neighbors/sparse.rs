@@ -78,10 +78,9 @@ impl<'a> InvertedIndex<'a> {
             let slot = entry.0 as usize % SLOTS;
             is_crowded[slot] = std::mem::replace(&mut slots[slot], entry).1 != 0.0;
         }
+        let search = |column| point.binary_search_by_key(&column, |entry| entry.0);
         let at = |column: usize| match slots[column % SLOTS] {
-            _ if is_crowded[column % SLOTS] => point
-                .binary_search_by_key(&(column as u32), |entry| entry.0)
-                .map_or(0.0, |found| point[found].1),
+            _ if is_crowded[column % SLOTS] => search(column as u32).map_or(0.0, |at| point[at].1),
             (found, value) => value * f64::from(found == column as u32),
         };
         self.witness.inspect(|witness| witness.see(&self.table, rows));

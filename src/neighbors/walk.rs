@@ -28,8 +28,8 @@ struct Walk<'a> {
 
 pub fn walk(context: &Context, index: &InvertedIndex, queries: Queries) -> Result<Neighbours> {
     let (rows, known) = (queries.table.rows(), index.table.rows());
-    let (mut neighbours, finished) =
-        (Neighbours::zeros(rows, queries.count)?, counter(context, rows));
+    let mut neighbours = Neighbours::zeros(rows, queries.count)?;
+    let finished = counter(context, rows);
     let mut outputs = neighbours.outputs()?;
     let new_walk = || {
         let (scores, is_met) = (Aligned::zeros(known)?, buffer::filled(known, false)?);
@@ -102,8 +102,8 @@ impl Walk<'_> {
             scores[row] += change;
         });
         let is_cancelled = |&row: &u32| scores[row as usize] < CANCELLED * terms.own;
-        let (cancelled, own) =
-            (Vec::from_iter(met.iter().copied().filter(is_cancelled)), queries.own(query as u32));
+        let cancelled = Vec::from_iter(met.iter().copied().filter(is_cancelled));
+        let own = queries.own(query as u32);
         index.mend(queries.table, query, &cancelled, scores);
         for run in met.chunks(PRUNE_EVERY) {
             run.iter().for_each(|&row| offer(list, scores[row as usize], row, own));

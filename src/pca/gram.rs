@@ -42,12 +42,9 @@ impl<P: Real> Streamed<P> for Transposed<'_> {
         each_row!(self.table, &columns, |position, column| {
             let (at, outs) = (columns.start + position, out[position * roots.len()..].iter_mut());
             let (origin, factor) = (self.standard.origin(at), self.standard.factors[at]);
-            typed!(
-                column.values,
-                |values| for ((out, value), root) in outs.zip(values).zip(roots) {
-                    *out = P::of((value.wide() - origin) * root * factor);
-                }
-            )
+            typed!(column.values, |values| for ((out, x), root) in outs.zip(values).zip(roots) {
+                *out = P::of((x.wide() - origin) * root * factor);
+            })
         });
     }
 }
@@ -60,8 +57,8 @@ pub fn axes(problem: Problem, standard: &Standard, left: Spectrum) -> Result<Spe
     let mut vectors = buffer::matrix(count, columns)?;
     let outs = vectors.axis_chunks_iter_mut(Axis(1), PIECE_COLUMNS);
     context.for_each(spans(columns, PIECE_COLUMNS).zip(outs), |(piece, mut out)| {
-        let (frame, table) =
-            (&standard.frame(piece.clone())?, &table.slice_columns(piece).expect("dense"));
+        let frame = &standard.frame(piece.clone())?;
+        let table = &table.slice_columns(piece).expect("dense");
         let band = Centred { table, weights, frame, with_ones: false };
         for_each_block(context, &band, 0..table.rows(), 64, &mut |rows, block| {
             multiply_into(out.view_mut(), Accum::Add, left.vectors.slice(s![.., rows]), block);

@@ -77,8 +77,8 @@ fn apply_dense<P: Real>(
     let mut narrowed = buffer::matrix::<P>(columns, count)?;
     narrowed.zip_mut_with(&vectors.t(), |out, &value| *out = P::of(value));
     let partials = context.map(parts(rows, 8 * BLOCK_ROWS, 2 * count * columns), |part| {
-        let (mut images, mut scores) =
-            (buffer::matrix::<P>(count, columns)?, buffer::matrix::<P>(BLOCK_ROWS, count)?);
+        let mut images = buffer::matrix::<P>(count, columns)?;
+        let mut scores = buffer::matrix::<P>(BLOCK_ROWS, count)?;
         for_each_block(context, matrix, part, BLOCK_ROWS, &mut |_, block| {
             let mut scores = scores.slice_mut(s![..block.nrows(), ..]);
             multiply_into(scores.view_mut(), Accum::Replace, block, narrowed.view());

@@ -23,8 +23,8 @@ pub fn project<P: Real>(
     axes: ArrayView2<f64>,
 ) -> Result<Array2<P>> {
     table.check_columns([means.len(), axes.ncols()])?;
-    let (used, after) =
-        (UsedColumns::of(table, |at| means[at] != 0.0)?, buffer::zeros(axes.nrows())?);
+    let used = UsedColumns::of(table, |at| means[at] != 0.0)?;
+    let after = buffer::zeros(axes.nrows())?;
     let (means, axes) = (used.pick(means, 0.0)?, used.pick_columns(axes)?);
     used.run(context, |table| affine(context, table, &means, axes.view(), &after))
 }
@@ -195,8 +195,8 @@ mod tests {
     fn a_wide_table_matches_the_plain_product_in_either_layout_and_type() {
         for columns in [4096, 4097, 9216, 9500] {
             let (data, axes) = (cloud(53, columns, 3), cloud(9, columns, 5));
-            let (means, by_column) =
-                (data.row(7).to_vec(), data.t().as_standard_layout().to_owned());
+            let means = data.row(7).to_vec();
+            let by_column = data.t().as_standard_layout().to_owned();
             let expected = (&data - &data.row(7)).dot(&axes.t());
             let largest = expected.fold(0.0, |most, value| value.abs().max(most));
             let context = tuned(2, |tuning| tuning.unpacked_rows = 0);

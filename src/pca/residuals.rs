@@ -51,8 +51,8 @@ fn measure(
     axes: ArrayView2<f64>,
     shortcut: bool,
 ) -> Result<Vec<f64>> {
-    let (columns, empty) =
-        (table.columns(), shortcut.then(|| EmptyRow::new(frame, axes)).transpose()?);
+    let columns = table.columns();
+    let empty = shortcut.then(|| EmptyRow::new(frame, axes)).transpose()?;
     let most = PIECE_WORK.div_ceil(columns * (axes.nrows() + 4));
     let tiled = axes.nrows() >= LEAST_TILED_AXES && columns >= LEAST_TILED_COLUMNS;
     let block_rows =

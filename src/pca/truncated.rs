@@ -34,6 +34,13 @@ pub fn truncated_svd<P: Real>(
     let root_rows = (table.rows() as f64).sqrt();
     let means = model.means.iter().copied().enumerate();
     let nonzero_means = buffer::collect(means.filter(|&(_, mean)| mean != 0.0))?;
+    // The root of the scores' sum of squared deviations, from rows that are centred first.
+    let spread_along = |axis: &[P]| -> Result<f64> {
+        let axis = buffer::collect(axis.iter().map(|entry| entry.wide()))?;
+        let scores =
+            project::<f64>(context, table, &model.means, aview1(&axis).insert_axis(Axis(0)))?;
+        Ok(Columns::of_finite(context, &scores.view().into(), Weights::default())?.spreads[0])
+    };
     let rows = buffer::flat(&axes).chunks_exact(table.columns());
     let deviations = rows.zip(&model.deviations).map(|(axis, &root_mean_square)| {
         context.check()?;
@@ -45,7 +52,7 @@ pub fn truncated_svd<P: Real>(
         // These shares add up to one at most, so at most one axis has to be measured from the rows.
         match (mean / root_mean_square).powi(2) {
             share if share <= 0.5 => Ok(root_mean_square * (1.0 - share).sqrt()),
-            _ => Ok(spread_along(context, table, &model.means, axis)? / root_rows),
+            _ => Ok(spread_along(axis)? / root_rows),
         }
     });
     let varying = model.column_deviations.iter().filter(|&&deviation| deviation > 0.0);
@@ -55,18 +62,6 @@ pub fn truncated_svd<P: Real>(
         total_deviation: varying.fold(0.0, |total, deviation| deviation.hypot(total)),
         axes,
     })
-}
-
-/// The root of the scores' sum of squared deviations, from rows that are centred first.
-fn spread_along<P: Real>(
-    context: &Context,
-    table: &Table,
-    means: &[f64],
-    axis: &[P],
-) -> Result<f64> {
-    let axis = buffer::collect(axis.iter().map(|entry| entry.wide()))?;
-    let scores = project::<f64>(context, table, means, aview1(&axis).insert_axis(Axis(0)))?;
-    Ok(Columns::of_finite(context, &scores.view().into(), Weights::default())?.spreads[0])
 }
 
 #[cfg(test)]

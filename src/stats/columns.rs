@@ -59,8 +59,8 @@ impl Columns {
             |_| [0.0, 0.0, 0.0, infinity, -infinity],
             #[inline(always)]
             move |[stored, missing, sum, low, high], value, weight| {
-                let (lost, part) =
-                    (if value.is_nan() { weight } else { 0.0 }, present(value) * (weight * share));
+                let lost = if value.is_nan() { weight } else { 0.0 };
+                let part = present(value) * (weight * share);
                 // Comparisons would compile to masked stores, which are slow on AMD.
                 [stored + 1.0, missing + lost, sum + part, low.min(value), high.max(value)]
             },
@@ -205,8 +205,8 @@ mod tests {
     #[test]
     fn whole_banded_and_sparse_summaries_match_ndarray() {
         let data = Thinned::new(&cloud(203, 70, 3), 2.0);
-        let (means, deviations) =
-            (data.dense.mean_axis(Axis(0)).unwrap(), data.dense.std_axis(Axis(0), 0.0));
+        let means = data.dense.mean_axis(Axis(0)).unwrap();
+        let deviations = data.dense.std_axis(Axis(0), 0.0);
         let dense = Table::from(data.dense.view());
         for (table, widest) in [(dense.clone(), 100), (dense, 16), (data.sparse(), 16)] {
             let context = tuned(2, |tuning| tuning.unbanded_columns = widest);

@@ -65,10 +65,10 @@ fn pairwise_complete(context: &Context, table: &Table) -> Result<Array2<f64>> {
         for (j, out) in row.iter_mut().enumerate() {
             let shared = sums[(count + i, count + j)];
             let (sum_i, sum_j) = (sums[(i, count + j)], sums[(j, count + i)]);
-            let (squares_i, squares_j) =
-                (sums[(2 * count + i, count + j)], sums[(2 * count + j, count + i)]);
-            let (spread_i, spread_j) =
-                (squares_i - sum_i * sum_i / shared, squares_j - sum_j * sum_j / shared);
+            let squares_i = sums[(2 * count + i, count + j)];
+            let squares_j = sums[(2 * count + j, count + i)];
+            let spread_i = squares_i - sum_i * sum_i / shared;
+            let spread_j = squares_j - sum_j * sum_j / shared;
             *out = if shared < 2.0 || squares_i == 0.0 || squares_j == 0.0 {
                 f64::NAN
             } else if spread_i < CANCELLED * squares_i || spread_j < CANCELLED * squares_j {

@@ -29,7 +29,8 @@ impl Moments {
         }
         // An origin from a sample is nearly always close enough to the mean, and saves two passes.
         let guess = Frame::sampled_by_column(context, table, weights)?;
-        let moments = Self::about::<P>(context, table, weights, &guess)?;
+        let rows = Centred { table, weights, frame: &guess, with_ones: true };
+        let moments = Self::about::<P>(context, &rows)?;
         let is_doubtful = |&j: &usize| {
             let variance = moments.scatter[(j, j)] / moments.weight;
             let offset = (moments.means[j] - guess.origin()[j]) * guess.scales()[j];
@@ -43,19 +44,16 @@ impl Moments {
         if doubtful.iter().all(|&j| columns.spreads[j] == 0.0 && moments.scatter[(j, j)] == 0.0) {
             return Ok(moments);
         }
-        let moments = Self::about::<f64>(context, table, weights, &columns.frame()?)?;
+        let moments = Self::about::<f64>(context, &Centred { frame: &columns.frame()?, ..rows })?;
         table.check_result(context, buffer::flat(&moments.scatter), "the variances")?;
         Ok(moments)
     }
 
-    fn about<P: Real>(
-        context: &Context,
-        table: &Table,
-        weights: Weights,
-        frame: &Frame,
-    ) -> Result<Self> {
+    /// The rows must have their column of ones.
+    fn about<P: Real>(context: &Context, rows: &Centred) -> Result<Self> {
+        let Centred { table, weights, frame, .. } = *rows;
         let (columns, weight) = (table.columns(), weights.total(table.rows()));
-        let bordered = syrk::<P>(context, &Centred { table, weights, frame, with_ones: true })?;
+        let bordered = syrk::<P>(context, rows)?;
         let sums = &buffer::row(&bordered, columns)[..columns];
         let mut scatter = buffer::copy(bordered.slice(s![..columns, ..columns]))?;
         add_outer_product(&mut scatter, sums, |sum| -sum / weight);

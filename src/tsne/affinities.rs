@@ -36,17 +36,14 @@ impl Affinities {
         let count = rows.div_ceil(LEAST_BAND_ROWS).min(MOST_BANDS);
         let share = ((count as u64) << 32) / rows as u64;
         let first_row = |band: usize| ((band as u64) << 32).div_ceil(share) as usize;
-        let mut reaches = buffer::zeros::<u64>(rows)?;
-        context.for_each(
-            buffer::pieces(&mut reaches, rows.div_ceil(count)),
-            |(span, reaches)| {
-                for (row, reach) in span.zip(reaches) {
-                    let bands = forward.row(row).0.iter().map(|&to| band_of(to as usize, share));
-                    *reach = bands.fold(0, |bits, band| bits | 1 << band);
-                }
-                Ok(())
-            },
-        )?;
+        let (mut reaches, size) = (buffer::zeros::<u64>(rows)?, rows.div_ceil(count));
+        context.for_each(buffer::pieces(&mut reaches, size), |(span, reaches)| {
+            for (row, reach) in span.zip(reaches) {
+                let bands = forward.row(row).0.iter().map(|&to| band_of(to as usize, share));
+                *reach = bands.fold(0, |bits, band| bits | 1 << band);
+            }
+            Ok(())
+        })?;
         let entries: usize = (0..rows).map(|row| forward.row(row).0.len()).sum();
         buffer::check_room(entries * if packed { 6 } else { 12 })?;
         let bands = context.map(0..=band_of(rows - 1, share), |band| {
@@ -91,8 +88,8 @@ fn symmetrised(
     let mut ends = buffer::zeros::<usize>(span.len() + 1)?;
     inward.iter().flat_map(|part| part.1).for_each(|&to| ends[to as usize - span.start + 1] += 1);
     (1..ends.len()).for_each(|at| ends[at] += ends[at - 1]);
-    let (mut columns, mut values) =
-        (buffer::zeros(ends[span.len()])?, buffer::zeros(ends[span.len()])?);
+    let mut columns = buffer::zeros(ends[span.len()])?;
+    let mut values = buffer::zeros(ends[span.len()])?;
     for (row, targets, weights) in inward {
         for (&to, &weight) in targets.iter().zip(weights) {
             let end = &mut ends[to as usize - span.start];

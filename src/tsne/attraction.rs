@@ -58,35 +58,25 @@ pub fn divergence<const D: usize>(
     let parts = context.map(spans(map.len(), affinities.piece_rows()), |rows| {
         let mut total = 0.0;
         with_simd!(|simd| for row in rows {
-            total += f64::from(bits_of(simd, kernel, affinities.row(row), map, row));
+            // The sum of `p log2(p / w)` over the row's edges, less that of its padding.
+            let (links, point) = (affinities.row(row), splat(simd, map[row]));
+            let mut bits = Lanes::splat(simd, 0.0);
+            links.for_each(
+                simd,
+                map,
+                #[inline(always)]
+                |weights, ends| {
+                    let (p, q) = (weights * links.unit, kernel.offsets(&point, ends).1);
+                    let log_p = p.max(p.constant(f32::MIN_POSITIVE)).log2();
+                    bits = p.mul_add(q.log2().mul_add(q.constant(kernel.exponent), log_p), bits);
+                },
+            );
+            total += f64::from(match links.padding(row) {
+                (0.0, _) | (_, 0) => bits.sum(),
+                (p, count) => bits.sum() - count as f32 * p * p.log2(),
+            });
         });
         Ok(total)
     })?;
     Ok(parts.iter().sum::<f64>() * std::f64::consts::LN_2 + normaliser.ln())
-}
-
-/// The sum of `p log2(p / w)` over a row's edges.
-#[inline(always)]
-fn bits_of<S: Isa, const D: usize>(
-    simd: S,
-    kernel: Kernel,
-    links: Links,
-    map: &[Point<D>],
-    row: usize,
-) -> f32 {
-    let (point, mut bits) = (splat(simd, map[row]), Lanes::splat(simd, 0.0));
-    links.for_each(
-        simd,
-        map,
-        #[inline(always)]
-        |weights, ends| {
-            let (p, q) = (weights * links.unit, kernel.offsets(&point, ends).1);
-            let log_p = p.max(p.constant(f32::MIN_POSITIVE)).log2();
-            bits = p.mul_add(q.log2().mul_add(q.constant(kernel.exponent), log_p), bits);
-        },
-    );
-    match links.padding(row) {
-        (0.0, _) | (_, 0) => bits.sum(),
-        (p, count) => bits.sum() - count as f32 * p * p.log2(),
-    }
 }

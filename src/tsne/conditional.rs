@@ -63,8 +63,8 @@ impl<'a> Conditional<'a> {
         let pieces = buffer::pieces(&mut lengths, size).zip(entries);
         context.for_each(pieces, |((span, lengths), (columns, values))| {
             context.report("affinities", span.start, rows);
-            let (mut calibrator, mut keys) =
-                (Calibrator::new(count)?, buffer::with_capacity(count)?);
+            let mut calibrator = Calibrator::new(count)?;
+            let mut keys = buffer::with_capacity(count)?;
             let entries = columns.chunks_mut(count).zip(values.chunks_mut(count));
             for (length, (columns, values)) in lengths.iter_mut().zip(entries) {
                 with_simd!(|simd| calibrator.calibrate(simd, values, perplexities));

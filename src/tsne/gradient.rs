@@ -42,8 +42,8 @@ impl<const D: usize> Gradient<D> {
         repulsion: &mut Repulsion,
         map: &[Point<D>],
     ) -> Result<()> {
-        let (kernel, size) =
-            (repulsion.kernel, context.share(map.len(), 64..=affinities.piece_rows()));
+        let kernel = repulsion.kernel;
+        let size = context.share(map.len(), 64..=affinities.piece_rows());
         let pieces =
             buffer::pieces(&mut self.attraction, size).zip(self.stiffness.chunks_mut(size));
         let attract = || {

@@ -103,8 +103,8 @@ impl Split {
     /// The sharp part of what [`Kernel::weights`] gave for `q`.
     #[inline(always)]
     pub fn sharp<S: Isa>(&self, q: Lanes<S>, whole: (Lanes<S>, Lanes<S>)) -> (Lanes<S>, Lanes<S>) {
-        let (inside, zero) =
-            (q.mul_add(q.constant(self.inverse_edge), q.constant(-1.0)), q.constant(0.0));
+        let inside = q.mul_add(q.constant(self.inverse_edge), q.constant(-1.0));
+        let zero = q.constant(0.0);
         let weight = whole.0 - inside.polynomial(self.weight);
         let force = whole.1 - inside.polynomial(self.force);
         (inside.if_below(zero, weight, zero), inside.if_below(zero, force, zero))

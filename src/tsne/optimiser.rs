@@ -7,7 +7,7 @@ use super::gradient::Gradient;
 use super::map::{Point, check_map};
 use super::options::{EARLY_STEPS, Valid};
 use super::repulsion::Repulsion;
-use super::step::{State, recentre, reordered, step};
+use super::step::{State, recentre, reordered};
 use crate::runtime::{buffer, spans};
 use crate::{Context, Result};
 
@@ -54,7 +54,7 @@ impl Optimiser {
                 converged = self.has_converged(context, &mut local, &gradient)?;
             }
             let phase = self.options.phase(local.steps, rows, self.brisk);
-            step(context, &mut local, &gradient, phase)?;
+            local.step(context, &gradient, phase)?;
             recentre(context, &mut local.positions)?;
         }
         check_map(&local.positions)?;
@@ -109,8 +109,8 @@ mod tests {
         let index = Index::build(&context, table, Metric::Euclidean, None);
         for &stop in stops {
             let mut found = index.as_ref().unwrap().graph(&context, table, 45).unwrap();
-            let (indices, distances) =
-                (found.neighbours.indices.view_mut(), found.neighbours.distances.view_mut());
+            let indices = found.neighbours.indices.view_mut();
+            let distances = found.neighbours.distances.view_mut();
             let forward =
                 Conditional::of_neighbours(&context, indices, distances, &found.order, &[15.0]);
             let mut optimiser =

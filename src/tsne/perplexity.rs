@@ -63,8 +63,8 @@ impl Calibrator {
             }
             total = sums[0].sum();
             let mean = sums[1].sum() / total;
-            let (excess, variance) =
-                (total.ln() + mean - entropy, sums[2].sum() / total - mean * mean);
+            let excess = total.ln() + mean - entropy;
+            let variance = sums[2].sum() / total - mean * mean;
             (low, high) = if excess > 0.0 { (guess, high) } else { (low, guess) };
             if excess.abs() < TOLERANCE || high - low < TOLERANCE {
                 break;

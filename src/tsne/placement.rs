@@ -49,8 +49,8 @@ impl<const D: usize> Placer<D> {
         let (rows, count) = indices.dim();
         check_neighbours(context, indices, distances, self.map.len())?;
         let (mut placed, perplexity) = (buffer::zeros(rows)?, PERPLEXITY.min(count as f32 / 2.0));
-        let (pieces, scratch) =
-            (buffer::pieces(&mut placed, PIECE_ROWS), || Calibrator::new(count));
+        let pieces = buffer::pieces(&mut placed, PIECE_ROWS);
+        let scratch = || Calibrator::new(count);
         context.map_with(pieces, scratch, |calibrator, (span, placed)| {
             context.report("placing", span.start, rows);
             for (row, placed) in span.zip(placed) {
@@ -84,8 +84,8 @@ impl<const D: usize> Placer<D> {
         let starts = neighbours().map(|(point, _)| (remoteness(point), point));
         let mut point = starts.min_by(|a, b| a.0.total_cmp(&b.0)).map_or([0.0; D], |start| start.1);
         let (kernel, links) = (Kernel::new(self.options.dof as f32), Links::new(indices, weights));
-        let (exaggeration, mut velocity) =
-            (EXAGGERATION * self.options.exaggeration as f32, [0.0; D]);
+        let exaggeration = EXAGGERATION * self.options.exaggeration as f32;
+        let mut velocity = [0.0; D];
         for _ in 0..STEPS {
             let attraction = pull(simd, kernel, point, links, &self.map).force;
             let effect = self.field.probe(simd, point, None);

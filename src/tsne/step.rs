@@ -42,71 +42,66 @@ impl<const D: usize> State<D> {
             [&self.positions, &self.velocities, &self.gains].map(|points| reordered(points, order));
         Ok(Self { positions: positions?, velocities: velocities?, gains: gains?, ..*self })
     }
+
+    pub fn step(&mut self, context: &Context, by: &Gradient<D>, phase: Phase) -> Result<()> {
+        let Phase { exaggeration, rate, by_stiffness, .. } = phase;
+        let brakes = by_stiffness && self.set_gains(context, by, phase)? > 0.0;
+        let momentum = if brakes { BRAKING } else { phase.momentum };
+        let moving =
+            self.positions.chunks_mut(PIECE_ROWS).zip(self.velocities.chunks_mut(PIECE_ROWS));
+        let pieces = buffer::pieces(&mut self.gains, PIECE_ROWS).zip(moving);
+        context.for_each(pieces, |((span, gains), (positions, velocities))| {
+            with_simd!(|_| {
+                let coordinates =
+                    velocities.as_flattened_mut().iter_mut().zip(gains.as_flattened_mut());
+                for ((velocity, gain), slope) in coordinates.zip(by.slopes(span, exaggeration)) {
+                    let steady = (*velocity < 0.0) != (slope < 0.0);
+                    let adapted = if steady { *gain + 0.2 } else { *gain * 0.8 + LEAST_GAIN };
+                    *gain = if by_stiffness { *gain } else { adapted };
+                    *velocity = momentum * *velocity - rate * *gain * slope;
+                }
+                for (position, velocity) in positions.iter_mut().zip(velocities) {
+                    let length = velocity.iter().map(|value| value * value).sum::<f32>().sqrt();
+                    let shortening =
+                        if length > LONGEST_STEP { LONGEST_STEP / length } else { 1.0 };
+                    for axis in 0..D {
+                        velocity[axis] *= shortening;
+                        position[axis] += velocity[axis];
+                    }
+                }
+            });
+            Ok(())
+        })?;
+        self.steps += 1;
+        Ok(())
+    }
+
+    /// Sets each gain from its row's stiffness: a Jacobi preconditioner. Returns the divergence's slope
+    /// along the sum of the last step and the next, in which a row that only oscillates cancels out.
+    fn set_gains(&mut self, context: &Context, by: &Gradient<D>, phase: Phase) -> Result<f64> {
+        let (rows, velocities) = (self.positions.len(), &self.velocities);
+        let climbs =
+            context.map(buffer::pieces(&mut self.gains, PIECE_ROWS), |(span, gains)| {
+                for (gain, stiffness) in gains.iter_mut().zip(&by.stiffness[span.clone()]) {
+                    *gain = [BOLDNESS / (stiffness * rows as f32 + LEAST_STIFFNESS); D];
+                }
+                let coordinates =
+                    velocities[span.clone()].as_flattened().iter().zip(gains.as_flattened());
+                let climbs = coordinates.zip(by.slopes(span, phase.exaggeration)).map(
+                    |((velocity, gain), slope)| {
+                        slope * (2.0 * velocity - phase.rate * gain * slope)
+                    },
+                );
+                Ok(climbs.map(f64::from).sum::<f64>())
+            })?;
+        Ok(climbs.iter().sum())
+    }
 }
 
 pub fn reordered<const D: usize>(points: &[Point<D>], order: &[u32]) -> Result<Vec<Point<D>>> {
     let (rows, expected) = (points.len(), order.len());
     ensure!(rows == expected, "the map has {rows} rows, but the affinities have {expected}");
     buffer::collect(order.iter().map(|&row| points[row as usize]))
-}
-
-pub fn step<const D: usize>(
-    context: &Context,
-    state: &mut State<D>,
-    gradient: &Gradient<D>,
-    phase: Phase,
-) -> Result<()> {
-    let Phase { exaggeration, rate, by_stiffness, .. } = phase;
-    let brakes = by_stiffness && set_gains(context, state, gradient, phase)? > 0.0;
-    let momentum = if brakes { BRAKING } else { phase.momentum };
-    let moving =
-        state.positions.chunks_mut(PIECE_ROWS).zip(state.velocities.chunks_mut(PIECE_ROWS));
-    let pieces = buffer::pieces(&mut state.gains, PIECE_ROWS).zip(moving);
-    context.for_each(pieces, |((span, gains), (positions, velocities))| {
-        with_simd!(|_| {
-            let coordinates =
-                velocities.as_flattened_mut().iter_mut().zip(gains.as_flattened_mut());
-            for ((velocity, gain), slope) in coordinates.zip(gradient.slopes(span, exaggeration)) {
-                let steady = (*velocity < 0.0) != (slope < 0.0);
-                let adapted = if steady { *gain + 0.2 } else { *gain * 0.8 + LEAST_GAIN };
-                *gain = if by_stiffness { *gain } else { adapted };
-                *velocity = momentum * *velocity - rate * *gain * slope;
-            }
-            for (position, velocity) in positions.iter_mut().zip(velocities) {
-                let length = velocity.iter().map(|value| value * value).sum::<f32>().sqrt();
-                let shortening = if length > LONGEST_STEP { LONGEST_STEP / length } else { 1.0 };
-                for axis in 0..D {
-                    velocity[axis] *= shortening;
-                    position[axis] += velocity[axis];
-                }
-            }
-        });
-        Ok(())
-    })?;
-    state.steps += 1;
-    Ok(())
-}
-
-/// Sets each gain from its row's stiffness: a Jacobi preconditioner. Returns the divergence's slope
-/// along the sum of the last step and the next, in which a row that only oscillates cancels out.
-fn set_gains<const D: usize>(
-    context: &Context,
-    state: &mut State<D>,
-    gradient: &Gradient<D>,
-    phase: Phase,
-) -> Result<f64> {
-    let (rows, velocities) = (state.positions.len(), &state.velocities);
-    let climbs = context.map(buffer::pieces(&mut state.gains, PIECE_ROWS), |(span, gains)| {
-        for (gain, stiffness) in gains.iter_mut().zip(&gradient.stiffness[span.clone()]) {
-            *gain = [BOLDNESS / (stiffness * rows as f32 + LEAST_STIFFNESS); D];
-        }
-        let coordinates = velocities[span.clone()].as_flattened().iter().zip(gains.as_flattened());
-        let climbs = coordinates
-            .zip(gradient.slopes(span, phase.exaggeration))
-            .map(|((velocity, gain), slope)| slope * (2.0 * velocity - phase.rate * gain * slope));
-        Ok(climbs.map(f64::from).sum::<f64>())
-    })?;
-    Ok(climbs.iter().sum())
 }
 
 /// Moves the median of a few rows to zero. A map that shrinks about any other point would run out of

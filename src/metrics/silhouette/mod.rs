@@ -1,6 +1,5 @@
 //! Exact silhouettes without a matrix of distances.
 
-mod means;
 mod pairs;
 mod routes;
 

@@ -1,17 +1,39 @@
 //! Silhouettes of dense rows, from their distances on the tile.
 
-use super::means::Means;
 use crate::data::Frame;
 use crate::metrics::clusters::Clusters;
+use crate::neighbors::Metric;
 use crate::runtime::buffer;
 use crate::search::{Block, Clumps, Packed, fill, sweep};
 use crate::search::{Manhattan, SquaredByDifference, SquaredByProduct};
 use crate::simd::{Isa, Lanes, with_simd};
-use crate::{Context, Real, Result, Table};
+use crate::{Context, Real, Result};
 
 const PIECE_ROWS: usize = 384;
 /// Distances summed in the table's own type before the sum moves to float64.
 const PACK_ROWS: usize = 1024;
+
+/// A row's mean distance to the rest of its cluster, and to the nearest other cluster.
+#[derive(Clone, Copy)]
+pub struct Means {
+    own: f64,
+    other: f64,
+}
+
+impl Means {
+    pub const UNKNOWN: Self = Self { own: f64::NAN, other: f64::INFINITY };
+
+    #[inline(always)]
+    pub fn record(&mut self, sum: f64, size: f64, is_own: bool) {
+        if is_own { self.own = sum / (size - 1.0) } else { self.other = self.other.min(sum / size) }
+    }
+
+    /// Zero for a row that is alone in its cluster, or at distance zero from two clusters.
+    pub fn silhouette(self) -> f64 {
+        let width = (self.other - self.own) / self.other.max(self.own);
+        if width.is_finite() { width } else { 0.0 }
+    }
+}
 
 /// How a pair's distance is taken.
 #[derive(Clone, Copy)]
@@ -22,20 +44,15 @@ enum Pairs {
 }
 
 /// Takes the distances in `P`.
-pub fn from_pairs<P: Real>(
-    context: &Context,
-    table: &Table,
-    codes: &[u32],
-    clusters: &Clusters,
-    manhattan: bool,
-) -> Result<Vec<f64>> {
-    let (members, frame, columns) = (&clusters.members, &clusters.frame, table.columns());
-    let form = match manhattan {
-        true => Pairs::Manhattan,
-        false if columns <= context.tuning.difference_columns => Pairs::Differences,
-        false => Pairs::Products,
+pub fn from_pairs<P: Real>(context: &Context, of: &Clusters, metric: Metric) -> Result<Vec<f64>> {
+    let (&Clusters { table, codes, ref members, ref frame, .. }, columns) =
+        (of, of.table.columns());
+    let form = match metric {
+        Metric::Manhattan => Pairs::Manhattan,
+        _ if columns <= context.tuning.difference_columns => Pairs::Differences,
+        _ => Pairs::Products,
     };
-    let (frames, homes) = frames(context, table, frame, members.count())?;
+    let (frames, homes) = frames(context, of)?;
     // For each cluster, its rows in each frame.
     let pack = |cluster| {
         let mut rows = buffer::to_vec(members.of(cluster))?;
@@ -49,8 +66,7 @@ pub fn from_pairs<P: Real>(
         rows.chunk_by(|&a, &b| homes[a as usize] == homes[b as usize]).map(pack).collect()
     };
     let packs: Vec<Vec<_>> = context.map(0..members.count(), pack)?;
-    let means =
-        Packed::<P>::from_rows(&clusters.means.view().into(), &(0..members.count()), frame)?;
+    let means = Packed::<P>::from_rows(&of.means.view().into(), &(0..members.count()), frame)?;
     let (size, tile_rows) =
         (PIECE_ROWS.min((1 << 20) / members.count()).max(6), Block::<P>::cached_rows(columns));
     let scratch = || Ok((Block::new(size, columns)?, Block::new(tile_rows, columns)?));
@@ -61,7 +77,7 @@ pub fn from_pairs<P: Real>(
         let own = |position: usize| codes[rows[position] as usize] as usize;
         let visitors = match form {
             Pairs::Manhattan => buffer::filled(members.count(), (0..rows.len()).collect())?,
-            _ => visitors(clusters, &means, block, own)?,
+            _ => visitors(of, &means, block, own)?,
         };
         let mut found = vec![Means::UNKNOWN; rows.len()];
         for (cluster, positions) in visitors.iter().enumerate() {
@@ -90,12 +106,8 @@ pub fn from_pairs<P: Real>(
 }
 
 /// The whole table's frame, then one centred on each clump; and which of them each row uses.
-fn frames(
-    context: &Context,
-    table: &Table,
-    whole: &Frame,
-    clusters: usize,
-) -> Result<(Vec<Frame>, Vec<usize>)> {
+fn frames(context: &Context, clusters: &Clusters) -> Result<(Vec<Frame>, Vec<usize>)> {
+    let (table, whole, clusters) = (clusters.table, &clusters.frame, clusters.members.count());
     let (mut frames, mut homes) = (vec![whole.clone()], buffer::zeros(table.rows())?);
     let clumps =
         Clumps::find(context, table, whole, false)?.map_or_else(Vec::new, |found| found.clumps);

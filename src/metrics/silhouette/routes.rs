@@ -1,7 +1,6 @@
 //! The route for each distance, and those that need no tile.
 
-use super::means::Means;
-use super::pairs::from_pairs;
+use super::pairs::{Means, from_pairs};
 use crate::data::{Groups, each_row, unit_of};
 use crate::error::ensure;
 use crate::metrics::clusters::Clusters;
@@ -50,11 +49,10 @@ pub fn silhouettes(
             })
         });
     }
-    let (clusters, manhattan) =
-        (Clusters::new(context, table, codes)?, metric == Metric::Manhattan);
+    let clusters = Clusters::new(context, table, codes)?;
     match clusters.suits_single && table.is_single() {
-        true => from_pairs::<f32>(context, table, codes, &clusters, manhattan),
-        false => from_pairs::<f64>(context, table, codes, &clusters, manhattan),
+        true => from_pairs::<f32>(context, &clusters, metric),
+        false => from_pairs::<f64>(context, &clusters, metric),
     }
 }
 

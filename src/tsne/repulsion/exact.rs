@@ -63,8 +63,8 @@ impl<S: Isa, const D: usize> Sum<S, D> {
             let (weight, force) =
                 if let Some(split) = &split { split.sharp(q, whole) } else { whole };
             if at + lanes > run.len() {
-                let (steps, rest) =
-                    (Lanes::steps(simd), zero.constant((run.len() - at) as u32 as f32));
+                let steps = Lanes::steps(simd);
+                let rest = zero.constant((run.len() - at) as u32 as f32);
                 let weight = steps.if_below(rest, weight, zero);
                 return self.add_lanes(offsets, weight, steps.if_below(rest, force, zero));
             }

@@ -4,7 +4,7 @@ use super::exact::{Effect, Sources, Sum};
 use super::p3m::{Bounds, CellList, Convolver, Mesh, Plan};
 use crate::runtime::buffer;
 use crate::simd::{Isa, Lanes, with_simd};
-use crate::tsne::kernel::{Kernel, Split};
+use crate::tsne::kernel::Kernel;
 use crate::tsne::map::{Point, check_map};
 use crate::{Context, Result};
 
@@ -80,9 +80,8 @@ impl Repulsion {
         let (inside, strays) =
             if plan.has_strays { (part(true)?, part(false)?) } else { Default::default() };
         let inside = if plan.has_strays { &inside } else { map };
-        let split = Split::new(kernel, cutoff);
-        let mesh = || Mesh::new(context, &mut self.convolver, &plan, &split, inside);
-        let cells = || (cutoff > 0.0).then(|| CellList::new(context, inside, &plan, split));
+        let mesh = || Mesh::new(context, &mut self.convolver, &plan, inside);
+        let cells = || (cutoff > 0.0).then(|| CellList::new(context, inside, &plan));
         let (mesh, cells) = context.join(mesh, || cells().transpose())?;
         let all = Sources::new(if plan.has_strays || passes > 1.0 { map } else { &[] }.iter())?;
         let strays = Sources::new(strays.iter())?;

@@ -22,17 +22,12 @@ pub struct CellList<const D: usize> {
 }
 
 impl<const D: usize> CellList<D> {
-    pub fn new(
-        context: &Context,
-        points: &[Point<D>],
-        plan: &Plan<D>,
-        split: Split,
-    ) -> Result<Self> {
+    pub fn new(context: &Context, points: &[Point<D>], plan: &Plan<D>) -> Result<Self> {
         let (bounds, mut per_unit, mut counts) =
             (plan.bounds, [plan.grid.cutoff.recip(); D], [1; 3]);
         per_unit[0] *= SLICES as f32;
         (0..D).for_each(|axis| counts[axis] = (bounds.extent(axis) * per_unit[axis]) as usize + 1);
-        let (low, sources) = (bounds.low, Sources::new([].iter())?);
+        let (split, low, sources) = (plan.grid.split, bounds.low, Sources::new([].iter())?);
         let cells = Self { split, low, per_unit, counts, starts: Vec::new(), sources };
         let mut keys = buffer::zeros(points.len())?;
         let pieces = points.chunks(PIECE_POINTS).zip(keys.chunks_mut(PIECE_POINTS));
@@ -73,8 +68,8 @@ impl<const D: usize> CellList<D> {
         for z in around(2, 1) {
             for y in around(1, 1) {
                 let line = (z * counts[1] + y) * counts[0];
-                let (start, end) =
-                    (self.starts[line + across.start], self.starts[line + across.end]);
+                let start = self.starts[line + across.start];
+                let end = self.starts[line + across.end];
                 sum.add(&self.sources, start as usize..end as usize, kernel, Some(split));
             }
         }

@@ -9,7 +9,6 @@ use rustfft::{Fft, FftPlanner};
 
 use super::plan::Grid;
 use crate::runtime::buffer;
-use crate::tsne::kernel::Split;
 use crate::{Context, Result};
 
 type Wave = Complex<f32>;
@@ -57,16 +56,10 @@ impl Convolver {
 
     /// Replaces the charges, which are stored with x varying fastest, by potentials. Each charge also
     /// adds a constant to every potential; that is left out, and returned.
-    pub fn convolve(
-        &mut self,
-        context: &Context,
-        grid: Grid,
-        split: &Split,
-        values: &mut [f32],
-    ) -> Result<f64> {
+    pub fn convolve(&mut self, context: &Context, grid: Grid, values: &mut [f32]) -> Result<f64> {
         let filter = match self.filters.iter().position(|filter| filter.grid == grid) {
             Some(position) => self.filters.remove(position),
-            None => self.filter(context, grid, split)?,
+            None => self.filter(context, grid)?,
         };
         self.filters.truncate(KEPT_FILTERS - 1);
         self.filters.insert(0, filter);
@@ -105,10 +98,10 @@ impl Convolver {
         let scratch = || Ok((inverse.make_output_vec(), inverse.make_scratch_vec()));
         let pieces = values.chunks_mut(group * width).zip(by_line.chunks_mut(group * frequencies));
         context.map_with(
-            pieces.enumerate(),
+            (0..).zip(pieces),
             scratch,
-            |(line, scratch), (index, (values, waves))| {
-                transpose(by_frequency, lines, index * group, waves, frequencies);
+            |(line, scratch), (at, (values, waves))| {
+                transpose(by_frequency, lines, at * group, waves, frequencies);
                 for (values, waves) in values.chunks_mut(width).zip(waves.chunks_mut(frequencies)) {
                     (waves[0].im, waves[width].im) = (0.0, 0.0);
                     inverse.process_with_scratch(waves, line, scratch).expect(PLANNED);
@@ -120,15 +113,15 @@ impl Convolver {
         Ok(filter.level)
     }
 
-    fn filter(&mut self, context: &Context, grid: Grid, split: &Split) -> Result<Filter> {
+    fn filter(&mut self, context: &Context, grid: Grid) -> Result<Filter> {
         let lengths = grid.nodes.map(padded);
         let Self { real, complex, precise, .. } = self;
         let along_x = || Ok((real.plan_fft_forward(lengths[0]), real.plan_fft_inverse(lengths[0])));
         let mut both =
             |length| [complex.plan_fft_forward(length), complex.plan_fft_inverse(length)];
         let across = || Ok([both(lengths[1]), both(lengths[2])]);
-        let ((spectrum, level), ((forward_x, inverse_x), across)) = context
-            .join(|| spectrum(context, precise, grid, split), || context.join(along_x, across))?;
+        let ((spectrum, level), ((forward_x, inverse_x), across)) =
+            context.join(|| spectrum(context, precise, grid), || context.join(along_x, across))?;
         Ok(Filter { grid, forward_x, inverse_x, across, spectrum, level })
     }
 }
@@ -138,16 +131,15 @@ fn spectrum(
     context: &Context,
     precise: &mut FftPlanner<f64>,
     grid: Grid,
-    split: &Split,
 ) -> Result<(Array3<f32>, f64)> {
     let (lengths, spacing) = (grid.nodes.map(padded), f64::from(grid.spacing));
-    let level = split.smooth((spacing * grid.nodes[0] as f64 / 2.0).powi(2));
+    let level = grid.split.smooth((spacing * grid.nodes[0] as f64 / 2.0).powi(2));
     let shape = lengths.map(|length| length / 2 + 1);
     let mut spectrum = Array3::from_shape_vec(shape, buffer::zeros::<f64>(shape.iter().product())?)
         .expect("the length is the product");
     context.for_each(spectrum.outer_iter_mut().enumerate(), |(x, mut slab)| {
         slab.indexed_iter_mut().for_each(|((y, z), value)| {
-            *value = split.smooth((x * x + y * y + z * z) as f64 * spacing * spacing) - level
+            *value = grid.split.smooth((x * x + y * y + z * z) as f64 * spacing * spacing) - level
         });
         Ok(())
     })?;

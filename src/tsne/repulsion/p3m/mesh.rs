@@ -7,7 +7,6 @@ use super::convolution::Convolver;
 use super::plan::{Grid, Plan};
 use crate::runtime::{buffer, spans};
 use crate::simd::{Isa, Lanes, add_scaled, set_bits, with_simd};
-use crate::tsne::kernel::Split;
 use crate::tsne::map::Point;
 use crate::tsne::repulsion::exact::Effect;
 use crate::{Context, Result};
@@ -63,11 +62,10 @@ impl<const D: usize> Mesh<D> {
         context: &Context,
         convolver: &mut Convolver,
         plan: &Plan<D>,
-        split: &Split,
         points: &[Point<D>],
     ) -> Result<Self> {
         let (grid, size) = (plan.grid, plan.grid.nodes.iter().product::<usize>());
-        let force_per_slope = split.kernel.force_per_slope() / grid.spacing;
+        let force_per_slope = grid.split.kernel.force_per_slope() / grid.spacing;
         let low = plan.bounds.low;
         let mesh = Self { grid, low, potentials: Vec::new(), level: 0.0, force_per_slope };
         let grids = points.len() * 4usize.pow(D as u32 - 1) / (POINTS_PER_NODE * size).max(1 << 14);
@@ -86,15 +84,15 @@ impl<const D: usize> Mesh<D> {
             }
             Ok(())
         })?;
-        let level = convolver.convolve(context, grid, split, &mut charges)?;
+        let level = convolver.convolve(context, grid, &mut charges)?;
         Ok(Self { potentials: charges, level: (level * points.len() as f64) as f32, ..mesh })
     }
 
     /// The charges that the points put on a band of layers of the last axis. The result has up to
     /// three more layers on either side, whose charges are incomplete.
     fn charges(&self, points: &[Point<D>], band: Range<usize>) -> Result<Vec<f32>> {
-        let (layers, layer) =
-            (self.grid.nodes[D - 1], self.grid.nodes[..D - 1].iter().product::<usize>());
+        let layers = self.grid.nodes[D - 1];
+        let layer = self.grid.nodes[..D - 1].iter().product::<usize>();
         let (first, end) = (band.start.saturating_sub(3), layers.min(band.end + 3));
         let mut charges = buffer::zeros((end - first) * layer)?;
         with_simd!(|simd| if band.len() == layers {

@@ -1,7 +1,7 @@
 //! Chooses how to sum the repulsion, from the map alone: a run that is resumed chooses the same.
 
 use crate::simd::{Lanes, MOST_LANES, with_simd};
-use crate::tsne::kernel::Kernel;
+use crate::tsne::kernel::{Kernel, Split};
 use crate::tsne::map::Point;
 use crate::tuning::Tuning;
 
@@ -107,13 +107,14 @@ impl<const D: usize> Bounds<D> {
 }
 
 /// A mesh for the smooth part of the kernel, and the reach of the sharp part.
-#[derive(Clone, Copy, PartialEq, Debug)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Grid {
     pub spacing: f32,
     /// The number of nodes along each axis; one along an axis that the map lacks.
     pub nodes: [usize; 3],
     /// Zero when the mesh is fine enough for the whole kernel.
     pub cutoff: f32,
+    pub split: Split,
 }
 
 pub struct Plan<const D: usize> {
@@ -167,21 +168,23 @@ impl<const D: usize> Plan<D> {
             let near_cost = if cutoff > 0.0 { cells_cost } else { 0.0 };
             let cost = mesh_cost + passes * count * (COST_OF_POINT[D - 1] + near_cost);
             if cost < least {
-                (least, best) = (cost, Some(Grid { spacing, nodes, cutoff }));
+                (least, best) = (cost, Some((spacing, nodes, cutoff)));
             }
             if cutoff == 0.0 {
                 break;
             }
         }
-        best.map(|grid| Self { grid, bounds, has_strays })
+        let (spacing, nodes, cutoff) = best?;
+        let grid = Grid { spacing, nodes, cutoff, split: Split::new(kernel, cutoff) };
+        Some(Self { grid, bounds, has_strays })
     }
 }
 
 /// The density around a typical point, relative to points spread evenly over the bounding cube.
 fn crowding<const D: usize>(sample: &[Point<D>], bounds: &Bounds<D>) -> f32 {
     let side: usize = [1024, 64, 16][D - 1];
-    let (per_unit, mut bins) =
-        (side as f32 / bounds.longest().max(LEAST_SPACING), vec![0u32; side.pow(D as u32)]);
+    let per_unit = side as f32 / bounds.longest().max(LEAST_SPACING);
+    let mut bins = vec![0u32; side.pow(D as u32)];
     let mut pairs = 0;
     for point in sample {
         let bin = (0..D).fold(0, |bin, axis| {
