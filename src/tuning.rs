@@ -56,8 +56,8 @@ pub struct Tuning {
     /// If scanning all the centres in lanes costs more than this for a row, and the centres lie in
     /// clumps, each clump is searched apart. That skips far clumps, but reads the row twice.
     pub splitting_cost: f64,
-    /// Yinyang's groups of centres are sized so that scanning one costs this much for a row. Smaller
-    /// groups skip more centres, but have more bounds to read.
+    /// Yinyang's groups of centres are sized so that scanning one costs this much for a row.
+    /// Smaller groups skip more centres, but have more bounds to read.
     pub group_cost: f64,
     /// The cost of adding a row to the list for one panel of centres. If the lists cost more than
     /// the bounds save, a block of rows is scored against every panel.

@@ -35,7 +35,7 @@ impl Extent {
         Ok(Self { origin, ..Self::of_reaches(&reaches) })
     }
 
-    /// From each row's finite distance to an origin that the caller keeps.
+    /// From each row's finite distance to an origin that the caller keeps, so it gives no frames.
     pub fn of_reaches(reaches: &[f64]) -> Self {
         let farthest = reaches.iter().copied().enumerate().max_by(|a, b| a.1.total_cmp(&b.1));
         let (farthest_row, farthest) = farthest.unwrap_or((0, 0.0));

@@ -4,8 +4,8 @@ use super::element::{Typed, typed};
 use super::frame::Frame;
 use crate::simd::{Isa, Lanes, Real, sum_pairs};
 
-/// [`Table::visit`](super::Table::visit), compiled for the current instruction set. The closure takes
-/// a position and a row, after the SIMD token if it needs one.
+/// [`Table::visit`](super::Table::visit), compiled for the current instruction set. The closure
+/// takes a position and a row, after the SIMD token if it needs one.
 macro_rules! each_row {
     ($table:expr, $rows:expr, |$position:pat_param, $row:pat_param| $body:expr) => {
         each_row!($table, $rows, |_, $position, $row| $body)
@@ -65,7 +65,8 @@ impl Row<'_> {
         self.for_each_stored(|column, value| out[column] = value);
     }
 
-    /// The sum of the squares of the stored values, each multiplied by `factor` in place of its own.
+    /// The sum of the squares of the stored values, each multiplied by `factor` in place of its
+    /// own.
     #[inline(always)]
     pub fn squared_length(&self, factor: f64) -> f64 {
         typed!(self.values, |values| sum_pairs(values, values, |x, _| (x.wide() * factor).powi(2)))

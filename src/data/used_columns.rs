@@ -22,8 +22,8 @@ pub struct UsedColumns<'a> {
 }
 
 impl<'a> UsedColumns<'a> {
-    /// Keeps the columns that hold a value or are `needed`. It keeps all of them unless the table is
-    /// wide and sparse, and at least a quarter can be dropped.
+    /// Keeps the columns that hold a value or are `needed`. It keeps all of them unless the table
+    /// is wide and sparse, and at least a quarter can be dropped.
     pub fn of(table: &Table<'a>, needed: impl Fn(usize) -> bool) -> Result<Self> {
         match table.is_wide_and_sparse() {
             true => Self::up_to(table, needed, 3 * table.columns() / 4),

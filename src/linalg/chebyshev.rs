@@ -56,8 +56,8 @@ impl Filter<'_> {
         (2..=self.most_degree).rev().find(|&degree| (degree as f64 * growth).cosh() <= peak)
     }
 
-    /// Applies `1 + T(2 A / cutoff - 1)`, where `T` is Chebyshev's polynomial of this degree, by the
-    /// three-term recurrence. The added one makes it positive semi-definite.
+    /// Applies `1 + T(2 A / cutoff - 1)`, where `T` is Chebyshev's polynomial of this degree, by
+    /// the three-term recurrence. The added one makes it positive semi-definite.
     fn apply(&self, degree: usize, of: ArrayView2<f64>, room: &mut Room) -> Result<Array2<f64>> {
         let (context, [current, previous]) = (self.context, room);
         let (mut images, scale) = (buffer::copy(of)?, 2.0 / (CUTOFF * self.bound));
@@ -73,11 +73,11 @@ impl Filter<'_> {
         Ok(images)
     }
 
-    /// Gives each vector its Rayleigh quotient, if every relative residual is within the limit.
+    /// Gives each vector its Rayleigh quotient, if every relative residual is within the tolerance.
     fn verified(
         &self,
         mut vectors: Array2<f64>,
-        limit: f64,
+        tolerance: f64,
         room: Room,
     ) -> Result<Option<Spectrum>> {
         let (context, [mut given, mut images]) = (self.context, room);
@@ -89,7 +89,7 @@ impl Filter<'_> {
             let squares = given.sums(context, images.lines(), |at, x, image| {
                 (image[at] - quotients[at] * x).powi(2)
             })?;
-            if !(0..rows.nrows()).all(|at| squares[at].sqrt() <= limit * quotients[at]) {
+            if !(0..rows.nrows()).all(|at| squares[at].sqrt() <= tolerance * quotients[at]) {
                 return Ok(None);
             }
             values.extend(&quotients[..rows.nrows()]);

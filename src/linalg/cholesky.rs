@@ -8,8 +8,9 @@ use super::faer_calls::{decompose, to_faer_mut};
 use crate::runtime::buffer;
 use crate::{Context, Error, Result};
 
-/// A matrix `R` for which `RᵀR` is the given one. A column counts as dependent if the others explain
-/// all but the share `tolerance` of its own diagonal entry, so the rank does not depend on units.
+/// A matrix `R` for which `RᵀR` is the given one. A column counts as dependent if the others
+/// explain all but the share `tolerance` of its own diagonal entry, so the rank does not depend on
+/// units.
 pub fn square_root(
     context: &Context,
     mut matrix: Array2<f64>,

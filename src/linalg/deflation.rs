@@ -18,8 +18,8 @@ const PROGRESS: f64 = 1e-3;
 
 pub struct Deflation<'a> {
     pub context: &'a Context,
-    /// Positive semi-definite. Its rounding must be relative to each coordinate's own scale, as that
-    /// of a product with a table and then with its transpose is.
+    /// Positive semi-definite. Its rounding must be relative to each coordinate's own scale, as
+    /// that of a product with a table and then with its transpose is.
     pub operator: Operator<'a>,
     /// The eigenvalue that rounding alone could give each coordinate.
     pub noise: &'a [f64],
@@ -87,8 +87,8 @@ impl Deflation<'_> {
         vector.iter().zip(self.noise).map(|(entry, noise)| entry * entry * noise).sum()
     }
 
-    /// Takes the first `locked` eigenvectors out of each row. One projection leaves its own rounding
-    /// along them, which their eigenvalues would magnify, so it is repeated.
+    /// Takes the first `locked` eigenvectors out of each row. One projection leaves its own
+    /// rounding along them, which their eigenvalues would magnify, so it is repeated.
     fn project_out(&self, pairs: &Spectrum, locked: usize, rows: &mut Array2<f64>) -> Result<()> {
         if locked == 0 {
             return Ok(());

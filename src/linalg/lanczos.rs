@@ -23,7 +23,8 @@ pub struct Lanczos {
     pub block: usize,
     /// A pair has converged when its residual is at most this share of its eigenvalue.
     pub tolerance: f64,
-    /// A pair under this share of the largest eigenvalue need not converge: the caller finds it again.
+    /// A pair under this share of the largest eigenvalue need not converge: the caller finds it
+    /// again.
     pub resolution: f64,
     /// Multiply-adds in one application to one vector: sets how often convergence is worth testing.
     pub cost: usize,
@@ -59,8 +60,8 @@ impl Lanczos {
         let least_basis = self.least_basis.max(wanted).min(capacity);
         buffer::flat_mut(&mut basis)[..newest.end * size].fill_with(|| random.uniform() - 0.5);
         orthonormalise(context, &mut basis, newest.clone(), &mut random)?;
-        // The newest block's images overlap the vectors from this one on: the previous block, or all
-        // after a restart. `orthonormalise` removes the rounding that lies along earlier ones.
+        // The newest block's images overlap the vectors from this one on: the previous block, or
+        // all after a restart. `orthonormalise` removes the rounding that lies along earlier ones.
         let mut coupled = 0;
         let mut unchecked_work = 0;
         let mut forecast = Forecast::new(3 * wanted / 2 / block, self.tolerance);
@@ -176,8 +177,8 @@ fn first_rows(matrix: Array2<f64>, count: usize) -> Array2<f64> {
     Array2::from_shape_vec((count, columns), values).expect("the length is the product")
 }
 
-/// The `wanted` leading eigenpairs of a positive semi-definite matrix, to well within the rounding of
-/// the products in `P` that it was made of.
+/// The `wanted` leading eigenpairs of a positive semi-definite matrix, to well within the rounding
+/// of the products in `P` that it was made of.
 pub fn leading_eigh<P: Real>(
     context: &Context,
     matrix: ArrayView2<f64>,

@@ -28,7 +28,8 @@ impl<'a> Clusters<'a> {
         let scale = frame.scale();
         let spreads = context.map(buffer::bands(&mut means, 1), |(cluster, mean)| {
             let (rows, mut spread) = (members.of(cluster.start), Spread::default());
-            // Offsets from one of its own rows keep a tight cluster accurate, however far out it is.
+            // Offsets from one of its own rows keep a tight cluster accurate, however far out it
+            // is.
             let origin = table.read(&rows[..1])?;
             for rows in rows.chunks(table.piece_rows()) {
                 context.check()?;

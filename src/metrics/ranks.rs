@@ -147,20 +147,20 @@ impl Ranking<'_> {
         Ok(nearer + self.count_among(&self.rows_within(low..high)?, neighbour))
     }
 
-    /// How many rows are nearer than the `neighbour`, or any number below `k` if fewer are. The
+    /// How many rows are nearer than the `neighbour`, or any number below `count` if fewer are. The
     /// scores' rounding is relative to the row's `length`, so close ones are measured again.
     fn count_exactly(
         &self,
         measure: &Measure,
         neighbour: u32,
         length: f64,
-        k: usize,
+        count: usize,
     ) -> Result<usize> {
         let score = self.scores[neighbour as usize];
         let error = 16.0 * f64::EPSILON * (self.table.columns() + 8) as f64 * length;
         let (low, high) = (score * (1.0 - TIED) - error, score + error);
         let at_most = self.count_below(high);
-        if at_most <= k {
+        if at_most <= count {
             return Ok(0);
         }
         let mut nearer = self.count_below(low);

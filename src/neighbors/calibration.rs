@@ -89,7 +89,8 @@ fn kernel_for(Request { context, measure, .. }: Request) -> Option<IntegerKernel
     IntegerKernel::quickest().filter(|_| suits)
 }
 
-/// Whether eight-bit estimates are fine enough to rank the neighbours of a few of the sample's rows.
+/// Whether eight-bit estimates are fine enough to rank the neighbours of a few of the sample's
+/// rows.
 fn estimates_suffice(request: Request, file: &InvertedFile, sample: &[u32]) -> Result<bool> {
     let trial: Vec<u32> = sample.iter().copied().step_by(TRIAL_EVERY).collect();
     let mut batch = Batch::new(request, trial.len(), file.kernel)?;

@@ -40,7 +40,8 @@ pub struct Terms {
 }
 
 impl Postings {
-    /// Differences from `origin` are multiplied by `scale`. Every query pays for the origin's columns.
+    /// Differences from `origin` are multiplied by `scale`. Every query pays for the origin's
+    /// columns.
     pub fn new(
         context: &Context,
         table: &Table,

@@ -62,8 +62,8 @@ impl<'a> Ranking<'a> {
         }
     }
 
-    /// Calls `each` with every cell that query `at` has not visited, and its squared distance, unless
-    /// that is above `limit`.
+    /// Calls `each` with every cell that query `at` has not visited, and its squared distance,
+    /// unless that is above `limit`.
     pub fn for_each_unvisited(&self, at: usize, limit: f32, mut each: impl FnMut(usize, f32)) {
         let squares = &self.squares[at * self.centres.padded()..][..self.centres.padded()];
         with_simd!(|simd| {

@@ -87,7 +87,8 @@ impl Cosines {
         least_limit(&self.needed, recall, margin)
     }
 
-    /// The greatest cosine at which searching on adds no more than this share to the distances taken.
+    /// The greatest cosine at which searching on adds no more than this share to the distances
+    /// taken.
     pub fn greatest_that_costs(&self, share: f64) -> f32 {
         let mut left = share * self.costs[0];
         let affordable = (1..COSINE_STEPS).take_while(|&step| {

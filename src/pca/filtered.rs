@@ -38,8 +38,8 @@ pub fn solve(problem: Problem, standard: &Standard, lanczos: Lanczos) -> Result<
     Filter { context, operator: &scatter, bound, largest, most_degree }.solve(lanczos)
 }
 
-/// A lower bound on the `wanted`-th eigenvalue. By Cauchy's interlacing theorem, the same eigenvalue
-/// of any principal submatrix is one; this takes the submatrix of the longest columns.
+/// A lower bound on the `wanted`-th eigenvalue. By Cauchy's interlacing theorem, the same
+/// eigenvalue of any principal submatrix is one; this takes the submatrix of the longest columns.
 fn lower_bound(problem: Problem, standard: &Standard, wanted: usize) -> Result<f64> {
     let Problem { context, table, weights, .. } = problem;
     let (diagonal, count) = (standard.diagonal()?, wanted + wanted / 2 + 16);

@@ -61,7 +61,8 @@ impl Found {
 
     /// Whether float32 products were fine enough for every component.
     pub fn resolved_in_single(&self) -> Result<bool> {
-        // The other solvers' products sum over all columns, so the largest one's rounding reaches all.
+        // The other solvers' products sum over all columns, so the largest one's rounding reaches
+        // all.
         let least = if self.solver == Solver::Covariance { 1e-5 } else { 1e-3 };
         Ok(self.count_above(least) == self.expected().len()
             && self.stands_out(SINGLE_RESOLUTION)?)

@@ -1,5 +1,6 @@
 //! A solver's error is relative to the first component, and can swamp small ones. They are found
-//! again with the large ones deflated, so a huge column, such as a Unix time, does not spoil the rest.
+//! again with the large ones deflated, so a huge column, such as a Unix time, does not spoil the
+//! rest.
 
 use ndarray::{Array2, ArrayView2};
 
@@ -37,8 +38,9 @@ pub fn on_table(problem: Problem, found: &mut Found) -> Result<()> {
     })
 }
 
-/// Works from a Cholesky factor of the scatter matrix instead of the rows. Each entry of that matrix
-/// is accurate relative to its own two columns, so only nearly collinear columns lose precision.
+/// Works from a Cholesky factor of the scatter matrix instead of the rows. Each entry of that
+/// matrix is accurate relative to its own two columns, so only nearly collinear columns lose
+/// precision.
 pub fn on_scatter(context: &Context, scatter: Array2<f64>, found: &mut Found) -> Result<()> {
     let (size, resolution) = (scatter.nrows(), resolution(false));
     let clear = found.count_above(resolution);

@@ -48,8 +48,9 @@ pub fn truncated_svd<P: Real>(
             return Ok(0.0);
         }
         let mean: f64 = nonzero_means.iter().map(|&(at, mean)| mean * axis[at].wide()).sum();
-        // The variance is the mean square less the squared mean, which cancels if the mean dominates.
-        // These shares add up to one at most, so at most one axis has to be measured from the rows.
+        // The variance is the mean square less the squared mean, which cancels if the mean
+        // dominates. These shares add up to one at most, so at most one axis has to be measured
+        // from the rows.
         match (mean / root_mean_square).powi(2) {
             share if share <= 0.5 => Ok(root_mean_square * (1.0 - share).sqrt()),
             _ => Ok(spread_along(axis)? / root_rows),

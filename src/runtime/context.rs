@@ -105,7 +105,8 @@ impl Context {
     }
 
     /// A piece size, within `sizes`, that gives each thread a few pieces of `count` items. It
-    /// depends on the number of threads, so use it only where the division cannot change the result.
+    /// depends on the number of threads, so use it only where the division cannot change the
+    /// result.
     pub fn share(&self, count: usize, sizes: RangeInclusive<usize>) -> usize {
         count.div_ceil((4 * (self.width() - 1)).max(1)).max(*sizes.start()).min(*sizes.end())
     }

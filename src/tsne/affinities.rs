@@ -9,8 +9,8 @@ use crate::runtime::buffer;
 use crate::{Context, Result};
 
 const PIECE_ENTRIES: usize = 1 << 15;
-/// The rows are symmetrised in bands, so that the whole transpose is never held. A row's 64-bit mask
-/// says which bands it has edges into.
+/// The rows are symmetrised in bands, so that the whole transpose is never held. A row's 64-bit
+/// mask says which bands it has edges into.
 const MOST_BANDS: usize = 64;
 const LEAST_BAND_ROWS: usize = 128;
 

@@ -42,7 +42,8 @@ pub(super) fn check_neighbours(
 
 impl<'a> Conditional<'a> {
     /// Takes what [`Index::graph`](crate::neighbors::Index::graph) returns, and overwrites it to
-    /// spare a copy. With several perplexities, a row's probabilities are the mean of those for each.
+    /// spare a copy. With several perplexities, a row's probabilities are the mean of those for
+    /// each.
     pub fn of_neighbours(
         context: &Context,
         indices: ArrayViewMut2<'a, u32>,

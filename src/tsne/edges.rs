@@ -68,8 +68,8 @@ impl Edges {
     }
 }
 
-/// Sets the high bits above each index so that the word comes nearest to its weight, and returns the
-/// weights' unit.
+/// Sets the high bits above each index so that the word comes nearest to its weight, and returns
+/// the weights' unit.
 fn pack(weights: &[f32], mask: u32, words: &mut [u32]) -> f32 {
     let (bits, step) = (mask.count_ones(), f64::from(mask) + 1.0);
     let heaviest = weights.iter().fold(f32::MIN_POSITIVE, |most, &weight| most.max(weight));
@@ -99,8 +99,8 @@ impl<'a> Links<'a> {
         Self { words: indices, weights: Some(weights), unit: 1.0, mask: u32::MAX, bound }
     }
 
-    /// Calls `each` with the weights and the far ends of a vector of edges at a time. Packed padding
-    /// has a slight weight, and pulls nothing since its ends coincide.
+    /// Calls `each` with the weights and the far ends of a vector of edges at a time. Packed
+    /// padding has a slight weight, and pulls nothing since its ends coincide.
     #[inline(always)]
     pub fn for_each<S: Isa, const D: usize>(
         self,
@@ -123,7 +123,8 @@ impl<'a> Links<'a> {
         }
     }
 
-    /// The weight of a lane of padding, and the number of such lanes. `row` is these edges' own row.
+    /// The weight of a lane of padding, and the number of such lanes. `row` is these edges' own
+    /// row.
     pub fn padding(self, row: usize) -> (f32, usize) {
         let padded = self.words.iter().rev().take_while(|&&word| word == row as u32).count();
         (if self.weights.is_some() { 0.0 } else { row as f32 * self.unit }, padded)

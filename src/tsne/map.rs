@@ -12,7 +12,8 @@ const MOST_REACH: f32 = 1e12;
 
 pub fn check_map<const D: usize>(points: &[Point<D>]) -> Result<()> {
     ensure!(points.len() > 1, "a map needs at least two rows");
-    // Absolute values are in the order of their bits, with NaN last, and an integer maximum vectorises.
+    // Absolute values are in the order of their bits, with NaN last, and an integer maximum
+    // vectorises.
     let sizes = points.as_flattened().iter().map(|value| value.abs().to_bits());
     ensure!(
         with_simd!(|_| sizes.fold(0, u32::max)) < MOST_REACH.to_bits(),

@@ -3,9 +3,9 @@
 //! The first [`EARLY_STEPS`] exaggerate the attraction, so that clusters form and pass through
 //! each other while the map is small. The rest let it spread, with more momentum.
 //!
-//! A large map may follow a shorter, *brisk* schedule. It has a high momentum, and divides each row's
-//! step by the stiffness of its own edges. Its exaggeration falls gradually: removed at once, it
-//! would let the map expand so fast that a curve of rows would break.
+//! A large map may follow a shorter, *brisk* schedule. It has a high momentum, and divides each
+//! row's step by the stiffness of its own edges. Its exaggeration falls gradually: removed at once,
+//! it would let the map expand so fast that a curve of rows would break.
 
 use std::ops::{Deref, Range};
 
@@ -20,7 +20,8 @@ const EARLY_MOMENTUM: f32 = 0.8;
 const MOMENTUM: f32 = 0.9;
 /// At a brisk pace, the early steps over which the exaggeration falls geometrically.
 const EASING: Range<usize> = 175..225;
-/// The steps that follow the easing for up to 100,000 rows, and those that each doubling of rows adds.
+/// The steps that follow the easing for up to 100,000 rows, and those that each doubling of rows
+/// adds.
 const SPREADING_STEPS: usize = 135;
 const STEPS_PER_DOUBLING: usize = 15;
 /// More momentum would spread the map sooner, but would detach the branches of tree-shaped data.
@@ -150,7 +151,8 @@ impl Valid {
         if rate < rows as f32 / exaggeration { steps.max(SLOW_STEPS) } else { steps }
     }
 
-    /// The constant factor `2 (dof + 1) / dof`, which scikit-learn's gradient has and ours leaves out.
+    /// The constant factor `2 (dof + 1) / dof`, which scikit-learn's gradient has and ours leaves
+    /// out.
     pub fn gradient_factor(&self) -> f32 {
         let dof = self.dof as f32;
         2.0 * (dof + 1.0) / dof

@@ -29,7 +29,8 @@ impl Calibrator {
         let distances = &distances[..distances.partition_point(|distance| distance.is_finite())];
         self.probabilities.fill(0.0);
         for &perplexity in perplexities {
-            // Subtracting the least square and dividing by a typical one keeps the precision near one.
+            // Subtracting the least square and dividing by a typical one keeps the precision near
+            // one.
             let excess =
                 |distance: f32| f64::from(distance).powi(2) - f64::from(distances[0]).powi(2);
             let typical = excess(distances[(perplexity as usize).min(distances.len() - 1)]);

@@ -11,8 +11,8 @@ use crate::{Context, Result};
 const LEAST_GAIN: f32 = 0.01;
 /// A row's gain is this over its stiffness. Two rows on one edge are stable up to `1 + momentum`.
 const BOLDNESS: f32 = 1.9;
-/// Added to a row's stiffness. It stands in for the repulsion's, and bounds the gain of a row that is
-/// far from all its neighbours.
+/// Added to a row's stiffness. It stands in for the repulsion's, and bounds the gain of a row that
+/// is far from all its neighbours.
 const LEAST_STIFFNESS: f32 = 0.04;
 /// The momentum while the map has overshot and the divergence is rising.
 const BRAKING: f32 = 0.7;
@@ -76,8 +76,9 @@ impl<const D: usize> State<D> {
         Ok(())
     }
 
-    /// Sets each gain from its row's stiffness: a Jacobi preconditioner. Returns the divergence's slope
-    /// along the sum of the last step and the next, in which a row that only oscillates cancels out.
+    /// Sets each gain from its row's stiffness: a Jacobi preconditioner. Returns the divergence's
+    /// slope along the sum of the last step and the next, in which a row that only oscillates
+    /// cancels out.
     fn set_gains(&mut self, context: &Context, by: &Gradient<D>, phase: Phase) -> Result<f64> {
         let (rows, velocities) = (self.positions.len(), &self.velocities);
         let climbs =
@@ -104,8 +105,8 @@ pub fn reordered<const D: usize>(points: &[Point<D>], order: &[u32]) -> Result<V
     buffer::collect(order.iter().map(|&row| points[row as usize]))
 }
 
-/// Moves the median of a few rows to zero. A map that shrinks about any other point would run out of
-/// float32 precision, and the mean would follow a far outlier.
+/// Moves the median of a few rows to zero. A map that shrinks about any other point would run out
+/// of float32 precision, and the mean would follow a far outlier.
 pub fn recentre<const D: usize>(context: &Context, positions: &mut [Point<D>]) -> Result<()> {
     let centre: Point<D> = std::array::from_fn(|axis| {
         let sample = positions.iter().step_by(positions.len().div_ceil(127));

@@ -119,7 +119,8 @@ fn frames(context: &Context, clusters: &Clusters) -> Result<(Vec<Frame>, Vec<usi
     Ok((frames, homes))
 }
 
-/// For each cluster, the block's rows that belong to it or may have it as their nearest other cluster.
+/// For each cluster, the block's rows that belong to it or may have it as their nearest other
+/// cluster.
 ///
 /// A row's mean distance to a cluster is at least its distance to the cluster's mean, and at most
 /// the root of its mean squared distance.

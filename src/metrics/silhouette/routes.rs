@@ -12,9 +12,6 @@ use crate::{Context, Result, Table};
 
 const SPARSE_PIECE_ROWS: usize = 16;
 
-/// Gives a row's silhouette, from its number and some scratch space.
-type OfRow<'a> = &'a (dyn Fn(usize, &mut [f64]) -> f64 + Sync);
-
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Distance {
     Euclidean,
@@ -42,7 +39,7 @@ pub fn silhouettes(
         table.check_shape()?;
         let members = members(codes, table.rows())?;
         let index = InvertedIndex::build(context, table, metric)?;
-        return by_row(context, table.rows(), SPARSE_PIECE_ROWS, table.rows(), &|row, scores| {
+        return by_row(context, table, SPARSE_PIECE_ROWS, table.rows(), |row, scores| {
             index.scores(table, row, scores);
             of_row(&members, row, codes[row], |other| {
                 if metric == Metric::Euclidean { scores[other].sqrt() } else { scores[other] }
@@ -80,14 +77,14 @@ fn of_row(members: &Groups, row: usize, code: u32, distance: impl Fn(usize) -> f
 /// The silhouette `of` each row, in pieces of `size` rows, with scratch space of `width` values.
 fn by_row(
     context: &Context,
-    rows: usize,
+    table: &Table,
     size: usize,
     width: usize,
-    of: OfRow,
+    of: impl Fn(usize, &mut [f64]) -> f64 + Sync,
 ) -> Result<Vec<f64>> {
-    let (mut out, scratch) = (buffer::zeros(rows)?, || buffer::zeros(width));
+    let (mut out, scratch) = (buffer::zeros(table.rows())?, || buffer::zeros(width));
     context.map_with(buffer::pieces(&mut out, size), scratch, |scratch, (span, out)| {
-        context.report("silhouette", span.start, rows);
+        context.report("silhouette", span.start, table.rows());
         for (row, out) in span.zip(out) {
             context.check()?;
             *out = of(row, scratch);
@@ -104,7 +101,7 @@ fn from_means(context: &Context, table: &Table, codes: &[u32]) -> Result<Vec<f64
         let (count, handicap) = (spreads.len(), |row| handicap(table.factor(row), scale));
         let mut handicaps = buffer::zeros::<f64>(count)?;
         (0..).zip(codes).for_each(|(row, &code)| handicaps[code as usize] += handicap(row));
-        by_row(context, table.rows(), table.piece_rows().div_ceil(count), count, &|row, gaps| {
+        by_row(context, table, table.piece_rows().div_ceil(count), count, |row, gaps| {
             measure(row, gaps);
             let mut means = Means::UNKNOWN;
             for (cluster, &Spread { size, squares, .. }) in spreads.iter().enumerate() {

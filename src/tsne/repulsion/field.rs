@@ -93,7 +93,8 @@ impl<const D: usize> Field<D> {
     /// The effect at `point` of all the map's points but the one numbered `own`.
     #[inline(always)]
     pub fn probe<S: Isa>(&self, simd: S, point: Point<D>, own: Option<usize>) -> Effect<D> {
-        // With the default kernel as a constant, the compiler drops the others from the inner loops.
+        // With the default kernel as a constant, the compiler drops the others from the inner
+        // loops.
         let usual = Kernel::new((D - 1).max(1) as f32);
         match self.kernel == usual {
             true => self.probe_with(simd, usual, point, own),

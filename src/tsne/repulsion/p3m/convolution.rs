@@ -13,8 +13,8 @@ use crate::{Context, Result};
 
 type Wave = Complex<f32>;
 
-/// How many lines or frequencies a thread takes at once, so that strided reads use whole cache lines.
-/// Many threads take fewer each.
+/// How many lines or frequencies a thread takes at once, so that strided reads use whole cache
+/// lines. Many threads take fewer each.
 const GROUP: usize = 16;
 const LEAST_GROUP: usize = 4;
 const KEPT_FILTERS: usize = 3;
@@ -30,7 +30,8 @@ struct Filter {
     /// Indexed by frequencies x, y, z. The kernel is even, so it is real and half of each axis is
     /// enough.
     spectrum: Array3<f32>,
-    /// A constant that was subtracted from the kernel, so that float32 keeps the slopes of a tiny map.
+    /// A constant that was subtracted from the kernel, so that float32 keeps the slopes of a tiny
+    /// map.
     level: f64,
 }
 
@@ -54,8 +55,8 @@ impl Convolver {
         Self { real, complex, precise, filters: Vec::new(), waves: Default::default() }
     }
 
-    /// Replaces the charges, which are stored with x varying fastest, by potentials. Each charge also
-    /// adds a constant to every potential; that is left out, and returned.
+    /// Replaces the charges, which are stored with x varying fastest, by potentials. Each charge
+    /// also adds a constant to every potential; that is left out, and returned.
     pub fn convolve(&mut self, context: &Context, grid: Grid, values: &mut [f32]) -> Result<f64> {
         let filter = match self.filters.iter().position(|filter| filter.grid == grid) {
             Some(position) => self.filters.remove(position),

@@ -109,8 +109,8 @@ impl<const D: usize> Mesh<D> {
         Ok(charges)
     }
 
-    /// A mask of the points, of up to [`RUN`], whose first node is in these layers. Point `i` has bit
-    /// `i * D + D - 1`.
+    /// A mask of the points, of up to [`RUN`], whose first node is in these layers. Point `i` has
+    /// bit `i * D + D - 1`.
     #[inline(always)]
     fn in_layers<S: Isa>(&self, simd: S, run: &[Point<D>], layers: Range<usize>) -> u64 {
         let mut padded = [[f32::MIN; D]; RUN];

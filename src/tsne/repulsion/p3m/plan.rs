@@ -12,7 +12,8 @@ pub const MARGIN: usize = 6;
 const SAMPLE: usize = 1024;
 /// At most this many outlying points are left outside the mesh, and summed exactly.
 const MOST_STRAYS: usize = 256;
-/// Spacings are powers of `2^(1 / RUNGS)`, so that one spectrum of the kernel serves for many steps.
+/// Spacings are powers of `2^(1 / RUNGS)`, so that one spectrum of the kernel serves for many
+/// steps.
 const RUNGS: f32 = 4.0;
 const LEAST_SPACING: f32 = 1e-9;
 
