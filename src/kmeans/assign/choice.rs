@@ -125,15 +125,15 @@ mod tests {
     }
 
     #[test]
-    fn integers_give_way_to_float32_where_one_column_dwarfs_the_rest() {
-        let (context, mut data) = (&Context::serial(), cloud(3000, 200, 300));
+    fn integers_give_way_to_float32_where_they_cannot_tell_the_centres_apart() {
+        let (context, mut data) = (&Context::serial(), cloud(3000, 200, 3000));
         let route = |data: &Array2<f64>| {
             let problem = &Problem::plain(context, data.view());
             let centres = Centres::new(problem, data.slice(s![..600, ..]).to_owned()).unwrap();
             Search::new(problem, &centres, Goal::Nearest, 20).unwrap().plan.route
         };
         let plain = route(&data);
-        data.column_mut(0).mapv_inplace(|value| value * 1e3);
+        data.slice_mut(s![..;2, ..]).mapv_inplace(|value| value + 12.0);
         assert_eq!(route(&data), Route::Tiled);
         let kernel = crate::simd::IntegerKernel::quickest();
         assert_eq!(plain.in_integers(), kernel.is_some_and(|kernel| kernel.format().cost < 4.0));
