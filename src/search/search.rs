@@ -15,9 +15,10 @@ use crate::runtime::{buffer, spans};
 const TRIED_EVERY: usize = 32;
 const LEAST_TRIED: usize = 4;
 const MOST_TRIED: usize = 64;
-/// The centres after the nearest lie closer together, and are measured in float64. Their doubts
-/// cost about this many times as much.
-const FURTHER_DOUBTS: f64 = 3.0;
+/// Doubts grow as the centres settle, so those of a trial count this many times.
+const TRIAL_MARGIN: f64 = 2.0;
+/// The margin for the centres after the nearest, which lie closer together.
+const FURTHER_MARGIN: f64 = 4.0;
 /// A piece of parallel work has a multiple of this many rows.
 const LEAST_ROWS: usize = 64;
 
@@ -56,8 +57,8 @@ impl<'a> Search<'a> {
         let doubts = found.map_or(0.0, |found| found.doubts) / tried.len() as f64;
         let floats = Plan::in_float32(source, goal, count);
         let saving = source.costs.scan(floats.route, count) - source.costs.scan(plan.route, count);
-        let factor = if goal == Goal::Nearest { 1.0 } else { FURTHER_DOUBTS };
-        if forced.is_none() && doubts * factor > saving {
+        let margin = if goal == Goal::Nearest { TRIAL_MARGIN } else { FURTHER_MARGIN };
+        if forced.is_none() && doubts * margin > saving {
             return Self::planned(source, centres, floats, None);
         }
         source.keep(plan.route, passes).map(|()| search)
