@@ -3,11 +3,13 @@
 import numpy as np
 
 from ...metrics._geometry import Partition
+from .choice import STABLE
 from .gaps import census, falls_short
 from .sweep import Sweep, Trial
 
 _REFERENCE_ROWS = 10_000
 _LEAST_LEAD = 0.02
+_SMALL_CLUSTER = 20
 
 
 def shows_clusters(sweep: Sweep, trial: Trial) -> bool:
@@ -16,6 +18,9 @@ def shows_clusters(sweep: Sweep, trial: Trial) -> bool:
     Each test alone has false positives. A skewed distribution's tail has a high silhouette, k-means
     cells of uniform data have few rows where they meet, and discrete values look like gaps.
     """
+    # Clusters of a few rows settle into gaps that are there by chance, and move when resampled.
+    if trial.sizes.mean() < _SMALL_CLUSTER and trial.stability < STABLE:
+        return False
     midway, at_means = census(sweep.scores, trial.labels)
     # Large reference tables cost more and vary less.
     draws = int(np.clip(_REFERENCE_ROWS // len(trial.labels), 3, 20))
