@@ -6,51 +6,49 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
-import polars as pl
 from sklearn import config_context
 
+from .._base.extras import needs_extra
 from .._base.public import public
 from .._base.wording import count, excerpt, listing, quantity, row_listing
 from .._estimators.famd import FAMD
 from .._estimators.kmeans import KMeans
 from .._estimators.pca import PCA
 from .._estimators.tsne import TSNE
-from .cleaning import count_gaps, filled, has_enough, numbers_of
-from .keywords import Pandas, ReadKeywords, Source
-from .landmarks import Landmarks, positions_among
-from .options import ReadOptions
-from .placement import Placement, gap_flags, with_flag
-from .progress import Progress
-from .skew import with_logarithms
-from .table import Column, Table, measured_columns, read_table
+from .options import READ_OPTIONS, ReadKeywords, checked, documented
+
+with needs_extra("cli"):  # Loading a model is enough to import this file.
+    import polars as pl
+
+    from .fit.landmarks import Landmarks, positions_among
+    from .placement import EMPTY, TOO_MANY_GAPS, Placement, gap_flags, outside_flags, with_flag
+    from .plan import Plan
+    from .policy.new_rows import bare_plan, check_unit, read_new_rows, trained_plan
+    from .prepare.coding import numbers_of
+    from .prepare.steps import Steps, comparable, count_gaps, filled, has_enough
+    from .progress import Progress
+    from .read.frames import Pandas, Source
+    from .read.table import Caution, Table
+    from .read.variables import Variable, read_variables
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _DEVIATIONS_PAST_THE_RANGE = 2
 _TIMES_THE_FARTHEST = 1.5
-_DEVIATIONS_KEPT = 1e9  # Wilder values are clipped, so that one row cannot overflow the rest.
-
-
-@dataclass
-class Applied:
-    """New rows as they were read, where they landed, and what the user should be told."""
-
-    table: Table
-    columns: list[Column]
-    placement: Placement
-    warnings: list[str]
 
 
 @public("nube")
 @dataclass(eq=False, repr=False, kw_only=True)
-class ExploreModel:
+class ExploreModel(Steps):
     """The fitted steps of an exploration. `nube.save` writes it, and `apply` places new rows.
 
     Attributes
     ----------
+    plan : str or None
+        The text of plan.toml. A model from before plans has none.
     columns : list of str
-        The measurements that new rows need.
+        The columns on which rows are compared.
     categories : dict of str to list of str, or None
         Those of them that are categories, which come last, with their values that were not rare.
     logarithms : dict of str to float, or None
@@ -61,6 +59,8 @@ class ExploreModel:
         Fitted to the component scores.
     cluster_numbers : ndarray of shape (k,)
         The number, from 1 for the largest cluster, that stands for each of `kmeans`' labels.
+    cluster_names : list of str, or None
+        The clusters' names, in the order of their numbers.
     tsne : TSNE or None
         Only with `model_rows`. It holds the training rows' component scores.
     landmarks : tuple of three ndarrays, or None
@@ -68,23 +68,18 @@ class ExploreModel:
         They place new rows on the map where there is no `tsne`.
     """
 
-    # These names are in saved files. A new field needs a default.
-    columns: list[str]
+    # The names of these fields are in saved files. A new one needs a default.
     missing: list[str]
-    max_row_gaps: float
-    fills: np.ndarray
-    lowest: np.ndarray
-    highest: np.ndarray
-    deviations: np.ndarray
     farthest: float  # The greatest distance from a training row to its centre.
     pca: PCA | FAMD
     kmeans: KMeans
     cluster_numbers: np.ndarray
     tsne: TSNE | None
-    categories: dict[str, list[str]] | None = None
-    logarithms: dict[str, float] | None = None
     transpose: bool = False
     landmarks: Landmarks | None = None
+    plan: str | None = None
+    cluster_names: list[str] | None = None
+    within: "tuple[ExploreModel, int] | None" = None  # The cluster that this model splits.
 
     def __repr__(self) -> str:
         clusters = count(len(self.cluster_numbers), "cluster")
@@ -99,20 +94,21 @@ class ExploreModel:
     @overload
     def apply(self, table: Pandas, **options: "Unpack[ReadKeywords]") -> Pandas: ...
     def apply(self, table: Any, **options: Any) -> Any:
-        """Place new rows in the clusters and on the map. Columns are matched by name.
+        """Place new rows in the clusters and on the map.
+
+        Columns are matched by name, and read as they were in training unless an option says
+        otherwise.
 
         Parameters
         ----------
         table : path, pandas or polars DataFrame, or ndarray of shape (n_rows, n_columns)
         **options
-            `explore`'s sheet, encoding, separator, decimal, header_row, missing, keep_totals and
-            transpose, which is by default as it was in training.
 
         Returns
         -------
         DataFrame
-            The rows with "cluster", the component scores, the map position and "flag" added. It
-            is pandas' if the table was, and otherwise polars'.
+            The rows with "cluster", the component scores, the map position and "flag" added, and
+            "cluster_name" if the plan names any. It is pandas' if the table was, else polars'.
 
         Warns
         -----
@@ -120,117 +116,116 @@ class ExploreModel:
             If rows are empty, far outside the training data, or have words for numbers or new
             categories.
         """
-        applied = place(self, table, ReadOptions(**options))
-        for warning in applied.warnings:
-            warnings.warn(warning, stacklevel=2)
-        return applied.placement.beside_source(table, applied.table, applied.columns)
+        placement, plan = place(self, table, options)
+        for caution in placement.table.cautions:
+            warnings.warn(caution.text, stacklevel=2)
+        return placement.beside(table, plan["transpose"])
+
+    apply.__doc__ = documented(apply.__doc__, READ_OPTIONS)
 
 
-def component_prefix(model: ExploreModel) -> str:
-    return "PC" if model.pca.rotation is None else "RC"
+def component_prefix(pca: PCA | FAMD) -> str:
+    return "PC" if pca.rotation is None else "RC"
 
 
-def distances_to_centres(
-    X: pl.DataFrame, points: np.ndarray, pca: PCA | FAMD, kmeans: KMeans
-) -> np.ndarray:
+def distances_to_centres(points: np.ndarray, residuals: np.ndarray, kmeans: KMeans) -> np.ndarray:
     """Return each row's distance to its centre, counting what the components leave out."""
-    within = kmeans.transform(points).min(axis=1)
-    return np.hypot(within, np.sqrt(pca.spe(X)))
+    return np.asarray(np.hypot(kmeans.transform(points).min(axis=1), np.sqrt(residuals)))
 
 
 @config_context(transform_output="default")
-def place(model: ExploreModel, source: Any, options: ReadOptions, verbose: bool = False) -> Applied:
-    options = dataclasses.replace(
-        options,
-        missing=[*model.missing, *options.missing],
-        transpose=model.transpose if options.transpose is None else options.transpose,
-    )
+def place(
+    model: ExploreModel, source: Any, options: dict[str, Any], verbose: bool = False
+) -> tuple[Placement, Plan]:
+    """Return where new rows land, and the plan by which they were read."""
+    if model.plan:
+        plan = trained_plan(model.plan)
+    else:
+        settings = {"missing": model.missing, "transpose": model.transpose}
+        plan = bare_plan(model.columns, [*(model.categories or ())], settings)
     progress = Progress(verbose, source)
     progress.step("Reading the table")
-    table = read_table(source, options, keep_blank_rows=True)
+    table = read_new_rows(source, plan, checked(options, READ_OPTIONS))
     progress.expect(*table.cells.shape)
     progress.step("Placing the rows")
-    columns, measured = measured_columns(
-        table, model.columns, list(model.categories or ()), options
+    shaping = {name: column for name, column in plan.columns.items() if column.role.shapes}
+    variables, highest = (
+        read_variables(table, shaping, plan),
+        dict(zip(model.columns, model.highest, strict=False)),
     )
-    values = pl.DataFrame([column.values for column in measured])
-    values.columns = model.columns
+    for variable in variables:
+        check_unit(variable, highest.get(variable.name, np.inf), table)
+    placement = _placed(model, variables, table)
+    if len(
+        lost := table.row_numbers[placement.flags.is_in([EMPTY, TOO_MANY_GAPS]).fill_null(False)]
+    ):
+        text = f"No cluster for {row_listing(lost.tolist())}: empty, or too many gaps."
+        table.cautions.append(Caution(text))
+    placement.names = model.cluster_names if plan.names else None
+    return placement, plan
+
+
+def _placed(model: ExploreModel, variables: list[Variable], table: Table) -> Placement:
+    by_name = {variable.name: variable.values for variable in variables}
+    values = pl.DataFrame([by_name[name] for name in model.columns])
     gaps = count_gaps(values)
     used = has_enough(gaps, values.width, model.max_row_gaps)
-    flags = gap_flags(gaps, used, values.width, bool(model.categories))
-    told = [*table.warnings, *(warning for column in measured for warning in column.warnings)]
-    if not used.all():
-        rows = row_listing(table.row_numbers[~used].tolist())
-        told.append(f"No cluster for {rows}: empty, or too many gaps.")
+    flags = gap_flags(gaps, used, values.width, bool(model.donors or not model.categories))
+    if model.within:
+        inside, others = outside_flags(_placed(model.within[0], variables, table), model.within[1])
+        used, flags = used & inside, flags.zip_with(pl.Series(inside), others)
 
     dtype = model.pca.components_.dtype
     clusters, points = np.empty(0, int), np.empty((0, model.pca.n_components_), dtype)
     positions = np.empty((0, 2), np.float32) if model.tsne or model.landmarks else None
     if used.any():
-        X = filled(values.filter(used), model.fills)
-        tamed = prepared(X, model)
-        points = model.pca.transform(tamed)
+        observed = values.filter(used)
+        X = comparable(filled(observed, model), model, dtype == np.float32)
+        points = model.pca.transform(X)
         labels = model.kmeans.predict(points)
         clusters = model.cluster_numbers[labels]
         if model.tsne:
             positions = model.tsne.transform(points)
         elif model.landmarks:
             positions = positions_among(model.landmarks, points, labels, model.kmeans.n_jobs)
-        distances = distances_to_centres(tamed, points, model.pca, model.kmeans)
-        numbers = table.row_numbers[used]
-        doubts = _far_rows(model, numbers_of(X), distances, numbers)
-        for which, flag, warning in doubts + _strange_categories(model, X, numbers):
+        distances = distances_to_centres(points, model.pca.spe(X), model.kmeans)
+        for which, flag, warning in _doubts(model, observed, distances, table.row_numbers[used]):
             flags = with_flag(flags, np.flatnonzero(used)[which], flag)
-            told.append(warning)
-    placement = Placement(used, clusters, points, positions, flags, component_prefix(model))
-    return Applied(table, columns, placement, told)
+            table.cautions.append(Caution(warning))
+    prefix = component_prefix(model.pca)
+    return Placement(table, variables, used, clusters, points, positions, flags, prefix)
 
 
-def prepared(X: pl.DataFrame, model: ExploreModel) -> pl.DataFrame:
-    """Return filled rows as the components take them."""
-    dtype = pl.Float32 if model.pca.components_.dtype == np.float32 else pl.Float64
-    reach = _DEVIATIONS_KEPT * model.deviations
-    bounds = zip(numbers_of(X), model.lowest - reach, model.highest + reach, strict=True)
-    tamed = [cells.cast(pl.Float64).clip(low, high).cast(dtype) for cells, low, high in bounds]
-    return with_logarithms(X.with_columns(tamed), model.logarithms or {})
-
-
-def _strange_categories(
-    model: ExploreModel, X: pl.DataFrame, row_numbers: np.ndarray
+def _doubts(
+    model: ExploreModel, X: pl.DataFrame, distances: np.ndarray, row_numbers: np.ndarray
 ) -> list[tuple[np.ndarray, str, str]]:
-    """Return, as `_far_rows` does, the rows with a category that the model does not know."""
-    found = []
+    """Return each kind of row that training did not see: which they are, a flag, and a warning."""
+    found, flagged = [], np.zeros(len(distances), bool)
+
+    def rows(which: np.ndarray) -> str:
+        return row_listing(row_numbers[which].tolist())
+
+    margins = _DEVIATIONS_PAST_THE_RANGE * model.deviations
+    for cells, low, high, margin in zip(
+        numbers_of(X), model.lowest, model.highest, margins, strict=True
+    ):
+        values = cells.to_numpy()
+        if (far := (values < low - margin) | (values > high + margin)).any():
+            flagged |= far
+            warning = (
+                f"{cells.name} is far outside the training range ({quantity(low, margin)} to "
+                f"{quantity(high, margin)}) in {rows(far)}, starting with {values[far][0]:g}. "
+                "Check its unit."
+            )
+            found.append((far, f"far outside the training data: {cells.name}", warning))
+    if (far := (distances > _TIMES_THE_FARTHEST * model.farthest) & ~flagged).any():
+        found.append((far, "far from every cluster", f"Far from every cluster: {rows(far)}."))
     for name, seen in (model.categories or {}).items():
         text = X[name].cast(pl.String)
         if (new := (~text.is_in(seen)).fill_null(False).to_numpy()).any():
             warning = (
-                f"{name} has a category that was rare or absent in training, in "
-                f"{row_listing(row_numbers[new].tolist())}, starting with "
-                f"{excerpt(text.filter(new)[0])!r}. It counts for no cluster."
+                f"{name} has a category that was rare or absent in training, in {rows(new)}, "
+                f"starting with {excerpt(text.filter(new)[0])!r}. It counts for no cluster."
             )
             found.append((new, f"new category: {name}", warning))
-    return found
-
-
-def _far_rows(
-    model: ExploreModel, X: pl.DataFrame, distances: np.ndarray, row_numbers: np.ndarray
-) -> list[tuple[np.ndarray, str, str]]:
-    """Return each kind of far row: which they are, their flag, and a warning."""
-    margins = _DEVIATIONS_PAST_THE_RANGE * model.deviations
-    found, flagged = [], np.zeros(len(distances), bool)
-    for cells, low, high, margin in zip(X, model.lowest, model.highest, margins, strict=True):
-        values = cells.to_numpy()
-        far = (values < low - margin) | (values > high + margin)
-        if far.any():
-            flagged |= far
-            warning = (
-                f"{cells.name} is far outside the training range ({quantity(low, margin)} to "
-                f"{quantity(high, margin)}) in {row_listing(row_numbers[far].tolist())}, starting "
-                f"with {values[far][0]:g}. Check its unit."
-            )
-            found.append((far, f"far outside the training data: {cells.name}", warning))
-    far = (distances > _TIMES_THE_FARTHEST * model.farthest) & ~flagged
-    if far.any():
-        rows = row_listing(row_numbers[far].tolist())
-        found.append((far, "far from every cluster", f"Far from every cluster: {rows}."))
     return found

@@ -1,4 +1,4 @@
-"""The steps of an exploration, each done by a public estimator."""
+"""The stages of an exploration, in turn. The policy fills in the plan just ahead of each."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,193 +7,206 @@ import numpy as np
 import polars as pl
 from sklearn import config_context
 
-from .._clusters.choose_k.choice import KChoice
-from .._estimators.famd import FAMD
-from .._estimators.pca import PCA
 from .._estimators.tsne import TSNE
-from ..metrics import evaluate
-from .categories import use_categories
-from .cleaning import FEWEST_ROWS, Cleaned, clean, filled, numbers_of, rows_of, statistics
-from .clustering import Clustering, cluster, numbers_by_size
-from .model import ExploreModel, component_prefix, distances_to_centres, prepared
-from .names import name_column
-from .options import Options
-from .placement import Placement, gap_flags, with_flag
+from .fit.clusters import Level, Space
+from .fit.profiles import Profile, profiles_of
+from .fit.scores import scores_of
+from .model import ExploreModel, component_prefix, distances_to_centres
+from .placement import Placement, gap_flags, outside_flags, with_flag
+from .plan import Plan, Role, Within
+from .plan_file import clusters_text, decisions_text, names_text
+from .policy import levels
+from .policy.columns import plan_columns
+from .policy.logs import plan_log
+from .policy.names import centres_of, given_names, shareable_names
+from .policy.reading import read_table
+from .prepare.learning import FEWEST_ROWS, Prepared, prepare
 from .progress import Progress
-from .questionnaire import find_items
-from .skew import with_logarithms
-from .spelling import option_name
-from .table import Column, Table, as_text, classify_columns, read_table
-from .table.columns import EXCLUDED
+from .read.logs import summed_up
+from .read.table import Table
+from .read.variables import Variable, read_variables
+from .sharing import without_rows
 
 _PERPLEXITY = 30.0
-MOST_SCORED_ROWS = 100_000  # The silhouette's time grows with the square of this.
 
 
 @dataclass
 class Analysis:
-    """All that the steps found, for the outputs to draw on."""
+    """All that the stages found, for the outputs to draw on."""
 
-    options: Options
+    plan: Plan
     table: Table
-    all_columns: list[Column]  # For the rows that are handed back, and nothing else.
-    columns: list[Column]  # Those that were not excluded.
-    names: Column | None
-    cleaned: Cleaned
-    decisions: list[str]
-    model: ExploreModel  # With the rows in it.
+    variables: list[Variable]  # Only those that the report may hold.
+    prepared: Prepared
+    space: Space
+    own_k: int  # The k that nube opens with, unless it is told another.
+    profile: Profile
     placement: Placement
-    choice: KChoice
-    narrowest: PCA | FAMD  # The components from which any other k starts.
-    unusual: np.ndarray  # For the rows used, as `truth` is.
-    truth: pl.Series | None
+    model: ExploreModel
     scores: dict[str, float]
 
+    def variable_for(self, role: Role) -> Variable | None:
+        return next((each for each in self.variables if each.plan.role is role), None)
+
     @property
-    def k(self) -> int:
-        return len(self.model.cluster_numbers)
+    def row_names(self) -> Variable | None:
+        return next((each for each in self.variables if each.plan.names_rows), None)
+
+    @property
+    def truth(self) -> pl.Series | None:
+        """The known classes of the rows used."""
+        known = self.variable_for(Role.TRUTH)
+        return None if known is None else known.values.filter(self.prepared.used)
+
+    def clusters_text(self, profile: Profile) -> str:
+        """Return the end of the plan that would give this level, up to its names."""
+        reason = levels.why(profile.k, self.own_k, self.space)
+        return clusters_text(self.plan, profile.k, reason, centres_of(profile))
 
 
-@config_context(transform_output="default")  # The steps hand each other arrays.
-def analyse(source: Any, options: Options, verbose: bool) -> Analysis:
+@config_context(transform_output="default")  # The stages hand each other arrays.
+def analyse(source: Any, plan: Plan, verbose: bool) -> Analysis:
     progress = Progress(verbose, source)
     progress.step("Reading the table")
-    table = read_table(source, options, fewest_rows=FEWEST_ROWS)
+    table = read_table(source, plan, FEWEST_ROWS)
     progress.expect(*table.cells.shape)
+    if plan["per"]:
+        plan_log(table, plan)
+        table = summed_up(table, plan)
     progress.step(f"Choosing among {table.cells.width:,} columns of {table.cells.height:,} rows")
-    all_columns = classify_columns(table, options)
-    columns = [column for column in all_columns if column.left_out != EXCLUDED]
-    names = name_column(table, columns, options)
-    about_categories = use_categories(table, columns, options)
-    wanted = table.require_all([*options.columns, *options.include], "include")
-    about_items = find_items(columns, options, set(wanted))
-    cleaned = clean(table, columns, options)
-    truth = _known_classes(table, cleaned.used, options)
-    _check_against_rows(options, cleaned.observed.height)
+    plan_columns(table, plan)
+    held = {name: column for name, column in plan.columns.items() if column.is_held}
+    run = _Run(plan, table, read_variables(table, held, plan), progress)
 
-    X = filled(cleaned.observed, cleaned.fills)
-    found = cluster(with_logarithms(X, cleaned.logarithms.shifts), options, progress)
-    model = _model(X, found, table, cleaned, options)
-    if options.tsne:
-        progress.step("Drawing the t-SNE map")
-        model.tsne = _map(found.points, options, progress)
-    placement = _placement(X, found, model, cleaned)
-    progress.step("Scoring and describing")
-    decisions = about_categories, cleaned.logarithms.decision, about_items
-    return Analysis(
-        options=options,
-        table=table,
-        all_columns=all_columns,
-        columns=columns,
-        names=names,
-        cleaned=cleaned,
-        decisions=[decision for decision in decisions if decision],
-        model=model,
-        placement=placement,
-        choice=found.choice,
-        narrowest=found.narrowest,
-        unusual=found.unusual,
-        truth=truth,
-        scores=_scores(placement, found, truth, options),
-    )
+    outer = None
+    for place, step in enumerate(plan.within):
+        outer = run.inside(outer, step.of)
+        plan.within[place] = _entered(outer, step, "the plan's rows.within")
+    if plan["split"]:
+        # The k and the names so far are those of the clusters that `split` picks one of.
+        outer = run.inside(outer, plan["k"], is_named=True)
+        plan.within.append(
+            _entered(outer, Within(plan["split"], outer.profile.k), plan.called("split"))
+        )
+        plan.names, plan.centres = {}, {}
+        for key in ("split", "k"):
+            plan.settings.pop(key, None)
+    analysis = run.inside(outer, plan["k"], is_named=True, is_last=True)
+    progress.step("Scoring")
+    if analysis.truth is not None and not analysis.truth.count():
+        raise ValueError(f"the known classes, {analysis.truth.name!r}, are empty")
+    analysis.scores = scores_of(analysis.profile.level, analysis.space, analysis.truth, plan)
+    names = names_text(shareable_names(analysis.profile, plan.names), plan.names)
+    analysis.model.plan = decisions_text(plan) + analysis.clusters_text(analysis.profile) + names
+    return analysis
 
 
-def _known_classes(table: Table, used: np.ndarray, options: Options) -> pl.Series | None:
-    if options.truth is None:
-        return None
-    name = table.require(options.truth, "truth")
-    truth = as_text(table.cells[name], options.missing).filter(used)
-    if not truth.count():
-        raise ValueError(f"{option_name('truth')} names {name!r}, which is empty")
-    return truth
+def _entered(outer: Analysis, step: Within, subject: str) -> Within:
+    """Return a split as it has turned out. A name stays only on a cluster of its old size."""
+    if step.cluster > outer.profile.k:
+        raise ValueError(f"{subject} is {step.cluster}, but there are {outer.profile.k} clusters")
+    cluster = outer.profile.clusters[step.cluster - 1]
+    name = step.name if step.rows == cluster.size else cluster.name
+    return step._replace(name=name, rows=cluster.size)
 
 
-def _check_against_rows(options: Options, rows: int) -> None:
-    for name, value in (("k", options.k), ("perplexity", options.perplexity)):
-        if value is not None and value >= rows:
-            raise ValueError(
-                f"{option_name(name)} must be below the {rows:,} rows used; got {value:g}"
+@dataclass
+class _Run:
+    plan: Plan
+    table: Table
+    variables: list[Variable]
+    progress: Progress
+    depth: int = 0  # How many of the plan's splits have been entered.
+
+    def inside(
+        self, outer: Analysis | None, k: int | None, is_named: bool = False, is_last: bool = False
+    ) -> Analysis:
+        """Cluster all rows, or those in the cluster of `outer` that the plan splits next."""
+        plan, table, within = self.plan, self.table, None
+        among, flags = np.ones(table.cells.height, bool), None
+        if outer:
+            within, self.depth = (outer.model, plan.within[self.depth].cluster), self.depth + 1
+            among, flags = outside_flags(outer.placement, within[1])
+        prepared = prepare(self.variables, among, plan)
+        for key, value in (("k", k), ("perplexity", plan["perplexity"] if is_last else None)):
+            if value is not None and value >= (rows := int((~prepared.far).sum())):
+                raise ValueError(
+                    f"{plan.called(key)} must be below the {rows:,} rows used; got {value:g}"
+                )
+        space = Space(prepared, int(among.sum()), plan, self.progress)
+        self.progress.step("Clustering")
+        own_k = levels.opening_k(space)
+        if (level := space.level(k or own_k)) is None:
+            found = len(np.unique(space.without(prepared.far), axis=0))
+            raise ValueError(f"{plan.called('k')} is {k}, but only {found} rows differ")
+        (profile,) = profiles_of([level], self.variables, prepared, space)
+        if is_named:
+            plan.names = given_names(plan, profile, table.cautions)
+            profile.rename(plan.names)
+
+        tsne = self._map(space.without(prepared.far)) if is_last and plan["tsne"] else None
+        model = self._model(prepared, space, profile, tsne, within)
+        placement = self._placement(prepared, space, level, tsne)
+        placement.names = [*profile.names.values()] if plan.names else None
+        if flags is not None:
+            placement.flags = placement.flags.zip_with(pl.Series(among), flags)
+        if not (is_last and plan["model_rows"]):
+            model = without_rows(
+                model, prepared.observed, space.points, level.unusual, prepared.far
             )
+        return Analysis(
+            plan, table, self.variables, prepared, space, own_k, profile, placement, model, {}
+        )
 
+    def _map(self, points: np.ndarray) -> TSNE:
+        self.progress.step("Drawing the t-SNE map")
+        tsne = TSNE(
+            perplexity=self.plan["perplexity"] or min(_PERPLEXITY, (len(points) - 1) / 3),
+            verbose=self.progress.bars,
+            random_state=self.plan["random_state"],
+            n_jobs=self.plan["n_jobs"],
+        )
+        return tsne.fit(points).set_params(verbose=0)
 
-def _model(
-    X: pl.DataFrame,
-    found: Clustering,
-    table: Table,
-    cleaned: Cleaned,
-    options: Options,
-) -> ExploreModel:
-    usual = rows_of(X, ~found.unusual)
-    numbers, sizes = numbers_of(usual), np.bincount(found.kmeans.labels_)
-    distances = distances_to_centres(
-        with_logarithms(usual, cleaned.logarithms.shifts), found.points, found.pca, found.kmeans
-    )
-    return ExploreModel(
-        columns=X.columns,
-        missing=list(options.missing),
-        max_row_gaps=options.max_row_gaps,
-        fills=cleaned.fills,
-        lowest=np.array([column.min() for column in numbers]),
-        highest=np.array([column.max() for column in numbers]),
-        deviations=statistics(numbers)[2] if found.unusual.any() else cleaned.deviations,
-        farthest=float(distances.max()),
-        pca=found.pca,
-        kmeans=found.kmeans,
-        cluster_numbers=numbers_by_size(sizes),
-        tsne=None,
-        categories={c.name: list(c.drop_nulls().unique().sort()) for c in X[:, numbers.width :]}
-        or None,
-        logarithms=cleaned.logarithms.shifts or None,
-        transpose=table.is_transposed,
-    )
+    def _model(
+        self,
+        prepared: Prepared,
+        space: Space,
+        profile: Profile,
+        tsne: TSNE | None,
+        within: tuple[ExploreModel, int] | None,
+    ) -> ExploreModel:
+        level = profile.level
+        distances = distances_to_centres(space.without(prepared.far), space.residuals, level.kmeans)
+        return ExploreModel(
+            **vars(prepared.steps),
+            missing=self.plan["missing"][:],
+            transpose=self.plan["transpose"],
+            farthest=float(distances[~level.unusual[~prepared.far]].max()),
+            pca=space.pca,
+            kmeans=level.kmeans,
+            cluster_numbers=level.numbers_of_labels,
+            cluster_names=[*shareable_names(profile, self.plan.names).values()],
+            tsne=tsne,
+            within=within,
+        )
 
-
-def _map(points: np.ndarray, options: Options, progress: Progress) -> TSNE:
-    tsne = TSNE(
-        perplexity=options.perplexity or min(_PERPLEXITY, (len(points) - 1) / 3),
-        verbose=progress.bars,
-        random_state=options.random_state,
-        n_jobs=options.n_jobs,
-    )
-    return tsne.fit(points).set_params(verbose=0)
-
-
-def _placement(
-    X: pl.DataFrame, found: Clustering, model: ExploreModel, cleaned: Cleaned
-) -> Placement:
-    """Put the unusual rows among the others, placed as new rows would be."""
-    points, kmeans = found.points, model.kmeans
-    positions = model.tsne.embedding_ if model.tsne else None
-    flags = gap_flags(cleaned.gaps, cleaned.used, X.width, bool(model.categories))
-    if len(rows := np.flatnonzero(found.unusual)):
-        before = rows - np.arange(len(rows))
-        added = model.pca.transform(prepared(X[rows], model))
-        points = np.insert(points, before, added, axis=0)
-        kmeans.labels_ = np.insert(kmeans.labels_, before, kmeans.predict(added))
-        model.cluster_numbers = numbers_by_size(np.bincount(kmeans.labels_))
-        if model.tsne:
+    def _placement(
+        self, prepared: Prepared, space: Space, level: Level, tsne: TSNE | None
+    ) -> Placement:
+        """Put the far rows on the map among the others, as new rows would be."""
+        positions, far, steps = (
+            tsne.embedding_ if tsne else None,
+            np.flatnonzero(prepared.far),
+            prepared.steps,
+        )
+        if tsne and len(far):
+            before = far - np.arange(len(far))
             positions = np.insert(
-                model.tsne.embedding_, before, model.tsne.transform(added), axis=0
+                tsne.embedding_, before, tsne.transform(space.points[far]), axis=0
             )
-        flags = with_flag(flags, np.flatnonzero(cleaned.used)[rows], "unusual")
-    clusters, prefix = model.cluster_numbers[kmeans.labels_], component_prefix(model)
-    return Placement(cleaned.used, clusters, points, positions, flags, prefix)
-
-
-def _scores(
-    placement: Placement, found: Clustering, truth: pl.Series | None, options: Options
-) -> dict[str, float]:
-    def scored(kept: np.ndarray, classes: pl.Series | None) -> dict[str, float]:
-        rows = np.flatnonzero(kept)
-        if len(rows) > MOST_SCORED_ROWS:
-            rows = np.random.default_rng(options.random_state).choice(rows, MOST_SCORED_ROWS, False)
-        codes = None if classes is None else classes.gather(rows).rank("dense").to_numpy()
-        points, labels = placement.components[rows], found.kmeans.labels_[rows]
-        return dict(evaluate(points, labels, codes, n_jobs=options.n_jobs))
-
-    usual = ~found.unusual
-    if truth is not None and (truth.has_nulls() or not usual.all()):
-        scores = scored(truth.is_not_null().to_numpy(), truth) | scored(usual, None)
-    else:
-        scores = scored(usual, truth)
-    return scores | {"squared_error": float(found.kmeans.inertia_)}
+        are_filled = bool(steps.donors or not steps.categories)
+        flags = gap_flags(prepared.gaps, prepared.used, len(steps.columns), are_filled)
+        flags = with_flag(flags, np.flatnonzero(prepared.used)[level.unusual], "unusual")
+        shown = prepared.used, level.numbers, space.points, positions, flags
+        return Placement(self.table, self.variables, *shown, component_prefix(space.pca))

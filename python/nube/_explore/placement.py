@@ -8,45 +8,63 @@ import numpy as np
 import polars as pl
 
 from .._base.wording import count
-from .table import Column, Table, is_pandas, unique_names
+from .plan import Kind
+from .read.cells import as_written
+from .read.frames import is_pandas
+from .read.table import Table, unique_names
+from .read.variables import Variable
+
+EMPTY, TOO_MANY_GAPS = "empty", "too many gaps"
 
 
 @dataclass
 class Placement:
     """`used` and `flags` cover all of a table's rows; the rest cover only those used."""
 
+    table: Table
+    variables: list[Variable]
     used: np.ndarray
     clusters: np.ndarray
     components: np.ndarray
     positions: np.ndarray | None
     flags: pl.Series
     prefix: str  # Of the components' names.
+    names: list[str] | None = None  # Of the clusters, if the user has named any.
 
-    def beside(self, columns: list[Column]) -> pl.DataFrame:
-        """Return the table's columns, and then ours."""
-        written = {column.name: column.written for column in columns}
+    def rows(self, typed: bool = False) -> pl.DataFrame:
+        """Return the table's columns, and then ours. With `typed`, measurements are numbers."""
+        written = {cells.name: as_written(cells) for cells in self.table.cells}
+        for each in self.variables:
+            if each.plan.role.shapes and each.plan.kind is Kind.NUMBERS:
+                is_bare = each.amounts is not None and len(each.amounts.marks) == 1
+                is_whole = typed and is_bare and not len(each.strays) and not each.plan.gaps
+                name = self.table.find(each.cells.name) or each.cells.name
+                written[name] = each.values if is_whole else each.written
         return pl.DataFrame(written | self._added(list(written)))
 
-    def beside_source(self, source: Any, table: Table, columns: list[Column]) -> Any:
-        """Add our columns to the user's own data frame, if that is what they gave."""
-        if table.is_transposed:
-            written = {column.name: column.written for column in columns}
-            if not is_pandas(source):
-                return self.beside(columns)
-            frame = import_module("pandas").DataFrame({k: v.to_numpy() for k, v in written.items()})
-            source = frame.drop(columns=table.index).set_axis(source.columns[-len(frame) :])
-        if isinstance(source, pl.DataFrame):
+    def beside(self, source: Any, is_turned: bool) -> Any:
+        """Add our columns to the user's own data frame, if its rows are the ones clustered."""
+        is_reshaped = is_turned or bool(self.table.summaries)
+        if isinstance(source, pl.DataFrame) and not is_reshaped:
             return source.with_columns(**self._added(source.columns))
         if not is_pandas(source):
-            return self.beside(columns)
+            return self.rows()
         pandas = import_module("pandas")
+        if is_reshaped:
+            cells = {each.name: as_written(each).to_numpy() for each in self.table.cells}
+            frame = pandas.DataFrame(cells).drop(columns=self.table.index)
+            source = (
+                frame if self.table.summaries else frame.set_axis(source.columns[-len(frame) :])
+            )
         added = self._added(list(map(str, source.columns)))
         ours = pandas.DataFrame({name: cells.to_numpy() for name, cells in added.items()})
         ours.isetitem(0, ours.iloc[:, 0].astype("Int64"))
         return pandas.concat([source, ours.set_axis(source.index)], axis=1)
 
     def _added(self, taken: list[str]) -> dict[str, pl.Series]:
-        values = {"cluster": self.clusters}
+        values: dict[str, Any] = {"cluster": self.clusters}
+        if self.names:
+            values["cluster_name"] = pl.Series(self.names).gather(self.clusters - 1)
         values |= {f"{self.prefix}{j}": scores for j, scores in enumerate(self.components.T, 1)}
         if self.positions is not None:
             values |= {"tsne_x": self.positions[:, 0], "tsne_y": self.positions[:, 1]}
@@ -56,13 +74,22 @@ class Placement:
         return dict(zip(unique_names([*values, "flag"], taken), added, strict=True))
 
 
-def gap_flags(gaps: np.ndarray, used: np.ndarray, width: int, has_categories: bool) -> pl.Series:
+def gap_flags(gaps: np.ndarray, used: np.ndarray, width: int, are_filled: bool) -> pl.Series:
     """Return a few words for each row that had gaps, and null for the others."""
-    fate = "" if has_categories else " filled"
-    words = pl.Series([None, *(count(n, "gap") + fate for n in range(1, width + 1))])
-    flags = words.gather(gaps).scatter(np.flatnonzero(~used), "too many gaps")
-    return flags.scatter(np.flatnonzero(gaps == width), "empty")
+    words = pl.Series(
+        [None, *(count(n, "gap") + " filled" * are_filled for n in range(1, width + 1))]
+    )
+    flags = words.gather(gaps).scatter(np.flatnonzero(~used), TOO_MANY_GAPS)
+    return flags.scatter(np.flatnonzero(gaps == width), EMPTY)
 
 
 def with_flag(flags: pl.Series, rows: np.ndarray, flag: str) -> pl.Series:
     return flags.scatter(rows, (flag + "; " + flags.gather(rows)).fill_null(flag))
+
+
+def outside_flags(outer: Placement, cluster: int) -> tuple[np.ndarray, pl.Series]:
+    """Return which rows are in a cluster that is being split, and flags for the others."""
+    inside = outer.used.copy()
+    inside[outer.used] = outer.clusters == cluster
+    others = np.flatnonzero(outer.used & ~inside)
+    return inside, outer.flags.clone().scatter(others, f"outside cluster {cluster}")

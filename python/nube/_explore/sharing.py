@@ -4,31 +4,36 @@ import copy
 import dataclasses
 
 import numpy as np
+import polars as pl
 from scipy.spatial.distance import cdist
-from sklearn import config_context
 
 from .._estimators.kmeans import KMeans
-from .cleaning import rows_of
-from .landmarks import find_landmarks
+from . import privacy
+from .fit.landmarks import find_landmarks
 from .model import ExploreModel
-from .pipeline import Analysis
-from .table import privacy
+from .prepare.coding import rows_of
 
 # Steps to which a small cluster's centre may be rounded, as shares of the room around it.
 _ROUNDINGS = (1 / 2, 1 / 4, 1 / 8, 1 / 16)
 
 
-@config_context(transform_output="default")
-def without_rows(analysis: Analysis) -> ExploreModel:
-    model, cleaned, usual = analysis.model, analysis.cleaned, ~analysis.unusual
-    points, labels = analysis.placement.components[usual], model.kmeans.labels_[usual]
-    kmeans = _without_labels(model, points, labels)
+def without_rows(
+    model: ExploreModel,
+    observed: pl.DataFrame,
+    points: np.ndarray,
+    unusual: np.ndarray,
+    far: np.ndarray,
+) -> ExploreModel:
+    """The far rows are not on the model's map, and no unusual row has shaped its centres."""
+    labels = model.kmeans.labels_
+    kmeans = _without_labels(model, points[~unusual], labels[~unusual])
     moved = np.hypot.reduce(kmeans.cluster_centers_ - model.kmeans.cluster_centers_, 1, initial=0)
     landmarks = None
     if model.tsne:
-        landmarks = find_landmarks(points, model.tsne.embedding_, labels, kmeans.cluster_centers_)
-    X = rows_of(cleaned.observed, usual)
-    categories = {name: privacy.common_levels(X[name]).to_list() for name in model.categories or ()}
+        mapped = points[~far], model.tsne.embedding_, labels[~far]
+        landmarks = find_landmarks(*mapped, kmeans.cluster_centers_)
+    X = rows_of(observed, ~far)
+    categories = {name: privacy.common_levels(X[name]) for name in model.categories or ()}
     # The ends of a column's range are single rows' values, so they are rounded outwards.
     steps = 10.0 ** np.floor(np.log10(np.where(model.deviations > 0, model.deviations, 2) / 2))
     return dataclasses.replace(

@@ -1,88 +1,93 @@
 """The report: one HTML page that needs nothing but itself."""
 
+import shlex
 from typing import Any
 
-import jinja2
+from sklearn import config_context
 
-from ..._base import wording
-from ..._kernels import __version__
+from ..fit.profiles import profiles_of
+from ..fit.scores import MOST_SCORED, scores_of
 from ..pipeline import Analysis
-from ..runners_up import runners_up
-from . import assets, figures, page_data, tables
-from .cautions import warnings_without_rows
+from ..plan import Role
+from ..policy.levels import offered_ks
+from . import figures, page_data, tables, templates
+from .cautions import unusual_rows, warnings_of
 from .component_tables import components
-from .contents import held, is_summarised
-from .findings import Findings, about_runner_up
+from .findings import Findings
+from .marks import Mark
+from .nesting import nesting
 from .packing import pack
-from .profile import Profile, profiles
-from .profile_table import profile_table
-from .recipe import python_for
 
-__all__ = ["Findings", "render"]
+_SCORED_AT_OTHER_LEVELS = 20_000
 
 
+@config_context(transform_output="default")
 def render(analysis: Analysis, findings: Findings) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__name__, "page"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+    plan, file_name = analysis.plan, analysis.table.file_name
+    command = f"nube explore {shlex.quote(file_name or '')} --plan plan.toml"
+    return templates.filled_in(
+        "report.html",
+        analysis=analysis,
+        plan=plan,
+        figures=figures.draw(analysis),
+        components=components(analysis),
+        sweep=tables.sweep(analysis),
+        columns=tables.columns(analysis),
+        rows=tables.rows(analysis),
+        command=command if file_name else 'nube.explore(table, plan="plan.toml")',
+        warnings=warnings_of(analysis, plan["rows"]),
+        **(_with_rows if plan["rows"] else _without_rows)(analysis, findings),
     )
-    for name in ("abridged", "count", "listing", "percent", "quantity"):
-        environment.filters[name] = getattr(wording, name)
-    context: dict[str, Any] = {
-        "version": __version__,
-        "styles": assets.styles(),
-        "analysis": analysis,
-        "findings": findings,
-        "figures": figures.draw(analysis),
-        "components": components(analysis),
-        "sweep": tables.sweep(analysis),
-        "scores": tables.scores(analysis),
-        "columns": tables.columns(analysis),
-        "rows": tables.rows(analysis),
-        "recipe": python_for(analysis),
-    }
-    context |= (_with_rows if analysis.options.rows else _without_rows)(analysis, findings)
-    return environment.get_template("report.html").render(context)
 
 
-def _with_rows(analysis: Analysis, findings: Findings) -> dict[str, Any]:
-    each = [findings.profile, *profiles(analysis, runners_up(analysis))]
-    data = page_data.gather(analysis, each)
+def _with_rows(analysis: Analysis, opening: Findings) -> dict[str, Any]:
+    space, k = analysis.space, analysis.profile.k
+    others = [space.level(x) for x in offered_ks(k, analysis.own_k, space) if x != k]
+    found = [opening]
+    for profile in profiles_of(
+        [*filter(None, others)], analysis.variables, analysis.prepared, space
+    ):
+        scores = scores_of(
+            profile.level, space, analysis.truth, analysis.plan, _SCORED_AT_OTHER_LEVELS
+        )
+        found.append(Findings(analysis, profile, scores))
+    data = page_data.gather(analysis, [each.profile for each in found])
+    marks = [clustering["marks"] for clustering in data["clusterings"]]
     return {
         "data": data,
         "packed": pack(data),
-        "scripts": assets.scripts(),
+        "scripts": templates.scripts(),
         "held": [column["name"] for column in data["columns"]],
-        "wanted": len(held(analysis)),
-        "warnings": findings.warnings,
-        "clusterings": [
-            _clustering(analysis, profile) | {"marks": packed["marks"]}
-            for profile, packed in zip(each, data["clusterings"], strict=True)
-        ],
+        "levels": [_level(analysis, *each) for each in zip(found, marks, strict=True)],
+        "nesting": nesting([each.profile for each in found], marks),
     }
 
 
-def _without_rows(analysis: Analysis, findings: Findings) -> dict[str, Any]:
+def _without_rows(analysis: Analysis, opening: Findings) -> dict[str, Any]:
     picture, marks = figures.still_map(analysis)
-    summarised = (column for column in held(analysis) if is_summarised(column, analysis))
     return {
         "data": None,
         "map": picture,
-        "held": [column.name for column in summarised],
-        "warnings": warnings_without_rows(analysis),
-        "clusterings": [_clustering(analysis, findings.profile) | {"marks": marks}],
+        "held": [
+            x.name for x in analysis.variables if x.plan.is_described or x.plan.role is Role.TRUTH
+        ],
+        "levels": [_level(analysis, opening, marks)],
+        "nesting": None,
     }
 
 
-def _clustering(analysis: Analysis, profile: Profile) -> dict[str, Any]:
-    """The parts of the page that change with k."""
+def _level(analysis: Analysis, findings: Findings, marks: list[Mark]) -> dict[str, Any]:
+    """Return the parts of the page that change with k."""
+    is_opening = findings.profile is analysis.profile
+    most = MOST_SCORED if is_opening else _SCORED_AT_OTHER_LEVELS
     return {
-        "k": profile.k,
-        "clusters": profile.clusters,
-        "notice": about_runner_up(analysis, profile.k) if profile.k != analysis.k else None,
-        "profile": profile_table(profile),
-        "classes": tables.classes(analysis, profile),
+        "k": findings.profile.k,
+        "findings": findings,
+        "marks": marks,
+        "profile": tables.profile(findings, analysis),
+        "classes": tables.classes(findings, analysis),
+        "scores": tables.scores(findings, analysis, most),
+        "unusual": unusual_rows(analysis, findings.profile.level)
+        if analysis.plan["rows"]
+        else None,
     }

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..._base.wording import quantity
 from ..._estimators.famd import FAMD
-from ..components import loading_columns
+from ..fit.components import explained, loading_columns
 from ..model import component_prefix
 from ..pipeline import Analysis
 from .grid import Cell, Grid
@@ -19,14 +19,17 @@ def components(analysis: Analysis) -> dict[str, Grid | list[str] | None]:
     pca, names = analysis.model.pca, analysis.model.columns
     rotated = pca.rotation is not None
     shown = min(pca.n_components_, _MOST_FACTORS if rotated else _MOST_COMPONENTS)
-    headings = ["", *(f"{component_prefix(analysis.model)}{j + 1}" for j in range(shown))]
+    headings = ["", *(f"{component_prefix(pca)}{j + 1}" for j in range(shown))]
     shares = pca.explained_variance_ratio_[:shown]
     variance = [
         [Cell("Variance"), *(Cell(quantity(value)) for value in pca.explained_variance_[:shown])],
         [Cell("Share"), *(Cell(f"{share:.1%}") for share in shares)],
         [Cell("Running total"), *(Cell(f"{share:.1%}") for share in shares.cumsum())],
     ]
-    parts, cos2 = pca.column_contributions_[:, :shown], pca.column_cos2_[:, :shown]
+    parts, cos2 = (
+        pca.column_contributions_[:, :shown],
+        explained(pca, analysis.prepared.weights)[:, :shown],
+    )
     closeness = (cos2 if rotated else cos2[:, :2]).sum(axis=1)
     leading = np.sort(np.argsort(-closeness)[: _MOST_ITEMS if rotated else _MOST_COLUMNS])
     if rotated:  # Each factor's items together, the strongest first.
@@ -43,7 +46,8 @@ def components(analysis: Analysis) -> dict[str, Grid | list[str] | None]:
     correlations, formulas = None, []
     if not isinstance(pca, FAMD):
         correlations = by_column(pca.column_correlations_, "{:.2f}", pca.column_correlations_)
-        formulas = [pca.formula(j) for j in range(shown) if len(names) <= _MOST_COLUMNS]
+        if len(names) <= _MOST_COLUMNS and analysis.model.multipliers is None:
+            formulas = [pca.formula(j) for j in range(shown)]
     return {
         "variance": Grid(headings, variance),
         "factors": [
@@ -65,5 +69,5 @@ def factors(analysis: Analysis) -> list[list[str]]:
     signs = pca.column_cos2_ if isinstance(pca, FAMD) else pca.column_correlations_
     return [
         [names[i] + " (reversed)" * bool(signs[i, j] < 0) for i in own[:_MOST_ITEMS]]
-        for j, own in enumerate(loading_columns(pca))
+        for j, own in enumerate(loading_columns(pca, analysis.prepared.weights))
     ]

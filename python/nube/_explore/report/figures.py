@@ -42,16 +42,20 @@ def draw(analysis: Analysis) -> dict[str, str]:
     pictures = {}
     if pca.n_components_ > 1:
         pictures["scree"] = _picture(plot.scree, pca, (5.2, 4.0))
-        columns = _category_map if isinstance(pca, FAMD) else plot.correlation_circle
+        columns: Any = (
+            partial(_category_map, weights=analysis.prepared.weights)
+            if isinstance(pca, FAMD)
+            else plot.correlation_circle
+        )
         pictures["circle"] = _picture(columns, pca, (5.2, 4.0))
-    if len(analysis.choice.table["k"]) > 1:
-        pictures["sweep"] = _picture(plot.k_sweep, analysis.choice, (5.2, 4.6))
+    if len(analysis.space.choice.table["k"]) > 1:
+        pictures["sweep"] = _picture(plot.k_sweep, analysis.space.choice, (5.2, 4.6))
     return pictures
 
 
 def still_map(analysis: Analysis) -> tuple[str, list[Mark]]:
     """Return the usual rows' map in pixels, which hold no coordinates, and its clusters' marks."""
-    placement, usual = analysis.placement, ~analysis.unusual
+    placement, usual = analysis.placement, ~analysis.prepared.far
     plane = placement.components if placement.positions is None else placement.positions
     points, clusters = plane[usual, :2].astype(np.float64), placement.clusters[usual]
     picture = _picture(partial(plot.embedding, labels=clusters), points, (9.0, 5.6), "png")
@@ -59,12 +63,13 @@ def still_map(analysis: Analysis) -> tuple[str, list[Mark]]:
     return picture, [Mark(PALETTE[shade], "●") for shade in shades]
 
 
-def _category_map(famd: FAMD, ax: Axes) -> None:
+def _category_map(famd: FAMD, ax: Axes, weights: np.ndarray) -> None:
     """Draw each category at the mean of its rows, and name those that weigh most in the plane."""
     is_category = famd.is_categorical_[famd._coding.owners]
-    places, names = famd.coordinates_[is_category, :2], np.array(famd.coded_names_)[is_category]
-    weights = famd.explained_variance_[:2] @ famd.components_[:2, is_category] ** 2
-    named = greatest(weights, _MOST_NAMED)
+    places = (famd.coordinates_[:, :2] / weights[famd._coding.owners, None])[is_category]
+    names = np.array(famd.coded_names_)[is_category]
+    parts = famd.explained_variance_[:2] @ famd.components_[:2, is_category] ** 2
+    named = greatest(parts, _MOST_NAMED)
     draw_plane(prepare(ax), famd._pca, [0, 1])
     ax.scatter(places[:, 0], places[:, 1], s=10, color=BLUE, linewidths=0)
     ax.margins(0.2)

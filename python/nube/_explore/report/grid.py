@@ -8,6 +8,7 @@ class Cell:
     text: str
     tint: float = 0  # From -1, which is purple, to 1, which is green.
     is_words: bool = False
+    note: str = ""  # In small type, under a row's heading.
 
 
 @dataclass

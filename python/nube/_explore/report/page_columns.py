@@ -5,7 +5,6 @@ distinct `texts`, and last a gap. So the page finds ranks, ranges and matches wi
 such as dates have `places` on a scale, and other texts belong to `categories`.
 """
 
-import re
 from itertools import zip_longest
 from typing import Any
 
@@ -15,99 +14,105 @@ import polars as pl
 from ..._base.wording import abridged_apart
 from ..._clusters.describe import naming
 from ..._data.mixed import MixedTable
+from .. import privacy
+from ..fit.profiles import Profile
 from ..pipeline import Analysis
-from ..table import Column, as_text, privacy, roles
-from .contents import held, is_described, readable
+from ..plan import Kind, Role
+from ..read.cells import text_of
+from ..read.variables import Variable
 from .packing import narrowed
-from .profile import Profile
 
 MOST_BYTES = 24_000_000
 _MOST_CELLS = 8_000_000  # That a selection can be explained by without a wait.
 MOST_GROUPS = 25
-_COMMONEST = 10  # Get a colour, in a column that has more groups.
-_DATE_FORMATS = (
-    *("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f"),
-    *(f"{start}%Y" for mark in "-/." for start in (f"%d{mark}%m{mark}", f"%m{mark}%d{mark}")),
-)
+_COMMONEST = 10  # These get a colour, in a column that has more groups.
 
 
 def columns_that_fit(
     analysis: Analysis, profile: Profile, rows: np.ndarray
 ) -> list[dict[str, Any]]:
     """Return the columns that the page may hold or, if they would swell it, the most telling."""
-    by_name = {column.name: column for column in held(analysis)}
-    asked = analysis.table.require_all(analysis.options.show, "show")
-    first = [x.name for x in (analysis.truth, analysis.names) if x is not None]
-    others = [name for name, column in by_name.items() if column.left_out]
-    turns = zip_longest(profile.ranking[::2], profile.ranking[1::2], others)
+    by_name, shaping = {each.name: each for each in analysis.variables}, profile.ranking()
+    asked = [name for name, each in by_name.items() if each.plan.show]
+    first = [
+        x.name
+        for x in analysis.variables
+        if x.plan.names_rows or x.plan.role in (Role.TRUTH, Role.OUTCOME)
+    ]
+    turns = zip_longest(shaping[::2], shaping[1::2], profile.ranking(supplementary=True))
     wanted = dict.fromkeys([*asked, *first, *(x for turn in turns for x in turn if x)])
     kept: dict[str, dict[str, Any]] = {}
-    room = MOST_BYTES
+    room, active = MOST_BYTES, {*shaping}
     for name in wanted:
         if name not in asked and (room < len(rows) or len(kept) >= _MOST_CELLS // len(rows)):
             break
-        packed = _packed(by_name[name], rows, analysis)
+        packed = _packed(by_name[name], rows, profile.wording)
         size = sum(x.nbytes for x in packed.values() if isinstance(x, np.ndarray))
         size += sum(map(len, packed["texts"]))
         if name in asked or size <= room:
-            kept[name], room = packed, room - size
-        elif not by_name[name].left_out:
+            role = "active" if name in active else "supplementary"
+            kept[name], room = (
+                packed | {"role": role if by_name[name].plan.is_described else None},
+                room - size,
+            )
+        elif name in active:
             break  # A long text makes way for others, but a measurement means that it is full.
     # The described columns are called as in the clusters' sentences.
-    described = [column.name for column in analysis.columns if is_described(column, analysis)]
-    short = abridged_apart(by_name) | abridged_apart(described)
-    return [kept[name] | {"short": short[name]} for name in by_name if name in kept]
+    short = abridged_apart(by_name) | profile.wording.columns
+    return [kept[name] | {"name": name, "short": short[name]} for name in by_name if name in kept]
 
 
-def _packed(column: Column, rows: np.ndarray, analysis: Analysis) -> dict[str, Any]:
-    described = readable(column) if is_described(column, analysis) else None
-    role = None if described is None else "supplementary" if column.left_out else "active"
-    packed: dict[str, Any] = {"name": column.name, "role": role, "numbers": np.empty(0)}
-    cells = column.cells.gather(rows)
-    if described.dtype.is_numeric() if described is not None else _are_amounts(column, analysis):
-        return packed | _amounts(column, rows, cells)
+def _packed(variable: Variable, rows: np.ndarray, wording: naming.Wording) -> dict[str, Any]:
+    is_described, values = variable.plan.is_described, variable.readable.gather(rows)
+    cells = text_of(variable.cells.gather(rows))
+    if values.dtype.is_float() and (is_described or values.n_unique() > MOST_GROUPS):
+        return _amounts(variable, rows, cells)
+    if variable.plan.kind is Kind.TICKS:
+        cells = values.cast(pl.String)
+    elif is_described:
+        cells = cells.set(values.cast(pl.String).eq_missing(privacy.RARE), privacy.RARE)
 
-    if described is not None:
-        cells = cells.cast(pl.String).set(
-            described[rows].cast(pl.String).eq_missing(privacy.RARE), privacy.RARE
-        )
-    is_whole = described is not None
-    order = None if is_whole else _order(cells, column)
+    order = None if is_described else _order(cells, values)
     texts, codes = _distinct(cells, order)
-    packed |= {"texts": texts, "codes": narrowed(codes)}
+    packed = {"numbers": np.empty(0), "texts": texts, "codes": narrowed(codes)}
     if order is not None:
         places = np.full(len(texts) + 1, np.nan)
         places[codes] = order.to_physical().cast(pl.Float64).to_numpy()
         return packed | {"places": places[~np.isnan(places)], "isTime": order.dtype.is_temporal()}
 
-    values = as_text(cells, analysis.options.missing) if described is None else described[rows]
-    categories, groups, coloured = _groups(values, is_whole)
+    categories, groups, coloured = _groups(
+        cells if values.dtype == pl.Date else values, is_described
+    )
     titles = [naming.MISSING if category is None else category for category in categories]
     short, group_of = abridged_apart(titles), np.zeros(len(texts) + 1, groups.dtype)
     group_of[codes] = groups
+    known = wording.categories.get(variable.name, {})
     return packed | {
         "categories": categories,
         "shortCategories": [short[title] for title in titles],
+        "phrases": [wording.category(variable.name, x) if x in known else x for x in titles],
         "categoryOf": narrowed(group_of),
         "coloured": coloured,
     }
 
 
-def _amounts(column: Column, rows: np.ndarray, cells: pl.Series) -> dict[str, Any]:
-    """Short marks among the numbers stay as they were typed."""
-    values = column.numbers.values.gather(rows).to_numpy()
-    present, is_stray = ~np.isnan(values), np.isin(rows, column.numbers.strays)
+def _amounts(variable: Variable, rows: np.ndarray, cells: pl.Series) -> dict[str, Any]:
+    """Short marks among the numbers stay as they were typed, and ratings keep their words."""
+    values = variable.values.gather(rows).to_numpy()
+    present, is_stray = ~np.isnan(values), np.isin(rows, variable.strays)
     numbers, places = np.unique(values[present], return_inverse=True)
     strays = cells.filter(is_stray)
-    texts, words = _distinct(strays if column.is_shown else privacy.quotable(strays))
+    texts, words = _distinct(strays if variable.plan.show else privacy.quotable(strays))
     codes = np.full(len(rows), len(numbers) + len(texts))
     codes[is_stray], codes[present] = len(numbers) + words, places
-    return {"numbers": numbers, "texts": texts, "codes": narrowed(codes)}
+    packed = {"numbers": numbers, "texts": texts, "codes": narrowed(codes)}
+    if variable.plan.kind is Kind.RATINGS:
+        return packed | {"answers": [variable.plan.levels[int(rank) - 1] for rank in numbers]}
+    return packed
 
 
-def _distinct(cells: pl.Series, order: pl.Series | None = None) -> tuple[list[str], np.ndarray]:
-    """Return the cells as text, by size if they are numbers, and each row's place among them."""
-    text = cells.cast(pl.String)
+def _distinct(text: pl.Series, order: pl.Series | None = None) -> tuple[list[str], np.ndarray]:
+    """Return the different cells, by size if they are numbers, and each row's place among them."""
     order = text.cast(pl.Float64, strict=False) if order is None else order
     distinct = pl.DataFrame({"text": text, "order": order}).drop_nulls("text").unique("text")
     texts = distinct.sort("order", "text", nulls_last=True)["text"]
@@ -115,29 +120,15 @@ def _distinct(cells: pl.Series, order: pl.Series | None = None) -> tuple[list[st
     return texts.to_list(), codes.to_numpy()
 
 
-def _order(cells: pl.Series, column: Column) -> pl.Series | None:
+def _order(cells: pl.Series, values: pl.Series) -> pl.Series | None:
     """Return times or numbers for a column of many dates or identifiers, and else None."""
-    if cells.n_unique() <= MOST_GROUPS:
+    if cells.n_unique() <= MOST_GROUPS or not values.count():
         return None
-    if (column.role or "").startswith(roles.IDENTIFIER):
-        numbers = cells.cast(pl.String).cast(pl.Float64, strict=False)
-        return numbers.set(~numbers.is_finite().fill_null(False), None) if numbers.count() else None
-    if cells.dtype in (pl.Date, pl.Datetime):
-        return cells.cast(pl.Datetime("ms"))
-    if column.role != roles.DATE:
-        return None
-    text = as_text(cells)
-    times = (text.str.to_datetime(form, time_unit="ms", strict=False) for form in _DATE_FORMATS)
-    whole = [each for each in times if each.count() == text.count()]
-    return whole[0] if len(whole) == 1 else None  # Two would leave days and months in doubt.
-
-
-def _in_order(levels: list[Any]) -> list[int]:
-    """Bands such as "[15,25]" and "(25,35]" go by their first numbers."""
-    firsts = [re.search(r"\d+(\.\d+)?", level) for level in levels]
-    starts = [float(first[0]) for first in firsts if first]
-    is_bands = len(starts) == len(levels)
-    return np.argsort(starts, kind="stable").tolist() if is_bands else list(range(len(levels)))
+    if values.dtype == pl.Date:
+        return values.cast(pl.Datetime("ms"))
+    numbers = cells.cast(pl.Float64, strict=False)
+    is_numbered = 2 * numbers.count() > cells.count()
+    return numbers.set(~numbers.is_finite().fill_null(False), None) if is_numbered else None
 
 
 def _groups(values: pl.Series, is_whole: bool) -> tuple[list[str | None], np.ndarray, list[int]]:
@@ -145,7 +136,8 @@ def _groups(values: pl.Series, is_whole: bool) -> tuple[list[str | None], np.nda
 
     Unless the list must be whole, it may hold just the commonest. The others count past its end.
     """
-    counts = values.cast(pl.String).alias("text").drop_nulls().value_counts()
+    values = values.cast(pl.String)
+    counts = values.alias("text").drop_nulls().value_counts()
     commonest = counts.sort(["count", "text"], descending=[True, False])["text"][:_COMMONEST]
     are_many, is_listed = len(counts) > MOST_GROUPS, np.ones(len(values), bool)
     if are_many and not is_whole:
@@ -153,20 +145,4 @@ def _groups(values: pl.Series, is_whole: bool) -> tuple[list[str | None], np.nda
     levels, codes = MixedTable(values.filter(is_listed).to_frame()).categories(0)
     groups = np.full(len(values), len(levels))
     groups[is_listed] = codes
-    coloured = (
-        [levels.index(x) for x in commonest] if are_many else _in_order(levels[: len(counts)])
-    )
-    return levels, groups, coloured
-
-
-def _are_amounts(column: Column, analysis: Analysis) -> bool:
-    """Say whether it has many numbers, none a code whose zeros or last digits would be lost."""
-    numbers = column.numbers
-    is_truth = analysis.truth is not None and column.name == analysis.truth.name
-    if is_truth or column.categories is not None or column is analysis.names:
-        return False
-    if len(numbers.strays) or numbers.values.n_unique() <= MOST_GROUPS:
-        return False
-    if (column.role or "").startswith(roles.IDENTIFIER) or (numbers.values.abs() >= 1e15).any():
-        return False
-    return column.cells.dtype != pl.String or not column.cells.str.contains(r"^(0\d|\+)").any()
+    return levels, groups, [*map(levels.index, commonest)] if are_many else [*range(len(counts))]

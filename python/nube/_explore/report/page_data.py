@@ -5,56 +5,80 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
-from sklearn import config_context
+from scipy.special import ndtri
 
+from ..._clusters.describe import naming
+from ..._clusters.describe.description import SIGNIFICANT
 from ..._estimators.neighbors import KNeighborsTransformer
 from ...plot._layout import drawn_in, heart
+from ..fit.profiles import Profile
+from ..output.writing import FORMULA, HARMLESS
 from ..pipeline import Analysis
-from ..table import unique_names
+from ..plan_file import decisions_text
+from ..read.table import unique_names
+from .cards import has_words_for_names
 from .marks import marks_in_turn, marks_on_map
 from .packing import narrowed
 from .page_columns import MOST_GROUPS, columns_that_fit
-from .profile import Profile
 
 MOST_POINTS = 200_000
 _NEAREST = 5
 _RAMP_STEPS = 32
+# What the scripts must do as Python does.
+_RULES = {
+    "significant": SIGNIFICANT,
+    "significantDeviate": float(-ndtri(SIGNIFICANT / 2)),
+    "missing": naming.MISSING,
+    "notable": naming.NOTABLE,
+    "notableSupplementary": naming.NOTABLE_SUPPLEMENTARY,
+    "nearlyAll": naming.NEARLY_ALL,
+    "inAName": naming.IN_A_NAME,
+    "inASentence": naming.IN_A_SENTENCE,
+    "supplementaryInASentence": naming.SUPPLEMENTARY_IN_A_SENTENCE,
+    "formula": FORMULA,
+    "harmless": HARMLESS,
+}
 
 
 def gather(analysis: Analysis, profiles: list[Profile]) -> dict[str, Any]:
     """The first of the profiles is that of the clusters in the other outputs."""
-    used, chosen = np.flatnonzero(analysis.placement.used), _sample(profiles)
+    used, chosen = np.flatnonzero(analysis.prepared.used), _sample(profiles)
     rows, views = used[chosen], _views(analysis, chosen)
     columns = columns_that_fit(analysis, profiles[0], rows)
     names = [column["name"] for column in columns]
-    naming = analysis.names.name if analysis.names else None
+    row_names = analysis.row_names.name if analysis.row_names else None
     ramp = colormaps["viridis"](np.linspace(0, 0.95, _RAMP_STEPS))
     return {
         "count": len(rows),
         "rows": narrowed(analysis.table.row_numbers[rows]),
-        "leftOut": int((~analysis.placement.used).sum()),
-        "unusual": analysis.unusual[chosen].astype(np.uint8),
-        "nearest": _nearest(analysis.placement.components[chosen], analysis),
+        "leftOut": int((~analysis.prepared.used).sum()),
+        "unusual": analysis.prepared.far[chosen].astype(np.uint8),
+        "nearest": _nearest(analysis.space.points[chosen], analysis),
         "views": views,
         "columns": columns,
-        "clusterings": [_clustering(profile, chosen, views) for profile in profiles],
+        "clusterings": [
+            _clustering(profile, chosen, views) | {"plan": analysis.clusters_text(profile)}
+            for profile in profiles
+        ],
+        "plan": decisions_text(analysis.plan),
         # Which column names the rows, and whether its names are worth writing on the map.
-        "names": names.index(naming) if naming in names else None,
-        "hasWordsForNames": naming in names and Profile.has_words_for_names(analysis),
-        "mostTelling": next(iter(profiles[0].ranking), None),
-        "added": unique_names(["row", "cluster", "cluster_name"], analysis.table.cells.columns),
+        "names": names.index(row_names) if row_names in names else None,
+        "hasWordsForNames": row_names in names and has_words_for_names(analysis),
+        "mostTelling": next(iter(profiles[0].ranking()), None),
+        "added": unique_names(["row", "cluster", "cluster_name"], names),
         "marks": marks_in_turn(MOST_GROUPS),
         "ramp": [to_hex(colour) for colour in ramp],
+        "rules": _RULES,
     }
 
 
 def _sample(profiles: list[Profile]) -> np.ndarray:
     """Return all the rows used, or a random part with at least one row of each cluster."""
-    rows = len(profiles[0].numbers)
+    rows = len(profiles[0].level.numbers)
     if rows <= MOST_POINTS:
         return np.arange(rows)
     order = np.random.default_rng(0).permutation(rows)
-    firsts = [np.unique(each.numbers[order], return_index=True)[1] for each in profiles]
+    firsts = [np.unique(each.level.numbers[order], return_index=True)[1] for each in profiles]
     return np.sort(order[np.union1d(np.arange(MOST_POINTS), np.concatenate(firsts))])
 
 
@@ -81,25 +105,24 @@ def _view(name: str, points: np.ndarray, axes: list[str]) -> dict[str, Any]:
 def _clustering(
     profile: Profile, chosen: np.ndarray, views: list[dict[str, Any]]
 ) -> dict[str, Any]:
-    codes = profile.numbers[chosen] - 1
+    codes = profile.level.numbers[chosen] - 1
     members = [np.flatnonzero(codes == code) for code in range(profile.k)]
     planes = (np.column_stack([view["x"], view["y"]]) for view in views)
     hearts = [np.array([heart(plane[rows]) for rows in members]) for plane in planes]
     return {
         "k": profile.k,
         "codes": narrowed(codes),
-        "names": [cluster.described.name for cluster in profile.clusters],
+        "names": [*profile.names.values()],
         "hearts": [each.tolist() for each in hearts],
         "marks": marks_on_map(hearts[0]),
     }
 
 
-@config_context(transform_output="default")
 def _nearest(points: np.ndarray, analysis: Analysis) -> np.ndarray:
     """Return each row's nearest by all the components, which a flat map may not show."""
     search = KNeighborsTransformer(
         mode="connectivity",
         n_neighbors=min(_NEAREST, len(points) - 1),
-        n_jobs=analysis.options.n_jobs,
+        n_jobs=analysis.plan["n_jobs"],
     )
     return narrowed(search.fit(points).kneighbors(return_distance=False))

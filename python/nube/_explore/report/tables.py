@@ -1,18 +1,24 @@
 """The report's tables, as rows of text that are ready for the page."""
 
+from collections import defaultdict
+
 import numpy as np
 import polars as pl
 
-from ..._base.wording import count, excerpt, quantity, row_listing
-from ..._estimators.famd import FAMD
+from ..._base.wording import abridged_apart, count, excerpt, listing, quantity, row_listing
+from ..._clusters.describe import naming
 from ...metrics._evaluate import LOWER_IS_BETTER, show_score
-from ..pipeline import MOST_SCORED_ROWS, Analysis
-from ..table import Column, privacy
+from .. import privacy
+from ..fit.profiles import Profile
+from ..pipeline import Analysis
+from ..placement import EMPTY, TOO_MANY_GAPS
+from ..plan import ColumnPlan, Kind, Role, Transform
+from .findings import Findings
 from .grid import Cell, Grid
-from .profile import Profile
-from .profile_table import without_hidden
 
-_MOST_COLUMNS = 25
+_MOST_PROFILED = 40  # Of the columns that were clustered, and as many of the others.
+_MOST_CATEGORIES = 5
+_MOST_PLAIN_COLUMNS = 25
 _MOST_CLASSES = 15
 _MOST_ROW_NUMBERS = 50
 _SCORES = {
@@ -30,112 +36,167 @@ _SCORES = {
 }
 
 
-def sweep(analysis: Analysis) -> Grid:
-    table = analysis.choice.table
-    names = ("silhouette", "calinski_harabasz", "davies_bouldin", "stability", "error")
-    rows = [
-        [Cell(str(k)), *(Cell(show_score(table[name][i])) for name in names)]
-        for i, k in enumerate(table["k"])
-    ]
-    headings = ["k", "Silhouette", "Calinski-Harabasz", "Davies-Bouldin", "Stability", "Error"]
-    caption = "These come from trial fits, and may differ a little from the scores below."
-    return Grid(headings, rows, caption, marked=[table["k"].tolist().index(analysis.choice.k)])
+def profile(findings: Findings, analysis: Analysis) -> Grid:
+    """Each cluster's means and shares."""
+    found, plans = findings.profile, {each.name: each.plan for each in analysis.variables}
+    figures, lines = found.figures, defaultdict(list)
+    for line in np.flatnonzero(figures["deviation"][:, 0] > 0).tolist():
+        lines[figures["column"][line, 0]].append(line)
+    shaping, others = ([x for x in found.ranking(extra) if x in lines] for extra in (False, True))
+    shown = [*shaping[:_MOST_PROFILED], *others[:_MOST_PROFILED]]
+    notes = ["† took no part in the clustering."] if others else []
+    if len(shown) < len(lines):
+        notes.append(f"These are the {len(shown)} of {len(lines):,} columns that differ most.")
+    else:
+        shown = list(lines)  # The table's own order, as of months, is easier to read.
+
+    rows = [[Cell("Rows"), *(Cell(f"{n:,}") for n in (*found.sizes, found.sizes.sum()))]]
+    for name in shown:
+        short = abridged_apart(x for x in figures["category"][lines[name], 0] if x is not None)
+        for line in _telling(lines[name], found):
+            category, overall, spread = (
+                figures[x][line, 0] for x in ("category", "overall", "deviation")
+            )
+            texts = naming.figures(figures["value"][line], overall, spread, category)
+            tints = [*np.clip(figures["rank_effect"][line] / 1.5, -1, 1), 0]
+            title = name if category is None else f"{name}: {short[category]}"
+            heading = Cell(title + " †" * (name in others), note=_scale(plans[name]))
+            rows.append([heading, *_without_hidden([*map(Cell, texts, tints)], findings)])
+    if any(len(lines[name]) > _MOST_CATEGORIES for name in shown):
+        notes.append(f"A column shows the {_MOST_CATEGORIES} categories that differ most.")
+    headings = ["", *(f"Cluster {number}" for number in found.names), "All"]
+    return Grid(headings, rows, " ".join(notes), clusters=found.k)
 
 
-def scores(analysis: Analysis) -> Grid:
+def _scale(column: ColumnPlan) -> str:
+    if column.kind is Kind.RATINGS:
+        return f"1 is {column.levels[0]}, {len(column.levels)} is {column.levels[-1]}"
+    return f"in {column.unit}" if column.unit and column.kind is Kind.NUMBERS else ""
+
+
+def _without_hidden(cells: list[Cell], findings: Findings) -> list[Cell]:
+    """Blank the cells of the clusters that are too small to show. They come first, in order."""
+    hidden = {j for j, card in enumerate(findings.cards) if card.is_hidden}
+    return [Cell("–") if j in hidden else cell for j, cell in enumerate(cells)]
+
+
+def _telling(lines: list[int], found: Profile) -> list[int]:
+    """Return one of two categories, since it tells the other, or else those that differ most."""
+    categories, overall = found.figures["category"][:, 0], found.figures["overall"]
+    if len(lines) == 2:
+        return [min(lines, key=lambda line: (naming.is_no(categories[line]), overall[line, 0]))]
+    strengths = (found.figures["value"][lines] - overall[lines]) ** 2 @ found.sizes
+    return sorted(lines[i] for i in np.argsort(-strengths, kind="stable")[:_MOST_CATEGORIES])
+
+
+def classes(findings: Findings, analysis: Analysis) -> Grid | None:
+    if (truth := analysis.truth) is None:
+        return None
+    level, counts = findings.profile.level, truth.alias("class").drop_nulls().value_counts()
+    largest = counts.sort(["count", "class"], descending=[True, False])["class"][:_MOST_CLASSES]
+    rows = []
+    for name in largest:
+        if analysis.plan["rows"] or name in privacy.common_levels(truth):
+            members = level.numbers[(truth == name).fill_null(False).to_numpy()]
+            sizes = np.bincount(members, minlength=level.k + 1)[1:]
+            cells = [Cell(f"{n:,}", n / len(members)) for n in sizes]
+            rows.append([Cell(excerpt(name)), *_without_hidden(cells, findings)])
+    headings = [truth.name, *(f"Cluster {j + 1}" for j in range(level.k))]
+    caption = f"The {len(rows)} largest of {len(counts):,} classes." * (len(rows) < len(counts))
+    return Grid(headings, rows, caption, clusters=level.k)
+
+
+def scores(findings: Findings, analysis: Analysis, most_scored: int) -> Grid:
     rows = [
         [
             Cell(title),
-            Cell(quantity(analysis.scores[name])),
+            Cell(quantity(findings.scores[name])),
             Cell("lower" if name in LOWER_IS_BETTER else "higher", is_words=True),
             Cell(meaning, is_words=True),
         ]
         for name, (title, meaning) in _SCORES.items()
-        if name in analysis.scores
+        if name in findings.scores
     ]
-    notes = []
-    if analysis.cleaned.observed.height > MOST_SCORED_ROWS:
-        notes.append(f"All but the squared error are from {MOST_SCORED_ROWS:,} random rows.")
-    if analysis.unusual.any():
+    notes, truth = [], analysis.truth
+    if analysis.prepared.observed.height > most_scored:
+        notes.append(f"All but the squared error are from {most_scored:,} random rows.")
+    if findings.profile.level.unusual.any():
         notes.append("Those that measure distances leave out the unusual rows.")
-    if analysis.truth is not None and analysis.truth.has_nulls():
-        unknown = count(analysis.truth.null_count(), "row")
-        notes.append(f"The comparison with {analysis.truth.name} leaves out {unknown} with none.")
+    if truth is not None and truth.has_nulls():
+        unknown = count(truth.null_count(), "row")
+        notes.append(f"The comparison with {truth.name} leaves out {unknown} with none.")
     return Grid(["", "Value", "Better is", "Meaning"], rows, " ".join(notes))
 
 
-def classes(analysis: Analysis, profile: Profile) -> Grid | None:
-    if analysis.truth is None:
-        return None
-    counts = analysis.truth.alias("class").drop_nulls().value_counts()
-    largest = counts.sort(["count", "class"], descending=[True, False])["class"][:_MOST_CLASSES]
-    if not analysis.options.rows:
-        largest = largest.filter(largest.is_in(privacy.common_levels(analysis.truth).to_list()))
-    rows = []
-    for name in largest:
-        members = profile.numbers[(analysis.truth == name).fill_null(False).to_numpy()]
-        sizes = np.bincount(members, minlength=profile.k + 1)[1:]
-        cells = without_hidden([Cell(f"{n:,}", n / len(members)) for n in sizes], profile)
-        rows.append([Cell(excerpt(name)), *cells])
-    headings = [analysis.truth.name, *(f"Cluster {j + 1}" for j in range(profile.k))]
-    caption = f"The {len(rows)} largest of {len(counts):,} classes." * (len(rows) < len(counts))
-    return Grid(headings, rows, caption, clusters=profile.k)
+def sweep(analysis: Analysis) -> Grid:
+    choice = analysis.space.choice
+    names = ("silhouette", "calinski_harabasz", "davies_bouldin", "stability", "error")
+    rows = [
+        [Cell(str(k)), *(Cell(show_score(choice.table[name][i])) for name in names)]
+        for i, k in enumerate(choice.table["k"])
+    ]
+    headings = ["k", "Silhouette", "Calinski-Harabasz", "Davies-Bouldin", "Stability", "Error"]
+    caption = "These come from trial fits, and may differ a little from the scores below."
+    return Grid(
+        headings,
+        rows,
+        caption,
+        marked=np.flatnonzero(np.isin(choice.table["k"], choice.levels)).tolist(),
+    )
 
 
 def columns(analysis: Analysis) -> Grid:
-    """List every column; in a wide table, those that were simply used are only counted."""
-    cleaned = analysis.cleaned
-    fills = dict(zip(cleaned.observed.columns, cleaned.fills, strict=False))
-    rows, unlisted = [], 0
-    for column in analysis.columns:
-        remark = column.left_out or _treatment(column, fills.get(column.name), analysis)
-        if remark or cleaned.observed.width <= _MOST_COLUMNS:
-            kind = "Measurement" if column.categories is None else "Categories"
-            use = Cell("Left out" if column.left_out else kind, is_words=True)
-            rows.append([Cell(column.name), use, Cell(remark, is_words=True)])
-        else:
-            unlisted += 1
+    """List the plan's columns. In a wide table, those that were simply used are only counted."""
+    listed = {name: x for name, x in analysis.plan.columns.items() if x.role is not Role.EXCLUDE}
+    variables, rows = {each.name: each for each in analysis.variables}, []
+    for name, column in listed.items():
+        remarks = _treatment(column)
+        if name in variables and column.role.shapes:
+            gaps = variables[name].values.is_null().to_numpy() & analysis.prepared.used
+            if name not in {*analysis.model.columns}:
+                remarks.append("It hardly varies among these rows, and was not used.")
+            elif gaps.any():
+                remarks.append(
+                    f"It has a gap in {_which(analysis.table.row_numbers[gaps], 12, analysis)}."
+                )
+        if remarks or column.role is not Role.MEASURE or len(listed) <= _MOST_PLAIN_COLUMNS:
+            text = " ".join([column.reasons["role"], *remarks])
+            rows.append(
+                [Cell(name), Cell(column.role.value, is_words=True), Cell(text, is_words=True)]
+            )
+    unlisted = len(listed) - len(rows)
     caption = f"Used as they came: {count(unlisted, 'other column')}." if unlisted else ""
-    return Grid(["Column", "Use", "Why, or what was done"], rows, caption)
+    return Grid(["Column", "Role", "Why, and what was done"], rows, caption)
+
+
+def _treatment(column: ColumnPlan) -> list[str]:
+    remarks = []
+    if column.is_described:
+        if column.kind in (Kind.RATINGS, Kind.TICKS) and len(column.levels) > 1:
+            remarks.append(f"They are {'; '.join(column.levels)}.")
+        if column.kind is Kind.NUMBERS and column.unit:
+            remarks.append(f"It was read in {column.unit}.")
+        if column.gaps:
+            remarks.append(f"{listing(column.gaps)} counts as a gap.")
+    if column.role.shapes and column.kind is Kind.NUMBERS and column.transform is Transform.LOG:
+        remarks.append(f"It was taken as log(1 + x / {column.shift:g}).")
+    if column.role.shapes and column.weight != 1:
+        remarks += [f"Its weight is {column.weight:g}.", column.reasons["weight"]]
+    return remarks
 
 
 def rows(analysis: Analysis) -> list[str]:
     flags, numbers = analysis.placement.flags, pl.Series(analysis.table.row_numbers)
-    share = f"{analysis.options.max_row_gaps:.0%}"
-    reasons = {"empty": "no measurements", "too many gaps": f"over {share} of them missing"}
+    share = f"{analysis.plan['max_row_gaps']:.0%}"
+    reasons = {EMPTY: "no measurements", TOO_MANY_GAPS: f"over {share} of them missing"}
     return [
         f"Left out {_which(which, _MOST_ROW_NUMBERS, analysis)}: {reason}."
         for flag, reason in reasons.items()
-        if (which := numbers.filter(flags == flag).to_list())
+        if len(which := numbers.filter(flags == flag).to_numpy())
     ]
 
 
-def _which(numbers: list[int], most: int, analysis: Analysis) -> str:
-    return row_listing(numbers, most) if analysis.options.rows else count(len(numbers), "row")
-
-
-def _treatment(column: Column, fill: float | None, analysis: Analysis) -> str:
-    if column.categories is not None:
-        return _treatment_of_categories(column.categories.filter(analysis.cleaned.used), analysis)
-    remarks = [f"read as amounts in {column.numbers.unit}"] if column.numbers.unit else []
-    gaps = np.isnan(column.numbers.values.to_numpy()) & analysis.cleaned.used
-    if gaps.any():
-        where = _which(analysis.table.row_numbers[gaps].tolist(), 12, analysis)
-        remarks.append(f"filled with its {analysis.options.fill}, {fill:.6g}, in {where}")
-    if shift := analysis.cleaned.logarithms.shifts.get(column.name):
-        reason = analysis.cleaned.logarithms.reasons[column.name]
-        remarks.append(f"taken as log(1 + x / {shift:.6g}), {reason}")
-    return "; ".join(remarks)
-
-
-def _treatment_of_categories(cells: pl.Series, analysis: Analysis) -> str:
-    assert isinstance(analysis.model.pca, FAMD)
-    kept = analysis.model.pca.categories_[cells.name]
-    rare = set(cells.drop_nulls().unique()) - set(kept)
-    remarks = [f"{cells.drop_nulls().n_unique():,} categories"]
-    if rare:
-        remarks.append(f"{len(rare):,} of them too rare to count")
-    if gaps := cells.null_count():
-        fate = "taken as one more category" if None in kept else "too few to count"
-        remarks.append(f"{count(gaps, 'gap')}, {fate}")
-    return "; ".join(remarks)
+def _which(numbers: np.ndarray, most: int, analysis: Analysis) -> str:
+    return (
+        row_listing(numbers.tolist(), most) if analysis.plan["rows"] else count(len(numbers), "row")
+    )

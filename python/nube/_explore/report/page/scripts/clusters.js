@@ -1,8 +1,10 @@
 "use strict";
 
-// Switching k, and renaming. Each k keeps its own names.
+// Switching between the levels, and renaming. Each level keeps its own names.
 
 const LONGEST_NAME = 120;
+
+const levelOf = (text) => data.clusterings.find(({ k }) => k === Number(text));
 
 function startClusters() {
   for (const clustering of data.clusterings) {
@@ -12,12 +14,13 @@ function startClusters() {
     recallNames(clustering);
     clustering.slots.flatMap((slot) => [...slot.querySelectorAll(".card")]).forEach(wireCard);
   }
-  const switches = [...document.querySelectorAll(".k-switch button")];
+  for (const button of document.querySelectorAll(".save-plan")) button.onclick = savePlan;
+  const switches = [...document.querySelectorAll("button[data-k]")];
   for (const button of switches) {
     button.onclick = () => {
       // The cards above may grow or shrink, and must not push the button from under the pointer.
       const before = button.getBoundingClientRect().top;
-      update({ clustering: data.clusterings.find(({ k }) => k === Number(button.dataset.k)) });
+      update({ clustering: levelOf(button.dataset.k) });
       scrollBy(0, button.getBoundingClientRect().top - before);
     };
   }
@@ -28,6 +31,9 @@ function startClusters() {
       if (shown !== slot) shown.replaceWith(slot);
     }
     for (const place of document.querySelectorAll("[data-name]")) place.textContent = place.title = names[place.dataset.name];
+    for (const place of document.querySelectorAll("[data-level]")) {
+      place.textContent = place.title = levelOf(place.dataset.level).names[place.dataset.code];
+    }
     for (const button of switches) button.ariaPressed = Number(button.dataset.k) === k;
   });
 }
@@ -57,7 +63,9 @@ function rename(card, code) {
     },
     onblur() {
       field.onblur = null;
-      clustering.names[code] = field.value.trim() || clustering.given[code];
+      const name = field.value.trim() || clustering.given[code];
+      const isTaken = clustering.names.some((other, j) => j !== code && other === name);
+      clustering.names[code] = isTaken ? `${name} ${code + 1}` : name;
       field.replaceWith(title);
       rememberNames(clustering);
       update({ clustering: state.clustering });

@@ -19,7 +19,7 @@ function byCategory(column) {
   return {
     marks: [...data.marks.slice(0, coloured.length), OTHERS, GAP],
     markOfRow: Uint8Array.from(codes, (code) => markOfCode[code]),
-    titles: [...coloured.map((category) => column.shortCategories[category]), "(others)", MISSING],
+    titles: [...coloured.map((category) => column.shortCategories[category]), "(others)", data.rules.missing],
   };
 }
 

@@ -36,6 +36,7 @@ class Column {
   /** What a code stands for, with every digit. A gap is empty. */
   level(code) {
     if (code >= this.numbers.length) return this.texts[code - this.numbers.length] ?? "";
+    if (this.answers) return this.answers[code];
     const value = this.numbers[code];
     for (let digits = 6; this.numbers instanceof Float32Array; digits++) {
       const short = Number(value.toPrecision(digits));
@@ -48,7 +49,7 @@ class Column {
   cell(row, length = 40) {
     const code = this.codes[row];
     const [text, value] = [this.level(code), this.numbers[code]];
-    return value !== undefined && text.length > 9 && Math.abs(value) < 1e7 ? String(Number(value.toPrecision(Math.max(6, Math.ceil(Math.log10(Math.abs(value))) + 2)))) : abridged(text, length);
+    return value !== undefined && !this.answers && text.length > 9 && Math.abs(value) < 1e7 ? String(Number(value.toPrecision(Math.max(6, Math.ceil(Math.log10(Math.abs(value))) + 2)))) : abridged(text, length);
   }
 
   counts(rows) {

@@ -2,10 +2,6 @@
 
 // Some rows against all, a column at a time. It gives the traits that `describe_clusters` would.
 
-const SIGNIFICANT = 0.05;
-const SIGNIFICANT_DEVIATE = 1.959963984540054;
-const MISSING = "(missing)";
-
 /** The rows that others are compared with. What it knows of a column is found on first use. */
 class Population {
   #known = new Map();
@@ -40,7 +36,7 @@ class Population {
     const [size, shift, rankShift] = sums(column.counts(rows), column.numbers, ranks, unit, mean);
     if (size === 0 || size === total || rankDeviation === 0) return [];
     const effectSize = shift / size / deviation;
-    if (Math.abs(effectSize) * Math.sqrt((size * (total - 1)) / (total - size)) <= SIGNIFICANT_DEVIATE) return [];
+    if (Math.abs(effectSize) * Math.sqrt((size * (total - 1)) / (total - size)) <= data.rules.significantDeviate) return [];
     return [{
       category: null,
       value: (mean + shift / size) * unit,
@@ -60,11 +56,11 @@ class Population {
       const inside = [counts[i], size - counts[i]];
       const outside = [totals[i] - counts[i], all - size - totals[i] + counts[i]];
       const tail = value > overall ? this.#midTail(inside, outside) : this.#midTail(inside.reverse(), outside.reverse());
-      if (2 * Math.min(tail, 1 - tail) >= SIGNIFICANT) return [];
+      if (2 * Math.min(tail, 1 - tail) >= data.rules.significant) return [];
       const deviation = Math.sqrt(overall * (1 - overall));
       const effectSize = (value - overall) / deviation;
       const rest = (totals[i] - counts[i]) / (all - size);
-      return [{ category: category ?? MISSING, short: column.shortCategories[i], value, rest, overall, deviation, effectSize, rankEffect: effectSize }];
+      return [{ category: category ?? data.rules.missing, short: column.shortCategories[i], phrase: column.phrases[i], value, rest, overall, deviation, effectSize, rankEffect: effectSize }];
     });
   }
 

@@ -42,14 +42,14 @@ function groupEntries() {
 }
 
 function rampEntries() {
-  const [{ scale, places, texts }, [low, high]] = [state.column, state.colouring.span];
+  const [{ scale, places, texts, answers }, [low, high]] = [state.column, state.colouring.span];
   const amount = (value) => (Number.isInteger(value) && Math.abs(value) < 1e15 ? String(value) : quantity(value, high - low));
-  const written = (value) => (places ? texts[places.indexOf(value)] : amount(value));
+  const written = (value) => (places ? texts[places.indexOf(value)] : (answers?.[scale.indexOf(value)] ?? amount(value)));
   const hasGaps = markCounts(data.everyRow).at(-1) > 0;
   return [
     element("span", {}, `${low > scale[0] ? "≤ " : ""}${written(low)}`),
     element("span", { className: "ramp", style: `background: linear-gradient(90deg, ${data.ramp})` }),
     element("span", {}, `${high < scale.at(-1) ? "≥ " : ""}${written(high)}`),
-    ...(hasGaps ? [element("span", { style: "margin-left: 12px" }, markOf(GAP), MISSING)] : []),
+    ...(hasGaps ? [element("span", { style: "margin-left: 12px" }, markOf(GAP), data.rules.missing)] : []),
   ];
 }

@@ -68,10 +68,6 @@ function startRows() {
   }
   byId("rows-back").onclick = () => turnTo(first - PAGE_ROWS);
   byId("rows-on").onclick = () => turnTo(first + PAGE_ROWS);
-  byId("download").onclick = () => {
-    const href = URL.createObjectURL(csvOf(data, state.clustering, rows));
-    element("a", { href, download: state.selection ? "selection.csv" : "clusters.csv" }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  };
+  byId("download").onclick = () => saveRows(state.selection ? "selection.csv" : "clusters.csv", rows);
   watch(["selection", "clustering"], arrange);
 }

@@ -1,6 +1,6 @@
 "use strict";
 
-// Numbers and lists as they read in a sentence, the same as in nube/_wording.py.
+// Numbers and lists as they read in a sentence, the same as in nube/_base/wording.py.
 
 const whole = new Intl.NumberFormat("en").format;
 const count = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;

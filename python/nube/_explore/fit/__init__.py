@@ -1,0 +1,1 @@
+"""From prepared rows to components, clusters, a map, scores and profiles."""

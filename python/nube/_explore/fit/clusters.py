@@ -1,0 +1,109 @@
+"""The space in which the rows are clustered, and its clusters at any k."""
+
+import math
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from ..._clusters.choose_k import MOST_COMPARED, choose
+from ..._estimators.kmeans import KMeans
+from ..plan import Plan
+from ..prepare.coding import rows_of
+from ..prepare.learning import Prepared
+from ..privacy import FEWEST_TOGETHER
+from ..progress import Progress
+from .components import fit_components, origin_of
+
+_LEAST_SHARE = 0.01
+_TINY = 0.2  # Of the average cluster.
+_MOST_SET_ASIDE = 0.05
+_MOST_FITS = 4
+
+
+@dataclass
+class Level:
+    """One clustering of the rows used."""
+
+    kmeans: KMeans  # Its `labels_` cover the unusual rows too.
+    numbers_of_labels: np.ndarray  # The number that people see: 1 is the largest cluster.
+    numbers: np.ndarray  # For each row.
+    unusual: np.ndarray  # The rows that did not shape it, and joined the nearest cluster after.
+
+    @property
+    def k(self) -> int:
+        return len(self.numbers_of_labels)
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.numbers)[1:]
+
+
+class Space:
+    """Nothing here depends on the k that is asked for, so every level is what that k would give."""
+
+    def __init__(self, prepared: Prepared, rows: int, plan: Plan, progress: Progress) -> None:
+        self._plan, self._far, self._levels = plan, prepared.far, dict[int, Level | None]()
+        # The least size of a cluster that is worth showing, in a table of this many rows.
+        self.fewest = max(min(FEWEST_TOGETHER, rows // 5), math.ceil(_LEAST_SHARE * rows))
+        progress.step("Finding the principal components")
+        X = prepared.comparable
+        self.pca = fit_components(usual := rows_of(X, ~prepared.far), prepared, plan)
+        self.points: np.ndarray = self.pca.transform(X)
+        self.residuals: np.ndarray = self.pca.spe(usual)  # Of the rows that are not far.
+        progress.step("Looking for clusters")
+        self.choice = choose(
+            self.without(prepared.far),
+            None,
+            "euclidean",
+            MOST_COMPARED,
+            plan["random_state"],
+            plan["n_jobs"],
+            progress.bars,
+            origin_of(self.pca, usual),
+        )
+
+    def without(self, rows: np.ndarray) -> np.ndarray:
+        return self.points[~rows] if rows.any() else self.points
+
+    def level(self, k: int) -> Level | None:
+        """Return k clusters, or None if fewer rows than that differ."""
+        if k not in self._levels:
+            self._levels[k] = self._fit(k)
+        return self._levels[k]
+
+    def _fit(self, k: int) -> Level | None:
+        """Set aside the rows of any cluster that is only a handful, and cluster the rest again."""
+        unusual, cut = self._far, self.choice.cuts.get(k)
+        if (kmeans := self._kmeans(k, unusual, cut.centers if cut else "k-means++")) is None:
+            return None
+        for _ in range(0 if self._plan["keep_unusual"] else _MOST_FITS - 1):
+            sizes = np.bincount(kmeans.labels_)
+            is_tiny = (sizes < self.fewest) & (sizes <= _TINY * sizes.mean())
+            more = unusual.copy()
+            more[~unusual] = is_tiny[kmeans.labels_]
+            if not is_tiny.any() or more.mean() > _MOST_SET_ASIDE:
+                break
+            if (again := self._kmeans(k, more, "k-means++")) is None:
+                break
+            kmeans, unusual = again, more
+        if unusual.any():
+            labels = np.empty(len(unusual), kmeans.labels_.dtype)
+            labels[~unusual], labels[unusual] = kmeans.labels_, kmeans.predict(self.points[unusual])
+            kmeans.labels_ = labels
+        numbers = np.argsort(np.argsort(-np.bincount(kmeans.labels_), kind="stable")) + 1
+        return Level(kmeans, numbers, numbers[kmeans.labels_], unusual)
+
+    def _kmeans(self, k: int, unusual: np.ndarray, start: np.ndarray | str) -> KMeans | None:
+        points = self.without(unusual)
+        if len(points) < k:
+            return None
+        kmeans = KMeans(
+            k, init=start, random_state=self._plan["random_state"], n_jobs=self._plan["n_jobs"]
+        )
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            kmeans.fit(points)
+        kmeans.set_params(init="k-means++")  # A start can be a single row, and models are shared.
+        return kmeans if np.count_nonzero(np.bincount(kmeans.labels_)) == k else None

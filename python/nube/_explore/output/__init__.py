@@ -1,0 +1,1 @@
+"""Writes the results, and keeps them from replacing what they should not."""

@@ -1,0 +1,180 @@
+"""The plan of an exploration: every decision as plain data, with its reason."""
+
+from dataclasses import dataclass, field, fields
+from enum import Enum
+from typing import Any, NamedTuple
+
+from . import values as v
+from .options import CLUSTERS, OPTIONS, READING, Option, option_name
+
+ON_REQUEST = "On request."
+
+
+class Role(Enum):
+    """What a column is for."""
+
+    MEASURE = "measure"
+    ORDERED = "ordered"
+    CATEGORY = "category"
+    VECTOR = "vector"
+    DESCRIBE = "describe"
+    OUTCOME = "outcome"
+    TRUTH = "truth"
+    NAME = "name"
+    TEXT = "text"
+    IGNORE = "ignore"
+    EXCLUDE = "exclude"
+
+    @property
+    def shapes(self) -> bool:
+        return self in (Role.MEASURE, Role.ORDERED, Role.CATEGORY, Role.VECTOR)
+
+
+class Kind(Enum):
+    """How a column's cells are read."""
+
+    NUMBERS = "numbers"
+    RATINGS = "ratings"  # Each of `levels` counts as its position, from 1.
+    CATEGORIES = "categories"
+    TICKS = "ticks"  # Each of `levels` is an option, and becomes a column of yes and no.
+    DATES = "dates"
+    LABELS = "labels"  # Identifiers and free text, which stay as they came.
+
+
+class Transform(Enum):
+    NONE = "none"
+    LOG = "log"
+
+
+class Summary(Enum):
+    """What `per` makes of a log's column."""
+
+    SUM = "sum"
+    MEAN = "mean"
+    COMMONEST = "commonest"
+    DISTINCT = "distinct"
+    RECENCY = "days since last"
+
+
+def _key(value: v.Value, default: Any = None) -> Any:
+    if isinstance(default, list | dict):
+        return field(default_factory=type(default), metadata={"value": value})
+    return field(default=default, metadata={"value": value})
+
+
+@dataclass
+class ColumnPlan:
+    """One column's table in plan.toml."""
+
+    role: Role = _key(v.member_of(Role), Role.IGNORE)
+    kind: Kind = _key(v.member_of(Kind), Kind.LABELS)
+    length: int | None = _key(v.whole(1))  # Of a vector, whose places are columns of the table.
+    decimal: str | None = _key(v.DECIMAL)  # Only where it is not the table's.
+    unit: str = _key(v.TEXT, "")
+    scale: dict[str, float] = _key(v.table_of(v.FACTOR), {})  # What a number's suffix is worth.
+    gaps: list[str] = _key(v.names(), [])
+    levels: list[str] = _key(v.list_of(v.TEXT), [])
+    separator: str | None = _key(v.TEXT)  # Between ticked options.
+    format: str | None = _key(v.TEXT)  # Of dates.
+    transform: Transform = _key(v.member_of(Transform), Transform.NONE)
+    shift: float | None = _key(v.POSITIVE)  # The logarithm is that of 1 + x / shift.
+    weight: float = _key(v.POSITIVE, 1.0)
+    summaries: list[Summary] = _key(v.list_of(v.member_of(Summary)), [])
+    names: bool = _key(v.SWITCH, False)  # It names the rows, beside having another role.
+    show: bool = _key(v.SWITCH, False)
+
+    given: set[str] = field(default_factory=set)  # The keys that the user has set.
+    reasons: dict[str, str] = field(default_factory=dict)
+
+    def decide(self, key: str, value: Any, reason: str = "") -> None:
+        """Set a key, unless the user has. The reason stands if the two agree."""
+        if key not in self.given:
+            setattr(self, key, value)
+        self.reasons[key] = reason if getattr(self, key) == value else ON_REQUEST
+
+    def request(self, key: str, value: Any) -> None:
+        """Set a key for the user."""
+        setattr(self, key, value)
+        self.given.add(key)
+        self.reasons[key] = ON_REQUEST
+
+    @property
+    def names_rows(self) -> bool:
+        return self.role is Role.NAME or self.names
+
+    @property
+    def is_described(self) -> bool:
+        """Whether the clusters' profiles have it."""
+        is_wanted = self.role.shapes or self.role in (Role.DESCRIBE, Role.OUTCOME)
+        return is_wanted and self.kind not in (Kind.DATES, Kind.LABELS)
+
+    @property
+    def is_held(self) -> bool:
+        """Whether the report may hold its cells."""
+        return self.is_described or self.role is Role.TRUTH or self.names_rows or self.show
+
+
+COLUMN_KEYS: dict[str, v.Value] = {
+    each.name: each.metadata["value"] for each in fields(ColumnPlan) if each.metadata
+}
+
+SETTINGS = {name: each for name, each in OPTIONS.items() if each.kept} | {
+    "unnamed_first": Option(
+        READING, v.SWITCH, "The header lacks a name for the first column, as R writes it."
+    ),
+    "unlisted": Option(
+        READING,
+        v.one_of("guess", "exclude"),
+        "What becomes of columns that this plan does not list: guess or exclude.",
+        "guess",
+    ),
+    "method": Option(CLUSTERS, v.one_of("kmeans"), "How the clusters are found.", "kmeans"),
+}
+
+
+class Within(NamedTuple):
+    """A cluster that was split: its number, the k that it is one of, its name and its size."""
+
+    cluster: int
+    of: int
+    name: str = ""
+    rows: int = 0
+
+
+@dataclass
+class Plan:
+    """`plan["k"]` is a setting's value, or its default, or None if nube has yet to choose."""
+
+    settings: dict[str, Any] = field(default_factory=dict)
+    columns: dict[str, ColumnPlan] = field(default_factory=dict)
+    log: dict[str, ColumnPlan] = field(default_factory=dict)  # The columns that `per` sums up.
+    within: list[Within] = field(default_factory=list)
+    names: dict[int, str] = field(default_factory=dict)  # By cluster number, if the user gave any.
+    centres: dict[int, dict[str, float]] = field(default_factory=dict)
+
+    asked: dict[str, Any] = field(default_factory=dict)  # This run's flags or keywords.
+    reasons: dict[str, str] = field(default_factory=dict)
+
+    def __getitem__(self, key: str) -> Any:
+        if key not in SETTINGS:
+            return self.asked.get(key, OPTIONS[key].default)
+        return self.settings.get(key, SETTINGS[key].default)
+
+    def override(self, asked: dict[str, Any]) -> None:
+        self.asked = asked
+        self.settings |= {key: value for key, value in asked.items() if key in SETTINGS}
+
+    def decide(self, key: str, value: Any) -> Any:
+        """Make a setting, unless the user has, and return what it now is."""
+        if value is not None:
+            self.settings.setdefault(key, value)
+        return self[key]
+
+    def called(self, key: str) -> str:
+        """Return the option or the key that gave a setting, for a message about it."""
+        if key in self.asked or key not in self.settings:
+            return option_name(key)
+        return f"the plan's {SETTINGS[key].section.value}.{key}"
+
+    def column_for(self, role: Role) -> str | None:
+        return next((name for name, each in self.columns.items() if each.role is role), None)

@@ -1,0 +1,187 @@
+"""Makes the plan of every column: first how it is read, then its role, then its weight."""
+
+import re
+
+import numpy as np
+
+from ..._base.wording import listing
+from ..options import option, option_name
+from ..plan import Kind, Plan, Role, Transform
+from ..plan_file import key_path
+from ..read.table import Caution, Table
+from .forms import PARTLY_NUMBERS, guess_forms
+from .logs import suggest_per
+from .look import Look, look_at
+from .relations import decide_weights
+from .requests import Requests, listed_columns
+from .roles import repeats
+from .shaping import apply_filters, is_category, narrow_down
+from .skew import decide_transform
+
+_ADDED = re.compile(r"(cluster_name|[PR]C\d+|tsne_[xy]|flag)(_\d+)?")
+_SET_APART = (Role.EXCLUDE, Role.TRUTH, Role.OUTCOME, Role.NAME)
+
+
+def plan_columns(table: Table, plan: Plan) -> None:
+    requests = Requests(table, plan)
+    plan.columns = listed_columns(table, plan.columns, plan, "columns", requests.named)
+    requests.grant(plan.columns)
+    wanted = {name: x for name, x in plan.columns.items() if x.role is not Role.EXCLUDE}
+    looks = look_at(table, wanted, plan)
+    guess_forms(looks, table, plan)
+    _know_labels(looks, table, requests)
+    free = [
+        x for x in looks if x.column.role not in _SET_APART and x.name not in requests["describe"]
+    ]
+    narrow_down([look for look in free if look.role.shapes], plan, table.notes)
+    for look in looks:
+        _settle(look, requests)
+        _warn(look, table)
+    apply_filters([look for look in looks if look.column.role.shapes], plan)
+
+    shaping = [look for look in looks if look.column.role.shapes]
+    _check(shaping, looks, plan)
+    _decide_transforms(shaping, plan, requests)
+    decide_weights(shaping, plan["scale"])
+    suggest_per(looks, table, plan)
+
+
+def _know_labels(looks: list[Look], table: Table, requests: Requests) -> None:
+    """Know the table's own row names, the key of a log, and what an earlier run has added."""
+    has_names = "names" in requests.modes or any(look.column.names_rows for look in looks)
+    first = next((j for j, x in enumerate(looks) if re.fullmatch(r"cluster(_\d+)?", x.name)), None)
+    added = [look for look in looks[first:] if first is not None and _ADDED.fullmatch(look.name)]
+    is_ours = any(re.match("cluster_name|[PR]C1", look.name) for look in added)
+    for look in looks:
+        if look.column.names or (look.name in table.index[:1] and not has_names):
+            look.guess(Role.NAME, "It names the rows.", Kind.LABELS)
+        elif look.name in table.index or (table.summaries and look is looks[0]):
+            look.guess(Role.IGNORE, "It labels the rows.", Kind.LABELS)
+        elif is_ours and look in added:
+            look.guess(Role.IGNORE, "nube added it in an earlier run.", Kind.LABELS)
+        elif is_ours and re.fullmatch(r"cluster(_\d+)?", look.name):
+            look.guess(Role.DESCRIBE, "It holds the clusters of an earlier run.", Kind.CATEGORIES)
+
+
+def _settle(look: Look, requests: Requests) -> None:
+    """Put nube's guess and the user's word together, as one role and one kind."""
+    column, mode = look.column, requests.modes.get("categories")
+    is_listed = look.name in requests["categories"]
+    is_included = look.name in requests["columns"] | requests["include"]
+    if "levels" in column.given and "role" not in column.given and look.kind is not Kind.TICKS:
+        column.request("role", Role.ORDERED)
+    if look.is_spare and mode == "all" and look.name not in requests.named:
+        column.request("role", look.role)
+    if column.names and (column.role is Role.IGNORE or "role" not in column.given):
+        column.request("role", Role.NAME)
+    column.decide("role", look.role, look.reason)
+    if column.role is Role.MEASURE and is_included and not _has_numbers(look):
+        column.role = Role.CATEGORY
+    is_refused = mode == "none" and (
+        column.role is Role.CATEGORY or (look.is_spare and not is_included)
+    )
+    is_unasked = requests["columns"] and not (is_included or is_listed)
+    if column.role.shapes and (is_refused or is_unasked):
+        column.request("role", Role.DESCRIBE)
+
+    column.kind = Kind.CATEGORIES if is_listed and not is_category(look) else _kind_for(look)
+    if column.role.shapes and column.kind is Kind.RATINGS:
+        column.role = Role.ORDERED
+    elif column.role in (Role.MEASURE, Role.VECTOR):
+        column.role = Role.VECTOR if column.length else Role.MEASURE
+    column.names &= column.role is not Role.NAME
+    look.read_as(column.kind)
+    is_in_doubt = column.kind is Kind.NUMBERS and not (column.decimal or look.plan["decimal"])
+    if is_in_doubt and column.role is Role.DESCRIBE and look.amounts.is_doubtful.any():
+        column.role, column.kind = Role.IGNORE, Kind.LABELS
+        column.reasons["role"] = "Its decimal mark is in doubt."
+
+
+def _has_numbers(look: Look) -> bool:
+    return look.kind is Kind.RATINGS or look.share_of_numbers >= PARTLY_NUMBERS
+
+
+def _kind_for(look: Look) -> Kind:
+    """Return how a column must be read to play its role."""
+    column, where = look.column, f"the plan's {key_path('columns', look.name)}"
+    kind = column.kind if "kind" in column.given else look.kind
+    if column.role.shapes and not look.amounts.is_filled.any() and not len(look.text):
+        raise ValueError(f"{look.name!r} cannot shape the clusters: it is empty")
+    if column.role in (Role.MEASURE, Role.VECTOR) and look.kind is not Kind.RATINGS:
+        if not look.amounts.is_number.any():
+            raise ValueError(
+                f"{where}.role is {column.role.value!r}, but the column holds no numbers. Make it "
+                "'category', or 'ordered' with its levels."
+            )
+        kind = Kind.NUMBERS
+    elif column.role in (Role.MEASURE, Role.VECTOR, Role.ORDERED):
+        is_numbers = not column.levels and look.share_of_numbers > 0
+        kind = Kind.NUMBERS if is_numbers else Kind.RATINGS
+    elif column.role is Role.TRUTH or (column.role is Role.CATEGORY and kind is not Kind.TICKS):
+        kind = Kind.CATEGORIES
+    elif column.role in (Role.DESCRIBE, Role.OUTCOME) and kind in (Kind.LABELS, Kind.DATES):
+        is_amounts = column.role is Role.OUTCOME and _has_numbers(look)
+        kind = Kind.NUMBERS if is_amounts else Kind.CATEGORIES if repeats(look) else kind
+    elif "levels" in column.given and "kind" not in column.given and kind is not Kind.TICKS:
+        kind = Kind.RATINGS
+    if kind in (Kind.RATINGS, Kind.TICKS):
+        levels = [level.lower() for level in column.levels]
+        if len({*levels}) < max(len(levels), 1 + (kind is Kind.RATINGS)):
+            raise ValueError(f"{where}.levels must list the column's answers in order, each once")
+    if column.role is Role.OUTCOME and (kind in (Kind.LABELS, Kind.DATES) or column.length):
+        raise ValueError(f"the outcome {look.name!r} must hold numbers or a few categories")
+    return kind
+
+
+def _warn(look: Look, table: Table) -> None:
+    column = look.column
+    if look.warning and "role" not in column.given:
+        table.cautions.append(Caution(look.warning, look.name))
+    if column.is_described and column.kind is Kind.NUMBERS and "gaps" not in column.given:
+        if column.gaps:
+            text = (
+                f"In {look.name}, {listing(column.gaps)} was taken for a gap. If it is a real "
+                "value, empty that column's gaps in plan.toml."
+            )
+            table.cautions.append(Caution(text, look.name))
+
+
+def _check(shaping: list[Look], looks: list[Look], plan: Plan) -> None:
+    if not shaping:
+        reasons = [f"{x.name} ({x.column.reasons['role'].rstrip('.').lower()})" for x in looks]
+        raise ValueError(
+            f"no column is left to measure: {listing(reasons) or 'all are excluded'}. Name some "
+            f"with {option('columns')}, or if the table was misread, set {option('separator')}, "
+            f"{option('header_row')} or {option('sheet')}."
+        )
+    if not plan["scale"] and (names := [look.name for look in shaping if is_category(look)]):
+        raise ValueError(
+            f"categories have no unit, so {option('scale', False)} cannot be used with "
+            f"{listing(names)}"
+        )
+    for role in (Role.TRUTH, Role.OUTCOME, Role.NAME):
+        if len(names := [look.name for look in looks if look.column.role is role]) > 1:
+            raise ValueError(
+                f"the plan's {key_path('columns', names[1])}.role is {role.value!r}, and so is that of {names[0]!r}"
+            )
+    if not plan["rows"] and any(look.column.show for look in looks):
+        raise ValueError(
+            f"{option_name('show')} puts each row's value on the page, so it cannot be used with "
+            f"{option('rows', False)}"
+        )
+
+
+def _decide_transforms(shaping: list[Look], plan: Plan, requests: Requests) -> None:
+    mode, named = requests.modes.get("transform"), requests["transform"]
+    numbers = [look for look in shaping if look.kind is Kind.NUMBERS]
+    if strays := named - {look.name for look in numbers}:
+        subject = option_name("transform")
+        raise ValueError(f"{subject} names {min(strays)!r}, which is not a measurement")
+    for look in numbers:
+        if look.name in named or (mode == "log" and np.all(look.numbers >= 0)):
+            look.column.request("transform", Transform.LOG)
+        elif mode == "auto":
+            look.column.given.discard("transform")
+        elif mode or named:
+            look.column.request("transform", Transform.NONE)
+        decide_transform(look, (plan["scale"] or mode == "auto") and not look.column.length)

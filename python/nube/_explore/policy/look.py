@@ -1,0 +1,80 @@
+"""What the policy sees of a column, and what it has made of it so far."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from ..plan import ColumnPlan, Kind, Plan, Role
+from ..read.cells import as_categories, present
+from ..read.numbers import Amounts, parse
+from ..read.table import Table, places
+from ..read.variables import Variable, read_column
+from ..sampling import some_rows
+
+
+@dataclass(eq=False)
+class Look:
+    """The role and the kind here are nube's own guesses. The user's are in `column`."""
+
+    name: str
+    column: ColumnPlan
+    plan: Plan
+    all_cells: pl.Series
+    rows: np.ndarray  # The sample by which it is judged.
+    role: Role = Role.IGNORE
+    kind: Kind = Kind.LABELS
+    reason: str = ""
+    warning: str | None = None  # It is given only if the guess stands.
+    share_of_numbers: float = 0.0
+    is_spare: bool = False  # It holds categories, which may or may not shape the clusters.
+
+    @cached_property
+    def cells(self) -> pl.Series:
+        is_whole = len(self.rows) == len(self.all_cells)
+        return self.all_cells if is_whole else self.all_cells.gather(self.rows)
+
+    @cached_property
+    def amounts(self) -> Amounts:
+        return parse(self.cells, [*self.plan["missing"], *self.column.gaps])
+
+    @cached_property
+    def text(self) -> pl.Series:
+        """The filled cells, spelled as categories are."""
+        gaps = [*self.plan["missing"], *self.column.gaps]
+        return as_categories(self.cells, gaps).cast(pl.String).drop_nulls()
+
+    @cached_property
+    def variable(self) -> Variable:
+        """The sample, read as `kind`. Ask for it only once the column's form has been decided."""
+        return read_column(self.cells, replace(self.column, kind=self.kind), self.plan)[0]
+
+    @property
+    def numbers(self) -> np.ndarray:
+        return present(self.variable.values)
+
+    @cached_property
+    def words(self) -> list[str]:
+        """The name's words, whether it is in snake_case, in camelCase or spaced."""
+        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.name).lower()
+        return re.findall(r"[^\W_]+|#", spaced) or [""]
+
+    def guess(self, role: Role, reason: str, kind: Kind | None = None) -> None:
+        self.role, self.reason = role, reason
+        if kind is not None:
+            self.read_as(kind)
+
+    def read_as(self, kind: Kind) -> None:
+        if kind is not self.kind:
+            self.kind = kind
+            vars(self).pop("variable", None)
+
+
+def look_at(table: Table, columns: dict[str, ColumnPlan], plan: Plan) -> list[Look]:
+    """A vector is seen by its first place."""
+    rows = some_rows(*table.cells.shape)
+    firsts = (places(name, column.length and 1)[0] for name, column in columns.items())
+    cells = (table.cells[table.find(name) or name] for name in firsts)
+    return [Look(*pair, plan, x, rows) for pair, x in zip(columns.items(), cells, strict=True)]

@@ -1,0 +1,141 @@
+"""Plans the reading of new rows: as in training, unless the file itself shows otherwise."""
+
+import copy
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from ..._base.wording import count, listing
+from ..plan import ColumnPlan, Kind, Plan, Role
+from ..plan_file import read_plan
+from ..read.logs import summed_up
+from ..read.numbers import parse
+from ..read.table import Table, places
+from ..read.variables import Variable, quoted
+from .forms import date_format
+from .look import look_at
+from .reading import read_table
+from .spelling import decide_decimals, decide_unit
+
+_LAYOUT = (
+    "sheet",
+    "encoding",
+    "separator",
+    "header_row",
+    "name_rows",
+    "label_rows",
+    "unnamed_first",
+)
+_read_plan = lru_cache(maxsize=8)(read_plan)  # A served model places rows again and again.
+
+
+def trained_plan(text: str) -> Plan:
+    """Return a model's plan. A shaping column's kind follows from its role, so it is not written."""
+    plan = copy.deepcopy(_read_plan(text))
+    for column in plan.columns.values():
+        if "kind" not in column.given:
+            is_category = column.role is Role.CATEGORY
+            column.kind = (
+                Kind.CATEGORIES if is_category else Kind.RATINGS if column.levels else Kind.NUMBERS
+            )
+    return plan
+
+
+def bare_plan(columns: list[str], categories: list[str], settings: dict[str, Any]) -> Plan:
+    """Return a plan for a model that has none. Its units are then taken from each new file."""
+    kinds = {True: (Role.CATEGORY, Kind.CATEGORIES), False: (Role.MEASURE, Kind.NUMBERS)}
+    return Plan(settings, {name: ColumnPlan(*kinds[name in categories]) for name in columns})
+
+
+def read_new_rows(source: Any, plan: Plan, asked: dict[str, Any]) -> Table:
+    """Read a table, and leave in the plan only the columns that it has."""
+    missing = [*plan["missing"], *asked.get("missing", [])]
+    trained = {key: plan.settings.pop(key) for key in _LAYOUT if key in plan.settings}
+    plan.override(asked | {"missing": missing})
+    shaping = [x for name, x in _places(plan.columns) if plan.columns[name].role.shapes]
+    table = _read_either_way(source, plan, trained, [plan["per"]] if plan["per"] else shaping)
+    if plan["per"]:
+        plan.log = _follow(table, plan.log, plan)
+        table = summed_up(table, plan)
+        _require(table, shaping)
+    plan.columns = _follow(table, {k: x for k, x in plan.columns.items() if x.is_described}, plan)
+    return table
+
+
+def _places(columns: dict[str, ColumnPlan]) -> list[tuple[str, str]]:
+    return [
+        (name, place)
+        for name, column in columns.items()
+        for place in places(name, column.length)
+        if place == name or place not in columns
+    ]
+
+
+def _read_either_way(source: Any, plan: Plan, trained: dict[str, Any], needed: list[str]) -> Table:
+    """Take the file's own layout if that gives the columns, and else more of the training's."""
+    attempts, errors = list[dict[str, Any]](), []
+    for keys in (["sheet"], [], ["encoding"], _LAYOUT):
+        settings = {key: trained[key] for key in keys if key in trained} | plan.settings
+        if settings not in attempts:
+            attempts.append(settings)
+            try:
+                table = read_table(
+                    source, attempt := Plan(dict(settings), asked=plan.asked), blank_rows=True
+                )
+                _require(table, needed)
+            except ValueError as error:
+                errors.append((not keys or "sheet" not in trained, error))
+            else:
+                plan.settings = attempt.settings
+                return table
+    raise next((error for is_own, error in errors if is_own), errors[0][1])
+
+
+def _require(table: Table, needed: list[str]) -> None:
+    if absent := [repr(name) for name in needed if not table.find(name)]:
+        raise ValueError(
+            f"the model needs {count(len(absent), 'column')} that the table lacks: "
+            f"{listing(absent)}. The table has {listing(table.cells.columns, 12)}."
+        )
+
+
+def _follow(table: Table, columns: dict[str, ColumnPlan], plan: Plan) -> dict[str, ColumnPlan]:
+    absent = {name for name, place in _places(columns) if not table.find(place)}
+    columns = {name: column for name, column in columns.items() if name not in absent}
+    looks = look_at(table, columns, plan)
+    numbers = [look for look in looks if look.column.kind is Kind.NUMBERS]
+    proofs = [(x.amounts.proven_mark, x.column.decimal or plan["decimal"]) for x in numbers]
+    disagree = {mark != planned for mark, planned in proofs if mark}
+    if disagree == {True} and "decimal" not in plan.asked:  # The file comes from somewhere else.
+        plan.settings.pop("decimal", None)
+        for look in numbers:
+            look.column.given.discard("decimal")
+    decide_decimals(numbers, plan)
+    for look in looks:
+        if look.column.kind is Kind.DATES:
+            look.column.decide("format", date_format(look.text))
+        elif look.column.kind is Kind.NUMBERS and not look.column.given:
+            decide_unit(look)
+    return columns
+
+
+def check_unit(variable: Variable, highest: float, table: Table) -> None:
+    """Refuse a column that is in a unit which cannot be converted to the training's."""
+    column, values = variable.plan, variable.values
+    unit = f"in {column.unit}" if column.unit else "bare numbers"
+    if column.kind is not Kind.NUMBERS:
+        return
+    foreign = variable.strays[parse(variable.cells.gather(variable.strays)).is_number]
+    if len(foreign) > values.count():
+        raise ValueError(
+            f"{variable.name} was {unit} in training, and nube cannot convert "
+            f"{quoted(variable.cells, foreign, table.row_numbers, 1)}. Write it as it was then."
+        )
+    is_bare = variable.amounts is None or len(variable.amounts.marks) == 1
+    are_fractions = 0 < np.nanmax(abs(values.to_numpy()), initial=0) <= 1 < highest
+    if column.unit == "%" and "" not in column.scale and is_bare and are_fractions:
+        raise ValueError(
+            f"{variable.name} was in % in training, and now has only bare numbers up to 1, which "
+            "could be fractions. Write them with their % sign."
+        )

@@ -1,0 +1,44 @@
+"""Chooses logarithms for skewed amounts, whose few largest would otherwise decide the clusters."""
+
+import numpy as np
+
+from ..plan import Transform
+from ..prepare.steps import logarithm
+from .look import Look
+
+_FEWEST_VALUES = 20
+_TRIMMED = 0.01
+_LEAST_SKEW = 1.0
+_LEAST_TAIL = 4.0  # The largest amounts over the median.
+_SHIFT_QUANTILE = 0.1
+
+
+def decide_transform(look: Look, is_guessed: bool) -> None:
+    ordered = np.sort(look.numbers).astype(np.float64)
+    # Differences under a small amount count for little, which lets zero in.
+    sizes = abs(ordered[ordered != 0])
+    shift = float(f"{np.quantile(sizes, _SHIFT_QUANTILE):.3g}") if len(sizes) else 1.0
+    look.column.decide("shift", shift, "The logarithm is that of 1 + x / shift.")
+    if is_guessed and (skews := _skews(ordered, shift)):
+        reason = "A logarithm takes its skewness from {:.1f} to {:.1f}.".format(*skews)
+        look.column.decide("transform", Transform.LOG, reason)
+    else:
+        look.column.decide("transform", Transform.NONE)
+
+
+def _skews(ordered: np.ndarray, shift: float) -> tuple[float, float] | None:
+    """Return the skewness before and after a logarithm, if one suits these values."""
+    if len(ordered) < _FEWEST_VALUES:
+        return None
+    # A few wild values are no reason, nor a few refunds an obstacle.
+    cut = max(int(_TRIMMED * len(ordered)), 1)
+    bulk = ordered[cut:-cut]
+    if bulk[0] < 0 or bulk[0] == bulk[-1] or bulk[-1] < _LEAST_TAIL * np.median(bulk[bulk > 0]):
+        return None
+    before, after = _skewness(bulk), _skewness(logarithm(bulk, shift))
+    return (before, after) if before >= _LEAST_SKEW and abs(after) < before else None
+
+
+def _skewness(ordered: np.ndarray) -> float:
+    centred = ordered / ordered[-1] - np.mean(ordered / ordered[-1])
+    return float(np.mean(centred**3) / np.mean(centred**2) ** 1.5)
