@@ -8,7 +8,7 @@ from ..read.table import Caution, Table
 from .forms import guess_forms
 from .look import Look, look_at
 from .requests import Requests, listed_columns
-from .roles import HOLDERS
+from .roles import HOLDERS, is_named_as_key
 
 _LINES_A_KEY = 3
 _FEWEST_KEYS = 20
@@ -18,18 +18,14 @@ def suggest_per(looks: list[Look], table: Table, plan: Plan) -> None:
     """Warn of a table that has dates, and an identifier that comes again and again."""
     if plan["per"] or not any(look.kind is Kind.DATES for look in looks):
         return
-    labels = [
-        x
-        for x in looks
-        if x.kind is Kind.LABELS and x.role is Role.IGNORE and not x.column.names_rows
-    ]
-    for look in sorted(labels, key=lambda look: not HOLDERS & {*look.words}):
+    keys = [look for look in looks if look.kind is Kind.LABELS and is_named_as_key(look)]
+    for look in sorted(keys, key=lambda look: not HOLDERS & {*look.words}):
         cells = look.all_cells.drop_nulls()
-        if _FEWEST_KEYS <= (keys := cells.n_unique()) <= len(cells) / _LINES_A_KEY:
+        if _FEWEST_KEYS <= cells.n_unique() <= len(cells) / _LINES_A_KEY:
             text = (
-                f"This looks like a log: each {look.name} has about {len(cells) / keys:,.0f} rows, "
-                f"and it is those rows that were clustered. For one row for each {look.name}, "
-                f"pass {option('per', look.name)}."
+                f"This looks like a log: each {look.name} has about "
+                f"{len(cells) / cells.n_unique():,.0f} rows, and it is those rows that were "
+                f"clustered. For one row for each {look.name}, pass {option('per', look.name)}."
             )
             return table.cautions.insert(0, Caution(text))
 

@@ -91,21 +91,21 @@ def listed_columns(
     table: Table, listed: dict[str, ColumnPlan], plan: Plan, part: str, named: set[str]
 ) -> dict[str, ColumnPlan]:
     """Return a plan for each column, in the table's order. A vector stands for its places."""
-    is_closed, given = plan["unlisted"] == "exclude" and bool(listed or plan.log), {}
+    is_closed, given = plan["unlisted"] == "exclude", {}
     for name, column in listed.items():
         is_needed = column.role not in (Role.IGNORE, Role.TEXT, Role.DESCRIBE) or column.summaries
         if table.find(name) or is_needed or not is_closed:
             given[table.require(name, f"the plan's {key_path(part, name)}")] = column
     owners = {x: name for name, length in table.vectors.items() for x in places(name, length)}
-    columns = {}
+    names = []
     for place in table.cells.columns:
-        # A place has a plan of its own only if the user names it.
-        for name in [owners[place]] * (place in owners) + [place] * (
-            place not in owners or place in named or place in given
-        ):
-            if name not in columns:
-                column = columns[name] = given.get(name, ColumnPlan())
-                column.length = table.vectors.get(name)
-                if is_closed and name not in given and name not in named and name != plan["per"]:
-                    column.request("role", Role.EXCLUDE)
+        names.append(owners.get(place, place))
+        if place in named or place in given:  # A place has a plan of its own only on request.
+            names.append(place)
+    columns = {name: given.get(name, ColumnPlan()) for name in names}
+    for name, column in columns.items():
+        column.length = table.vectors.get(name)
+        # A plan that was made without `per` says nothing of a log's summaries.
+        if is_closed and listed and name not in given and name not in named:
+            column.request("role", Role.EXCLUDE)
     return columns

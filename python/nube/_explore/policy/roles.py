@@ -72,6 +72,10 @@ def guess_number_role(look: Look) -> None:
     return None
 
 
+def is_named_as_key(look: Look) -> bool:
+    return bool({*look.words} & (_IDS | HOLDERS | _PAPERS | {"email"}))
+
+
 def _subject(look: Look) -> str | None:
     """Return the name's last word, unless it is as in "sales by region" or "lines of code"."""
     return None if {"by", "per", "in", "at", "of"} & {*look.words} else look.words[-1]

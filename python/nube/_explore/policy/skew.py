@@ -8,7 +8,9 @@ from .look import Look
 
 _FEWEST_VALUES = 20
 _TRIMMED = 0.01
+_LEAST_AMOUNTS = 0.95  # The share of the values that must not be negative.
 _LEAST_SKEW = 1.0
+_MOST_LEFT = 0.7  # Of the skewness, after the logarithm.
 _LEAST_TAIL = 4.0  # The largest amounts over the median.
 _SHIFT_QUANTILE = 0.1
 
@@ -28,15 +30,15 @@ def decide_transform(look: Look, is_guessed: bool) -> None:
 
 def _skews(ordered: np.ndarray, shift: float) -> tuple[float, float] | None:
     """Return the skewness before and after a logarithm, if one suits these values."""
-    if len(ordered) < _FEWEST_VALUES:
-        return None
     # A few wild values are no reason, nor a few refunds an obstacle.
     cut = max(int(_TRIMMED * len(ordered)), 1)
-    bulk = ordered[cut:-cut]
-    if bulk[0] < 0 or bulk[0] == bulk[-1] or bulk[-1] < _LEAST_TAIL * np.median(bulk[bulk > 0]):
+    bulk = ordered[ordered >= 0][cut:-cut]
+    if len(bulk) < max(_FEWEST_VALUES, _LEAST_AMOUNTS * len(ordered) - 2 * cut):
+        return None
+    if bulk[0] == bulk[-1] or bulk[-1] < _LEAST_TAIL * np.median(bulk[bulk > 0]):
         return None
     before, after = _skewness(bulk), _skewness(logarithm(bulk, shift))
-    return (before, after) if before >= _LEAST_SKEW and abs(after) < before else None
+    return (before, after) if before >= _LEAST_SKEW and abs(after) <= _MOST_LEFT * before else None
 
 
 def _skewness(ordered: np.ndarray) -> float:

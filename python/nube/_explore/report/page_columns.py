@@ -90,7 +90,7 @@ def _packed(variable: Variable, rows: np.ndarray, wording: naming.Wording) -> di
     return packed | {
         "categories": categories,
         "shortCategories": [short[title] for title in titles],
-        "phrases": [wording.category(variable.name, x) if x in known else x for x in titles],
+        "phrases": [wording._category(variable.name, x) if x in known else x for x in titles],
         "categoryOf": narrowed(group_of),
         "coloured": coloured,
     }
