@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from .._base.wording import count
-from .plan import Kind
 from .read.cells import as_written
 from .read.frames import is_pandas
 from .read.table import Table, unique_names
@@ -32,14 +31,15 @@ class Placement:
     names: list[str] | None = None  # Of the clusters, if the user has named any.
 
     def rows(self, typed: bool = False) -> pl.DataFrame:
-        """Return the table's columns, and then ours. With `typed`, measurements are numbers."""
+        """Return the table's columns, and then ours.
+
+        With `typed`, a text file's measurements become numbers, unless that would lose a cell.
+        """
         written = {cells.name: as_written(cells) for cells in self.table.cells}
         for each in self.variables:
-            if each.plan.role.shapes and each.plan.kind is Kind.NUMBERS:
-                is_bare = each.amounts is not None and len(each.amounts.marks) == 1
-                is_whole = typed and is_bare and not len(each.strays) and not each.plan.gaps
+            if each.amounts is not None and each.plan.is_described:
                 name = self.table.find(each.cells.name) or each.cells.name
-                written[name] = each.values if is_whole else each.written
+                written[name] = each.values if typed and each.is_plain else each.written
         return pl.DataFrame(written | self._added(list(written)))
 
     def beside(self, source: Any, is_turned: bool) -> Any:
@@ -48,7 +48,7 @@ class Placement:
         if isinstance(source, pl.DataFrame) and not is_reshaped:
             return source.with_columns(**self._added(source.columns))
         if not is_pandas(source):
-            return self.rows()
+            return self.rows(typed=True)
         pandas = import_module("pandas")
         if is_reshaped:
             cells = {each.name: as_written(each).to_numpy() for each in self.table.cells}

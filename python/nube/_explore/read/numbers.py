@@ -5,7 +5,7 @@ plan makes of those parts.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -52,6 +52,7 @@ class Amounts:
     marks: list[tuple[str, str]]  # The distinct pairs of a currency and a suffix; first, neither.
     mark_of: np.ndarray
     is_respelled: np.ndarray  # It is a bare number, but not as Python writes one.
+    is_dressed: np.ndarray  # It is a number with something else, or a boolean.
     is_bound: np.ndarray  # Such as <0.5 and 10+.
     is_labelled: np.ndarray
     is_stored: np.ndarray
@@ -82,14 +83,15 @@ def parse(cells: pl.Series, gaps: Sequence[str] = ()) -> Amounts:
 
     def bare(point: np.ndarray, comma: np.ndarray, is_filled: np.ndarray) -> Amounts:
         mark_of = np.zeros(len(cells), np.int32)
-        return Amounts(point, comma, is_filled, [("", "")], mark_of, *(nowhere() for _ in range(4)))
+        return Amounts(point, comma, is_filled, [("", "")], mark_of, *(nowhere() for _ in range(5)))
 
     if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
         values = (cells if cells.dtype == pl.Float32 else cells.cast(pl.Float64)).to_numpy()
         return bare(values, values, ~np.isnan(values))
     text, stored = as_text(cells, [*_GAPS_AMONG_NUMBERS, *gaps]), stored_numbers(cells)
     if _are_booleans(text):
-        return parse(text.str.to_lowercase() == "true")
+        found = parse(text.str.to_lowercase() == "true")
+        return replace(found, is_dressed=found.is_filled)
 
     # Most cells are plain. Only the others go through the patterns, and each spelling just once.
     point = text.cast(pl.Float64, strict=False).to_numpy(writable=True)
@@ -137,8 +139,9 @@ def _taken_apart(spellings: pl.Series) -> pl.DataFrame:
         amount = pl.when(is_balanced).then(pl.when(is_negative).then(-size).otherwise(size))
         return pl.coalesce(amount, "seconds", "inches")
 
-    is_bare = pl.all_horizontal(part("currency", "suffix", "trailing", "bound").is_null())
     has_digits = part("digits").is_not_null()
+    is_unmarked = pl.all_horizontal(part("currency", "suffix", "trailing", "bound").is_null())
+    is_bare = has_digits & is_unmarked & part("is_whole") & (after != "+")
     feet = cell.str.extract_groups(_FEET).struct
     return (
         pl.LazyFrame({"cell": spellings})
@@ -152,7 +155,8 @@ def _taken_apart(spellings: pl.Series) -> pl.DataFrame:
         .select(
             point=read_with("."),
             comma=read_with(","),
-            is_respelled=has_digits & is_bare & part("is_whole") & (after != "+"),
+            is_respelled=is_bare,
+            is_dressed=~is_bare,
             is_bound=part("bound").is_not_null() | (after == "+"),
             is_labelled=cell.str.contains(_LABELLED),
             currency=pl.coalesce("currency", "trailing", pl.lit("")),

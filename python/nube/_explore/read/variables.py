@@ -54,6 +54,14 @@ class Variable:
         return self.values.cast(pl.String).set(rare, privacy.RARE) if rare.any() else self.values
 
     @property
+    def is_plain(self) -> bool:
+        """Whether the values say all that the cells do."""
+        amounts = self.amounts
+        if amounts is None or len(amounts.marks) > 1 or len(self.strays) or self.plan.gaps:
+            return False
+        return not amounts.is_dressed.any()
+
+    @property
     def written(self) -> pl.Series:
         """The cells for the output, in which a bare number has a point and no thousands marks."""
         if self.amounts is None or self.plan.unit or not self.amounts.is_respelled.any():
