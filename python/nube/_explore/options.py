@@ -132,12 +132,13 @@ class Keywords(ReadKeywords, total=False):
 # fmt: on
 
 
-def _declared(keywords: type) -> dict[str, Option]:
-    hints = get_type_hints(keywords, include_extras=True)
-    return {name: hint.__metadata__[0] for name, hint in hints.items()}
+def declared(record: type) -> dict[str, Any]:
+    """Return what each annotated field of a class is annotated with."""
+    hints = get_type_hints(record, include_extras=True).items()
+    return {name: hint.__metadata__[0] for name, hint in hints if hasattr(hint, "__metadata__")}
 
 
-READ_OPTIONS, OPTIONS = _declared(ReadKeywords), _declared(Keywords)
+READ_OPTIONS, OPTIONS = declared(ReadKeywords), declared(Keywords)
 
 
 def checked(given: Mapping[str, Any], known: Mapping[str, Option]) -> dict[str, Any]:

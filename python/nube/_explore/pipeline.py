@@ -53,6 +53,11 @@ class Analysis:
         return next((each for each in self.variables if each.plan.names_rows), None)
 
     @property
+    def rows_in_view(self) -> int:
+        """How many rows the table has, or the cluster that was split."""
+        return self.plan.within[-1].rows if self.plan.within else self.table.cells.height
+
+    @property
     def truth(self) -> pl.Series | None:
         """The known classes of the rows used."""
         known = self.variable_for(Role.TRUTH)
@@ -60,7 +65,7 @@ class Analysis:
 
     def clusters_text(self, profile: Profile) -> str:
         """Return the end of the plan that would give this level, up to its names."""
-        reason = levels.why(profile.k, self.own_k, self.space)
+        reason = levels.why(profile.k, self.own_k, self.space.choice)
         return clusters_text(self.plan, profile.k, reason, centres_of(profile))
 
 

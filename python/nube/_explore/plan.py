@@ -1,11 +1,12 @@
 """The plan of an exploration: every decision as plain data, with its reason."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from enum import Enum
+from typing import Annotated as An
 from typing import Any, NamedTuple
 
 from . import values as v
-from .options import CLUSTERS, OPTIONS, READING, Option, option_name
+from .options import CLUSTERS, OPTIONS, READING, Option, declared, option_name
 
 ON_REQUEST = "On request."
 
@@ -56,32 +57,26 @@ class Summary(Enum):
     RECENCY = "days since last"
 
 
-def _key(value: v.Value, default: Any = None) -> Any:
-    if isinstance(default, list | dict):
-        return field(default_factory=type(default), metadata={"value": value})
-    return field(default=default, metadata={"value": value})
-
-
 @dataclass
 class ColumnPlan:
     """One column's table in plan.toml."""
 
-    role: Role = _key(v.member_of(Role), Role.IGNORE)
-    kind: Kind = _key(v.member_of(Kind), Kind.LABELS)
-    length: int | None = _key(v.whole(1))  # Of a vector, whose places are columns of the table.
-    decimal: str | None = _key(v.DECIMAL)  # Only where it is not the table's.
-    unit: str = _key(v.TEXT, "")
-    scale: dict[str, float] = _key(v.table_of(v.FACTOR), {})  # What a number's suffix is worth.
-    gaps: list[str] = _key(v.names(), [])
-    levels: list[str] = _key(v.list_of(v.TEXT), [])
-    separator: str | None = _key(v.TEXT)  # Between ticked options.
-    format: str | None = _key(v.TEXT)  # Of dates.
-    transform: Transform = _key(v.member_of(Transform), Transform.NONE)
-    shift: float | None = _key(v.POSITIVE)  # The logarithm is that of 1 + x / shift.
-    weight: float = _key(v.POSITIVE, 1.0)
-    summaries: list[Summary] = _key(v.list_of(v.member_of(Summary)), [])
-    names: bool = _key(v.SWITCH, False)  # It names the rows, beside having another role.
-    show: bool = _key(v.SWITCH, False)
+    role: An[Role, v.member_of(Role)] = Role.IGNORE
+    kind: An[Kind, v.member_of(Kind)] = Kind.LABELS
+    length: An[int | None, v.whole(1)] = None  # Of a vector, whose places are the table's columns.
+    decimal: An[str | None, v.DECIMAL] = None  # Only where it is not the table's.
+    unit: An[str, v.TEXT] = ""
+    scale: An[dict[str, float], v.table_of(v.FACTOR)] = field(default_factory=dict)  # By suffix.
+    gaps: An[list[str], v.names()] = field(default_factory=list)
+    levels: An[list[str], v.list_of(v.TEXT)] = field(default_factory=list)
+    separator: An[str | None, v.TEXT] = None  # Between ticked options.
+    format: An[str | None, v.TEXT] = None  # Of dates.
+    transform: An[Transform, v.member_of(Transform)] = Transform.NONE
+    shift: An[float | None, v.POSITIVE] = None  # The logarithm is that of 1 + x / shift.
+    weight: An[float, v.POSITIVE] = 1.0
+    summaries: An[list[Summary], v.list_of(v.member_of(Summary))] = field(default_factory=list)
+    names: An[bool, v.SWITCH] = False  # It names the rows, beside having another role.
+    show: An[bool, v.SWITCH] = False
 
     given: set[str] = field(default_factory=set)  # The keys that the user has set.
     reasons: dict[str, str] = field(default_factory=dict)
@@ -114,9 +109,7 @@ class ColumnPlan:
         return self.is_described or self.role is Role.TRUTH or self.names_rows or self.show
 
 
-COLUMN_KEYS: dict[str, v.Value] = {
-    each.name: each.metadata["value"] for each in fields(ColumnPlan) if each.metadata
-}
+COLUMN_KEYS: dict[str, v.Value] = declared(ColumnPlan)
 
 SETTINGS = {name: each for name, each in OPTIONS.items() if each.kept} | {
     "unnamed_first": Option(
@@ -175,6 +168,3 @@ class Plan:
         if key in self.asked or key not in self.settings:
             return option_name(key)
         return f"the plan's {SETTINGS[key].section.value}.{key}"
-
-    def column_for(self, role: Role) -> str | None:
-        return next((name for name, each in self.columns.items() if each.role is role), None)

@@ -10,7 +10,6 @@ from ..._clusters.describe.naming import is_no
 from ...metrics import evaluate
 from ..plan import Plan
 from ..privacy import RARE
-from ..read.cells import present
 from .clusters import Level, Space
 
 MOST_SCORED = 100_000  # The silhouette's time grows with the square of this.
@@ -48,7 +47,7 @@ class Outcome(NamedTuple):
 def outcomes_of(values: pl.Series, level: Level) -> list[Outcome]:
     """Of two categories the rate is that of the yes, or of the rarer; of more, of the commonest."""
     is_rate, found = not values.dtype.is_numeric(), []
-    values = values.cast(pl.String) if is_rate else values
+    values = values.cast(pl.String if is_rate else pl.Float64)
     everyone = values.drop_nulls()
     levels = _by_frequency(everyone) if is_rate else []
     for number in range(1, level.k + 1):
@@ -57,13 +56,11 @@ def outcomes_of(values: pl.Series, level: Level) -> list[Outcome]:
             category = min(reversed(levels), key=is_no)
         elif is_rate:
             category = next(iter(_by_frequency(own) + levels), RARE)
-        x, overall = (present(each == category if is_rate else each) for each in (own, everyone))
-        interval = (
-            (_wilson if is_rate else _student)(x.astype(np.float64)) if len(x) else [np.nan] * 3
+        x, overall = (
+            (each == category if is_rate else each).to_numpy() for each in (own, everyone)
         )
-        found.append(
-            Outcome(number, category, len(x), *interval, float(overall.mean(dtype=np.float64)))
-        )
+        value, low, high = (_wilson if is_rate else _student)(x) if len(x) else [np.nan] * 3
+        found.append(Outcome(number, category, len(x), value, low, high, float(overall.mean())))
     return found
 
 

@@ -45,21 +45,16 @@ def check_folder(folder: Path, source: Any, plan: str | None, overwrite: bool) -
         raise NotADirectoryError(f"cannot write into {folder}: it is not a folder")
     for name in OUTPUTS:
         _check_replaceable(folder / name, source)
-    if overwrite:
-        return
-    names = _foreign_files(folder)
-    if (folder / PLAN).exists() and not is_followed(folder, plan):
-        # The model holds the plan as it was written.
-        model = _explore_model(folder / MODEL)
-        if not model or (model.plan or "").encode() != (folder / PLAN).read_bytes():
-            if not names:
-                raise FileExistsError(
-                    f"will not replace {PLAN} in {folder}, which has changes. Follow it with "
-                    f"{option('plan', str(folder / PLAN))}, write somewhere else, or pass "
-                    f"{option('overwrite', True)}."
-                )
-    if names:
+    if not overwrite and (names := _foreign_files(folder)):
         raise _refusal(f"{listing(names)} in {folder}", "explore")
+    if not overwrite and (folder / PLAN).exists() and not is_followed(folder, plan):
+        model = _explore_model(folder / MODEL)  # It holds the plan as it was written.
+        if not model or (model.plan or "").encode() != (folder / PLAN).read_bytes():
+            raise FileExistsError(
+                f"will not replace {PLAN} in {folder}, which may hold your changes. Follow it "
+                f"with {option('plan', str(folder / PLAN))}, write somewhere else, or pass "
+                f"{option('overwrite', True)}."
+            )
 
 
 def check_placed_rows(output: Path, sources: list[Path], overwrite: bool) -> None:

@@ -25,7 +25,8 @@ _SET_APART = (Role.EXCLUDE, Role.TRUTH, Role.OUTCOME, Role.NAME)
 def plan_columns(table: Table, plan: Plan) -> None:
     requests = Requests(table, plan)
     plan.columns = listed_columns(table, plan.columns, plan, "columns", requests.named)
-    requests.grant(plan.columns)
+    for name, column in plan.columns.items():
+        requests.grant(name, column)
     wanted = {name: x for name, x in plan.columns.items() if x.role is not Role.EXCLUDE}
     looks = look_at(table, wanted, plan)
     guess_forms(looks, table, plan)
@@ -137,13 +138,13 @@ def _warn(look: Look, table: Table) -> None:
     column = look.column
     if look.warning and "role" not in column.given:
         table.cautions.append(Caution(look.warning, look.name))
-    if column.is_described and column.kind is Kind.NUMBERS and "gaps" not in column.given:
-        if column.gaps:
-            text = (
-                f"In {look.name}, {listing(column.gaps)} was taken for a gap. If it is a real "
-                "value, empty that column's gaps in plan.toml."
-            )
-            table.cautions.append(Caution(text, look.name))
+    has_codes = column.kind is Kind.NUMBERS and column.gaps and "gaps" not in column.given
+    if has_codes and column.is_described:
+        text = (
+            f"In {look.name}, nube took {listing(column.gaps)} for a gap. To keep such values, "
+            "empty that column's gaps in plan.toml."
+        )
+        table.cautions.append(Caution(text, look.name))
 
 
 def _check(shaping: list[Look], looks: list[Look], plan: Plan) -> None:
@@ -162,7 +163,8 @@ def _check(shaping: list[Look], looks: list[Look], plan: Plan) -> None:
     for role in (Role.TRUTH, Role.OUTCOME, Role.NAME):
         if len(names := [look.name for look in looks if look.column.role is role]) > 1:
             raise ValueError(
-                f"the plan's {key_path('columns', names[1])}.role is {role.value!r}, and so is that of {names[0]!r}"
+                f"the plan's {key_path('columns', names[1])}.role is {role.value!r}, and so is "
+                f"that of {names[0]!r}"
             )
     if not plan["rows"] and any(look.column.show for look in looks):
         raise ValueError(

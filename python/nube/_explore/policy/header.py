@@ -89,9 +89,8 @@ def _past_wide_titles(head: Rows, candidates: list[int]) -> int:
         above = max(numbers[first - 1 : number - 1])
         is_dated = above == 1 and below == len(head[number - 1])  # As in "Survey, 2020".
         is_names = not numbers[number - 1] and below > max(above, 1)
-        if (is_set_off or is_dated) and is_names:
-            if parse(pl.Series(head[number - 1])).is_filled.sum() >= below:  # Not a row of gaps.
-                return number
+        if (is_set_off or is_dated) and is_names and _words(head[number - 1]) >= below:
+            return number
     return first
 
 
@@ -177,6 +176,11 @@ def _lacks_first_name(head: Rows, header: int) -> bool:
     labels = {row[0].strip() for row in rows} - {""}
     are_amounts = all(map(_NUMBER.fullmatch, labels)) and not all(map(str.isdigit, labels))
     return 2 * full > len(rows) == len(labels) and not are_amounts
+
+
+def _words(row: Sequence[str]) -> int:
+    """Count the cells that are no spelling of a gap."""
+    return int(parse(pl.Series(row)).is_filled.sum())
 
 
 def _numbers(row: Sequence[str]) -> list[str]:

@@ -1,54 +1,57 @@
 """Chooses the number of clusters with which a report opens, and the others that it offers."""
 
-import numpy as np
+import math
 
-from ..fit.clusters import Level, Space
+from ..._clusters.choose_k.choice import STABLE, KChoice
+from ..._clusters.choose_k.levels import FEW_SLICES
+from ..fit.clusters import Space
 
-MOST_AT_FIRST = 12
+_MOST_AT_FIRST = 12
 _LARGEST_SHARE = 0.8
 _MOST_LEVELS = 5
 _FEWEST_ON_OFFER = 3
 
 
 def opening_k(space: Space) -> int:
-    """Return the finest sound level that a reader can take in, or else the next best cut."""
-    choice = space.choice
-    ks = [k for k in dict.fromkeys([*reversed(choice.levels), *choice.cuts]) if k <= MOST_AT_FIRST]
+    """Return the best k that a reader can take in: no cluster is a handful, or nearly all rows."""
     faults = {}
-    for k in ks:
-        if level := space.level(k):
-            faults[k] = _faults(level, space)
+    for k in _preferred(space.choice):
+        if k <= _MOST_AT_FIRST and (level := space.level(k)):
+            too_small = max(1 - level.sizes.min() / space.fewest, 0)
+            faults[k] = too_small + max(level.sizes.max() / level.sizes.sum() - _LARGEST_SHARE, 0)
             if not faults[k]:
                 break
-    return min(faults, key=faults.__getitem__, default=choice.k)
+    return min(faults, key=faults.__getitem__, default=space.choice.k)
 
 
-def _faults(level: Level, space: Space) -> float:
-    """Return 0 unless a cluster is a handful of rows, or nearly all of them."""
-    too_small = max(1 - level.sizes.min() / space.fewest, 0)
-    return float(too_small + max(level.sizes.max() / level.sizes.sum() - _LARGEST_SHARE, 0))
+def _preferred(choice: KChoice) -> list[int]:
+    """Groups go from the finest level to the coarsest, and a crowd's steady cuts by clarity."""
+    first = list(reversed(choice.levels))
+    if not choice.has_clusters:
+        steady = [
+            k for k, cut in choice.cuts.items() if cut.stability >= STABLE and k <= FEW_SLICES
+        ]
+        first = sorted(steady, key=lambda k: -choice.cuts[k].clarity)
+    return list(dict.fromkeys([*first, *choice.cuts]))
 
 
-def why(k: int, own: int, space: Space) -> str:
+def why(k: int, own: int, choice: KChoice) -> str:
     """Return the reason for a k, where `own` is the one that nube would open with."""
-    choice = space.choice
+    best = _preferred(choice)[0]
     if k != own:
-        return f"On request. Left to choose, nube takes {own}."
-    if k == choice.k:
-        if choice.has_clusters:
-            return "It is the finest level at which the rows divide soundly."
-        return "The rows are one crowd, and this is the best of the ways to cut it."
-    fault = "are too many to open with" if choice.k > MOST_AT_FIRST else "are too uneven in size"
-    return f"{choice.k} clusters fit best, but they {fault}."
+        return f"Left to choose, nube takes {own}."
+    if k != best:
+        fault = "too many to open with" if best > _MOST_AT_FIRST else "too uneven in size"
+        return f"{best} clusters fit best, but they are {fault}."
+    if choice.has_clusters:
+        return "It is the finest level at which the rows divide soundly."
+    return "The rows are one crowd, and this is the best of the ways to cut it."
 
 
 def offered_ks(k: int, own: int, space: Space) -> list[int]:
-    """Return the levels from coarse to fine, and some runners-up if there are few levels."""
-    choice = space.choice
-    levels = np.array(choice.levels)
-    nearest = levels[np.argsort(abs(np.log(levels / k)), kind="stable")].tolist()
-    ks = [*dict.fromkeys([k, own, choice.k, *nearest])][:_MOST_LEVELS]
-    spare = (other for other in choice.runners_up if other not in ks)
-    while len(ks) < _FEWEST_ON_OFFER and (other := next(spare, None)):
-        ks.append(other)
+    """Return the levels from coarse to fine, and the next best cuts if there are few levels."""
+    preferred = _preferred(space.choice)
+    levels = sorted(space.choice.levels, key=lambda level: abs(math.log(level / k)))
+    ks = list(dict.fromkeys([k, own, preferred[0], *levels]))[:_MOST_LEVELS]
+    ks += [other for other in preferred if other not in ks][: max(_FEWEST_ON_OFFER - len(ks), 0)]
     return sorted(other for other in ks if space.level(other))

@@ -4,10 +4,11 @@ import polars as pl
 
 from ..options import option
 from ..plan import Kind, Plan, Role, Summary
+from ..read.cells import text_of
 from ..read.table import Caution, Table
 from .forms import guess_forms
 from .look import Look, look_at
-from .requests import Requests, listed_columns
+from .requests import items_of, listed_columns
 from .roles import HOLDERS, is_named_as_key
 
 _LINES_A_KEY = 3
@@ -32,48 +33,35 @@ def suggest_per(looks: list[Look], table: Table, plan: Plan) -> None:
 
 def plan_log(log: Table, plan: Plan) -> None:
     key = plan.settings["per"] = log.require(plan["per"], plan.called("per"))
-    # Flags may also name the summaries, which do not exist yet.
-    own = {
-        flag: [x for x in names.split(",") if log.find(x)]
-        if isinstance(names, str)
-        else [
-            x
-            for item in names
-            for x in ([item] if log.find(item) else item.split(","))
-            if log.find(x)
-        ]
+    # A flag may also name a summary, which does not exist yet.
+    excluded, outcome, truth = (
+        {log.find(item) for item in items_of(plan[flag], log)}
         for flag in ("exclude", "outcome", "truth")
-        if (names := plan[flag])
-    }
-    requests = Requests(log, Plan(asked=own), "exclude", "outcome", "truth")
-    columns = listed_columns(log, plan.log, plan, "log", requests.named)
+    )
+    columns = listed_columns(log, plan.log, plan, "log", {*filter(None, outcome | truth)})
     plan.log = {
         name: column
         for name, column in columns.items()
-        if name != key and column.role is not Role.EXCLUDE and name not in requests["exclude"]
+        if name != key and column.role is not Role.EXCLUDE and name not in excluded
     }
     looks = look_at(log, plan.log, plan)
     guess_forms(looks, log, plan)
     for look in looks:
         look.column.decide("kind", look.kind)
-        is_single = look.name in requests["outcome"] | requests["truth"]
-        look.column.decide("summaries", *_summaries(look, log.cells[key], is_single))
+        found = _summaries(look, log.cells[key], look.name in outcome | truth)
+        look.column.decide("summaries", *found)
 
 
 def _summaries(look: Look, keys: pl.Series, is_single: bool) -> tuple[list[Summary], str]:
-    pairs = pl.DataFrame({"key": keys, "cell": look.all_cells}).drop_nulls()
-    is_fixed = pairs.n_unique() == pairs["key"].n_unique()
-    kind, is_usable = look.column.kind, look.role not in (Role.IGNORE, Role.TEXT)
-    if (
-        kind is Kind.DATES
-        and not look.cells.dtype == pl.Time
-        and (look.column.format or not look.text.str.contains(r"^\d\d?:").all())
-    ):
+    kind = look.column.kind
+    if kind is Kind.DATES and not look.text.str.contains(r"^\d\d?:").all():
         return [Summary.RECENCY], "Its last date says how lately each was seen."
-    if not is_usable or kind is Kind.DATES:
-        if is_fixed or look.role is Role.TEXT or kind is Kind.DATES:
-            return [], look.reason
-        return [Summary.DISTINCT], "It labels the lines, so the different labels are counted."
+    pairs = pl.DataFrame({"key": keys, "cell": text_of(look.all_cells)}).drop_nulls()
+    is_fixed = pairs.n_unique() == pairs["key"].n_unique()
+    if kind is Kind.LABELS and look.role is Role.IGNORE and not is_fixed:
+        return [Summary.DISTINCT], "It labels the lines, so its different labels are counted."
+    if look.role in (Role.IGNORE, Role.TEXT):
+        return [], look.reason
     if kind in (Kind.CATEGORIES, Kind.TICKS):
         return [Summary.COMMONEST], "It holds categories."
     if is_fixed or is_single or look.role is not Role.MEASURE:

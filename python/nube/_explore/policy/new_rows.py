@@ -31,7 +31,7 @@ _read_plan = lru_cache(maxsize=8)(read_plan)  # A served model places rows again
 
 
 def trained_plan(text: str) -> Plan:
-    """Return a model's plan. A shaping column's kind follows from its role, so it is not written."""
+    """Return a model's plan. Where a kind follows from the role, the text leaves it out."""
     plan = copy.deepcopy(_read_plan(text))
     for column in plan.columns.values():
         if "kind" not in column.given:

@@ -63,10 +63,10 @@ def _basis(column: pl.Series) -> np.ndarray:
     return np.asarray(centred / np.where(lengths > 0, lengths, 1), np.float32)
 
 
-def decide_weights(looks: list[Look], plan_scales: bool) -> None:
+def decide_weights(looks: list[Look], are_scaled: bool) -> None:
     """A column that n others repeat gets 1 / (n + 1). A curve so counts once for each stretch."""
-    single = [look for look in looks if plan_scales and _is_one_variable(look.column)]
-    repeated = associations(single).strongest >= _SAME_FACT if single else []
+    single = [look for look in looks if are_scaled and _is_one_variable(look.column)]
+    repeated = associations(single).strongest >= _SAME_FACT if single else np.empty(0)
     twins = {look: np.flatnonzero(row) for look, row in zip(single, repeated, strict=True)}
     for look in looks:
         names = [single[j].name for j in twins.get(look, [])]

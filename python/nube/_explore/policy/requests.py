@@ -8,7 +8,11 @@ from ..plan import ColumnPlan, Plan, Role
 from ..plan_file import key_path
 from ..read.table import Table, places
 
-MODES = {"categories": ("auto", "all", "none"), "transform": ("auto", "log", "none")}
+_MODES = {
+    "categories": ("auto", "all", "none"),
+    "transform": ("auto", "log", "none"),
+    "names": ("none",),
+}
 # The first of these that names a column gives it its role.
 _ROLES = {
     "exclude": Role.EXCLUDE,
@@ -19,72 +23,66 @@ _ROLES = {
     "columns": Role.MEASURE,
     "include": Role.MEASURE,
 }
-_SHAPING, _APART = ("columns", "include"), ("truth", "outcome", "describe")
+_APART = ("truth", "outcome", "describe")
+
+
+def items_of(given: list[str] | str | None, table: Table) -> list[str]:
+    """A flag that takes a list has a column in each item, or several with commas between them."""
+    if isinstance(given, str):
+        return [given]
+    return [x for item in given or () for x in ([item] if table.find(item) else item.split(","))]
 
 
 class Requests:
     """`requests["include"]` is the set of columns that this flag names."""
 
-    def __init__(self, table: Table, plan: Plan, *flags: str) -> None:
-        self.modes: dict[str, str] = {}
-        self._named = {
-            flag: self._resolve(flag, plan[flag], table)
-            for flag in flags or (*_ROLES, "show", "names", "transform")
-        }
-        for first, second in combinations(self._named, 2):
-            is_apart = first in _APART and (second in _SHAPING or second == "outcome")
+    def __init__(self, table: Table, plan: Plan) -> None:
+        self.modes: dict[str, str] = {}  # The word, such as "none", that a flag was given.
+        flags = (*_ROLES, "show", "names", "transform")
+        self._named = {x: self._resolve(x, items_of(plan[x], table), table) for x in flags}
+        self.named = set[str]().union(*self._named.values())
+        for first, second in combinations(flags, 2):
+            is_apart = first in _APART and second in ("outcome", "columns", "include")
             if (first == "exclude" or is_apart) and (both := self[first] & self[second]):
-                hint = f" {option_name('describe')} keeps a column without measuring it."
-                raise ValueError(
-                    f"{min(both)!r} cannot be in both {option_name(first)} and "
-                    f"{option_name(second)}.{hint * (first == 'exclude' and second == 'show')}"
-                )
+                names = f"{option_name(first)} and {option_name(second)}"
+                raise ValueError(f"{min(both)!r} cannot be in both {names}")
 
     def __getitem__(self, flag: str) -> set[str]:
-        return self._named.get(flag, set())
+        return self._named[flag]
 
-    @property
-    def named(self) -> set[str]:
-        return set().union(*self._named.values())
-
-    def _resolve(self, flag: str, given: list[str] | str | None, table: Table) -> set[str]:
-        """A flag lists columns, one an item or separated by commas, and some take a word too."""
-        items = [given] if isinstance(given, str) else []
-        for item in given if isinstance(given, list) else []:
-            items += [item] if table.find(item) else item.split(",")
-        allowed = MODES.get(flag, ("none",) * (flag == "names"))
-        words = sorted({x for x in items if x in allowed and x not in table.cells.columns})
+    def _resolve(self, flag: str, items: list[str], table: Table) -> set[str]:
+        modes = _MODES.get(flag, ())
+        words = sorted({x for x in items if x in modes and x not in table.cells.columns})
         if len(words) > 1:
             raise ValueError(f"{option_name(flag)} cannot be both {listing(words)}")
-        self.modes |= dict.fromkeys([flag] * len(words), "".join(words))
+        if words:
+            self.modes[flag] = words[0]
         try:
             names = [table.require(x, option_name(flag)) for x in items if x not in words]
         except ValueError as error:
-            also = f" It also takes one of: {', '.join(allowed)}." * (flag in MODES)
-            raise ValueError(f"{error}{also}") from None
-        is_own = {*table.cells.columns, *table.vectors}.__contains__
-        return {x for name in names for x in ([name] if is_own(name) else table.summaries[name])}
+            raise ValueError(
+                f"{error} It also takes {listing(modes)}." if modes else error
+            ) from None
+        # A log's column stands for the summaries that were made of it.
+        return {each for name in names for each in table.summaries.get(name, [name])}
 
-    def grant(self, columns: dict[str, ColumnPlan]) -> None:
-        for flag, role in reversed(_ROLES.items()):
-            for name, column in columns.items():
-                has_role = "role" in column.given
-                if name in self[flag] and not (
-                    role is Role.MEASURE and has_role and column.role.shapes
-                ):
-                    column.request("role", role)
-                elif self[flag] and role in (Role.TRUTH, Role.OUTCOME) and column.role is role:
-                    column.request("role", Role.DESCRIBE)  # There can be only one.
-        for name, column in columns.items():
-            if self["names"] or "names" in self.modes:
-                column.names = name in self["names"]
-                if column.role is Role.NAME or (column.names and column.role is Role.EXCLUDE):
-                    column.request("role", Role.IGNORE)
-            if name in self["show"]:
-                column.show = True
-                column.role = Role.IGNORE if column.role is Role.EXCLUDE else column.role
-            if column.role is Role.EXCLUDE:
-                column.show = column.names = False
+    def grant(self, name: str, column: ColumnPlan) -> None:
+        """Set what the flags ask of a column, over whatever the plan has."""
+        role = next((role for flag, role in _ROLES.items() if name in self[flag]), None)
+        is_replaced = column.role in (Role.TRUTH, Role.OUTCOME) and self[column.role.value]
+        if role and not (role is Role.MEASURE and column.role.shapes):
+            column.request("role", role)
+        elif is_replaced:
+            column.request("role", Role.DESCRIBE)
+        if self["names"] or "names" in self.modes:
+            column.names = name in self["names"]
+            if column.role is Role.NAME:
+                column.request("role", Role.IGNORE)
+        column.show |= name in self["show"]
+        if column.role is Role.EXCLUDE and role is None and name in self.named:
+            column.request("role", Role.IGNORE)
+        if column.role is Role.EXCLUDE:
+            column.show = column.names = False
 
 
 def listed_columns(

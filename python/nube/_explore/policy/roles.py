@@ -37,7 +37,7 @@ _NOMINAL = {
     "color",
 }
 _YEARS = {"year", "yr", "año", "ano", "anno", "année", "annee", "jahr", "jaar", "rok", "år"}
-_CALENDAR = {"month": 12, "day": 366, "weekday": 7, "week": 53, "quarter": 4}
+_CALENDAR = {"month": 12, "day": 366, "weekday": 7, "week": 53, "quarter": 4, "hour": 24}
 _DATES = {"date", "datetime", "timestamp", "fecha", "datum", "dob", "created", "updated", "at"}
 
 
@@ -53,10 +53,9 @@ def guess_number_role(look: Look) -> None:
     if (levels % 1).any():
         return None
     words, name = look.words, " ".join(look.words)
-    has_pattern = len(look.numbers) >= _FEWEST_FOR_A_PATTERN
-    if levels[-1] <= 2100 and levels[0] >= (
-        1000 if _YEARS & {*words} else 1900 if has_pattern else 2101
-    ):
+    has_pattern = len(look.numbers) >= _FEWEST_FOR_A_PATTERN and levels[0] >= 1900
+    is_named = name in _YEARS or (levels[0] >= 1000 and _YEARS & {*words})
+    if levels[-1] <= 2100 and (has_pattern or is_named):
         # A year of birth or of building is a trait of the row, and a year of observation is not.
         if name in _YEARS or len(levels) <= MOST_ANSWERS or _are_even(np.sort(look.numbers)):
             look.guess(Role.DESCRIBE, "It says in which year a row was observed.")
@@ -128,7 +127,8 @@ def _why_identifier(look: Look, levels: np.ndarray) -> str | None:
     *before, last = ["", *look.words]
     has_holder = (before[-1] if last in _NUMBERINGS else last) in HOLDERS | _PAPERS
     is_named = has_holder or (last in _NUMBERINGS and is_even)
-    if _subject(look) and is_named and (is_dense or digits > 3):
+    is_roll = has_holder and len(before) == 1 and levels[0] == 1 and span < len(levels)
+    if is_roll or (_subject(look) and is_named and (is_dense or digits > 3)):
         return "Its numbers could be serial numbers, and its name says that they are."
     return None
 

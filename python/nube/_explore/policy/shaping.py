@@ -60,7 +60,7 @@ def _why_lopsided(look: Look) -> str | None:
     values = look.variable.values.drop_nulls()
     if look.column.length or look.column.separator or not len(values):
         return None
-    if (commonest := values.unique_counts().max() / len(values)) > _NEARLY_CONSTANT:  # type: ignore[operator]
+    if (commonest := values.unique_counts().to_numpy().max() / len(values)) > _NEARLY_CONSTANT:
         return f"{percent(commonest)} of its values are the same."
     return None
 

@@ -1,4 +1,4 @@
-"""Decides how a column's numbers are written: their decimal mark, their unit and their gap codes."""
+"""Decides how a column's numbers are written: their decimal mark, unit and codes for gaps."""
 
 import math
 import re
@@ -98,7 +98,7 @@ def _beside_bare_numbers(
 def gap_codes(values: np.ndarray) -> list[str]:
     """Return the lowest and highest values, if they look like codes and lie apart from the rest."""
     levels, counts = np.unique(values[np.isfinite(values)], return_counts=True)
-    codes = []
+    codes: list[str] = []
     for is_low in (True, False):
         for size in range(min(_MOST_CODES, len(levels) - 2), 0, -1):
             ends, rest = (slice(size), slice(size, None))

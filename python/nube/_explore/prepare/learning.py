@@ -122,7 +122,7 @@ def _statistics(column: pl.Series) -> np.ndarray:
 def _donors(
     usual: pl.DataFrame, logged: pl.DataFrame, weights: np.ndarray, plan: Plan
 ) -> dict[str, list[float | str | None]]:
-    """Average small groups of alike rows. Each value stands for five rows or more, and is rounded."""
+    """Average small groups of alike rows. Each value stands for five rows or more."""
     rows = some_rows(*usual.shape, most=5_000)
     k = int(np.clip(len(rows) // _ROWS_A_DONOR, 1, _MOST_DONORS))
     kmeans = KMeans(k, refine=False, random_state=plan["random_state"], n_jobs=plan["n_jobs"])
@@ -149,4 +149,7 @@ def _averages(column: pl.Series, groups: np.ndarray, k: int) -> list[float | str
     means = privacy.rounded(
         means, (quartiles[1] - quartiles[0] or _statistics(column)[-1] or 1) / 32
     )
-    return np.where(sizes >= privacy.FEWEST_TOGETHER, means, None).tolist()
+    return [
+        float(x) if n >= privacy.FEWEST_TOGETHER else None
+        for x, n in zip(means, sizes, strict=True)
+    ]

@@ -120,7 +120,9 @@ def checked_xlsx(sheet: bytes, name: str, awaits_calculation: bool) -> bytes:
     Those are errors, whole numbers too long for a float, and formulas with no result. XlsxWriter
     gives every formula the result 0, and asks the spreadsheet to calculate them when it opens.
     """
-    extent, edits, zeros, has_results = Extent(), [], [], False
+    extent, has_results = Extent(), False
+    edits: list[tuple[re.Match[bytes], bytes]] = []
+    zeros = edits.copy()
     for cell in _CELL.finditer(sheet):
         if place := _PLACE.search(cell[2]):
             column = 0
@@ -138,7 +140,7 @@ def checked_xlsx(sheet: bytes, name: str, awaits_calculation: bool) -> bytes:
     extent.check(f"sheet {name!r}")
     if awaits_calculation and not has_results:
         edits = sorted(edits + zeros, key=lambda edit: edit[0].start())
-    pieces, done = [], 0
+    pieces, done = list[bytes](), 0
     for cell, text in edits:
         tag, attributes = cell[1], _TYPE.sub(b"", cell[2])
         value = b"<%bv>%b</%bv>" % (tag, text, tag)

@@ -120,7 +120,7 @@ def _footnotes(body: pl.DataFrame, blank: np.ndarray) -> np.ndarray:
 
 
 def _totals(body: pl.DataFrame, is_data: np.ndarray) -> np.ndarray:
-    """Mark the rows that are labelled as totals and bear it out, as a firm called Total does not."""
+    """Mark the rows that are labelled as totals and bear it out, unlike a firm called Total."""
     labelled, sure = np.zeros((2, body.height), bool)
     for cells in body[:, :_LABEL_COLUMNS]:
         text = _trimmed(cells)

@@ -52,21 +52,23 @@ def _name(variable: Variable, how: Summary) -> str:
 
 
 def _checked(variable: Variable, how: Summary, log: Table) -> pl.Series:
-    name, kind = variable.cells.name, variable.plan.kind
-    is_amount = how in (Summary.SUM, Summary.MEAN)
-    if (is_amount and not variable.is_numeric) or (
-        how is Summary.RECENCY and kind is not Kind.DATES
-    ):
-        where = key_path("log", name, "summaries")
-        raise ValueError(f"the plan's {where} has {how.value!r}, but the column holds {kind.value}")
-    if how is Summary.RECENCY:
-        lost = np.flatnonzero(variable.values.is_null() & as_text(variable.cells).is_not_null())
-        if len(lost) > variable.values.count():
-            raise ValueError(
-                f"cannot tell which day {name} means by {quoted(variable.cells, lost, log.row_numbers, 1)}. "
-                f'Give a plan that has {key_path("log", name, "format")} = "%d/%m/%Y", or the like.'
-            )
-    return variable.values.cast(pl.String) if variable.values.dtype == pl.Enum else variable.values
+    values, kind, where = variable.values, variable.plan.kind, key_path("log", variable.cells.name)
+    is_amount, is_recency = how in (Summary.SUM, Summary.MEAN), how is Summary.RECENCY
+    if (is_amount and not variable.is_numeric) or (is_recency and kind is not Kind.DATES):
+        raise ValueError(
+            f"the plan's {where}.summaries has {how.value!r}, but it holds {kind.value}"
+        )
+    lost = (
+        np.flatnonzero(values.is_null() & as_text(variable.cells).is_not_null())
+        if is_recency
+        else []
+    )
+    if len(lost) > values.count() / 100:
+        raise ValueError(
+            f"cannot tell which day {quoted(variable.cells, np.array(lost), log.row_numbers, 1)} "
+            f'of {variable.name} is. Give a plan that has {where}.format = "%d/%m/%Y", or the like.'
+        )
+    return values.cast(pl.String) if values.dtype == pl.Enum else values
 
 
 def _summary(name: str, how: Summary) -> pl.Expr:

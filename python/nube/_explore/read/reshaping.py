@@ -62,7 +62,7 @@ def transposed(table: Table) -> Table:
     """The first column names the new columns, and the header names the new rows."""
     cells = table.cells
     has_numbers = [
-        column.name not in table.index and parse(column.head(_FIRST_ROWS)).is_number.any()
+        column.name not in table.index and bool(parse(column.head(_FIRST_ROWS)).is_number.any())
         for column in cells
     ]
     # Columns of words before the first sample say what each row measures.

@@ -43,7 +43,8 @@ class Sheet:
 
 class Workbook:
     def __init__(self, path: Path) -> None:
-        self._path, self._ods_merges = path, None
+        self._path = path
+        self._ods_merges: dict[str, list[Merge]] | None = None
         with self._reading():
             if is_zipfile(path):
                 self._check_archive()

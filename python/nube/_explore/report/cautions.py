@@ -6,6 +6,7 @@ from ..._base.wording import count, listing, percent, quantity
 from ..fit.clusters import Level
 from ..options import option
 from ..pipeline import Analysis
+from ..plan import ON_REQUEST, Role
 from ..prepare.coding import numbers_of
 from ..prepare.steps import with_logarithms
 from ..prepare.unusual import strangest_columns
@@ -13,7 +14,6 @@ from ..read.cells import present
 from .cards import called
 from .grid import Cell, Grid
 
-_LEAST_COLUMNS = 0.5
 _LEAST_ROWS = 2 / 3
 _LOPSIDED = 0.9
 _MOST_UNUSUAL = 50
@@ -87,13 +87,15 @@ def _far(analysis: Analysis, with_rows: bool) -> str | None:
 
 
 def _few_columns(analysis: Analysis) -> str | None:
+    """Count the categories, and the columns with many gaps, that nube itself has left out."""
     used = analysis.model.columns
     lost = [
-        x.name
-        for x in analysis.variables
-        if x.plan.is_described and not x.plan.role.shapes and "role" not in x.plan.given
+        each.name
+        for each in analysis.variables
+        if each.plan.role is Role.DESCRIBE and each.plan.reasons["role"] != ON_REQUEST
+        if not each.is_numeric or 2 * each.values.null_count() > len(each.values)
     ]
-    if len(used) >= _LEAST_COLUMNS * (len(used) + len(lost)) or len(lost) < 3:
+    if len(used) >= len(lost):
         return None
     return (
         f"The clusters rest on a small part of the table: {listing(used, 4)}, and not on "
@@ -103,8 +105,7 @@ def _few_columns(analysis: Analysis) -> str | None:
 
 
 def _few_rows(analysis: Analysis) -> str | None:
-    used, within = analysis.prepared.observed.height, analysis.plan.within
-    rows = within[-1].rows if within else len(analysis.prepared.used)
+    used, rows = analysis.prepared.observed.height, analysis.rows_in_view
     if used >= _LEAST_ROWS * rows:
         return None
     return (

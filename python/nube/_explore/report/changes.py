@@ -5,7 +5,7 @@ import textwrap
 import numpy as np
 import polars as pl
 
-from ..._base.wording import abridged, count, listing, percent
+from ..._base.wording import abridged, count, listing
 from ..._clusters.describe.naming import figures
 from ..comparison import Change, Comparison, Shift
 from .grid import Cell, Grid
@@ -44,12 +44,12 @@ class Changes:
     def turnover(self) -> str | None:
         if self.members is None:
             return None
-        old, new = self.members["old"], self.members["new"]
-        both, moved = ((old > 0) & (new > 0)).sum(), ((old > 0) & (new > 0) & (old != new)).sum()
+        old, new = self.members["old"].to_numpy(), self.members["new"].to_numpy()
+        in_both = (old > 0) & (new > 0)
         return (
-            f"Of the {both:,} that both tables place, {moved:,} changed cluster"
-            f"{f' ({percent(moved / both)})' if both else ''}. {((old == 0) & (new > 0)).sum():,} "
-            f"came, and {((old > 0) & (new == 0)).sum():,} went."
+            f"Of the {in_both.sum():,} that both tables place, {(old != new)[in_both].sum():,} "
+            f"changed cluster. {(new[~in_both] > 0).sum():,} came, and "
+            f"{(old[~in_both] > 0).sum():,} went."
         )
 
     def _moves(self) -> list[tuple[str, list[str]]]:
@@ -116,9 +116,10 @@ class Changes:
 
 def _movement(change: Change) -> str:
     old, new = (f"{share:.1%}" for share in change.shares)
-    if old == new:
-        return f"stayed at {new} of the rows"
-    return f"{'grew' if change.shares[1] > change.shares[0] else 'shrank'} from {old} to {new} of the rows"
+    way = "grew" if change.shares[1] > change.shares[0] else "shrank"
+    return (
+        f"stayed at {new} of the rows" if old == new else f"{way} from {old} to {new} of the rows"
+    )
 
 
 def _title(shift: Shift) -> str:

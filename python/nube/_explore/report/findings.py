@@ -1,6 +1,6 @@
 """The result in plain words."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import polars as pl
 
@@ -9,7 +9,7 @@ from ..._clusters.choose_k.choice import STABLE
 from ..fit.profiles import Profile
 from ..options import option
 from ..pipeline import Analysis
-from ..plan import Kind, Role, Transform
+from ..plan import Kind, Role
 from ..policy.levels import why
 from ..read.cells import as_text
 from .cards import cards_of
@@ -33,44 +33,39 @@ class Findings:
     def __init__(self, analysis: Analysis, profile: Profile, scores: Mapping[str, float]) -> None:
         self.profile, self.scores, self.cards = profile, scores, cards_of(analysis, profile)
         choice, k = analysis.space.choice, profile.k
-        rows = count(analysis.prepared.observed.height, "row")
-        if analysis.plan.within:
-            rows = f"The {rows} of “{analysis.plan.within[-1].name}”"
         stability = choice.cuts[k].stability if k in choice.cuts else None
-        is_steady = stability is not None and stability >= STABLE
-        trust = (
-            "They are steady enough to use as segments."
-            if is_steady
-            else "Take them as a rough guide."
-        )
-        separation = None
-        if choice.has_clusters and k in choice.levels:
-            self.headline, silhouette = (
-                f"{rows} fall into {k} clusters",
-                scores.get("silhouette", 1),
-            )
-            words = next(words for least, words in _SEPARATION if silhouette >= least)
-            self.gist = f"The clusters {words}." + f" {trust}" * (not is_steady)
-            separation = f"The clusters {words} (silhouette {silhouette:.2f}, where 1 is best)."
-        elif choice.has_clusters:
-            self.headline = f"{rows}, divided into {k} clusters"
-            own = " or ".join(map(str, choice.levels))
-            self.gist = f"The rows part most naturally into {own} groups, so these {k} split or join some. {trust}"
-        else:
-            self.headline = f"{rows} form one crowd, cut here into {k} clusters"
-            self.gist = f"No clear gaps lie between the clusters, so a row near a border could go either way. {trust}"
+        self.headline, self.gist = _verdict(analysis, k, scores, (stability or 0) >= STABLE)
         sentences = (
             _inside(analysis),
             _basis(analysis, profile),
-            f"Why {k} clusters? {why(k, analysis.own_k, analysis.space)}",
+            f"Why {k} clusters? {why(k, analysis.own_k, choice)}",
             _stability(stability),
-            separation,
             _agreement(analysis.truth, scores),
             _components(analysis),
             *_treatments(analysis),
             _privacy(analysis),
         )
         self.sentences = [sentence for sentence in sentences if sentence]
+
+
+def _verdict(
+    analysis: Analysis, k: int, scores: Mapping[str, float], is_steady: bool
+) -> tuple[str, str]:
+    """Return the headline, and how far to trust the clusters in words that need no statistics."""
+    choice, rows = analysis.space.choice, count(analysis.prepared.observed.height, "row")
+    if analysis.plan.within:
+        rows = f"The {rows} of “{analysis.plan.within[-1].name}”"
+    trust = "They are steady enough to use as segments."
+    if not is_steady:
+        trust = "Take them as a rough guide."
+    if not choice.has_clusters:
+        gist = "No clear gaps lie between them, so a row near a border could go either way."
+        return f"{rows} form one crowd, cut here into {k} clusters", f"{gist} {trust}"
+    if k not in choice.levels:
+        gist = f"The rows part most naturally into {choice.k} groups, which these split or join."
+        return f"{rows}, divided into {k} clusters", f"{gist} {trust}"
+    words = next(words for least, words in _SEPARATION if scores.get("silhouette", 1) >= least)
+    return f"{rows} fall into {k} clusters", f"The clusters {words}. {trust}"
 
 
 def _inside(analysis: Analysis) -> str | None:
@@ -118,39 +113,23 @@ def _components(analysis: Analysis) -> str | None:
     return f"Two principal components carry {percent(shares[:2].sum())} of the variation."
 
 
-def _treatments(analysis: Analysis) -> list[str]:
-    plan, prepared = analysis.plan, analysis.prepared
-    shaping = {name: column for name, column in plan.columns.items() if column.role.shapes}
-    kinds = {
-        "These are categories, and shape the clusters as the numbers do: {}.": [
-            *(analysis.model.categories or ())
-        ],
-        "These were compared by their logarithms, but keep their own units in the profiles: {}.": [
-            name for name, column in shaping.items() if column.transform is Transform.LOG
-        ],
-        "These count for less, so that no fact counts twice: {}.": [
-            name for name, column in shaping.items() if column.weight < 1
-        ],
-        "These describe the clusters without shaping them: {}. plan.toml says why.": [
-            x.name
-            for x in analysis.variables
-            if x.plan.is_described and x.name not in {*prepared.steps.columns}
-        ],
-    }
-    if prepared.steps.categories and not len(prepared.steps.fills):
-        kinds.pop(next(iter(kinds)))
-    sentences = [text.format(listing(names, 4)) for text, names in kinds.items() if names]
+def _treatments(analysis: Analysis) -> Iterator[str]:
+    plan, prepared, used = analysis.plan, analysis.prepared, {*analysis.model.columns}
+    if analysis.model.categories and len(analysis.model.fills):
+        names = listing([*analysis.model.categories], 4)
+        yield f"These categories shape the clusters, as the numbers do: {names}."
+    if names := listing([*(analysis.model.logarithms or ())], 4):
+        yield f"These were compared by their logarithms, though profiles keep their units: {names}."
+    lighter = [name for name, x in plan.columns.items() if x.role.shapes and x.weight < 1]
+    if lighter:
+        yield f"These count for less, so that no fact counts twice: {listing(lighter, 4)}."
+    if others := [x.name for x in analysis.variables if x.plan.is_described and x.name not in used]:
+        yield f"These describe the clusters without shaping them: {listing(others, 4)}."
     if gaps := int(prepared.gaps[prepared.used].sum()):
-        source = (
-            "from similar rows"
-            if plan["fill"] == "similar"
-            else f"with the column's {plan['fill']}"
-        )
-        sentences.append(f"Gaps were filled {source}: {gaps:,} in all.")
-    among = plan.within[-1].rows if plan.within else len(prepared.used)
-    if lost := among - prepared.observed.height:
-        sentences.append(f"Too many gaps kept {count(lost, 'row')} out of the clusters.")
-    return sentences
+        source = "from similar rows" if plan["fill"] == "similar" else f"with the {plan['fill']}"
+        yield f"Gaps were filled {source}: {gaps:,} in all."
+    if lost := analysis.rows_in_view - prepared.observed.height:
+        yield f"Too many gaps kept {count(lost, 'row')} out of the clusters."
 
 
 def _privacy(analysis: Analysis) -> str:
@@ -159,37 +138,24 @@ def _privacy(analysis: Analysis) -> str:
         return ""
     if analysis.row_names:
         parts.append(f"The rows are named by {analysis.row_names.name} ({option('names')}).")
-    withheld = [
-        name for name, x in plan.columns.items() if not x.is_held and x.role is not Role.EXCLUDE
-    ]
-    if withheld:
-        parts.append(
-            f"Kept out of the report: {listing(withheld)} ({option('show')} adds a column)."
-        )
-    labels = [name for name in withheld if plan.columns[name].kind is Kind.LABELS]
+    listed = {name: x for name, x in plan.columns.items() if x.role is not Role.EXCLUDE}
+    if withheld := [name for name, column in listed.items() if not column.is_held]:
+        parts.append(f"Kept out of the report: {listing(withheld)} ({option('show')} adds one).")
     if not analysis.row_names and plan["names"] is None:
-        suited = (
-            name
+        labels = [name for name in withheld if listed[name].kind is Kind.LABELS]
+        firsts = (
+            as_text(analysis.table.cells[name].head(10_000))
             for name in labels
-            if _tells_apart(analysis.table.cells.get_column(name, default=None))
+            if not listed[name].length
         )
-        if ranked := sorted(
-            suited,
-            key=lambda name: (
-                analysis.table.cells[name]
-                .head(9)
-                .cast(pl.String, strict=False)
-                .str.contains(r"^[\d.]+$")
-                .all()
-            ),
+        # Words make better names than numbers do.
+        if suited := sorted(
+            filter(_tells_apart, firsts), key=lambda x: not x.str.contains(r"\p{L}").any()
         ):
-            parts.append(f"To name the rows in it, pass {option('names', ranked[0])}.")
+            parts.append(f"To name the rows in it, pass {option('names', suited[0].name)}.")
     return " ".join(parts)
 
 
-def _tells_apart(cells: pl.Series | None) -> bool:
-    if cells is None or cells.dtype.is_float() or cells.dtype == pl.Struct:
-        return False
-    text = as_text(cells.head(10_000))
+def _tells_apart(text: pl.Series) -> bool:
     is_short = (text.str.len_chars() <= _LONGEST_ROW_NAME).all()
     return is_short and text.drop_nulls().n_unique() >= 0.9 * len(text)

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from ..._base.wording import abridged_apart, count, excerpt, listing, quantity, row_listing
+from ..._clusters.choose_k.choice import STABLE
 from ..._clusters.describe import naming
 from ...metrics._evaluate import LOWER_IS_BETTER, show_score
 from .. import privacy
@@ -137,12 +138,9 @@ def sweep(analysis: Analysis) -> Grid:
     ]
     headings = ["k", "Silhouette", "Calinski-Harabasz", "Davies-Bouldin", "Stability", "Error"]
     caption = "These come from trial fits, and may differ a little from the scores below."
-    return Grid(
-        headings,
-        rows,
-        caption,
-        marked=np.flatnonzero(np.isin(choice.table["k"], choice.levels)).tolist(),
-    )
+    is_steady = choice.table["stability"] >= STABLE
+    marked = np.isin(choice.table["k"], choice.levels) if choice.has_clusters else is_steady
+    return Grid(headings, rows, caption, marked=np.flatnonzero(marked).tolist())
 
 
 def columns(analysis: Analysis) -> Grid:
