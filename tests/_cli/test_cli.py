@@ -1,5 +1,3 @@
-import dataclasses
-import inspect
 import io
 import json
 import subprocess
@@ -12,8 +10,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import nube
-from nube._cli import commands, main
-from nube._explore.options import Options
+from nube._cli import main
+from nube._explore.options import OPTIONS
 
 PENGUINS = Path(__file__).parents[2] / "examples" / "penguins.csv"
 
@@ -31,16 +29,16 @@ def run(capsys, tmp_path, monkeypatch):
     return lambda *arguments: (main(list(map(str, arguments))), *capsys.readouterr())
 
 
-def test_explore_writes_four_files(results):
+def test_explore_writes_five_files(results):
     names = {path.name for path in results.iterdir()}
-    assert names == {"report.html", "rows.csv", "scores.json", "model.nube"}
+    assert names == {"report.html", "rows.csv", "scores.json", "model.nube", "plan.toml"}
 
 
 def test_flags_reach_the_analysis(run):
     flags = ["--k", 4, "--no-tsne", "--exclude", "bill_depth_mm", "--include", "year", "--seed", 3]
     status, out, err = run("explore", PENGUINS, *flags)
     assert (status, err) == (0, "")
-    assert out.startswith("342 rows, divided into 4 clusters")
+    assert out.startswith("342 rows") and "4 clusters" in out
     same = nube.explore(PENGUINS, k=4, exclude="bill_depth_mm", include="year", random_state=3)
     assert json.loads(Path("results/scores.json").read_text()).items() >= same.scores.items()
 
@@ -61,13 +59,68 @@ def test_messages_name_flags_here_and_keywords_in_python(run):
         nube.explore(PENGUINS, k=999)
 
 
-def test_every_option_is_a_documented_flag_with_the_same_default():
-    flags = inspect.signature(commands.explore).parameters
-    manual = (PENGUINS.parents[1] / "docs" / "command-line.md").read_text(encoding="utf-8")
-    for field in dataclasses.fields(Options):
-        assert flags[field.name].default == (None if field.default == () else field.default)
-        name = field.name.replace("_", "-")
-        assert f"--{name}" in manual or f"--no-{name}" in manual
+def test_every_option_is_a_flag_and_a_keyword_that_the_manual_has(run, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    manual = "".join(
+        path.read_text("utf-8") for path in (PENGUINS.parents[1] / "docs").glob("*.md")
+    )
+    shown = run("explore", "--help")[1]
+    for name in OPTIONS:
+        flag = name.replace("_", "-")
+        assert f"--{flag}" in shown and f"\n    {name}" in nube.explore.__doc__
+        assert f"--{flag}" in manual or f"--no-{flag}" in manual
+
+
+def test_a_flag_overrides_the_plan_and_one_that_is_not_passed_does_not(run):
+    Path("mine.toml").write_text(
+        "[clusters]\nk = 4\n[analysis]\ntsne = false\n[sharing]\nrows = false"
+    )
+    assert run("explore", PENGUINS, "--plan", "mine.toml", "--k", 2)[0] == 0
+    rows = pd.read_csv("results/rows.csv")
+    assert rows["cluster"].max() == 2 and "tsne_x" not in rows
+
+
+@pytest.mark.parametrize(
+    ("name", "read"), [("a.xlsx", pd.read_excel), ("a.parquet", pd.read_parquet)]
+)
+def test_apply_writes_the_format_that_the_name_says(run, results, name, read):
+    for _ in range(2):  # It knows its own file again.
+        assert run("apply", results / "model.nube", PENGUINS, "--out", name)[0] == 0
+    rows, fitted = read(name), pd.read_csv(results / "rows.csv")
+    assert_allclose(
+        rows[["body_mass_g", "cluster", "PC1"]], fitted[["body_mass_g", "cluster", "PC1"]]
+    )
+
+
+def test_compare_tells_how_shares_and_profiles_moved_and_who_did(run, results):
+    old = pd.read_csv(results / "rows.csv").dropna(subset="cluster").iloc[:, :9]
+    old["ring"] = [f"<b>{row}" for row in range(len(old))]
+    new = old[(old["cluster"] != 1) | (old.index % 2 == 0)].copy()
+    new.loc[new["species"] == "Gentoo", "body_mass_g"] += 400
+    mover, model = new.index[0], new[new["species"] == "Gentoo"].iloc[0]
+    new.loc[mover, "bill_length_mm":"body_mass_g"] = model["bill_length_mm":"body_mass_g"]
+    old.to_csv("old.csv", index=False)
+    new.to_csv("new.csv", index=False)
+
+    for _ in range(2):
+        status, out, _ = run(
+            "compare", results / "model.nube", "old.csv", "new.csv", "--names", "ring"
+        )
+        assert status == 0
+    text, placed = " ".join(out.split()), nube.load(results / "model.nube").apply(new)["cluster_2"]
+    assert f"shrank from {(old['cluster'] == 1).mean():.1%} to {(placed == 1).mean():.1%}" in text
+    assert "body_mass_g rose from" in text and "bill_depth_mm rose" not in text
+    assert (
+        f"{(placed != new['cluster']).sum()} changed cluster. 0 came, and {len(old) - len(new)} went"
+        in text
+    )
+    page = Path("comparison.html").read_text("utf-8")
+    assert "&lt;b&gt;0" in page and "<b>0" not in page and "<script" not in page
+
+    Path("comparison.html").write_text("mine")
+    assert run("compare", results / "model.nube", "old.csv", "old.csv")[0] == 1
+    same = run("compare", results / "model.nube", "old.csv", "old.csv", "--overwrite")[1]
+    assert "No cluster's share has clearly changed" in " ".join(same.split())
 
 
 def test_apply_writes_csv_and_warns_of_kilograms(run, results):
@@ -95,6 +148,9 @@ def test_apply_writes_csv_and_warns_of_kilograms(run, results):
         (["apply", PENGUINS, PENGUINS], 1, "not a nube model"),
         (["apply", "pca.nube", PENGUINS], 1, "holds a PCA"),
         (["apply", "model.nube", PENGUINS, "--out", "model.nube"], 1, "replace the input"),
+        (["explore", PENGUINS, "--plan", "nowhere.toml"], 1, "no plan nowhere.toml"),
+        (["apply", "model.nube", PENGUINS, "--out", "rows.xls"], 1, "the formats are"),
+        (["compare", "model.nube", PENGUINS, PENGUINS, "--names", "sex"], 1, "more than once"),
         (["apply", "model.nube", PENGUINS, "--out", "no/rows.csv"], 1, "no folder"),
     ],
 )
@@ -111,7 +167,7 @@ def test_an_error_is_one_line_and_writes_nothing(run, results, arguments, status
 def test_a_foreign_file_is_refused_before_the_work_and_replaced_on_request(run, monkeypatch):
     Path("rows.csv").write_text("mine")
     with monkeypatch.context() as patch:
-        patch.delattr("nube._explore.analyse")
+        patch.delattr("nube._explore.exploration.analyse")
         status, _, err = run("explore", PENGUINS, "--out", ".")
     assert (status, Path("rows.csv").read_text()) == (1, "mine")
     assert "rows.csv" in err and "--overwrite" in err
@@ -143,7 +199,7 @@ def test_an_interrupt_ends_quietly(run, monkeypatch):
     def interrupted(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("nube._explore.analyse", interrupted)
+    monkeypatch.setattr("nube._explore.exploration.analyse", interrupted)
     status, out, err = run("explore", PENGUINS)
     assert (status, out, err.strip()) == (130, "", "")
 

@@ -184,3 +184,22 @@ def test_names_differ_without_their_brackets_and_fit_on_a_card(seed):
     names = [cluster.name for cluster in describe_clusters(table, labels).values()]
     assert len({re.sub(r" \(.*?\)", "", name) for name in names}) == len(names)
     assert not [name for name in names if "…" in name or len(name.split(", part ")[0]) > 72]
+
+
+def test_a_grids_columns_are_called_by_their_items():
+    seen = "Which of the following places have you visited in the past year? Tick all. - "
+    liked = "How much do you like each of the following places, on the whole? - "
+    titles = [f"{seen}Oslo", f"{liked}Oslo", f"{liked}Quito"]
+    labels = np.arange(90) % 3
+    table = pd.DataFrame({title: 1.0 * (labels == j) for j, title in enumerate(titles)})
+    names = [cluster.name.split(", ")[0] for cluster in describe_clusters(table, labels).values()]
+    assert "visited" in names[0] and "like" in names[1] and names[2] == "High Quito"
+
+
+def test_a_name_says_no_fact_twice_and_nothing_of_gaps():
+    labels = np.arange(90) % 3
+    table = pd.DataFrame({"spend": np.where(labels == 0, 0, 5) + np.arange(90) % 7})
+    for column in ("backup", "films"):
+        table[column] = np.where(labels == 0, "offline", "online")
+    table["note"] = np.where((labels == 0) | (np.arange(90) == 1), None, "seen")
+    assert describe_clusters(table, labels)[0].name == "backup: offline, low spend"

@@ -1,12 +1,20 @@
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 from xml.sax.saxutils import escape
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import nube
+from nube._explore.options import OPTIONS, checked
+from nube._explore.plan import Plan
+from nube._explore.plan_file import read_plan
+from nube._explore.policy.columns import plan_columns
+from nube._explore.policy.reading import read_table
+from nube._explore.read.variables import read_variables
 
 
 @pytest.fixture(scope="session")
@@ -64,7 +72,51 @@ def workbook(tmp_path):
 
 @pytest.fixture(scope="session")
 def quickly():
-    return lambda table, **options: nube.explore(table, **{"tsne": False, "n_jobs": 1} | options)
+    """Explore with no map, and try k only up to 4. test_defaults.py has the full sweep."""
+
+    def explore(table, **options):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("nube._clusters.choose_k._ALWAYS_TRIED", 4)
+            patch.setattr("nube._clusters.choose_k._MOST_TRIED", 4)
+            return nube.explore(table, **{"tsne": False, "n_jobs": 1} | options)
+
+    return explore
+
+
+@pytest.fixture(scope="session")
+def planned():
+    """Plan and read a table, and stop there."""
+
+    def read(source, fewest_rows=1, **options):
+        plan = read_plan(options["plan"]) if "plan" in options else Plan()
+        plan.override(checked(options, OPTIONS))
+        table = read_table(
+            pl.DataFrame(source) if isinstance(source, dict) else source, plan, fewest_rows
+        )
+        plan_columns(table, plan)
+        held = {name: column for name, column in plan.columns.items() if column.is_held}
+        variables = read_variables(table, held, plan)
+        return SimpleNamespace(
+            plan=plan,
+            table=table,
+            roles={name: column.role.value for name, column in plan.columns.items()},
+            values={x.name: x.values.to_list() for x in variables if x.plan.role.shapes},
+            variables={x.name: x for x in variables},
+            warnings=[caution.text for caution in table.cautions],
+        )
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def table_of():
+    """Read a table's cells, and stop there."""
+
+    def read(source, **options):
+        (plan := Plan()).override(checked(options, OPTIONS))
+        return read_table(source, plan)
+
+    return read
 
 
 @pytest.fixture
@@ -81,10 +133,3 @@ def groups():
     """Three round groups of 40 rows, in turn."""
     noise = np.random.default_rng(0).normal(size=(120, 3))
     return pd.DataFrame(noise + 8 * np.eye(3)[np.arange(120) % 3], columns=list("abc"))
-
-
-@pytest.fixture(autouse=True)
-def short_sweep(monkeypatch):
-    """Every exploration runs `choose_k`, whose full sweep has its own tests."""
-    monkeypatch.setattr("nube._clusters.choose_k._ALWAYS_TRIED", 4)
-    monkeypatch.setattr("nube._clusters.choose_k._MOST_TRIED", 4)

@@ -39,11 +39,68 @@ def test_columns_are_matched_by_name(explored, birds):
         explored.model.apply(birds.drop(columns="body_mass_g"))
 
 
-def test_gaps_get_the_training_fill(explored, birds, penguins):
-    rows = explored.model.apply(birds.assign(body_mass_g=np.nan))
-    median = pd.read_csv(penguins)["body_mass_g"].median()
-    assert_allclose(rows["PC1"], explored.model.apply(birds.assign(body_mass_g=median))["PC1"])
+def test_a_median_that_was_asked_for_fills_new_gaps_too(quickly, birds, penguins):
+    model, median = (
+        quickly(penguins, fill="median").model,
+        pd.read_csv(penguins)["body_mass_g"].median(),
+    )
+    rows = model.apply(birds.assign(body_mass_g=np.nan))
+    assert_allclose(rows["PC1"], model.apply(birds.assign(body_mass_g=median))["PC1"])
     assert (rows["flag"] == "1 gap filled").all()
+
+
+@pytest.fixture(scope="module")
+def weighed(quickly):
+    """A model whose clusters rest on one column, which was written as `spell` writes it."""
+
+    def fitted(spell, **options):
+        weights = np.resize([20, 50, 80], 60) + np.random.default_rng(0).normal(size=60).round(1)
+        return quickly(pl.DataFrame({"w": [*map(spell, weights)]}), k=3, **options).model
+
+    return fitted
+
+
+@pytest.mark.parametrize(
+    ("spell", "same", "refused"),
+    [
+        ("{} lb".format, ["44 lb", "19.958064 kg", "704 oz", "44"], ["44 cm", "$44"]),
+        ("${}".format, ["$44", "44", "$0.044K"], ["€44", "44 kg"]),
+        ("{}%".format, ["44%", "44", "440‰"], ["0.44"]),
+        (lambda w: f"{w}K" if w > 30 else f"{1000 * w:.0f}", ["44K", "44000", "0.044M"], ["44%"]),
+        ("{}K".format, ["44K", "0.044M"], ["44000"]),
+        (lambda w: f"{int(w)}:30", ["44:30", "0:44:30", "44.5 min", "44m 30s"], ["44 kg"]),
+    ],
+)
+def test_another_unit_is_converted_or_refused(weighed, spell, same, refused):
+    model = weighed(spell)
+    scores = [model.apply(pl.DataFrame({"w": [cell]}))["PC1"][0] for cell in same]
+    assert_allclose(scores, scores[0], rtol=1e-6)
+    assert -1 < scores[0] < 0
+    for cell in refused:
+        with pytest.raises(ValueError, match=r"^w was .* in training"):
+            model.apply(pl.DataFrame({"w": [cell]}))
+
+
+def test_the_decimal_mark_is_the_trainings_unless_the_new_file_shows_another(weighed):
+    model = weighed(lambda w: f"{100 * w:,.0f}", decimal=".")
+    batches = (["5000"], ["5,000"], ["5.000", "4.999,5"])
+    assert len({model.apply(pl.DataFrame({"w": cells}))["PC1"][0] for cells in batches}) == 1
+
+
+def test_a_code_for_a_gap_is_remembered_for_its_own_column_alone(quickly, groups):
+    model = quickly(groups.assign(a=groups["a"].mask(groups.index < 4, -200))).model
+    with pytest.warns(UserWarning, match="b is far outside"):
+        flags = model.apply(pd.DataFrame({"a": [-200, 0], "b": [8, -200], "c": [0, 0]}))["flag"]
+    assert flags.tolist() == ["1 gap filled", "far outside the training data: b"]
+
+
+def test_a_new_file_may_be_laid_out_as_the_training_file_or_plainly(quickly, groups, text_file):
+    table = groups.rename(columns={"a": "größe"}).round(2)
+    names, body = table.to_csv(index=False, sep=";").split("\n", 1)
+    path = text_file(f"Messung\n{names}\ncm;kg;s\n{body}", encoding="cp1252")
+    result = quickly(path, encoding="cp1252")
+    for source in (path, text_file(table.to_csv(index=False), "plain.csv")):
+        assert result.model.apply(source)["PC1"].equals(result.rows["PC1"])
 
 
 def test_kilograms_are_flagged(explored, birds):

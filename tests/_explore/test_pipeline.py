@@ -19,8 +19,9 @@ def blobs(rows=60):
     return pd.DataFrame(noise + 12 * np.eye(3)[np.arange(rows) % 3], columns=["a", "b", "c"])
 
 
-def quickly(table, **options):
-    return nube.explore(table, **{"k": 3, "tsne": False, **options})
+@pytest.fixture
+def quickly(quickly):
+    return lambda table, **options: quickly(table, **{"k": 3, **options})
 
 
 def test_penguins_match_the_same_steps_in_scikit_learn(explored, penguins):
@@ -63,15 +64,17 @@ def test_a_european_file_gives_the_same_written_rows(explored, penguins, text_fi
 def test_k_is_chosen_and_passing_it_repeats_the_result():
     chosen = nube.explore(blobs(), tsne=False)
     assert chosen.findings[0] == "60 rows fall into 3 clusters."
-    assert chosen.rows.equals(quickly(blobs()).rows)
+    assert chosen.rows.equals(nube.explore(blobs(), k=3, tsne=False).rows)
 
 
 def test_one_cloud_is_not_passed_off_as_clusters():
     cloud = np.random.default_rng(0).normal(size=(200, 3))
-    assert "no clear clusters" in nube.explore(cloud, tsne=False).findings[0]
+    assert "one crowd" in nube.explore(cloud, tsne=False).findings[0]
 
 
-def test_a_frame_comes_back_as_its_own_kind_and_is_left_alone():
+def test_a_frame_comes_back_as_its_own_kind_and_is_left_alone(
+    quickly,
+):
     frame = blobs().assign(cluster="old").set_axis([f"r{n // 2}" for n in range(60)])
     before = frame.copy()
     result = quickly(frame)
@@ -82,10 +85,12 @@ def test_a_frame_comes_back_as_its_own_kind_and_is_left_alone():
     assert polars["cluster"].to_list() == result.rows["cluster_2"].tolist()
 
 
-def test_weak_columns_and_rows_go_and_other_gaps_are_filled():
+def test_weak_columns_and_rows_go_and_other_gaps_are_filled(
+    quickly,
+):
     frame = blobs().assign(same=4.5, twice=lambda t: 2 * t["a"], rare=[0.5, 1.5, *[np.nan] * 58])
     frame.loc[5, ["a", "twice"]] = frame.loc[6, ["b", "c"]] = np.nan
-    result = quickly(frame)
+    result = quickly(frame, max_correlation=0.99, fill="median")
     assert result.model.columns == ["a", "b", "c"]
     assert result.rows["flag"].dropna().to_dict() == {5: "1 gap filled", 6: "too many gaps"}
     assert result.measurements["a"][5] == frame["a"].drop(6).median()
@@ -97,24 +102,30 @@ def test_weak_columns_and_rows_go_and_other_gaps_are_filled():
     assert quickly(frame, min_variance=100).model.columns == ["twice"]
 
 
-def test_units_and_origin_do_not_matter():
+def test_units_and_origin_do_not_matter(
+    quickly,
+):
     moved = quickly(blobs() * [1e-200, 1e200, 1] + [0, 0, 1e9])
     assert_array_equal(moved.rows["cluster"], quickly(blobs()).rows["cluster"])
     assert_allclose(moved.model.deviations, blobs().std() * [1e-200, 1e200, 1])
 
 
-def test_unscaled_grams_get_a_warning(penguins):
+def test_unscaled_grams_get_a_warning(quickly, penguins):
     assert "body_mass_g alone has over 99%" in quickly(penguins, scale=False).warnings[0]
 
 
-@pytest.mark.parametrize(("value", "words"), [(-999, "missing='-999'"), (4000, "4,000 in row 8")])
-def test_a_wild_value_gets_a_warning(value, words):
+@pytest.mark.parametrize(
+    ("value", "words"), [(-999, "took -999 for a gap"), (4000, "row 8, where b is 4,000")]
+)
+def test_a_wild_value_gets_a_warning(quickly, value, words):
     frame = blobs()
     frame.loc[7, "b"] = value
     assert words in quickly(frame).warnings[0]
 
 
-def test_rows_of_unknown_class_are_clustered_but_not_compared():
+def test_rows_of_unknown_class_are_clustered_but_not_compared(
+    quickly,
+):
     frame = blobs().assign(kind=[None, "NA", *["none", "x", "y"] * 19, "none"])
     result = quickly(frame, truth="kind")
     assert result.scores["adjusted_rand"] == 1
@@ -123,7 +134,7 @@ def test_rows_of_unknown_class_are_clustered_but_not_compared():
 
 
 @pytest.mark.parametrize(("components", "kept"), [(1, 1), (2.0, 2), (0.9, 2), (None, 3)])
-def test_components_is_a_count_or_a_share(components, kept):
+def test_components_is_a_count_or_a_share(quickly, components, kept):
     assert quickly(blobs(), components=components).model.pca.n_components_ == kept
 
 
@@ -148,16 +159,16 @@ def test_the_smallest_tables_get_all_their_outputs(shape, tmp_path):
         (blobs(), {"max_correlation": 0}, "max_correlation"),
         (blobs().assign(kind=None), {"truth": "kind"}, "empty"),
         (blobs() * 0, {}, "no column is left.*the same"),
-        (pd.DataFrame({"a": list("abcdef")}), {}, r"no column is left.*a \(text\)"),
+        (pd.DataFrame({"a": list("abcdef")}), {}, r"no column is left.*a \(its values"),
         (pd.DataFrame({"a": [0.5, 7.5] * 5}), {}, "only 2 rows differ"),
     ],
 )
-def test_what_cannot_be_done_is_refused_with_its_cause(table, options, message):
+def test_what_cannot_be_done_is_refused_with_its_cause(quickly, table, options, message):
     with pytest.raises(ValueError, match=message):
         quickly(table, **options)
 
 
-def test_a_failed_write_leaves_the_earlier_results_whole(explored, tmp_path, monkeypatch):
+def test_a_failed_write_leaves_the_earlier_results_whole(quickly, explored, tmp_path, monkeypatch):
     explored.write(tmp_path)
     before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
 
@@ -170,12 +181,12 @@ def test_a_failed_write_leaves_the_earlier_results_whole(explored, tmp_path, mon
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
-def test_the_input_is_never_replaced(text_file, tmp_path):
+def test_the_input_is_never_replaced(quickly, text_file, tmp_path):
     with pytest.raises(ValueError, match="replace the input"):
         quickly(text_file(blobs().to_csv(), "rows.csv")).write(tmp_path)
 
 
-def test_progress_shows_only_when_asked_for_and_long(capsys):
+def test_progress_shows_only_when_asked_for_and_long(quickly, capsys):
     quickly(blobs(6000))
     quickly(blobs(), verbose=True)
     assert capsys.readouterr() == ("", "")

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
-from nube._explore.landmarks import find_landmarks
+from nube._explore.fit.landmarks import find_landmarks
 
 PLANE = ["tsne_x", "tsne_y"]
 

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -50,7 +52,7 @@ def test_the_verdict_does_not_depend_on_k(quickly, groups):
     assert quickly(groups, k=7).verdict == "groups"
     asked = quickly(cloud, k=4, scale=False)
     assert asked.verdict == quickly(cloud, scale=False).verdict == "slices"
-    assert "slices of one cloud" in asked.findings[2]
+    assert "one crowd" in asked.findings[0]
     assert "separated" not in str(asked)
 
 
@@ -64,5 +66,6 @@ def test_one_far_row_does_not_make_the_columns_pass_for_copies(quickly, groups):
     table = groups.assign(twin=2 * groups["a"])
     table.loc[7] = 1e5
     result = quickly(table, k=3)
-    assert result.model.columns == ["a", "b", "c"]
+    assert re.findall(r"weight = ([\d.]+)", result.plan) == ["0.5", "1.0", "1.0", "0.5"]
     assert np.flatnonzero(result.unusual).tolist() == [7]
+    assert quickly(table, k=3, max_correlation=0.99).model.columns == ["a", "b", "c"]

@@ -47,7 +47,7 @@ def held(result):
 
 def everything_but_rows(result):
     model = pickle.dumps(result.model).decode("latin-1")
-    return f"{without_code(page_of(result))}{result}{result.clusters}{model}".lower()
+    return f"{without_code(page_of(result))}{result}{result.clusters}{result.plan}{model}".lower()
 
 
 @pytest.mark.parametrize("categories", ["auto", "all"])
@@ -123,4 +123,4 @@ def test_a_page_without_rows_has_none(quickly, groups, keep_unusual):
     assert not re.search(r"secret|\b777\b|\b[Rr]ows? \d|Typical", text)
     assert ("Too few rows to describe" in text) == keep_unusual
     assert result.clusters[1].sentence in html.unescape(text)
-    assert "777 in row 5" in result.warnings[0]
+    assert keep_unusual or "(row 5), where b is 777" in result.warnings[-1]

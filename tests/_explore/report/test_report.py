@@ -1,15 +1,15 @@
 import html
 import re
+import shlex
 import xml.etree.ElementTree as ElementTree
 from base64 import b64decode
 
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
-from sklearn.metrics import adjusted_rand_score
 
 import nube
+from nube._cli import main
 
 
 def section(result, name):
@@ -36,22 +36,19 @@ def test_everything_dropped_or_filled_is_on_record(penguins, text_file):
     path = text_file(penguins.read_text().replace("39.5,17.4", "broken,17.4"))
     result = nube.explore(path, k=2, tsne=False)
     data = section(result, "data")
-    assert table_rows(data)["year"] == ["Left out", "a year"]
-    assert table_rows(data)["bill_length_mm"][1] == "filled with its median, 44.5, in row 3"
+    assert table_rows(data)["year"] == ["describe", "It says in which year a row was observed."]
+    assert table_rows(data)["bill_length_mm"][1].endswith("It has a gap in row 3.")
     assert "Left out rows 5 and 273" in data
     assert "'broken' in row 3" in html.unescape(section(result, "findings"))
 
 
-@pytest.mark.parametrize("options", [{"k": 3}, {"exclude": "body_mass_g", "components": 0.9}])
-def test_the_python_in_the_report_reproduces_it(penguins, text_file, monkeypatch, options):
+def test_the_command_in_the_report_repeats_it(penguins, text_file, tmp_path, monkeypatch):
     path = text_file(penguins.read_text(), "it's.csv")
-    monkeypatch.chdir(path.parent)
-    result, names = nube.explore(path, random_state=7, **options), {}
-    exec(html.unescape(section(result, "python")), names)
-    rows = result.rows.drop_nulls("cluster")
-    assert names["result"].rows.equals(result.rows)
-    assert adjusted_rand_score(names["labels"], rows["cluster"]) == 1
-    assert_array_equal(names["positions"], rows["tsne_x", "tsne_y"])
+    result = nube.explore(path, random_state=7, exclude="body_mass_g", components=0.9)
+    result.write(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    assert main([*shlex.split(html.unescape(section(result, "command")))[1:], "-q"]) == 0
+    assert (tmp_path / "results/rows.csv").read_bytes() == (tmp_path / "rows.csv").read_bytes()
 
 
 @pytest.mark.filterwarnings("error")

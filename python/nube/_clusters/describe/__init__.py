@@ -23,7 +23,7 @@ from ...metrics._labels import encode
 from . import contrasts, naming
 from .description import ClusterDescription, Descriptions, Trait
 
-_SIGNIFICANT = 0.05
+SIGNIFICANT = 0.05
 _Mask = NDArray[np.bool_]
 # Each field of a trait, with a row for each column or category and a column for each cluster.
 _Figures = dict[str, NDArray[Any]]
@@ -166,7 +166,7 @@ def _figures(
 
 
 def _traits(figures: _Figures, cluster: int) -> list[Trait]:
-    kept = np.flatnonzero(figures["p_value"][:, cluster] < _SIGNIFICANT)
+    kept = np.flatnonzero(figures["p_value"][:, cluster] < SIGNIFICANT)
     kept = kept[np.argsort(-abs(figures["rank_effect"][kept, cluster]).round(12), kind="stable")]
     rows = zip(*(values[kept, cluster].tolist() for values in figures.values()), strict=True)
     return [Trait(*row) for row in rows]

@@ -2,29 +2,28 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
-from itertools import accumulate, chain, groupby
+from collections.abc import Hashable, Iterable
+from itertools import chain, groupby
 
 from ..._base.wording import listing, percent, quantity
 from .description import Trait
+from .labels import condensed
 
-_NOTABLE = 0.3  # In standard deviations of the ranks.
-_NOTABLE_SUPPLEMENTARY = 0.15
-_IN_A_NAME = 2
-_IN_A_SENTENCE = 4
-_SUPPLEMENTARY_IN_A_SENTENCE = 3
+NOTABLE = 0.3  # In standard deviations of the ranks.
+NOTABLE_SUPPLEMENTARY = 0.15
+IN_A_NAME = 2
+IN_A_SENTENCE = 4
+SUPPLEMENTARY_IN_A_SENTENCE = 3
 _SWEEPING_SHARE = 0.4  # Of the columns.
 _SWEEPING_ALIKE = 0.8  # Of the cluster's notable traits.
-_NEARLY_ALL = 0.8
+NEARLY_ALL = 0.8
 _FEWEST_FOR_SWEEPING = 5
-_LONGEST_LABEL, _LONGEST_NAME = 48, 72
+_LONGEST_NAME = 72
+_FEWEST_QUOTED = 5  # A label of this many words would run into the words around it.
 MISSING = "(missing)"
 NO_AND_YES = ("no", "yes")
 _YES = {"y", "yes", "true", "oui", "ja", "si", "sí"}
 _NO = {"n", "no", "false", "non", "nein"}
-_BREAKS = re.compile(r"[\s_?]+|(?<=[a-z])(?:\.|(?=[A-Z]))")  # Between words, as names are typed.
-# Without its numbers and negations, a label would say something else.
-_VITAL = re.compile(r"\d|n['’]t$|^(no|non|not|never|without|nicht|pas|sin)$", re.IGNORECASE)
 
 
 class Wording:
@@ -32,8 +31,12 @@ class Wording:
 
     def __init__(self, categories: dict[str, list[str]], n_clustered: int) -> None:
         self.n_clustered = n_clustered
-        self.columns = _condensed(categories)
-        self.categories = {column: _condensed(each) for column, each in categories.items()}
+        self.labels = condensed(categories)
+        self.columns = {
+            column: f"“{label}”" if len(label.split()) >= _FEWEST_QUOTED else label
+            for column, label in self.labels.items()
+        }
+        self.categories = {column: condensed(each) for column, each in categories.items()}
         # Only columns with nothing but yes and no are switches. In others, "N" may mean north.
         answers = {*_YES, *_NO, MISSING}
         self.switches = {c for c, each in categories.items() if {*map(str.lower, each)} <= answers}
@@ -48,13 +51,16 @@ class Wording:
             self._name(each, height in ends) if each else between
             for each, height in zip(traits, heights, strict=True)
         ]
-        for group in _namesakes(names):
+        # "Low age and pay" says what "Low pay and age" does.
+        leads = [each[:IN_A_NAME] for each in traits]
+        for group in _alike(map(_gist, names, leads)):
             holders = Counter(_meaning(trait) for j in group for trait in traits[j])
             for j in group:
                 if own := [trait for trait in traits[j] if holders[_meaning(trait)] < len(group)]:
-                    names[j] = self._name([*dict.fromkeys([own[0], traits[j][0]])])
-        for j in chain(*_namesakes(names)):
-            measured = [self._measured(trait) for trait in traits[j][:_IN_A_NAME]]
+                    leads[j] = [*dict.fromkeys([own[0], traits[j][0]])]
+                    names[j] = self._name(leads[j])
+        for j in {*chain(*_alike(map(_gist, names, leads)), *_namesakes(names))}:
+            measured = [self._measured(trait) for trait in traits[j][:IN_A_NAME]]
             names[j] = _fitting(", ".join(measured), *measured, names[j])
         for group in _namesakes(names):
             for number, j in enumerate(group, 1):
@@ -62,27 +68,27 @@ class Wording:
         return names
 
     def sentence(self, traits: list[Trait], share: float) -> str:
-        main = self._with_figures(_notable(traits, share)[:_IN_A_SENTENCE])
+        main = self._with_figures(_notable(traits, share)[:IN_A_SENTENCE])
         text = f"Has {main}." if main else "Nothing sets it far apart."
-        if not main and (slight := self._with_figures(_leading(traits, 0)[:_IN_A_NAME])):
+        if not main and (slight := self._with_figures(_leading(traits, 0)[:IN_A_NAME])):
             text += f" It leans to {slight}."
-        news = [trait for trait in traits if trait.category is None or trait.overall < _NEARLY_ALL]
-        others = _leading(news, _NOTABLE_SUPPLEMENTARY, True)[:_SUPPLEMENTARY_IN_A_SENTENCE]
+        news = [trait for trait in traits if trait.category is None or trait.overall < NEARLY_ALL]
+        others = _leading(news, NOTABLE_SUPPLEMENTARY, True)[:SUPPLEMENTARY_IN_A_SENTENCE]
         if others:
             text += f" Among the columns left out: {self._with_figures(others)}."
         return text
 
     def _name(self, traits: list[Trait], is_extreme: bool = False) -> str:
         way = _direction(traits[0])
-        runs = groupby(traits[:_IN_A_NAME], _direction)
+        runs = groupby(traits[:IN_A_NAME], _direction)
         names = [", ".join(self._phrase(*run) for _, run in runs), self._phrase(traits[0])]
         alike = [self.columns[trait.column] for trait in traits if _direction(trait) == way]
         least = _SWEEPING_SHARE * self.n_clustered, _SWEEPING_ALIKE * len(traits)
         if is_extreme and way and len(alike) >= max(_FEWEST_FOR_SWEEPING, *least):
-            names = [f"{way} overall, most of all {listing(alike[:n])}" for n in (_IN_A_NAME, 1)]
+            names = [f"{way} overall, most of all {listing(alike[:n])}" for n in (IN_A_NAME, 1)]
         # A name that starts with a column or a category is not capitalised.
         name = _fitting(*names)
-        return name[0].upper() + name[1:] if way else name
+        return name[0].upper() + name[1:] if way or name.startswith("no ") else name
 
     def _middling(self, clusters: list[list[Trait]]) -> str:
         """A cluster with no trait of its own lies between the others, in what sets them apart."""
@@ -96,11 +102,11 @@ class Wording:
         """Return "high income and age", or "region: north, no car", for traits of one direction."""
         if way := _direction(traits[0]):
             return f"{way} {listing([self.columns[trait.column] for trait in traits])}"
-        return ", ".join(self._category(trait.column, str(trait.category)) for trait in traits)
+        return ", ".join(self.category(trait.column, str(trait.category)) for trait in traits)
 
-    def _category(self, column: str, category: str) -> str:
+    def category(self, column: str, category: str) -> str:
         title, answer = self.columns[column], self.categories[column][category]
-        if column in self.switches and category != MISSING:
+        if column in self.switches and category != MISSING and title == self.labels[column]:
             return f"no {title}" if is_no(category) else title
         # Many surveys repeat the question in the answer.
         says_it_all = len(title) > 2 and _letters(title) in _letters(answer)
@@ -131,22 +137,29 @@ def figures(values: Iterable[float], overall: float, spread: float, category: ob
 def _leading(traits: list[Trait], least: float, supplementary: bool = False) -> list[Trait]:
     """Return the traits worth a word, strongest first, with one for each column at most."""
     chosen: dict[str, Trait] = {}
+    facts = set()
     for trait in traits:
         # Keep a category only if it is over-represented, and a number only if its mean and its
         # mean rank differ from the table's in the same direction.
         agrees = trait.rank_effect * (trait.effect_size if trait.category is None else 1) > 0
-        if agrees and trait.supplementary == supplementary and abs(trait.rank_effect) >= least:
-            chosen.setdefault(trait.column, trait)
+        # Categories with the very same shares repeat one fact, as "no internet service" may.
+        fact = trait.column if trait.category is None else (trait.value, trait.overall)
+        is_new = trait.column not in chosen and fact not in facts
+        is_strong = agrees and abs(trait.rank_effect) >= least
+        if is_new and is_strong and trait.supplementary == supplementary:
+            chosen[trait.column] = trait
+            facts.add(fact)
     return list(chosen.values())
 
 
 def _notable(traits: list[Trait], share: float) -> list[Trait]:
     """A large cluster draws the overall mean to itself, so it may be judged against the rest."""
-    return _leading(traits, _NOTABLE) or _leading(traits, _NOTABLE * (1 - share))
+    return _leading(traits, NOTABLE) or _leading(traits, NOTABLE * (1 - share))
 
 
 def _defining(traits: list[Trait]) -> list[Trait]:
-    """Leave out the categories that most of the cluster lacks, if anything else is left."""
+    """Leave out gaps, and categories that most of the cluster lacks, if anything else is left."""
+    traits = [trait for trait in traits if trait.category != MISSING] or traits
     return [trait for trait in traits if trait.category is None or trait.value >= 0.5] or traits
 
 
@@ -157,31 +170,22 @@ def _fitting(*names: str) -> str:
 
 def _namesakes(names: list[str]) -> list[list[int]]:
     """Return the groups of clusters whose names differ at most in case or within brackets."""
+    return _alike(re.sub(r" \(.*?\)", "", name).casefold() for name in names)
+
+
+def _gist(name: str, traits: list[Trait]) -> Hashable:
+    return " overall, " in name, frozenset(map(_meaning, traits))
+
+
+def _alike(keys: Iterable[Hashable]) -> list[list[int]]:
     groups = defaultdict(list)
-    for j, name in enumerate(names):
-        groups[re.sub(r" \(.*?\)", "", name).casefold()].append(j)
+    for j, key in enumerate(keys):
+        groups[key].append(j)
     return [group for group in groups.values() if len(group) > 1]
 
 
 def _meaning(trait: Trait) -> tuple[str, str | None]:
     return trait.column, _direction(trait) or trait.category
-
-
-def _condensed(labels: Collection[str]) -> dict[str, str]:
-    """Shorten each long label to its longest words, unless it would read as another."""
-    long = (label for label in labels if len(label) > _LONGEST_LABEL)
-    words = {label: [*dict.fromkeys(filter(None, _BREAKS.split(label)))] for label in long}
-    uses = Counter(word for each in words.values() for word in each)
-    stock = {word for word, times in uses.items() if times > max(len(words) / 2, 1)}
-    short = {label: label for label in labels}
-    for label, each in words.items():
-        ranking = sorted(
-            each, key=lambda word: (not _VITAL.search(word), word in stock, -len(word))
-        )
-        fitting = sum(end <= _LONGEST_LABEL for end in accumulate(len(w) + 1 for w in ranking))
-        short[label] = " ".join(sorted(ranking[: max(fitting, 1)], key=each.index)) or label
-    taken = Counter(short.values())
-    return {label: text if taken[text] == 1 else label for label, text in short.items()}
 
 
 def _direction(trait: Trait) -> str | None:

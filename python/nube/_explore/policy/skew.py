@@ -8,7 +8,7 @@ from .look import Look
 
 _FEWEST_VALUES = 20
 _TRIMMED = 0.01
-_LEAST_AMOUNTS = 0.95  # The share of the values that must not be negative.
+_LEAST_AMOUNTS = 0.85  # The share of the values that must not be negative.
 _LEAST_SKEW = 1.0
 _MOST_LEFT = 0.7  # Of the skewness, after the logarithm.
 _LEAST_TAIL = 4.0  # The largest amounts over the median.

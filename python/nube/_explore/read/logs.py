@@ -21,7 +21,7 @@ def summed_up(log: Table, plan: Plan) -> Table:
     wanted = {name: column for name, column in plan.log.items() if column.summaries}
     variables = read_variables(log, wanted, plan)
     made = [(variable, how) for variable in variables for how in variable.plan.summaries]
-    names = unique_names([key, "rows", *(_name(*each) for each in made)])
+    names = unique_names([key, "count of rows", *(_name(*each) for each in made)])
     columns = {name: _checked(*each, log) for name, each in zip(names[2:], made, strict=True)}
     figures = (_summary(name, how) for name, (_, how) in zip(names[2:], made, strict=True))
     rows = (
@@ -45,10 +45,9 @@ def summed_up(log: Table, plan: Plan) -> Table:
 
 
 def _name(variable: Variable, how: Summary) -> str:
-    if how is Summary.RECENCY:
-        return f"days since last {variable.name}"
-    is_alone = how in (Summary.MEAN, Summary.COMMONEST) and len(variable.plan.summaries) == 1
-    return variable.name if is_alone else f"{variable.name} ({how.value})"
+    if how in (Summary.MEAN, Summary.COMMONEST) and len(variable.plan.summaries) == 1:
+        return variable.name
+    return f"{how.value}{' of' if how is Summary.SUM else ''} {variable.name}"
 
 
 def _checked(variable: Variable, how: Summary, log: Table) -> pl.Series:

@@ -81,9 +81,9 @@ def _lead(name: str, outcome: Outcome) -> tuple[str, str, str]:
         title = name if says_yes else f"{name}: {excerpt(category)}"
         texts = [f"{x:.1%}" if outcome.overall < 0.1 else f"{x:.0%}" for x in figures]
     if not outcome.rows:
-        return title, "unknown", f"{texts[3]} in all rows"
-    interval = f"95% interval {texts[1]} to {texts[2]}; " * (outcome.rows > 1)
-    return title, texts[0], f"{interval}{texts[3]} in all rows"
+        return title, "unknown", f"all rows {texts[3]}"
+    interval = f"95% interval {texts[1]} to {texts[2]}; " if outcome.rows > 1 else ""
+    return title, texts[0], f"{interval}all rows {texts[3]}"
 
 
 def has_words_for_names(analysis: Analysis) -> bool:

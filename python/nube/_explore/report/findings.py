@@ -58,6 +58,8 @@ def _verdict(
     trust = "They are steady enough to use as segments."
     if not is_steady:
         trust = "Take them as a rough guide."
+    if lost := analysis.rows_in_view - analysis.prepared.observed.height:
+        trust += f" Another {count(lost, 'row')} had too many gaps to be placed."
     if not choice.has_clusters:
         gist = "No clear gaps lie between them, so a row near a border could go either way."
         return f"{rows} form one crowd, cut here into {k} clusters", f"{gist} {trust}"

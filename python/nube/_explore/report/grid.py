@@ -8,6 +8,7 @@ class Cell:
     text: str
     tint: float = 0  # From -1, which is purple, to 1, which is green.
     is_words: bool = False
+    is_indented: bool = False  # It heads a category, under a row that has only the column's name.
     note: str = ""  # In small type, under a row's heading.
 
 

@@ -58,8 +58,12 @@ def columns_that_fit(
         elif name in active:
             break  # A long text makes way for others, but a measurement means that it is full.
     # The described columns are called as in the clusters' sentences.
-    short = abridged_apart(by_name) | profile.wording.columns
-    return [kept[name] | {"name": name, "short": short[name]} for name in by_name if name in kept]
+    short, titles = abridged_apart(by_name) | profile.wording.labels, profile.wording.columns
+    return [
+        kept[name] | {"name": name, "short": short[name], "title": titles.get(name)}
+        for name in by_name
+        if name in kept
+    ]
 
 
 def _packed(variable: Variable, rows: np.ndarray, wording: naming.Wording) -> dict[str, Any]:
@@ -90,7 +94,7 @@ def _packed(variable: Variable, rows: np.ndarray, wording: naming.Wording) -> di
     return packed | {
         "categories": categories,
         "shortCategories": [short[title] for title in titles],
-        "phrases": [wording._category(variable.name, x) if x in known else x for x in titles],
+        "phrases": [wording.category(variable.name, x) if x in known else x for x in titles],
         "categoryOf": narrowed(group_of),
         "coloured": coloured,
     }

@@ -7,8 +7,7 @@ from matplotlib import colormaps
 from matplotlib.colors import to_hex
 from scipy.special import ndtri
 
-from ..._clusters.describe import _SIGNIFICANT as SIGNIFICANT
-from ..._clusters.describe import naming
+from ..._clusters.describe import SIGNIFICANT, naming
 from ..._estimators.neighbors import KNeighborsTransformer
 from ...plot._layout import drawn_in, heart
 from ..fit.profiles import Profile
@@ -29,12 +28,12 @@ _RULES = {
     "significant": SIGNIFICANT,
     "significantDeviate": float(-ndtri(SIGNIFICANT / 2)),
     "missing": naming.MISSING,
-    "notable": naming._NOTABLE,
-    "notableSupplementary": naming._NOTABLE_SUPPLEMENTARY,
-    "nearlyAll": naming._NEARLY_ALL,
-    "inAName": naming._IN_A_NAME,
-    "inASentence": naming._IN_A_SENTENCE,
-    "supplementaryInASentence": naming._SUPPLEMENTARY_IN_A_SENTENCE,
+    "notable": naming.NOTABLE,
+    "notableSupplementary": naming.NOTABLE_SUPPLEMENTARY,
+    "nearlyAll": naming.NEARLY_ALL,
+    "inAName": naming.IN_A_NAME,
+    "inASentence": naming.IN_A_SENTENCE,
+    "supplementaryInASentence": naming.SUPPLEMENTARY_IN_A_SENTENCE,
     "formula": FORMULA,
     "harmless": HARMLESS,
 }

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 import polars as pl
 
-from ..._base.wording import abridged_apart, count, excerpt, listing, quantity, row_listing
+from ..._base.wording import count, excerpt, listing, quantity, row_listing
 from ..._clusters.choose_k.choice import STABLE
 from ..._clusters.describe import naming
 from ...metrics._evaluate import LOWER_IS_BETTER, show_score
@@ -40,39 +40,46 @@ _SCORES = {
 def profile(findings: Findings, analysis: Analysis) -> Grid:
     """Each cluster's means and shares."""
     found, plans = findings.profile, {each.name: each.plan for each in analysis.variables}
-    figures, lines = found.figures, defaultdict(list)
-    for line in np.flatnonzero(figures["deviation"][:, 0] > 0).tolist():
-        lines[figures["column"][line, 0]].append(line)
+    lines = defaultdict(list)
+    for line in np.flatnonzero(found.figures["deviation"][:, 0] > 0).tolist():
+        lines[found.figures["column"][line, 0]].append(line)
     shaping, others = ([x for x in found.ranking(extra) if x in lines] for extra in (False, True))
     shown = [*shaping[:_MOST_PROFILED], *others[:_MOST_PROFILED]]
     notes = ["† took no part in the clustering."] if others else []
     if len(shown) < len(lines):
         notes.append(f"These are the {len(shown)} of {len(lines):,} columns that differ most.")
-    else:
-        shown = list(lines)  # The table's own order, as of months, is easier to read.
+    else:  # The table's own order, as of months, is easier to read.
+        shown = sorted(lines, key=others.__contains__)
 
     rows = [[Cell("Rows"), *(Cell(f"{n:,}") for n in (*found.sizes, found.sizes.sum()))]]
     for name in shown:
-        short = abridged_apart(x for x in figures["category"][lines[name], 0] if x is not None)
-        for line in _telling(lines[name], found):
-            category, overall, spread = (
-                figures[x][line, 0] for x in ("category", "overall", "deviation")
-            )
-            texts = naming.figures(figures["value"][line], overall, spread, category)
-            tints = [*np.clip(figures["rank_effect"][line] / 1.5, -1, 1), 0]
-            title = name if category is None else f"{name}: {short[category]}"
-            heading = Cell(title + " †" * (name in others), note=_scale(plans[name]))
-            rows.append([heading, *_without_hidden([*map(Cell, texts, tints)], findings)])
+        telling, mark = _telling(lines[name], found), " †" if name in others else ""
+        if len(telling) > 1:
+            rows.append([Cell(name + mark)])
+        for line in telling:
+            category = found.figures["category"][line, 0]
+            title = Cell(found.titles[line] + mark, note=_scale(plans[name]))
+            if len(telling) > 1:
+                title = Cell(excerpt(category, 80), is_indented=True)
+            rows.append([title, *_without_hidden(_figures(line, found), findings)])
     if any(len(lines[name]) > _MOST_CATEGORIES for name in shown):
         notes.append(f"A column shows the {_MOST_CATEGORIES} categories that differ most.")
     headings = ["", *(f"Cluster {number}" for number in found.names), "All"]
     return Grid(headings, rows, " ".join(notes), clusters=found.k)
 
 
+def _figures(line: int, found: Profile) -> list[Cell]:
+    category, overall, spread = (
+        found.figures[x][line, 0] for x in ("category", "overall", "deviation")
+    )
+    texts = naming.figures(found.figures["value"][line], overall, spread, category)
+    return [*map(Cell, texts, [*np.clip(found.figures["rank_effect"][line] / 1.5, -1, 1), 0])]
+
+
 def _scale(column: ColumnPlan) -> str:
     if column.kind is Kind.RATINGS:
-        return f"1 is {column.levels[0]}, {len(column.levels)} is {column.levels[-1]}"
-    return f"in {column.unit}" if column.unit and column.kind is Kind.NUMBERS else ""
+        return f"from 1, “{column.levels[0]}”, to {len(column.levels)}, “{column.levels[-1]}”"
+    return f"unit: {column.unit}" if column.unit and column.kind is Kind.NUMBERS else ""
 
 
 def _without_hidden(cells: list[Cell], findings: Findings) -> list[Cell]:
@@ -84,6 +91,10 @@ def _without_hidden(cells: list[Cell], findings: Findings) -> list[Cell]:
 def _telling(lines: list[int], found: Profile) -> list[int]:
     """Return one of two categories, since it tells the other, or else those that differ most."""
     categories, overall = found.figures["category"][:, 0], found.figures["overall"]
+    is_minor = np.isin(categories[lines], [naming.MISSING, privacy.RARE]) & (
+        overall[lines, 0] < 0.05
+    )
+    lines = np.array(lines)[~is_minor].tolist()
     if len(lines) == 2:
         return [min(lines, key=lambda line: (naming.is_no(categories[line]), overall[line, 0]))]
     strengths = (found.figures["value"][lines] - overall[lines]) ** 2 @ found.sizes
@@ -173,7 +184,7 @@ def _treatment(column: ColumnPlan) -> list[str]:
         if column.kind in (Kind.RATINGS, Kind.TICKS) and len(column.levels) > 1:
             remarks.append(f"They are {'; '.join(column.levels)}.")
         if column.kind is Kind.NUMBERS and column.unit:
-            remarks.append(f"It was read in {column.unit}.")
+            remarks.append(f"Its unit is {column.unit}.")
         if column.gaps:
             remarks.append(f"{listing(column.gaps)} counts as a gap.")
     if column.role.shapes and column.kind is Kind.NUMBERS and column.transform is Transform.LOG:

@@ -38,7 +38,7 @@ def test_the_first_screen_has_the_verdict_and_the_clusters_and_no_statistics(rea
     for cluster in explored.clusters.values():
         assert cluster.name in text and cluster.sentence in text and f"{cluster.size} rows" in text
     assert "holds 342 rows, with their values in 8 columns: species, is" in " ".join(text.split())
-    assert "silhouette" not in text and "silhouette" in reader["#method"].text_content()
+    assert "stability" not in text and "stability" in reader["#method"].text_content()
 
 
 def test_a_finger_opens_a_row_and_once_it_has_the_lasso_selects(read, shopped):
@@ -62,7 +62,7 @@ def test_a_finger_opens_a_row_and_once_it_has_the_lasso_selects(read, shopped):
 def test_the_keyboard_reaches_every_control_and_selects_on_the_map(read, shopped):
     reader = read(shopped)
     keyboard, reached = reader.page.keyboard, set()
-    for _ in range(65):
+    for _ in range(75):
         keyboard.press("Tab")
         reached.add(reader.frame.evaluate("document.activeElement.id"))
     wanted = {"colour-by", "stage", "search", "range-from", "range-select", "rows-on", "download"}

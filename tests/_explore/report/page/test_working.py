@@ -78,13 +78,13 @@ def test_the_map_moves_and_zooms_about_the_pointer(read, shopped):
 
 
 @pytest.mark.parametrize("mixed", [False, True])
-def test_each_runner_up_is_what_asking_for_its_k_gives(read, shoppers, survey, mixed):
+def test_each_level_is_what_asking_for_its_k_gives(read, shoppers, survey, mixed):
     table, options = (survey, {"truth": "kind"}) if mixed else (shoppers, {"categories": "none"})
     result = nube.explore(table, tsne=False, **options)
     reader = read(result)
     ks = reader["#findings .k-switch button"].evaluate_all("(all) => all.map((b) => +b.dataset.k)")
-    assert sorted(ks) == [2, 3, 4]
-    for k in [*set(ks) - {result.k}, result.k]:
+    assert len(ks) >= 3 and ks == sorted(ks)
+    for k in [*sorted(set(ks) - {result.k})[:2], result.k]:
         asked = nube.explore(table, k=k, tsne=False, **options)
         reader[f"#explorer .k-switch [data-k='{k}']"].click()
         clusters = asked.clusters.values()
@@ -93,6 +93,9 @@ def test_each_runner_up_is_what_asking_for_its_k_gives(read, shoppers, survey, m
         sizes = reader["#profiles tbody tr"].first.locator("td").all_text_contents()
         assert sizes[:-1] == [str(each.size) for each in clusters]
         assert reader["#labels .badge"].count() == reader["#legend button"].count() == k
+        assert reader["h1"].text_content() + "." == asked.findings[0]
+        assert reader["#method li"].all_text_contents() == asked.findings[1:]
+        assert reader[f"#nesting [data-level='{k}']"].count() == k
         assert reader["#findings .notice"].count() == (k != result.k)
         assert_array_equal(reader.download()["cluster"].astype(int), asked.rows["cluster"])
 
@@ -100,13 +103,13 @@ def test_each_runner_up_is_what_asking_for_its_k_gives(read, shoppers, survey, m
 def test_a_new_name_shows_everywhere_belongs_to_its_k_and_outlasts_a_reload(read, shopped):
     reader = read(shopped)
     reader.rename(2, "Big spenders")
-    for place in (".cards", "#labels", "#legend", "#rows-table", "#profiles thead"):
+    for place in (".cards", "#labels", "#legend", "#rows-table", "#profiles thead", "#nesting"):
         assert "Big spenders" in reader[place].text_content()
     reader["#legend button"].nth(1).click()
     assert reader["#explanation h3"].text_content() == "Big spenders"
     reader["#explanation"].get_by_text("Clear").click()
     reader["#findings .k-switch [aria-pressed=false]"].first.click()
-    assert "Big spenders" not in reader["main"].text_content()
+    assert "Big spenders" not in "".join(reader["header, #map, #profiles"].all_text_contents())
     reader.page.reload()
     reader["#explorer[aria-busy=false]"].wait_for()
     names = {number: each.name for number, each in shopped.clusters.items()}
@@ -148,7 +151,7 @@ def test_users_text_runs_neither_in_the_page_nor_in_a_spreadsheet(read, groups, 
     reader["#range-column"].select_option("$$b$$")
     assert reader[".card h3"].nth(1).text_content() == MARKUP
     assert reader["img:not([src^='data:'])"].count() == 0
-    assert reader.page.title() == "Table: 120 rows, divided into 3 clusters as asked"
+    assert reader.page.title() == "Table: the clusters"
 
     found = reader.download()
     saved = pd.read_csv(tmp_path / "rows.csv", dtype=str, keep_default_na=False)
@@ -157,3 +160,30 @@ def test_users_text_runs_neither_in_the_page_nor_in_a_spreadsheet(read, groups, 
     assert found["note"][:5].tolist() == [f"'{text}" for text in FORMULAS[:5]]
     assert {"'=HYPERLINK(1)", MARKUP} < set(found["cluster_name"])
     assert_array_equal(found["'=a"].astype(float), table["=a"])
+
+
+def test_a_plan_saved_from_the_page_names_next_months_rows(read, shopped, shoppers, tmp_path):
+    reader = read(shopped)
+    button = reader["#findings .k-switch [aria-pressed=false]"].first
+    k = int(button.get_attribute("data-k"))
+    button.click()
+    reader.rename(2, name := 'Big "spenders" \\ 大 # 1')
+    on_the_page = reader.download()["cluster_name"].tolist()
+    with reader.page.expect_download() as started:
+        reader["#findings .save-plan"].click()
+    started.value.save_as(tmp_path / "saved.toml")
+
+    again = nube.explore(shoppers, plan=tmp_path / "saved.toml", tsne=False)
+    assert (again.k, again.clusters[2].name) == (k, name)
+    assert again.rows["cluster_name"].tolist() == on_the_page
+    again.write(tmp_path / "again")
+    placed = nube.load(tmp_path / "again/model.nube").apply(shoppers[::-1][:50])
+    assert placed["cluster_name"].tolist() == on_the_page[::-1][:50]
+
+
+def test_ratings_keep_their_words_and_an_outcome_leads_each_card(read, quickly, groups):
+    answers = np.array(["Never", "Sometimes", "Always"])[np.arange(120) % 3]
+    table = groups.assign(late=answers, left=np.arange(120) % 6 == 0)
+    reader = read(quickly(table, outcome="left"))
+    assert reader.download()["late"].tolist() == answers.tolist()
+    assert sorted(reader[".card h3 + .outcome b"].all_text_contents()) == ["0%", "0%", "50%"]

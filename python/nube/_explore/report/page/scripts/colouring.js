@@ -38,7 +38,7 @@ function byAmount(column) {
 
 function startColouring() {
   const menu = byId("colour-by");
-  menu.append(element("option", {}, "Cluster"), ...data.columns.map(({ name }) => element("option", {}, name)));
+  menu.append(element("option", {}, "Cluster"), ...data.columns.map(({ name, short }) => element("option", { value: name }, short)));
   menu.onchange = () => update({ column: data.columns[menu.selectedIndex - 1] ?? null });
   watch(["clustering", "column"], () => update({ colouring: colouringOf(state.column) }));
 }

@@ -87,7 +87,7 @@ async function startHistogram() {
     from.type = to.type = column.isTime ? "date" : "number";
     plot.below[0].setv(ticksFor(column));
   }
-  menu.append(...columns.map(({ name }) => element("option", {}, name)));
+  menu.append(...columns.map(({ name, short }) => element("option", { value: name }, short)));
   menu.selectedIndex = Math.max(0, columns.findIndex(({ name }) => name === data.mostTelling));
   menu.onchange = () => (choose(), draw());
   choose();

@@ -16,19 +16,23 @@ function describe(population, columns, rows) {
   return { traits, name: name[0].toUpperCase() + name.slice(1), sentence: others ? `${text} Among the columns left out: ${others}.` : text };
 }
 
-/** The traits worth a word, with one for each column at most. */
+/** The traits worth a word, with one at most for each column, and for categories with the same shares. */
 function leading(traits, least, supplementary = false) {
-  const chosen = new Map();
+  const [chosen, facts] = [new Map(), new Set()];
   for (const trait of traits) {
     const agrees = trait.rankEffect * (trait.category === null ? trait.effectSize : 1) > 0;
     const counts = agrees && trait.supplementary === supplementary && Math.abs(trait.rankEffect) >= least;
-    if (counts && !chosen.has(trait.column)) chosen.set(trait.column, trait);
+    const fact = trait.category === null ? trait.column : `${trait.value} ${trait.overall}`;
+    if (counts && !chosen.has(trait.column) && !facts.has(fact)) {
+      chosen.set(trait.column, trait);
+      facts.add(fact);
+    }
   }
   return [...chosen.values()];
 }
 
 function phrase(trait) {
-  return trait.phrase ?? `${trait.rankEffect > 0 ? "high" : "low"} ${trait.column.short}`;
+  return trait.phrase ?? `${trait.rankEffect > 0 ? "high" : "low"} ${trait.column.title}`;
 }
 
 function withFigures(traits) {

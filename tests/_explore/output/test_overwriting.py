@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 import nube
-from nube._explore.overwriting import OUTPUTS
+from nube._explore.output.overwriting import OUTPUTS
 
 
 @pytest.fixture(params=["with checksums", "without"])
@@ -59,7 +59,7 @@ def test_another_model_among_earlier_results_stays(explored, folder):
 @pytest.mark.parametrize("name", ["report.html", "rows.csv"])
 def test_an_edited_result_stays(explored, tmp_path, name, monkeypatch):
     # With four digits, an edit would go unnoticed once in 65,536 runs.
-    monkeypatch.setattr("nube._explore.overwriting._CHECKSUM_DIGITS", 16)
+    monkeypatch.setattr("nube._explore.output.overwriting._CHECKSUM_DIGITS", 16)
     explored.write(tmp_path)
     (tmp_path / name).write_bytes((tmp_path / name).read_bytes().replace(b"Dream", b"Dreem"))
     assert_refused(explored, tmp_path, name)
@@ -68,3 +68,18 @@ def test_an_edited_result_stays(explored, tmp_path, name, monkeypatch):
 def test_the_input_stays_even_on_request(quickly, folder):
     with pytest.raises(ValueError, match="replace the input"):
         quickly(folder / "rows.csv", k=2, rows=False).write(folder, overwrite=True)
+
+
+def test_an_edited_plan_stays_and_can_be_followed_where_it_is(quickly, groups, tmp_path):
+    quickly(groups, rows=False).write(tmp_path)
+    plan = tmp_path / "plan.toml"
+    plan.write_text(
+        edited := plan.read_text().replace("k = 3", "k = 2  # as agreed") + '1 = "Us"\n'
+    )
+    assert_refused(quickly(groups, rows=False), tmp_path, "plan.toml")
+    nube.explore(groups, plan=plan).write(tmp_path)
+    assert plan.read_text() == edited
+    assert len(nube.load(tmp_path / "model.nube").cluster_numbers) == 2
+    assert_refused(quickly(groups, rows=False), tmp_path, "plan.toml")
+    nube.explore(groups, plan=plan, k=4).write(tmp_path)
+    assert "k = 4" in plan.read_text()

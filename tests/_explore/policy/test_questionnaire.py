@@ -30,4 +30,4 @@ def test_varimax_gives_the_factors_of_the_items_alone(quickly, questionnaire, co
 def test_without_a_rotation_it_is_only_suggested(quickly, questionnaire):
     result = quickly(questionnaire)
     assert "age" in result.model.columns
-    assert any("rotation='varimax' gives its factors" in text for text in result.findings)
+    assert "rotation='varimax' gives its factors" in " ".join(str(result).split())

@@ -1,5 +1,3 @@
-import html
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -18,7 +16,7 @@ def test_a_survey_is_clustered_on_its_answers_and_the_saved_model_repeats_it(
     assert (result.verdict, result.k, result.warnings) == ("groups", 3, [])
     assert result.scores["adjusted_rand"] > 0.9
     assert result.model.columns == ["age", *HABITS]
-    assert any("5 of the 6 usable columns" in sentence for sentence in result.findings)
+    assert "5 of the 6 usable columns" in result.plan
     assert {each.name.split()[-1] for each in result.clusters.values()} == {
         "tea",
         "coffee",
@@ -29,14 +27,10 @@ def test_a_survey_is_clustered_on_its_answers_and_the_saved_model_repeats_it(
     survey.to_csv(tmp_path / "new.csv", index=False)
     placed = nube.load(tmp_path / "model.nube").apply(tmp_path / "new.csv")
     assert placed["cluster"].to_list() == result.rows["cluster"].tolist()
-    assert placed["flag"][0] == "1 gap"
+    assert placed["flag"][0] == "1 gap filled"
     assert_allclose(placed["PC1"], result.rows["PC1"])
 
-    names = {"table": survey}
-    page = html.unescape((tmp_path / "report.html").read_text(encoding="utf-8"))
-    recipe = page.split('<pre id="python">')[1].split("</pre>")[0]
-    exec(recipe.replace("result.write('results')", ""), names)
-    assert_allclose(names["points"][:, 0], result.rows["PC1"])
+    assert_allclose(result.model.pca.transform(result.prepared)[:, 0], result.rows["PC1"])
 
 
 def test_turning_them_off_warns_of_what_is_left(quickly, survey):
@@ -80,19 +74,19 @@ def test_codes_are_categories_by_their_name_or_on_request(quickly, groups):
     assert placed["PC1"][0] == pytest.approx(model.apply(table.head(1))["PC1"][0])
 
 
-def test_answers_bands_and_rare_categories_take_no_part(quickly, survey):
+def test_answers_and_rare_categories_take_no_part_and_bands_share_a_weight(quickly, survey):
     table = survey.rename(columns={"kind": "label"}).assign(
         decade=[f"{age // 10}0s or so" for age in survey["age"]], odd=["no"] * 149 + ["yes"]
     )
     result = quickly(table)
-    assert result.model.columns == ["age", *HABITS]
-    assert "decade is derived" in result.findings[-1]
+    assert result.model.columns == ["age", *HABITS, "decade"]
+    assert result.plan.count("weight = 0.5") == 2
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"categories": "habbit 1"}, "categories names 'habbit 1'.*auto, all, none"),
+        ({"categories": "habbit 1"}, "categories names 'habbit 1'.*auto, all and none"),
         ({"categories": ["all", "none"]}, "both all and none"),
         ({"categories": "all", "scale": False}, "scale=False cannot"),
         ({"transform": "habit 1"}, "'habit 1', which is not a measurement"),

@@ -1,13 +1,9 @@
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 
 import nube
-from nube._explore.options import Options
-from nube._explore.skew import choose_logarithms
-from nube._explore.table import read_table
 
 
 def spending():
@@ -16,9 +12,9 @@ def spending():
     return pd.DataFrame(np.exp(logs).round(), columns=["milk", "soap", "fish"]).assign(kind=kinds)
 
 
-def logged(columns, **options):
-    table = read_table(pl.DataFrame(columns), Options())
-    return list(choose_logarithms(table, table.cells, Options(**options)).shifts)
+def logged(planned, columns, **options):
+    plans = planned(columns, **options).plan.columns
+    return [name for name, column in plans.items() if column.transform.value == "log"]
 
 
 def test_logarithms_find_groups_in_money_and_are_saved_with_the_model(quickly, tmp_path):
@@ -40,7 +36,7 @@ def test_logarithms_find_groups_in_money_and_are_saved_with_the_model(quickly, t
     assert_allclose(in_cents.rows["PC1"], result.rows["PC1"])
 
 
-def test_only_skewed_amounts_are_chosen_unless_the_user_chooses():
+def test_only_skewed_amounts_are_chosen_unless_the_user_chooses(planned):
     random = np.random.default_rng(0)
     amounts = random.lognormal(5, 1.3, 500)
     columns = {
@@ -48,10 +44,15 @@ def test_only_skewed_amounts_are_chosen_unless_the_user_chooses():
         "often none": amounts * (random.random(500) < 0.6),
         "one slip": np.r_[1e6, random.normal(50, 9, 499)],
         "signed": amounts - 200,
-        "rating": np.minimum(random.geometric(0.7, 500), 7) * 1.0,
+        "rating": np.minimum(random.geometric(0.7, 500), 3) * 1.0,
     }
-    assert logged(columns) == ["amounts", "often none"]
-    assert logged(columns, scale=False) == logged(columns, transform=False) == []
-    assert logged(columns, transform="signed,rating") == ["signed", "rating"]
-    assert logged(columns, transform="auto,rating") == ["amounts", "often none", "rating"]
-    assert logged(columns, transform="log") == ["amounts", "often none", "one slip", "rating"]
+    assert logged(planned, columns) == ["amounts", "often none"]
+    assert logged(planned, columns, scale=False) == logged(planned, columns, transform=False) == []
+    assert logged(planned, columns, transform="signed,rating") == ["signed", "rating"]
+    assert logged(planned, columns, transform="auto,rating") == ["amounts", "often none", "rating"]
+    assert logged(planned, columns, transform="log") == [
+        "amounts",
+        "often none",
+        "one slip",
+        "rating",
+    ]
