@@ -65,7 +65,7 @@ def test_effects_are_in_deviations_of_the_values_and_of_their_ranks():
 
 def test_names_come_from_the_clustered_columns_and_the_others_are_marked():
     labels, table = shoppers()
-    assert describe_clusters(table, labels)[0].name == "no car, low spend"
+    assert describe_clusters(table, labels)[0].name == "No car, low spend"
     found = describe_clusters(table, labels, supplementary=["car"])
     assert [each.name for each in found.values()] == ["Low spend and age", "High spend and age"]
     assert {t.column: t.supplementary for t in found[1].traits} == {
@@ -81,7 +81,7 @@ def test_names_come_from_the_clustered_columns_and_the_others_are_marked():
 
 def test_n_means_no_only_beside_yes():
     labels = np.arange(60) % 2
-    for other, name in (("Y", "no x0"), ("S", "x0: N")):
+    for other, name in (("Y", "No x0"), ("S", "x0: N")):
         assert describe_clusters(np.where(labels, other, "N")[:, None], labels)[0].name == name
 
 

@@ -94,8 +94,7 @@ def planned():
             pl.DataFrame(source) if isinstance(source, dict) else source, plan, fewest_rows
         )
         plan_columns(table, plan)
-        held = {name: column for name, column in plan.columns.items() if column.is_held}
-        variables = read_variables(table, held, plan)
+        variables = read_variables(table, plan.columns, plan, lambda column: column.is_held)
         return SimpleNamespace(
             plan=plan,
             table=table,

@@ -60,6 +60,7 @@ def weighed(quickly):
     return fitted
 
 
+@pytest.mark.filterwarnings("ignore:Far from every cluster")
 @pytest.mark.parametrize(
     ("spell", "same", "refused"),
     [

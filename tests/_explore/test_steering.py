@@ -80,7 +80,7 @@ def test_a_log_is_told_so(quickly, log):
 
 
 def test_per_gives_each_customers_count_sums_means_and_days_since_the_last(quickly, log, tmp_path):
-    result = quickly(log, per="customer", exclude="note")
+    result = quickly(log, per="customer", exclude="note", k=2)
     days, paid = pd.to_datetime(log["day"], dayfirst=True), log["paid"].str[1:].astype(float)
     expected = {
         "count of rows": log.groupby("customer").size(),

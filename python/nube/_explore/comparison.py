@@ -86,8 +86,8 @@ def _read(
     placement, plan = place(model.without_map(), source, options)
     if not placement.used.any():
         raise ValueError(f"no row of {placement.table.file_name or 'a table'} could be placed")
-    outcome = {name: x for name, x in plan.columns.items() if x.role is Role.OUTCOME}
-    variables = [*read_variables(placement.table, outcome, plan), *placement.variables]
+    outcome = read_variables(placement.table, plan.columns, plan, lambda x: x.role is Role.OUTCOME)
+    variables = [*outcome, *placement.variables]
     return placement, {x.name: x.readable.filter(placement.used) for x in variables}
 
 

@@ -86,7 +86,7 @@ class Exploration(Generic[_Frame]):
     k : int
         The number of clusters.
     verdict : {"groups", "slices", "unstable"}
-        What `choose_k` makes of the table, whether or not k was given.
+        What the table is, as in `choose_k`, whether or not k was given.
     clusters : Descriptions
         As from `describe_clusters`, by cluster number. Typical rows are positions in `rows`.
     outcomes : list of named tuples
@@ -111,7 +111,7 @@ class Exploration(Generic[_Frame]):
         self._found = found = Findings(analysis, analysis.profile, analysis.scores)
         self.rows: _Frame = analysis.placement.beside(source, analysis.plan["transpose"])
         self.k: int = analysis.profile.k
-        self.verdict: str = analysis.space.choice.verdict
+        self.verdict: str = analysis.verdict
         self.clusters = Descriptions([x.described for x in found.cards], analysis.profile.table)
         self.outcomes = [card.outcome for card in found.cards if card.outcome]
         self.unusual: NDArray[np.bool_] = analysis.profile.level.unusual

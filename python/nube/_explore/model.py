@@ -148,11 +148,8 @@ def place(
     table = read_new_rows(source, plan, checked(options, READ_OPTIONS))
     progress.expect(*table.cells.shape)
     progress.step("Placing the rows")
-    shaping = {name: column for name, column in plan.columns.items() if column.role.shapes}
-    variables, highest = (
-        read_variables(table, shaping, plan),
-        dict(zip(model.columns, model.highest, strict=False)),
-    )
+    variables = read_variables(table, plan.columns, plan, lambda column: column.role.shapes)
+    highest = dict(zip(model.columns, model.highest, strict=False))
     for variable in variables:
         check_unit(variable, highest.get(variable.name, np.inf), table)
     placement = _placed(model, variables, table)

@@ -53,6 +53,12 @@ class Analysis:
         return next((each for each in self.variables if each.plan.names_rows), None)
 
     @property
+    def verdict(self) -> str:
+        if self.space.levels:
+            return "groups"
+        return "slices" if self.space.is_steady(self.own_k) else "unstable"
+
+    @property
     def rows_in_view(self) -> int:
         """How many rows the table has, or the cluster that was split."""
         return self.plan.within[-1].rows if self.plan.within else self.table.cells.height
@@ -65,7 +71,7 @@ class Analysis:
 
     def clusters_text(self, profile: Profile) -> str:
         """Return the end of the plan that would give this level, up to its names."""
-        reason = levels.why(profile.k, self.own_k, self.space.choice)
+        reason = levels.why(profile.k, self.own_k, self.space)
         return clusters_text(self.plan, profile.k, reason, centres_of(profile))
 
 
@@ -80,8 +86,8 @@ def analyse(source: Any, plan: Plan, verbose: bool) -> Analysis:
         table = summed_up(table, plan)
     progress.step(f"Choosing among {table.cells.width:,} columns of {table.cells.height:,} rows")
     plan_columns(table, plan)
-    held = {name: column for name, column in plan.columns.items() if column.is_held}
-    run = _Run(plan, table, read_variables(table, held, plan), progress)
+    variables = read_variables(table, plan.columns, plan, lambda column: column.is_held)
+    run = _Run(plan, table, variables, progress)
 
     outer = None
     for place, step in enumerate(plan.within):

@@ -37,7 +37,7 @@ class Placement:
         """
         written = {cells.name: as_written(cells) for cells in self.table.cells}
         for each in self.variables:
-            if each.amounts is not None and each.plan.is_described:
+            if each.amounts is not None and each.plan.role.shapes:
                 name = self.table.find(each.cells.name) or each.cells.name
                 written[name] = each.values if typed and each.is_plain else each.written
         return pl.DataFrame(written | self._added(list(written)))

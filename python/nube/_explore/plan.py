@@ -125,6 +125,16 @@ SETTINGS = {name: each for name, each in OPTIONS.items() if each.kept} | {
 }
 
 
+def places(name: str, length: int | None) -> list[str]:
+    """Return the columns that a vector is spread into, or just the name of any other."""
+    return [name] if length is None else [f"{name}_{j}" for j in range(1, length + 1)]
+
+
+def covered(name: str, columns: dict[str, ColumnPlan]) -> list[str]:
+    """Return the table's columns that an entry is for. A place may have an entry of its own."""
+    return [x for x in places(name, columns[name].length) if x == name or x not in columns]
+
+
 class Within(NamedTuple):
     """A cluster that was split: its number, the k that it is one of, its name and its size."""
 

@@ -12,7 +12,7 @@ from tomlkit.exceptions import TOMLKitError
 
 from . import values as v
 from .options import Section
-from .plan import COLUMN_KEYS, SETTINGS, ColumnPlan, Kind, Plan, Role, Transform, Within
+from .plan import COLUMN_KEYS, SETTINGS, ColumnPlan, Kind, Plan, Role, Transform, Within, places
 
 _MOST_BYTES = 50_000_000
 _PREAMBLE = """\
@@ -101,8 +101,10 @@ def decisions_text(plan: Plan) -> str:
             steps = [step._asdict() for step in plan.within]
             lines += ["# The cluster that this plan looks inside.", _line("within", steps)]
     for part, columns in (("log", plan.log), ("columns", plan.columns)):
+        vectors = (name for name, x in columns.items() if x.length and x.role is not Role.EXCLUDE)
+        in_vectors = {place for name in vectors for place in places(name, columns[name].length)}
         for name, column in columns.items():
-            if column.role is not Role.EXCLUDE:
+            if column.role is not Role.EXCLUDE or name in in_vectors:
                 lines += ["", f"[{key_path(part, name)}]"]
                 for key in _keys_of(column, is_log=part == "log"):
                     value = getattr(column, key)

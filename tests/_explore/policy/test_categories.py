@@ -33,10 +33,11 @@ def test_a_survey_is_clustered_on_its_answers_and_the_saved_model_repeats_it(
     assert_allclose(result.model.pca.transform(result.prepared)[:, 0], result.rows["PC1"])
 
 
-def test_turning_them_off_warns_of_what_is_left(quickly, survey):
-    result = quickly(survey, truth="kind", categories="none")
-    assert result.model.columns == ["age"]
-    assert "small part of the table: age, and not on 5 other columns" in result.warnings[0]
+def test_leaving_most_of_the_table_out_gets_a_warning_unless_it_was_asked_for(quickly, survey):
+    asked = quickly(survey, truth="kind", categories="none")
+    assert (asked.model.columns, asked.warnings) == (["age"], [])
+    warning = quickly(survey, truth="kind", scale=False).warnings[0]
+    assert "small part of the table: age, and not on 5 other columns" in warning
 
 
 @pytest.mark.parametrize(

@@ -112,7 +112,6 @@ def test_a_code_for_gaps_can_be_named(planned, cells):
         ("month", [count % 12 for count in COUNTS], "part of a date"),
         ("class", [count % 3 for count in COUNTS], "an answer"),
         ("smoker", [count % 2 for count in COUNTS], "Categories are only"),
-        ("latitude", [40 + size for size in SIZES], "where a row is"),
         ("x", [f"came back {count} times about it" for count in COUNTS], "free text"),
         ("x", ["red"] * 12, "the same"),
         ("x", ["NA"] * 12, "empty"),
@@ -148,6 +147,14 @@ def test_a_year_of_building_is_a_trait_and_a_panels_counter_is_not(planned):
     built = 2020 - np.random.default_rng(0).exponential(20, 300).astype(int).clip(0, 110)
     roles = planned({"built": built, "unit": np.arange(300) // 10}).roles
     assert roles == {"built": "measure", "unit": "ignore"}
+
+
+def test_a_place_only_describes_if_the_table_has_more_to_go_by(planned):
+    place = {"lat": [40 + size for size in SIZES], "long": np.sqrt(COUNTS)}
+    others = {name: np.random.default_rng(j).normal(size=12) for j, name in enumerate("abc")}
+    assert list(planned(place | others).values) == [*"abc"]
+    assert list(planned(place).values) == ["lat", "long"]
+    assert "long" in planned({"long": place["long"]} | others).values
 
 
 def test_flags_overrule_the_guesses(planned):

@@ -235,14 +235,14 @@ def test_vectors_become_columns_and_other_types_are_left_out(
     assert measure(frame) == {"v_1": [0.5, 2.5], "v_2": [1.5, 3.5]}
 
 
-def test_pickled_arrays_and_other_objects_are_refused(measure, tmp_path):
+def test_pickled_arrays_and_other_objects_are_refused(measure, table_of, tmp_path):
     np.save(tmp_path / "t.npy", np.array([[{}, 1]], dtype=object))
     with pytest.raises(ValueError, match="array of numbers"):
         measure(tmp_path / "t.npy")
     with pytest.raises(ValueError, match="3-D"):
         measure(np.zeros((2, 2, 2)))
     with pytest.raises(TypeError, match="got dict"):
-        measure(VALUES)
+        table_of(VALUES)
 
 
 def test_tables_past_the_limits_are_refused_before_they_are_copied(measure, text_file):

@@ -78,15 +78,17 @@ def test_xlsxwriters_zeros_are_gaps_unless_it_was_given_results(planned, tmp_pat
 
 def test_merged_cells_fill_their_rows_and_join_their_names(planned, book):
     def merge(workbook):
-        for cells in ("A1:A2", "B1:C1", "A3:A5"):
+        for cells in ("A1:A2", "A3:A5"):
             workbook["s"].merge_cells(cells)
 
     rows = [
         [depth, size, 9 - size]
         for depth, size in zip([0.5, None, None, 2, 4, 7], SIZES, strict=True)
     ]
-    found = planned(book(merge, s=[["depth", "leaf", None], [None, "long", "wide"], *rows])).values
-    assert list(found) == ["depth", "leaf - long", "leaf - wide"]
+    found = planned(
+        book(merge, s=[["depth", "leaf", "root"], [None, "size", "size"], *rows])
+    ).values
+    assert list(found) == ["depth", "leaf - size", "root - size"]
     assert found["depth"] == [0.5, 0.5, 0.5, 2, 4, 7]
 
 

@@ -13,7 +13,7 @@ _VITAL = re.compile(r"\d|n['’]t$|^(no|non|not|never|without|nicht|pas|sin)$", 
 _FILLER = re.compile(
     "a|an|the|of|to|in|on|at|for|with|by|from|as|and|or|if|is|are|was|be|being|it|its|do|does|did|"
     "have|has|had|you|your|yourself|you're|i|me|my|they|their|them|this|that|these|which|who|what|"
-    "would|should|any|please|following|whether|general|generally|speaking",
+    "how|much|each|would|should|any|please|following|whether|general|generally|speaking",
     re.IGNORECASE,
 )
 
@@ -28,7 +28,7 @@ def condensed(labels: Collection[str]) -> dict[str, str]:
     uses = Counter(word for text in texts for word in {*_words(text.casefold())})
     short = {label: label for label in labels}
     for label, (question, item) in parts.items():
-        if not item or asked[question] < 2:
+        if not item or (asked[question] < 2 and " - " not in label):
             short[label] = _gist(label, _LONGEST, uses)
         elif items[item] == 1:
             short[label] = _gist(item, _LONGEST, uses)

@@ -3,11 +3,13 @@
 import math
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from ..._clusters.choose_k import MOST_COMPARED, choose
+from ..._clusters.choose_k.choice import STABLE
 from ..._estimators.kmeans import KMeans
 from ..plan import Plan
 from ..prepare.coding import rows_of
@@ -44,7 +46,7 @@ class Space:
     """Nothing here depends on the k that is asked for, so every level is what that k would give."""
 
     def __init__(self, prepared: Prepared, rows: int, plan: Plan, progress: Progress) -> None:
-        self._plan, self._far, self._levels = plan, prepared.far, dict[int, Level | None]()
+        self._plan, self._far, self._fitted = plan, prepared.far, dict[int, Level | None]()
         # The least size of a cluster that is worth showing, in a table of this many rows.
         self.fewest = max(min(FEWEST_TOGETHER, rows // 5), math.ceil(_LEAST_SHARE * rows))
         progress.step("Finding the principal components")
@@ -64,24 +66,39 @@ class Space:
             origin_of(self.pca, usual),
         )
 
+    @cached_property
+    def levels(self) -> list[int]:
+        """The numbers of groups that the rows fall into, coarse to fine. A handful is no group."""
+        cuts = (self.choice.cuts[k] for k in self.choice.levels if self.choice.has_clusters)
+        counts = (cut.k - self._are_tiny(cut.shares * len(self.points)).sum() for cut in cuts)
+        return sorted({int(k) for k in counts if k > 1})
+
+    def stability(self, k: int) -> float | None:
+        return self.choice.cuts[k].stability if k in self.choice.cuts else None
+
+    def is_steady(self, k: int) -> bool:
+        return (self.stability(k) or 0) >= STABLE
+
+    def _are_tiny(self, sizes: np.ndarray) -> np.ndarray:
+        is_tiny = (sizes < self.fewest) & (sizes <= _TINY * sizes.mean())
+        return np.asarray(is_tiny & (not self._plan["keep_unusual"]))
+
     def without(self, rows: np.ndarray) -> np.ndarray:
         return self.points[~rows] if rows.any() else self.points
 
     def level(self, k: int) -> Level | None:
         """Return k clusters, or None if fewer rows than that differ."""
-        if k not in self._levels:
-            self._levels[k] = self._fit(k)
-        return self._levels[k]
+        if k not in self._fitted:
+            self._fitted[k] = self._fit(k)
+        return self._fitted[k]
 
     def _fit(self, k: int) -> Level | None:
         """Set aside the rows of any cluster that is only a handful, and cluster the rest again."""
         unusual, cut = self._far, self.choice.cuts.get(k)
         if (kmeans := self._kmeans(k, unusual, cut.centers if cut else "k-means++")) is None:
             return None
-        for _ in range(0 if self._plan["keep_unusual"] else _MOST_FITS - 1):
-            sizes = np.bincount(kmeans.labels_)
-            is_tiny = (sizes < self.fewest) & (sizes <= _TINY * sizes.mean())
-            more = unusual.copy()
+        for _ in range(_MOST_FITS - 1):
+            is_tiny, more = self._are_tiny(np.bincount(kmeans.labels_)), unusual.copy()
             more[~unusual] = is_tiny[kmeans.labels_]
             if not is_tiny.any() or more.mean() > _MOST_SET_ASIDE:
                 break

@@ -1,7 +1,7 @@
 """Knows a survey's answers: ratings in words, bands, and ticked options."""
 
 import re
-from collections import Counter
+from itertools import pairwise
 
 import polars as pl
 
@@ -9,6 +9,7 @@ from .. import privacy
 
 _MOST_LEVELS = 12
 _MOST_OPTIONS = 30
+_NUMBERED = r"^[1-9][0-9]?(, ?[1-9][0-9]?)*$"
 NO_ANSWER = re.compile(
     r"(\d+\W+)?((i )?(don.?t|do not) know|not sure|unsure|no opinion|no answer|not applicable|"
     r"refused|prefer not .*|.*\(n/a\))(\W+\d+\W?)?",
@@ -54,7 +55,8 @@ _SCALES = (
 )
 _BAND = re.compile(
     r"(?P<under>(<=?|≤|under|less than|below|up to) ?)?(?P<over>(>=?|≥|over|more than|above) ?)?"
-    r"[(\[]?[$€£]?(?P<low>\d[\d.]*)( ?(-|–|to|, ?) ?[$€£]?(?P<high>\d[\d.]*)[)\]]?)?"
+    r"(?P<open>[(\[])?[$€£]?(?P<low>[0-9]+(\.[0-9]+)?)"
+    r"( ?(?(open),|(-|–|to)) ?[$€£]?(?P<high>[0-9]+(\.[0-9]+)?)[)\]]?)?"
     r"(?P<more> ?\+| (or|and) (more|over|older|above))?(?P<unit> ?[^\W\d]*)"
 )
 
@@ -77,40 +79,40 @@ def _step(text: str, scale: tuple[str, ...]) -> int | None:
 
 
 def _bands(spellings: dict[str, str]) -> list[str] | None:
-    found = [_BAND.fullmatch(re.sub(r"(?<=\d),(?=\d{3}\b)(?![^,]*\])", "", x)) for x in spellings]
-    bands = [
-        band for band in found if band and not re.search(r"\.\d*\.", band[0].replace("-", " "))
-    ]
-    if len(bands) < len(found) or len({band["unit"].strip().rstrip("s") for band in bands}) > 1:
+    # Outside brackets, a comma can only mark thousands.
+    texts = (x if x[0] in "([" else re.sub(r"(?<=\d),(?=\d{3}\b)", "", x) for x in spellings)
+    bands = [*filter(None, map(_BAND.fullmatch, texts))]
+    if len(bands) < len(spellings) or len({band["unit"].strip(" s") for band in bands}) > 1:
         return None
     starts = [(float(x["low"]), bool(x["over"]) - bool(x["under"])) for x in bands]
-    is_range = [x["high"] is not None and float(x["high"]) > float(x["low"]) for x in bands]
-    if not any(is_range) or len({*starts}) < len(starts) or sum(is_range) < len(bands) - 3:
+    ranges = sum(x["high"] is not None and float(x["high"]) > float(x["low"]) for x in bands)
+    if ranges < max(len(bands) - 3, 1) or len({*starts}) < len(starts):
         return None
     return [answer for _, answer in sorted(zip(starts, spellings.values(), strict=True))]
 
 
-def ticked_options(text: pl.Series) -> tuple[str, list[str]] | None:
+def ticked_options(text: pl.Series, are_numbers: bool) -> tuple[str, list[str]] | None:
     """Return the separator and the options, if the cells list a few of them in many mixtures."""
     cells = text.unique()
     for mark in ",;|":
-        if not cells.str.contains(mark, literal=True).any():
+        lists = cells.str.split(mark).list.eval(pl.element().str.strip_chars())
+        times = lists.explode().unique_counts()
+        if len(times) >= len(cells) or (times > 1).sum() < 2:
             continue
-        if cells.str.split(mark).explode().str.strip_chars().n_unique() > 10 * _MOST_OPTIONS:
+        # Decimals such as 1,4 and 4,1 come in any order, and numbered options in rising order.
+        if (
+            mark == ","
+            and are_numbers
+            and not (cells.str.contains(_NUMBERED).all() and all(map(_rises, lists)))
+        ):
             continue
-        lists = [[part.strip() for part in cell.split(mark)] for cell in cells]
-        options = Counter(part for parts in lists for part in parts)
-        shared = sum(times > 1 for times in options.values())
-        # Decimals such as 1,4 and 4,1 come in any order, and options always in the same.
-        are_digits = all(option.lstrip("+-").isdecimal() for option in options)
-        in_turn = all(x == sorted({*x}, key=lambda x: (len(x), x)) for x in lists)
-        is_short = max(map(len, options)) <= 2 and "0" not in options
-        if len(lists) > len(options) and shared > 1 and (not are_digits or (in_turn and is_short)):
-            ticks = text.str.split(mark).explode().str.strip_chars()
-            common = privacy.common_levels(
-                ticks.filter(ticks != ""), privacy.fewest_named(len(text))
-            )
-            is_private = pl.Series(common, dtype=pl.String).str.contains(privacy.CONTACT).any()
-            if 1 < len(common) <= _MOST_OPTIONS and not is_private:
-                return mark, common
+        ticks = text.str.split(mark).explode().str.strip_chars()
+        options = privacy.common_levels(ticks.filter(ticks != ""), privacy.fewest_named(len(text)))
+        is_private = any(re.search(privacy.CONTACT, option) for option in options)
+        if 1 < len(options) <= _MOST_OPTIONS and not is_private:
+            return mark, options
     return None
+
+
+def _rises(options: pl.Series) -> bool:
+    return all(int(a) < int(b) for a, b in pairwise(options))

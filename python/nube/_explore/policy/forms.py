@@ -81,7 +81,7 @@ def _guess_words(look: Look, table: Table) -> bool:
             [x for x in silent if x not in levels],
             "These are off the scale." * bool(silent),
         )
-    elif ticks := ticked_options(text):
+    elif ticks := ticked_options(text, amounts.is_number.sum() > len(text) / 2):
         look.guess(Role.CATEGORY, "It lists ticked options.", Kind.TICKS)
         column.decide("separator", ticks[0])
         column.decide("levels", ticks[1], "Each becomes a column of yes and no.")

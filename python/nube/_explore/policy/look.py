@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from ..plan import ColumnPlan, Kind, Plan, Role
+from ..plan import ColumnPlan, Kind, Plan, Role, places
 from ..read.cells import as_categories, present
 from ..read.numbers import Amounts, parse
-from ..read.table import Table, places
+from ..read.table import Table
 from ..read.variables import Variable, read_column
 from ..sampling import some_rows
 
@@ -38,7 +38,9 @@ class Look:
 
     @cached_property
     def amounts(self) -> Amounts:
-        return parse(self.cells, [*self.plan["missing"], *self.column.gaps])
+        """The cells as numbers, with the column's own codes for gaps still among them."""
+        words = [gap for gap in self.column.gaps if not re.fullmatch(r"-?[\d.]+", gap)]
+        return parse(self.cells, [*self.plan["missing"], *words])
 
     @cached_property
     def text(self) -> pl.Series:
@@ -54,6 +56,11 @@ class Look:
     @property
     def numbers(self) -> np.ndarray:
         return present(self.variable.values)
+
+    @property
+    def is_single(self) -> bool:
+        """Whether it gives one variable, unlike a vector or a list of ticked options."""
+        return not self.column.length and not self.column.separator
 
     @cached_property
     def words(self) -> list[str]:

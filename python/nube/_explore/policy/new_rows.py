@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from ..._base.wording import count, listing
-from ..plan import ColumnPlan, Kind, Plan, Role
+from ..plan import ColumnPlan, Kind, Plan, Role, covered
 from ..plan_file import read_plan
 from ..read.logs import summed_up
 from ..read.numbers import parse
-from ..read.table import Table, places
+from ..read.table import Table
 from ..read.variables import Variable, quoted
 from .forms import date_format
 from .look import look_at
@@ -49,27 +49,19 @@ def bare_plan(columns: list[str], categories: list[str], settings: dict[str, Any
 
 
 def read_new_rows(source: Any, plan: Plan, asked: dict[str, Any]) -> Table:
-    """Read a table, and leave in the plan only the columns that it has."""
+    """Read a table, and make the plan ignore the columns that it lacks and can do without."""
     missing = [*plan["missing"], *asked.get("missing", [])]
     trained = {key: plan.settings.pop(key) for key in _LAYOUT if key in plan.settings}
     plan.override(asked | {"missing": missing})
-    shaping = [x for name, x in _places(plan.columns) if plan.columns[name].role.shapes]
-    table = _read_either_way(source, plan, trained, [plan["per"]] if plan["per"] else shaping)
+    shaping = (name for name, column in plan.columns.items() if column.role.shapes)
+    needed = [place for name in shaping for place in covered(name, plan.columns)]
+    table = _read_either_way(source, plan, trained, [plan["per"]] if plan["per"] else needed)
     if plan["per"]:
-        plan.log = _follow(table, plan.log, plan)
+        _follow(table, plan.log, plan)
         table = summed_up(table, plan)
-        _require(table, shaping)
-    plan.columns = _follow(table, {k: x for k, x in plan.columns.items() if x.is_described}, plan)
+        _require(table, needed)
+    _follow(table, plan.columns, plan)
     return table
-
-
-def _places(columns: dict[str, ColumnPlan]) -> list[tuple[str, str]]:
-    return [
-        (name, place)
-        for name, column in columns.items()
-        for place in places(name, column.length)
-        if place == name or place not in columns
-    ]
 
 
 def _read_either_way(source: Any, plan: Plan, trained: dict[str, Any], needed: list[str]) -> Table:
@@ -100,10 +92,15 @@ def _require(table: Table, needed: list[str]) -> None:
         )
 
 
-def _follow(table: Table, columns: dict[str, ColumnPlan], plan: Plan) -> dict[str, ColumnPlan]:
-    absent = {name for name, place in _places(columns) if not table.find(place)}
-    columns = {name: column for name, column in columns.items() if name not in absent}
-    looks = look_at(table, columns, plan)
+def _follow(table: Table, columns: dict[str, ColumnPlan], plan: Plan) -> None:
+    """Decide what the training left open: a decimal mark, a format of dates, or a unit."""
+    for name, column in columns.items():
+        if not all(map(table.find, covered(name, columns))):
+            column.role, column.summaries = Role.IGNORE, []
+    read = {
+        name: x for name, x in columns.items() if (x.is_described or x.summaries) and not x.length
+    }
+    looks = look_at(table, read, plan)
     numbers = [look for look in looks if look.column.kind is Kind.NUMBERS]
     proofs = [(x.amounts.proven_mark, x.column.decimal or plan["decimal"]) for x in numbers]
     disagree = {mark != planned for mark, planned in proofs if mark}
@@ -117,7 +114,6 @@ def _follow(table: Table, columns: dict[str, ColumnPlan], plan: Plan) -> dict[st
             look.column.decide("format", date_format(look.text))
         elif look.column.kind is Kind.NUMBERS and not look.column.given:
             decide_unit(look)
-    return columns
 
 
 def check_unit(variable: Variable, highest: float, table: Table) -> None:

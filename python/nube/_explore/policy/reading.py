@@ -71,14 +71,10 @@ def _read_file(path: Path, plan: Plan, fewest_rows: int, blank_rows: bool) -> Ta
 def _separator(start: str) -> str:
     if declared := re.match(f'"?sep=([{_SEPARATORS}])', start):  # A line meant for Excel.
         return declared[1]
-    sample = start[:_SAMPLE_CHARACTERS]
-    if len(sample) < len(start):
-        # The sample must end with a row, and not inside a quoted cell.
-        lines = sample.splitlines(keepends=True)[:-1]
-        while len(lines) > 1 and sum(line.count('"') for line in lines) % 2:
-            lines = lines[: max(j for j, line in enumerate(lines) if line.count('"') % 2)]
-        sample = "".join(lines) or sample
-    dialect = clevercsv.Detector().detect(sample, delimiters=_SEPARATORS)
+    # What is inside quotes says nothing, and the sample must not end there.
+    edge = f"[^{_SEPARATORS}\n]"
+    sample = re.sub(f'(?<!{edge})"[^"]*(?:""[^"]*)*"(?!{edge})', '"text"', start)
+    dialect = clevercsv.Detector().detect(sample[:_SAMPLE_CHARACTERS], delimiters=_SEPARATORS)
     if dialect is None:
         raise ValueError(
             f"cannot tell what separates the columns. Give it: {option('separator', ';')}, or a "

@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 
 from ..._base.wording import listing
-from ..plan import ColumnPlan
 from ..prepare.coding import fewest_in_category
 from ..privacy import common_levels
 from .look import Look
@@ -65,14 +64,10 @@ def _basis(column: pl.Series) -> np.ndarray:
 
 def decide_weights(looks: list[Look], are_scaled: bool) -> None:
     """A column that n others repeat gets 1 / (n + 1). A curve so counts once for each stretch."""
-    single = [look for look in looks if are_scaled and _is_one_variable(look.column)]
+    single = [look for look in looks if are_scaled and look.is_single]
     repeated = associations(single).strongest >= _SAME_FACT if single else np.empty(0)
     twins = {look: np.flatnonzero(row) for look, row in zip(single, repeated, strict=True)}
     for look in looks:
         names = [single[j].name for j in twins.get(look, [])]
         reason = f"It shares its weight with {listing(names, 3)}, which it largely repeats."
         look.column.decide("weight", float(f"{1 / (1 + len(names)):.3g}"), reason * bool(names))
-
-
-def _is_one_variable(column: ColumnPlan) -> bool:
-    return not column.length and not column.separator

@@ -4,9 +4,9 @@ from itertools import combinations
 
 from ..._base.wording import listing
 from ..options import option_name
-from ..plan import ColumnPlan, Plan, Role
+from ..plan import ColumnPlan, Plan, Role, places
 from ..plan_file import key_path
-from ..read.table import Table, places
+from ..read.table import Table
 
 _MODES = {
     "categories": ("auto", "all", "none"),

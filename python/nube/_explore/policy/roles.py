@@ -111,7 +111,8 @@ def _why_identifier(look: Look, levels: np.ndarray) -> str | None:
         distinct = look.all_cells.drop_nulls().n_unique()
         may_skip = is_long or (np.diff(numbers) > 0).all()
         places = span / (np.diff(levels).min() if is_long else 1) + 1
-        if places <= distinct * (1 + may_skip) and distinct >= 0.9 * look.all_cells.count():
+        filled = len(numbers) / len(cells) * len(look.all_cells)
+        if places <= distinct * (1 + may_skip) and distinct >= 0.9 * filled:
             return "It counts the rows."
     is_dense = _FEWEST_SERIALS <= span < 1.1 * len(levels)
     if is_dense and (np.diff(numbers) >= 0).all() and _are_even(numbers):

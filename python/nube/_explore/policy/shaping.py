@@ -21,7 +21,7 @@ _NEARLY_CONSTANT = 0.95
 _LEAST_ASSOCIATION = 0.3
 _FEWEST_ITEMS = 8
 _ITEMS_SHARE = 0.75
-_PLACES = {"lat": 90, "latitude": 90, "lon": 360, "long": 360, "lng": 360, "longitude": 360}
+_DEGREES = {"lat": 90, "latitude": 90, "lon": 360, "long": 360, "lng": 360, "longitude": 360}
 
 
 def narrow_down(looks: list[Look], plan: Plan, notes: list[str]) -> None:
@@ -30,14 +30,14 @@ def narrow_down(looks: list[Look], plan: Plan, notes: list[str]) -> None:
         if (gaps := _share_missing(look)) > plan["max_column_gaps"]:
             look.guess(Role.DESCRIBE, f"{percent(gaps)} of its values are missing.")
     # These make way only for a table that has enough other columns.
-    for reason_for in (_why_lopsided, _why_place):
-        reasons = {look: reason for look in _shaping(looks) if (reason := reason_for(look))}
+    for find in (_lopsided, _places):
+        reasons = find(_shaping(looks))
         if 2 * len(reasons) < _width(_shaping(looks)):
             for look, reason in reasons.items():
                 look.guess(Role.DESCRIBE, reason)
     _weigh_categories(_shaping(looks), plan)
     _find_items(_shaping(looks), plan, notes)
-    single = {look.name: look for look in _shaping(looks) if not look.column.length}
+    single = {look.name: look for look in _shaping(looks) if look.is_single}
     sample = pl.DataFrame({name: look.variable.values for name, look in single.items()})
     for name, sources in derived_columns(_without_far_rows(sample)).items():
         single[name].guess(Role.DESCRIBE, f"It is worked out from {listing(sources, 4)}.")
@@ -55,21 +55,26 @@ def _share_missing(look: Look) -> float:
     return look.variable.values.null_count() / len(look.cells)
 
 
-def _why_lopsided(look: Look) -> str | None:
+def _lopsided(looks: list[Look]) -> dict[Look, str]:
     """Once it is scaled, a rare value lies so far out that it takes a cluster for itself."""
-    values = look.variable.values.drop_nulls()
-    if look.column.length or look.column.separator or not len(values):
-        return None
-    if (commonest := values.unique_counts().to_numpy().max() / len(values)) > _NEARLY_CONSTANT:
-        return f"{percent(commonest)} of its values are the same."
-    return None
+    found = {}
+    for look in looks:
+        counts = look.variable.values.drop_nulls().unique_counts().to_numpy()
+        if look.is_single and counts.max(initial=0) > _NEARLY_CONSTANT * counts.sum():
+            found[look] = f"{percent(counts.max() / counts.sum())} of its values are the same."
+    return found
 
 
-def _why_place(look: Look) -> str | None:
-    is_place = look.kind is Kind.NUMBERS and (limit := _PLACES.get(look.words[-1])) is not None
-    if is_place and limit and abs(look.numbers).max() <= limit and (look.numbers % 1).any():
-        return "It says where a row is, and not what it is like."
-    return None
+def _places(looks: list[Look]) -> dict[Look, str]:
+    """Return a latitude and a longitude, if the table has both."""
+    found = {
+        look: limit
+        for look in looks
+        if look.kind is Kind.NUMBERS and (limit := _DEGREES.get(look.words[-1]))
+        if abs(look.numbers).max() <= limit and (look.numbers % 1).any()
+    }
+    reason = "It says where a row is, and not what it is like."
+    return dict.fromkeys(found, reason) if len({*found.values()}) == 2 else {}
 
 
 def is_category(look: Look) -> bool:
@@ -160,7 +165,7 @@ def apply_filters(looks: list[Look], plan: Plan) -> None:
             if share > plan["max_column_gaps"]
         }
     filters = {"min_variance": VarianceFilter, "max_correlation": CorrelationFilter}
-    for key in filters.keys() & plan.asked.keys() and filters:
+    for key in filters:
         numbers = [x for x in looks if x.variable.is_numeric and not x.column.length]
         sample = pl.DataFrame({x.name: x.variable.values for x in numbers if x.name not in reasons})
         if plan[key] is not None and sample.width and (key, plan[key]) != ("max_correlation", 1):

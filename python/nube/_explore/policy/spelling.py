@@ -99,7 +99,7 @@ def gap_codes(values: np.ndarray) -> list[str]:
     """Return the lowest and highest values, if they look like codes and lie apart from the rest."""
     levels, counts = np.unique(values[np.isfinite(values)], return_counts=True)
     codes: list[str] = []
-    for is_low in (True, False):
+    for is_low in (True, False, True):  # A code at one end can hide one at the other.
         for size in range(min(_MOST_CODES, len(levels) - 2), 0, -1):
             ends, rest = (slice(size), slice(size, None))
             if not is_low:

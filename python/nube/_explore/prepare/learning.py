@@ -66,6 +66,8 @@ def prepare(variables: list[Variable], among: np.ndarray, plan: Plan) -> Prepare
         np.zeros(observed.height, bool) if plan["keep_unusual"] else far_rows(logged, plan["scale"])
     )
 
+    if far.any() and all(x.drop_nulls().n_unique() < 2 for x in rows_of(observed, ~far)):
+        far[:] = False  # They are the only rows that differ.
     usual, weights = rows_of(observed, ~far), np.array([x.plan.weight for x in shaping])
     numbers, logged = numbers_of(usual), rows_of(logged, ~far)
     lowest, median, highest, mean, deviations = np.reshape([*map(_statistics, numbers)], (-1, 5)).T

@@ -18,8 +18,7 @@ def summed_up(log: Table, plan: Plan) -> Table:
     keys = as_categories(log.cells[key], plan["missing"]).cast(pl.String)
     if not keys.count():
         raise ValueError(f"{option_name('per')} names {key!r}, which is empty")
-    wanted = {name: column for name, column in plan.log.items() if column.summaries}
-    variables = read_variables(log, wanted, plan)
+    variables = read_variables(log, plan.log, plan, lambda column: column.summaries)
     made = [(variable, how) for variable in variables for how in variable.plan.summaries]
     names = unique_names([key, "count of rows", *(_name(*each) for each in made)])
     columns = {name: _checked(*each, log) for name, each in zip(names[2:], made, strict=True)}

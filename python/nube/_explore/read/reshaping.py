@@ -7,10 +7,11 @@ import polars as pl
 
 from ..._base.wording import count, listing
 from ..options import option_name
+from ..plan import places
 from .cells import as_text, mixed, narrowed, stored_numbers, text_of
 from .frames import as_printed, holds_vectors
 from .numbers import parse
-from .table import Table, check_size, places, unique_names
+from .table import Table, check_size, unique_names
 
 _NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 # As JSON, NumPy and PostgreSQL write them. "[15,25]" is more likely a band than a vector.

@@ -70,11 +70,6 @@ class Table:
         return groups
 
 
-def places(name: str, length: int | None) -> list[str]:
-    """Return the columns that a vector was spread into, or just the name of any other."""
-    return [name] if length is None else [f"{name}_{j}" for j in range(1, length + 1)]
-
-
 def check_size(rows: int, columns: int) -> None:
     sizes = (rows, MOST_ROWS, "rows"), (columns, MOST_COLUMNS, "columns")
     for size, limit, what in (*sizes, (rows * columns, MOST_CELLS, "cells")):

@@ -1,6 +1,7 @@
 """Turns a table's columns into the values that their plans call for."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,10 +10,10 @@ import polars as pl
 from ..._base.wording import count, listing
 from .. import privacy
 from ..options import option
-from ..plan import ColumnPlan, Kind, Plan
+from ..plan import ColumnPlan, Kind, Plan, covered
 from .cells import as_categories, as_dates, as_text, as_written, text_of
 from .numbers import Amounts, parse, read_numbers
-from .table import Caution, Table, places, unique_names
+from .table import Caution, Table, unique_names
 
 NO_AND_YES = pl.Enum(["no", "yes"])
 
@@ -109,22 +110,24 @@ def _ticks(cells: pl.Series, column: ColumnPlan, gaps: list[str]) -> list[pl.Ser
     ]
 
 
-def read_variables(table: Table, columns: dict[str, ColumnPlan], plan: Plan) -> list[Variable]:
-    """Read these columns, stop at a number in doubt, and warn of cells that are of no use."""
+def read_variables(
+    table: Table, columns: dict[str, ColumnPlan], plan: Plan, wanted: Callable[[ColumnPlan], object]
+) -> list[Variable]:
+    """Read the wanted columns, stop at a number in doubt, and warn of cells that are of no use."""
     variables = []
     for name, column in columns.items():
-        for place in places(name, column.length):
-            if place == name or place not in columns:  # A place may have a plan of its own.
-                cells = table.cells[table.find(place) or place].alias(place)
-                variables += read_column(cells, column, plan)
+        for place in covered(name, columns) if wanted(column) else ():
+            variables += read_column(
+                table.cells[table.find(place) or place].alias(place), column, plan
+            )
     names = unique_names(variable.name for variable in variables)
     for name, variable in zip(names, variables, strict=True):
         variable.values = variable.values.alias(name)
         _check_decimal(variable, table, plan)
         if len(variable.strays):
-            wanted = "usable number" if variable.plan.kind is Kind.NUMBERS else "known level"
+            kind = "usable number" if variable.plan.kind is Kind.NUMBERS else "known level"
             text = (
-                f"{name} has {count(len(variable.strays), 'cell')} with no {wanted}, treated as "
+                f"{name} has {count(len(variable.strays), 'cell')} with no {kind}, treated as "
                 f"missing: {quoted(variable.cells, variable.strays, table.row_numbers)}."
             )
             table.cautions.append(Caution(text, name))
@@ -135,15 +138,11 @@ def _check_decimal(variable: Variable, table: Table, plan: Plan) -> None:
     if variable.amounts is None or variable.plan.decimal or plan["decimal"]:
         return
     if len(rows := np.flatnonzero(variable.amounts.is_doubtful)):
-        raise decimal_question(variable, int(rows[0]), table)
-
-
-def decimal_question(variable: Variable, row: int, table: Table) -> ValueError:
-    return ValueError(
-        f"{text_of(variable.cells)[row]!r} in {variable.name!r}, row {table.row_numbers[row]}, can "
-        f"be read two ways. Say which mark comes before decimals: {option('decimal', '.')} or "
-        f"{option('decimal', ',')}"
-    )
+        raise ValueError(
+            f"{text_of(variable.cells)[int(rows[0])]!r} in {variable.name!r}, row "
+            f"{table.row_numbers[rows[0]]}, can be read two ways. Say which mark comes before "
+            f"decimals: {option('decimal', '.')} or {option('decimal', ',')}"
+        )
 
 
 def quoted(cells: pl.Series, rows: np.ndarray, row_numbers: np.ndarray, most: int = 3) -> str:

@@ -32,14 +32,13 @@ class Findings:
 
     def __init__(self, analysis: Analysis, profile: Profile, scores: Mapping[str, float]) -> None:
         self.profile, self.scores, self.cards = profile, scores, cards_of(analysis, profile)
-        choice, k = analysis.space.choice, profile.k
-        stability = choice.cuts[k].stability if k in choice.cuts else None
-        self.headline, self.gist = _verdict(analysis, k, scores, (stability or 0) >= STABLE)
+        space, k = analysis.space, profile.k
+        self.headline, self.gist = _verdict(analysis, k, scores)
         sentences = (
             _inside(analysis),
             _basis(analysis, profile),
-            f"Why {k} clusters? {why(k, analysis.own_k, choice)}",
-            _stability(stability),
+            f"Why {k} clusters? {why(k, analysis.own_k, space)}",
+            _stability(space.stability(k)),
             _agreement(analysis.truth, scores),
             _components(analysis),
             *_treatments(analysis),
@@ -48,23 +47,21 @@ class Findings:
         self.sentences = [sentence for sentence in sentences if sentence]
 
 
-def _verdict(
-    analysis: Analysis, k: int, scores: Mapping[str, float], is_steady: bool
-) -> tuple[str, str]:
+def _verdict(analysis: Analysis, k: int, scores: Mapping[str, float]) -> tuple[str, str]:
     """Return the headline, and how far to trust the clusters in words that need no statistics."""
-    choice, rows = analysis.space.choice, count(analysis.prepared.observed.height, "row")
+    levels, rows = analysis.space.levels, count(analysis.prepared.observed.height, "row")
     if analysis.plan.within:
         rows = f"The {rows} of “{analysis.plan.within[-1].name}”"
     trust = "They are steady enough to use as segments."
-    if not is_steady:
+    if not analysis.space.is_steady(k):
         trust = "Take them as a rough guide."
     if lost := analysis.rows_in_view - analysis.prepared.observed.height:
         trust += f" Another {count(lost, 'row')} had too many gaps to be placed."
-    if not choice.has_clusters:
+    if not levels:
         gist = "No clear gaps lie between them, so a row near a border could go either way."
         return f"{rows} form one crowd, cut here into {k} clusters", f"{gist} {trust}"
-    if k not in choice.levels:
-        gist = f"The rows part most naturally into {choice.k} groups, which these split or join."
+    if k not in levels:
+        gist = f"The rows part most naturally into {levels[-1]} groups, which these split or join."
         return f"{rows}, divided into {k} clusters", f"{gist} {trust}"
     words = next(words for least, words in _SEPARATION if scores.get("silhouette", 1) >= least)
     return f"{rows} fall into {k} clusters", f"The clusters {words}. {trust}"

@@ -150,7 +150,7 @@ def sweep(analysis: Analysis) -> Grid:
     headings = ["k", "Silhouette", "Calinski-Harabasz", "Davies-Bouldin", "Stability", "Error"]
     caption = "These come from trial fits, and may differ a little from the scores below."
     is_steady = choice.table["stability"] >= STABLE
-    marked = np.isin(choice.table["k"], choice.levels) if choice.has_clusters else is_steady
+    marked = np.isin(choice.table["k"], levels) if (levels := analysis.space.levels) else is_steady
     return Grid(headings, rows, caption, marked=np.flatnonzero(marked).tolist())
 
 
