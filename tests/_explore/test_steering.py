@@ -92,13 +92,7 @@ def test_per_gives_each_customers_count_sums_means_and_days_since_the_last(quick
     rows = result.rows.set_index("customer").sort_index()
     assert_allclose(rows[list(expected)].astype(float), pd.DataFrame(expected))
     assert adjusted_rand_score(rows["cluster"], np.arange(60) < 30) == 1
-    assert (
-        "K0"
-        not in result._repr_html_()
-        .split("&lt;script&gt;")[0]
-        .split("data-block")[0]
-        .split("base64")[0]
-    )
+    assert "customer" not in [variable.name for variable in result._analysis.variables]
     assert "note" not in result.plan
 
     result.write(tmp_path)

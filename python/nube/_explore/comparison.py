@@ -65,13 +65,8 @@ def compare(
     ]
     members = None
     if names is not None:
-        joined = _members(before, names, "old").join(
-            _members(after, names, "new"),
-            "name",
-            "full",
-            coalesce=True,
-            maintain_order="left_right",
-        )
+        then, now = _members(before, names, "old"), _members(after, names, "new")
+        joined = then.join(now, "name", "full", coalesce=True, maintain_order="left_right")
         members = joined.fill_null(0)
     files = before.table.file_name or "the old table", after.table.file_name or "the new table"
     pairs = zip(files, (before, after), strict=True)
@@ -113,10 +108,8 @@ def _shifts(
     found: list[list[Shift]] = [[] for _ in range(k)]
     for name, level in lines:
         x, y = (_as_numbers(each[name], level) for each in (old, new))
-        (n0, mean0, variance0), (n1, mean1, variance1) = (
-            _moments(x, before, k),
-            _moments(y, after, k),
-        )
+        n0, mean0, variance0 = _moments(x, before, k)
+        n1, mean1, variance1 = _moments(y, after, k)
         deviation, distance = float(np.nanstd(x)), abs(mean1 - mean0)
         is_clear = distance > _critical(k * len(lines)) * np.sqrt(variance0 / n0 + variance1 / n1)
         is_large = (distance >= _LEAST_SHIFT * deviation) & (np.minimum(n0, n1) >= FEWEST_TOGETHER)

@@ -153,9 +153,8 @@ def place(
     for variable in variables:
         check_unit(variable, highest.get(variable.name, np.inf), table)
     placement = _placed(model, variables, table)
-    if len(
-        lost := table.row_numbers[placement.flags.is_in([EMPTY, TOO_MANY_GAPS]).fill_null(False)]
-    ):
+    is_lost = placement.flags.is_in([EMPTY, TOO_MANY_GAPS]).fill_null(False)
+    if len(lost := table.row_numbers[is_lost]):
         text = f"No cluster for {row_listing(lost.tolist())}: empty, or too many gaps."
         table.cautions.append(Caution(text))
     placement.names = model.cluster_names if plan.names else None

@@ -206,16 +206,11 @@ class _Run:
         self, prepared: Prepared, space: Space, level: Level, tsne: TSNE | None
     ) -> Placement:
         """Put the far rows on the map among the others, as new rows would be."""
-        positions, far, steps = (
-            tsne.embedding_ if tsne else None,
-            np.flatnonzero(prepared.far),
-            prepared.steps,
-        )
+        positions = tsne.embedding_ if tsne else None
+        far, steps = np.flatnonzero(prepared.far), prepared.steps
         if tsne and len(far):
-            before = far - np.arange(len(far))
-            positions = np.insert(
-                tsne.embedding_, before, tsne.transform(space.points[far]), axis=0
-            )
+            before, placed = far - np.arange(len(far)), tsne.transform(space.points[far])
+            positions = np.insert(tsne.embedding_, before, placed, axis=0)
         are_filled = bool(steps.donors or not steps.categories)
         flags = gap_flags(prepared.gaps, prepared.used, len(steps.columns), are_filled)
         flags = with_flag(flags, np.flatnonzero(prepared.used)[level.unusual], "unusual")

@@ -18,6 +18,7 @@ from .roles import repeats
 from .shaping import apply_filters, is_category, narrow_down
 from .skew import decide_transform
 
+_CLUSTER = re.compile(r"cluster(_\d+)?")
 _ADDED = re.compile(r"(cluster_name|[PR]C\d+|tsne_[xy]|flag)(_\d+)?")
 _SET_APART = (Role.EXCLUDE, Role.TRUTH, Role.OUTCOME, Role.NAME)
 
@@ -50,8 +51,8 @@ def plan_columns(table: Table, plan: Plan) -> None:
 def _know_labels(looks: list[Look], table: Table, requests: Requests) -> None:
     """Know the table's own row names, the key of a log, and what an earlier run has added."""
     has_names = "names" in requests.modes or any(look.column.names_rows for look in looks)
-    first = next((j for j, x in enumerate(looks) if re.fullmatch(r"cluster(_\d+)?", x.name)), None)
-    added = [look for look in looks[first:] if first is not None and _ADDED.fullmatch(look.name)]
+    first = next((j for j, x in enumerate(looks) if _CLUSTER.fullmatch(x.name)), None)
+    added = {look for look in looks[first:] if first is not None and _ADDED.fullmatch(look.name)}
     is_ours = any(re.match("cluster_name|[PR]C1", look.name) for look in added)
     for look in looks:
         if look.column.names or (look.name in table.index[:1] and not has_names):
@@ -60,15 +61,32 @@ def _know_labels(looks: list[Look], table: Table, requests: Requests) -> None:
             look.guess(Role.IGNORE, "It labels the rows.", Kind.LABELS)
         elif is_ours and look in added:
             look.guess(Role.IGNORE, "nube added it in an earlier run.", Kind.LABELS)
-        elif is_ours and re.fullmatch(r"cluster(_\d+)?", look.name):
+        elif is_ours and _CLUSTER.fullmatch(look.name):
             look.guess(Role.DESCRIBE, "It holds the clusters of an earlier run.", Kind.CATEGORIES)
 
 
 def _settle(look: Look, requests: Requests) -> None:
     """Put nube's guess and the user's word together, as one role and one kind."""
+    column, is_listed = look.column, look.name in requests["categories"]
+    _settle_role(look, requests)
+    column.kind = Kind.CATEGORIES if is_listed and not is_category(look) else _kind_for(look)
+    _check_kind(look)
+    if column.role.shapes and column.kind is Kind.RATINGS:
+        column.role = Role.ORDERED
+    elif column.role in (Role.MEASURE, Role.VECTOR):
+        column.role = Role.VECTOR if column.length else Role.MEASURE
+    column.names &= column.role is not Role.NAME
+    look.read_as(column.kind)
+    is_in_doubt = column.kind is Kind.NUMBERS and not (column.decimal or look.plan["decimal"])
+    if is_in_doubt and column.role is Role.DESCRIBE and look.amounts.is_doubtful.any():
+        column.role, column.kind = Role.IGNORE, Kind.LABELS
+        column.reasons["role"] = "Its decimal mark is in doubt."
+
+
+def _settle_role(look: Look, requests: Requests) -> None:
     column, mode = look.column, requests.modes.get("categories")
     is_listed = look.name in requests["categories"]
-    is_included = look.name in requests["columns"] | requests["include"]
+    is_included = look.name in requests["columns"] or look.name in requests["include"]
     if "levels" in column.given and "role" not in column.given and look.kind is not Kind.TICKS:
         column.request("role", Role.ORDERED)
     if look.is_spare and mode == "all" and look.name not in requests.named:
@@ -85,18 +103,6 @@ def _settle(look: Look, requests: Requests) -> None:
     if column.role.shapes and (is_refused or is_unasked):
         column.request("role", Role.DESCRIBE)
 
-    column.kind = Kind.CATEGORIES if is_listed and not is_category(look) else _kind_for(look)
-    if column.role.shapes and column.kind is Kind.RATINGS:
-        column.role = Role.ORDERED
-    elif column.role in (Role.MEASURE, Role.VECTOR):
-        column.role = Role.VECTOR if column.length else Role.MEASURE
-    column.names &= column.role is not Role.NAME
-    look.read_as(column.kind)
-    is_in_doubt = column.kind is Kind.NUMBERS and not (column.decimal or look.plan["decimal"])
-    if is_in_doubt and column.role is Role.DESCRIBE and look.amounts.is_doubtful.any():
-        column.role, column.kind = Role.IGNORE, Kind.LABELS
-        column.reasons["role"] = "Its decimal mark is in doubt."
-
 
 def _has_numbers(look: Look) -> bool:
     return look.kind is Kind.RATINGS or look.share_of_numbers >= PARTLY_NUMBERS
@@ -104,34 +110,38 @@ def _has_numbers(look: Look) -> bool:
 
 def _kind_for(look: Look) -> Kind:
     """Return how a column must be read to play its role."""
-    column, where = look.column, f"the plan's {key_path('columns', look.name)}"
+    column, role = look.column, look.column.role
     kind = column.kind if "kind" in column.given else look.kind
-    if column.role.shapes and not look.amounts.is_filled.any() and not len(look.text):
+    if role in (Role.MEASURE, Role.VECTOR) and look.kind is not Kind.RATINGS:
+        return Kind.NUMBERS
+    if role in (Role.MEASURE, Role.VECTOR, Role.ORDERED):
+        return Kind.NUMBERS if not column.levels and look.share_of_numbers else Kind.RATINGS
+    if role is Role.TRUTH or (role is Role.CATEGORY and kind is not Kind.TICKS):
+        return Kind.CATEGORIES
+    if role in (Role.DESCRIBE, Role.OUTCOME) and kind in (Kind.LABELS, Kind.DATES):
+        is_amounts = role is Role.OUTCOME and _has_numbers(look)
+        return Kind.NUMBERS if is_amounts else Kind.CATEGORIES if repeats(look) else kind
+    if "levels" in column.given and "kind" not in column.given and kind is not Kind.TICKS:
+        return Kind.RATINGS
+    return kind
+
+
+def _check_kind(look: Look) -> None:
+    column, role, kind = look.column, look.column.role, look.column.kind
+    where = f"the plan's {key_path('columns', look.name)}"
+    if role.shapes and not look.amounts.is_filled.any() and not len(look.text):
         raise ValueError(f"{look.name!r} cannot shape the clusters: it is empty")
-    if column.role in (Role.MEASURE, Role.VECTOR) and look.kind is not Kind.RATINGS:
-        if not look.amounts.is_number.any():
-            raise ValueError(
-                f"{where}.role is {column.role.value!r}, but the column holds no numbers. Make it "
-                "'category', or 'ordered' with its levels."
-            )
-        kind = Kind.NUMBERS
-    elif column.role in (Role.MEASURE, Role.VECTOR, Role.ORDERED):
-        is_numbers = not column.levels and look.share_of_numbers > 0
-        kind = Kind.NUMBERS if is_numbers else Kind.RATINGS
-    elif column.role is Role.TRUTH or (column.role is Role.CATEGORY and kind is not Kind.TICKS):
-        kind = Kind.CATEGORIES
-    elif column.role in (Role.DESCRIBE, Role.OUTCOME) and kind in (Kind.LABELS, Kind.DATES):
-        is_amounts = column.role is Role.OUTCOME and _has_numbers(look)
-        kind = Kind.NUMBERS if is_amounts else Kind.CATEGORIES if repeats(look) else kind
-    elif "levels" in column.given and "kind" not in column.given and kind is not Kind.TICKS:
-        kind = Kind.RATINGS
+    if role.shapes and kind is Kind.NUMBERS and not look.amounts.is_number.any():
+        raise ValueError(
+            f"{where}.role is {role.value!r}, but the column holds no numbers. Make it "
+            "'category', or 'ordered' with its levels."
+        )
     if kind in (Kind.RATINGS, Kind.TICKS):
         levels = [level.lower() for level in column.levels]
-        if len({*levels}) < max(len(levels), 1 + (kind is Kind.RATINGS)):
+        if len({*levels}) < max(len(levels), 2 if kind is Kind.RATINGS else 1):
             raise ValueError(f"{where}.levels must list the column's answers in order, each once")
-    if column.role is Role.OUTCOME and (kind in (Kind.LABELS, Kind.DATES) or column.length):
+    if role is Role.OUTCOME and (kind in (Kind.LABELS, Kind.DATES) or column.length):
         raise ValueError(f"the outcome {look.name!r} must hold numbers or a few categories")
-    return kind
 
 
 def _warn(look: Look, table: Table) -> None:

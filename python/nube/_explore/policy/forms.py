@@ -55,32 +55,24 @@ def _guess_words(look: Look, table: Table) -> bool:
         return False
     amounts = look.amounts
     is_plain = amounts.is_number & ~amounts.is_respelled & (amounts.mark_of == 0)
-    if (
-        (is_plain == amounts.is_filled).all()
-        and not amounts.is_labelled.any()
-        and not _is_box(look)
-    ):
+    are_numbers = (is_plain == amounts.is_filled).all() and not amounts.is_labelled.any()
+    if are_numbers and not _is_box(look):
         return False
     text = look.text
     answers = text.unique().sort().to_list() if text.n_unique() <= 2 * MOST_ANSWERS else []
     silent = [answer for answer in answers if NO_ANSWER.fullmatch(answer)]
-    order = table.orders.get(look.name)
+    order = _known_order(table.orders.get(look.name), answers)
     if 2 * text.str.contains(_DATE).sum() > len(text) or _are_times_of_day(look):
         look.guess(Role.IGNORE, "It holds dates or times.", Kind.DATES)
         column.decide("format", date_format(text))
     elif _is_box(look) and not text.str.contains(privacy.CONTACT).any():
         look.guess(Role.CATEGORY, "It is a box to tick, so a blank is a no.", Kind.TICKS)
         column.decide("levels", answers)
-    elif levels := _known_order(order, answers) or in_order(
-        [x for x in answers if x not in silent]
-    ):
+    elif levels := order or in_order([x for x in answers if x not in silent]):
         look.guess(Role.ORDERED, "Its answers have an order.", Kind.RATINGS)
         column.decide("levels", levels, "They count as 1, 2, 3 and so on.")
-        column.decide(
-            "gaps",
-            [x for x in silent if x not in levels],
-            "These are off the scale." * bool(silent),
-        )
+        gaps = [x for x in silent if x not in levels]
+        column.decide("gaps", gaps, "These are off the scale." if gaps else "")
     elif ticks := ticked_options(text, amounts.is_number.sum() > len(text) / 2):
         look.guess(Role.CATEGORY, "It lists ticked options.", Kind.TICKS)
         column.decide("separator", ticks[0])
@@ -145,7 +137,7 @@ def _guess_numbers(look: Look, table: Table) -> None:
         if amounts.is_labelled.any():
             codes += [x for x in look.text.unique().sort() if NO_ANSWER.fullmatch(x)]
         reason = f"{listing(codes)} cannot be a measurement: it lies apart, as codes do."
-        column.decide("gaps", codes, reason * bool(codes))
+        column.decide("gaps", codes, reason if codes else "")
         look.guess(Role.MEASURE, "It holds amounts.", Kind.NUMBERS)
         if not is_summary:
             guess_number_role(look)
@@ -153,8 +145,13 @@ def _guess_numbers(look: Look, table: Table) -> None:
             column.decide("format", date_format(look.text))
         return None
     guess_text_role(look)
-    strays = np.flatnonzero(amounts.is_filled & ~is_usable)
-    is_mixed = look.share_of_numbers > 0 and amounts.is_number.sum() >= PARTLY_NUMBERS * filled
+    return _leave_out_spoiled(look, np.flatnonzero(amounts.is_filled & ~is_usable), table)
+
+
+def _leave_out_spoiled(look: Look, strays: np.ndarray, table: Table) -> None:
+    """Warn of a column that was probably meant for numbers, and has too few."""
+    numbers, filled = look.amounts.is_number.sum(), look.amounts.is_filled.sum()
+    is_mixed = look.share_of_numbers > 0 and numbers >= PARTLY_NUMBERS * filled
     if is_mixed and (look.role is not Role.CATEGORY or look.text.n_unique() > MOST_ANSWERS):
         look.guess(Role.IGNORE, "It mixes numbers with text or with other units.", Kind.LABELS)
         # It may hold telephone numbers or serial numbers, so no cell is quoted.
@@ -170,7 +167,6 @@ def _guess_numbers(look: Look, table: Table) -> None:
             f"{look.name} was left out: it holds errors or formulas with no result, such as "
             f"{quoted(look.cells, strays, table.row_numbers[look.rows])}."
         )
-    return None
 
 
 def _are_no_amounts(look: Look) -> bool:

@@ -18,15 +18,8 @@ from .look import look_at
 from .reading import read_table
 from .spelling import decide_decimals, decide_unit
 
-_LAYOUT = (
-    "sheet",
-    "encoding",
-    "separator",
-    "header_row",
-    "name_rows",
-    "label_rows",
-    "unnamed_first",
-)
+_HEADER = ("header_row", "name_rows", "label_rows", "unnamed_first")
+_LAYOUT = ("sheet", "encoding", "separator", *_HEADER)
 _read_plan = lru_cache(maxsize=8)(read_plan)  # A served model places rows again and again.
 
 
@@ -71,10 +64,9 @@ def _read_either_way(source: Any, plan: Plan, trained: dict[str, Any], needed: l
         settings = {key: trained[key] for key in keys if key in trained} | plan.settings
         if settings not in attempts:
             attempts.append(settings)
+            attempt = Plan(dict(settings), asked=plan.asked)
             try:
-                table = read_table(
-                    source, attempt := Plan(dict(settings), asked=plan.asked), blank_rows=True
-                )
+                table = read_table(source, attempt, blank_rows=True)
                 _require(table, needed)
             except ValueError as error:
                 errors.append((not keys or "sheet" not in trained, error))

@@ -70,4 +70,4 @@ def decide_weights(looks: list[Look], are_scaled: bool) -> None:
     for look in looks:
         names = [single[j].name for j in twins.get(look, [])]
         reason = f"It shares its weight with {listing(names, 3)}, which it largely repeats."
-        look.column.decide("weight", float(f"{1 / (1 + len(names)):.3g}"), reason * bool(names))
+        look.column.decide("weight", float(f"{1 / (1 + len(names)):.3g}"), reason if names else "")

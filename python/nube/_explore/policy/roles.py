@@ -178,10 +178,8 @@ def _guess_categories(look: Look, reason: str) -> None:
 
 def repeats(look: Look) -> bool:
     """Say whether it has few values, and most of its rows are not in rare ones."""
-    text, common = (
-        look.text,
-        privacy.common_levels(look.text, privacy.fewest_named(len(look.cells))),
-    )
+    text = look.text
+    common = privacy.common_levels(text, privacy.fewest_named(len(look.cells)))
     is_few = 1 < text.n_unique() <= min(_MOST_CATEGORIES, len(text) / 2)
     return is_few and 2 * text.is_in(common).sum() >= len(text)
 

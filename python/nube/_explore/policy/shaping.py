@@ -84,7 +84,9 @@ def is_category(look: Look) -> bool:
 def _weigh_categories(looks: list[Look], plan: Plan) -> None:
     """Once scaled, a two-way split outweighs real measurements. So categories must earn a part."""
     switches = [look for look in looks if not look.column.length and look.variable.is_yes_or_no]
-    numbers = [look for look in looks if not is_category(look) and look not in switches]
+    numbers = [
+        x for x in looks if not is_category(x) and (x.column.length or not x.variable.is_yes_or_no)
+    ]
     spare = [look for look in looks if is_category(look)]
     spare += switches if len(switches) < _width(numbers) else []
     for look in spare:
