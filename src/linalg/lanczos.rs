@@ -1,7 +1,5 @@
 //! The leading eigenpairs of a positive semi-definite operator, by restarted block Lanczos.
 
-use std::ops::Range;
-
 use ndarray::{Array2, ArrayView2, s};
 
 use super::eigh::{Spectrum, eigh};
@@ -10,8 +8,6 @@ use super::gram_schmidt::orthonormalise;
 use crate::runtime::{Random, buffer};
 use crate::{Context, Error, Real, Result};
 
-/// Values of the basis that are faulted in ahead of their use.
-const TOUCHED_VALUES: usize = 2 << 20;
 const MOST_STEPS: usize = 5000;
 /// Residuals below this share of the largest eigenvalue are rounding.
 const FLOOR: f64 = 1e-15;
@@ -37,6 +33,10 @@ pub struct Lanczos {
 }
 
 impl Lanczos {
+    pub fn new(size: usize, wanted: usize, block: usize, tolerance: f64, cost: usize) -> Self {
+        Self { size, wanted, block, tolerance, resolution: 0.0, cost, least_basis: 0, seed: 0 }
+    }
+
     pub fn solve(&self, context: &Context, operator: Operator) -> Result<Spectrum> {
         let found = self.solve_in_blocks(context, operator, self.block)?;
         // A block finds no more copies of one eigenvalue than it has vectors.
@@ -62,7 +62,6 @@ impl Lanczos {
         let mut projected = buffer::matrix::<f64>(basis.nrows(), basis.nrows())?;
         let mut newest = 0..block.min(size);
         let least_basis = self.least_basis.max(wanted).min(capacity);
-        let mut touched = touch(context, &mut basis, 0..least_basis.max(block))?;
         basis
             .slice_mut(s![newest.clone(), ..])
             .map_inplace(|entry| *entry = random.uniform() - 0.5);
@@ -86,9 +85,6 @@ impl Lanczos {
             coupled = newest.start;
 
             let mut next = end..size.min(end + block);
-            if next.end > touched {
-                touched = touch(context, &mut basis, touched..next.end + TOUCHED_VALUES / size)?;
-            }
             let room = &mut buffer::flat_mut(&mut basis)[next.start * size..next.end * size];
             copy(context, buffer::flat(&images), room)?;
             orthonormalise(context, &mut basis, next.clone(), &mut random)?;
@@ -181,18 +177,6 @@ fn copy(context: &Context, from: &[f64], to: &mut [f64]) -> Result<()> {
     })
 }
 
-/// Has all threads fault in rows of zeros that one would otherwise wait for. Returns where they end.
-fn touch(context: &Context, matrix: &mut Array2<f64>, rows: Range<usize>) -> Result<usize> {
-    const PAGE: usize = 4096 / size_of::<f64>();
-    let (end, columns) = (rows.end.min(matrix.nrows()), matrix.ncols());
-    let zeros = &mut buffer::flat_mut(matrix)[rows.start * columns..end * columns];
-    context.for_each(zeros.chunks_mut(512 * PAGE), |piece| {
-        piece.iter_mut().step_by(PAGE).for_each(|value| *value = 0.0);
-        Ok(())
-    })?;
-    Ok(end)
-}
-
 /// Gives back the memory of the other rows.
 fn first_rows(matrix: Array2<f64>, count: usize) -> Array2<f64> {
     let (columns, (mut values, _)) = (matrix.ncols(), matrix.into_raw_vec_and_offset());
@@ -215,9 +199,10 @@ pub fn leading_eigh<P: Real>(
         return eigh(context, buffer::copy(matrix)?)?.leading(wanted);
     }
     let tolerance = if P::IS_SINGLE { 1e-9 } else { 1e-12 };
-    let (cost, least_basis) = (size * size, 2 * wanted);
-    let lanczos =
-        Lanczos { size, wanted, block: 8, tolerance, resolution: 0.0, cost, least_basis, seed: 0 };
+    let lanczos = Lanczos {
+        least_basis: 2 * wanted,
+        ..Lanczos::new(size, wanted, 8, tolerance, size * size)
+    };
     lanczos.solve(context, &|vectors| multiply(context, vectors, matrix))
 }
 
@@ -227,16 +212,7 @@ mod tests {
     use crate::testing::{cloud, largest_gap, tuned};
 
     fn leading_of_diagonal(diagonal: &[f64], wanted: usize) -> Vec<f64> {
-        let lanczos = Lanczos {
-            size: diagonal.len(),
-            wanted,
-            block: 16,
-            tolerance: 1e-9,
-            resolution: 0.0,
-            cost: 1 << 30,
-            least_basis: 0,
-            seed: 1,
-        };
+        let lanczos = Lanczos::new(diagonal.len(), wanted, 16, 1e-9, 1 << 30);
         let operator = |vectors: ArrayView2<f64>| Ok(&vectors * &ndarray::aview1(diagonal));
         lanczos.solve(&Context::serial(), &operator).unwrap().values
     }

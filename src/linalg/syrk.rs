@@ -4,9 +4,8 @@
 //! registers. A general product would do neither.
 
 use std::ops::Range;
-use std::slice::Chunks;
 
-use ndarray::{Array2, ArrayViewMut2, Axis};
+use ndarray::Array2;
 
 use super::partials::{add_partials, parts};
 use super::streamed::Streamed;
@@ -22,7 +21,7 @@ const BAND: usize = 16 * TILE_ROWS;
 /// Rows made at once, on their way to being packed.
 const FILL_ROWS: usize = 32;
 const STRIP: usize = 4 * BAND;
-const MIRRORED_ROWS: usize = 32;
+const BLOCK: usize = 32;
 
 /// `AᵀA`, with each block's products in `P` and their sum in float64.
 pub fn syrk<P: Real>(context: &Context, matrix: &dyn Streamed<P>) -> Result<Array2<f64>> {
@@ -66,31 +65,16 @@ pub fn syrk<P: Real>(context: &Context, matrix: &dyn Streamed<P>) -> Result<Arra
             Ok(())
         })
     })?;
-    mirror(context, total.view_mut())?;
-    Ok(total)
-}
-
-/// Copies the lower triangle over the upper one.
-fn mirror(context: &Context, mut square: ArrayViewMut2<f64>) -> Result<()> {
-    let mut bands = Vec::new();
-    while !square.is_empty() {
-        let size = square.nrows().min(MIRRORED_ROWS);
-        let (top, bottom) = square.split_at(Axis(0), size);
-        let ((corner, right), (below, rest)) =
-            (top.split_at(Axis(1), size), bottom.split_at(Axis(1), size));
-        bands.push((corner, right, below));
-        square = rest;
+    // The upper triangle is copied a block at a time, so that neither side leaves the cache.
+    for (top, left) in
+        ndarray::indices([columns.div_ceil(BLOCK); 2]).into_iter().filter(|at| at.1 <= at.0)
+    {
+        for row in top * BLOCK..columns.min((top + 1) * BLOCK) {
+            (left * BLOCK..row.min((left + 1) * BLOCK))
+                .for_each(|at| total[(at, row)] = total[(row, at)]);
+        }
     }
-    context.for_each(bands, |(mut corner, mut right, below)| {
-        for row in 0..corner.nrows() {
-            (0..row).for_each(|column| corner[(column, row)] = corner[(row, column)]);
-        }
-        let blocks = below.axis_chunks_iter(Axis(0), MIRRORED_ROWS);
-        for (mut out, block) in right.axis_chunks_iter_mut(Axis(1), MIRRORED_ROWS).zip(blocks) {
-            out.assign(&block.t());
-        }
-        Ok(())
-    })
+    Ok(total)
 }
 
 /// The tiles that cover a strip of rows up to the diagonal, in the order that suits the caches.
@@ -155,18 +139,10 @@ impl<P: Real> Packing<P> {
             let depth = DEPTH.min(rows.end - first);
             self.pack_block(matrix, first..first + depth);
             let (down, across) = (&self.down[..], &self.across[..]);
-            let next = matrix.source(first + depth..rows.end.min(first + depth + DEPTH));
-            let mut coming = Coming::new(next, corners.len());
-            with_simd!(|simd| for (&(top, left), sums) in
-                corners.iter().zip(sums.chunks_exact_mut(TILE_ROWS * width))
-            {
-                add_tile(
-                    simd,
-                    &down[top * DEPTH..][..depth * TILE_ROWS],
-                    &across[left * DEPTH..][..depth * width],
-                    sums,
-                    &mut coming,
-                );
+            let tiles = corners.iter().zip(sums.chunks_exact_mut(TILE_ROWS * width));
+            with_simd!(|simd| for (&(top, left), sums) in tiles {
+                let down = &down[top * DEPTH..][..depth * TILE_ROWS];
+                add_tile(simd, down, &across[left * DEPTH..][..depth * width], sums);
             });
         }
         Ok(())
@@ -186,44 +162,16 @@ fn pack<P: Real>(made: &[P], columns: usize, rows: Range<usize>, width: usize, p
     }
 }
 
-/// The next block's source, of which a part is asked for before each run of a tile's rows.
-struct Coming<'a, P> {
-    parts: Chunks<'a, P>,
-    run: usize,
-}
-
-impl<'a, P> Coming<'a, P> {
-    fn new(source: &'a [P], tiles: usize) -> Self {
-        let run = if source.is_empty() { DEPTH } else { DEPTH / 4 };
-        let size = source.len().div_ceil(tiles * DEPTH / run).max(1);
-        Self {
-            parts: source.chunks(size.next_multiple_of(buffer::CACHE_LINE / size_of::<P>())),
-            run,
-        }
-    }
-}
-
 #[inline(always)]
-fn add_tile<S: Isa, P: Real>(
-    simd: S,
-    down: &[P],
-    across: &[P],
-    sums: &mut [f64],
-    coming: &mut Coming<P>,
-) {
+fn add_tile<S: Isa, P: Real>(simd: S, down: &[P], across: &[P], sums: &mut [f64]) {
     let lanes = Lanes::<S, P>::COUNT;
     buffer::prefetch(sums);
     let mut totals = [[Lanes::splat(simd, P::zero()); 2]; TILE_ROWS];
-    for (down, across) in
-        down.chunks(coming.run * TILE_ROWS).zip(across.chunks(coming.run * 2 * lanes))
-    {
-        buffer::prefetch(coming.parts.next().unwrap_or_default());
-        for (down, across) in down.chunks_exact(TILE_ROWS).zip(across.chunks_exact(2 * lanes)) {
-            let pair = [Lanes::load(simd, across), Lanes::load(simd, &across[lanes..])];
-            for (&value, totals) in down.iter().zip(&mut totals) {
-                let value = Lanes::splat(simd, value);
-                *totals = [value.mul_add(pair[0], totals[0]), value.mul_add(pair[1], totals[1])];
-            }
+    for (down, across) in down.chunks_exact(TILE_ROWS).zip(across.chunks_exact(2 * lanes)) {
+        let pair = [Lanes::load(simd, across), Lanes::load(simd, &across[lanes..])];
+        for (&value, totals) in down.iter().zip(&mut totals) {
+            let value = Lanes::splat(simd, value);
+            *totals = [value.mul_add(pair[0], totals[0]), value.mul_add(pair[1], totals[1])];
         }
     }
     let sums = &mut sums[..2 * TILE_ROWS * lanes];

@@ -3,19 +3,28 @@
 //! A row whose least score is clear of all its others has its label. For the rest, the centres
 //! still in question are measured one by one in float32, and in float64 if they still tie.
 
-use std::sync::OnceLock;
-
 use super::centres::Centres;
+use super::costs::Work;
 use super::kernels::{Block, FAR, MOST_ROWS, Panels, Rounding, Screen};
-use super::plan::Work;
+use super::several::Lows;
 use super::source::Source;
 use super::tie_break::{Candidate, Found, TieBreaker};
+use crate::data::{each_row, sort_key};
 use crate::runtime::{Aligned, buffer};
 use crate::simd::{
-    IntegerKernel, Isa, Lanes, MOST_LANES, for_each_wanted, set_bits, squared_distance, with_simd,
+    IntegerKernel, Isa, Lanes, MOST_LANES, for_each_wanted, lane_count, set_bits, squared_distance,
+    with_simd,
 };
-use crate::tuning::Route;
-use crate::{Context, Error, Result};
+use crate::{Context, Result};
+
+/// Every position of a block, in order.
+static EVERYONE: [u16; MOST_ROWS] = {
+    let (mut positions, mut at) = ([0; MOST_ROWS], 0);
+    while at < MOST_ROWS {
+        (positions[at], at) = (at as u16, at + 1);
+    }
+    positions
+};
 
 /// Centres in panels.
 pub struct Tiles {
@@ -23,8 +32,7 @@ pub struct Tiles {
     /// The label at each place, and each label's place.
     order: Vec<u32>,
     pub places: Vec<u32>,
-    bytes: Option<Panels>,
-    floats: OnceLock<Result<Panels>>,
+    panels: Panels,
 }
 
 impl Tiles {
@@ -32,33 +40,22 @@ impl Tiles {
         context: &Context,
         staged: Block<f32>,
         order: Option<&[u32]>,
-        screened: bool,
+        in_bytes: bool,
     ) -> Result<Self> {
-        let order = order.map_or_else(|| (0..staged.rows() as u32).collect(), <[u32]>::to_vec);
+        let label = |place: u32| order.map_or(place, |order| order[place as usize]);
+        let order = buffer::collect((0..staged.rows() as u32).map(label))?;
         let mut places = buffer::zeros(order.len())?;
         order.iter().zip(0..).for_each(|(&label, place)| places[label as usize] = place);
-        let kernel = IntegerKernel::quickest().filter(|_| screened);
-        let panels = Panels::new(context, &staged, &order, kernel)?;
-        let (bytes, floats) = if kernel.is_some() {
-            (Some(panels), OnceLock::new())
-        } else {
-            (None, Ok(panels).into())
-        };
-        Ok(Self { staged, order, places, bytes, floats })
-    }
-
-    /// The float32 panels. On the eight-bit route they are packed only if a block falls back.
-    fn floats(&self) -> Result<&Panels> {
-        let pack = || Panels::new(&Context::serial(), &self.staged, &self.order, None);
-        self.floats.get_or_init(pack).as_ref().map_err(Error::clone)
+        let kernel = IntegerKernel::quickest().filter(|_| in_bytes);
+        Ok(Self { panels: Panels::new(context, &staged, &order, kernel)?, staged, order, places })
     }
 
     /// Rows in a block whose scores stay in the second-level cache, if each row meets this share
     /// of the centres.
     pub fn block_rows(&self, share: f64) -> usize {
         let (centres, columns) = (self.order.len() as f64, self.staged.row(0).len() as f64);
-        let per_row =
-            centres * share.max(0.125) + columns / if self.bytes.is_some() { 4.0 } else { 1.0 };
+        let per_row = centres * share.max(0.125)
+            + columns / if self.panels.are_quantised() { 4.0 } else { 1.0 };
         ((65_536.0 / per_row) as usize / 64 * 64).clamp(64, MOST_ROWS)
     }
 }
@@ -68,84 +65,62 @@ pub struct Tiled<'a> {
     tie_breaker: TieBreaker<'a>,
     pub tiles: &'a Tiles,
     pub screen: Screen<'a>,
-    /// The screen that is not in use, once a piece has fallen back from eight bits to float32.
-    resting: Option<Screen<'a>>,
-    patience: f64,
-    everyone: Vec<u16>,
     /// Each row's least score, its panel, and its next least.
     first: Aligned<f32>,
     panel: Aligned<f32>,
     second: Aligned<f32>,
-    slacks: Vec<f32>,
     pub labels: Vec<u32>,
     /// An upper bound on each row's squared distance to its centre.
     pub highs: Aligned<f32>,
     row: Aligned<f32>,
-    work: Work,
+    /// The panels that the row at hand has to look into.
+    open: Vec<usize>,
+    pub work: Work,
 }
 
 impl<'a> Tiled<'a> {
     pub fn new(
-        context: &Context,
         source: &'a Source<'a>,
         centres: &'a Centres,
         tiles: &'a Tiles,
         capacity: usize,
     ) -> Result<Self> {
-        let panels = tiles.bytes.as_ref().map_or_else(|| tiles.floats(), Ok)?;
-        let vector = || Aligned::zeros(capacity.next_multiple_of(MOST_LANES));
+        let (kept, vector) =
+            (source.quantised.get(), || Aligned::zeros(capacity.next_multiple_of(MOST_LANES)));
         Ok(Self {
             tie_breaker: TieBreaker { source, centres },
             tiles,
-            screen: Screen::new(
-                &source.table,
-                &source.frame,
-                source.quantised.as_ref(),
-                panels,
-                capacity,
-            )?,
-            resting: None,
-            patience: context.tuning.screen_patience,
-            everyone: (0..capacity as u16).collect(),
+            screen: Screen::new(&source.table, &source.frame, kept, &tiles.panels, capacity)?,
             first: vector()?,
             panel: vector()?,
             second: vector()?,
-            slacks: vec![0.0; capacity],
             labels: vec![0; capacity],
             highs: vector()?,
             row: Aligned::zeros(tiles.staged.row(0).len())?,
+            open: Vec::new(),
             work: Work::default(),
         })
     }
 
-    /// Ends a piece, and returns its work. The next starts in eight bits again, so that no route
-    /// depends on which thread takes which piece.
-    pub fn end_piece(&mut self) -> Work {
-        if let Some(resting) =
-            self.resting.as_mut().filter(|resting| resting.panels.are_quantised())
-        {
-            std::mem::swap(&mut self.screen, resting);
-        }
-        std::mem::take(&mut self.work)
-    }
-
     /// Labels a block of rows after scoring them against every centre.
     pub fn search_all(&mut self, rows: &[u32]) -> Result<()> {
-        let everyone = std::mem::take(&mut self.everyone);
-        loop {
-            self.screen.load(rows, &everyone[..rows.len()], rows.len())?;
-            self.screen.score_all(&everyone[..rows.len()]);
-            if self.decide(rows, &everyone[..rows.len()], rows.len())? {
-                self.everyone = everyone;
-                return Ok(());
-            }
-        }
+        self.score(rows);
+        self.decide(rows, &EVERYONE[..rows.len()], rows.len())
+    }
+
+    /// The most rows in a block.
+    pub fn capacity(&self) -> usize {
+        self.labels.len()
+    }
+
+    /// Scores a block of rows against every centre.
+    pub fn score(&mut self, rows: &[u32]) {
+        self.screen.load(rows, &EVERYONE[..rows.len()], rows.len());
+        self.screen.score_all(&EVERYONE[..rows.len()]);
     }
 
     /// Labels the rows that have been scored, and takes each winner out of its panel's least score.
-    /// Returns `false` if eight bits left too many rows undecided: the block must then be scored
-    /// again, in float32.
-    pub fn decide(&mut self, rows: &[u32], positions: &[u16], size: usize) -> Result<bool> {
+    pub fn decide(&mut self, rows: &[u32], positions: &[u16], size: usize) -> Result<()> {
         let (mut open_rows, mut open) = (Vec::new(), Vec::new());
         with_simd!(|simd| {
             self.rank(simd, size);
@@ -153,51 +128,20 @@ impl<'a> Tiled<'a> {
         });
         let (rounding, norms, highs, second) =
             (self.screen.rounding, &self.screen.norms[..], &self.highs[..], &self.second[..]);
-        for_each_wanted(
-            positions.len(),
-            |at| {
-                let position = usize::from(positions[at]);
-                !(second[position] > rounding.limit(highs[position], norms[position]))
-            },
-            |at| {
-                open_rows.push(rows[at]);
-                open.push(positions[at]);
-            },
-        );
-        let (costs, pairs) = (
-            self.tie_breaker.source.costs,
-            (self.screen.filled * self.screen.panels.width()) as f64,
-        );
-        let cost = |route| costs.scoring(route, pairs) + costs.handling(route) * rows.len() as f64;
-        self.work.pairs += pairs;
-        if !self.screen.panels.are_quantised() {
-            return self.settle(&open_rows, &open, usize::MAX).map(|_| true);
-        }
-        let (plain, spent) =
-            (cost(Route::Tiled), cost(Route::Screened) + costs.staging() * open.len() as f64);
-        let allowed = ((self.patience * plain - spent) / costs.single()) as usize;
-        let measured = self.settle(&open_rows, &open, allowed)?;
-        self.work.screened += spent + costs.single() * measured as f64;
-        self.work.plain += plain;
-        if measured > allowed {
-            self.step_aside()?;
-        }
-        Ok(measured <= allowed)
-    }
-
-    fn step_aside(&mut self) -> Result<()> {
-        let source = self.tie_breaker.source;
-        let floats = match self.resting.take() {
-            Some(floats) => floats,
-            None => Screen::new(
-                &source.table,
-                &source.frame,
-                None,
-                self.tiles.floats()?,
-                self.labels.len(),
-            )?,
+        let is_open = |at: usize| {
+            let position = usize::from(positions[at]);
+            !(second[position] > rounding.limit(highs[position], norms[position]))
         };
-        self.resting = Some(std::mem::replace(&mut self.screen, floats));
+        for_each_wanted(positions.len(), is_open, |at| {
+            open_rows.push(rows[at]);
+            open.push(positions[at]);
+        });
+        let (measured, costs) = (self.settle(&open_rows, &open)?, self.tie_breaker.source.costs);
+        self.work.pairs += (self.screen.scored * self.screen.panels.width()) as f64;
+        if self.screen.panels.are_quantised() {
+            self.work.doubts +=
+                costs.staging() * open.len() as f64 + costs.single() * measured as f64;
+        }
         Ok(())
     }
 
@@ -234,10 +178,10 @@ impl<'a> Tiled<'a> {
                 highs[position] = f32::INFINITY;
                 continue;
             }
-            let (place, width) = (screen.place(panel, score), screen.panels.width());
-            screen.scores(panel, position)[place & (width - 1)] = FAR;
+            let place = screen.place(panel, score);
+            screen.take(panel, position, place);
             let gap = screen.gap(position, place);
-            (self.labels[position], self.slacks[position]) = (order[place], gap);
+            self.labels[position] = order[place];
             highs[position] = screen.rounding.interval(score + gap + norm, norm).1;
         }
         // Apart from the loop above, so that its small stores have landed before these wide loads.
@@ -257,24 +201,18 @@ impl<'a> Tiled<'a> {
         }
     }
 
-    /// Measures the centres that the scores leave open, and returns how many. It gives up past
-    /// `allowed`.
-    fn settle(&mut self, rows: &[u32], positions: &[u16], allowed: usize) -> Result<usize> {
-        let (source, mut measured, mut panels, mut beyond_float32) =
-            (self.tie_breaker.source, 0, Vec::new(), Vec::new());
-        with_simd!(|simd| source.table.visit(
-            rows,
-            #[inline(always)]
-            |at, row| {
-                let position = usize::from(positions[at]);
-                if self.highs[position] == f32::INFINITY {
-                    beyond_float32.push((rows[at], position));
-                } else if measured <= allowed {
-                    row.stage(&source.frame, &mut self.row);
-                    measured += self.settle_row(simd, rows[at], position, &mut panels);
-                }
+    /// Measures the centres that the scores leave open, and returns how many.
+    fn settle(&mut self, rows: &[u32], positions: &[u16]) -> Result<usize> {
+        let (source, mut measured, mut beyond_float32) = (self.tie_breaker.source, 0, Vec::new());
+        each_row!(source.table, rows, |simd, at, row| {
+            let position = usize::from(positions[at]);
+            if self.highs[position] == f32::INFINITY {
+                beyond_float32.push((rows[at], position));
+            } else {
+                row.stage(&source.frame, &mut self.row);
+                measured += self.settle_row(simd, rows[at], position);
             }
-        ));
+        });
         for (row, position) in beyond_float32 {
             self.labels[position] = self.tie_breaker.among_all(row)?.label;
         }
@@ -283,32 +221,23 @@ impl<'a> Tiled<'a> {
 
     /// Each centre measured gets its tighter bound in place of its score.
     #[inline(always)]
-    fn settle_row<S: Isa>(
-        &mut self,
-        simd: S,
-        row: u32,
-        position: usize,
-        panels: &mut Vec<usize>,
-    ) -> usize {
+    fn settle_row<S: Isa>(&mut self, simd: S, row: u32, position: usize) -> usize {
         let (screen, tiles, staged) = (&mut self.screen, self.tiles, &self.row[..]);
         let (rounding, norm, width) =
             (screen.rounding, screen.norms[position], screen.panels.width());
         let mut best = measure(simd, tiles, staged, (rounding, norm), self.labels[position]);
         let (mut limit, mut measured, (least, stride)) =
             (rounding.limit(best.high, norm), 1, screen.least());
-        panels.clear();
+        self.open.clear();
         for_each_wanted(
             screen.panels.count(),
             |panel| least[panel * stride + position] <= limit,
-            |panel| panels.push(panel),
+            |panel| self.open.push(panel),
         );
-        let mut displaced = None;
-        for &panel in &*panels {
-            let (scores, mut open) = (screen.scores(panel, position), 0);
-            for first in (0..width).step_by(Lanes::<S>::COUNT) {
-                open |=
-                    Lanes::load(simd, &scores[first..]).at_most(Lanes::splat(simd, limit)) << first;
-            }
+        let mut displaced = Vec::new();
+        for &panel in &self.open {
+            let scores = &*screen.scores(panel, position);
+            let open = at_most(simd, scores, limit);
             let (mut lowest, mut rest) = (FAR, Lanes::splat(simd, FAR));
             for values in scores.chunks_exact(Lanes::<S>::COUNT) {
                 let values = Lanes::load(simd, values);
@@ -318,9 +247,7 @@ impl<'a> Tiled<'a> {
                 let label = tiles.order[panel * width + lane];
                 let challenger = measure(simd, tiles, staged, (rounding, norm), label);
                 if self.tie_breaker.prefers(row, challenger, best) {
-                    displaced
-                        .get_or_insert_with(Vec::new)
-                        .push(std::mem::replace(&mut best, challenger));
+                    displaced.push(std::mem::replace(&mut best, challenger));
                 } else {
                     lowest = lowest.min(challenger.low - norm);
                 }
@@ -329,7 +256,7 @@ impl<'a> Tiled<'a> {
             screen.set_least(panel, position, lowest.min(rest.least()));
             limit = limit.min(rounding.limit(best.high, norm));
         }
-        for loser in displaced.into_iter().flatten() {
+        for loser in displaced {
             let (panel, (least, stride)) =
                 (tiles.places[loser.label] as usize / width, screen.least());
             screen.set_least(
@@ -338,13 +265,12 @@ impl<'a> Tiled<'a> {
                 least[panel * stride + position].min(loser.low - norm),
             );
         }
-        (self.labels[position], self.highs[position], self.slacks[position]) =
-            (best.label as u32, best.high, 0.0);
+        (self.labels[position], self.highs[position]) = (best.label as u32, best.high);
         measured
     }
 
     pub fn nearest(&mut self, rows: &[u32], found: &mut Found) -> Result<()> {
-        for (start, rows) in (0..).step_by(self.labels.len()).zip(rows.chunks(self.labels.len())) {
+        for (start, rows) in (0..).step_by(self.capacity()).zip(rows.chunks(self.capacity())) {
             self.search_all(rows)?;
             with_simd!(|simd| {
                 self.rank(simd, rows.len());
@@ -364,73 +290,89 @@ impl<'a> Tiled<'a> {
             });
             found.standing.labels[start..][..rows.len()]
                 .copy_from_slice(&self.labels[..rows.len()]);
-            found.slacks.extend(&self.slacks[..rows.len()]);
         }
-        found.work = self.end_piece();
+        found.work = std::mem::take(&mut self.work);
         Ok(())
     }
 
     /// Writes a lower bound on each row's squared distance to every centre, which must be in order.
-    pub fn lows(&mut self, rows: &[u32], out: &mut [f32]) -> Result<()> {
-        let (screen, count, size) = (&mut self.screen, self.tiles.order.len(), self.labels.len());
-        let (width, rounding) = (screen.panels.width(), screen.rounding);
+    pub fn lows(&mut self, rows: &[u32], out: &mut [f32]) {
+        let (count, size, width) =
+            (self.tiles.order.len(), self.capacity(), self.screen.panels.width());
         for (rows, out) in rows.chunks(size).zip(out.chunks_mut(size * count)) {
-            screen.load(rows, &self.everyone[..rows.len()], rows.len())?;
-            screen.score_all(&self.everyone[..rows.len()]);
+            self.score(rows);
             with_simd!(|_| for (position, out) in out.chunks_exact_mut(count).enumerate() {
-                let norm = screen.norms[position];
-                if !(norm < Rounding::LARGEST_NORM) {
-                    out.fill(0.0);
-                    continue;
-                }
+                let (rounding, norm) = (self.screen.rounding, self.screen.norms[position]);
                 for (panel, out) in out.chunks_mut(width).enumerate() {
-                    for (out, score) in out.iter_mut().zip(screen.scores(panel, position)) {
-                        *out = rounding.interval(*score + norm, norm).0;
+                    for (out, &mut score) in out.iter_mut().zip(self.screen.scores(panel, position))
+                    {
+                        *out = rounding.low_of_score(score, norm);
                     }
                 }
             });
         }
-        Ok(())
+    }
+}
+
+/// Of the block that was scored last, with the centres in order. Only the panels whose least score
+/// is low enough are looked into.
+impl Lows for Tiled<'_> {
+    /// The `count`-th least of the panels' least scores, for a vector of rows at a time.
+    fn reaches(&mut self, count: usize, out: &mut [f32]) {
+        if count > self.screen.panels.count() {
+            return out.fill(f32::INFINITY);
+        }
+        let ((least, stride), lanes) = (self.screen.least(), lane_count::<f32>());
+        with_simd!(|simd| {
+            let mut best = vec![Lanes::splat(simd, FAR); count];
+            for (top, out) in (0..).step_by(lanes).zip(out.chunks_mut(lanes)) {
+                best.fill(Lanes::splat(simd, FAR));
+                for least in least.chunks_exact(stride) {
+                    let mut score = Lanes::load(simd, &least[top..]);
+                    for best in &mut best {
+                        (*best, score) = (best.min(score), best.max(score));
+                    }
+                }
+                let scores = best[count - 1].values().iter().zip(&self.screen.norms[top..]);
+                for (out, (&score, &norm)) in out.iter_mut().zip(scores) {
+                    *out = self.screen.rounding.low_of_score(score, norm);
+                }
+            }
+        })
     }
 
-    /// Lists the centres that each row may be within its limit of, as (position, label).
-    pub fn within(
-        &mut self,
-        rows: &[u32],
-        limits: &[f32],
-        pairs: &mut Vec<(u32, u32)>,
-    ) -> Result<()> {
-        let (screen, order, size) = (&mut self.screen, &self.tiles.order, self.labels.len());
-        let width = screen.panels.width();
-        for (top, (rows, limits)) in
-            (0..).step_by(size).zip(rows.chunks(size).zip(limits.chunks(size)))
-        {
-            screen.load(rows, &self.everyone[..rows.len()], rows.len())?;
-            screen.score_all(&self.everyone[..rows.len()]);
-            with_simd!(|simd| for (position, &limit) in limits.iter().enumerate() {
-                let norm = screen.norms[position];
-                let limit = if norm < Rounding::LARGEST_NORM {
-                    screen.rounding.limit(limit, norm)
-                } else {
-                    f32::NAN
-                };
-                for panel in 0..screen.panels.count() {
-                    let (scores, mut shut, lanes) =
-                        (screen.scores(panel, position), 0, Lanes::splat(simd, limit));
-                    for first in (0..width).step_by(lanes.values().len()) {
-                        shut |= lanes.at_most(Lanes::load(simd, &scores[first..])) << first;
-                    }
-                    let places = set_bits(!shut & (u32::MAX >> (32 - width)))
-                        .map(|lane| panel * width + lane);
-                    pairs.extend(
-                        places
-                            .filter_map(|place| Some((top + position as u32, *order.get(place)?))),
-                    );
-                }
-            });
+    #[inline(always)]
+    fn list<S: Isa>(&mut self, simd: S, position: usize, limit: f32, keys: &mut Vec<u64>) {
+        let (screen, count) = (&mut self.screen, self.tiles.order.len());
+        let (rounding, norm, width) =
+            (screen.rounding, screen.norms[position], screen.panels.width());
+        if !(norm < Rounding::LARGEST_NORM) {
+            return keys.extend((0..count as u32).map(|label| sort_key(0.0, label)));
         }
-        Ok(())
+        let (highest, (least, stride)) = (rounding.limit(limit, norm), screen.least());
+        self.open.clear();
+        let is_open = |panel| least[panel * stride + position] <= highest;
+        for_each_wanted(screen.panels.count(), is_open, |panel| self.open.push(panel));
+        for &panel in &self.open {
+            let scores = &*screen.scores(panel, position);
+            for lane in set_bits(at_most(simd, scores, highest)) {
+                let (low, label) =
+                    (rounding.low_of_score(scores[lane], norm), panel * width + lane);
+                keys.extend((low <= limit && label < count).then_some(sort_key(low, label as u32)));
+            }
+        }
     }
+}
+
+/// A bit for each of a panel's scores that is at most the limit.
+#[inline(always)]
+fn at_most<S: Isa>(simd: S, scores: &[f32], limit: f32) -> u32 {
+    let mut bits = 0;
+    for (vector, scores) in scores.chunks_exact(Lanes::<S>::COUNT).enumerate() {
+        bits |= Lanes::load(simd, scores).at_most(Lanes::splat(simd, limit))
+            << (vector * Lanes::<S>::COUNT);
+    }
+    bits
 }
 
 #[inline(always)]
@@ -442,6 +384,6 @@ fn measure<S: Isa>(
     label: u32,
 ) -> Candidate {
     let squared = squared_distance(simd, row, tiles.staged.row(label as usize));
-    let (low, high) = rounding.interval(squared, norm);
+    let (low, high) = rounding.of_differences(squared, norm);
     Candidate { label: label as usize, low, high }
 }

@@ -27,6 +27,7 @@ def table(dtype, rows=700, columns=40):
 @pytest.mark.parametrize("columns", [1, 3, 300])
 @pytest.mark.parametrize("kind", [KMeans, MiniBatchKMeans])
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.kernels
 def test_k_means(dtype, layout, columns, kind, metric):
     X = layout(table(dtype, columns=columns + (metric == "cosine")))
     wide = X.astype(float)
@@ -105,5 +106,6 @@ print((peak() - before) / X.nbytes)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="ru_maxrss has other units elsewhere")
+@pytest.mark.kernels
 def test_the_kernels_keep_no_copy_of_bytes():
     assert float(subprocess.check_output([sys.executable, "-c", PEAK])) < 0.5
