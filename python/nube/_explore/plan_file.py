@@ -67,7 +67,7 @@ def _plan(document: dict[str, Any]) -> Plan:
 
 
 def _checked(keys: Any, known: Mapping[str, v.Value], where: str) -> dict[str, Any]:
-    prefix = f"{where}." * bool(where)
+    prefix = f"{where}." if where else ""
     for key in _TABLE.check(where, keys).keys() - known.keys():
         if key in SETTINGS and not where.startswith(("columns", "log")):
             hint = f"It belongs under [{SETTINGS[key].section.value}]."

@@ -56,16 +56,13 @@ def _checked(variable: Variable, how: Summary, log: Table) -> pl.Series:
         raise ValueError(
             f"the plan's {where}.summaries has {how.value!r}, but it holds {kind.value}"
         )
-    lost = (
-        np.flatnonzero(values.is_null() & as_text(variable.cells).is_not_null())
-        if is_recency
-        else []
-    )
-    if len(lost) > values.count() / 100:
-        raise ValueError(
-            f"cannot tell which day {quoted(variable.cells, np.array(lost), log.row_numbers, 1)} "
-            f'of {variable.name} is. Give a plan that has {where}.format = "%d/%m/%Y", or the like.'
-        )
+    if is_recency:
+        lost = np.flatnonzero(values.is_null() & as_text(variable.cells).is_not_null())
+        if len(lost) > values.count() / 100:
+            raise ValueError(
+                f"cannot tell which day {quoted(variable.cells, lost, log.row_numbers, 1)} of "
+                f'{variable.name} is. Give a plan with {where}.format = "%d/%m/%Y", or the like.'
+            )
     return values.cast(pl.String) if values.dtype == pl.Enum else values
 
 

@@ -46,7 +46,7 @@ def unusual_rows(analysis: Analysis, level: Level) -> Grid | None:
         [Cell(title), Cell(why, is_words=True), Cell(f"{level.numbers[row]}")]
         for row, (title, why) in zip(rows, _explained(rows, analysis), strict=True)
     ]
-    caption = f"The {len(rows)} farthest of {len(everyone):,}." * (len(rows) < len(everyone))
+    caption = f"The {len(rows)} farthest of {len(everyone):,}." if len(rows) < len(everyone) else ""
     return Grid(["", "Most unusual in", "Nearest cluster"], cells, caption)
 
 

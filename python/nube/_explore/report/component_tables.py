@@ -68,6 +68,6 @@ def factors(analysis: Analysis) -> list[list[str]]:
         return []
     signs = pca.column_cos2_ if isinstance(pca, FAMD) else pca.column_correlations_
     return [
-        [names[i] + " (reversed)" * bool(signs[i, j] < 0) for i in own[:_MOST_ITEMS]]
+        [names[i] + (" (reversed)" if signs[i, j] < 0 else "") for i in own[:_MOST_ITEMS]]
         for j, own in enumerate(loading_columns(pca, analysis.prepared.weights))
     ]

@@ -114,7 +114,9 @@ def classes(findings: Findings, analysis: Analysis) -> Grid | None:
             cells = [Cell(f"{n:,}", n / len(members)) for n in sizes]
             rows.append([Cell(excerpt(name)), *_without_hidden(cells, findings)])
     headings = [truth.name, *(f"Cluster {j + 1}" for j in range(level.k))]
-    caption = f"The {len(rows)} largest of {len(counts):,} classes." * (len(rows) < len(counts))
+    caption = (
+        f"The {len(rows)} largest of {len(counts):,} classes." if len(rows) < len(counts) else ""
+    )
     return Grid(headings, rows, caption, clusters=level.k)
 
 
