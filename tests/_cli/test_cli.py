@@ -2,6 +2,7 @@ import io
 import json
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from signal import SIGTERM, raise_signal
 
@@ -81,7 +82,8 @@ def test_a_flag_overrides_the_plan_and_one_that_is_not_passed_does_not(run):
 
 
 @pytest.mark.parametrize(
-    ("name", "read"), [("a.xlsx", pd.read_excel), ("a.parquet", pd.read_parquet)]
+    ("name", "read"),
+    [("a.xlsx", partial(pd.read_excel, engine="openpyxl")), ("a.parquet", pd.read_parquet)],
 )
 def test_apply_writes_the_format_that_the_name_says(run, results, name, read):
     for _ in range(2):  # It knows its own file again.
@@ -110,10 +112,8 @@ def test_compare_tells_how_shares_and_profiles_moved_and_who_did(run, results):
     text, placed = " ".join(out.split()), nube.load(results / "model.nube").apply(new)["cluster_2"]
     assert f"shrank from {(old['cluster'] == 1).mean():.1%} to {(placed == 1).mean():.1%}" in text
     assert "body_mass_g rose from" in text and "bill_depth_mm rose" not in text
-    assert (
-        f"{(placed != new['cluster']).sum()} changed cluster. 0 came, and {len(old) - len(new)} went"
-        in text
-    )
+    moved = (placed != new["cluster"]).sum()
+    assert f"{moved} changed cluster. 0 came, and {len(old) - len(new)} went" in text
     page = Path("comparison.html").read_text("utf-8")
     assert "&lt;b&gt;0" in page and "<b>0" not in page and "<script" not in page
 

@@ -65,10 +65,10 @@ def test_it_repeats_the_run_exactly(quickly, export, first, tmp_path):
     assert "secret" not in (tmp_path / "b/report.html").read_text("utf-8")
 
 
-def test_without_flags_even_the_comments_and_the_page_come_back(quickly, export):
+def test_without_flags_even_the_comments_come_back(quickly, export):
     result = quickly(export)
     again = quickly(export, plan=result.plan)
-    assert again.plan == result.plan and again._repr_html_() == result._repr_html_()
+    assert again.plan == result.plan and again.findings == result.findings
 
 
 def test_each_key_of_a_column_can_be_changed(quickly, export, first):

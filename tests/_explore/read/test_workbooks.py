@@ -78,17 +78,16 @@ def test_xlsxwriters_zeros_are_gaps_unless_it_was_given_results(planned, tmp_pat
 
 def test_merged_cells_fill_their_rows_and_join_their_names(planned, book):
     def merge(workbook):
-        for cells in ("A1:A2", "A3:A5"):
+        for cells in ("A1:A2", "A3:A5", "B1:C1"):
             workbook["s"].merge_cells(cells)
 
     rows = [
         [depth, size, 9 - size]
         for depth, size in zip([0.5, None, None, 2, 4, 7], SIZES, strict=True)
     ]
-    found = planned(
-        book(merge, s=[["depth", "leaf", "root"], [None, "size", "size"], *rows])
-    ).values
-    assert list(found) == ["depth", "leaf - size", "root - size"]
+    header = [["depth", "leaf", None], [None, "long", "wide"]]
+    found = planned(book(merge, s=[*header, *rows])).values
+    assert list(found) == ["depth", "leaf - long", "leaf - wide"]
     assert found["depth"] == [0.5, 0.5, 0.5, 2, 4, 7]
 
 
@@ -102,7 +101,8 @@ def test_durations_are_seconds_and_times_of_day_are_not_measured(planned, book):
 def write_ods(path, *rows):
     urn = "urn:oasis:names:tc:opendocument:xmlns"
     spaces = " ".join(f'xmlns:{name}="{urn}:{name}:1.0"' for name in ("office", "table", "text"))
-    body = f'<office:spreadsheet><table:table table:name="s">{"".join(rows)}</table:table></office:spreadsheet>'
+    table = f'<table:table table:name="s">{"".join(rows)}</table:table>'
+    body = f"<office:spreadsheet>{table}</office:spreadsheet>"
     with zipfile.ZipFile(path, "w") as file:
         file.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         file.writestr("META-INF/manifest.xml", "<m/>")

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.cluster.vq import vq
 from sklearn.exceptions import ConvergenceWarning
 
 from ..._clusters.choose_k import MOST_COMPARED, choose
-from ..._clusters.choose_k.choice import STABLE
+from ..._clusters.choose_k.choice import STABLE, Cut
 from ..._estimators.kmeans import KMeans
 from ..plan import Plan
 from ..prepare.coding import rows_of
@@ -66,12 +67,16 @@ class Space:
             origin_of(self.pca, usual),
         )
 
-    @cached_property
+    @property
     def levels(self) -> list[int]:
         """The numbers of groups that the rows fall into, coarse to fine. A handful is no group."""
+        return sorted(k for k in self._sound if k > 1)
+
+    @cached_property
+    def _sound(self) -> dict[int, Cut]:
+        """The sound cuts, by how many of their clusters are more than a handful."""
         cuts = (self.choice.cuts[k] for k in self.choice.levels if self.choice.has_clusters)
-        counts = (cut.k - self._are_tiny(cut.shares * len(self.points)).sum() for cut in cuts)
-        return sorted({int(k) for k in counts if k > 1})
+        return {int((~self._are_tiny(cut.shares * len(self.points))).sum()): cut for cut in cuts}
 
     def stability(self, k: int) -> float | None:
         return self.choice.cuts[k].stability if k in self.choice.cuts else None
@@ -94,8 +99,8 @@ class Space:
 
     def _fit(self, k: int) -> Level | None:
         """Set aside the rows of any cluster that is only a handful, and cluster the rest again."""
-        unusual, cut = self._far, self.choice.cuts.get(k)
-        if (kmeans := self._kmeans(k, unusual, cut.centers if cut else "k-means++")) is None:
+        unusual, start = self._start(k)
+        if (kmeans := self._kmeans(k, unusual, start)) is None:
             return None
         for _ in range(_MOST_FITS - 1):
             is_tiny, more = self._are_tiny(np.bincount(kmeans.labels_)), unusual.copy()
@@ -111,6 +116,16 @@ class Space:
             kmeans.labels_ = labels
         numbers = np.argsort(np.argsort(-np.bincount(kmeans.labels_), kind="stable")) + 1
         return Level(kmeans, numbers, numbers[kmeans.labels_], unusual)
+
+    def _start(self, k: int) -> tuple[np.ndarray, np.ndarray | str]:
+        """Return the rows to set aside from the first, and the centres that `choose_k` found."""
+        if (cut := self._sound.get(k)) and cut.k > k:
+            is_tiny = self._are_tiny(cut.shares * len(self.points))
+            unusual = self._far | is_tiny[vq(self.points, cut.centers)[0]]
+            if unusual.mean() <= _MOST_SET_ASIDE:
+                return unusual, cut.centers[~is_tiny]
+        cut = self.choice.cuts.get(k)
+        return self._far, cut.centers if cut else "k-means++"
 
     def _kmeans(self, k: int, unusual: np.ndarray, start: np.ndarray | str) -> KMeans | None:
         points = self.without(unusual)

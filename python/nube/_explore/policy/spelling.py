@@ -109,7 +109,7 @@ def gap_codes(values: np.ndarray) -> list[str]:
             if are_codes(texts, counts[ends].sum(), levels[rest].astype(float), counts[rest]):
                 codes, levels, counts = codes + texts, levels[rest], counts[rest]
                 break
-    return codes
+    return sorted(codes, key=float)
 
 
 def _are_low_codes(codes: list[str], cells: int, rest: np.ndarray, counts: np.ndarray) -> bool:

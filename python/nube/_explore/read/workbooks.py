@@ -94,9 +94,8 @@ class Workbook:
             links = ElementTree.fromstring(archive.read(members["workbook.xml.rels"]))
             target = {each.get("Id"): each.attrib["Target"] for each in links}[link]
             ending = posixpath.normpath(target).lstrip("./").lower()
-            part = {x.lower().replace("\\", "/").endswith(ending): x for x in archive.namelist()}[
-                True
-            ]
+            paths = {x.lower().replace("\\", "/"): x for x in archive.namelist()}
+            part = paths[next((path for path in paths if path.endswith(ending)), ending)]
             awaits = re.search(rb"""fullCalcOnLoad=["'](1|true)""", index) is not None
             if (mended := checked_xlsx(given := archive.read(part), name, awaits)) is given:
                 return None
