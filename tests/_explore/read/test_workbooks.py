@@ -82,12 +82,12 @@ def test_merged_cells_fill_their_rows_and_join_their_names(planned, book):
             workbook["s"].merge_cells(cells)
 
     rows = [
-        [depth, size, 9 - size]
+        [depth, size, 9 - size, size % 4]
         for depth, size in zip([0.5, None, None, 2, 4, 7], SIZES, strict=True)
     ]
-    header = [["depth", "leaf", None], [None, "long", "wide"]]
+    header = [["depth", "leaf", None, "root"], [None, "long", "wide", "long"]]
     found = planned(book(merge, s=[*header, *rows])).values
-    assert list(found) == ["depth", "leaf - long", "leaf - wide"]
+    assert list(found) == ["depth", "leaf - long", "leaf - wide", "root - long"]
     assert found["depth"] == [0.5, 0.5, 0.5, 2, 4, 7]
 
 

@@ -137,7 +137,7 @@ def _check_kind(look: Look) -> None:
             "'category', or 'ordered' with its levels."
         )
     if kind in (Kind.RATINGS, Kind.TICKS):
-        levels = [level.lower() for level in column.levels]
+        levels = [x.lower() if kind is Kind.RATINGS else x for x in column.levels]
         if len({*levels}) < max(len(levels), 2 if kind is Kind.RATINGS else 1):
             raise ValueError(f"{where}.levels must list the column's answers in order, each once")
     if role is Role.OUTCOME and (kind in (Kind.LABELS, Kind.DATES) or column.length):

@@ -61,7 +61,7 @@ def _guess_words(look: Look, table: Table) -> bool:
     text = look.text
     answers = text.unique().sort().to_list() if text.n_unique() <= 2 * MOST_ANSWERS else []
     silent = [answer for answer in answers if NO_ANSWER.fullmatch(answer)]
-    order = _known_order(table.orders.get(look.name), answers)
+    order = _known_order(table.orders.get(look.name, []), answers)
     if 2 * text.str.contains(_DATE).sum() > len(text) or _are_times_of_day(look):
         look.guess(Role.IGNORE, "It holds dates or times.", Kind.DATES)
         column.decide("format", date_format(text))
@@ -82,8 +82,10 @@ def _guess_words(look: Look, table: Table) -> bool:
     return True
 
 
-def _known_order(order: list[str] | None, answers: list[str]) -> list[str] | None:
-    return order if order and 2 < len(order) <= 2 * MOST_ANSWERS and answers else None
+def _known_order(order: list[str], answers: list[str]) -> list[str] | None:
+    """Return pandas' order of categories, if they can be read as ratings, which ignore case."""
+    is_usable = 2 < len(order) == len({*map(str.lower, order)}) <= 2 * MOST_ANSWERS
+    return order if is_usable and answers else None
 
 
 def _is_box(look: Look) -> bool:

@@ -19,6 +19,7 @@ from .roles import MOST_ANSWERS
 
 _NEARLY_CONSTANT = 0.95
 _LEAST_ASSOCIATION = 0.3
+_MANY_CATEGORIES = 10
 _FEWEST_ITEMS = 8
 _ITEMS_SHARE = 0.75
 _DEGREES = {"lat": 90, "latitude": 90, "lon": 360, "long": 360, "lng": 360, "longitude": 360}
@@ -100,9 +101,11 @@ def _weigh_categories(looks: list[Look], plan: Plan) -> None:
     spare, total = _shaping(spare), _width(_shaping(looks))
     others = total - _width(numbers)
     share = f"{others} of the {count(total, 'usable column')}"
+    # Among many, no one split can decide the clusters.
+    is_enough = others >= max(_width(numbers), 2) or others >= max(total / 3, _MANY_CATEGORIES)
     if not plan["scale"]:
         is_used, reason = False, "Categories have no unit, and the columns keep their own."
-    elif not numbers or others >= max(_width(numbers), 2):
+    elif not numbers or is_enough:
         is_used, reason = True, f"Categories carry the table: they are {share}."
     elif len(spare) > 1 and _closeness(spare) >= max(_closeness(numbers), _LEAST_ASSOCIATION):
         is_used, reason = True, "The categories go together as closely as the numbers do."
