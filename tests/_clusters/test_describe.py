@@ -203,3 +203,10 @@ def test_a_name_says_no_fact_twice_and_nothing_of_gaps():
         table[column] = np.where(labels == 0, "offline", "online")
     table["note"] = np.where((labels == 0) | (np.arange(90) == 1), None, "seen")
     assert describe_clusters(table, labels)[0].name == "backup: offline, low spend"
+
+
+def test_a_cluster_is_not_low_overall_if_a_leading_trait_is_high():
+    is_keeper = np.arange(200) < 40
+    shifts = np.outer(is_keeper, [-9, 6, *[-1.5] * 8])
+    table = pd.DataFrame(shifts + np.random.default_rng(0).normal(size=(200, 10))).add_prefix("x")
+    assert describe_clusters(table, is_keeper.astype(int))[1].name.lower() == "low x0, high x1"

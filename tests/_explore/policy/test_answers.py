@@ -122,3 +122,8 @@ def test_a_header_of_several_rows_names_the_columns_and_is_no_data(
 def test_a_first_row_of_rare_answers_is_data(table_of, text_file):
     text = "a,b,c,d\nrare,odd,tea,tea\n" + "tea,milk,tea,milk\nmilk,tea,milk,tea\n" * 10
     assert table_of(text_file(text)).cells.height == 21
+
+
+def test_options_that_differ_only_in_case_are_both_kept(planned):
+    cells = ["Bus, car", "bus, Tram", "Tram, car", "car", "Bus, Tram", "bus, car"] * 6
+    assert [*planned({"Q": cells}).values] == ["Q: Bus", "Q: Tram", "Q: bus", "Q: car"]

@@ -191,3 +191,13 @@ def test_booleans_are_measured_if_they_are_all_there_is_or_on_request(planned, s
 def test_an_earlier_runs_columns_are_not_measured(quickly, planned, groups):
     rows = quickly(groups, tsne=True, plan='[clusters.names]\n1 = "Us"\n').rows
     assert list(planned(rows.assign(mine=np.arange(120) ** 0.5 % 1)).values) == [*"abc", "mine"]
+
+
+@pytest.mark.parametrize(("categories", "shaping"), [(4, 15), (11, 26)])
+def test_a_minority_of_categories_shapes_the_clusters_only_if_they_are_many(
+    planned, categories, shaping
+):
+    random = np.random.default_rng(0)
+    numbers = pd.DataFrame(random.normal(size=(200, 15))).add_prefix("x")
+    words = pd.DataFrame(random.choice(["oak", "ash", "elm"], (200, categories))).add_prefix("w")
+    assert len(planned(numbers.join(words)).values) == shaping

@@ -84,7 +84,9 @@ class Wording:
         names = [", ".join(self._phrase(*run) for _, run in runs), self._phrase(traits[0])]
         alike = [self.columns[trait.column] for trait in traits if _direction(trait) == way]
         least = _SWEEPING_SHARE * self.n_clustered, _SWEEPING_ALIKE * len(traits)
-        if is_extreme and way and len(alike) >= max(_FEWEST_FOR_SWEEPING, *least):
+        # The sentence under the name must not speak against it.
+        is_unanimous = all(_direction(trait) in (way, None) for trait in traits[:IN_A_SENTENCE])
+        if is_extreme and is_unanimous and way and len(alike) >= max(_FEWEST_FOR_SWEEPING, *least):
             names = [f"{way} overall, most of all {listing(alike[:n])}" for n in (IN_A_NAME, 1)]
         # A name that starts with a column or a category is not capitalised.
         name = _fitting(*names)

@@ -1,6 +1,7 @@
 """The report: one HTML page that needs nothing but itself."""
 
 import shlex
+import statistics
 from typing import Any
 
 from sklearn import config_context
@@ -34,22 +35,26 @@ def render(analysis: Analysis, findings: Findings) -> str:
         sweep=tables.sweep(analysis),
         columns=tables.columns(analysis),
         rows=tables.rows(analysis),
+        scale=_usual_scale(analysis),
         command=command if file_name else 'nube.explore(table, plan="plan.toml")',
         warnings=warnings_of(analysis, plan["rows"]),
         **(_with_rows if plan["rows"] else _without_rows)(analysis, findings),
     )
 
 
+def _usual_scale(analysis: Analysis) -> tuple[str, ...] | None:
+    """Return the answers of the commonest rating scale, which give its averages their meaning."""
+    scales = [(*x.plan.levels,) for x in analysis.variables if x.plan.role is Role.ORDERED]
+    return statistics.mode(filter(None, scales)) if any(scales) else None
+
+
 def _with_rows(analysis: Analysis, opening: Findings) -> dict[str, Any]:
-    space, k = analysis.space, analysis.profile.k
-    others = [space.level(x) for x in offered_ks(k, analysis.own_k, space) if x != k]
+    plan, space, k = analysis.plan, analysis.space, analysis.profile.k
+    ks = offered_ks(k, analysis.own_k, space)
+    others = [level for other in ks if other != k and (level := space.level(other))]
     found = [opening]
-    for profile in profiles_of(
-        [*filter(None, others)], analysis.variables, analysis.prepared, space
-    ):
-        scores = scores_of(
-            profile.level, space, analysis.truth, analysis.plan, _SCORED_AT_OTHER_LEVELS
-        )
+    for profile in profiles_of(others, analysis.variables, analysis.prepared, space):
+        scores = scores_of(profile.level, space, analysis.truth, plan, _SCORED_AT_OTHER_LEVELS)
         found.append(Findings(analysis, profile, scores))
     data = page_data.gather(analysis, [each.profile for each in found])
     marks = [clustering["marks"] for clustering in data["clusterings"]]
@@ -79,6 +84,7 @@ def _without_rows(analysis: Analysis, opening: Findings) -> dict[str, Any]:
 def _level(analysis: Analysis, findings: Findings, marks: list[Mark]) -> dict[str, Any]:
     """Return the parts of the page that change with k."""
     is_opening = findings.profile is analysis.profile
+    level, has_rows = findings.profile.level, analysis.plan["rows"]
     most = MOST_SCORED if is_opening else _SCORED_AT_OTHER_LEVELS
     return {
         "k": findings.profile.k,
@@ -87,7 +93,5 @@ def _level(analysis: Analysis, findings: Findings, marks: list[Mark]) -> dict[st
         "profile": tables.profile(findings, analysis),
         "classes": tables.classes(findings, analysis),
         "scores": tables.scores(findings, analysis, most),
-        "unusual": unusual_rows(analysis, findings.profile.level)
-        if analysis.plan["rows"]
-        else None,
+        "unusual": unusual_rows(analysis, level) if has_rows else None,
     }

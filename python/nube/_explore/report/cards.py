@@ -23,9 +23,7 @@ _MOST_LISTED = 300  # Rows in a table whose clusters list their members.
 class Card:
     described: ClusterDescription
     outcome: Outcome | None
-    lead: (
-        tuple[str, str, str] | None
-    )  # The outcome's title, its figure, and what to hold it against.
+    lead: tuple[str, str, str] | None  # The outcome's title, its figure, and its interval.
     usual_class: str | None
     typical: list[str]
     members: list[str]
@@ -97,18 +95,16 @@ def called(rows: np.ndarray | list[int], analysis: Analysis) -> list[str]:
     if column is None or not len(rows):
         return [f"row {number}" for number in numbers]
     names = as_categories(column.cells.gather(rows), analysis.plan["missing"]).cast(pl.String)
-    if not has_words_for_names(
-        analysis
-    ):  # A bare number says what it is, lest it pass for a row's.
+    # A bare number says what it is, lest it pass for a row's.
+    if not has_words_for_names(analysis):
         is_unnamed = column.name in ("column_1", "index", "Unnamed: 0")
         names = ("No." if is_unnamed else column.name) + " " + names
     return [abridged(x) if x else f"row {n}" for x, n in zip(names, numbers, strict=True)]
 
 
 def _usual_class(analysis: Analysis, is_member: np.ndarray) -> str | None:
-    if (truth := analysis.truth) is None or (
-        classes := truth.filter(is_member).drop_nulls()
-    ).is_empty():
+    truth = analysis.truth
+    if truth is None or (classes := truth.filter(is_member).drop_nulls()).is_empty():
         return None
     commonest = classes.mode().sort()[0]
     if not analysis.plan["rows"] and commonest not in privacy.common_levels(truth):
