@@ -127,3 +127,14 @@ def test_a_first_row_of_rare_answers_is_data(table_of, text_file):
 def test_options_that_differ_only_in_case_are_both_kept(planned):
     cells = ["Bus, car", "bus, Tram", "Tram, car", "car", "Bus, Tram", "bus, car"] * 6
     assert [*planned({"Q": cells}).values] == ["Q: Bus", "Q: Tram", "Q: bus", "Q: car"]
+
+
+def test_a_dash_among_the_plans_levels_is_no_gap(planned):
+    plan = '[columns.grade]\nlevels = ["-", "o", "+"]\n'
+    assert planned({"grade": [*"+-o"] * 9}, plan=plan).values["grade"][:3] == [3, 1, 2]
+
+
+def test_plus_and_minus_are_two_known_classes(quickly):
+    x = np.resize([0, 9], 60) + np.random.default_rng(0).normal(size=60)
+    result = quickly(pd.DataFrame({"x": x, "test": [*"+-"] * 30}), truth="test", k=2)
+    assert result.scores["adjusted_rand"] == 1

@@ -16,7 +16,7 @@ from .relations import decide_weights
 from .requests import Requests, listed_columns
 from .roles import repeats
 from .shaping import apply_filters, is_category, narrow_down
-from .skew import decide_transform
+from .skew import decide_transforms
 
 _CLUSTER = re.compile(r"cluster(_\d+)?")
 _ADDED = re.compile(r"(cluster_name|[PR]C\d+|tsne_[xy]|flag)(_\d+)?")
@@ -43,7 +43,7 @@ def plan_columns(table: Table, plan: Plan) -> None:
 
     shaping = [look for look in looks if look.column.role.shapes]
     _check(shaping, looks, plan)
-    _decide_transforms(shaping, plan, requests)
+    _settle_transforms(shaping, plan, requests)
     decide_weights(shaping, plan["scale"])
     suggest_per(looks, table, plan)
 
@@ -116,8 +116,10 @@ def _kind_for(look: Look) -> Kind:
         return Kind.NUMBERS
     if role in (Role.MEASURE, Role.VECTOR, Role.ORDERED):
         return Kind.NUMBERS if not column.levels and look.share_of_numbers else Kind.RATINGS
-    if role is Role.TRUTH or (role is Role.CATEGORY and kind is not Kind.TICKS):
-        return Kind.CATEGORIES
+    if role in (Role.TRUTH, Role.CATEGORY):
+        # A box that is ticked or blank, as + and - are, gives two classes.
+        is_ticked = kind is Kind.TICKS and (role is Role.CATEGORY or look.is_single)
+        return Kind.TICKS if is_ticked else Kind.CATEGORIES
     if role in (Role.DESCRIBE, Role.OUTCOME) and kind in (Kind.LABELS, Kind.DATES):
         is_amounts = role is Role.OUTCOME and _has_numbers(look)
         return Kind.NUMBERS if is_amounts else Kind.CATEGORIES if repeats(look) else kind
@@ -183,7 +185,7 @@ def _check(shaping: list[Look], looks: list[Look], plan: Plan) -> None:
         )
 
 
-def _decide_transforms(shaping: list[Look], plan: Plan, requests: Requests) -> None:
+def _settle_transforms(shaping: list[Look], plan: Plan, requests: Requests) -> None:
     mode, named = requests.modes.get("transform"), requests["transform"]
     numbers = [look for look in shaping if look.kind is Kind.NUMBERS]
     if strays := named - {look.name for look in numbers}:
@@ -196,4 +198,4 @@ def _decide_transforms(shaping: list[Look], plan: Plan, requests: Requests) -> N
             look.column.given.discard("transform")
         elif mode or named:
             look.column.request("transform", Transform.NONE)
-        decide_transform(look, (plan["scale"] or mode == "auto") and not look.column.length)
+    decide_transforms(numbers, plan["scale"] or mode == "auto")

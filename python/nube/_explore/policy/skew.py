@@ -10,22 +10,31 @@ _FEWEST_VALUES = 20
 _TRIMMED = 0.01
 _LEAST_AMOUNTS = 0.85  # The share of the values that must not be negative.
 _LEAST_SKEW = 1.0
+_SEVERE_SKEW = 2.0
+_SHARE_OF_AMOUNTS = 1 / 3
 _MOST_LEFT = 0.7  # Of the skewness, after the logarithm.
 _LEAST_TAIL = 4.0  # The largest amounts over the median.
 _SHIFT_QUANTILE = 0.1
 
 
-def decide_transform(look: Look, is_guessed: bool) -> None:
-    ordered = np.sort(look.numbers).astype(np.float64)
-    # Differences under a small amount count for little, which lets zero in.
-    sizes = abs(ordered[ordered != 0])
-    shift = float(f"{np.quantile(sizes, _SHIFT_QUANTILE):.3g}") if len(sizes) else 1.0
-    look.column.decide("shift", shift, "The logarithm is that of 1 + x / shift.")
-    if is_guessed and (skews := _skews(ordered, shift)):
-        reason = "A logarithm takes its skewness from {:.1f} to {:.1f}.".format(*skews)
-        look.column.decide("transform", Transform.LOG, reason)
-    else:
-        look.column.decide("transform", Transform.NONE)
+def decide_transforms(looks: list[Look], are_guessed: bool) -> None:
+    """Mild skew is left alone, unless the table is one of amounts, which are treated alike."""
+    skews = {}
+    for look in looks:
+        ordered = np.sort(look.numbers).astype(np.float64)
+        # Differences under a small amount count for little, which lets zero in.
+        sizes = abs(ordered[ordered != 0])
+        shift = float(f"{np.quantile(sizes, _SHIFT_QUANTILE):.3g}") if len(sizes) else 1.0
+        look.column.decide("shift", shift, "The logarithm is that of 1 + x / shift.")
+        if are_guessed and not look.column.length and (found := _skews(ordered, shift)):
+            skews[look] = found
+    are_amounts = len(skews) > _SHARE_OF_AMOUNTS * len(looks)
+    for look in looks:
+        if look in skews and (are_amounts or skews[look][0] >= _SEVERE_SKEW):
+            reason = "A logarithm takes its skewness from {:.1f} to {:.1f}.".format(*skews[look])
+            look.column.decide("transform", Transform.LOG, reason)
+        else:
+            look.column.decide("transform", Transform.NONE)
 
 
 def _skews(ordered: np.ndarray, shift: float) -> tuple[float, float] | None:

@@ -82,7 +82,7 @@ def read_column(cells: pl.Series, column: ColumnPlan, plan: Plan) -> list[Variab
             is_typed = cells.dtype.is_numeric() or cells.dtype == pl.Boolean
             return [Variable(values, cells, column, strays, None if is_typed else amounts)]
         case Kind.RATINGS:
-            text = as_categories(cells, gaps).cast(pl.String).str.to_lowercase()
+            text = as_categories(cells, gaps, column.levels).cast(pl.String).str.to_lowercase()
             ranks = {level.lower(): float(rank) for rank, level in enumerate(column.levels, 1)}
             values = text.replace_strict(ranks, default=None, return_dtype=pl.Float64)
             strays = np.flatnonzero(text.is_not_null() & values.is_null())
