@@ -54,7 +54,9 @@ def weighed(quickly):
     """A model whose clusters rest on one column, which was written as `spell` writes it."""
 
     def fitted(spell, **options):
-        weights = np.resize([20, 44, 80], 60) + np.random.default_rng(0).normal(size=60).round(1)
+        weights = np.resize([20, 44, 50, 80], 60) + np.random.default_rng(0).normal(size=60).round(
+            1
+        )
         return quickly(pl.DataFrame({"w": [*map(spell, weights)]}), k=3, **options).model
 
     return fitted

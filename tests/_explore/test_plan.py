@@ -21,7 +21,7 @@ def export(tmp_path_factory):
             "id": [f"C{row:04}" for row in range(90)],
             'the "height"': [f"{x} cm".replace(".", ",") for x in height],
             "reach": np.where(np.arange(90) % 30, (1.1 * height).round(), -999).astype(int),
-            "spent": random.lognormal(5 + kinds, 1).round(),
+            "spent": random.lognormal(5 + kinds, 1.5).round(),
             "happy": np.array(["Never", "Sometimes", "Always"])[kinds],
             "cup": np.array(["jug", "mug", "urn"])[kinds],
             "travel": [",".join(np.array([*"abcd"])[x]) for x in random.random((90, 4)) < 0.5],
@@ -71,6 +71,7 @@ def test_without_flags_even_the_comments_come_back(quickly, export):
     assert again.plan == result.plan and again.findings == result.findings
 
 
+@pytest.mark.filterwarnings("ignore:spent is far outside")
 def test_each_key_of_a_column_can_be_changed(quickly, export, first):
     plan = edited(
         first,
