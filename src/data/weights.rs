@@ -13,11 +13,8 @@ pub struct Weights<'a>(Option<&'a [f64]>);
 impl<'a> Weights<'a> {
     pub fn new(weights: Option<&'a [f64]>, rows: usize) -> Result<Self> {
         if let Some(weights) = weights {
-            ensure!(
-                weights.len() == rows,
-                "sample_weight has {} values, but X has {rows} rows",
-                weights.len()
-            );
+            let count = weights.len();
+            ensure!(count == rows, "sample_weight has {count} values, but X has {rows} rows");
             for (row, weight) in weights.iter().enumerate() {
                 ensure!(
                     weight.is_finite() && *weight >= 0.0,
@@ -26,10 +23,8 @@ impl<'a> Weights<'a> {
             }
             let total: f64 = weights.iter().sum();
             ensure!(total > 0.0, "every sample_weight is zero; at least one must be positive");
-            ensure!(
-                total.is_finite(),
-                "the sum of sample_weight overflows; divide it by a constant"
-            );
+            let is_finite = total.is_finite();
+            ensure!(is_finite, "the sum of sample_weight overflows; divide it by a constant");
         }
         Ok(Self(weights))
     }
@@ -52,7 +47,12 @@ impl<'a> Weights<'a> {
         self.0.map_or(rows as f64, |weights| weights.iter().sum())
     }
 
-    /// The rows of the range that count at all.
+    /// The square root of each row's weight.
+    pub fn roots(&self, rows: usize) -> Result<Vec<f64>> {
+        buffer::collect((0..rows).map(|row| self.of(row).sqrt()))
+    }
+
+    /// The rows of the range whose weight is above zero.
     pub fn positive(&self, rows: Range<usize>) -> Result<Vec<u32>> {
         if self.are_uniform() {
             return buffer::collect(rows.start as u32..rows.end as u32);

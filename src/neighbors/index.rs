@@ -44,15 +44,14 @@ impl Index {
     ) -> Result<Self> {
         table.check_shape()?;
         let (kind, table) = if table.is_sparse() {
-            let InvertedIndex { table, postings, .. } =
-                InvertedIndex::build(context, table, metric)?;
-            (Kind::Sparse(postings), table)
+            let index = InvertedIndex::build(context, table, metric)?;
+            (Kind::Sparse(index.postings), index.table)
         } else {
             let measure = Measure::new(context, table, metric)?;
             (Kind::Dense(DenseIndex::new(context, &measure, aim)?), measure.table)
         };
-        let (shape, fingerprints) =
-            ((table.rows(), table.columns()), Fingerprints::of(context, &table)?);
+        let shape = (table.rows(), table.columns());
+        let fingerprints = Fingerprints::of(context, &table)?;
         Ok(Self { kind, metric, shape, factors: table.factors(), fingerprints })
     }
 
@@ -66,7 +65,7 @@ impl Index {
         let table = &self.known(table)?;
         Fingerprints::of(context, table)?.check(&self.fingerprints.of_rows)?;
         check_count(count, table.rows() - 1)?;
-        self.search(context, table, &Queries { table, skip_self: true, count }, None)
+        self.search(context, table, Queries { table, skip_self: true, count }, None)
     }
 
     /// The `count` nearest rows to each of the `queries`, whatever the other queries are.
@@ -79,9 +78,9 @@ impl Index {
     ) -> Result<Neighbours> {
         let (known, table) = (&self.known(table)?, &self.new_rows(context, queries)?);
         check_count(count, known.rows())?;
-        let (queries, witness) =
-            (Queries { table, skip_self: false, count }, Witness::new(&self.fingerprints));
-        let found = self.search(context, known, &queries, Some(&witness))?;
+        let queries = Queries { table, skip_self: false, count };
+        let witness = Witness::new(&self.fingerprints);
+        let found = self.search(context, known, queries, Some(&witness))?;
         witness.verdict().map(|()| found.neighbours)
     }
 
@@ -95,43 +94,33 @@ impl Index {
     ) -> Result<Array2<f64>> {
         let (known, table) = (&self.known(table)?, &self.new_rows(context, queries)?);
         let ((rows, count), is_known) = (listed.dim(), |&row: &u32| (row as usize) < known.rows());
-        ensure!(
-            rows == table.rows() && count > 0 && listed.iter().all(is_known),
-            "each query must list some of the indexed rows"
-        );
-        let (queries, witness) =
-            (Queries { table, skip_self: false, count }, Witness::new(&self.fingerprints));
+        let fits = rows == table.rows() && count > 0 && listed.iter().all(is_known);
+        ensure!(fits, "each query must list some of the indexed rows");
+        let witness = Witness::new(&self.fingerprints);
         let mut distances = buffer::matrix(rows, count)?;
-        context.for_each(
-            buffer::bands(&mut distances, PIECE_PAIRS.div_ceil(count)),
-            |(span, out)| {
-                for (query, out) in span.zip(out.chunks_mut(count)) {
-                    let (rows, witness) = (listed.row(query).to_vec(), Some(&witness));
-                    let scale = match &self.kind {
-                        Kind::Sparse(postings) => {
-                            let index = InvertedIndex {
-                                table: known.clone(),
-                                postings: postings.clone(),
-                                witness,
-                            };
-                            index.scores_of(table, query, &rows, out);
-                            postings.scale
-                        }
-                        Kind::Dense(index) => {
-                            let measure = index.measure(known, witness);
-                            queries.rescore(&measure, query as u32)(&rows, &mut |at, x| {
-                                out[at] = x
-                            });
-                            index.frame.scale()
-                        }
-                    };
-                    let own = handicap(table.factor(query), scale);
-                    out.iter_mut()
-                        .for_each(|out| *out = self.metric.in_own_units(*out + own, scale));
-                }
-                Ok(())
-            },
-        )?;
+        let pieces = buffer::bands(&mut distances, PIECE_PAIRS.div_ceil(count));
+        context.for_each(pieces, |(span, out)| {
+            for (query, out) in span.zip(out.chunks_mut(count)) {
+                let (rows, witness) = (listed.row(query).to_vec(), Some(&witness));
+                let scale = match &self.kind {
+                    Kind::Sparse(postings) => {
+                        let index = InvertedIndex::new(known, postings, witness);
+                        index.scores_of(table, query, &rows, out);
+                        postings.scale
+                    }
+                    Kind::Dense(index) => {
+                        let measure = index.measure(known, witness);
+                        let mut point = buffer::zeros(known.columns())?;
+                        let rescore = measure.rescore(table, query as u32, &mut point);
+                        rescore(&rows, &mut |at, score| out[at] = score);
+                        index.frame.scale()
+                    }
+                };
+                let own = handicap(table.factor(query), scale);
+                out.iter_mut().for_each(|out| *out = self.metric.in_own_units(*out + own, scale));
+            }
+            Ok(())
+        })?;
         witness.verdict()?;
         table.check_result(context, buffer::flat(&distances), "the distances")?;
         Ok(distances)
@@ -139,11 +128,9 @@ impl Index {
 
     /// The indexed table, as the metric reads it.
     fn known<'a>(&self, table: &Table<'a>) -> Result<Table<'a>> {
-        ensure!(
-            (table.rows(), table.columns()) == self.shape
-                && table.is_sparse() == matches!(self.kind, Kind::Sparse(_)),
-            "the table is not the one that was indexed"
-        );
+        let is_same = (table.rows(), table.columns()) == self.shape
+            && table.is_sparse() == matches!(self.kind, Kind::Sparse(_));
+        ensure!(is_same, "the table is not the one that was indexed");
         Ok(table.with_factors(self.factors.clone()))
     }
 
@@ -156,16 +143,15 @@ impl Index {
         &self,
         context: &Context,
         known: &Table,
-        queries: &Queries,
+        queries: Queries,
         witness: Option<&Witness>,
     ) -> Result<Graph> {
         match &self.kind {
             Kind::Dense(index) => index.search(context, &index.measure(known, witness), queries),
             Kind::Sparse(postings) => {
-                let index =
-                    InvertedIndex { table: known.clone(), postings: postings.clone(), witness };
-                let order = buffer::collect(0..queries.table.rows() as u32)?;
-                Ok(Graph { neighbours: walk(context, &index, queries)?, order, recall: 1.0 })
+                let index = InvertedIndex::new(known, postings, witness);
+                let neighbours = walk(context, &index, queries)?;
+                Ok(Graph { neighbours, order: queries.all()?, recall: 1.0 })
             }
         }
     }
@@ -228,10 +214,8 @@ mod tests {
                 }
                 assert_eq!(file.is_some(), *recall < 1.0);
                 assert!(shared(&own_graph, &graph) >= *recall && index.recall() >= *recall);
-                assert!(
-                    shared(&own_found, &found) >= *recall,
-                    "{metric:?} {search:?} {thresholds:?}"
-                );
+                let found = shared(&own_found, &found);
+                assert!(found >= *recall, "{metric:?} {search:?} {thresholds:?}");
             }
         }
     }
