@@ -65,7 +65,7 @@ def test_effects_are_in_deviations_of_the_values_and_of_their_ranks():
 
 def test_names_come_from_the_clustered_columns_and_the_others_are_marked():
     labels, table = shoppers()
-    assert describe_clusters(table, labels)[0].name == "no car, low spend"
+    assert describe_clusters(table, labels)[0].name == "No car, low spend"
     found = describe_clusters(table, labels, supplementary=["car"])
     assert [each.name for each in found.values()] == ["Low spend and age", "High spend and age"]
     assert {t.column: t.supplementary for t in found[1].traits} == {
@@ -81,7 +81,7 @@ def test_names_come_from_the_clustered_columns_and_the_others_are_marked():
 
 def test_n_means_no_only_beside_yes():
     labels = np.arange(60) % 2
-    for other, name in (("Y", "no x0"), ("S", "x0: N")):
+    for other, name in (("Y", "No x0"), ("S", "x0: N")):
         assert describe_clusters(np.where(labels, other, "N")[:, None], labels)[0].name == name
 
 
@@ -184,3 +184,29 @@ def test_names_differ_without_their_brackets_and_fit_on_a_card(seed):
     names = [cluster.name for cluster in describe_clusters(table, labels).values()]
     assert len({re.sub(r" \(.*?\)", "", name) for name in names}) == len(names)
     assert not [name for name in names if "…" in name or len(name.split(", part ")[0]) > 72]
+
+
+def test_a_grids_columns_are_called_by_their_items():
+    seen = "Which of the following places have you visited in the past year? Tick all. - "
+    liked = "How much do you like each of the following places, on the whole? - "
+    titles = [f"{seen}Oslo", f"{liked}Oslo", f"{liked}Quito"]
+    labels = np.arange(90) % 3
+    table = pd.DataFrame({title: 1.0 * (labels == j) for j, title in enumerate(titles)})
+    names = [cluster.name.split(", ")[0] for cluster in describe_clusters(table, labels).values()]
+    assert "visited" in names[0] and "like" in names[1] and names[2] == "High Quito"
+
+
+def test_a_name_says_no_fact_twice_and_nothing_of_gaps():
+    labels = np.arange(90) % 3
+    table = pd.DataFrame({"spend": np.where(labels == 0, 0, 5) + np.arange(90) % 7})
+    for column in ("backup", "films"):
+        table[column] = np.where(labels == 0, "offline", "online")
+    table["note"] = np.where((labels == 0) | (np.arange(90) == 1), None, "seen")
+    assert describe_clusters(table, labels)[0].name == "backup: offline, low spend"
+
+
+def test_a_cluster_is_not_low_overall_if_a_leading_trait_is_high():
+    is_keeper = np.arange(200) < 40
+    shifts = np.outer(is_keeper, [-9, 6, *[-1.5] * 8])
+    table = pd.DataFrame(shifts + np.random.default_rng(0).normal(size=(200, 10))).add_prefix("x")
+    assert describe_clusters(table, is_keeper.astype(int))[1].name.lower() == "low x0, high x1"
