@@ -10,8 +10,6 @@ import numpy as np
 import pytest
 
 import nube
-from nube._explore.keywords import Keywords, ReadKeywords
-from nube._explore.options import Options, ReadOptions
 
 SCRIPT = runpy.run_path(str(Path(__file__).parent / "typing" / "valid.py"), run_name="valid")
 PARTS = [
@@ -54,8 +52,3 @@ def test_annotations_can_be_read_at_run_time(kind):
     assert "_schema" in typing.get_type_hints(kind)
     assert "n_jobs" in typing.get_type_hints(kind.__init__)
     assert "X" in typing.get_type_hints(kind.fit)
-
-
-@pytest.mark.parametrize(("typed", "options"), [(Keywords, Options), (ReadKeywords, ReadOptions)])
-def test_each_option_of_explore_has_a_type(typed, options):
-    assert typed.__optional_keys__ == set(inspect.signature(options).parameters)

@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-CLI = ["bokeh", "clevercsv", "fastexcel", "jinja2", "matplotlib", "polars"]
+CLI = ["bokeh", "clevercsv", "jinja2", "matplotlib", "polars"]
+CLI += ["python_calamine", "tomlkit", "xlsxwriter"]
 OTHERS = ["dask", "onnx", "pandas", "pyarrow", "rich", "skl2onnx", "typer"]
 HIDE = """
 import sys

@@ -7,7 +7,10 @@ from importlib.util import find_spec
 
 # What must be installed for a name of `nube` to be imported.
 _NEEDS = {
-    "explore": ("bokeh", "clevercsv", "fastexcel", "jinja2", "matplotlib", "polars"),
+    "explore": (
+        *("bokeh", "clevercsv", "jinja2", "matplotlib", "polars"),
+        *("python_calamine", "tomlkit", "xlsxwriter"),
+    ),
     "plot": ("matplotlib",),
 }
 
