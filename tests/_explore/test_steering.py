@@ -55,6 +55,7 @@ def test_an_outcome_shapes_nothing_and_has_a_rate_or_a_mean_with_an_interval(qui
             mean[3:6], [known.mean(), *stats.ttest_1samp(known, 0).confidence_interval()]
         )
         assert f"left: {rate.value:.0%} (95% interval" in " ".join(str(rates).split())
+    assert not any("paid" in cluster.sentence for cluster in means.clusters.values())
 
 
 @pytest.fixture(scope="module")

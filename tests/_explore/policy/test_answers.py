@@ -56,6 +56,17 @@ def test_items_share_a_scale_and_not_knowing_is_a_gap(planned):
     assert found.warnings == []
 
 
+def test_a_minus_beside_a_plus_is_an_answer(planned):
+    assert planned({"protein": ["-", "+", "++", "+/-"] * 6}).values["protein"][:4] == [1, 3, 4, 2]
+
+
+def test_how_a_survey_was_taken_shapes_nothing(planned):
+    columns = {"Duration (in seconds)": [60 + n * n % 97 for n in range(30)], "a": AGREEMENT * 6}
+    assert planned(columns).roles["Duration (in seconds)"] == "measure"
+    columns["ResponseId"] = [f"R_{n}x" for n in range(30)]
+    assert planned(columns).roles["Duration (in seconds)"] == "describe"
+
+
 def test_pandas_ordered_categories_keep_their_order(planned):
     sizes = pd.Categorical(["cup", "jug", "barrel"] * 9, ["cup", "jug", "barrel"], ordered=True)
     assert planned(pd.DataFrame({"size": sizes})).values["size"][:3] == [1, 2, 3]

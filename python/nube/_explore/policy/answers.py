@@ -43,6 +43,7 @@ _SCALES = (
         *("once in a while|occasionally", "sometimes", "about half the time", "often|frequently"),
         *("usually|most of the time|very often", "almost always", "always"),
     ),
+    ("--", "-", r"0|o|±|\+/-", r"\+", r"\+\+", r"\+{3}", r"\+{4}"),
     ("never", "yearly|annually", "quarterly", "monthly", "weekly", "daily"),
     (
         *("terrible|very poor|very bad", "poor|bad", "below average", "fair", "average|ok|okay"),

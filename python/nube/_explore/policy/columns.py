@@ -20,6 +20,11 @@ from .skew import decide_transforms
 
 _CLUSTER = re.compile(r"cluster(_\d+)?")
 _ADDED = re.compile(r"(cluster_name|[PR]C\d+|tsne_[xy]|flag)(_\d+)?")
+# Qualtrics writes these beside its ResponseId.
+_PARADATA = {
+    *("Status", "Progress", "Duration (in seconds)", "Finished", "DistributionChannel"),
+    *("UserLanguage", "LocationLatitude", "LocationLongitude"),
+}
 _SET_APART = (Role.EXCLUDE, Role.TRUTH, Role.OUTCOME, Role.NAME)
 
 
@@ -49,7 +54,7 @@ def plan_columns(table: Table, plan: Plan) -> None:
 
 
 def _know_labels(looks: list[Look], table: Table, requests: Requests) -> None:
-    """Know the table's own row names, the key of a log, and what an earlier run has added."""
+    """Know the rows' names, the key of a log, and what a survey tool or nube itself has added."""
     has_names = "names" in requests.modes or any(look.column.names_rows for look in looks)
     first = next((j for j, x in enumerate(looks) if _CLUSTER.fullmatch(x.name)), None)
     added = {look for look in looks[first:] if first is not None and _ADDED.fullmatch(look.name)}
@@ -63,6 +68,8 @@ def _know_labels(looks: list[Look], table: Table, requests: Requests) -> None:
             look.guess(Role.IGNORE, "nube added it in an earlier run.", Kind.LABELS)
         elif is_ours and _CLUSTER.fullmatch(look.name):
             look.guess(Role.DESCRIBE, "It holds the clusters of an earlier run.", Kind.CATEGORIES)
+        elif look.role.shapes and look.name in _PARADATA and "ResponseId" in table.cells.columns:
+            look.guess(Role.DESCRIBE, "It says how the survey was taken, and is no answer.")
 
 
 def _settle(look: Look, requests: Requests) -> None:

@@ -7,7 +7,7 @@ from ..._base.wording import listing, percent, row_listing
 from .. import privacy
 from ..options import option
 from ..plan import Kind, Plan, Role
-from ..read.cells import as_dates, text_of
+from ..read.cells import as_dates, as_text, text_of
 from ..read.numbers import read_numbers
 from ..read.table import Table
 from ..read.variables import quoted
@@ -62,13 +62,15 @@ def _guess_words(look: Look, table: Table) -> bool:
     answers = text.unique().sort().to_list() if text.n_unique() <= 2 * MOST_ANSWERS else []
     silent = [answer for answer in answers if NO_ANSWER.fullmatch(answer)]
     order = _known_order(table.orders.get(look.name, []), answers)
-    if 2 * text.str.contains(_DATE).sum() > len(text) or _are_times_of_day(look):
+    # "2 days 09:42:00" starts as a date does, but reads as a number.
+    are_dates = 2 * text.str.contains(_DATE).sum() > len(text) >= 2 * amounts.is_number.sum()
+    if are_dates or _are_times_of_day(look):
         look.guess(Role.IGNORE, "It holds dates or times.", Kind.DATES)
         column.decide("format", date_format(text))
     elif _is_box(look) and not text.str.contains(privacy.CONTACT).any():
         look.guess(Role.CATEGORY, "It is a box to tick, so a blank is a no.", Kind.TICKS)
         column.decide("levels", answers)
-    elif levels := order or in_order([x for x in answers if x not in silent]):
+    elif levels := order or in_order([x for x in answers if x not in silent] + _minuses(look)):
         look.guess(Role.ORDERED, "Its answers have an order.", Kind.RATINGS)
         column.decide("levels", levels, "They count as 1, 2, 3 and so on.")
         gaps = [x for x in silent if x not in levels]
@@ -86,6 +88,12 @@ def _known_order(order: list[str], answers: list[str]) -> list[str] | None:
     """Return pandas' order of categories, if they can be read as ratings, which ignore case."""
     is_usable = 2 < len(order) == len({*map(str.lower, order)}) <= 2 * MOST_ANSWERS
     return order if is_usable and answers else None
+
+
+def _minuses(look: Look) -> list[str]:
+    """Beside a plus, as in a laboratory's results, a minus is an answer and no gap."""
+    signs = {*as_text(look.cells).unique()} if (look.text == "+").any() else set()
+    return sorted(signs & {"-", "--"})
 
 
 def _is_box(look: Look) -> bool:

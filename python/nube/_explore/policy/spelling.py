@@ -66,9 +66,9 @@ def decide_unit(look: Look) -> None:
             suffixes[suffix] += cells
         bare = suffixes.pop("")
         is_mostly_bare = bare > suffixes.total()
-        letters = [
-            x for x, _ in (+suffixes).most_common() if not (is_mostly_bare and FLAG.fullmatch(x))
-        ]
+        flags = {x for x in +suffixes if FLAG.fullmatch(x)}
+        has_flags = is_mostly_bare or sum(not is_known(x) for x in flags) > 1
+        letters = [x for x, _ in (+suffixes).most_common() if not (has_flags and x in flags)]
         unit = next((currency for currency, _ in (+currencies).most_common()), "")
         # Alone, K may be kelvins, and m is metres unless it is money.
         is_mixed = letters != ["m"] and len(letters) + bool(bare) > 1

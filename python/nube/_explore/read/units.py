@@ -31,7 +31,7 @@ _FAMILIES: tuple[dict[str, float], ...] = (
     MULTIPLES,
 )
 # Statistical offices mark a figure as provisional, estimated and so on with these letters.
-FLAG = re.compile("[bcdefnprsuz]{1,2}")
+FLAG = re.compile("[bcdefnprsuz]{1,2}|[bd][dep]{1,2}[psu]")
 
 
 def worth(currency: str, suffix: str, column: ColumnPlan) -> float:

@@ -54,6 +54,10 @@ def cards_of(analysis: Analysis, profile: Profile) -> list[Card]:
     for j, described in enumerate(profile.clusters):
         is_member, typical = level.numbers == j + 1, called(described.typical_rows, analysis)
         own = outcomes[j] if outcomes else None
+        if outcome:  # It leads the card, so the sentence need not repeat it.
+            others = [trait for trait in described.traits if trait.column != outcome.name]
+            sentence = profile.wording.sentence(others, described.share)
+            described = replace(described, sentence=sentence)
         card = Card(
             replace(described, typical_names=typical if analysis.row_names else []),
             own,
