@@ -30,7 +30,7 @@ def pytest_addoption(parser):
 
 def varies_a_library(item):
     """Whether a test's cases are kinds of input or of saved file, or scikit-learn's checks."""
-    return item.path.parent.name in ("_data", "_io", "table") or "check" in item.fixturenames
+    return item.path.parent.name in ("_data", "_io", "read") or "check" in item.fixturenames
 
 
 @pytest.hookimpl(trylast=True)

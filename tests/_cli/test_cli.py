@@ -1,3 +1,4 @@
+import inspect
 import io
 import json
 import subprocess
@@ -68,7 +69,7 @@ def test_every_option_is_a_flag_and_a_keyword_that_the_manual_has(run, monkeypat
     shown = run("explore", "--help")[1]
     for name in OPTIONS:
         flag = name.replace("_", "-")
-        assert f"--{flag}" in shown and f"\n    {name}" in nube.explore.__doc__
+        assert f"--{flag}" in shown and f"\n{name}" in inspect.getdoc(nube.explore)
         assert f"--{flag}" in manual or f"--no-{flag}" in manual
 
 

@@ -1,57 +1,25 @@
 """Properties of the parsers: any text gives a table or a ValueError, and numbers come back."""
 
+import warnings
+
 import numpy as np
 import polars as pl
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from nube._explore.plan import ColumnPlan
 from nube._explore.read.numbers import parse, read_numbers
 
-PIECES = [
-    *(
-        "1",
-        "23",
-        "456",
-        "2020",
-        "0",
-        ".",
-        ",",
-        ";",
-        " ",
-        "-",
-        "+",
-        "(",
-        ")",
-        "[",
-        "]",
-        ":",
-        "'",
-        '"',
-    ),
-    *(
-        "%",
-        "$",
-        "K",
-        "e",
-        "kg",
-        "h",
-        "m",
-        "<",
-        "²",
-        "٣",
-        "７",
-        "\\",
-        "#",
-        "NA",
-        "Total",
-        "Agree",
-        "\t",
-    ),
-]
+PIECES = [*"10.,; -+()[]:'\"%$Kehm<²٣７\\#\t", "23", "456", "2020", "kg", "NA", "Total", "Agree"]
 CELLS = st.lists(st.sampled_from(PIECES), max_size=5).map("".join) | st.text(max_size=6)
 ROWS = st.lists(st.lists(CELLS, min_size=1, max_size=4), min_size=1, max_size=8)
+
+
+def strictly(planned, table, **options):
+    """Make any warning an error, but not those that Hypothesis gives while it draws."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        return planned(table, **options)
 
 
 def is_whole(found):
@@ -61,25 +29,24 @@ def is_whole(found):
     return lengths == {found.table.cells.height} and not any(np.isinf(x).any() for x in values)
 
 
-@pytest.mark.filterwarnings("error")
 @given(cells=st.lists(CELLS, min_size=1, max_size=6), times=st.sampled_from([1, 7]))
 def test_any_cells_give_a_column(planned, cells, times):
     try:
-        found = planned({"x": cells * times, "y": np.arange(len(cells) * times) + 0.5}, show="x")
+        table = {"x": cells * times, "y": np.arange(len(cells) * times) + 0.5}
+        found = strictly(planned, table, show="x")
     except ValueError as error:
         assert type(error) is ValueError and ("two ways" in str(error) or "is left" in str(error))
     else:
         assert is_whole(found)
 
 
-@pytest.mark.filterwarnings("error")
 @given(rows=ROWS, separator=st.sampled_from(",;\t"), has_body=st.booleans())
 def test_any_text_gives_a_table_or_says_why_not(planned, tmp_path, rows, separator, has_body):
     body = [[f"{n}.5", f"{n * n}", "x"] for n in range(9 * has_body)]
     text = "\n".join(separator.join(row) for row in rows + body)
     (tmp_path / "t.csv").write_text(text, encoding="utf-8")
     try:
-        found = planned(tmp_path / "t.csv")
+        found = strictly(planned, tmp_path / "t.csv")
     except ValueError as error:
         assert type(error) is ValueError
     else:
