@@ -45,7 +45,13 @@ pub mod kmeans;
 
 pub mod neighbors;
 
+pub mod graph;
+
+pub mod leiden;
+
 pub mod tsne;
+
+pub mod umap;
 
 pub mod metrics;
 

@@ -111,6 +111,11 @@ pub struct Tuning {
     /// From this many columns, an approximate search may estimate in eight bits. It then has to
     /// measure the rows that it keeps again, which shorter rows do not repay.
     pub estimated_least_columns: usize,
+    /// What a descent on the graph costs a row for each neighbour, in rows of a cell. The cells
+    /// alone are searched unless a shorter search of them saves more than that.
+    pub descent_cost: f64,
+    /// What one estimate of a descent costs in the same unit, since its row has to be fetched.
+    pub estimate_cost: f64,
     /// A sparse query that shares columns with under this share of the rows scores only those. Any
     /// other query scans all the rows, which is quicker for each row.
     pub listed_share: f64,
@@ -160,6 +165,8 @@ impl Default for Tuning {
             exact_neighbours_most_work: 2e9,
             cells_least_rows: 3000,
             estimated_least_columns: 96,
+            descent_cost: 200.0,
+            estimate_cost: 8.0,
             listed_share: 0.08,
             mesh_cost: 3e5,
             brisk_least_rows: 5000,
@@ -167,4 +174,8 @@ impl Default for Tuning {
             cells_per_label: 2,
         }
     }
+}
+
+pub fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).ok().and_then(|value| value.parse().ok()).unwrap_or(default)
 }

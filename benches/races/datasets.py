@@ -48,8 +48,8 @@ def _idx(kind: str, header: int) -> np.ndarray:
     )
 
 
-def _components(name: str, count: int) -> np.ndarray:
-    X = load(name).astype(np.float64)
+def _components(X: np.ndarray, count: int) -> np.ndarray:
+    X = X.astype(np.float64)
     X -= X.mean(0)
     axes = np.linalg.eigh(X.T @ X)[1][:, : -count - 1 : -1]
     return (X @ axes).astype(np.float32)
@@ -63,6 +63,28 @@ def _patches() -> np.ndarray:
     images = load_sample_images().images
     parts = [extract_patches_2d(im, (8, 8), max_patches=50_000, random_state=0) for im in images]
     return np.concatenate(parts).reshape(100_000, -1).astype(np.float32) / 255
+
+
+def _photos() -> np.ndarray:
+    """Every such patch, shuffled, as its first 32 principal components."""
+    from sklearn.datasets import load_sample_images
+    from sklearn.feature_extraction.image import extract_patches_2d
+
+    parts = [extract_patches_2d(image, (8, 8)) for image in load_sample_images().images]
+    X = np.random.default_rng(0).permutation(np.concatenate(parts)).reshape(-1, 192) / 255
+    return _components(X, 32)
+
+
+def _blends() -> np.ndarray:
+    """A million unit vectors, each a gloss plus half of another."""
+    glosses, rng = load("glosses"), np.random.default_rng(0)
+    first, second = rng.integers(len(glosses), size=(2, 1_000_000))
+    X = glosses[first]
+    for top in range(0, len(X), 10_000):
+        block = X[top : top + 10_000]
+        block += 0.5 * glosses[second[top : top + 10_000]]
+        block /= np.linalg.norm(block, axis=1, keepdims=True)
+    return X
 
 
 def _words(hashed: bool) -> sparse.csr_matrix:
@@ -86,6 +108,12 @@ def _digits() -> np.ndarray:
     from sklearn.datasets import load_digits
 
     return np.ascontiguousarray(load_digits().data)
+
+
+def _digits_labels() -> np.ndarray:
+    from sklearn.datasets import load_digits
+
+    return load_digits().target
 
 
 def _letters() -> np.ndarray:
@@ -135,10 +163,13 @@ BUILDERS: dict[str, Callable[[], Any]] = {
     "fashion_labels": lambda: _idx("labels-idx1", 8),
     "fashion64": lambda: load("fashion").astype(np.float64),
     "fashion_wide": lambda: np.ascontiguousarray(load("fashion:50000").T, np.float64),
-    "fashion50": lambda: _components("fashion", 50),
-    "fashion384": lambda: _components("fashion", 384),
+    "fashion50": lambda: _components(load("fashion"), 50),
+    "fashion384": lambda: _components(load("fashion"), 384),
     "glosses": glosses.embeddings,
-    "glosses384": lambda: _components("glosses", 384),
+    "glosses384": lambda: _components(load("glosses"), 384),
+    "glosses_labels": glosses.classes,
+    "blends": _blends,
+    "photos32": _photos,
     "normal384": lambda: _normal(60_000, 384),
     "normal768": lambda: _normal(16_384, 768),
     "patches": _patches,
@@ -146,6 +177,7 @@ BUILDERS: dict[str, Callable[[], Any]] = {
     "hashed": lambda: _words(hashed=True),
     "china": _china,
     "digits": _digits,
+    "digits_labels": _digits_labels,
     "letters": lambda: stats.zscore(_letters()[:, 1:]),
     "letters_labels": lambda: _letters()[:, 0].astype(int),
     "birch1": lambda: sipu("birch1"),

@@ -20,7 +20,13 @@ if TYPE_CHECKING:
     from ._clusters.describe.description import Descriptions as Descriptions
     from ._clusters.describe.description import Trait as Trait
     from ._estimators.famd import FAMD
-    from ._estimators.kmeans import KMeans, MiniBatchKMeans, k_means, kmeans_plusplus
+    from ._estimators.kmeans import (
+        HierarchicalKMeans,
+        KMeans,
+        MiniBatchKMeans,
+        k_means,
+        kmeans_plusplus,
+    )
     from ._estimators.neighbors import KNeighborsTransformer
     from ._estimators.pca import PCA, IncrementalPCA
     from ._estimators.pca import Summary as Summary
@@ -34,6 +40,7 @@ __all__ = [
     "FAMD",
     "PCA",
     "TSNE",
+    "HierarchicalKMeans",
     "IncrementalPCA",
     "KMeans",
     "KNeighborsTransformer",
@@ -59,6 +66,7 @@ if not TYPE_CHECKING:
 # Imported on first use, because scikit-learn takes a second to load.
 _HOMES = {
     "KMeans": "_estimators.kmeans",
+    "HierarchicalKMeans": "_estimators.kmeans",
     "MiniBatchKMeans": "_estimators.kmeans",
     "k_means": "_estimators.kmeans",
     "kmeans_plusplus": "_estimators.kmeans",

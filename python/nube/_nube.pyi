@@ -50,6 +50,11 @@ def squared_residuals(
 def kmeans_fit(
     X: Matrix, weights: Doubles | None, options: KMeansOptions, run: Run
 ) -> Clustering: ...
+def hierarchical_fit(
+    X: Matrix, weights: Doubles | None, options: KMeansOptions, with_labels: bool, run: Run
+) -> Clustering:
+    """Only the options' clusters, cosine and seed count. Without labels, the inertia is NaN."""
+
 def kmeans_plusplus(
     X: Matrix, weights: Doubles | None, clusters: int, trials: int | None, seed: int, run: Run
 ) -> Labels:
@@ -97,6 +102,9 @@ class Index:
     """
 
     def __init__(self, X: Matrix, metric: str, aim: Aim | None, run: Run) -> None: ...
+    @staticmethod
+    def for_queries(X: Matrix, metric: str, aim: Aim, queries: Matrix, run: Run) -> Index:
+        """The aim holds for these queries, however unlike X's rows they are."""
     @property
     def recall(self) -> float: ...
     def graph(self, count: int, run: Run) -> Graph:
@@ -110,6 +118,35 @@ def least_distances(X: Matrix, count: int, run: Run, *, first: int | None = None
 
     With `first`, the rows are a square matrix's from that row on, and its diagonal is ignored.
     """
+
+class Network:
+    """An undirected graph with weighted edges, and no loops."""
+
+    @staticmethod
+    def of_neighbours(found: Neighbours, connectivity: float, union: float, run: Run) -> Network:
+        """UMAP's graph. Its `n_neighbors` counts the row itself, and `found` does not."""
+    @staticmethod
+    def of_matrix(X: Matrix, run: Run) -> Network:
+        """Both directions are averaged, and all the weights multiplied by one power of two."""
+    def edges(self) -> Edges: ...
+    def merged(self, labels: Codes, run: Run) -> Network:
+        """Return the graph with a node for each label. A partition keeps its modularity there."""
+    def communities(self, start: Codes | None, options: LeidenOptions, run: Run) -> Codes:
+        """Run the Leiden method. Communities are connected, and numbered from 0 in no order."""
+    def modularity(self, labels: Codes, resolution: float, run: Run) -> float: ...
+    def lay_out(self, order: Codes, start: Singles, options: UmapOptions, run: Run) -> Singles:
+        """Return UMAP's positions. Neighbours should be close in `order`, for speed."""
+
+def memberships(found: Neighbours, run: Run) -> Singles:
+    """Return UMAP's weights on new rows' neighbours. A copy of a fitted row has that edge alone."""
+
+def vote(weights: Matrix, labels: Codes, run: Run) -> Codes:
+    """Return the label of the columns that hold most of each row's weight. The lowest wins ties."""
+
+def umap_place(
+    fitted: Singles, found: Neighbours, connectivity: float, options: UmapOptions, run: Run
+) -> Singles:
+    """Return the positions of new rows, given their neighbours among the fitted ones."""
 
 class Optimiser:
     """Gradient descent on t-SNE's affinities."""

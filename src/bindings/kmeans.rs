@@ -72,6 +72,21 @@ pub fn kmeans_fit<'py>(
 }
 
 #[pyfunction]
+pub fn hierarchical_fit<'py>(
+    x: Matrix,
+    weights: Option<Vector>,
+    options: Options,
+    with_labels: bool,
+    run: Run<'py>,
+) -> Object<'py> {
+    let table = &x.table(&run)?;
+    let weights = input::weights(&weights, table)?;
+    in_own_type!(table, |P| run.give(size(table) * PASSES * options.clusters as f64, |context| {
+        kmeans::hierarchical::fit::<P>(context, table, weights, &options, with_labels)
+    }))
+}
+
+#[pyfunction]
 pub fn kmeans_plusplus<'py>(
     x: Matrix,
     weights: Option<Vector>,

@@ -4,6 +4,7 @@
 //! classes in `python/nube/_kernels/records.py`, whose fields are read and written by name.
 
 mod columns;
+mod graph;
 mod input;
 mod kmeans;
 mod metrics;
@@ -28,9 +29,11 @@ mod _nube {
         merge_moments, moments,
     };
     #[pymodule_export]
+    use super::graph::{Network, memberships, umap_place, vote};
+    #[pymodule_export]
     use super::kmeans::{
-        kmeans_costs, kmeans_distances, kmeans_fit, kmeans_labels, kmeans_nearest, kmeans_plusplus,
-        kmeans_totals, minibatch_fit, minibatch_step,
+        hierarchical_fit, kmeans_costs, kmeans_distances, kmeans_fit, kmeans_labels,
+        kmeans_nearest, kmeans_plusplus, kmeans_totals, minibatch_fit, minibatch_step,
     };
     #[pymodule_export]
     use super::metrics::{

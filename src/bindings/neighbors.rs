@@ -22,6 +22,10 @@ pub fn read_metric(name: &str) -> crate::Result<Option<Metric>> {
     named("metric", name, &choices)
 }
 
+fn measurable(name: &str) -> PyResult<Metric> {
+    read_metric(name)?.ok_or_else(|| PyValueError::new_err("distances need no index"))
+}
+
 #[pyclass(module = "nube._nube", frozen)]
 pub struct Index {
     index: neighbors::Index,
@@ -33,10 +37,24 @@ pub struct Index {
 impl Index {
     #[new]
     fn new(rows: Bound<PyAny>, metric: &str, aim: Option<Aim>, run: Run) -> PyResult<Self> {
-        let (x, metric): (Matrix, _) = (rows.extract()?, read_metric(metric)?);
-        let metric = metric.ok_or_else(|| PyValueError::new_err("distances need no index"))?;
+        let (x, metric): (Matrix, _) = (rows.extract()?, measurable(metric)?);
         let table = &x.table(&run)?;
         let build = |context: &_| neighbors::Index::build(context, table, metric, aim);
+        Ok(Self { index: run.call(8.0 * size(table), build)?, rows: rows.clone().unbind() })
+    }
+
+    #[staticmethod]
+    fn for_queries(
+        rows: Bound<PyAny>,
+        metric: &str,
+        aim: Aim,
+        queries: Matrix,
+        run: Run,
+    ) -> PyResult<Self> {
+        let (x, metric): (Matrix, _) = (rows.extract()?, measurable(metric)?);
+        let (table, queries) = (&x.table(&run)?, &queries.table(&run)?);
+        let build =
+            |context: &_| neighbors::Index::for_queries(context, table, metric, aim, queries);
         Ok(Self { index: run.call(8.0 * size(table), build)?, rows: rows.clone().unbind() })
     }
 

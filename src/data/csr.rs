@@ -34,7 +34,7 @@ impl<T> CsrBuffers<T> {
         Ok(Self { starts, indices, values, columns })
     }
 
-    /// Adds a value to the row that is being built. Columns must come in ascending order.
+    /// Adds a value to the row that is being built. For a table, columns must ascend.
     #[inline(always)]
     pub(crate) fn push(&mut self, column: u32, value: T) {
         self.indices.push(column);
@@ -45,6 +45,26 @@ impl<T> CsrBuffers<T> {
         self.starts.push(self.values.len() as u64);
     }
 
+    /// Where each row starts, and the stored columns and values.
+    pub fn parts(&self) -> (&[u64], &[u32], &[T]) {
+        (&self.starts, &self.indices, &self.values)
+    }
+
+    /// The rows of some matrices, one after another.
+    pub(crate) fn stacked(parts: Vec<Self>, columns: usize) -> Result<Self> {
+        let rows = parts.iter().map(|part| part.starts.len() - 1).sum();
+        let stored = parts.iter().map(|part| part.values.len()).sum();
+        let mut all = Self::with_capacity(rows, columns, stored)?;
+        for part in parts {
+            let first = all.values.len() as u64;
+            all.starts.extend(part.starts[1..].iter().map(|start| first + start));
+            all.indices.extend(part.indices);
+            all.values.extend(part.values);
+        }
+        Ok(all)
+    }
+
+    #[inline(always)]
     pub fn view(&self) -> Csr<'_, T> {
         let Self { starts, indices, values, columns } = self;
         Csr { starts, indices, values, columns: *columns }

@@ -1,11 +1,13 @@
 //! Weighted samples that stand for a whole problem (Bachem, Lucic and Krause 2018).
 
 use super::problem::Problem;
-use crate::data::OwnedTable;
+use crate::data::{Frame, OwnedTable};
 use crate::runtime::{Random, buffer};
 use crate::{Error, Result, Weights};
 
 const PIECE_ROWS: usize = 4096;
+/// The rows whose medians are the origin of a sample.
+const ORIGIN_ROWS: usize = 9;
 
 impl Problem<'_> {
     /// `size` of the rows of positive weight, each as likely as any other.
@@ -20,6 +22,16 @@ impl Problem<'_> {
     pub fn sample(&self, rows: Vec<u32>) -> Result<Coreset> {
         let weights = buffer::collect(rows.iter().map(|&row| self.weights.of(row as usize)))?;
         self.gather(rows, weights)
+    }
+
+    /// As [`sample`](Self::sample), for rows that are known to be finite.
+    pub fn copied(&self, rows: &[u32]) -> Result<Coreset> {
+        let weights = buffer::collect(rows.iter().map(|&row| self.weights.of(row as usize)))?;
+        Ok(Coreset {
+            rows: buffer::to_vec(rows)?,
+            gathered: self.table.gather(self.context, rows)?,
+            weights,
+        })
     }
 
     /// About `size` rows, weighted to stand for all. A third are drawn evenly, a third by `share`,
@@ -76,5 +88,19 @@ pub struct Coreset {
 impl Coreset {
     pub fn problem<'a>(&'a self, whole: &Problem<'a>) -> Problem<'a> {
         whole.with_rows(self.gathered.table(), Weights::trusted(&self.weights))
+    }
+
+    /// As [`problem`](Self::problem), about an origin among these rows. That keeps the kernels'
+    /// bounds tight for rows that are close together.
+    pub fn recentred<'a>(&'a self, whole: &Problem<'a>) -> Result<Problem<'a>> {
+        let mut own = self.problem(whole);
+        if !own.table.is_sparse() {
+            let few =
+                Vec::from_iter((0..own.rows() as u32).step_by(own.rows().div_ceil(ORIGIN_ROWS)));
+            let frame =
+                Frame::around(own.context, own.table.read(&few)?.view(), own.table.precision())?;
+            own.source.frame = frame.rescaled(whole.frame.scale())?;
+        }
+        Ok(own)
     }
 }

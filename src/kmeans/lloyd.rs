@@ -119,6 +119,12 @@ impl<'a> Lloyd<'a> {
         Ok(Partition { centres: self.centres.exact, labels: self.labels, weights, errors })
     }
 
+    /// The labels, and the means that one more step would give.
+    pub fn into_means(mut self) -> (Array2<f64>, Vec<u32>) {
+        self.sums.write_means(self.problem, &mut self.centres.exact);
+        (self.centres.exact, self.labels)
+    }
+
     pub fn solution(self) -> Result<Solution> {
         Solution::new(self.problem, self.centres, self.labels, self.iterations)
     }

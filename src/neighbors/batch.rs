@@ -34,7 +34,7 @@ pub fn brute_force(
         batch.caution = BRUTE_FORCE_CAUTION;
         batch.begin(&rows[span]);
         packs.iter().flatten().try_for_each(|pack| batch.scan(&everyone, pack))?;
-        batch.finish(outputs);
+        batch.finish(outputs, false);
         finished(everyone.len());
         Ok(())
     })?;
@@ -220,11 +220,14 @@ impl<'a> Batch<'a> {
         });
     }
 
-    pub fn finish(&mut self, outputs: &mut [Output]) {
+    pub fn finish(&mut self, outputs: &mut [Output], is_rough: bool) {
         let Request { measure, queries, .. } = self.request;
         for ((list, &row), output) in self.lists.iter_mut().zip(&self.rows).zip(outputs) {
             let rescore = measure.rescore(queries.table, row, &mut self.point);
-            list.finish(rescore, measure.metric, output);
+            match is_rough {
+                true => list.write(measure.metric, output),
+                false => list.finish(rescore, measure.metric, output),
+            }
         }
     }
 }

@@ -7,13 +7,14 @@
 //! take longer.
 
 use super::batch::Batch;
-use super::cells::{Cells, InvertedFile};
+use super::cells::{Cells, InvertedFile, Reach};
 use super::measure::Metric;
 use super::queries::Request;
-use super::sample::Sample;
+use super::sample::{Sample, Truth, mean_less};
 use crate::runtime::{Random, buffer};
 use crate::search::{MOST_ROWS, Quantised};
 use crate::simd::IntegerKernel;
+use crate::tuning::knob;
 use crate::{Result, Table};
 
 /// The random sample's recall must be this many standard errors above what is asked.
@@ -22,6 +23,8 @@ const MARGIN: f64 = 2.0;
 const PROBES_LEEWAY: f64 = 2.0;
 /// The size of the sample of far rows.
 const FAR_ROWS: usize = 96;
+/// New rows are not in the cells, so the far ones are sought among this many.
+const MOST_MEASURED: usize = 1 << 15;
 /// Searching on is cheap while it adds no more than this share to a random row's work.
 const CHEAP: f64 = 0.2;
 /// Eight bits serve if the estimates of nine rows in ten err by no more than this share of the
@@ -41,38 +44,95 @@ pub struct Aim {
     pub seed: u64,
 }
 
+impl Aim {
+    /// Whether a sample's rows have the recall: with a margin, if they are a random sample.
+    pub fn is_met_by(&self, recalls: &ndarray::Array1<f64>, is_random: bool) -> bool {
+        mean_less(recalls, if is_random { MARGIN } else { 0.0 }) >= self.recall
+    }
+}
+
+/// What the samples showed. Costs are the distances that a random row takes.
+pub struct Calibration {
+    pub aim: Aim,
+    /// The reach that meets the aim.
+    pub full: Reach,
+    pub full_cost: f64,
+    /// A short reach, which gives a descent its start.
+    pub rough: Reach,
+    pub rough_cost: f64,
+    pub usual: Truth,
+    pub unusual: Truth,
+    /// Of the random sample, at the full reach.
+    pub recall: f64,
+}
+
 fn cell_count(table: &Table) -> usize {
     let rows = table.rows();
     // Long rows have their neighbours in many directions, which finer cells follow better.
     let fineness = (table.columns() as f64 / 32.0).sqrt().clamp(1.5, 4.0);
     let growth = (rows as f64 / 1e5).powf(0.25).max(1.0);
-    (((rows as f64).sqrt() * fineness * growth) as usize).min(rows / 64).max(1)
+    (((rows as f64).sqrt() * fineness * growth * knob("CELLS", 1.0)) as usize).min(rows / 64).max(1)
 }
 
-/// Returns the file, and the recall that the random sample showed.
-pub fn calibrated(request: Request, aim: Aim) -> Result<(InvertedFile, f64)> {
-    let table = &request.measure.table;
-    let random = Random::new(aim.seed).subset(table.rows(), MOST_ROWS)?;
-    let (cells, radii) = Cells::new(request, cell_count(table), aim.seed)?;
-    let far = farthest_rows(radii)?;
+/// The samples are drawn from the request's queries.
+pub fn calibrated(request: Request, aim: Aim) -> Result<(InvertedFile, Calibration)> {
+    let (queries, draws) = (request.queries, &mut Random::new(aim.seed));
+    let random = draws.subset(queries.table.rows(), MOST_ROWS)?;
+    let clock = std::time::Instant::now();
+    let (cells, radii) = Cells::new(request, cell_count(&request.measure.table), aim.seed)?;
+    let t1 = clock.elapsed();
     let mut file = InvertedFile::new(request, cells, kernel_for(request))?;
+    let t2 = clock.elapsed();
+    let far = if queries.skip_self {
+        farthest_rows(radii)?
+    } else {
+        let rows = draws.subset(queries.table.rows(), MOST_MEASURED)?;
+        let radii = file.map_rows(request, &rows, MOST_ROWS, |_, cells| {
+            let nearest = cells.nearest(1)[0];
+            Ok(cells.distance(nearest as usize))
+        })?;
+        Vec::from_iter(farthest_rows(radii)?.into_iter().map(|at| rows[at as usize]))
+    };
     if file.kernel.is_some() && !estimates_suffice(request, &file, &random)? {
         file = file.in_float32(request)?;
     }
     loop {
-        let usual = Sample::new(request, &file, &random)?;
-        let unusual = Sample::new(request, &file, &far)?;
-        file.probes = usual.probes_for(&file, 1.0 - PROBES_LEEWAY * (1.0 - aim.recall))?;
-        let (found, far_found) = (usual.cosines(&file)?, unusual.cosines(&file)?);
-        file.cosine = (found.least_for(aim.recall, MARGIN))
-            .max(far_found.least_for(aim.recall, 0.0))
-            .max(found.greatest_that_costs(CHEAP));
-        let recall = usual.recall(&file)?;
-        if file.kernel.is_none() || recall >= aim.recall {
-            return Ok((file, recall));
+        let calibration = calibration(request, &file, [&random, &far], aim)?;
+        if file.kernel.is_none() || calibration.recall >= aim.recall {
+            if knob("SHOW", 0.0) > 0.0 {
+                eprintln!(
+                    "cells {t1:?} packs {t2:?} calibrated {:?} bytes {}",
+                    clock.elapsed(),
+                    file.kernel.is_some()
+                );
+            }
+            return Ok((file, calibration));
         }
         file = file.in_float32(request)?;
     }
+}
+
+fn calibration(
+    request: Request,
+    file: &InvertedFile,
+    [random, far]: [&[u32]; 2],
+    aim: Aim,
+) -> Result<Calibration> {
+    let (usual, unusual) = (Sample::new(request, file, random)?, Sample::new(request, file, far)?);
+    let [probes, few] =
+        usual.probes_for(file, [1.0 - PROBES_LEEWAY * (1.0 - aim.recall), knob("ROUGH", 0.7)])?;
+    let (found, far_found) = (usual.cosines(file, probes)?, unusual.cosines(file, probes)?);
+    let cosine = (found.least_for(aim.recall, MARGIN))
+        .max(far_found.least_for(aim.recall, 0.0))
+        .max(found.greatest_that_costs(CHEAP));
+    let (full, full_cost) = (Reach { probes, cosine, is_rough: false }, found.cost(cosine));
+    let few = few.min(knob("FEW", 1e9) as usize);
+    let found = usual.cosines(file, few)?;
+    let cosine = found.greatest_that_costs(CHEAP);
+    let (rough, rough_cost) = (Reach { probes: few, cosine, is_rough: true }, found.cost(cosine));
+    let (usual, unusual) = (usual.searched(file, full)?, unusual.searched(file, full)?);
+    let recall = mean_less(&usual.recalls(&usual.searched), 0.0);
+    Ok(Calibration { aim, full, full_cost, rough, rough_cost, usual, unusual, recall })
 }
 
 fn farthest_rows(radii: Vec<f32>) -> Result<Vec<u32>> {
@@ -84,7 +144,8 @@ fn farthest_rows(radii: Vec<f32>) -> Result<Vec<u32>> {
 }
 
 fn kernel_for(Request { context, measure, .. }: Request) -> Option<IntegerKernel> {
-    let widths = context.tuning.estimated_least_columns..=Quantised::MOST_COLUMNS;
+    let widths = knob("LEASTCOL", context.tuning.estimated_least_columns as f64) as usize
+        ..=Quantised::MOST_COLUMNS;
     let suits = measure.metric != Metric::Manhattan && widths.contains(&measure.table.columns());
     IntegerKernel::quickest().filter(|_| suits)
 }

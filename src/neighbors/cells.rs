@@ -84,10 +84,17 @@ pub struct InvertedFile {
     /// The rows of each cell.
     pub packs: Vec<Vec<Pack>>,
     pub kernel: Option<IntegerKernel>,
-    /// The cells that each query searches, unless they hold too few rows.
+}
+
+/// How far a query searches.
+#[derive(Debug, Clone, Copy)]
+pub struct Reach {
+    /// The cells that it searches, unless they hold too few rows.
     pub probes: usize,
     /// How far it then searches on: see [`Shell`]. At one, it misses nothing.
     pub cosine: f32,
+    /// Whether it keeps the rows that it estimates to be nearest, without measuring them.
+    pub is_rough: bool,
 }
 
 impl InvertedFile {
@@ -97,7 +104,7 @@ impl InvertedFile {
         let packs =
             context.map(0..count, |cell| packs(context, measure, cells.list(cell), kernel))?;
         let centres = Points::new(&cells.centres, kernel)?;
-        Ok(Self { cells, centres, packs, kernel, probes: count, cosine: -1.0 })
+        Ok(Self { cells, centres, packs, kernel })
     }
 
     pub fn in_float32(self, request: Request) -> Result<Self> {
@@ -153,27 +160,26 @@ impl InvertedFile {
     pub fn search(
         &self,
         request: Request,
+        reach: Reach,
         rows: &[u32],
         place: impl Fn(usize) -> usize + Sync,
     ) -> Result<Neighbours> {
         let (context, finished) = (request.context, counter(request.context, rows.len()));
         let mut neighbours = Neighbours::zeros(rows.len(), request.queries.count)?;
-        let mut outputs = buffer::collect(neighbours.outputs()?.into_iter().map(Some))?;
+        let mut outputs = neighbours.outputs_in(place)?;
         let size = rows.len().div_ceil(16).clamp(64, MOST_ROWS).min(rows.len());
         let size = size.min(context.share(rows.len(), 16..=MOST_ROWS));
-        let mut outputs =
-            buffer::collect((0..rows.len()).filter_map(|at| outputs[place(at)].take()))?;
         let pieces = rows.chunks(size).zip(outputs.chunks_mut(size));
         let visitors = || buffer::filled(2 * self.cells.count(), Vec::new());
         let scratch =
             || Ok((Batch::new(request, size, self.kernel)?, self.ranking(size)?, visitors()?));
         context.map_with(pieces, scratch, |(batch, ranking, visitors), (rows, outputs)| {
             batch.begin(rows);
-            self.plan_visits(batch, ranking, visitors);
+            self.plan_visits(batch, reach.probes, ranking, visitors);
             self.visit(batch, visitors)?;
-            self.plan_searching_on(batch, ranking, visitors);
+            self.plan_searching_on(batch, reach.cosine, ranking, visitors);
             self.visit(batch, visitors)?;
-            batch.finish(outputs);
+            batch.finish(outputs, reach.is_rough);
             finished(rows.len());
             Ok(())
         })?;
@@ -192,12 +198,18 @@ impl InvertedFile {
     }
 
     /// Lists the queries for which each cell that they have not visited may hold a neighbour.
-    fn plan_searching_on(&self, batch: &mut Batch, ranking: &Ranking, visitors: &mut [Vec<u16>]) {
+    fn plan_searching_on(
+        &self,
+        batch: &mut Batch,
+        cosine: f32,
+        ranking: &Ranking,
+        visitors: &mut [Vec<u16>],
+    ) {
         for position in 0..batch.staged.rows() {
             let radius = batch.radius(position);
-            let farthest = Shell::farthest_centre(radius, self.cosine);
+            let farthest = Shell::farthest_centre(radius, cosine);
             ranking.for_each_unvisited(position, farthest * farthest, |cell, squared| {
-                if self.cells.shells[cell].may_reach(squared.max(0.0).sqrt(), radius, self.cosine) {
+                if self.cells.shells[cell].may_reach(squared.max(0.0).sqrt(), radius, cosine) {
                     visitors[cell].push(position as u16);
                 }
             });
@@ -206,11 +218,17 @@ impl InvertedFile {
 
     /// Lists the queries that visit each cell, in two rounds. The first has each query's nearest
     /// cells, so that its shortlist's limit shuts out most of the rest.
-    fn plan_visits(&self, batch: &mut Batch, ranking: &mut Ranking, visitors: &mut [Vec<u16>]) {
+    fn plan_visits(
+        &self,
+        batch: &mut Batch,
+        probes: usize,
+        ranking: &mut Ranking,
+        visitors: &mut [Vec<u16>],
+    ) {
         let (count, wanted) = (self.cells.count(), batch.request.queries.count);
         let size = |cell: u32| self.cells.list(cell as usize).len();
         ranking.for_each(batch, |position, cells| {
-            let mut listed = self.probes;
+            let mut listed = probes;
             while listed < count
                 && cells.nearest(listed).iter().map(|&cell| size(cell)).sum::<usize>() <= wanted
             {
@@ -218,7 +236,7 @@ impl InvertedFile {
             }
             let (mut seen, mut visited) = (0, 0);
             for &cell in cells.nearest(listed) {
-                if visited >= self.probes && seen > wanted {
+                if visited >= probes && seen > wanted {
                     break;
                 }
                 let round = usize::from(seen > 3 * wanted);

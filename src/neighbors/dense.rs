@@ -1,13 +1,14 @@
 //! An index over dense rows, and the choice of its kind.
 
 use super::batch::brute_force;
-use super::calibration::{Aim, calibrated};
+use super::calibration::{Aim, Calibration, calibrated};
 use super::cells::InvertedFile;
 use super::graph::{Graph, check_count};
 use super::measure::{Measure, Metric};
 use super::pack::{Pack, check_room, packs};
 use super::parts::Parts;
 use super::queries::{Queries, Request};
+use super::two_stage;
 use crate::data::{Frame, Witness};
 use crate::error::check_range;
 use crate::runtime::buffer;
@@ -20,7 +21,7 @@ const LEAST_CLUMPED_ROWS: usize = 256;
 
 pub enum Kind {
     Exact(Vec<Pack>),
-    Cells(Box<InvertedFile>),
+    Cells(Box<InvertedFile>, Box<Calibration>),
     /// An index for each part.
     Parts(Parts, Vec<DenseIndex>),
 }
@@ -33,15 +34,20 @@ pub struct DenseIndex {
     pub recall: f64,
 }
 
-fn is_small(tuning: &Tuning, table: &Table, aim: &Aim) -> bool {
-    let work = (table.rows() as f64).powi(2) * (table.columns() + 16) as f64;
+fn is_small(tuning: &Tuning, table: &Table, queries: &Table, aim: &Aim) -> bool {
+    let work = table.rows() as f64 * queries.rows() as f64 * (table.columns() + 16) as f64;
     table.rows() < tuning.cells_least_rows.max(aim.neighbours.saturating_mul(16))
         || work <= tuning.exact_neighbours_most_work
 }
 
 impl DenseIndex {
-    /// Without an aim it is exact.
-    pub fn new(context: &Context, measure: &Measure, aim: Option<Aim>) -> Result<Self> {
+    /// Without an aim it is exact. The aim is for the `expected` queries, or else for its own rows.
+    pub fn new(
+        context: &Context,
+        measure: &Measure,
+        aim: Option<Aim>,
+        expected: Option<&Table>,
+    ) -> Result<Self> {
         let (table, rows) = (&measure.table, measure.table.rows());
         let (kind, recall) = if rows >= LEAST_CLUMPED_ROWS
             && let Some(clumps) = Clumps::find(context, table, &measure.frame, false)?
@@ -50,17 +56,24 @@ impl DenseIndex {
                 (Parts::new(context, table, clumps)?, Vec::new(), 0.0);
             for table in parts.tables() {
                 let part = Measure::of_part(context, table.clone(), measure)?;
-                let index = Self::new(context, &part, aim)?;
+                let index = Self::new(context, &part, aim, expected)?;
                 missed += (1.0 - index.recall) * table.rows() as f64 / rows as f64;
                 indexes.push(index);
             }
             (Kind::Parts(parts, indexes), 1.0 - missed)
-        } else if let Some(aim) = aim.filter(|aim| !is_small(&context.tuning, table, aim)) {
+        } else if let Some(aim) =
+            aim.filter(|aim| !is_small(&context.tuning, table, expected.unwrap_or(table), aim))
+        {
             check_range("recall", aim.recall, 0.0..=1.0)?;
             check_count(aim.neighbours, rows - 1)?;
-            let queries = Queries { table, skip_self: true, count: aim.neighbours };
-            let (file, recall) = calibrated(Request { context, measure, queries }, aim)?;
-            (Kind::Cells(file.into()), recall)
+            let queries = Queries {
+                table: expected.unwrap_or(table),
+                skip_self: expected.is_none(),
+                count: aim.neighbours,
+            };
+            let (file, calibration) = calibrated(Request { context, measure, queries }, aim)?;
+            let recall = calibration.recall;
+            (Kind::Cells(file.into(), calibration.into()), recall)
         } else {
             check_room(measure, None)?;
             (Kind::Exact(packs(context, measure, &buffer::collect(0..rows as u32)?, None)?), 1.0)
@@ -80,9 +93,15 @@ impl DenseIndex {
                 let rows = queries.all()?;
                 (brute_force(request, std::slice::from_ref(packs), None, &rows)?, rows)
             }
-            Kind::Cells(file) => {
+            Kind::Cells(file, calibration) => {
                 let order = file.order_of(request)?;
-                (file.search(request, &order, |at| order[at] as usize)?, order)
+                if queries.skip_self
+                    && let Some((neighbours, recall)) =
+                        two_stage::graph(request, file, calibration)?
+                {
+                    return Ok(Graph { neighbours, order, recall });
+                }
+                (file.search(request, calibration.full, &order, |at| order[at] as usize)?, order)
             }
             Kind::Parts(parts, indexes) => parts.search(request, &|part, table, queries| {
                 indexes[part].search(context, &indexes[part].measure(table, None), queries)

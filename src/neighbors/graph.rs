@@ -56,6 +56,15 @@ impl Neighbours {
         let rows = indices.zip(buffer::flat_mut(&mut self.distances).chunks_mut(count));
         buffer::collect(rows.map(|(indices, distances)| Output { indices, distances }))
     }
+
+    /// The same, in the order of the rows that `row_at` gives.
+    pub(super) fn outputs_in(
+        &mut self,
+        row_at: impl Fn(usize) -> usize,
+    ) -> Result<Vec<Output<'_>>> {
+        let mut outputs = buffer::collect(self.outputs()?.into_iter().map(Some))?;
+        buffer::collect((0..outputs.len()).filter_map(|at| outputs[row_at(at)].take()))
+    }
 }
 
 pub fn check_count(count: usize, candidates: usize) -> Result<()> {

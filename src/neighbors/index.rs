@@ -42,13 +42,36 @@ impl Index {
         metric: Metric,
         aim: Option<Aim>,
     ) -> Result<Self> {
+        Self::built(context, table, metric, aim, None)
+    }
+
+    /// An index whose aim holds for these queries, however unlike its own rows they are. It serves
+    /// [`query`](Self::query) alone.
+    pub fn for_queries(
+        context: &Context,
+        table: &Table,
+        metric: Metric,
+        aim: Aim,
+        queries: &Table,
+    ) -> Result<Self> {
+        queries.check_columns([table.columns()])?;
+        Self::built(context, table, metric, Some(aim), Some(&metric.reading(context, queries)?))
+    }
+
+    fn built(
+        context: &Context,
+        table: &Table,
+        metric: Metric,
+        aim: Option<Aim>,
+        expected: Option<&Table>,
+    ) -> Result<Self> {
         table.check_shape()?;
         let (kind, table) = if table.is_sparse() {
             let index = InvertedIndex::build(context, table, metric)?;
             (Kind::Sparse(index.postings), index.table)
         } else {
             let measure = Measure::new(context, table, metric)?;
-            (Kind::Dense(DenseIndex::new(context, &measure, aim)?), measure.table)
+            (Kind::Dense(DenseIndex::new(context, &measure, aim, expected)?), measure.table)
         };
         let shape = (table.rows(), table.columns());
         let fingerprints = Fingerprints::of(context, &table)?;
@@ -200,7 +223,7 @@ mod tests {
                 });
                 let (index, own_graph, own_found) = find(&context, table, *search);
                 let file = match &index.kind {
-                    Kind::Dense(DenseIndex { kind: dense::Kind::Cells(file), .. }) => Some(file),
+                    Kind::Dense(DenseIndex { kind: dense::Kind::Cells(file, _), .. }) => Some(file),
                     _ => None,
                 };
                 if let Some(file) = file {

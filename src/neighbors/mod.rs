@@ -4,8 +4,10 @@ mod batch;
 mod calibration;
 mod cells;
 mod dense;
+mod descent;
 mod graph;
 mod index;
+mod links;
 mod measure;
 mod origin;
 mod pack;
@@ -19,6 +21,7 @@ mod shell;
 mod shortlist;
 mod sparse;
 mod ties;
+mod two_stage;
 mod walk;
 
 pub use calibration::Aim;

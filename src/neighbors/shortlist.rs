@@ -126,6 +126,11 @@ impl Shortlist {
         {
             self.resolve(rescore);
         }
+        self.write(metric, output);
+    }
+
+    /// Writes the rows whose scores are least, as they stand.
+    pub fn write(&mut self, metric: Metric, output: &mut Output) {
         self.keys.sort_unstable();
         output.write(self.keys.iter().map(|&key| (key as u32, metric.distance(score_of(key)))));
     }

@@ -45,7 +45,7 @@ pub use exponion::CentreNeighbours;
 pub use few_rows::FewRows;
 pub(crate) use kernels::sweep;
 pub use kernels::{
-    Block, Estimator, Form, Found, MOST_ROWS, Manhattan, Packed, Panels, Product, Quantised,
+    Block, Estimator, Form, Found, MOST_ROWS, Manhattan, Packed, Panels, Probe, Product, Quantised,
     Rounding, Screen, SquaredByDifference, SquaredByProduct, TILE_ROWS, fill, for_each_vector,
 };
 pub use layout::Layout;

@@ -71,7 +71,13 @@ impl<'a> Source<'a> {
         match IntegerKernel::quickest().filter(|_| wanted && self.kept.set(route).is_ok()) {
             Some(_) if route.in_lanes() => self.shorts()?.keep(context, table, frame)?,
             Some(kernel) => {
-                _ = self.quantised.set(Quantised::of(context, table, frame, kernel.format())?)
+                _ = self.quantised.set(Quantised::of(
+                    context,
+                    table,
+                    &(0..table.rows()),
+                    frame,
+                    kernel.format(),
+                )?)
             }
             None => {}
         }

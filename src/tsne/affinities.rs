@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::conditional::Conditional;
 use super::edges::{Edges, Links};
 use crate::data::CsrBuffers;
+use crate::graph::merge;
 use crate::runtime::buffer;
 use crate::{Context, Result};
 
@@ -103,26 +104,9 @@ fn symmetrised(
     let (share, mut start) = (0.5 / forward.rows() as f32, 0);
     for (row, &end) in span.zip(&ends) {
         let backward = (&columns[start..end], &values[start..end]);
-        merge(forward.row(row), backward, |to, sum| listed.push(to, sum * share));
+        merge(forward.row(row), backward, |to, a, b| listed.push(to, (a + b) * share));
         listed.end_row();
         start = end;
     }
     Ok(listed)
-}
-
-/// Calls `each` with every column of either sorted row and the sum of its values.
-#[inline(always)]
-fn merge(
-    (a, a_values): (&[u32], &[f32]),
-    (b, b_values): (&[u32], &[f32]),
-    mut each: impl FnMut(u32, f32),
-) {
-    let (mut i, mut j) = (0, 0);
-    while i < a.len() && j < b.len() {
-        let (from_a, from_b) = (a[i] <= b[j], b[j] <= a[i]);
-        each(a[i].min(b[j]), a_values[i] * f32::from(from_a) + b_values[j] * f32::from(from_b));
-        (i, j) = (i + usize::from(from_a), j + usize::from(from_b));
-    }
-    let rest = a[i..].iter().zip(&a_values[i..]).chain(b[j..].iter().zip(&b_values[j..]));
-    rest.for_each(|(&column, &value)| each(column, value));
 }

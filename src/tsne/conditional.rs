@@ -1,9 +1,10 @@
 //! The conditional probabilities `p(j|i)`, before they are symmetrised.
 
-use ndarray::{ArrayView2, ArrayViewMut2};
+use ndarray::ArrayViewMut2;
 
 use super::perplexity::Calibrator;
 use crate::error::ensure;
+use crate::graph::{check_neighbours, inverse};
 use crate::runtime::buffer;
 use crate::simd::with_simd;
 use crate::{Context, Csr, Result};
@@ -18,26 +19,6 @@ pub struct Conditional<'a> {
     extents: Vec<(usize, u32)>,
     columns: &'a [u32],
     values: &'a [f32],
-}
-
-pub(super) fn check_neighbours(
-    context: &Context,
-    indices: ArrayView2<u32>,
-    distances: ArrayView2<f32>,
-    known: usize,
-) -> Result<()> {
-    let fit = indices.dim() == distances.dim() && !indices.is_empty();
-    ensure!(fit, "the neighbours' indices and distances must have one shape, not empty");
-    let are_row_major = indices.is_standard_layout() && distances.is_standard_layout();
-    ensure!(are_row_major, "the neighbours must be in row-major order");
-    context.for_each(indices.to_slice().expect("row-major").chunks(PIECE_ENTRIES), |indices| {
-        let most = with_simd!(|_| indices.iter().fold(0, |most, &index| most.max(index)));
-        ensure!((most as usize) < known, "a neighbour's index is out of range");
-        Ok(())
-    })?;
-    let are_finite = distances.column(0).iter().all(|distance| distance.is_finite());
-    ensure!(are_finite, "every row needs a neighbour at a finite distance");
-    Ok(())
 }
 
 impl<'a> Conditional<'a> {
@@ -116,15 +97,4 @@ impl<'a> Conditional<'a> {
         let (start, length) = (self.extents[row].0, self.extents[row].1 as usize);
         (&self.columns[start..][..length], &self.values[start..][..length])
     }
-}
-
-/// Each row's position in the order.
-pub(super) fn inverse(order: &[u32], rows: usize) -> Result<Vec<u32>> {
-    let mut positions = buffer::filled(rows, u32::MAX)?;
-    for (&row, position) in order.iter().zip(0..).filter(|&(&row, _)| (row as usize) < rows) {
-        positions[row as usize] = position;
-    }
-    let is_complete = order.len() == rows && !positions.contains(&u32::MAX);
-    ensure!(is_complete, "the order must list every row once");
-    Ok(positions)
 }

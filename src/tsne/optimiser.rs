@@ -2,12 +2,13 @@
 
 use super::affinities::Affinities;
 use super::attraction::divergence;
-use super::conditional::{Conditional, inverse};
+use super::conditional::Conditional;
 use super::gradient::Gradient;
 use super::map::{Point, check_map};
 use super::options::{EARLY_STEPS, Valid};
 use super::repulsion::Repulsion;
 use super::step::{State, recentre, reordered};
+use crate::graph::inverse;
 use crate::runtime::{buffer, spans};
 use crate::{Context, Result};
 

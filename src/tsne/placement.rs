@@ -3,13 +3,13 @@
 use ndarray::ArrayView2;
 
 use super::attraction::pull;
-use super::conditional::check_neighbours;
 use super::edges::Links;
 use super::kernel::Kernel;
 use super::map::{Point, check_map};
 use super::options::Valid;
 use super::perplexity::Calibrator;
 use super::repulsion::{Field, Repulsion};
+use crate::graph::{check_neighbours, is_copy, medoid};
 use crate::runtime::buffer;
 use crate::simd::{Isa, with_simd};
 use crate::{Context, Result};
@@ -20,7 +20,6 @@ const EXAGGERATION: f32 = 1.5;
 const STEPS: usize = 80;
 const RATE: f32 = 0.3;
 const MOMENTUM: f32 = 0.8;
-const COPY_SHARE: f32 = 1e-4;
 const PIECE_ROWS: usize = 16;
 /// The field is planned for this many probes a fitted row, whatever the batch holds.
 const PASSES: f32 = 8.0;
@@ -72,17 +71,7 @@ impl<const D: usize> Placer<D> {
     /// Finds the position of a row that has these weights on these rows of the map.
     #[inline(always)]
     fn descend<S: Isa>(&self, simd: S, indices: &[u32], weights: &[f32]) -> Point<D> {
-        // Start on the neighbours' weighted medoid. Their mean could lie between two groups.
-        let neighbours = || {
-            let weighted = indices.iter().zip(weights).filter(|&(_, &weight)| weight > 0.0);
-            weighted.map(|(&index, &weight)| (self.map[index as usize], weight))
-        };
-        let remoteness = |from: Point<D>| -> f32 {
-            let squared = |to: Point<D>| (0..D).map(|at| (from[at] - to[at]).powi(2)).sum::<f32>();
-            neighbours().map(|(to, weight)| weight * squared(to).sqrt()).sum()
-        };
-        let starts = neighbours().map(|(point, _)| (remoteness(point), point));
-        let mut point = starts.min_by(|a, b| a.0.total_cmp(&b.0)).map_or([0.0; D], |start| start.1);
+        let mut point = self.map[medoid(indices, weights, |row| &self.map[row])];
         let (kernel, links) = (Kernel::new(self.options.dof as f32), Links::new(indices, weights));
         let exaggeration = EXAGGERATION * self.options.exaggeration as f32;
         let mut velocity = [0.0; D];
@@ -97,10 +86,4 @@ impl<const D: usize> Placer<D> {
         }
         point
     }
-}
-
-/// Whether a row equals its nearest neighbour, up to rounding in the steps that produced it.
-fn is_copy(distances: &[f32]) -> bool {
-    let typical = distances[distances.iter().filter(|distance| distance.is_finite()).count() / 2];
-    distances[0] <= COPY_SHARE * typical
 }

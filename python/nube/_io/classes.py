@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 _HOMES = {
     "KMeans": "nube:KMeans",
     "MiniBatchKMeans": "nube:MiniBatchKMeans",
+    "HierarchicalKMeans": "nube:HierarchicalKMeans",
     "PCA": "nube:PCA",
     "IncrementalPCA": "nube:IncrementalPCA",
     "FAMD": "nube:FAMD",

@@ -204,6 +204,33 @@ class Aim:
     seed: int
 
 
+@dataclass(frozen=True, eq=False)
+class Edges:
+    """A network as compressed sparse rows. A merged one's ends are in no order."""
+
+    starts: Integers
+    ends: Labels
+    weights: Singles
+    strengths: Doubles  # Of each node's edges, with those that were merged into it.
+
+
+@dataclass(frozen=True)
+class LeidenOptions:
+    resolution: float
+    iterations: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class UmapOptions:
+    a: float
+    b: float
+    epochs: int
+    learning_rate: float
+    repulsion: float  # repulsion_strength times negative_sample_rate.
+    seed: int
+
+
 @dataclass(frozen=True)
 class TsneOptions:
     dof: float

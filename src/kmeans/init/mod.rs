@@ -7,4 +7,5 @@ mod plus_plus;
 mod random;
 
 pub use choice::{second_start, start};
-pub use plus_plus::{Effort, TRIALS, plus_plus, plus_plus_rows};
+pub use plus_plus::{Effort, TRIALS, plus_plus_rows};
+pub use random::random_rows;

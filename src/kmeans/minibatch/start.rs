@@ -2,13 +2,11 @@
 
 use super::state::State;
 use crate::Result;
-use crate::kmeans::breathing::{Budget, breathe};
-use crate::kmeans::e_means::anneal;
 use crate::kmeans::init::{second_start, start};
 use crate::kmeans::lloyd::Descent;
 use crate::kmeans::options::Valid;
 use crate::kmeans::problem::Problem;
-use crate::kmeans::refine::suits_e_means;
+use crate::kmeans::refine::{anneal, breathe, suits_e_means};
 use crate::kmeans::solution::{Attempt, Partition, Solution, is_lower};
 use crate::runtime::Random;
 
@@ -44,8 +42,7 @@ fn best_start(problem: &Problem, options: Valid, random: &mut Random) -> Result<
         !given && suits_e_means(&problem.context.tuning, &problem.table, options.clusters);
     let warm_up = |start, random: &mut Random| -> Result<Partition> {
         let descent = Descent { max_iter: WARM_UP, ..Descent::of(options) };
-        let budget = Budget { steps: WARM_UP as f64, spare_failures: 0 };
-        Ok(breathe(problem, &start, descent, budget, random)?.0)
+        Ok(breathe(problem, &start, descent, WARM_UP as f64, random)?.0)
     };
     let mut best = Partition::best_of(options.restarts, |restart| {
         let passes = if annealing { SEEDING_PASSES } else { f64::INFINITY };

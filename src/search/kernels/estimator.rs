@@ -42,11 +42,9 @@ impl Estimator {
         });
     }
 
-    /// The typical error of a row's estimates, as a share of its squared length. It assumes that
-    /// the quantisation errors of the row and the point have random directions.
+    /// The typical error of a row's estimates, as a share of its squared length.
     pub fn deviation(&self, position: usize) -> f32 {
-        let code = &self.rows.codes[position];
-        (8.0 / self.columns as f32).sqrt() * code.residual / code.length.max(1.0)
+        self.rows.codes[position].deviation(self.columns)
     }
 
     /// The scores of some rows against a panel, one row after another, and each row's least.

@@ -1,8 +1,9 @@
-//! Distances in bulk, with proven bounds on their errors. There are three families of kernel:
+//! Distances in bulk, with proven bounds on their errors. There are four families of kernel:
 //! - `tile` gives every pair of a [`Block`] and some [`Packed`] points, in either float type.
 //! - `scores` scores chosen rows against one of some [`Panels`], in float32 or eight bits. A
 //!   [`Screen`] turns those scores into bounds, and an [`Estimator`] uses them as they are.
 //! - `lanes` (float32) and `shorts` (sixteen bits) put one row in each lane, for few columns.
+//! - `scattered` estimates from one query to rows anywhere in a table, in eight bits.
 
 mod block;
 mod estimator;
@@ -11,6 +12,7 @@ mod lanes;
 mod panels;
 mod quantised;
 mod rounding;
+mod scattered;
 mod scores;
 mod screen;
 mod shorts;
@@ -23,6 +25,7 @@ pub use lanes::{Around, LEAD, LaneCentres, QUAD, rank, within};
 pub use panels::Panels;
 pub use quantised::Quantised;
 pub use rounding::Rounding;
+pub use scattered::Probe;
 pub use scores::{FAR, MOST_ROWS};
 pub use screen::Screen;
 pub use shorts::ShortRows;

@@ -6,7 +6,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::rounding::Rounding;
-use crate::data::{Frame, each_row};
+use crate::data::{Frame, RowList, each_row};
 use crate::runtime::{Aligned, Random, buffer, spans};
 use crate::simd::{IntegerFormat, Isa, Lanes, MOST_LANES, ROUNDER, dot, lane_count};
 use crate::{Context, Result, Table};
@@ -37,6 +37,14 @@ pub struct Code {
     pub length: f32,
     /// At least the length of the rest.
     pub residual: f32,
+}
+
+impl Code {
+    /// The typical error of the row's estimates, as a share of its squared length. It assumes that
+    /// the quantisation errors of the row and the point have random directions.
+    pub fn deviation(&self, columns: usize) -> f32 {
+        (8.0 / columns as f32).sqrt() * self.residual / self.length.max(1.0)
+    }
 }
 
 /// One thread's buffers for quantising rows of one width.
@@ -179,25 +187,32 @@ impl Quantised {
     /// With more columns, a sum of products could overflow 32 bits.
     pub const MOST_COLUMNS: usize = 1 << 14;
 
+    /// A spare vector follows the last row, so that any row can be read in whole vectors.
     pub fn zeros(rows: usize, columns: usize) -> Result<Self> {
-        Ok(Self { words: Aligned::zeros(rows * columns.div_ceil(4))?, codes: buffer::zeros(rows)? })
+        let words = Aligned::zeros(rows * columns.div_ceil(4) + MOST_LANES)?;
+        Ok(Self { words, codes: buffer::zeros(rows)? })
     }
 
-    /// All of a dense table's rows.
+    /// Adds to a row's squared length, as if it had one more coordinate that every query lacks.
+    pub fn lengthen(&mut self, row: usize, squared: f32) {
+        self.codes[row].norm += squared;
+    }
+
+    /// The listed rows of a dense table.
     pub fn of(
         context: &Context,
         table: &Table,
+        rows: &(impl RowList + Sync + ?Sized),
         frame: &Frame,
         format: IntegerFormat,
     ) -> Result<Self> {
         let (size, depth) = (table.piece_rows(), table.columns().div_ceil(4));
-        let mut all = Self::zeros(table.rows(), table.columns())?;
+        let mut all = Self::zeros(rows.count(), table.columns())?;
         let outputs = all.words.chunks_mut(size * depth).zip(all.codes.chunks_mut(size));
-        let pieces = spans(table.rows(), size).zip(outputs);
+        let pieces = spans(rows.count(), size).zip(outputs);
         let scratch = || Quantiser::for_rows(table.columns(), format);
         context.map_with(pieces, scratch, |quantiser, (span, (words, codes))| {
-            let rows = Vec::from_iter(span.map(|row| row as u32));
-            quantiser.quantise_rows(table, &rows, frame, words, codes);
+            quantiser.quantise_rows(table, &rows.listed(span), frame, words, codes);
             Ok(())
         })?;
         Ok(all)

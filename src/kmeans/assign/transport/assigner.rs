@@ -1,6 +1,6 @@
 //! One assignment: bids at the last step's prices, then paths until the sizes are allowed.
 
-use super::bids::bid;
+use super::bids::{Bids, bids};
 use super::market::Market;
 use super::movers::{Cluster, ListSizes};
 use super::paths::Flow;
@@ -51,21 +51,12 @@ pub struct Transport<'a> {
 
 impl Assigner for Transport<'_> {
     fn assign(&mut self, centres: &Centres, labels: &mut [u32]) -> Result<Moves> {
-        let (problem, rows, count, sizes) =
-            (self.problem, labels.len(), centres.count(), self.sizes);
+        let (problem, count, sizes) = (self.problem, centres.count(), self.sizes);
         let search = Search::planned(problem, centres, self.plan, None)?;
-        let market =
+        let mut market =
             Market { problem, centres, prices: &mut self.prices.values, unit: self.prices.unit };
-        let mut new = buffer::collect(labels.iter().copied())?;
-        let mut margins = buffer::zeros(rows)?;
-        let size = search.piece_rows(rows);
-        let pieces = (0..).step_by(size).zip(new.chunks_mut(size).zip(margins.chunks_mut(size)));
-        search.map(pieces, |worker, (first, (labels, margins))| {
-            bid(&market, worker, first, labels, margins)
-        })?;
-
-        let mut counts = buffer::zeros::<usize>(count)?;
-        new.iter().for_each(|&label| counts[label as usize] += 1);
+        let Bids { labels: mut new, mut margins, counts } =
+            bids(&mut market, &search, labels, sizes)?;
         // A cluster's quota is as near its size as its price allows.
         let quotas = buffer::collect((0..count).map(|label| match market.prices[label] {
             0.0 => counts[label].clamp(sizes.least, sizes.most),

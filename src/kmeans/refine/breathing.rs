@@ -7,11 +7,10 @@ use std::cell::Cell;
 
 use ndarray::{Array2, s};
 
-use super::init::plus_plus;
-use super::lloyd::Descent;
-use super::problem::Problem;
-use super::solution::{Attempt, Partition, is_lower, merging_cost};
 use crate::Result;
+use crate::kmeans::lloyd::Descent;
+use crate::kmeans::problem::Problem;
+use crate::kmeans::solution::{Attempt, Partition, is_lower, merging_cost};
 use crate::runtime::{Random, buffer, spans};
 use crate::search::{Block, Packed, SquaredByProduct, fill};
 use crate::simd::for_each_wanted;
@@ -31,20 +30,13 @@ const MOST_FAILURES: usize = 5;
 /// Centres on each side of a block of pairs that might merge.
 const PARTNER_BLOCK: usize = 96;
 
-/// Lloyd steps that a search may still take, each over all of its problem's rows.
-#[derive(Clone, Copy)]
-pub struct Budget {
-    pub steps: f64,
-    /// Failures allowed beyond the usual number.
-    pub spare_failures: usize,
-}
-
-/// The best clustering met, and whether it beats where Lloyd settles from `start`.
+/// The best clustering met, and whether it beats where Lloyd settles from `start`. The
+/// `budget` is in Lloyd steps over all of the problem's rows.
 pub fn breathe(
     problem: &Problem,
     start: &Array2<f64>,
     descent: Descent,
-    budget: Budget,
+    budget: f64,
     random: &mut Random,
 ) -> Result<(Partition, bool)> {
     let (clusters, spent) = (start.nrows(), Cell::new(0.0));
@@ -60,20 +52,14 @@ pub fn breathe(
     let deepest = (clusters / 5).max(3).min(room).max(1);
     let (mut depth, mut improved, mut failures) = (deepest, false, 0);
     for breath in 0..MOST_BREATHS {
-        let is_spent = breath > 0 && spent.get() > budget.steps;
-        if is_spent || failures == MOST_FAILURES + budget.spare_failures || clusters < 2 {
+        let is_spent = breath > 0 && spent.get() > budget;
+        if is_spent || failures == MOST_FAILURES || clusters < 2 {
             break;
         }
         problem.context.report("refining", breath, MOST_BREATHS);
         let spent_before = spent.get();
-        // Breaths tend to fall back into one minimum, so the spare tries start afresh.
-        let start = if failures < MOST_FAILURES {
-            let grown = settle(split(problem, &best, depth, failures > 0, random)?, LOOSE)?;
-            merge(problem, grown, clusters)?
-        } else {
-            plus_plus(problem, clusters, f64::INFINITY, random)?
-        };
-        let next = settle(start, TIGHT)?;
+        let grown = settle(split(problem, &best, depth, failures > 0, random)?, LOOSE)?;
+        let next = settle(merge(problem, grown, clusters)?, TIGHT)?;
         if !(next.error() < best.error() * (1.0 - LEAST_GAIN)) {
             failures += 1;
             depth = if depth > 1 { (2 * depth).div_ceil(3).min(depth - 1) } else { deepest };

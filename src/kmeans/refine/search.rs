@@ -2,14 +2,16 @@
 
 use ndarray::Array2;
 
-use super::breathing::{Budget, breathe};
+use super::breathing::breathe;
 use super::e_means::anneal;
-use super::lloyd::Descent;
-use super::options::Valid;
-use super::problem::Problem;
-use super::solution::{Attempt, Partition, Solution};
+use super::hartigan::Points;
+use super::swaps::swap_search;
+use crate::kmeans::lloyd::Descent;
+use crate::kmeans::options::Valid;
+use crate::kmeans::problem::Problem;
+use crate::kmeans::solution::{Attempt, Partition, Solution};
 use crate::runtime::{Random, buffer};
-use crate::tuning::Tuning;
+use crate::tuning::{Tuning, knob};
 use crate::{Result, Table};
 
 /// Passes of e-means, and what each costs in Lloyd steps, which have bounds to help them.
@@ -44,11 +46,27 @@ pub fn refined(
         let coreset = problem.coreset(size, &found.distances, share, random)?;
         search(&coreset.problem(problem), centres, options, row_steps, random)?
     };
-    let Some(start) = start else { return Ok(found) };
     // If `max_iter` stopped the first run, the caller wants a quick fit. This start is nearly
     // converged, so it gets a quarter of the steps.
     let max_iter = options.max_iter.div_ceil(if was_stopped { 4 } else { 1 });
-    Ok(found.better(Descent { max_iter, ..Descent::of(options) }.solve(problem, start)?))
+    let settle = |found: Solution, start: Option<Array2<f64>>| match start {
+        Some(start) => {
+            Ok(found.better(Descent { max_iter, ..Descent::of(options) }.solve(problem, start)?))
+        }
+        None => Result::Ok(found),
+    };
+    let found = settle(found, start)?;
+    let sweep = rows as f64 * Points::visit_work(problem.table.columns(), clusters);
+    let budget =
+        (knob("W1", 1e6) * clusters as f64 + knob("W2", 20.0) * sweep).min(knob("CAP", 2e8));
+    let budget = budget
+        * options.restarts as f64
+        * if options.restarts > 1 { knob("MORE", 1.0) } else { 1.0 };
+    if budget < knob("LEAST", 5.0) * sweep {
+        return Ok(found);
+    }
+    let start = swap_search(problem, &found.partition.labels, clusters, budget, random)?;
+    settle(found, start)
 }
 
 /// Looks for centres from which Lloyd should end lower than from `start`. `row_steps` is the
@@ -62,7 +80,7 @@ fn search(
 ) -> Result<Option<Array2<f64>>> {
     let (table, clusters, tuning) = (&problem.table, options.clusters, &problem.context.tuning);
     let step_work = table.rows() as f64 * (table.row_size() + 8) as f64 * clusters as f64;
-    let spare = tuning.spare_work / step_work;
+    let spare = knob("SPARE", 1.0) * tuning.spare_work / step_work;
     let mut steps = row_steps / table.rows() as f64 + spare.min(options.max_iter as f64 * BREATH);
     let mut better = None;
     if suits_e_means(tuning, table, clusters) {
@@ -75,9 +93,8 @@ fn search(
         steps += clusters.min(options.max_iter) as f64;
     }
     if better.is_none() || steps >= 2.0 * BREATH {
-        let budget = Budget { steps, spare_failures: (spare / (3.0 * BREATH)) as usize };
         let (start, descent) = (better.as_ref().unwrap_or(start), Descent::of(options));
-        let (best, improved) = breathe(problem, start, descent, budget, random)?;
+        let (best, improved) = breathe(problem, start, descent, steps, random)?;
         better = (improved || better.is_some()).then_some(best.centres);
     }
     Ok(better)

@@ -9,10 +9,10 @@ use std::f64::consts::{FRAC_2_PI, PI};
 
 use ndarray::Array2;
 
-use super::problem::Problem;
-use super::solution::Partition;
-use super::sums::Sums;
 use crate::data::{Groups, Row, each_row, typed, unit_of};
+use crate::kmeans::problem::Problem;
+use crate::kmeans::solution::Partition;
+use crate::kmeans::sums::Sums;
 use crate::runtime::{Aligned, Random, buffer};
 use crate::search::{Centres, Goal, Plan, Search};
 use crate::simd::{Isa, add_scaled, dot, lane_count, sum_pairs, with_simd};
