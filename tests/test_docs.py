@@ -10,7 +10,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 CODE = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
-# onnxruntime has no release for Python 3.15, and the tests install none of the others.
+# The tests install onnxruntime before Python 3.15, faiss on Linux, and neither of the others.
 OPTIONAL = ("onnxruntime", "faiss", "scanpy", "umap")
 
 

@@ -24,6 +24,13 @@ _SMALLER = [
     ("fashion50:20000x32", 200),
     ("normal384:20000x32", 200),
 ]
+_LISTS = [
+    ("glosses", 2048),
+    ("photos32", 1024),
+    ("blends:300000", 4096),
+    ("blends", 16_384),
+    ("blends", 65_536),
+]
 _INDEX = ("e-means", "superkmeans", "qgkmeans")
 _PCA = ("sklearn", "intel")
 
@@ -37,7 +44,10 @@ RACES = [
     Race("tsne", "million", 0, ("release", "h2pack"), seeds=1),
     Race("placement", "fashion50", 0, ("opentsne",), seeds=1),
     Race("place_one", "fashion50", 0, ("release",), seeds=1),
-    Race("graph", "glosses", 15, ("pynndescent", "pipnn")),
+    Race("graph", "fashion50", 15, ("rinnd", "pynndescent")),
+    Race("graph", "million", 15, ("rinnd",)),
+    Race("graph", "glosses", 15, ("rinnd", "pynndescent", "pipnn")),
+    Race("graph", "blends:300000", 15, ("rinnd",)),
     Race("graph", "tfidf", 90, ("sklearn",)),
     *(Race("lloyd", data, k, (*_LLOYD, "numpy")) for data, k in _TABLES),
     Race("lloyd", "fashion", 1000, (*_LLOYD, "superkmeans")),
@@ -46,6 +56,7 @@ RACES = [
     *(Race("kmeans", data, k, ("sklearn", "intel")) for data, k in _SMALLER),
     Race("kmeans", "hashed", 50, ("sklearn",)),
     Race("quantiser", "glosses:20000x64", 256, ("sklearn", "intel", "faiss"), seeds=1),
+    *(Race("lists", data, k, ("superkmeans",)) for data, k in _LISTS),
     Race("index", "glosses", 2048, _INDEX),
     Race("index", "patches", 1024, _INDEX),
     Race("sampled", "glosses", 2048, ("faiss",)),

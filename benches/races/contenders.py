@@ -12,6 +12,7 @@ import numpy as np
 
 from .. import baselines
 from . import datasets
+from .inverted_file import rows_and_queries
 
 Call = Callable[[], Any]
 THREADS = os.cpu_count() or 1
@@ -103,6 +104,19 @@ def index(library: str, X: np.ndarray, k: int, seed: int) -> Call:
         model = QGKMeans(X.shape[1], k, niter=10, seed=seed)
         return lambda: (model.train(X), model.centroids)[1]
     return minibatch(library, X, k, seed)
+
+
+def lists(library: str, X: np.ndarray, k: int, seed: int) -> Call:
+    """Train the centres of an inverted file in two levels, and label no row."""
+    rows, _ = rows_and_queries(X)
+    if library == "superkmeans":
+        from superkmeans import SuperKMeans
+
+        peer = SuperKMeans(k, rows.shape[1], hierarchical=True, seed=seed)
+        return lambda: peer.train(rows)
+    trainer = _find(library, "cluster", "HierarchicalKMeans")
+    model = trainer(k, compute_labels=False, random_state=seed)
+    return lambda: model.fit(rows).cluster_centers_
 
 
 def size_limits(rows: int, k: int) -> tuple[int, int]:
@@ -215,6 +229,11 @@ def graph(library: str, X: Any, k: int, seed: int) -> Call:
         options = {"n_neighbors": k + 1, "n_jobs": THREADS, "random_state": seed}
         NNDescent(X[:5000], **options)  # Compiles it.
         return lambda: NNDescent(X, **options).neighbor_graph[0]
+    if library == "rinnd":
+        from rinnd import RINND
+
+        # Its users buy recall by asking for more neighbours than they keep.
+        return lambda: RINND(X, n_neighbors=2 * k, graph_only=True).neighbor_graph[0][:, : k + 1]
     if library == "pipnn":
         from pipnn import PiPNNTransformer
 

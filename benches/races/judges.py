@@ -11,6 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 from .. import baselines
 from . import datasets
 from .contenders import BAND_STARTS, HELD_OUT, size_limits
+from .inverted_file import rows_scanned
 from .spectra import singular_value_error, variance_error
 
 Scores = dict[str, float]
@@ -80,15 +81,25 @@ def map_quality(data: str, _: int, Y: np.ndarray) -> Scores:
     }
 
 
-def missed(data: str, k: int, found: np.ndarray) -> Scores:
-    """Share of a sample's true neighbours that were not found. A row that ties is as good."""
-    X = datasets.load(data).astype(np.float64)
-    rows, hits = np.random.default_rng(0).choice(X.shape[0], SAMPLE, replace=False), 0
-    for part in np.array_split(rows, 10):
+def _last_distances(X: Any, rows: np.ndarray, k: int) -> np.ndarray:
+    """Return the distance from each of these rows to its kth nearest other row."""
+    X, lasts = X.astype(np.float64), []
+    for part in np.array_split(rows, 20):
         distances = euclidean_distances(X[part], X)
         distances[np.arange(len(part)), part] = np.inf
-        last = np.partition(distances, k - 1)[:, k - 1, None] + 1e-6
-        hits += (np.take_along_axis(distances, found[part], 1) <= last).sum(1).clip(max=k).sum()
+        lasts.append(np.partition(distances, k - 1)[:, k - 1].copy())
+    return np.concatenate(lasts)
+
+
+def missed(data: str, k: int, found: np.ndarray) -> Scores:
+    """Share of a sample's true neighbours that were not found. A row that ties is as good."""
+    X = datasets.load(data)
+    rows, hits = np.random.default_rng(0).choice(X.shape[0], SAMPLE, replace=False), 0
+    key = f"{data.replace(':', '-')}-distance{k}"
+    lasts = datasets.cached(key, lambda: _last_distances(X, rows, k))
+    for row, last in zip(rows, lasts, strict=True):
+        listed = X[np.append(row, np.setdiff1d(found[row], row))].astype(np.float64)
+        hits += min(k, (euclidean_distances(listed[:1], listed[1:]) <= last + 1e-6).sum())
     return {"missed": 1 - hits / (SAMPLE * k)}
 
 
@@ -108,6 +119,7 @@ JUDGES = {
     "kmeans": squared_error,
     "sampled": squared_error,
     "minibatch": squared_error,
+    "lists": rows_scanned,
     "index": squared_error,
     "balanced": error_within_limits,
     "quantiser": banded_error,

@@ -1,8 +1,7 @@
-"""What KMeans and MiniBatchKMeans share: starts, and everything done with fitted centres."""
+"""What every k-means class shares: everything done with fitted centres."""
 
 import warnings
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,15 +9,13 @@ from sklearn.base import ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 
 from ... import _kernels
-from ..._base.arguments import Seed, as_number, as_seed, check_choice, check_count
-from ..._base.types import Integer, Number, TableLike
+from ..._base.arguments import Seed, check_choice
+from ..._base.types import TableLike
 from ..._data.features import new_matrix
-from ..._data.matrix import as_weights, result_type
+from ..._data.matrix import as_weights
 from ..._io.schema import Schema, StoredEstimator
-from ..._kernels import Floats, Matrix
+from ..._kernels import Floats
 from ..base import MatrixTransformer
-
-Init: TypeAlias = str | TableLike | Callable[..., TableLike]
 
 
 class CentresModel(MatrixTransformer, ClusterMixin, StoredEstimator):
@@ -33,16 +30,11 @@ class CentresModel(MatrixTransformer, ClusterMixin, StoredEstimator):
         sufficient="cluster_centers_",
     )
     n_clusters: int  # May be a NumPy integer. It is typed as int, so that users can pass it on.
-    init: Init
-    n_init: Integer | str
-    max_iter: Integer
-    tol: Number
     verbose: int
     random_state: Seed
     metric: str
     cluster_centers_: Floats
     inertia_: float
-    n_iter_: int
     _cosine: bool
 
     def predict(self, X: TableLike) -> NDArray[np.int32]:
@@ -108,42 +100,6 @@ class CentresModel(MatrixTransformer, ClusterMixin, StoredEstimator):
 
     def _centres(self) -> NDArray[np.float64]:
         return np.asarray(self.cluster_centers_, dtype=np.float64)
-
-    def _options(
-        self, X: Matrix, random_restarts: int, *, has_start: bool = False, **others: Any
-    ) -> _kernels.KMeansOptions:
-        """Check the shared arguments. n_init="auto" is `random_restarts` for random starts."""
-        clusters, seed = check_count("n_clusters", self.n_clusters), as_seed(self.random_state)
-        named = isinstance(self.init, str)
-        if isinstance(self.n_init, str):
-            check_choice("n_init", self.n_init, ["auto"])
-            is_random = self.init == "random" if named else callable(self.init)
-            restarts = random_restarts if is_random else 1
-        else:
-            restarts = check_count("n_init", self.n_init)
-
-        seeding: str | list[NDArray[np.float64]]
-        if has_start:
-            seeding = []
-        elif named:
-            seeding = check_choice("init", self.init, ["k-means++", "random", "kumar-kannan"])
-        elif callable(self.init):
-            generator = np.random.RandomState(seed % 2**32)
-            rows = X.astype(result_type(X), copy=False)
-            starts = (self.init(rows, clusters, random_state=generator) for _ in range(restarts))
-            seeding = [as_centres(start) for start in starts]
-        else:
-            seeding, restarts = [as_centres(self.init)], 1
-        return _kernels.KMeansOptions(
-            clusters=clusters,
-            seeding=seeding,
-            restarts=restarts,
-            max_iter=check_count("max_iter", self.max_iter),
-            tolerance=as_number("tol", self.tol),
-            seed=seed,
-            cosine=is_cosine(self.metric),
-            **others,
-        )
 
 
 def is_cosine(metric: str) -> bool:

@@ -12,7 +12,8 @@ from ..._base.public import public
 from ..._base.types import Integer, Number, Self, TableLike
 from ..._data.features import training_matrix
 from ..._data.matrix import as_weights
-from .base import Init, warn_of_empty_clusters
+from .base import warn_of_empty_clusters
+from .options import Init, options_of
 from .serving import ServedModel
 
 
@@ -72,6 +73,7 @@ class KMeans(ServedModel):
     if TYPE_CHECKING:
         _with_pandas: "PandasKMeans"
         _with_polars: "PolarsKMeans"
+    n_iter_: int
 
     def __init__(
         self,
@@ -122,7 +124,8 @@ class KMeans(ServedModel):
         refine = check_choice("refine", self.refine, ["auto", True, False])
         with all_or_nothing(self):
             X = training_matrix(self, X, narrow=True)
-            options = self._options(
+            options = options_of(
+                self,
                 X,
                 random_restarts=10,
                 accelerate=algorithm != "lloyd",

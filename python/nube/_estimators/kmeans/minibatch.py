@@ -17,7 +17,8 @@ from ..._data.features import new_matrix, training_matrix
 from ..._data.matrix import as_weights, result_type
 from ..._io.schema import Schema
 from ..._kernels import Integers
-from .base import Init, warn_of_empty_clusters
+from .base import warn_of_empty_clusters
+from .options import Init, options_of
 from .serving import ServedModel
 
 
@@ -80,6 +81,7 @@ class MiniBatchKMeans(ServedModel):
     if TYPE_CHECKING:
         _with_pandas: "PandasMiniBatchKMeans"
         _with_polars: "PolarsMiniBatchKMeans"
+    n_iter_: int
     n_steps_: int
 
     def __init__(
@@ -127,7 +129,7 @@ class MiniBatchKMeans(ServedModel):
         """
         with all_or_nothing(self):
             X = training_matrix(self, X, narrow=True)
-            rows, options = X.shape[0], self._options(X, random_restarts=3)
+            rows, options = X.shape[0], options_of(self, X, random_restarts=3)
             weights, self._cosine = as_weights(sample_weight, rows), options.cosine
             with self._run(self.verbose) as run:
                 fitted = _kernels.minibatch_fit(X, weights, options, self._schedule(), run)
@@ -156,7 +158,7 @@ class MiniBatchKMeans(ServedModel):
             state = self._last_state()
             X = new_matrix(self, X, narrow=True) if state else training_matrix(self, X, narrow=True)
             weights, steps = as_weights(sample_weight, X.shape[0]), vars(self).get("n_steps_", 0)
-            options = self._options(X, random_restarts=3, has_start=bool(state))
+            options = options_of(self, X, random_restarts=3, has_start=bool(state))
             options, cosine = replace(options, seed=options.seed + steps), options.cosine
             if state and cosine != self._is_cosine:
                 raise ValueError("metric cannot change between batches; start again with fit")

@@ -8,16 +8,17 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from ... import _kernels
-from ..._base.arguments import check_count
+from ..._base.arguments import check_count, check_number
 from ..._base.directions import unit_rows
 from ..._base.estimator import all_or_nothing
 from ..._base.inherited import TypedOutput
 from ..._base.runtime import interruptible
-from ..._base.types import Integer, Self, TableLike
+from ..._base.types import Integer, Number, Self, TableLike
 from ..._data.features import check_columns, new_matrix
 from ..._data.matrix import as_matrix
 from ..._kernels import Floats, Integers, Labels
 from .base import CentresModel, is_cosine
+from .nearest import nearest
 
 
 class HasCentres(Protocol):
@@ -34,12 +35,32 @@ class ServedModel(TypedOutput, CentresModel):
 
     if TYPE_CHECKING:
 
-        def fit_predict(
-            self, X: TableLike, y: object = None, *, sample_weight: ArrayLike | None = None
-        ) -> Labels: ...
+        def fit(
+            self, X: TableLike, y: object = None, sample_weight: ArrayLike | None = None
+        ) -> Self: ...
         def fit_transform(
             self, X: TableLike, y: object = None, *, sample_weight: ArrayLike | None = None
         ) -> Floats: ...
+
+    def fit_predict(
+        self, X: TableLike, y: object = None, *, sample_weight: ArrayLike | None = None
+    ) -> Labels:
+        """Fit, and return each row's label, also where `compute_labels=False` keeps none.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        y : ignored
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many times each row counts.
+
+        Returns
+        -------
+        labels : ndarray of shape (n_samples,)
+        """
+        with all_or_nothing(self):
+            self.fit(X, sample_weight=sample_weight)
+            return self.labels_ if hasattr(self, "labels_") else self.predict(X)
 
     @classmethod
     def from_centers(cls, centers: TableLike, *, metric: str = "euclidean") -> Self:
@@ -60,7 +81,9 @@ class ServedModel(TypedOutput, CentresModel):
         check_columns(model, centers, reset=True)
         return model
 
-    def nearest_centers(self, X: TableLike, n: Integer = 1) -> tuple[Floats, Labels]:
+    def nearest_centers(
+        self, X: TableLike, n: Integer = 1, *, recall: Number = 1
+    ) -> tuple[Floats, Labels]:
         """Return each row's n nearest centres, nearest first. The lowest label wins a tie.
 
         Parameters
@@ -68,6 +91,11 @@ class ServedModel(TypedOutput, CentresModel):
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
         n : int, default=1
             At most `n_clusters`.
+        recall : float, default=1
+            The share of the true nearest centres to find. Less than 1, such as 0.95, is quicker
+            where dense rows and centres both number many thousands, and changes nothing elsewhere.
+            A row's result may then depend on the other rows, and any centre may win a tie for the
+            last place. The distances returned are always exact.
 
         Returns
         -------
@@ -76,8 +104,9 @@ class ServedModel(TypedOutput, CentresModel):
         labels : ndarray of shape (n_samples, n)
         """
         X, count = new_matrix(self, X, narrow=True), check_count("n", n)
+        aim = _kernels.Aim(count, check_number("recall", recall, most=1, above=True), seed=0)
         with self._run() as run:
-            found = _kernels.kmeans_nearest(X, self._stored_centres(), self._is_cosine, count, run)
+            found = nearest(X, self._stored_centres(), self._is_cosine, aim, run)
         return found.distances, found.labels
 
     def align_to(self, previous: HasCentres | TableLike) -> Self:
