@@ -78,7 +78,9 @@ def main() -> None:
         with measured(f"nearest_centers, recall={arguments.recall}"):
             labels = model.nearest_centers(X, recall=arguments.recall)[1].ravel()
         shares = np.bincount(labels, minlength=arguments.clusters) / len(X)
-        print(f"\nImbalance {len(shares) * (shares**2).sum():.2f}, {(shares == 0).sum()} empty lists")
+        print(
+            f"\nImbalance {len(shares) * (shares**2).sum():.2f}, {(shares == 0).sum()} empty lists"
+        )
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ from nube import selection
 SEARCHES = [
     (nube.KMeans(3, random_state=0), "n_clusters", [2, 4]),
     (nube.MiniBatchKMeans(3, random_state=0), "n_clusters", [2, 4]),
+    (nube.HierarchicalKMeans(3, random_state=0), "n_clusters", [2, 4]),
     (nube.PCA(2, scale=True), "n_components", [1, 3]),
     (nube.IncrementalPCA(2), "n_components", [1, 3]),
     (nube.FAMD(2), "n_components", [1, 3]),

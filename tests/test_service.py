@@ -133,6 +133,11 @@ def with_centres(method, clusters, rows, columns):
     return model, partial(getattr(model, method), vast(rows, columns))
 
 
+def near_centres():
+    model = KMeans.from_centers(noise(20_000, 100))
+    return model, partial(model.nearest_centers, vast(10**7, 100), recall=0.95)
+
+
 def apply(model, method, fitted_rows, rows, columns):
     model.fit(noise(fitted_rows, columns))
     return model, partial(getattr(model, method), vast(rows, columns))
@@ -156,6 +161,8 @@ LONG_JOBS = {
     "restarts": lambda: refit(KMeans(), 2000, 8, n_init=10**9),
     "spectral start": lambda: refit(KMeans(), 10**6, 10**4, n_clusters=300, init="kumar-kannan"),
     "mini-batch": lambda: refit(MiniBatchKMeans(), 10**4, 8, **FOR_EVER),
+    "two levels": lambda: refit(nube.HierarchicalKMeans(), 10**6, 400, n_clusters=10**5),
+    "index of centres": near_centres,
     "predict": lambda: with_centres("predict", 1000, 2 * 10**7, 1000),
     "covariance": lambda: refit(PCA(), 10**7, 3000, svd_solver="covariance_eigh"),
     "Gram": lambda: refit(PCA(2), 4000, 4 * 10**6, svd_solver="gram"),
@@ -214,6 +221,7 @@ def test_other_threads_can_work_during_an_endless_fit():
 GREEDY_JOBS = {
     "k-means": lambda: refit(KMeans(), 10**7, 2),
     "sample": lambda: refit(KMeans(), 4 * 10**6, 2, max_samples=39 * 10**5),
+    "two levels": lambda: refit(nube.HierarchicalKMeans(), 10**7, 2, n_clusters=10**5),
     "distances": lambda: with_centres("transform", 1000, 10**6, 4),
     "covariance": lambda: refit(PCA(), 20_000, 10_000, svd_solver="covariance_eigh"),
     "Gram": lambda: refit(PCA(), 10_000, 20_000, svd_solver="gram"),

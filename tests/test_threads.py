@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 
-from nube import PCA, TSNE, KMeans
+from nube import PCA, TSNE, HierarchicalKMeans, KMeans
 
 
 def blobs(rows, columns):
@@ -37,6 +37,9 @@ JOBS = {
     "k-means, many centres": lambda n: KMeans(300, random_state=0, n_jobs=n).fit_transform(
         blobs(6000, 200)
     ),
+    "k-means, two levels": lambda n: HierarchicalKMeans(
+        300, random_state=0, n_jobs=n
+    ).fit_transform(blobs(6000, 200)),
     "PCA, tall": lambda n: PCA(10, n_jobs=n).fit_transform(blobs(3000, 400)),
     "PCA, wide": lambda n: PCA(10, n_jobs=n).fit_transform(blobs(400, 3000)),
     "PCA, Lanczos": lambda n: PCA(10, svd_solver="arpack", n_jobs=n).fit_transform(

@@ -16,6 +16,7 @@ X = np.random.default_rng(0).normal(size=(40, 3)) + 8 * np.eye(3)[np.arange(40) 
 MODELS = {
     "KMeans": lambda: nube.KMeans(3, random_state=0),
     "MiniBatchKMeans": lambda: nube.MiniBatchKMeans(3, random_state=0),
+    "HierarchicalKMeans": lambda: nube.HierarchicalKMeans(3, random_state=0),
     "PCA": lambda: nube.PCA(2),
     "IncrementalPCA": lambda: nube.IncrementalPCA(2),
     "TruncatedSVD": lambda: nube.TruncatedSVD(2),

@@ -8,7 +8,15 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from nube import PCA, IncrementalPCA, KMeans, MiniBatchKMeans, TruncatedSVD, kmeans_plusplus
+from nube import (
+    PCA,
+    HierarchicalKMeans,
+    IncrementalPCA,
+    KMeans,
+    MiniBatchKMeans,
+    TruncatedSVD,
+    kmeans_plusplus,
+)
 
 types = pytest.mark.parametrize("dtype", [np.float16, np.int8, np.uint8])
 layouts = pytest.mark.parametrize(
@@ -67,7 +75,11 @@ def test_batches_and_starts_are_float64(dtype):
     assert seen == [np.float64]
 
 
-@pytest.mark.parametrize("model", [KMeans(2), MiniBatchKMeans(2), PCA(2), TruncatedSVD()], ids=repr)
+@pytest.mark.parametrize(
+    "model",
+    [KMeans(2), MiniBatchKMeans(2), HierarchicalKMeans(2), PCA(2), TruncatedSVD()],
+    ids=repr,
+)
 def test_an_infinite_float16_is_named(model):
     X = table(np.float16)
     X[41, 7] = np.inf
@@ -82,6 +94,7 @@ def test_numpy_makes_no_copy_of_a_mapped_file(dtype, tmp_path):
     for model in (
         KMeans(3, max_iter=2),
         MiniBatchKMeans(3),
+        HierarchicalKMeans(3),
         PCA(2),
         IncrementalPCA(2),
         TruncatedSVD(),

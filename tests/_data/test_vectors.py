@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from nube import PCA, TSNE, IncrementalPCA, KMeans, MiniBatchKMeans, metrics
+from nube import PCA, TSNE, HierarchicalKMeans, IncrementalPCA, KMeans, MiniBatchKMeans, metrics
 from nube._data.matrix import as_matrix
 from nube.selection import VarianceFilter
 
@@ -84,6 +84,7 @@ def test_estimators_and_metrics_give_what_the_array_gives(kind, dtype):
     for make in (
         lambda: KMeans(3, random_state=0),
         lambda: MiniBatchKMeans(3, random_state=0),
+        lambda: HierarchicalKMeans(3, random_state=0),
         lambda: PCA(2),
         lambda: IncrementalPCA(2),
         lambda: TSNE(perplexity=5, max_iter=2, random_state=0),

@@ -19,6 +19,7 @@ X = np.random.default_rng(0).normal(size=(40, 4))
 MODELS = {
     "KMeans": lambda: nube.KMeans(3, init=X[:3], metric="cosine"),
     "MiniBatchKMeans": lambda: nube.MiniBatchKMeans(3, random_state=0),
+    "HierarchicalKMeans": lambda: nube.HierarchicalKMeans(3, random_state=0),
     "KMeans-sizes": lambda: nube.KMeans(3, size_min=12, size_max=14, random_state=0),
     "MiniBatchKMeans-cosine": lambda: nube.MiniBatchKMeans(3, metric="cosine", random_state=0),
     "PCA": lambda: nube.PCA(2, scale=True, whiten=True, rotation="varimax"),
@@ -83,7 +84,7 @@ def assert_same_clusters(loaded, model, table):
 
 @pytest.mark.parametrize("table", INPUTS.values(), ids=INPUTS)
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
-@pytest.mark.parametrize("kind", [nube.KMeans, nube.MiniBatchKMeans])
+@pytest.mark.parametrize("kind", [nube.KMeans, nube.MiniBatchKMeans, nube.HierarchicalKMeans])
 def test_centres_from_elsewhere_survive(kind, metric, table, path):
     model = kind.from_centers(table[:3], metric=metric)
     assert_same_clusters(reloaded(model, path), model, table)

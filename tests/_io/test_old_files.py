@@ -45,6 +45,7 @@ def write_files():
     estimators = [
         nube.KMeans(3, random_state=0),
         nube.MiniBatchKMeans(3, random_state=0),
+        nube.HierarchicalKMeans(3, random_state=0),
         nube.PCA(2, scale=True),
         nube.IncrementalPCA(2),
         nube.TruncatedSVD(2),

@@ -20,6 +20,7 @@ BLOCKS = dask.array.from_array(X, (20, 4))
 FITS = {
     "KMeans": lambda: nube.KMeans(3).fit(FRAME),
     "MiniBatchKMeans": lambda: nube.MiniBatchKMeans(3).fit(X).partial_fit(X),
+    "HierarchicalKMeans": lambda: nube.HierarchicalKMeans(3).fit(FRAME),
     "PCA": lambda: nube.PCA(2, rotation="varimax").fit(FRAME),
     "imputing PCA": lambda: nube.PCA(2, missing="impute").fit(X),
     "FAMD": lambda: nube.FAMD(2).fit(FRAME.assign(a=X[:, 0] > 0)),

@@ -85,7 +85,7 @@ def frame(dtype=np.float64):
 
 
 @pytest.mark.parametrize("place", PLACES)
-@pytest.mark.parametrize("kind", [nube.KMeans, nube.MiniBatchKMeans])
+@pytest.mark.parametrize("kind", [nube.KMeans, nube.MiniBatchKMeans, nube.HierarchicalKMeans])
 def test_kmeans_gives_labels_and_distances(kind, place):
     X = table(*place)
     model = kind(7, random_state=0).fit(X)
@@ -95,7 +95,7 @@ def test_kmeans_gives_labels_and_distances(kind, place):
 
 
 @pytest.mark.parametrize("place", [(np.float32, 0, 1e20), (np.float64, 3e-9, 1e-9)])
-@pytest.mark.parametrize("kind", [nube.KMeans, nube.MiniBatchKMeans])
+@pytest.mark.parametrize("kind", [nube.KMeans, nube.MiniBatchKMeans, nube.HierarchicalKMeans])
 def test_cosine_kmeans(kind, place):
     X = table(*place)
     model = kind(5, metric="cosine", random_state=0).fit(X)

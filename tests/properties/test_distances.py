@@ -23,7 +23,7 @@ def fitted(model, X):
         return model.fit(X)
 
 
-@pytest.mark.parametrize("kind", [nube.KMeans, nube.MiniBatchKMeans])
+@pytest.mark.parametrize("kind", [nube.KMeans, nube.MiniBatchKMeans, nube.HierarchicalKMeans])
 @given(data=st.data(), layout=LAYOUTS, count=st.integers(1, 20))
 def test_labels_and_inertia_are_those_of_the_centres(recipes, kind, data, layout, count):
     X = data.draw(recipes).table()

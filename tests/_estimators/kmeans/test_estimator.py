@@ -13,7 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from benches import baselines
-from nube import KMeans, MiniBatchKMeans
+from nube import HierarchicalKMeans, KMeans, MiniBatchKMeans
 
 BOTH = pytest.mark.parametrize("model", [KMeans, MiniBatchKMeans])
 
@@ -42,7 +42,9 @@ def shared_failures(_):
     }
 
 
-@parametrize_with_checks([KMeans(), MiniBatchKMeans()], expected_failed_checks=shared_failures)
+@parametrize_with_checks(
+    [KMeans(), MiniBatchKMeans(), HierarchicalKMeans()], expected_failed_checks=shared_failures
+)
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_estimator_checks(estimator, check):
     check(estimator)

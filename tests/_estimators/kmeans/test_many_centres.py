@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn import cluster
 from sklearn.exceptions import ConvergenceWarning
 
-from nube import KMeans, MiniBatchKMeans, _kernels
+from nube import HierarchicalKMeans, KMeans, MiniBatchKMeans, _kernels
 from nube._base.runtime import Run
 
 
@@ -127,7 +127,7 @@ def test_a_bad_value_among_empty_columns_is_named_by_its_own_column():
     X = hashed()[0]
     fit = KMeans(3, random_state=0).fit(X)
     X.data[X.indptr[4]] = np.nan
-    for call in (KMeans(3).fit, MiniBatchKMeans(3).fit, fit.predict):
+    for call in (KMeans(3).fit, MiniBatchKMeans(3).fit, HierarchicalKMeans(3).fit, fit.predict):
         with pytest.raises(ValueError, match=f"row 4, column {X.indices[X.indptr[4]]}\\b"):
             call(X)
 

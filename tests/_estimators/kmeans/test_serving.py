@@ -10,9 +10,9 @@ from scipy.spatial.distance import cdist
 from sklearn.exceptions import NotFittedError
 
 import nube
-from nube import KMeans, MiniBatchKMeans
+from nube import HierarchicalKMeans, KMeans, MiniBatchKMeans
 
-both = pytest.mark.parametrize("kind", [KMeans, MiniBatchKMeans])
+kinds = pytest.mark.parametrize("kind", [KMeans, MiniBatchKMeans, HierarchicalKMeans])
 metrics = pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 
 
@@ -55,6 +55,9 @@ def test_nearest_centers_refuses_bad_input(rows):
         model.nearest_centers(X, 5)
     with pytest.raises(ValueError, match="n must be an integer"):
         model.nearest_centers(X, 0)
+    for recall in (0, 95, "high"):
+        with pytest.raises(ValueError, match="recall must be"):
+            model.nearest_centers(X, recall=recall)
     X[2, 1] = np.nan
     with pytest.raises(ValueError, match="row 2"):
         model.nearest_centers(X, 2)
@@ -62,7 +65,7 @@ def test_nearest_centers_refuses_bad_input(rows):
         KMeans().nearest_centers(X)
 
 
-@both
+@kinds
 @metrics
 def test_given_centres_make_a_model_that_can_be_stored(kind, metric, tmp_path):
     centres, X = normal(5, 3).astype(np.float32), normal(50, 3, 1)
@@ -92,7 +95,7 @@ def test_partial_fit_goes_on_from_given_centres():
     assert_array_equal(model.cluster_centers_, [[0], [11], [20]])
 
 
-@both
+@kinds
 @metrics
 def test_aligning_finds_the_cheapest_pairing_and_keeps_the_clusters(kind, metric):
     X = normal(400, 3)

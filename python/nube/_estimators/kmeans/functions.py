@@ -13,8 +13,8 @@ from ..._base.runtime import Run
 from ..._base.types import Integer, Number, TableLike
 from ..._data.matrix import as_matrix, as_weights, column_names, result_type
 from ..._kernels import Floats, Integers, Labels
-from .base import Init
 from .estimator import KMeans
+from .options import Init
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
