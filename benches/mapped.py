@@ -78,9 +78,8 @@ def main() -> None:
         with measured(f"nearest_centers, recall={arguments.recall}"):
             labels = model.nearest_centers(X, recall=arguments.recall)[1].ravel()
         shares = np.bincount(labels, minlength=arguments.clusters) / len(X)
-        print(
-            f"\nImbalance {len(shares) * (shares**2).sum():.2f}, {(shares == 0).sum()} empty lists"
-        )
+        imbalance, empty = len(shares) * (shares**2).sum(), (shares == 0).sum()
+        print(f"\nImbalance {imbalance:.2f}, with {empty} empty lists")
 
 
 if __name__ == "__main__":

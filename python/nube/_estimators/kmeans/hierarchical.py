@@ -114,6 +114,8 @@ class HierarchicalKMeans(ServedModel):
                 vars(self).pop(name, None)
             if with_labels:
                 self.labels_, self.inertia_ = found.labels, found.inertia
+            # Unasked, the kernel gives labels only if the distinct rows have run out.
+            if len(found.labels):
                 warn_of_empty_clusters(found.labels, len(found.centres))
         return self
 

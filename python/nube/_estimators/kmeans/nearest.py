@@ -8,10 +8,10 @@ from ..._base.runtime import Run, interruptible
 from ..._data.matrix import result_type
 from ..._kernels import Aim, Floats, Index, Matrix, Nearest
 
-# Building an index takes as long as searching some thousands of rows exactly. It then gains only
+# Building an index takes as long as searching about 3,000 rows exactly. It then gains only
 # if the centres are many, and the wanted ones a small part of them.
-_LEAST_ROWS = 20_000
-_LEAST_CENTRES = 8192
+_LEAST_ROWS = 4000
+_LEAST_CENTRES = 4000
 _LEAST_CENTRES_FOR_EACH = 64
 
 
