@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from ._estimators.pca import Summary as Summary
     from ._estimators.truncated_svd import TruncatedSVD
     from ._estimators.tsne import TSNE
+    from ._estimators.umap import UMAP
     from ._explore import explore
     from ._explore.model import ExploreModel as ExploreModel
     from ._io.files import load, save
@@ -40,6 +41,7 @@ __all__ = [
     "FAMD",
     "PCA",
     "TSNE",
+    "UMAP",
     "HierarchicalKMeans",
     "IncrementalPCA",
     "KMeans",
@@ -76,6 +78,7 @@ _HOMES = {
     "FAMD": "_estimators.famd",
     "TruncatedSVD": "_estimators.truncated_svd",
     "TSNE": "_estimators.tsne",
+    "UMAP": "_estimators.umap",
     "choose_k": "_clusters.choose_k",
     "describe_clusters": "_clusters.describe",
     "explore": "_explore",

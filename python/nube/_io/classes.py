@@ -13,6 +13,7 @@ _HOMES = {
     "TruncatedSVD": "nube:TruncatedSVD",
     "KNeighborsTransformer": "nube:KNeighborsTransformer",
     "TSNE": "nube:TSNE",
+    "UMAP": "nube:UMAP",
     "MissingFilter": "nube.selection:MissingFilter",
     "VarianceFilter": "nube.selection:VarianceFilter",
     "CorrelationFilter": "nube.selection:CorrelationFilter",

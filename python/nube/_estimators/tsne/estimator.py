@@ -23,10 +23,10 @@ from ..._data.features import new_matrix, training_matrix
 from ..._io.schema import Schema, StoredEstimator
 from ..._kernels import Aim, Floats, Matrix, Optimiser, Placer, Singles, TsneOptions
 from ..base import MatrixTransformer
+from ..maps.affinities import as_distances, fitted_weights
+from ..maps.spectral import nearest_edges
 from ..neighbors import Search, most_neighbours, unchanged_rows
 from ..neighbors.scipy_metric import check_parameters
-from .affinities import as_distances, fitted_weights
-from .spectral import nearest_edges
 from .start import check_init, start
 
 if TYPE_CHECKING:
