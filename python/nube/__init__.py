@@ -27,6 +27,7 @@ if TYPE_CHECKING:
         k_means,
         kmeans_plusplus,
     )
+    from ._estimators.leiden import Leiden
     from ._estimators.neighbors import KNeighborsTransformer
     from ._estimators.pca import PCA, IncrementalPCA
     from ._estimators.pca import Summary as Summary
@@ -44,6 +45,7 @@ __all__ = [
     "IncrementalPCA",
     "KMeans",
     "KNeighborsTransformer",
+    "Leiden",
     "MiniBatchKMeans",
     "TruncatedSVD",
     "__version__",
@@ -71,6 +73,7 @@ _HOMES = {
     "k_means": "_estimators.kmeans",
     "kmeans_plusplus": "_estimators.kmeans",
     "KNeighborsTransformer": "_estimators.neighbors",
+    "Leiden": "_estimators.leiden",
     "PCA": "_estimators.pca",
     "IncrementalPCA": "_estimators.pca",
     "FAMD": "_estimators.famd",

@@ -12,6 +12,7 @@ _HOMES = {
     "FAMD": "nube:FAMD",
     "TruncatedSVD": "nube:TruncatedSVD",
     "KNeighborsTransformer": "nube:KNeighborsTransformer",
+    "Leiden": "nube:Leiden",
     "TSNE": "nube:TSNE",
     "MissingFilter": "nube.selection:MissingFilter",
     "VarianceFilter": "nube.selection:VarianceFilter",

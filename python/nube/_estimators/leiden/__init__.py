@@ -1,0 +1,5 @@
+"""Communities of a graph, by the Leiden method."""
+
+from .estimator import Leiden
+
+__all__ = ["Leiden"]

@@ -1,0 +1,68 @@
+"""The graph whose communities are sought."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from ..._base.runtime import Run, interruptible
+from ..._kernels import Codes, Integers, LeidenOptions, Neighbours, Network
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """A graph whose nodes are rows, or groups of rows. `sizes` counts the rows of each node."""
+
+    network: Network
+    sizes: Integers
+    run: Run
+
+    def communities(
+        self, resolution: float, seed: int, iterations: int = 2, start: Codes | None = None
+    ) -> Codes:
+        options = LeidenOptions(resolution, iterations, seed)
+        return self.network.communities(start, options, self.run)
+
+    def modularity(self, labels: Codes, resolution: float = 1.0) -> float:
+        return self.network.modularity(labels, resolution, self.run)
+
+    def sizes_of(self, labels: Codes) -> Integers:
+        """Return the number of rows that have each label."""
+        return np.bincount(labels, self.sizes).astype(np.int64)
+
+    def merged(self, labels: Codes) -> "Groups":
+        return Groups(self.network.merged(labels, self.run), self.sizes_of(labels), self.run)
+
+    def weights(self) -> sparse.csr_array:
+        edges, nodes = self.network.edges(), len(self.sizes)
+        return sparse.csr_array((edges.weights, edges.ends, edges.starts), shape=(nodes, nodes))
+
+
+def of_rows(network: Network, rows: int, run: Run) -> Groups:
+    return Groups(network, np.broadcast_to(np.int64(1), rows), run)
+
+
+def of_neighbours(found: Neighbours, run: Run) -> tuple[Groups, Codes | None]:
+    """Return the graph of the rows' neighbours, and each row's node if any rows are copies.
+
+    Copies make one node, so that nothing can part them. `found` is overwritten.
+    """
+    rows = len(found.indices)
+    # A sparse graph may list no neighbour for a row. It gets a loop, which the network drops.
+    lonely = np.flatnonzero(np.isinf(found.distances[:, 0]))
+    found.indices[lonely, 0], found.distances[lonely, 0] = lonely, 1
+    graph = of_rows(Network.of_neighbours(found, 1.0, 1.0, run), rows, run)
+    copied = np.flatnonzero(found.distances[:, 0] == 0)
+    if not len(copied):
+        return graph, None
+    at, ranks = np.nonzero(found.distances[copied] == 0)
+    nodes = joined(copied[at], found.indices[copied[at], ranks], rows)
+    return graph.merged(nodes), nodes
+
+
+def joined(first: Integers | Codes, second: Integers | Codes, nodes: int) -> Codes:
+    """Return labels for the nodes, such that `first[i]` and `second[i]` share one for each i."""
+    links = sparse.coo_array((np.ones(len(first), bool), (first, second)), shape=(nodes, nodes))
+    labels: Codes = interruptible(connected_components, links, directed=False)[1].astype(np.uint32)
+    return labels
