@@ -27,11 +27,13 @@ if TYPE_CHECKING:
         k_means,
         kmeans_plusplus,
     )
+    from ._estimators.leiden import Leiden
     from ._estimators.neighbors import KNeighborsTransformer
     from ._estimators.pca import PCA, IncrementalPCA
     from ._estimators.pca import Summary as Summary
     from ._estimators.truncated_svd import TruncatedSVD
     from ._estimators.tsne import TSNE
+    from ._estimators.umap import UMAP
     from ._explore import explore
     from ._explore.model import ExploreModel as ExploreModel
     from ._io.files import load, save
@@ -40,10 +42,12 @@ __all__ = [
     "FAMD",
     "PCA",
     "TSNE",
+    "UMAP",
     "HierarchicalKMeans",
     "IncrementalPCA",
     "KMeans",
     "KNeighborsTransformer",
+    "Leiden",
     "MiniBatchKMeans",
     "TruncatedSVD",
     "__version__",
@@ -71,11 +75,13 @@ _HOMES = {
     "k_means": "_estimators.kmeans",
     "kmeans_plusplus": "_estimators.kmeans",
     "KNeighborsTransformer": "_estimators.neighbors",
+    "Leiden": "_estimators.leiden",
     "PCA": "_estimators.pca",
     "IncrementalPCA": "_estimators.pca",
     "FAMD": "_estimators.famd",
     "TruncatedSVD": "_estimators.truncated_svd",
     "TSNE": "_estimators.tsne",
+    "UMAP": "_estimators.umap",
     "choose_k": "_clusters.choose_k",
     "describe_clusters": "_clusters.describe",
     "explore": "_explore",
