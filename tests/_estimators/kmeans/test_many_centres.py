@@ -55,7 +55,7 @@ def test_integer_screens_leave_the_labels_exact(columns, clusters):
         assert_array_equal(quick.predict(X[:rows]), expected[:rows])
 
 
-def test_the_index_trainer_beats_lloyd_on_uneven_data_with_no_empty_cluster():
+def test_mini_batches_beat_lloyd_on_uneven_data_with_no_empty_cluster():
     X = uneven()
     fit, serial = (MiniBatchKMeans(200, random_state=0, n_jobs=n).fit(X) for n in (3, 1))
     assert_array_equal(fit.cluster_centers_, serial.cluster_centers_)

@@ -52,9 +52,15 @@ def test_the_recall_is_met_with_exact_distances(metric, dtype, n):
 @metrics
 def test_odd_rows_get_the_recall_too(metric):
     X, noise = rows(), np.random.default_rng(2).normal(size=(250, COLUMNS))
-    odd = [20 * X[:250], 30 * noise, X[:250] + 500, 0 * noise, CENTRES[:250]]
+    odd = [20 * X[:250], 30 * noise, X[:250] + 500, CENTRES[:250]]
     found = recalls(KMeans.from_centers(CENTRES, metric=metric), np.vstack([*odd, X]), 3)
-    assert found[:1250].reshape(5, 250).mean(axis=1).min() >= 0.9
+    assert found[:1000].reshape(4, 250).mean(axis=1).min() >= 0.9
+
+
+def test_under_cosine_a_row_of_zeros_is_at_distance_one():
+    X, model = rows(), KMeans.from_centers(CENTRES, metric="cosine")
+    X[::500] = 0
+    assert_allclose(model.nearest_centers(X, 2, recall=0.9)[0][::500], 1, rtol=1e-15)
 
 
 def test_rows_and_centres_may_lie_in_far_clumps():
@@ -82,7 +88,7 @@ def test_threads_change_no_bit():
     [
         (rows(500), SIZE, 2),
         (rows(), 500, 2),
-        (rows(), SIZE, 100),
+        (rows(4000), 4000, 63),
         (sparse.csr_array(rows().clip(30) - 30), SIZE, 2),
     ],
     ids=["few rows", "few centres", "many wanted", "sparse"],
@@ -118,5 +124,5 @@ def test_nan_is_traced_to_the_rows_or_the_centres(metric, recall):
 @pytest.mark.parametrize("recall", [0.9, 1])
 def test_distances_too_large_for_float32_are_refused(recall):
     model, X = KMeans.from_centers(1e37 * CENTRES), (1e36 * rows()).astype(np.float32)
-    with pytest.raises(ValueError, match="float32"):
+    with pytest.raises(ValueError, match="the distances would overflow"):
         model.nearest_centers(X, recall=recall)

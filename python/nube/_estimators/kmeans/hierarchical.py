@@ -111,7 +111,7 @@ class HierarchicalKMeans(ServedModel):
                 found = _kernels.hierarchical_fit(X, weights, options, with_labels, run)
             self.cluster_centers_, self._cosine = found.centres, options.cosine
             for name in ("labels_", "inertia_"):
-                vars(self).pop(name, None)
+                self.__dict__.pop(name, None)
             if with_labels:
                 self.labels_, self.inertia_ = found.labels, found.inertia
             # Unasked, the kernel gives labels only if the distinct rows have run out.

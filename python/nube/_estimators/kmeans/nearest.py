@@ -20,19 +20,25 @@ def nearest(X: Matrix, centres: Floats, cosine: bool, aim: Aim, run: Run) -> Nea
     least_centres = max(_LEAST_CENTRES, _LEAST_CENTRES_FOR_EACH * aim.neighbours)
     is_large = X.shape[0] >= _LEAST_ROWS and len(centres) >= least_centres
     if aim.recall < 1 and is_large and not sparse.issparse(X):
-        return _through_index(X, centres, cosine, aim, run)
+        _kernels.check_finite(X, run)
+        try:
+            index = Index.for_queries(centres, "cosine" if cosine else "euclidean", aim, X, run)
+        except ValueError:
+            # Its message would blame X. The exact search allows a far centre, and names a bad one.
+            pass
+        else:
+            return _through(index, X, aim.neighbours, run)
     return _kernels.kmeans_nearest(X, centres, cosine, aim.neighbours, run)
 
 
-def _through_index(X: Matrix, centres: Floats, cosine: bool, aim: Aim, run: Run) -> Nearest:
-    index = Index.for_queries(centres, "cosine" if cosine else "euclidean", aim, X, run)
-    labels = index.query(X, aim.neighbours, run).indices
+def _through(index: Index, X: Matrix, count: int, run: Run) -> Nearest:
+    labels, dtype = index.query(X, count, run).indices, result_type(X)
     distances = index.distances(X, labels, run)
+    if distances.max() > np.finfo(dtype).max:
+        raise ValueError("the distances would overflow float32; divide X by a constant")
     # The index ranks in float32, and breaks ties at random.
     unsorted = np.flatnonzero((distances[:, 1:] <= distances[:, :-1]).any(axis=1))
     keys = np.stack([labels[unsorted], distances[unsorted]])
     order = unsorted[:, None], interruptible(np.lexsort, keys)
     distances[unsorted], labels[unsorted] = distances[order], labels[order]
-    return Nearest(
-        labels=labels.view(np.int32), distances=distances.astype(result_type(X), copy=False)
-    )
+    return Nearest(distances.astype(dtype, copy=False), labels.view(np.int32))
