@@ -17,7 +17,7 @@ pub struct Network(graph::Network);
 
 impl Network {
     fn work(&self) -> f64 {
-        EDGE_WORK * (self.0.matrix().parts().1.len() + self.0.nodes()) as f64
+        EDGE_WORK * (self.0.stored() + self.0.nodes()) as f64
     }
 }
 

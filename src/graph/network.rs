@@ -41,6 +41,11 @@ impl Network {
         self.strengths.len()
     }
 
+    /// Twice the number of edges.
+    pub fn stored(&self) -> usize {
+        self.edges.parts().1.len()
+    }
+
     /// Twice the weight of all the edges.
     pub fn total(&self) -> f64 {
         self.strengths.iter().sum()

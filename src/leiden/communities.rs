@@ -32,37 +32,97 @@ pub fn communities(
         None => buffer::collect(0..network.nodes() as u32)?,
     };
     let price = options.resolution / network.total().max(f64::MIN_POSITIVE);
-    let random = &mut Random::new(options.seed);
+    let mut search =
+        Search { context, price, random: Random::new(options.seed), stored: network.stored() };
     for iteration in 0..options.iterations {
         context.report("communities", iteration, options.iterations);
-        labels = iterate(context, network, labels, price, random)?;
+        search.improve(network, &mut labels)?;
     }
-    Ok(labels)
+    pieces(context, network, &labels)
 }
 
-/// Moves nodes, and then the parts that they make, level by level until none merge.
-fn iterate(
-    context: &Context,
-    network: &Network,
-    mut labels: Vec<u32>,
+struct Search<'a> {
+    context: &'a Context,
     price: f64,
-    random: &mut Random,
-) -> Result<Vec<u32>> {
-    let (mut coarser, mut homes) = (None, buffer::collect(0..network.nodes() as u32)?);
-    loop {
-        let level = coarser.as_ref().unwrap_or(network);
-        move_nodes(context, level, &mut labels, price, random)?;
-        let count = renumber(&mut labels)?;
-        let (parts, count) =
-            refine(context, level, &Groups::new(&labels, count)?, price, random.seed())?;
-        if count == level.nodes() {
-            return Ok(homes);
+    random: Random,
+    stored: usize,
+}
+
+impl Search<'_> {
+    /// Moves nodes, then the parts that they make, and then the nodes again.
+    fn improve(&mut self, network: &Network, labels: &mut [u32]) -> Result<()> {
+        use crate::tuning::knob;
+        let (context, price, nodes) = (self.context, self.price, network.nodes());
+        let was_alone = renumber(labels)? == nodes;
+        let is_small = network.stored() as f64 * knob("SMALL", 20.0) < self.stored as f64
+            || network.stored() < 20_000;
+        let rounds = if is_small {
+            50.0
+        } else if was_alone {
+            knob("DOWN", 2.0)
+        } else {
+            knob("AGAIN", 0.0)
+        };
+        move_nodes(context, network, labels, price, rounds as usize, &mut self.random)?;
+        let count = renumber(labels)?;
+        let (parts, count) = match was_alone && !is_small && knob("SKIP", 1.0) > 0.0 {
+            true => (buffer::to_vec(labels)?, count),
+            false => {
+                refine(context, network, &Groups::new(labels, count)?, price, self.random.seed())?
+            }
+        };
+        if count == nodes {
+            labels.copy_from_slice(&parts);
+            return Ok(());
         }
         let mut inherited = buffer::zeros(count)?;
-        parts.iter().zip(&labels).for_each(|(&part, &label)| inherited[part as usize] = label);
-        homes.iter_mut().for_each(|home| *home = parts[*home as usize]);
-        (coarser, labels) = (Some(merged(context, level, &parts, count)?), inherited);
+        parts.iter().zip(&*labels).for_each(|(&part, &label)| inherited[part as usize] = label);
+        let coarser = merged(context, network, &parts, count)?;
+        let is_next_small = coarser.stored() as f64 * knob("SMALL", 20.0) < self.stored as f64
+            || coarser.stored() < 20_000;
+        let repeats = if is_next_small && !is_small {
+            knob("REPEAT", 4.0)
+        } else if network.stored() == self.stored {
+            knob("FIRST", 1.0)
+        } else {
+            1.0
+        };
+        if knob("SHOW", 0.0) > 0.0 && !is_small {
+            eprintln!("{nodes} {} -> {count} {}", network.stored(), coarser.stored());
+        }
+        for _ in 0..repeats as usize {
+            self.improve(&coarser, &mut inherited)?;
+        }
+        labels.iter_mut().zip(&parts).for_each(|(label, &part)| *label = inherited[part as usize]);
+        move_nodes(context, network, labels, price, knob("UP", 20.0) as usize, &mut self.random)
     }
+}
+
+/// The connected pieces of the communities. Cutting one into its pieces never lowers modularity.
+fn pieces(context: &Context, network: &Network, labels: &[u32]) -> Result<Vec<u32>> {
+    let (mut waiting, mut pieces) = (buffer::to_vec(labels)?, buffer::zeros(labels.len())?);
+    let (mut queue, mut count) = (buffer::zeros::<u32>(labels.len() + 1)?, 0);
+    for first in 0..labels.len() {
+        if std::mem::replace(&mut waiting[first], u32::MAX) == u32::MAX {
+            continue;
+        }
+        let (mut at, mut length) = (0, 1);
+        queue[0] = first as u32;
+        while at < length {
+            context.check()?;
+            pieces[queue[at] as usize] = count;
+            buffer::prefetch(network.edges(queue[(at + 4).min(length - 1)] as usize).0);
+            for &end in network.edges(queue[at] as usize).0 {
+                if waiting[end as usize] == labels[first] {
+                    (waiting[end as usize], queue[length]) = (u32::MAX, end);
+                    length += 1;
+                }
+            }
+            at += 1;
+        }
+        count += 1;
+    }
+    Ok(pieces)
 }
 
 /// Numbers the labels in use from zero, and returns how many there are.

@@ -31,10 +31,7 @@ pub fn merged(
                         buffer::prefetch(ends);
                         buffer::prefetch(weights);
                     }
-                    let (ends, weights) = network.edges(groups.order[place] as usize);
-                    ends.iter()
-                        .zip(weights)
-                        .for_each(|(&end, &weight)| tally.add(labels[end as usize], weight));
+                    tally.add_edges(network.edges(groups.order[place] as usize), |end| labels[end]);
                 }
                 tally.drain(|to, weight| {
                     if to as usize != group {

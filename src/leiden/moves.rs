@@ -17,7 +17,6 @@ const MOST_BATCH: usize = 8192;
 const PIECE_NODES: usize = 128;
 /// A move must gain this share of the node's strength, which is more than rounding can.
 const LEAST_GAIN: f64 = 1e-6;
-const MOST_ROUNDS: usize = 100;
 
 /// A node's marks: a neighbour has moved, and has done so to a community other than the node's.
 const STALE: u8 = 1;
@@ -45,6 +44,7 @@ pub fn move_nodes(
     network: &Network,
     labels: &mut [u32],
     price: f64,
+    rounds: usize,
     random: &mut Random,
 ) -> Result<()> {
     let (nodes, mut totals) = (network.nodes(), buffer::zeros(network.nodes())?);
@@ -59,7 +59,7 @@ pub fn move_nodes(
     random.shuffle(&mut runs);
     let mut offers = buffer::filled((nodes / BATCHES).clamp(2 * PIECE_NODES, MOST_BATCH), None)?;
     let in_batches = nodes >= 2 * BATCHES * PIECE_NODES;
-    for _ in 0..MOST_ROUNDS {
+    for _ in 0..rounds {
         due.clear();
         due.extend(runs.iter().cloned().flatten().filter(|&node| marks[node] & DUE != 0));
         if due.is_empty() {
@@ -125,9 +125,7 @@ impl Mover<'_> {
             return Ok(None);
         }
         tally.reserve(ends.len())?;
-        ends.iter()
-            .zip(weights)
-            .for_each(|(&end, &weight)| tally.add(self.labels[end as usize], weight));
+        tally.add_edges((ends, weights), |end| self.labels[end]);
         let mut best = (own, 0.0);
         tally.drain(|to, weight| {
             let worth = f64::from(weight) - price * self.totals[to as usize];

@@ -96,16 +96,16 @@ impl Refiner<'_> {
                 }
                 let (ends, weights) = self.network.edges(members[at] as usize);
                 tally.reserve(ends.len())?;
-                for (&end, &weight) in ends.iter().zip(weights) {
-                    // An edge that leaves the community counts as a loop of no weight.
-                    let other = self.places[end as usize].wrapping_sub(first) as usize;
-                    let other = if other < size { other } else { at };
-                    tally.add(parts[other] - first, weight * f32::from(other != at));
-                }
+                // An edge that leaves the community counts as one to the node's own part.
+                tally.add_edges((ends, weights), |end| {
+                    let other = self.places[end].wrapping_sub(first) as usize;
+                    parts[if other < size { other } else { at }] - first
+                });
                 let (price, mut best) = (self.price * totals[at], (0.0, at));
                 tally.drain(|to, weight| {
                     let gain = f64::from(weight) - price * totals[to as usize];
-                    best = if gain > best.0 { (gain, to as usize) } else { best };
+                    best =
+                        if gain > best.0 && to as usize != at { (gain, to as usize) } else { best };
                 });
                 if best.1 != at {
                     (parts[at], is_alone[best.1]) = (first + best.1 as u32, false);

@@ -7,6 +7,7 @@ const FREE: u32 = u32::MAX;
 /// A table this empty seldom makes two labels share a slot, and still fits the first-level cache.
 const LEAST_SLOTS: usize = 512;
 const SLOTS_PER_LABEL: usize = 4;
+const RUN: usize = 4;
 
 /// A hash table, so that a thread's memory follows the degrees and not the number of nodes.
 #[derive(Default)]
@@ -29,17 +30,38 @@ impl Tally {
         Ok(())
     }
 
+    /// Adds each edge's weight to the label of its other end.
     #[inline(always)]
-    pub fn add(&mut self, label: u32, weight: f32) {
-        let mask = self.slots.len() - 1;
-        let mut at = (u64::from(label).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize & mask;
-        // One test for both cases, since which of them holds cannot be predicted.
-        while (self.slots[at].0 ^ label).min(self.slots[at].0 ^ FREE) != 0 {
-            at = (at + 1) & mask;
+    pub fn add_edges(
+        &mut self,
+        (ends, weights): (&[u32], &[f32]),
+        label_of: impl Fn(usize) -> u32,
+    ) {
+        let (slots, used, mut count) = (&mut self.slots[..], &mut self.used[..], self.count);
+        let mask = slots.len() - 1;
+        let mut add = |label: u32, weight: f32| {
+            let mut at =
+                (u64::from(label).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize & mask;
+            // One test for both cases, since which of them holds cannot be predicted.
+            while (slots[at].0 ^ label).min(slots[at].0 ^ FREE) != 0 {
+                at = (at + 1) & mask;
+            }
+            let (held, sum) = slots[at];
+            (slots[at], used[count]) = ((label, sum + weight), at as u32);
+            count += usize::from(held == FREE);
+        };
+        // A run's labels are loaded before any is stored, so that the loads overlap.
+        let ((ends, last_ends), (weights, last_weights)) =
+            (ends.as_chunks::<RUN>(), weights.as_chunks::<RUN>());
+        for (ends, weights) in ends.iter().zip(weights) {
+            let labels = ends.map(|end| label_of(end as usize));
+            (0..RUN).for_each(|at| add(labels[at], weights[at]));
         }
-        self.used[self.count] = at as u32;
-        self.count += usize::from(self.slots[at].0 == FREE);
-        self.slots[at] = (label, self.slots[at].1 + weight);
+        last_ends
+            .iter()
+            .zip(last_weights)
+            .for_each(|(&end, &weight)| add(label_of(end as usize), weight));
+        self.count = count;
     }
 
     /// Calls `each` with every label and its weight, and leaves the tally empty.

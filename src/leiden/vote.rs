@@ -23,7 +23,9 @@ pub fn vote(context: &Context, weights: &Table, labels: &[u32]) -> Result<Vec<u3
                     let mut most = 0f64;
                     row.for_each_stored(|_, weight| most = most.max(weight));
                     row.for_each_stored(|to, weight| {
-                        tally.add(labels[to], (weight * unit_of(most)) as f32)
+                        tally.add_edges((&[to as u32], &[(weight * unit_of(most)) as f32]), |to| {
+                            labels[to]
+                        })
                     });
                 });
                 let mut best = (0.0, 0);

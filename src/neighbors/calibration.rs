@@ -125,11 +125,14 @@ fn calibration(
     let cosine = (found.least_for(aim.recall, MARGIN))
         .max(far_found.least_for(aim.recall, 0.0))
         .max(found.greatest_that_costs(CHEAP));
-    let (full, full_cost) = (Reach { probes, cosine, is_rough: false }, found.cost(cosine));
+    let (full, full_cost) = (Reach { probes, cosine }, found.cost(cosine));
     let few = few.min(knob("FEW", 1e9) as usize);
     let found = usual.cosines(file, few)?;
-    let cosine = found.greatest_that_costs(CHEAP);
-    let (rough, rough_cost) = (Reach { probes: few, cosine, is_rough: true }, found.cost(cosine));
+    let cosine = found
+        .greatest_that_costs(CHEAP)
+        .max(found.least_for(knob("RCOS", 0.0), 0.0))
+        .max(cosine * knob("FCOS", 0.0) as f32);
+    let (rough, rough_cost) = (Reach { probes: few, cosine }, found.cost(cosine));
     let (usual, unusual) = (usual.searched(file, full)?, unusual.searched(file, full)?);
     let recall = mean_less(&usual.recalls(&usual.searched), 0.0);
     Ok(Calibration { aim, full, full_cost, rough, rough_cost, usual, unusual, recall })

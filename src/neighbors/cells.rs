@@ -40,13 +40,17 @@ impl Cells {
         buffer::check_room(measure.table.rows() * SORTING_BYTES)?;
         let options = kmeans::Options {
             seeding: kmeans::Seeding::Random,
-            max_iter: STEPS,
+            max_iter: crate::tuning::knob("CSTEPS", STEPS as f64) as usize,
             refine: false,
-            max_samples: Some(SAMPLE_ROWS * count),
+            max_samples: Some(crate::tuning::knob("CROWS", SAMPLE_ROWS as f64) as usize * count),
             seed,
             ..kmeans::Options::new(count)
         };
-        let (centres, mut labels) = kmeans::partition(context, &measure.table, &options)?;
+        let (centres, mut labels) = if crate::tuning::knob("HIER", 0.0) > 0.0 {
+            kmeans::hierarchical::partition(context, &measure.table, &options)?
+        } else {
+            kmeans::partition(context, &measure.table, &options)?
+        };
         let stage = |cells: &[u32], frame| Block::of(&centres.view().into(), cells, frame);
         // Near cells get near numbers. The headroom would overflow the products of lengths here.
         let modest = measure.frame.rescaled(measure.frame.scale() / HEADROOM)?;
@@ -93,8 +97,25 @@ pub struct Reach {
     pub probes: usize,
     /// How far it then searches on: see [`Shell`]. At one, it misses nothing.
     pub cosine: f32,
-    /// Whether it keeps the rows that it estimates to be nearest, without measuring them.
-    pub is_rough: bool,
+}
+
+/// The first few cells that a query has visited.
+#[derive(Clone, Copy, Default)]
+pub struct Visits {
+    cells: [u32; 23],
+    count: u32,
+}
+
+impl Visits {
+    fn note(&mut self, cell: usize) {
+        if let Some(slot) = self.cells.get_mut(self.count as usize) {
+            (*slot, self.count) = (cell as u32, self.count + 1);
+        }
+    }
+
+    pub fn cells(&self) -> &[u32] {
+        &self.cells[..self.count as usize]
+    }
 }
 
 impl InvertedFile {
@@ -164,33 +185,75 @@ impl InvertedFile {
         rows: &[u32],
         place: impl Fn(usize) -> usize + Sync,
     ) -> Result<Neighbours> {
+        self.search_noting(request, reach, rows, place, None)
+    }
+
+    /// Gives every indexed row the neighbours that it estimates to be nearest, without measuring
+    /// them. Also returns the first cells that each visited, in the order of the lists.
+    pub fn search_roughly(
+        &self,
+        request: Request,
+        reach: Reach,
+    ) -> Result<(Neighbours, Vec<Visits>)> {
+        let order = &self.cells.lists.order;
+        let mut visits = buffer::filled(order.len(), Visits::default())?;
+        let found =
+            self.search_noting(request, reach, order, |at| order[at] as usize, Some(&mut visits))?;
+        Ok((found, visits))
+    }
+
+    fn search_noting(
+        &self,
+        request: Request,
+        reach: Reach,
+        rows: &[u32],
+        place: impl Fn(usize) -> usize + Sync,
+        visits: Option<&mut [Visits]>,
+    ) -> Result<Neighbours> {
         let (context, finished) = (request.context, counter(request.context, rows.len()));
         let mut neighbours = Neighbours::zeros(rows.len(), request.queries.count)?;
         let mut outputs = neighbours.outputs_in(place)?;
         let size = rows.len().div_ceil(16).clamp(64, MOST_ROWS).min(rows.len());
         let size = size.min(context.share(rows.len(), 16..=MOST_ROWS));
         let pieces = rows.chunks(size).zip(outputs.chunks_mut(size));
+        let mut visits = visits.unwrap_or_default().chunks_mut(size);
+        let pieces = pieces.map(|piece| (piece, visits.next().unwrap_or_default()));
         let visitors = || buffer::filled(2 * self.cells.count(), Vec::new());
         let scratch =
             || Ok((Batch::new(request, size, self.kernel)?, self.ranking(size)?, visitors()?));
-        context.map_with(pieces, scratch, |(batch, ranking, visitors), (rows, outputs)| {
-            batch.begin(rows);
-            self.plan_visits(batch, reach.probes, ranking, visitors);
-            self.visit(batch, visitors)?;
-            self.plan_searching_on(batch, reach.cosine, ranking, visitors);
-            self.visit(batch, visitors)?;
-            batch.finish(outputs, reach.is_rough);
-            finished(rows.len());
-            Ok(())
-        })?;
+        context.map_with(
+            pieces,
+            scratch,
+            |(batch, ranking, visitors), ((rows, outputs), visits)| {
+                batch.begin(rows);
+                self.plan_visits(batch, reach.probes, ranking, visitors);
+                self.visit(batch, visitors, visits)?;
+                self.plan_searching_on(batch, reach.cosine, ranking, visitors);
+                self.visit(batch, visitors, visits)?;
+                batch.finish(outputs, !visits.is_empty());
+                finished(rows.len());
+                Ok(())
+            },
+        )?;
         Ok(neighbours)
     }
 
     /// Scores each cell's rows against the queries listed for it, and empties the lists.
-    fn visit(&self, batch: &mut Batch, visitors: &mut [Vec<u16>]) -> Result<()> {
-        for (packs, visitors) in self.packs.iter().cycle().zip(visitors) {
+    fn visit(
+        &self,
+        batch: &mut Batch,
+        visitors: &mut [Vec<u16>],
+        visits: &mut [Visits],
+    ) -> Result<()> {
+        for (cell, visitors) in (0..self.cells.count()).cycle().zip(visitors) {
             if !visitors.is_empty() {
-                packs.iter().try_for_each(|pack| batch.scan(visitors, pack))?;
+                self.packs[cell].iter().try_for_each(|pack| batch.scan(visitors, pack))?;
+                for &position in &*visitors {
+                    visits
+                        .get_mut(usize::from(position))
+                        .into_iter()
+                        .for_each(|own| own.note(cell));
+                }
                 visitors.clear();
             }
         }

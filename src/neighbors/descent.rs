@@ -51,7 +51,7 @@ impl<'a> Descent<'a> {
         let columns = request.measure.table.columns();
         let stride = knob("STRIDE", 4.0) as usize;
         let room = (stride * links.ends.ncols())
-            .max(request.queries.count + super::links::OUTWARD + 64)
+            .max(4 * request.queries.count + super::links::OUTWARD + 64)
             + 1;
         Ok(Self {
             request,
@@ -83,6 +83,11 @@ impl<'a> Descent<'a> {
         self.begin();
         self.see(0, [links.places[row as usize]]);
         let mut count = self.see(0, rough.iter().map(|&row| links.places[row as usize]));
+        // The rough search has already seen the rest of the cells that it visited.
+        for &cell in links.visits[links.places[row as usize] as usize].cells() {
+            let ends = &links.starts[cell as usize..];
+            self.stamps[ends[0] as usize..ends[1] as usize].fill(self.stamp);
+        }
         let (mut bound, mut estimates) = (f32::INFINITY, 0);
         loop {
             estimates += count;

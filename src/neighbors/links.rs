@@ -17,6 +17,8 @@ pub const OUTWARD: usize = 15;
 /// Rows are known by their places in an order that keeps neighbours close in memory.
 pub struct Links<'a> {
     pub order: &'a [u32],
+    pub starts: &'a [u32],
+    pub visits: Vec<super::cells::Visits>,
     pub places: Vec<u32>,
     /// A row's own place fills the slots that it does not need.
     pub ends: Array2<u32>,
@@ -27,7 +29,8 @@ pub struct Links<'a> {
 impl<'a> Links<'a> {
     pub fn new(
         Request { context, measure, .. }: Request,
-        order: &'a [u32],
+        Groups { order, starts }: &'a Groups,
+        visits: Vec<super::cells::Visits>,
         rough: ArrayView2<u32>,
         kernel: IntegerKernel,
     ) -> Result<Self> {
@@ -63,10 +66,10 @@ impl<'a> Links<'a> {
             }
         }
         let (table, frame) = (&measure.table, &measure.frame);
-        let mut rows = Quantised::of(context, table, order, frame, kernel.format())?;
+        let mut rows = Quantised::of(context, table, &order[..], frame, kernel.format())?;
         for (place, &row) in order.iter().enumerate() {
             rows.lengthen(place, handicap(table.factor(row as usize), frame.scale()) as f32);
         }
-        Ok(Self { order, places, ends, rows, kernel })
+        Ok(Self { order, starts, visits, places, ends, rows, kernel })
     }
 }

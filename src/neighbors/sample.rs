@@ -75,7 +75,7 @@ impl<'a> Sample<'a> {
     }
 
     pub fn cosines(&self, file: &InvertedFile, probes: usize) -> Result<Cosines> {
-        let reach = Reach { probes, cosine: -1.0, is_rough: false };
+        let reach = Reach { probes, cosine: -1.0 };
         let found = file.search(self.request, reach, self.rows, |at| at)?;
         let rows = file.map_rows(self.request, self.rows, PIECE_ROWS, |at, cells| {
             let radius = self.request.measure.metric.length_of(found.lasts()[at]);

@@ -51,11 +51,10 @@ pub fn graph(
     let Some(kernel) = IntegerKernel::quickest().filter(|_| suits) else { return Ok(None) };
     let asking = |count| Request { queries: Queries { count, ..queries }, ..request };
     let clock = std::time::Instant::now();
-    let width = wanted.max(knob("OUT", 15.0) as usize);
-    let mut found =
-        file.search(asking(width), calibration.rough, order, |at| order[at] as usize)?;
+    let width = wanted.max(15) + knob("EXTRA", 8.0) as usize;
+    let (mut found, visits) = file.search_roughly(asking(width), calibration.rough)?;
     let t1 = clock.elapsed();
-    let links = Links::new(request, order, found.indices.view(), kernel)?;
+    let links = Links::new(request, &file.cells.lists, visits, found.indices.view(), kernel)?;
     let t2 = clock.elapsed();
     let most = (calibration.full_cost / knob("ESTIMATE", tuning.estimate_cost)) as usize;
     let trial = Trial { request: asking(calibration.aim.neighbours), links: &links, rough: &found };

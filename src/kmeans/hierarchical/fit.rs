@@ -53,6 +53,24 @@ pub fn fit<P: Real>(
     })
 }
 
+/// Quick centres from `max_samples` rows, and every row's nearest. A list may be empty.
+pub fn partition(
+    context: &Context,
+    table: &Table,
+    options: &Options,
+) -> Result<(Array2<f64>, Vec<u32>)> {
+    with_problem(context, table, Weights::default(), options, |problem, options, _| {
+        let random = &mut Random::new(options.seed);
+        let sample =
+            problem.uniform_sample(options.max_samples.unwrap_or(problem.rows()), random)?;
+        let centres = problem.centres(
+            train(&sample.problem(problem), options.clusters, options.max_iter, random)?.0,
+        )?;
+        let labels = problem.labels(&centres)?;
+        Ok((centres.exact, labels))
+    })
+}
+
 /// Calls `job` on about `size` rows. They are copied only if they are a small part of the table.
 fn on_sample<O>(
     problem: &Problem,

@@ -10,3 +10,4 @@ mod fit;
 mod groups;
 
 pub use fit::fit;
+pub(crate) use fit::partition;

@@ -66,6 +66,9 @@ impl Assigner for Transport<'_> {
         let excess = (0..count).map(|label| counts[label] as isize - quotas[label] as isize);
         let excess = buffer::collect(excess.clone().chain([-excess.sum::<isize>()]))?;
         let paths = excess.iter().map(|&excess| excess.max(0) as usize).sum::<usize>();
+        if crate::tuning::knob("SHOW", 0.0) > 0.0 {
+            eprint!("{paths}/{} ", counts.iter().max().unwrap());
+        }
         if paths > 0 {
             let mut clusters = unlisted(&market, &new, &counts, paths)?;
             search.map(&mut clusters, |worker, cluster| {
