@@ -164,7 +164,7 @@ class Leiden(TypedEstimator, ClusterMixin, StoredEstimator):
             self.levels_ = [_by_size(graph, level.labels, nodes) for level in levels]
             self.level_resolutions_ = np.array([level.resolution for level in levels])
             self.labels_, self.resolution_ = self.levels_[best], levels[best].resolution
-            self.n_clusters_ = levels[best].count
+            self.n_clusters_ = levels[best].n_clusters
         return self
 
     def fit_predict(self, X: TableLike, y: object = None) -> Labels:

@@ -9,6 +9,8 @@ from scipy.sparse.csgraph import connected_components
 from ..._base.runtime import Run, interruptible
 from ..._kernels import Codes, Integers, LeidenOptions, Neighbours, Network
 
+_ITERATIONS = 2
+
 
 @dataclass(frozen=True, eq=False)
 class Groups:
@@ -18,11 +20,16 @@ class Groups:
     sizes: Integers
     run: Run
 
-    def communities(
-        self, resolution: float, seed: int, iterations: int = 2, start: Codes | None = None
-    ) -> Codes:
-        options = LeidenOptions(resolution, iterations, seed)
+    def communities(self, resolution: float, seed: int, start: Codes | None = None) -> Codes:
+        options = LeidenOptions(resolution, _ITERATIONS, seed)
         return self.network.communities(start, options, self.run)
+
+    def pieces(self) -> Codes:
+        """Return the connected components."""
+        # The method needs no copy of the graph, but passes over edges as weak as rounding.
+        labels = self.communities(0.0, 0)
+        first, second = self.merged(labels).weights().nonzero()
+        return joined(first, second, int(labels.max()) + 1)[labels]
 
     def modularity(self, labels: Codes, resolution: float = 1.0) -> float:
         return self.network.modularity(labels, resolution, self.run)
