@@ -18,6 +18,7 @@ _HOMES = {
     "CorrelationFilter": "nube.selection:CorrelationFilter",
     "SequentialSelector": "nube.selection:SequentialSelector",
     "dask.KMeans": "nube.dask:KMeans",
+    "dask.HierarchicalKMeans": "nube.dask:HierarchicalKMeans",
     "dask.PCA": "nube.dask:PCA",
     "Pipeline": "sklearn.pipeline:Pipeline",
     "StandardScaler": "sklearn.preprocessing:StandardScaler",

@@ -1,36 +1,31 @@
 """k-means for a Dask collection."""
 
-# The inherited methods are typed to return an ndarray, and these return a Dask array.
-# mypy: disable-error-code="assignment"
+from functools import partial
+from typing import Any
 
-import math
-from typing import TYPE_CHECKING, Any
-
-import dask
-import dask.array as da
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.utils.validation import check_is_fitted
 
-from .._base.arguments import Seed, as_seed, check_choice, check_count, check_number
+from .. import _kernels
+from .._base.arguments import Seed, check_choice, check_count, check_number, count_or_none
 from .._base.estimator import all_or_nothing
 from .._base.runtime import Run
-from .._base.types import DaskCollection, DenseLike, Integer, Number, Self, TableLike, Weights
-from .._estimators.kmeans import CentresModel
-from .._estimators.kmeans.base import as_centres, is_cosine, warn_unless_all_used
-from .._kernels import Floats, Labels
+from .._base.types import DaskCollection, DenseLike, Integer, Number, Self, Weights
+from .._estimators.kmeans.base import as_centres
+from .._kernels import Doubles, Floats, Matrix
 from ._blocks import Blocks
-from ._lazy import LazyMethod, lazy
-from ._lloyd import Cells, descend
-from ._seeding import parallel_start, random_start
+from ._centres import LazyCentresModel
+from ._lloyd import descend
+
+# Centres from a sample are nearly settled, and each step reads all of X.
+_STEPS_AFTER_SAMPLE, _STEPS_AFTER_START = 2, 300
 
 
-# set_output would gather the result into one data frame, so it is turned off.
-class KMeans(CentresModel, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """k-means of a Dask array or data frame, which is read once for each step.
+class KMeans(LazyCentresModel):
+    """k-means of a Dask array or data frame, in five passes over it.
 
-    `predict` and `transform` return a Dask array for a Dask collection, and an ndarray for a
-    table in memory.
+    One worker fits `nube.KMeans` to a weighted sample, and Lloyd's steps on all the rows polish
+    its centres. `predict` and `transform` return a Dask array for a Dask collection, and an ndarray
+    for a table in memory.
 
     Parameters
     ----------
@@ -38,14 +33,19 @@ class KMeans(CentresModel, auto_wrap_output_keys=None):  # type: ignore[call-arg
     init : {"k-means||", "random"} or array-like, default="k-means||"
         Clusters of a weighted sample that favours far rows; random rows; or centres of shape
         (n_clusters, n_features).
-    oversampling_factor : float, default=4
-        Each round of k-means|| draws this many rows for each cluster, and at least 64 in all.
-    init_max_iter : int, default=2
-        Rounds of k-means|| after the first, even one. Seeding takes two passes more than this.
-    max_iter, tol, verbose, random_state, metric
+    oversampling_factor : float or None, default=None
+        The sample's rows for each cluster. It has at least 4 for each, and 32,768 in all. None
+        takes 512 for each, or what fits in 256 MiB, but never fewer than 32 for each.
+    init_max_iter : int, default=1
+        Rounds of sampling, each a pass that favours the rows far from the last sample's clusters.
+        One pass comes before them. With 0, the sample is even, and still takes a pass.
+    max_iter : int or None, default=None
+        The most steps of Lloyd's iteration on all the rows, each a pass. None is 2 after
+        "k-means||", and 300 after any other start.
+    tol, verbose, random_state, metric
         As in `nube.KMeans`.
     n_jobs : int or None, default=1
-        Threads for each block. Dask already runs several blocks at once.
+        Threads for each block, and for the fit to the sample. Dask runs several blocks at once.
 
     Attributes
     ----------
@@ -54,32 +54,31 @@ class KMeans(CentresModel, auto_wrap_output_keys=None):  # type: ignore[call-arg
         Not yet computed. A pickle leaves it out, because it refers to all of X.
     inertia_ : float
     n_iter_ : int
+        Steps on all the rows.
     n_features_in_ : int
     feature_names_in_ : ndarray of shape (n_features,)
         Only if X had column names.
     """
-
-    labels_: da.Array
 
     def __init__(
         self,
         n_clusters: Integer = 8,
         *,
         init: str | DenseLike = "k-means||",
-        oversampling_factor: Number = 4,
-        init_max_iter: Integer = 2,
-        max_iter: Integer = 300,
+        oversampling_factor: Number | None = None,
+        init_max_iter: Integer = 1,
+        max_iter: Integer | None = None,
         tol: Number = 1e-4,
         verbose: int = 0,
         random_state: Seed = None,
         metric: str = "euclidean",
         n_jobs: Integer | None = 1,
     ) -> None:
-        self.n_clusters = n_clusters
+        self.n_clusters = n_clusters  # type: ignore[assignment]
         self.init = init
         self.oversampling_factor = oversampling_factor
         self.init_max_iter = init_max_iter
-        self.max_iter = max_iter
+        self.max_iter = max_iter  # type: ignore[assignment]
         self.tol = tol
         self.verbose = verbose
         self.random_state = random_state
@@ -91,58 +90,34 @@ class KMeans(CentresModel, auto_wrap_output_keys=None):  # type: ignore[call-arg
 
         Parameters
         ----------
-        X : Dask array or data frame of shape (n_samples, n_features)
+        X : Dask array or data frame of shape (n_samples, n_features), or a column of vectors
         y : ignored
         sample_weight : Dask array, Dask series or array-like of shape (n_samples,), default=None
             How many times each row counts.
         """
-        cosine = is_cosine(self.metric)
-        max_iter, tolerance = check_count("max_iter", self.max_iter), check_number("tol", self.tol)
+        sampler, tolerance = self._sampler(), check_number("tol", self.tol)
+        rounds = check_count("init_max_iter", self.init_max_iter, least=0)
+        max_iter, steps = count_or_none("max_iter", self.max_iter), _STEPS_AFTER_START
         with all_or_nothing(self), self._run(self.verbose) as run:
-            blocks = Blocks(self, X, sample_weight)
-            start = self._start(blocks, cosine, run)
-            cells, self.n_iter_ = descend(blocks, start, cosine, max_iter, tolerance, run)
+            blocks, cosine = Blocks(self, X, sample_weight), sampler.cosine
+            if not isinstance(self.init, str):
+                start = _given_start(self.init, (sampler.clusters, blocks.columns))
+            elif check_choice("init", self.init, ["k-means||", "random"]) == "random":
+                start = sampler.random_start(blocks)
+            else:
+                fit = partial(_fit, sampler.options(sampler.clusters))
+                start, steps = sampler.train(blocks, fit, rounds, run), _STEPS_AFTER_SAMPLE
+            cells, self.n_iter_ = descend(blocks, start, cosine, max_iter or steps, tolerance, run)
             self.cluster_centers_, self._cosine = cells.centres.astype(blocks.dtype), cosine
-            self.inertia_, self.labels_ = cells.inertia, self.predict(X)
-            warn_unless_all_used(cells.weights != 0, stacklevel=3)
+            self._label(blocks, cells)
         return self
 
-    if TYPE_CHECKING:
 
-        def fit_predict(
-            self, X: DaskCollection, y: object = None, *, sample_weight: Weights = None
-        ) -> da.Array: ...
-        def fit_transform(
-            self, X: DaskCollection, y: object = None, *, sample_weight: Weights = None
-        ) -> da.Array: ...
-
-    predict: LazyMethod[Labels] = lazy(CentresModel.predict)
-    transform: LazyMethod[Floats] = lazy(CentresModel.transform)
-
-    def score(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> float:
-        """Return minus the inertia of X, so that higher is better. Takes one pass."""
-        if not dask.is_dask_collection(X):
-            return super().score(X, sample_weight=sample_weight)  # type: ignore[arg-type]
-        check_is_fitted(self)
-        blocks = Blocks(self, X, sample_weight, reset=False)
-        return -Cells.of(blocks, self._centres(), self._is_cosine).inertia
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "labels_"}
-
-    def _start(self, blocks: Blocks, cosine: bool, run: Run) -> NDArray[np.float64]:
-        clusters, seed = check_count("n_clusters", self.n_clusters), as_seed(self.random_state)
-        factor = check_number("oversampling_factor", self.oversampling_factor, above=True)
-        rounds = check_count("init_max_iter", self.init_max_iter, least=0)
-        if not isinstance(self.init, str):
-            return _given_start(self.init, (clusters, blocks.columns))
-        if check_choice("init", self.init, ["k-means||", "random"]) == "random":
-            return random_start(blocks, clusters, cosine, seed)
-        size = math.ceil(factor * clusters)
-        return parallel_start(blocks, clusters, size, rounds, cosine, seed, run)
+def _fit(options: _kernels.KMeansOptions, rows: Matrix, weights: Doubles, run: Run) -> Floats:
+    return _kernels.kmeans_fit(rows, weights, options, run).centres
 
 
-def _given_start(init: Any, shape: tuple[int, int]) -> NDArray[np.float64]:
+def _given_start(init: Any, shape: tuple[int, int]) -> Doubles:
     centres = as_centres(init)
     if centres.shape != shape:
         raise ValueError(f"init has shape {centres.shape}, but (n_clusters, n_features) is {shape}")

@@ -13,9 +13,10 @@ from sklearn import config_context
 from sklearn.utils.validation import check_is_fitted
 
 from .._base.types import DaskCollection, DenseLike, Sparse
+from .._data.features import check_columns
 from .._data.matrix import result_type
-from ._frames import FrameResult, as_frame
-from ._input import as_array, as_floats, blaming, check_columns
+from ._frames import FrameResult
+from ._input import as_rows, as_table, blaming
 
 Method = Callable[[Any, Any], Any]
 _Result = TypeVar("_Result", covariant=True)
@@ -47,9 +48,9 @@ def lazy(
 def map_rows(method: Method, model: Any, X: Any, *, takes_features: bool = True) -> da.Array:
     """Return `method(model, block)` for each block of X's rows, as one Dask array."""
     check_is_fitted(model)
-    rows = as_array(X)
+    rows, frame, header = as_table(X)
     if takes_features:
-        check_columns(model, X, reset=False)
+        check_columns(model, header, reset=False)
     # Copy the model, so that a later fit cannot change the result. Blocks have no column names.
     model = copy(model)
     vars(model).pop("feature_names_in_", None)
@@ -58,9 +59,9 @@ def map_rows(method: Method, model: Any, X: Any, *, takes_features: bool = True)
     # constant row.
     made_up = 1e-30 * np.arange(1, rows.shape[1] + 1, dtype=result_type(rows))
     empty = _call(method, model, made_up[None])[:0]
-    job = (method, model, empty)
+    job = (method, model, rows.shape[1], empty)
     # Dropping an axis would have Dask join the blocks along it, which fails for some sparse ones.
-    table = _as_table(empty)
+    table = _as_columns(empty)
     result = rows.map_blocks(
         _apply_to_block,
         dask.delayed(job, traverse=False),
@@ -70,7 +71,6 @@ def map_rows(method: Method, model: Any, X: Any, *, takes_features: bool = True)
     )
     if empty.ndim == 1:
         result = result[:, 0]
-    frame = as_frame(X)
     if frame is None:
         return result
     return FrameResult.of(result, partial(_OnPartitions(job, result.name).of, frame))
@@ -84,11 +84,11 @@ class _OnPartitions:
 
     def of(self, frame: Any) -> Any:
         *_, empty = self._job
-        return as_floats(frame).map_partitions(self, meta=_indexed(empty, frame._meta.index))
+        return frame.map_partitions(self, meta=_indexed(empty, frame._meta.index))
 
     def __call__(self, partition: Any, partition_info: Any = None) -> Any:
         number = partition_info["number"] if partition_info else 0
-        return _indexed(_apply(partition.to_numpy(), self._job, number), partition.index)
+        return _indexed(_apply(partition, self._job, number), partition.index)
 
     def __dask_tokenize__(self) -> str:
         return self._token
@@ -100,18 +100,20 @@ def _indexed(values: NDArray[Any], index: Any) -> Any:
     return (pandas.Series if values.ndim == 1 else pandas.DataFrame)(values, index=index)
 
 
-def _as_table(values: NDArray[Any]) -> NDArray[Any]:
+def _as_columns(values: NDArray[Any]) -> NDArray[Any]:
     return values[:, None] if values.ndim == 1 else values
 
 
 def _apply_to_block(rows: Any, job: tuple[Any, ...], block_id: tuple[int, ...] = (0,)) -> Any:
-    return _as_table(_apply(rows, job, block_id[0]))
+    return _as_columns(_apply(rows, job, block_id[0]))
 
 
 def _apply(rows: Any, job: tuple[Any, ...], number: int) -> NDArray[Any]:
-    method, model, empty = job
+    method, model, columns, empty = job
     with blaming(number):
-        return _call(method, model, rows) if rows.shape[0] else empty
+        rows = as_rows(rows, columns)
+        # One shard's vectors may have another type than the first's.
+        return _call(method, model, rows).astype(empty.dtype, copy=False) if rows.shape[0] else empty
 
 
 def _call(method: Method, model: Any, rows: Any) -> NDArray[Any]:

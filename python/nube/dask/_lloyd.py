@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from .._base.directions import unit_rows
 from .._base.runtime import Run
 from .._kernels import Doubles
 from ._blocks import Block, Blocks
-from ._picks import farthest
+from ._picks import pick
 
 # The relative rounding error of a mean, which changes with the centre that it is summed about.
 _ROUNDING = 64 * np.finfo(np.float64).eps
@@ -33,7 +34,7 @@ class Cells(NamedTuple):
     def of(cls, blocks: Blocks, centres: Doubles, cosine: bool) -> Cells:
         if 0 < np.abs(centres).max() < _SMALLEST:
             raise ValueError("the distances would underflow: multiply X by a constant")
-        cells = blocks.reduce(_cells_of_block, _merge, centres, cosine)
+        cells: Cells = blocks.reduce(_cells_of_block, _merge, centres, cosine)
         if not np.isfinite(cells.inertia):
             raise ValueError("the inertia would overflow: divide X by a constant")
         return cells
@@ -76,22 +77,44 @@ def descend(
     return cells, step
 
 
+def without_empty_cells(blocks: Blocks, cells: Cells, cosine: bool, run: Run) -> Cells:
+    """Move the centres of empty cells, and no others, onto far rows while that fills any."""
+    while not cells.weights.all():
+        filled = _refilled(blocks, cells, cosine, run)
+        if filled is not cells:
+            filled = Cells.of(blocks, filled.centres, cosine)
+        if filled.inertia >= cells.inertia:
+            break
+        cells = filled
+    return cells
+
+
 def _refilled(blocks: Blocks, cells: Cells, cosine: bool, run: Run) -> Cells:
     """Hand the rows farthest from their centres to the empty cells."""
     centres, offsets, weights = cells.centres.copy(), cells.offsets.copy(), cells.weights.copy()
     empty = np.flatnonzero(weights == 0).tolist()
-    _, rows, row_weights = farthest(blocks, 2 * len(centres), centres, cosine)
+    far = pick(blocks, partial(_farthest_first, cells.centres, cosine), 2 * len(centres), cosine)
+    rows, row_weights = far.as_centres(cosine), far.weights[np.argsort(far.keys)]
     homes = _kernels.kmeans_labels(rows, centres, cosine, run)
     for row, weight, home in zip(rows, row_weights, homes, strict=True):
+        if not empty:
+            break
         # A row that equals a centre cannot start a new cluster.
         is_new = not _within_rounding(row.astype(blocks.dtype), centres[weights > 0]).any()
-        if empty and is_new and weights[home] > weight:
+        if is_new and weights[home] > weight:
             offsets[home] -= weight * (row - centres[home])
             weights[home] -= weight
             label = empty.pop(0)
             centres[label], weights[label] = row.astype(blocks.dtype), weight
     moved = np.count_nonzero(weights) > np.count_nonzero(cells.weights)
     return Cells(centres, offsets, weights, cells.inertia) if moved else cells
+
+
+def _farthest_first(centres: Doubles, cosine: bool, block: Block) -> tuple[Doubles, Doubles]:
+    costs = _kernels.kmeans_costs(block.X, centres, cosine, block.run).costs
+    # The digits of a projection break ties, so that only copies of a row share a key.
+    digits, _ = np.frexp(block.X @ np.random.default_rng(0).normal(size=centres.shape[1]))
+    return -costs * (1 + 1e-9 * digits), costs
 
 
 def _within_rounding(points: Doubles, centres: Doubles) -> NDArray[np.bool_]:
@@ -107,10 +130,6 @@ def _cells_of_block(block: Block, centres: Doubles, cosine: bool) -> Cells:
     return Cells(centres, offsets, totals.weights, totals.inertia)
 
 
-def _merge(first: Cells, second: Cells) -> Cells:
-    return Cells(
-        first.centres,
-        first.offsets + second.offsets,
-        first.weights + second.weights,
-        first.inertia + second.inertia,
-    )
+def _merge(*parts: Cells) -> Cells:
+    centres, offsets, weights, inertias = zip(*parts, strict=True)
+    return Cells(centres[0], sum(offsets), sum(weights), sum(inertias))

@@ -3,6 +3,7 @@
 # The inherited methods are typed to return an ndarray, and these return a Dask array.
 # mypy: disable-error-code="assignment, override"
 
+from functools import reduce
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import dask
@@ -62,7 +63,7 @@ class PCA(BasePCA, auto_wrap_output_keys=None):  # type: ignore[call-arg]
 
         Parameters
         ----------
-        X : Dask array or data frame of shape (n_samples, n_features)
+        X : Dask array or data frame of shape (n_samples, n_features), or a column of vectors
         y : ignored
         sample_weight : Dask array, Dask series or array-like of shape (n_samples,), default=None
             Frequencies: a row of weight three counts as three rows.
@@ -115,9 +116,9 @@ def _summarise(block: Block) -> _Total:
     return _Total(moments, Sample.of(block.X, block.weights).rows)
 
 
-def _merge(first: _Total, second: _Total) -> _Total:
-    moments = _kernels.merge_moments(first.moments, second.moments)
-    return _Total(moments, first.counted_rows + second.counted_rows)
+def _merge(*parts: _Total) -> _Total:
+    moments = reduce(_kernels.merge_moments, (part.moments for part in parts))
+    return _Total(moments, sum(part.counted_rows for part in parts))
 
 
 def _left_factor(model: PCA, rows: Any) -> Floats:

@@ -1,73 +1,86 @@
-"""A few rows from the whole table, found in one pass: those with the lowest keys."""
+"""Rows from the whole table, found in one pass: those with the lowest keys."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from .. import _kernels
 from .._base.directions import unit_rows
-from .._kernels import Doubles
+from .._kernels import Doubles, Matrix
 from ._blocks import Block, Blocks
 
 
 class Picks(NamedTuple):
-    """Rows in the order of their keys. For the cosine they have length one."""
+    """Rows as X stores them, in X's order."""
 
     keys: Doubles
-    rows: Doubles
+    rows: Matrix
     weights: Doubles
+    # What each row's key was made from.
+    scores: Doubles
+    # No row that was left out has a lower key than this.
+    threshold: float
+    # The number of rows that could have been picked.
+    population: int
+
+    def as_centres(self, cosine: bool) -> Doubles:
+        """Return the rows as dense float64, lowest key first, and of length one for the cosine."""
+        rows = self.rows[np.argsort(self.keys)]
+        rows = (rows if isinstance(rows, np.ndarray) else rows.toarray()).astype(np.float64)
+        return unit_rows(rows) if cosine else rows
 
 
-def draw(blocks: Blocks, count: int, centres: Doubles | None, cosine: bool, seed: int) -> Doubles:
-    """Draw up to `count` rows, with chances in proportion to their weighted cost at `centres`.
+Keys = Callable[[Block], tuple[Doubles, Doubles]]
 
-    Taking the rows with the lowest Exp(1) / chance samples without replacement (Efraimidis and
-    Spirakis 2006). It needs no total of the chances, which would take a pass of its own.
+
+def pick(
+    blocks: Blocks,
+    keys: Keys,
+    count: int,
+    cosine: bool,
+    finish: Callable[[Picks], Any] | None = None,
+    threshold: float = np.inf,
+) -> Any:
+    """Pick up to `count` rows with keys below `threshold`, and `finish` them on a worker.
+
+    `keys(block)` gives each row's key and score. Of rows with equal keys, only one is picked.
     """
-    return blocks.reduce(_draw, partial(_merge, count), count, centres, cosine, seed).rows
+    merge = partial(_merge, count)
+    return blocks.reduce(_pick_in_block, merge, keys, count, cosine, threshold, finish=finish)
 
 
-def farthest(blocks: Blocks, count: int, centres: Doubles, cosine: bool) -> Picks:
-    """Return up to `count` rows, those farthest from their centres first."""
-    return blocks.reduce(_farthest, partial(_merge, count), count, centres, cosine)
-
-
-def _draw(block: Block, count: int, centres: Doubles | None, cosine: bool, seed: int) -> Picks:
-    keys = np.random.default_rng([seed, block.number]).standard_exponential(block.X.shape[:1])
-    with np.errstate(divide="ignore", over="ignore"):
-        if centres is None:
-            # This call only checks the values and the weights.
-            origin = np.zeros((1, block.X.shape[1]))
-            _kernels.kmeans_totals(block.X, block.weights, origin, cosine, block.run)
-        else:
-            keys /= _kernels.kmeans_costs(block.X, centres, cosine, block.run).costs
-        if block.weights is not None:
-            keys /= block.weights
-    return _lowest(block, keys, count, cosine)
-
-
-def _farthest(block: Block, count: int, centres: Doubles, cosine: bool) -> Picks:
-    keys = -_kernels.kmeans_costs(block.X, centres, cosine, block.run).costs
-    if block.weights is not None:
-        keys[block.weights == 0] = np.inf
-    return _lowest(block, keys, count, cosine)
-
-
-def _lowest(block: Block, keys: Doubles, count: int, cosine: bool) -> Picks:
+def _pick_in_block(block: Block, keys: Keys, count: int, cosine: bool, threshold: float) -> Picks:
+    values, scores = keys(block)
+    weights = np.ones(len(values)) if block.weights is None else block.weights
+    counts = weights > 0
     if cosine:
         # A row of zeros has no direction to give a centre.
-        keys[np.ravel((block.X != 0).sum(axis=1)) == 0] = np.inf
-    chosen = np.argpartition(keys, min(count, len(keys)) - 1)[:count]
-    chosen = chosen[np.isfinite(keys[chosen])]
-    chosen = chosen[np.argsort(keys[chosen], kind="stable")]
-    rows = block.X[chosen]
-    rows = (rows if isinstance(rows, np.ndarray) else rows.toarray()).astype(np.float64)
-    weights = np.ones(len(chosen)) if block.weights is None else block.weights[chosen]
-    return Picks(keys[chosen], unit_rows(rows) if cosine else rows, weights)
+        counts &= np.ravel((block.X != 0).sum(axis=1)) > 0
+    values = np.where(counts, values, np.inf)
+    return _lowest(Picks(values, block.X, weights, scores, threshold, int(counts.sum())), count)
 
 
-def _merge(count: int, first: Picks, second: Picks) -> Picks:
-    both = Picks(*map(np.concatenate, zip(first, second, strict=True)))
-    kept = np.argsort(both.keys, kind="stable")[:count]
-    return Picks(*(field[kept] for field in both))
+def _merge(count: int, *parts: Picks) -> Picks:
+    keys, rows, weights, scores, thresholds, populations = zip(*parts, strict=True)
+    is_sparse = any(map(sparse.issparse, rows))
+    together = Picks(
+        np.concatenate(keys),
+        sparse.vstack(list(map(sparse.csr_array, rows))) if is_sparse else np.concatenate(rows),
+        np.concatenate(weights),
+        np.concatenate(scores),
+        min(thresholds),
+        sum(populations),
+    )
+    return _lowest(together, count)
+
+
+def _lowest(picks: Picks, count: int) -> Picks:
+    keys, places = np.unique(picks.keys, return_index=True)
+    threshold = min([picks.threshold, *keys[count : count + 1]])
+    kept = np.sort(places[keys < threshold])
+    if len(kept) == len(picks.keys):
+        return picks
+    fields = picks.keys[kept], picks.rows[kept], picks.weights[kept], picks.scores[kept]
+    return Picks(*fields, threshold, picks.population)

@@ -9,20 +9,21 @@ import numpy as np
 
 from .._data.matrix import as_doubles
 from ._frames import as_frame, is_shuffled
-from ._input import as_floats
+from ._input import Table
 
 
-def weighted_blocks(X: Any, rows: da.Array, sample_weight: Any) -> list[Any]:
-    """Return each block as a delayed pair of rows and weights. `rows` is X as an array."""
+def weighted_blocks(table: Table, sample_weight: Any) -> list[Any]:
+    """Return each block as a delayed pair of rows and weights."""
+    rows, frame = table.array, table.frame
     if sample_weight is None or np.isscalar(sample_weight):
         return [dask.delayed(_pair)(block, sample_weight) for block in rows.to_delayed().ravel()]
     if not dask.is_dask_collection(sample_weight):
         sample_weight = as_doubles(sample_weight)
     if sample_weight.ndim != 1:
         raise ValueError(f"sample_weight must have one dimension; got {sample_weight.ndim}")
-    frame, series = as_frame(X), as_frame(sample_weight)
+    series = as_frame(sample_weight)
     if frame is not None and series is not None and frame.npartitions == series.npartitions:
-        return _frame_pairs(as_floats(frame), series)
+        return _frame_pairs(frame, series)
     if any(is_shuffled(side) for side in (frame, series) if side is not None):
         warnings.warn(
             "sample_weight is matched with X by position, but a shuffle may order the rows "
@@ -37,7 +38,7 @@ def weighted_blocks(X: Any, rows: da.Array, sample_weight: Any) -> list[Any]:
 
 def _frame_pairs(frame: Any, series: Any) -> list[Any]:
     both = frame.map_partitions(
-        _pair_values, series, meta=(None, object), align_dataframes=False, enforce_metadata=False
+        _pair, series, meta=(None, object), align_dataframes=False, enforce_metadata=False
     )
     # The optimiser may merge each side's partitions differently. Even its first step, which drops
     # the unused columns, may give each side a narrower shuffle of its own.
@@ -68,7 +69,3 @@ def _pair(rows: Any, weights: Any) -> tuple[Any, Any]:
 
 def _pair_blocks(row_of_blocks: list[Any], weights: Any) -> tuple[Any, Any]:
     return row_of_blocks[0], weights
-
-
-def _pair_values(partition: Any, weights: Any) -> tuple[Any, Any]:
-    return partition.to_numpy(), weights
