@@ -1,38 +1,51 @@
-"""Race nube.dask.KMeans against dask-ml's on a table that the workers cannot hold.
+"""k-means on tables that the workers cannot hold: against dask-ml, and losing a worker.
 
-python -m benches.dask_race
+python -m benches.dask_race race
+python -m benches.dask_race shards
 """
 
 import argparse
+import os
+import signal
 import tempfile
 import time
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import dask.array as da
-import dask_ml.cluster
+import dask.dataframe as dd
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 from distributed import Client, LocalCluster
 
 import nube.dask
 
 WORKERS, WORKER_BYTES = 2, 700_000_000
 BLOCK_ROWS, COLUMNS, CLUSTERS = 50_000, 64, 32
+VECTOR_LENGTH, LISTS = 128, 1024
 # The most steps that either contender may take, which keeps the race short.
 RACES = {"own seeding": 6, "same start": 3}
 # The seeding of the k-means|| paper. dask-ml's default draws two rows a pass, for twenty passes.
 TUNED = {"oversampling_factor": 2 * CLUSTERS, "init_max_iter": 5}
 
 
-def write_table(folder: Path, blocks: int) -> da.Array:
-    """Write Gaussian clusters of unequal sizes, and return an array that reads them each pass."""
+def draw_blocks(blocks: int, columns: int, dtype: type) -> Iterator[np.ndarray]:
+    """Gaussian clusters of unequal sizes."""
     random = np.random.default_rng(0)
-    centres = random.normal(size=(CLUSTERS, COLUMNS))
+    centres = random.normal(size=(CLUSTERS, columns)).astype(dtype)
     shares = random.dirichlet(np.full(CLUSTERS, 2.0))
-    for number in range(blocks):
+    for _ in range(blocks):
         labels = random.choice(CLUSTERS, BLOCK_ROWS, p=shares)
-        np.save(folder / f"{number}.npy", random.normal(centres[labels]))
+        yield centres[labels] + random.standard_normal((BLOCK_ROWS, columns), dtype)
+
+
+def write_table(folder: Path, blocks: int) -> da.Array:
+    """Return an array that reads its files in each pass."""
+    for number, rows in enumerate(draw_blocks(blocks, COLUMNS, np.float64)):
+        np.save(folder / f"{number}.npy", rows)
     return da.map_blocks(
         lambda block_id: np.load(folder / f"{block_id[0]}.npy"),
         chunks=((BLOCK_ROWS,) * blocks, (COLUMNS,)),
@@ -53,7 +66,11 @@ def timed_fit(kind: Any, X: da.Array, **arguments: Any) -> tuple[float, int, flo
     return seconds, model.n_iter_, mean_squared_error(X, model.cluster_centers_)
 
 
-def race(X: da.Array) -> None:
+def race(folder: Path, blocks: int) -> None:
+    import dask_ml.cluster
+
+    X = write_table(folder, blocks)
+    print(f"{len(X):,} x {COLUMNS} float64 ({X.nbytes / 1e9:.2f} GB), k = {CLUSTERS}\n")
     contenders = {"nube": nube.dask.KMeans, "dask-ml": partial(dask_ml.cluster.KMeans, **TUNED)}
     first_rows = X[:CLUSTERS].compute()
     for kind in contenders.values():
@@ -72,10 +89,53 @@ def race(X: da.Array) -> None:
             print(f"| {name} | {library} | {seconds:.3g} | {ratio:.1f} | {taken} | {error:.6g} |")
 
 
+def write_shards(folder: Path, blocks: int) -> None:
+    for number, rows in enumerate(draw_blocks(blocks, VECTOR_LENGTH, np.float32)):
+        vectors = pa.FixedSizeListArray.from_arrays(pa.array(rows.ravel()), VECTOR_LENGTH)
+        pq.write_table(pa.table({"v": vectors}), folder / f"{number}.parquet", use_dictionary=False)
+
+
+def logged(partition: Any, log: Path, fatal: int, partition_info: Any = None) -> Any:
+    """Note who reads the middle shard, and kill its reader in pass number `fatal`."""
+    if partition_info["number"] == int(log.stem):
+        with log.open("a") as file:
+            print(os.getpid(), file=file)
+        if len(log.read_text().split()) == fatal:
+            os.kill(os.getpid(), signal.SIGKILL)
+    return partition
+
+
+def shards(folder: Path, blocks: int) -> None:
+    write_shards(folder, blocks)
+    rows = blocks * BLOCK_ROWS
+    print(f"{rows:,} x {VECTOR_LENGTH} float32 ({rows * VECTOR_LENGTH * 4 / 1e9:.2f} GB)\n")
+    frame = dd.read_parquet(folder / "*.parquet", dtype_backend="pyarrow")
+    # Every worker imports before the clock starts.
+    nube.dask.PCA(1).fit(frame.partitions[: 2 * WORKERS])
+    kmeans = nube.dask.KMeans(CLUSTERS, random_state=0)
+    lists = nube.dask.HierarchicalKMeans(LISTS, oversampling_factor=128, random_state=0)
+    print("| Fit | Seconds | Readings of a shard | Mean squared error |\n" + "|---" * 4 + "|")
+    for name, model, fatal in [
+        ("KMeans", kmeans, 0),
+        ("KMeans, a worker killed in the second pass", kmeans, 2),
+        ("HierarchicalKMeans", lists, 0),
+    ]:
+        log = folder / f"{blocks // 2}.log"
+        log.write_text("")
+        start = time.perf_counter()
+        model.fit(frame.map_partitions(logged, log, fatal, meta=frame._meta))
+        seconds, readings = time.perf_counter() - start, len(log.read_text().split())
+        print(f"| {name} | {seconds:.3g} | {readings} | {model.inertia_ / rows!r} |", flush=True)
+    vectors = pq.read_table(sorted(folder.glob("*.parquet")))
+    error = nube.KMeans(CLUSTERS, random_state=0).fit(vectors).inertia_ / rows
+    print(f"| nube.KMeans, in memory | | | {error!r} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benches.dask_race", description=__doc__)
+    parser.add_argument("study", choices=["race", "shards"])
     parser.add_argument("--blocks", type=int, default=56, help=f"each of {BLOCK_ROWS:,} rows")
-    blocks = parser.parse_args().blocks
+    arguments = parser.parse_args()
     with (
         tempfile.TemporaryDirectory() as folder,
         LocalCluster(
@@ -88,12 +148,8 @@ def main() -> None:
         ) as cluster,
         Client(cluster),
     ):
-        X = write_table(Path(folder), blocks)
-        print(
-            f"{len(X):,} x {COLUMNS} float64 ({X.nbytes / 1e9:.2f} GB), k = {CLUSTERS}, "
-            f"on {WORKERS} workers of {WORKER_BYTES / 1e9:.1f} GB each\n"
-        )
-        race(X)
+        print(f"{WORKERS} workers of {WORKER_BYTES / 1e9:.1f} GB each")
+        {"race": race, "shards": shards}[arguments.study](Path(folder), arguments.blocks)
 
 
 if __name__ == "__main__":

@@ -33,6 +33,7 @@ FITS = {
     "CorrelationFilter": lambda: CorrelationFilter().fit(X),
     "SequentialSelector": lambda: SequentialSelector().fit(X),
     "dask.KMeans": lambda: nube.dask.KMeans(2).fit(BLOCKS),
+    "dask.HierarchicalKMeans": lambda: nube.dask.HierarchicalKMeans(2).fit(BLOCKS),
     "dask.PCA": lambda: nube.dask.PCA(2).fit(BLOCKS),
 }
 OTHERS = {

@@ -1,4 +1,7 @@
+from collections import Counter
+
 import dask
+import dask.array as da
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
@@ -31,6 +34,23 @@ def client(in_this_process, two_workers):
     """The default client, as a user's is. Dask shuffles between workers only for that one."""
     with Client(two_workers) as client:
         yield client
+
+
+@pytest.fixture
+def counted():
+    """Gives rows as eight blocks, and a count of how often each has been read."""
+
+    def split(rows):
+        reads = Counter()
+
+        def read(block, block_id=None):
+            reads[block_id] += 1
+            return block
+
+        blocks = da.from_array(rows, (-(-len(rows) // 8), -1), name=False)
+        return blocks.map_blocks(read, meta=rows[:0]), reads
+
+    return split
 
 
 @pytest.fixture

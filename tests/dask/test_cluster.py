@@ -47,22 +47,25 @@ def test_a_fitted_tsne_places_rows_block_by_block(client, table):
     assert_array_equal(positions.compute(), model.transform(table[200:]))
 
 
-def test_a_fit_survives_the_loss_of_a_worker(client, table, tmp_path):
-    visits = tmp_path / "visits"
+def test_a_fit_of_parquet_shards_survives_the_loss_of_a_worker(client, tmp_path):
+    visits, shards = tmp_path / "visits", tmp_path / "shards"
     visits.touch()
+    rows = np.random.default_rng(0).normal(size=(40_000, 5)).astype(np.float32)
+    shards.mkdir()
+    for number, part in enumerate(np.split(rows, 4)):
+        pd.DataFrame({"v": list(part)}).to_parquet(shards / f"{number}.parquet")
 
-    def die_in_the_fifth_pass(rows, block_id=None):
-        if block_id[0] == 2:
+    def die_while_sampling(partition, partition_info=None):
+        if partition_info["number"] == 2:
             with visits.open("a") as file:
                 print(os.getpid(), file=file)
-            if len(visits.read_text().split()) == 5:
+            if len(visits.read_text().split()) == 2:
                 os._exit(1)
-        return rows
+        return partition
 
-    X = da.from_array(table, (300, 5))
-    fatal = X.map_blocks(die_in_the_fifth_pass, meta=np.empty((0, 5)))
-    survivor = KMeans(6, random_state=0).fit(fatal)
-    *_, lost, heir = visits.read_text().split()[:6]
+    X = dd.read_parquet(shards)
+    survivor = KMeans(6, random_state=0).fit(X.map_partitions(die_while_sampling, meta=X._meta))
+    _, lost, heir, *_ = visits.read_text().split()
     assert lost != heir
     with dask.config.set(scheduler="synchronous"):
         undisturbed = KMeans(6, random_state=0).fit(X)

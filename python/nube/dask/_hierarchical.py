@@ -99,7 +99,7 @@ class HierarchicalKMeans(LazyCentresModel):
                 centres = cells.centres
             self.cluster_centers_, self._cosine = centres.astype(blocks.dtype), cosine
             for name in ("labels_", "inertia_"):
-                vars(self).pop(name, None)
+                self.__dict__.pop(name, None)
             if with_labels:
                 self._label(blocks, cells)
         return self
@@ -113,4 +113,4 @@ def _fit(
     trial, cosine = rows[:: -(-len(weights) // _TRIAL_ROWS)], options.cosine
     nearest = _kernels.kmeans_costs(trial, centres, cosine, run).costs.max()
     spread = 1 if cosine else _kernels.kmeans_costs(trial, centres[:1], cosine, run).costs.max()
-    return centres, bool(nearest <= 1e-6 * spread)
+    return centres.astype(np.float64), bool(nearest <= 1e-6 * spread)

@@ -11,13 +11,15 @@ from .._base.estimator import all_or_nothing
 from .._base.runtime import Run
 from .._base.types import DaskCollection, DenseLike, Integer, Number, Self, Weights
 from .._estimators.kmeans.base import as_centres
-from .._kernels import Doubles, Floats, Matrix
+from .._kernels import Doubles, Matrix
 from ._blocks import Blocks
 from ._centres import LazyCentresModel
 from ._lloyd import descend
 
 # Centres from a sample are nearly settled, and each step reads all of X.
 _STEPS_AFTER_SAMPLE, _STEPS_AFTER_START = 2, 300
+# Starts on the sample cost no pass, and a poor minimum is the largest part of the error.
+_RESTARTS = 3
 
 
 class KMeans(LazyCentresModel):
@@ -105,7 +107,7 @@ class KMeans(LazyCentresModel):
             elif check_choice("init", self.init, ["k-means||", "random"]) == "random":
                 start = sampler.random_start(blocks)
             else:
-                fit = partial(_fit, sampler.options(sampler.clusters))
+                fit = partial(_fit, sampler.options(sampler.clusters, _RESTARTS))
                 start, steps = sampler.train(blocks, fit, rounds, run), _STEPS_AFTER_SAMPLE
             cells, self.n_iter_ = descend(blocks, start, cosine, max_iter or steps, tolerance, run)
             self.cluster_centers_, self._cosine = cells.centres.astype(blocks.dtype), cosine
@@ -113,8 +115,8 @@ class KMeans(LazyCentresModel):
         return self
 
 
-def _fit(options: _kernels.KMeansOptions, rows: Matrix, weights: Doubles, run: Run) -> Floats:
-    return _kernels.kmeans_fit(rows, weights, options, run).centres
+def _fit(options: _kernels.KMeansOptions, rows: Matrix, weights: Doubles, run: Run) -> Doubles:
+    return _kernels.kmeans_fit(rows, weights, options, run).centres.astype(np.float64)
 
 
 def _given_start(init: Any, shape: tuple[int, int]) -> Doubles:

@@ -113,7 +113,9 @@ def _apply(rows: Any, job: tuple[Any, ...], number: int) -> NDArray[Any]:
     with blaming(number):
         rows = as_rows(rows, columns)
         # One shard's vectors may have another type than the first's.
-        return _call(method, model, rows).astype(empty.dtype, copy=False) if rows.shape[0] else empty
+        return (
+            _call(method, model, rows).astype(empty.dtype, copy=False) if rows.shape[0] else empty
+        )
 
 
 def _call(method: Method, model: Any, rows: Any) -> NDArray[Any]:

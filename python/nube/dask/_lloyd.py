@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -132,4 +132,4 @@ def _cells_of_block(block: Block, centres: Doubles, cosine: bool) -> Cells:
 
 def _merge(*parts: Cells) -> Cells:
     centres, offsets, weights, inertias = zip(*parts, strict=True)
-    return Cells(centres[0], sum(offsets), sum(weights), sum(inertias))
+    return Cells(centres[0], reduce(np.add, offsets), reduce(np.add, weights), sum(inertias))

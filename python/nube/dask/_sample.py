@@ -80,19 +80,18 @@ class Sampler:
                 chances = partial(self._chances, found, size, rounds > 0)
                 # Each block then sends only its share of the sample.
                 threshold = 1 if found.population > size else np.inf
-        return found  # type: ignore[no-any-return]
+        return found
 
-    def options(self, clusters: int) -> _kernels.KMeansOptions:
+    def options(self, clusters: int, restarts: int = 1) -> _kernels.KMeansOptions:
         """Return the defaults of `nube.KMeans`."""
         return _kernels.KMeansOptions(
             clusters=clusters,
             seeding="k-means++",
-            restarts=1,
+            restarts=restarts,
             max_iter=300,
             tolerance=1e-4,
             seed=self.seed,
             cosine=self.cosine,
-            accelerate=True,
             refine=True,
         )
 
@@ -140,7 +139,7 @@ class Sampler:
                 return fit(rows, weights, run)
             options = self.options(min(self.clusters, _PILOT_CLUSTERS))
             found = _kernels.kmeans_fit(rows, weights, options, run)
-        cells = np.bincount(found.labels, weights, options.clusters)
+        cells = np.bincount(found.labels, weights, options.clusters).astype(np.float64)
         parts = [rows] if isinstance(rows, np.ndarray) else [rows.data, rows.indices, rows.indptr]
         # Each row also carries a key, a weight and a score.
         row_bytes = sum(part.nbytes for part in parts) / len(weights) + 24
