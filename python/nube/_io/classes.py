@@ -14,6 +14,7 @@ _HOMES = {
     "KNeighborsTransformer": "nube:KNeighborsTransformer",
     "Leiden": "nube:Leiden",
     "TSNE": "nube:TSNE",
+    "UMAP": "nube:UMAP",
     "MissingFilter": "nube.selection:MissingFilter",
     "VarianceFilter": "nube.selection:VarianceFilter",
     "CorrelationFilter": "nube.selection:CorrelationFilter",
