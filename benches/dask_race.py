@@ -1,7 +1,8 @@
-"""k-means on tables that the workers cannot hold: against dask-ml, and losing a worker.
+"""k-means on two workers: against dask-ml, and on more Parquet than they hold, losing one.
 
 python -m benches.dask_race race
-python -m benches.dask_race shards
+python -m benches.dask_race kmeans
+python -m benches.dask_race lists
 """
 
 import argparse
@@ -105,21 +106,15 @@ def logged(partition: Any, log: Path, fatal: int, partition_info: Any = None) ->
     return partition
 
 
-def shards(folder: Path, blocks: int) -> None:
+def on_shards(model: Any, in_memory: Any, folder: Path, blocks: int) -> None:
     write_shards(folder, blocks)
     rows = blocks * BLOCK_ROWS
     print(f"{rows:,} x {VECTOR_LENGTH} float32 ({rows * VECTOR_LENGTH * 4 / 1e9:.2f} GB)\n")
     frame = dd.read_parquet(folder / "*.parquet", dtype_backend="pyarrow")
     # Every worker imports before the clock starts.
     nube.dask.PCA(1).fit(frame.partitions[: 2 * WORKERS])
-    kmeans = nube.dask.KMeans(CLUSTERS, random_state=0)
-    lists = nube.dask.HierarchicalKMeans(LISTS, oversampling_factor=128, random_state=0)
     print("| Fit | Seconds | Readings of a shard | Mean squared error |\n" + "|---" * 4 + "|")
-    for name, model, fatal in [
-        ("KMeans", kmeans, 0),
-        ("KMeans, a worker killed in the second pass", kmeans, 2),
-        ("HierarchicalKMeans", lists, 0),
-    ]:
+    for name, fatal in [("undisturbed", 0), ("a worker killed in the second pass", 2)]:
         log = folder / f"{blocks // 2}.log"
         log.write_text("")
         start = time.perf_counter()
@@ -127,13 +122,24 @@ def shards(folder: Path, blocks: int) -> None:
         seconds, readings = time.perf_counter() - start, len(log.read_text().split())
         print(f"| {name} | {seconds:.3g} | {readings} | {model.inertia_ / rows!r} |", flush=True)
     vectors = pq.read_table(sorted(folder.glob("*.parquet")))
-    error = nube.KMeans(CLUSTERS, random_state=0).fit(vectors).inertia_ / rows
-    print(f"| nube.KMeans, in memory | | | {error!r} |")
+    error = in_memory.fit(vectors).inertia_ / rows
+    print(f"| in memory | | | {error!r} |")
+
+
+def kmeans(folder: Path, blocks: int) -> None:
+    models = (kind(CLUSTERS, random_state=0) for kind in (nube.dask.KMeans, nube.KMeans))
+    on_shards(*models, folder, blocks)
+
+
+def lists(folder: Path, blocks: int) -> None:
+    # These workers are too small for the default sample.
+    model = nube.dask.HierarchicalKMeans(LISTS, oversampling_factor=128, random_state=0)
+    on_shards(model, nube.HierarchicalKMeans(LISTS, random_state=0), folder, blocks)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benches.dask_race", description=__doc__)
-    parser.add_argument("study", choices=["race", "shards"])
+    parser.add_argument("study", choices=["race", "kmeans", "lists"])
     parser.add_argument("--blocks", type=int, default=56, help=f"each of {BLOCK_ROWS:,} rows")
     arguments = parser.parse_args()
     with (
@@ -149,7 +155,8 @@ def main() -> None:
         Client(cluster),
     ):
         print(f"{WORKERS} workers of {WORKER_BYTES / 1e9:.1f} GB each")
-        {"race": race, "shards": shards}[arguments.study](Path(folder), arguments.blocks)
+        study = {"race": race, "kmeans": kmeans, "lists": lists}[arguments.study]
+        study(Path(folder), arguments.blocks)
 
 
 if __name__ == "__main__":

@@ -69,7 +69,7 @@ def test_the_sample_has_the_weighted_sums_of_the_table(rounds):
     rows = np.sort(random.exponential(size=(ROWS, 2)), axis=0)
     weights = random.lognormal(size=ROWS) * (random.uniform(size=ROWS) < rows[:, 0])
     sample, stand_ins = sample_of(da.from_array(rows, (9000, -1)), weights, rounds)
-    assert len(sample) <= 2**15
+    assert len(sample) == pytest.approx(2**15, rel=0.125)
     assert stand_ins.sum() == pytest.approx(weights.sum(), rel=0.02)
     assert_allclose(stand_ins @ sample, weights @ rows, rtol=0.02)
 
@@ -80,8 +80,8 @@ def test_the_sample_keeps_to_its_memory_in_the_stored_type(monkeypatch):
     X = da.from_array(rows, (5000, -1))
     dense, _ = sample_of(X)
     assert dense.dtype == np.int8
-    assert 300_000 < dense.nbytes < 500_000
+    assert 300_000 < dense.nbytes < 1.125 * 500_000
     thin, _ = sample_of(X.astype(np.float32).map_blocks(sparse.csr_array))
     assert thin.shape[0] > len(dense)
-    assert thin.data.nbytes + thin.indices.nbytes < 500_000
+    assert thin.data.nbytes + thin.indices.nbytes < 1.125 * 500_000
     assert len(sample_of(X, rows_per_cluster=5000)[0]) == pytest.approx(40_000, rel=0.2)

@@ -67,19 +67,21 @@ class Sampler:
 
         Each of the `rounds` favours far rows and small clusters. With none, the sample is even.
         """
-        draws, size, threshold = max(rounds, 1), _PILOT_ROWS, np.inf
+        draws, most, threshold = max(rounds, 1), _PILOT_ROWS, np.inf
         chances: Callable[[Block], Doubles] = self._by_weight
         for number in range(draws + 1):
             if run.progress:
                 run.progress("sampling", number, draws + 1)
             finish = partial(self._on_sample, fit if number == draws else None)
             keys = partial(self._keys, number, chances)
-            found = pick(blocks, keys, size, self.cosine, finish, threshold)
+            found = pick(blocks, keys, most, self.cosine, finish, threshold)
             if number < draws:
                 size = self._size(found.row_bytes)
                 chances = partial(self._chances, found, size, rounds > 0)
                 # Each block then sends only its share of the sample.
                 threshold = 1 if found.population > size else np.inf
+                # Some slack for chance, since cutting the sample down takes a copy of it.
+                most = size + size // 8
         return found
 
     def options(self, clusters: int, restarts: int = 1) -> _kernels.KMeansOptions:
