@@ -1,8 +1,7 @@
 """k-means on two workers: against dask-ml, and on more Parquet than they hold, losing one.
 
 python -m benches.dask_race race
-python -m benches.dask_race kmeans
-python -m benches.dask_race lists
+python -m benches.dask_race shards
 """
 
 import argparse
@@ -26,7 +25,7 @@ import nube.dask
 
 WORKERS, WORKER_BYTES = 2, 700_000_000
 BLOCK_ROWS, COLUMNS, CLUSTERS = 50_000, 64, 32
-VECTOR_LENGTH, LISTS = 128, 1024
+VECTOR_LENGTH = 128
 # The most steps that either contender may take, which keeps the race short.
 RACES = {"own seeding": 6, "same start": 3}
 # The seeding of the k-means|| paper. dask-ml's default draws two rows a pass, for twenty passes.
@@ -106,13 +105,14 @@ def logged(partition: Any, log: Path, fatal: int, partition_info: Any = None) ->
     return partition
 
 
-def on_shards(model: Any, in_memory: Any, folder: Path, blocks: int) -> None:
+def shards(folder: Path, blocks: int) -> None:
     write_shards(folder, blocks)
     rows = blocks * BLOCK_ROWS
     print(f"{rows:,} x {VECTOR_LENGTH} float32 ({rows * VECTOR_LENGTH * 4 / 1e9:.2f} GB)\n")
     frame = dd.read_parquet(folder / "*.parquet", dtype_backend="pyarrow")
     # Every worker imports before the clock starts.
     nube.dask.PCA(1).fit(frame.partitions[: 2 * WORKERS])
+    model = nube.dask.KMeans(CLUSTERS, random_state=0)
     print("| Fit | Seconds | Readings of a shard | Mean squared error |\n" + "|---" * 4 + "|")
     for name, fatal in [("undisturbed", 0), ("a worker killed in the second pass", 2)]:
         log = folder / f"{blocks // 2}.log"
@@ -122,25 +122,14 @@ def on_shards(model: Any, in_memory: Any, folder: Path, blocks: int) -> None:
         seconds, readings = time.perf_counter() - start, len(log.read_text().split())
         print(f"| {name} | {seconds:.3g} | {readings} | {model.inertia_ / rows!r} |", flush=True)
     vectors = pq.read_table(sorted(folder.glob("*.parquet")))
-    error = in_memory.fit(vectors).inertia_ / rows
+    error = nube.KMeans(CLUSTERS, random_state=0).fit(vectors).inertia_ / rows
     print(f"| in memory | | | {error!r} |")
-
-
-def kmeans(folder: Path, blocks: int) -> None:
-    models = (kind(CLUSTERS, random_state=0) for kind in (nube.dask.KMeans, nube.KMeans))
-    on_shards(*models, folder, blocks)
-
-
-def lists(folder: Path, blocks: int) -> None:
-    # These workers are too small for the default sample.
-    model = nube.dask.HierarchicalKMeans(LISTS, oversampling_factor=128, random_state=0)
-    on_shards(model, nube.HierarchicalKMeans(LISTS, random_state=0), folder, blocks)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benches.dask_race", description=__doc__)
-    parser.add_argument("study", choices=["race", "kmeans", "lists"])
-    parser.add_argument("--blocks", type=int, default=56, help=f"each of {BLOCK_ROWS:,} rows")
+    parser.add_argument("study", choices=["race", "shards"])
+    parser.add_argument("--blocks", type=int, default=60, help=f"each of {BLOCK_ROWS:,} rows")
     arguments = parser.parse_args()
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -155,7 +144,7 @@ def main() -> None:
         Client(cluster),
     ):
         print(f"{WORKERS} workers of {WORKER_BYTES / 1e9:.1f} GB each")
-        study = {"race": race, "kmeans": kmeans, "lists": lists}[arguments.study]
+        study = {"race": race, "shards": shards}[arguments.study]
         study(Path(folder), arguments.blocks)
 
 
