@@ -162,7 +162,8 @@ fn estimates_suffice(request: Request, file: &InvertedFile, sample: &[u32]) -> R
     let Some(estimator) = &batch.estimator else { return Ok(false) };
     let (metric, truth) = (request.measure.metric, Sample::new(request, file, &trial)?.truth);
     let rough = truth.lasts().into_iter().enumerate().filter(|&(at, &last)| {
-        !(estimator.deviation(at) * batch.staged.norms[at] <= ROUGHEST * metric.score(last))
+        !(estimator.deviation(at) * batch.staged.norms[at]
+            <= knob("ROUGHEST", ROUGHEST as f64) as f32 * metric.score(last))
     });
     Ok(10 * rough.count() <= trial.len())
 }

@@ -120,11 +120,17 @@ impl Index {
         let fits = rows == table.rows() && count > 0 && listed.iter().all(is_known);
         ensure!(fits, "each query must list some of the indexed rows");
         let witness = Witness::new(&self.fingerprints);
+        // If rows are listed many times each, checking every row once is quicker.
+        let checks_all = rows * count > 2 * known.rows();
+        if checks_all {
+            Fingerprints::of(context, known)?.check(&self.fingerprints.of_rows)?;
+        }
         let mut distances = buffer::matrix(rows, count)?;
         let pieces = buffer::bands(&mut distances, PIECE_PAIRS.div_ceil(count));
         context.for_each(pieces, |(span, out)| {
+            let (mut point, witness) = (Vec::new(), Some(&witness).filter(|_| !checks_all));
             for (query, out) in span.zip(out.chunks_mut(count)) {
-                let (rows, witness) = (listed.row(query).to_vec(), Some(&witness));
+                let rows = listed.row(query).to_vec();
                 let scale = match &self.kind {
                     Kind::Sparse(postings) => {
                         let index = InvertedIndex::new(known, postings, witness);
@@ -133,7 +139,7 @@ impl Index {
                     }
                     Kind::Dense(index) => {
                         let measure = index.measure(known, witness);
-                        let mut point = buffer::zeros(known.columns())?;
+                        point.resize(known.columns(), 0.0);
                         let rescore = measure.rescore(table, query as u32, &mut point);
                         rescore(&rows, &mut |at, score| out[at] = score);
                         index.frame.scale()

@@ -7,16 +7,15 @@ use crate::Result;
 use crate::data::{Groups, Row, each_row};
 use crate::kmeans::options::Sizes;
 use crate::kmeans::sums::UNLABELLED;
-use crate::runtime::{Aligned, buffer};
+use crate::runtime::{Aligned, buffer, mix};
 use crate::search::{Search, Worker};
-use crate::simd::{Isa, MOST_LANES, count_at_most, for_each_wanted, least};
+use crate::simd::{Isa, MOST_LANES, for_each_wanted, least};
 
 /// Offers within this share of each other tie. Prices that should be equal differ by rounding.
 const TIE: f64 = 1e-13;
-/// A cluster is *swamped* if this many times its limit choose it, as copies of one row do together.
-const SWAMPED: usize = 4;
-const MOST_ROUNDS: usize = 6;
-/// The rows of a swamped cluster from which its price is set.
+/// A cluster is *swamped* if this many times its limit of copies of one row choose it.
+const SWAMPED: usize = 2;
+/// The rows of a long cluster among which copies are looked for.
 const SAMPLE_ROWS: usize = 32;
 
 pub struct Bids {
@@ -26,45 +25,62 @@ pub struct Bids {
     pub counts: Vec<usize>,
 }
 
-/// Bids from the `old` labels. A swamped cluster raises its price and the rows bid again, which is
-/// far quicker than sending them away by one path each.
+/// Bids from the `old` labels. Copies of a row all choose one cluster, and would have to leave it
+/// by one path each. So if they swamp one, the prices are changed to spread them, and all bid again.
 pub fn bids(market: &mut Market, search: &Search, old: &[u32], sizes: Sizes) -> Result<Bids> {
-    let (size, mut round) = (search.piece_rows(old.len()), 0);
-    loop {
-        let (mut labels, mut margins) = (buffer::to_vec(old)?, buffer::zeros(old.len())?);
-        let pieces = (0..).step_by(size).zip(labels.chunks_mut(size).zip(margins.chunks_mut(size)));
-        search.map(pieces, |worker, (first, (labels, margins))| {
-            bid(market, worker, first, labels, margins)
-        })?;
-        let mut counts = buffer::zeros::<usize>(market.centres.count())?;
-        labels.iter().for_each(|&label| counts[label as usize] += 1);
-        round += 1;
-        let is_swamped = |&label: &usize| counts[label] > SWAMPED * sizes.most + SAMPLE_ROWS;
-        let swamped = Vec::from_iter((0..counts.len()).filter(is_swamped));
-        if round == MOST_ROUNDS || swamped.is_empty() {
-            return Ok(Bids { labels, margins, counts });
-        }
-        let members = Groups::new(&labels, counts.len())?;
-        for label in swamped {
+    let first = bids_at(market, search, old)?;
+    let is_long = |&label: &usize| first.counts[label] > SAMPLE_ROWS.max(SWAMPED * sizes.most);
+    let (long, mut any) = (Vec::from_iter((0..first.counts.len()).filter(is_long)), false);
+    if !long.is_empty() {
+        let members = Groups::new(&first.labels, first.counts.len())?;
+        for label in long {
             market.problem.context.check()?;
-            market.prices[label] += usual_margin(market, label, members.of(label));
+            let (row, copies) = commonest(market, label, members.of(label));
+            if copies > SWAMPED * sizes.most {
+                level_prices(market, row, copies.div_ceil(sizes.most))?;
+                any = true;
+            }
         }
+    }
+    if any { bids_at(market, search, old) } else { Ok(first) }
+}
+
+fn bids_at(market: &Market, search: &Search, old: &[u32]) -> Result<Bids> {
+    let (mut labels, mut margins) = (buffer::to_vec(old)?, buffer::zeros(old.len())?);
+    let size = search.piece_rows(old.len());
+    let pieces = (0..).step_by(size).zip(labels.chunks_mut(size).zip(margins.chunks_mut(size)));
+    search.map(pieces, |worker, (first, (labels, margins))| {
+        bid(market, worker, first, labels, margins)
+    })?;
+    let mut counts = buffer::zeros::<usize>(market.centres.count())?;
+    labels.iter().for_each(|&label| counts[label as usize] += 1);
+    Ok(Bids { labels, margins, counts })
+}
+
+/// The member whose cost most others share, and how many do, unless a sample shows no such row.
+fn commonest(market: &Market, label: usize, members: &[u32]) -> (u32, usize) {
+    let cost = |row: u32| market.cost(row, label).to_bits();
+    let sample = members.iter().step_by(members.len() / SAMPLE_ROWS);
+    let mut sample = Vec::from_iter(sample.map(|&row| (cost(row), row)));
+    sample.sort_unstable();
+    match sample.chunk_by(|a, b| a.0 == b.0).max_by_key(|run| run.len()) {
+        Some(&[(usual, row), _, ..]) => {
+            (row, members.iter().filter(|&&other| cost(other) == usual).count())
+        }
+        _ => (0, 0),
     }
 }
 
-/// The median of what a cluster's rows would pay more in their next cheapest.
-fn usual_margin(market: &Market, own: usize, members: &[u32]) -> f64 {
-    let rows = Vec::from_iter(members.iter().copied().step_by(members.len() / SAMPLE_ROWS));
-    let mut margins = Vec::new();
-    market.problem.table.visit(&rows[..], |at, row| {
-        let pays = |to: usize| {
-            market.weight(rows[at]) * market.centres.distance(row, to) + market.prices[to]
-        };
-        let others = (0..market.centres.count()).filter(|&to| to != own);
-        margins.push(others.map(pays).fold(f64::INFINITY, f64::min) - pays(own));
-    });
-    let median = *margins.select_nth_unstable_by(rows.len() / 2, f64::total_cmp).1;
-    if median.is_finite() { median.max(0.0) } else { 0.0 }
+/// Raises prices until the row's `count` cheapest clusters tie.
+fn level_prices(market: &mut Market, row: u32, count: usize) -> Result<()> {
+    let costs = buffer::collect((0..market.centres.count()).map(|to| market.cost(row, to)))?;
+    let mut offers =
+        buffer::collect(costs.iter().zip(&*market.prices).map(|(cost, price)| cost + price))?;
+    let level = *offers.select_nth_unstable_by(count - 1, f64::total_cmp).1;
+    for (price, cost) in market.prices.iter_mut().zip(costs) {
+        *price = price.max(level - cost);
+    }
+    Ok(())
 }
 
 /// Labels consecutive rows from `first` on. A row keeps its label in a tie.
@@ -89,10 +105,7 @@ fn bid(
             for ((offer, &low), price) in offers.iter_mut().zip(lows).zip(prices) {
                 *offer = weight * f64::from(low) + price;
             }
-            if labels[at] == UNLABELLED {
-                labels[at] = any_cheapest(simd, &offers, rows[at]);
-            }
-            let (paid, next) = choose(simd, market, row, weight, &mut offers, &mut labels[at]);
+            let (paid, next) = choose(simd, market, rows[at], row, &mut offers, &mut labels[at]);
             margins[at] = ((next - paid) as f32).next_down().max(0.0);
             finite &= paid.is_finite();
         });
@@ -103,46 +116,47 @@ fn bid(
     Ok(())
 }
 
-/// One of the least offers. The row's number picks among ties, so that copies spread out.
-#[inline(always)]
-fn any_cheapest<S: Isa>(simd: S, offers: &[f64], row: u32) -> u32 {
-    let lowest = least(simd, offers);
-    let limit = (lowest + TIE * lowest.abs()).min(f64::MAX);
-    let turn = row as usize % count_at_most(simd, offers, limit).max(1);
-    (0..offers.len()).filter(|&at| offers[at] <= limit).nth(turn).unwrap_or(0) as u32
-}
-
 /// Returns what the row pays, and a lower bound on the next offer. `offers` are lower bounds too.
 #[inline(always)]
 fn choose<S: Isa>(
     simd: S,
     market: &Market,
+    index: u32,
     row: Row,
-    weight: f64,
     offers: &mut [f64],
     label: &mut u32,
 ) -> (f64, f64) {
-    let (own, prices) = (*label as usize, &*market.prices);
+    let (old, weight, prices) = (*label, market.weight(index), &*market.prices);
+    if old == UNLABELLED {
+        let lowest = least(simd, offers);
+        *label = offers.iter().position(|&offer| offer == lowest).unwrap_or(0) as u32;
+    }
+    let own = *label as usize;
     let mut paid = weight * market.centres.distance(row, own) + prices[own];
+    let slack = TIE * (paid - prices[own] + prices[own].abs());
+    let limit = if old == UNLABELLED { paid + slack } else { paid - slack };
     offers[own] = f64::INFINITY;
     let next = least(simd, offers);
-    let slack = TIE * (paid - prices[own] + prices[own].abs());
-    if !(next < paid - slack) {
+    if !(next <= limit) {
         return (paid, next);
     }
-    let (limit, mut next) = (paid, f64::INFINITY);
+    // Each row has its own order among clusters that tie, so that copies spread out.
+    let turn = |label: u32| mix(u64::from(index) << 32 | u64::from(label));
+    let mut next = f64::INFINITY;
     let open = Cell::from_mut(&mut *offers).as_slice_of_cells();
     for_each_wanted(
         market.centres.count(),
         #[inline(always)]
-        |other| open[other].get() < limit,
+        |other| open[other].get() <= limit,
         #[inline(always)]
         |other| {
             let mut offer = open[other].replace(f64::INFINITY);
-            if offer < paid {
+            if offer <= paid + slack {
                 offer = weight * market.centres.distance(row, other) + prices[other];
             }
-            if offer < paid.min(limit - slack) {
+            let wins_tie =
+                || *label != old && offer <= paid + slack && turn(other as u32) < turn(*label);
+            if offer < paid - slack || wins_tie() {
                 (*label, paid, offer) = (other as u32, offer, paid);
             }
             next = next.min(offer);

@@ -22,4 +22,11 @@ impl Market<'_> {
     pub fn weight(&self, row: u32) -> f64 {
         (self.problem.weights.of(row as usize) * self.unit).max(LEAST_WEIGHT)
     }
+
+    /// What the row pays in a cluster, but for the price.
+    pub fn cost(&self, row: u32, label: usize) -> f64 {
+        let squared =
+            self.problem.table.with_row(row as usize, |row| self.centres.distance(row, label));
+        self.weight(row) * squared
+    }
 }
