@@ -1,9 +1,11 @@
 """k-means for a Dask collection."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from .. import _kernels
 from .._base.arguments import Seed, check_choice, check_count, check_number, count_or_none
@@ -116,7 +118,20 @@ class KMeans(LazyCentresModel):
 
 
 def _fit(options: _kernels.KMeansOptions, rows: Matrix, weights: Doubles, run: Run) -> Doubles:
-    return _kernels.kmeans_fit(rows, weights, options, run).centres.astype(np.float64)
+    """Return the sample's centres."""
+    found = _kernels.kmeans_fit(rows, weights, options, run)
+    # k-means++ sees only some of the rows, and may miss a small, far cluster. So the costliest rows
+    # are clustered with the centres, and that start is followed if it is already better.
+    centres, clusters, cosine = found.centres.astype(np.float64), options.clusters, options.cosine
+    costs = weights * _kernels.kmeans_costs(rows, centres, cosine, run).costs
+    far = np.argsort(costs)[-2 * clusters :]
+    points = np.vstack([centres, rows[far].toarray() if sparse.issparse(rows) else rows[far]])
+    masses = np.r_[np.bincount(found.labels, weights, clusters), weights[far]]
+    start = _kernels.kmeans_fit(points, masses, replace(options, restarts=1), run).centres
+    if _kernels.kmeans_totals(rows, weights, start, cosine, run).inertia < found.inertia:
+        again = replace(options, seeding=[start.astype(np.float64)], restarts=1, refine=False)
+        found = _kernels.kmeans_fit(rows, weights, again, run)
+    return found.centres.astype(np.float64)
 
 
 def _given_start(init: Any, shape: tuple[int, int]) -> Doubles:
