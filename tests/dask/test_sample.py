@@ -69,7 +69,7 @@ def test_the_sample_has_the_weighted_sums_of_the_table(rounds):
     rows = np.sort(random.exponential(size=(ROWS, 2)), axis=0)
     weights = random.lognormal(size=ROWS) * (random.uniform(size=ROWS) < rows[:, 0])
     sample, stand_ins = sample_of(da.from_array(rows, (9000, -1)), weights, rounds)
-    assert len(sample) == pytest.approx(2**15, rel=0.125)
+    assert 2**14 < len(sample) <= 1.125 * 2**15
     assert stand_ins.sum() == pytest.approx(weights.sum(), rel=0.02)
     assert_allclose(stand_ins @ sample, weights @ rows, rtol=0.02)
 

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from .. import _kernels
 from .._base.arguments import Seed, check_choice, check_count, check_number, count_or_none
@@ -17,6 +16,7 @@ from .._kernels import Doubles, Matrix
 from ._blocks import Blocks
 from ._centres import LazyCentresModel
 from ._lloyd import descend
+from ._picks import dense
 
 # Centres from a sample are nearly settled, and each step reads all of X.
 _STEPS_AFTER_SAMPLE, _STEPS_AFTER_START = 2, 300
@@ -124,9 +124,9 @@ def _fit(options: _kernels.KMeansOptions, rows: Matrix, weights: Doubles, run: R
     # are clustered with the centres, and that start is followed if it is already better.
     centres, clusters, cosine = found.centres.astype(np.float64), options.clusters, options.cosine
     costs = weights * _kernels.kmeans_costs(rows, centres, cosine, run).costs
-    far = np.argsort(costs)[-2 * clusters :]
-    points = np.vstack([centres, rows[far].toarray() if sparse.issparse(rows) else rows[far]])
-    masses = np.r_[np.bincount(found.labels, weights, clusters), weights[far]]
+    near, far = np.split(np.argsort(costs), [-2 * clusters])
+    points = np.vstack([centres, dense(rows[far])])
+    masses = np.r_[np.bincount(found.labels[near], weights[near], clusters), weights[far]]
     start = _kernels.kmeans_fit(points, masses, replace(options, restarts=1), run).centres
     if _kernels.kmeans_totals(rows, weights, start, cosine, run).inertia < found.inertia:
         again = replace(options, seeding=[start.astype(np.float64)], restarts=1, refine=False)

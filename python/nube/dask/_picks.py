@@ -27,8 +27,7 @@ class Picks(NamedTuple):
 
     def as_centres(self, cosine: bool) -> Doubles:
         """Return the rows as dense float64, lowest key first, and of length one for the cosine."""
-        rows = self.rows[np.argsort(self.keys)]
-        rows = (rows if isinstance(rows, np.ndarray) else rows.toarray()).astype(np.float64)
+        rows = dense(self.rows[np.argsort(self.keys)])
         return unit_rows(rows) if cosine else rows
 
 
@@ -49,6 +48,10 @@ def pick(
     """
     merge = partial(_merge, count)
     return blocks.reduce(_pick_in_block, merge, keys, count, cosine, threshold, finish=finish)
+
+
+def dense(rows: Matrix) -> Doubles:
+    return (rows if isinstance(rows, np.ndarray) else rows.toarray()).astype(np.float64)
 
 
 def _pick_in_block(block: Block, keys: Keys, count: int, cosine: bool, threshold: float) -> Picks:
