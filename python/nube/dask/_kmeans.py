@@ -82,7 +82,7 @@ class KMeans(LazyCentresModel):
         self.init = init
         self.oversampling_factor = oversampling_factor
         self.init_max_iter = init_max_iter
-        self.max_iter = max_iter  # type: ignore[assignment]
+        self.max_iter = max_iter
         self.tol = tol
         self.verbose = verbose
         self.random_state = random_state
