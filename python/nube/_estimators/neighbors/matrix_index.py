@@ -23,6 +23,7 @@ class MatrixIndex:
     known: Matrix
     metric: str | Callable[..., float]
     parameters: Mapping[str, Any]
+    argument: str
     recall: float = 1.0
 
     def graph(self, count: int, run: Run) -> Graph:
@@ -60,10 +61,10 @@ class MatrixIndex:
             yield 0, X
             return
         if sparse.issparse(X) or sparse.issparse(self.known):
-            weighted = " with metric_params" if self.parameters else ""
+            weighted = f" with {self.argument}" if self.parameters else ""
             raise ValueError(f"metric={self.metric!r}{weighted} needs dense input")
         _kernels.check_finite(X, run)
-        metric = ScipyMetric(self.metric, self.parameters, self.known)
+        metric = ScipyMetric(self.metric, self.parameters, self.known, self.argument)
         size = max(1, _BLOCK_DISTANCES // len(self.known))
         for top in range(0, len(X), size):
             yield top, metric.distances(X[top : top + size], top, skip_self)

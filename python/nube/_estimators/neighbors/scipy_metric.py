@@ -32,18 +32,20 @@ _ROUNDING = 1e-6
 _SINGULAR = 1e-14
 
 
-def check_parameters(metric: str | Callable[..., float], parameters: Any) -> None:
+def check_parameters(
+    metric: str | Callable[..., float], parameters: Any, argument: str = "metric_params"
+) -> None:
     """Refuse what is no metric, and parameters that the metric does not take."""
     if not (isinstance(metric, str) or callable(metric)):
         raise TypeError(f"metric must be a name or a callable; got {metric!r}")
     if not isinstance(parameters, Mapping | None):
-        raise TypeError(f"metric_params must be a dict or None; got {parameters!r}")
+        raise TypeError(f"{argument} must be a dict or None; got {parameters!r}")
     if isinstance(metric, str):
         taken = _PARAMETERS.get(_scipy_name(metric), ("w",))
         for name in parameters or ():
             if name not in taken:
                 raise ValueError(
-                    f"metric_params has {name!r}, but metric={metric!r} takes "
+                    f"{argument} has {name!r}, but metric={metric!r} takes "
                     + (f"only {' and '.join(map(repr, taken))}" if taken else "no parameters")
                 )
 
@@ -52,13 +54,17 @@ class ScipyMetric:
     """Distances to the rows of `known`."""
 
     def __init__(
-        self, metric: str | Callable[..., float], parameters: Mapping[str, Any], known: NDArray[Any]
+        self,
+        metric: str | Callable[..., float],
+        parameters: Mapping[str, Any],
+        known: NDArray[Any],
+        argument: str,
     ) -> None:
         self._label, self._known = f"metric={metric!r}", known
         self._metric: str | Callable[..., float]
         if isinstance(metric, str):
             self._metric = _scipy_name(metric)
-            self._parameters = _completed(self._metric, parameters, known)
+            self._parameters = _completed(self._metric, parameters, known, argument)
         else:
             self._metric, self._parameters = partial(metric, **parameters), {}
 
@@ -89,27 +95,32 @@ def _scipy_name(metric: str) -> str:
     return _ALIASES.get(metric.lower(), metric.lower())
 
 
-def _completed(metric: str, parameters: Mapping[str, Any], known: NDArray[Any]) -> dict[str, Any]:
+def _completed(
+    metric: str, parameters: Mapping[str, Any], known: NDArray[Any], argument: str
+) -> dict[str, Any]:
     """Return what `cdist` needs. Left alone, it would estimate V or VI anew from each batch."""
     given = {name: value for name, value in parameters.items() if value is not None}
     columns = known.shape[1]
     if "w" in given:
-        given["w"] = _array("w", given["w"], (columns,))
+        given["w"] = _array(f"{argument}['w']", given["w"], (columns,))
         if (given["w"] < 0).any() or not given["w"].any():
-            raise ValueError("metric_params['w'] must have no negative weight, and one above zero")
+            raise ValueError(f"{argument}['w'] must have no negative weight, and one above zero")
     if "p" in given and not (np.ndim(given["p"]) == 0 and float(given["p"]) > 0):
-        raise ValueError(f"metric_params['p'] must be a number above zero; got {given['p']!r}")
+        raise ValueError(f"{argument}['p'] must be a number above zero; got {given['p']!r}")
     if metric == "seuclidean":
-        return {"V": _variances(given, known)}
+        return {"V": _variances(given, known, argument)}
     if metric == "mahalanobis":
-        return {"VI": _precision(given, known)}
+        return {"VI": _precision(given, known, argument)}
     return given
 
 
-def _variances(given: dict[str, Any], known: NDArray[Any]) -> Doubles:
+def _variances(given: dict[str, Any], known: NDArray[Any], argument: str) -> Doubles:
     variances: Doubles
     if "V" in given:
-        variances, source = _array("V", given["V"], known.shape[1:]), "metric_params['V']"
+        variances, source = (
+            _array(f"{argument}['V']", given["V"], known.shape[1:]),
+            f"{argument}['V']",
+        )
     else:
         variances, source = np.var(known, axis=0, ddof=1), "X"
     if (flat := variances <= 0).any():
@@ -120,19 +131,19 @@ def _variances(given: dict[str, Any], known: NDArray[Any]) -> Doubles:
     return variances
 
 
-def _precision(given: dict[str, Any], known: NDArray[Any]) -> Doubles:
+def _precision(given: dict[str, Any], known: NDArray[Any], argument: str) -> Doubles:
     """Return the inverse of the covariance."""
     shape = (known.shape[1], known.shape[1])
     if len(given) == 2:
-        raise ValueError("metric_params must have V, the covariance, or VI, its inverse; not both")
+        raise ValueError(f"{argument} must have V, the covariance, or VI, its inverse; not both")
     if "VI" in given:
-        precision = _array("VI", given["VI"], shape)
+        precision = _array(f"{argument}['VI']", given["VI"], shape)
         # A singular one, such as a pseudo-inverse, only ignores some directions.
         if _least_eigenvalue(precision) < -_ROUNDING:
-            raise ValueError("metric_params['VI'] must be positive semi-definite")
+            raise ValueError(f"{argument}['VI'] must be positive semi-definite")
         return precision
     if "V" in given:
-        covariance, source = _array("V", given["V"], shape), "metric_params['V']"
+        covariance, source = _array(f"{argument}['V']", given["V"], shape), f"{argument}['V']"
     else:
         centred = known - known.mean(axis=0, dtype=np.float64)
         covariance = linalg.product(centred.T, centred) / max(len(known) - 1, 1)
@@ -140,7 +151,7 @@ def _precision(given: dict[str, Any], known: NDArray[Any]) -> Doubles:
     if _least_eigenvalue(covariance) < _SINGULAR:
         raise ValueError(
             f"metric='mahalanobis' needs a positive definite covariance, and {source} is not; "
-            "drop constant and dependent columns, or pass a pseudo-inverse as metric_params['VI']"
+            f"drop constant and dependent columns, or pass a pseudo-inverse as {argument}['VI']"
         )
     return linalg.inverse(covariance)
 
@@ -156,9 +167,7 @@ def _least_eigenvalue(matrix: Doubles) -> float:
 def _array(name: str, value: Any, shape: tuple[int, ...]) -> Doubles:
     array = np.array(value, dtype=np.float64, ndmin=len(shape))
     if array.shape != shape:
-        raise ValueError(
-            f"metric_params[{name!r}] has shape {np.shape(value)}, but X's columns need {shape}"
-        )
+        raise ValueError(f"{name} has shape {np.shape(value)}, but X's columns need {shape}")
     if not np.isfinite(array).all():
-        raise ValueError(f"metric_params[{name!r}] has NaN or infinity")
+        raise ValueError(f"{name} has NaN or infinity")
     return array

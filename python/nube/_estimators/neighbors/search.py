@@ -20,6 +20,7 @@ class Search:
 
     metric: str | Callable[..., float]
     parameters: dict[str, Any] | None
+    argument: str = "metric_params"  # What the caller knows the parameters as.
 
     @property
     def native(self) -> str | None:
@@ -30,7 +31,7 @@ class Search:
     def index(self, known: Matrix, aim: Aim | None, run: Run) -> Index | MatrixIndex:
         """Only the kernels' own metrics have an approximate search, which `aim` allows."""
         if self.native in (None, "precomputed"):
-            return MatrixIndex(known, self.metric, self.parameters or {})
+            return MatrixIndex(known, self.metric, self.parameters or {}, self.argument)
         return Index(known, str(self.native), aim, run)
 
     def kept_index(self, model: object, aim: Aim | None, run: Run) -> Index | MatrixIndex:

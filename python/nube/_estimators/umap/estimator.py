@@ -28,7 +28,7 @@ from ..neighbors.scipy_metric import check_parameters
 from .curve import curve_of
 from .left_out import check_arguments, missing_method
 from .listed import is_given, listed_neighbours
-from .start import check_init, start
+from .start import Start, check_init
 
 if TYPE_CHECKING:
     import dask.array as da
@@ -61,8 +61,9 @@ class UMAP(TypedOutput, MatrixTransformer, StoredEstimator):
     learning_rate : float, default=1.0
         What the length of the steps is multiplied by.
     init : {"auto", "spectral", "pca", "random"} or array-like, default="auto"
-        "auto" and "spectral" start from the graph; so do umap-learn's "recursive" and
-        "tswspectral", and "pca" where X is a graph or distances. An array has the shape
+        "auto", or "recursive", first lays out small blocks of the graph, from their principal
+        components. "spectral", or "tswspectral", starts the blocks from the graph's eigenvectors,
+        as "auto" and "pca" do where X is a graph or distances. An array has the shape
         (n_samples, n_components), and is centred and scaled.
     min_dist : float, default=0.1
         How close rows may come on the map, from 0 to `spread`. Less packs clusters tighter.
@@ -229,7 +230,7 @@ dens_lambda, dens_frac, dens_var_shift, compatibility_layout
             See `target_weight`.
         """
         check_arguments(self, y)
-        check_parameters(self._search.metric, self.metric_kwds)
+        check_parameters(self._search.metric, self.metric_kwds, "metric_kwds")
         dimensions = check_count("n_components", self.n_components)
         epochs = count_or_none("n_epochs", self.n_epochs, least=0)
         with all_or_nothing(self):
@@ -249,8 +250,9 @@ dens_lambda, dens_frac, dens_var_shift, compatibility_layout
                     (edges.weights, edges.ends, edges.starts), shape=(len(order),) * 2
                 )
                 rows = None if self._search.native == "precomputed" else X
-                positions = start(init, network, self.graph_, rows, dimensions, seed, run)
-                self._positions = network.lay_out(order, positions, options, run)
+                is_cosine = self.metric == "cosine"
+                start = Start(network, self.graph_, rows, is_cosine, dimensions, options, run)
+                self._positions = network.lay_out(order, start.positions(init), options, run)
             self.embedding_ = self._scaled(self._positions, X.dtype)
         return self
 
@@ -280,8 +282,7 @@ dens_lambda, dens_frac, dens_var_shift, compatibility_layout
         seed = check_count("transform_seed", self.transform_seed, least=0)
         options = self._options(_PLACING_EPOCHS, seed)
         count = min(check_count("n_neighbors", self.n_neighbors, least=2), len(self._positions))
-        # As in umap-learn: a new row is no part of the manifold, and need not touch its nearest.
-        connectivity = max(0, check_number("local_connectivity", self.local_connectivity) - 1)
+        connectivity = check_number("local_connectivity", self.local_connectivity)
         with self._run(self.verbose) as run:
             queries = as_distances(X, run) if self.metric == "affinities" else X
             found = self._search.kept_index(self, None, run).query(queries, count, run)
@@ -302,7 +303,7 @@ dens_lambda, dens_frac, dens_var_shift, compatibility_layout
     @property
     def _search(self) -> Search:
         metric = "precomputed" if self.metric == "affinities" else self.metric
-        return Search(metric, self.metric_kwds)
+        return Search(metric, self.metric_kwds, "metric_kwds")
 
     def _options(self, epochs: int, seed: int) -> UmapOptions:
         """The layout works in the curve's own unit, so that its steps suit any `spread`."""
