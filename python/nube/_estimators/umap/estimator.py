@@ -104,7 +104,8 @@ dens_lambda, dens_frac, dens_var_shift, compatibility_layout
     ----------
     embedding_ : ndarray of shape (n_samples, n_components)
     graph_ : csr_matrix of shape (n_samples, n_samples)
-        The symmetric weights of the edges, in float32.
+        The symmetric weights of the edges, in float32. Given affinities are scaled by a power of
+        two, so that the heaviest is from 1 to 2.
     neighbor_recall_ : float
         The share of the true neighbours that were found, measured on a sample. It is 1 for
         neighbours that you gave.
@@ -243,6 +244,7 @@ dens_lambda, dens_frac, dens_var_shift, compatibility_layout
                 epochs = _SMALL_EPOCHS if X.shape[0] <= _SMALL_ROWS else _EPOCHS
             options, init = self._options(epochs, seed), check_init(self.init, X, dimensions)
             with self._run(self.verbose) as run:
+                _kernels.check_finite(X, run)
                 self._fingerprints = _kernels.fingerprints(X, run)
                 network, order = self._network(seed, run)
                 edges = network.edges()
@@ -333,7 +335,6 @@ dens_lambda, dens_frac, dens_var_shift, compatibility_layout
         recall = check_number("recall", self.recall, most=1, above=True)
         count = min(asked, rows - 1)
         if is_given(self.precomputed_knn):
-            _kernels.check_finite(X, run)
             found = listed_neighbours(self.precomputed_knn, rows, count)
             graph = Graph(found, np.arange(rows, dtype=np.uint32), 1.0)
         else:
