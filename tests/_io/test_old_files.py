@@ -63,6 +63,7 @@ def write_files():
     ]
     blocks = dask.array.from_array(TRAINING)
     models += [nube.dask.KMeans(3, random_state=0).fit(blocks), nube.dask.PCA(2).fit(blocks)]
+    models.append(nube.dask.HierarchicalKMeans(3, random_state=0).fit(blocks))
     named = {name_of(type(model)): model for model in models} | {
         "FAMD": nube.FAMD(2).fit(MIXED),
         "PCA-impute": nube.PCA(1, missing="impute").fit(TRAINING),
