@@ -73,7 +73,8 @@ def workers():
 def test_every_public_estimator_is_covered():
     public = [getattr(nube, name) for name in nube.__all__ if name[0].isupper()]
     public += [getattr(selection, name) for name in selection.__all__]
-    assert set(public) == {type(model) for model, *_ in SEARCHES}
+    # Leiden has no `transform`, so its own tests cover the same ground with `predict`.
+    assert set(public) == {nube.Leiden, *(type(model) for model, *_ in SEARCHES)}
 
 
 def test_a_clone_is_unfitted_and_fits_to_the_same_bits(model, X):

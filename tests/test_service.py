@@ -177,6 +177,7 @@ LONG_JOBS = {
     "exact neighbours": lambda: refit(TSNE(), 10**6, 100, init="random", method="barnes_hut"),
     "near neighbours": lambda: refit(TSNE(), 10**6, 100, init="random"),
     "neighbour graph": lambda: refit(nube.KNeighborsTransformer(), 10**6, 400),
+    "Leiden": lambda: refit(nube.Leiden(), 10**6, 400, recall=1),
     "t-SNE's descent": descend,
     "t-SNE's transform": lambda: apply(TSNE(max_iter=1), "transform", 300, 5 * 10**6, 5000),
     "silhouette": lambda: score(metrics.silhouette_score, 2 * 10**6, 8),

@@ -6,7 +6,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from . import clusters, components, groups, maps, neighbours
+from . import clusters, communities, components, groups, maps, neighbours
 from .finding import Skipped
 
 CHECKS = {
@@ -14,6 +14,7 @@ CHECKS = {
     "best-known": clusters.best_known,
     "wide": clusters.wide_mixtures,
     "groups": groups.known_classes,
+    "communities": communities.against_peers,
     "trajectories": maps.trajectories,
     "recall": neighbours.odd_rows,
 }

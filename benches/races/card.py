@@ -32,6 +32,8 @@ _LISTS = [
     ("blends", 65_536),
 ]
 _INDEX = ("e-means", "superkmeans", "qgkmeans")
+_GRAPHS = ("fashion50", "glosses", "million")
+LABELLED = ("digits", "fashion50", "letters", "glosses:30000")
 _PCA = ("sklearn", "intel")
 
 RACES = [
@@ -49,6 +51,8 @@ RACES = [
     Race("graph", "glosses", 15, ("rinnd", "pynndescent", "pipnn")),
     Race("graph", "blends:300000", 15, ("rinnd",)),
     Race("graph", "tfidf", 90, ("sklearn",)),
+    *(Race("leiden", data, 15, ("igraph", "libreville")) for data in _GRAPHS),
+    *(Race("groups", data, 15, ("igraph", "evoc")) for data in LABELLED),
     *(Race("lloyd", data, k, (*_LLOYD, "numpy")) for data, k in _TABLES),
     Race("lloyd", "fashion", 1000, (*_LLOYD, "superkmeans")),
     *(Race("kmeans", data, k, ("sklearn", "intel", "bkmeans")) for data, k in _TABLES),

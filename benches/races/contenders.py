@@ -12,6 +12,8 @@ import numpy as np
 
 from .. import baselines
 from . import datasets
+from .communities import groups as groups
+from .communities import leiden as leiden
 from .inverted_file import rows_and_queries
 
 Call = Callable[[], Any]

@@ -9,7 +9,7 @@ from sklearn.metrics import euclidean_distances
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
 from .. import baselines
-from . import datasets
+from . import communities, datasets
 from .contenders import BAND_STARTS, HELD_OUT, size_limits
 from .inverted_file import rows_scanned
 from .spectra import singular_value_error, variance_error
@@ -130,6 +130,8 @@ JUDGES = {
     "placement": own_class,
     "place_one": value,
     "graph": missed,
+    "leiden": communities.modularity,
+    "groups": communities.known_classes,
     "silhouette": value,
     "ami": value,
     "correlation": value,

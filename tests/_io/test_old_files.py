@@ -36,6 +36,8 @@ def results(model):
         return model.transform(np.where(NEW > 1, np.nan, NEW))
     if hasattr(model, "apply"):
         return model.apply(NEW).drop("flag").to_numpy()
+    if isinstance(model, nube.Leiden):
+        return model.predict(np.vstack([NEW, TRAINING]))
     if hasattr(model, "kneighbors"):
         return model.transform(NEW).toarray()
     return np.asarray(model.transform(NEW))
@@ -50,6 +52,7 @@ def write_files():
         nube.IncrementalPCA(2),
         nube.TruncatedSVD(2),
         nube.KNeighborsTransformer(n_neighbors=2),
+        nube.Leiden(n_neighbors=4),
         nube.TSNE(perplexity=5, random_state=0),
         MissingFilter(),
         VarianceFilter(1.0),

@@ -28,6 +28,7 @@ FITS = {
     "wide IncrementalPCA": lambda: nube.IncrementalPCA(2).fit(np.tile(X, 520)),
     "TruncatedSVD": lambda: nube.TruncatedSVD(2).fit(FRAME),
     "KNeighborsTransformer": lambda: nube.KNeighborsTransformer().fit(FRAME),
+    "Leiden": lambda: nube.Leiden(n_neighbors=4).fit(FRAME),
     "TSNE": lambda: nube.TSNE(perplexity=5, max_iter=10).fit(X),
     "MissingFilter": lambda: MissingFilter().fit(X),
     "VarianceFilter": lambda: VarianceFilter().fit(X),

@@ -138,6 +138,14 @@ def neighbours() -> None:
     assert_type(model.kneighbors(X, 2)[0], Doubles)
 
 
+def leiden() -> None:
+    model = assert_type(nube.Leiden(resolution=0.5).fit(X), nube.Leiden)
+    assert_type(model.modularity_, float)
+    assert_type(model.levels_[0], Labels)
+    assert_type(model.fit_predict(X), Labels)
+    assert_type(model.predict(X), Labels)
+
+
 def tsne() -> None:
     model = assert_type(TSNE(perplexity=5, max_iter=5).fit(X).resume(1), TSNE)
     assert_type(model.embedding_, Floats)

@@ -53,12 +53,9 @@ def of_rows(network: Network, rows: int, run: Run) -> Groups:
 def of_neighbours(found: Neighbours, run: Run) -> tuple[Groups, Codes | None]:
     """Return the graph of the rows' neighbours, and each row's node if any rows are copies.
 
-    Copies make one node, so that nothing can part them. `found` is overwritten.
+    Copies make one node, so that nothing can part them.
     """
     rows = len(found.indices)
-    # A sparse graph may list no neighbour for a row. It gets a loop, which the network drops.
-    lonely = np.flatnonzero(np.isinf(found.distances[:, 0]))
-    found.indices[lonely, 0], found.distances[lonely, 0] = lonely, 1
     graph = of_rows(Network.of_neighbours(found, 1.0, 1.0, run), rows, run)
     copied = np.flatnonzero(found.distances[:, 0] == 0)
     if not len(copied):

@@ -33,9 +33,9 @@ _CHANCE = 0.65
 # Past this share of the way from chance to 1, more stability does not make up for fewer clusters.
 _ENOUGH = 0.8
 # The weight of stability that chance could explain. It decides if none is clearly stable.
-_DOUBTFUL = 0.1
-# Clusters that recur less well than this are no clusters.
-_LEAST_STABILITY = 0.5
+_DOUBTFUL = 0.15
+# A partition that recurs this well on no other rung is noise. Two halves match their whole by 0.5.
+_LEAST_MATCH = 0.6
 # A partition this stable is a level, however large its cut.
 _SURE = 0.9
 # Two partitions that match this well are one level.
@@ -76,7 +76,7 @@ def stable_levels(graph: Groups, least: int, seed: int) -> tuple[list[Partition]
     matcher = _Matcher(graph, counted, least)
     rungs = _compared(graph, [*_ladder(graph, pieces.n_clusters, seed)], pieces, matcher)
     given = rungs[-1].modularity
-    eligible = [rung for rung in rungs if rung.stability >= max(_LEAST_STABILITY, rung.cut)]
+    eligible = [rung for rung in rungs if max(rung.matches) >= max(_LEAST_MATCH, rung.cut)]
     ranked = sorted(eligible, key=lambda rung: (-rung.score(given), rung.partition.resolution))
     levels: list[Partition] = []
     for rung in [ranked[0], *(rung for rung in ranked[1:] if rung.is_stable and rung.modularity)]:
