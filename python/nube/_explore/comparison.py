@@ -82,7 +82,7 @@ def _read(
     if not placement.used.any():
         raise ValueError(f"no row of {placement.table.file_name or 'a table'} could be placed")
     outcome = read_variables(placement.table, plan.columns, plan, lambda x: x.role is Role.OUTCOME)
-    variables = [*outcome, *placement.variables]
+    variables = [*outcome, *(x for x in placement.variables if x.plan.is_described)]
     return placement, {x.name: x.readable.filter(placement.used) for x in variables}
 
 

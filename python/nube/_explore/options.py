@@ -95,6 +95,9 @@ class Keywords(ReadKeywords, total=False):
     outcome: An[str | None, _lists(
         COLUMNS, "Keep this out of the clustering, and give its rate or mean first.", v.COLUMN)]
     truth: An[str | None, _lists(COLUMNS, "Known classes to score against.", v.COLUMN)]
+    text: An[str | bool | None, _lists(
+        COLUMNS, "Find topics in this free text, and put it in the report; or none.",
+        v.COLUMN_OR_NONE)]
     categories: An[_Names, _lists(
         COLUMNS, "Cluster on categories: auto, all, none, or these.", v.names("all"))]
     transform: An[_Names, _lists(
@@ -114,6 +117,8 @@ class Keywords(ReadKeywords, total=False):
         ANALYSIS, v.COMPONENTS, "A count, a share of the variance, parallel or kaiser.")]
     rotation: An[str | None, Option(
         ANALYSIS, v.one_of("varimax"), "varimax turns the components into factors.")]
+    map: An[str, Option(
+        ANALYSIS, v.one_of("tsne", "umap", "none"), "The kind of map: tsne, umap or none.", "tsne")]
     tsne: An[bool, Option(ANALYSIS, v.SWITCH, "Make a t-SNE map.", True)]
     perplexity: An[Number | None, Option(
         ANALYSIS, v.POSITIVE, "t-SNE's; 30 unless the table has under 91 rows.")]

@@ -8,10 +8,13 @@ import polars as pl
 from sklearn import config_context
 
 from .._estimators.tsne import TSNE
-from .fit.clusters import Level, Space
+from .._estimators.umap import UMAP
+from .fit.clusters import Level, Segments, Space
+from .fit.maps import fit_map, positions_on
 from .fit.profiles import Profile, profiles_of
 from .fit.scores import scores_of
-from .model import ExploreModel, component_prefix, distances_to_centres
+from .fit.topics import Topics
+from .model import ExploreModel, component_prefix
 from .placement import Placement, gap_flags, outside_flags, with_flag
 from .plan import Plan, Role, Within
 from .plan_file import clusters_text, decisions_text, names_text
@@ -27,8 +30,6 @@ from .read.table import Table
 from .read.variables import Variable, read_variables
 from .sharing import without_rows
 
-_PERPLEXITY = 30.0
-
 
 @dataclass
 class Analysis:
@@ -38,7 +39,7 @@ class Analysis:
     table: Table
     variables: list[Variable]  # Only those that the report may hold.
     prepared: Prepared
-    space: Space
+    space: Segments | Topics
     own_k: int  # The k that nube opens with, unless it is told another.
     profile: Profile
     placement: Placement
@@ -53,7 +54,14 @@ class Analysis:
         return next((each for each in self.variables if each.plan.names_rows), None)
 
     @property
+    def texts(self) -> Variable | None:
+        """The column whose words name the clusters."""
+        return next((each for each in self.variables if each.plan.gives_words), None)
+
+    @property
     def verdict(self) -> str:
+        if isinstance(self.space, Topics):
+            return "groups" if self.space.is_steady(self.own_k) else "unstable"
         if self.space.levels:
             return "groups"
         return "slices" if self.space.is_steady(self.own_k) else "unstable"
@@ -86,7 +94,7 @@ def analyse(source: Any, plan: Plan, verbose: bool) -> Analysis:
         table = summed_up(table, plan)
     progress.step(f"Choosing among {table.cells.width:,} columns of {table.cells.height:,} rows")
     plan_columns(table, plan)
-    variables = read_variables(table, plan.columns, plan, lambda column: column.is_held)
+    variables = read_variables(table, plan.columns, plan, lambda column: column.is_read)
     run = _Run(plan, table, variables, progress)
 
     outer = None
@@ -140,79 +148,71 @@ class _Run:
             among, flags = outside_flags(outer.placement, within[1])
         prepared = prepare(self.variables, among, plan)
         for key, value in (("k", k), ("perplexity", plan["perplexity"] if is_last else None)):
-            if value is not None and value >= (rows := int((~prepared.far).sum())):
+            if value is not None and value >= (rows := int((~prepared.aside).sum())):
                 raise ValueError(
                     f"{plan.called(key)} must be below the {rows:,} rows used; got {value:g}"
                 )
-        space = Space(prepared, int(among.sum()), plan, self.progress)
+        space = (
+            Topics(prepared, plan, self.progress)
+            if plan.has_topics
+            else Segments(prepared, int(among.sum()), plan, self.progress)
+        )
         self.progress.step("Clustering")
         own_k = levels.opening_k(space)
         if (level := space.level(k or own_k)) is None:
-            found = len(np.unique(space.without(prepared.far), axis=0))
+            found = len(np.unique(space.without(prepared.aside), axis=0))
             raise ValueError(f"{plan.called('k')} is {k}, but only {found} rows differ")
         (profile,) = profiles_of([level], self.variables, prepared, space)
         if is_named:
             plan.names = given_names(plan, profile, table.cautions)
             profile.rename(plan.names)
 
-        tsne = self._map(space.without(prepared.far)) if is_last and plan["tsne"] else None
-        model = self._model(prepared, space, profile, tsne, within)
-        placement = self._placement(prepared, space, level, tsne)
+        fitted = None
+        if is_last and plan.map:
+            fitted = fit_map(space.without(prepared.aside), plan, self.progress)
+        model = self._model(prepared, space, profile, fitted, within)
+        placement = self._placement(prepared, space, level, fitted)
         placement.names = [*profile.names.values()] if plan.names else None
         if flags is not None:
             placement.flags = placement.flags.zip_with(pl.Series(among), flags)
         if not (is_last and plan["model_rows"]):
-            model = without_rows(
-                model, prepared.observed, space.points, level.unusual, prepared.far
-            )
-        return Analysis(
-            plan, table, self.variables, prepared, space, own_k, profile, placement, model, {}
-        )
-
-    def _map(self, points: np.ndarray) -> TSNE:
-        self.progress.step("Drawing the t-SNE map")
-        tsne = TSNE(
-            perplexity=self.plan["perplexity"] or min(_PERPLEXITY, (len(points) - 1) / 3),
-            verbose=self.progress.bars,
-            random_state=self.plan["random_state"],
-            n_jobs=self.plan["n_jobs"],
-        )
-        return tsne.fit(points).set_params(verbose=0)
+            unusual = level.unusual | prepared.aside
+            model = without_rows(model, prepared.observed, space.points, unusual, prepared.aside)
+        held = [variable for variable in self.variables if variable.plan.is_held]
+        return Analysis(plan, table, held, prepared, space, own_k, profile, placement, model, {})
 
     def _model(
         self,
         prepared: Prepared,
         space: Space,
         profile: Profile,
-        tsne: TSNE | None,
+        fitted: TSNE | UMAP | None,
         within: tuple[ExploreModel, int] | None,
     ) -> ExploreModel:
         level = profile.level
-        distances = distances_to_centres(space.without(prepared.far), space.residuals, level.kmeans)
         return ExploreModel(
             **vars(prepared.steps),
             missing=self.plan["missing"][:],
             transpose=self.plan["transpose"],
-            farthest=float(distances[~level.unusual[~prepared.far]].max()),
+            farthest=space.farthest(level),
             pca=space.pca,
             kmeans=level.kmeans,
             cluster_numbers=level.numbers_of_labels,
             cluster_names=[*shareable_names(profile, self.plan.names).values()],
-            tsne=tsne,
+            tsne=fitted if isinstance(fitted, TSNE) else None,
+            umap=fitted if isinstance(fitted, UMAP) else None,
             within=within,
         )
 
     def _placement(
-        self, prepared: Prepared, space: Space, level: Level, tsne: TSNE | None
+        self, prepared: Prepared, space: Space, level: Level, fitted: TSNE | UMAP | None
     ) -> Placement:
-        """Put the far rows on the map among the others, as new rows would be."""
-        positions = tsne.embedding_ if tsne else None
-        far, steps = np.flatnonzero(prepared.far), prepared.steps
-        if tsne and len(far):
-            before, placed = far - np.arange(len(far)), tsne.transform(space.points[far])
-            positions = np.insert(tsne.embedding_, before, placed, axis=0)
+        positions = positions_on(fitted, space.points, prepared.aside) if fitted else None
+        steps, found = prepared.steps, prepared.directed
         are_filled = bool(steps.donors or not steps.categories)
-        flags = gap_flags(prepared.gaps, prepared.used, len(steps.columns), are_filled)
+        flags = gap_flags(prepared.gaps, prepared.used, len(steps.columns), are_filled, found)
         flags = with_flag(flags, np.flatnonzero(prepared.used)[level.unusual], "unusual")
+        flags = with_flag(flags, np.flatnonzero(prepared.used & found.is_short), "short text")
         shown = prepared.used, level.numbers, space.points, positions, flags
-        return Placement(self.table, self.variables, *shown, component_prefix(space.pca))
+        prefixes = component_prefix(space.pca), self.plan["map"]
+        return Placement(self.table, self.variables, *shown, *prefixes)

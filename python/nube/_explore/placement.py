@@ -8,12 +8,15 @@ import numpy as np
 import polars as pl
 
 from .._base.wording import count
+from .plan import places
+from .prepare.directions import Directed
 from .read.cells import as_written
 from .read.frames import is_pandas
 from .read.table import Table, unique_names
 from .read.variables import Variable
 
 EMPTY, TOO_MANY_GAPS = "empty", "too many gaps"
+NO_KNOWN_WORD = "no known word"
 
 
 @dataclass
@@ -28,6 +31,7 @@ class Placement:
     positions: np.ndarray | None
     flags: pl.Series
     prefix: str  # Of the components' names.
+    map: str  # Its kind, which is the prefix of the positions' names.
     names: list[str] | None = None  # Of the clusters, if the user has named any.
 
     def rows(self, typed: bool = False) -> pl.DataFrame:
@@ -35,7 +39,10 @@ class Placement:
 
         With `typed`, a text file's measurements become numbers, unless that would lose a cell.
         """
-        written = {cells.name: as_written(cells) for cells in self.table.cells}
+        whole = self.table.embeddings
+        owners = {x: name for name in whole for x in places(name, self.table.vectors[name])}
+        names = dict.fromkeys(owners.get(name, name) for name in self.table.cells.columns)
+        written = {x: whole[x] if x in whole else as_written(self.table.cells[x]) for x in names}
         for each in self.variables:
             if each.amounts is not None and each.plan.role.shapes:
                 name = self.table.find(each.cells.name) or each.cells.name
@@ -67,20 +74,23 @@ class Placement:
             values["cluster_name"] = pl.Series(self.names).gather(self.clusters - 1)
         values |= {f"{self.prefix}{j}": scores for j, scores in enumerate(self.components.T, 1)}
         if self.positions is not None:
-            values |= {"tsne_x": self.positions[:, 0], "tsne_y": self.positions[:, 1]}
+            values |= {f"{self.map}_{axis}": self.positions[:, j] for j, axis in enumerate("xy")}
         # Each row's place among those used, and null for the others.
-        places = pl.Series(np.cumsum(self.used) - 1).scatter(np.flatnonzero(~self.used), None)
-        added = [*(pl.Series(column).gather(places) for column in values.values()), self.flags]
+        ranks = pl.Series(np.cumsum(self.used) - 1).scatter(np.flatnonzero(~self.used), None)
+        added = [*(pl.Series(column).gather(ranks) for column in values.values()), self.flags]
         return dict(zip(unique_names([*values, "flag"], taken), added, strict=True))
 
 
-def gap_flags(gaps: np.ndarray, used: np.ndarray, width: int, are_filled: bool) -> pl.Series:
+def gap_flags(
+    gaps: np.ndarray, used: np.ndarray, width: int, are_filled: bool, directed: Directed
+) -> pl.Series:
     """Return a few words for each row that had gaps, and null for the others."""
     words = pl.Series(
         [None, *(count(n, "gap") + " filled" * are_filled for n in range(1, width + 1))]
     )
     flags = words.gather(gaps).scatter(np.flatnonzero(~used), TOO_MANY_GAPS)
-    return flags.scatter(np.flatnonzero(gaps == width), EMPTY)
+    flags = flags.scatter(np.flatnonzero((gaps == width) | directed.is_blank), EMPTY)
+    return flags.scatter(np.flatnonzero(directed.has_unknown_words), NO_KNOWN_WORD)
 
 
 def with_flag(flags: pl.Series, rows: np.ndarray, flag: str) -> pl.Series:

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 
 from . import values as v
 from .options import CLUSTERS, OPTIONS, READING, Option, declared, option_name
+from .read.cells import BLANK_MARKS
 
 ON_REQUEST = "On request."
+SHORTEST_EMBEDDING = 8  # A shorter list, such as a position, holds measurements.
 
 
 class Role(Enum):
@@ -18,6 +20,7 @@ class Role(Enum):
     ORDERED = "ordered"
     CATEGORY = "category"
     VECTOR = "vector"
+    WORDS = "words"
     DESCRIBE = "describe"
     OUTCOME = "outcome"
     TRUTH = "truth"
@@ -28,7 +31,12 @@ class Role(Enum):
 
     @property
     def shapes(self) -> bool:
-        return self in (Role.MEASURE, Role.ORDERED, Role.CATEGORY, Role.VECTOR)
+        return self in (Role.MEASURE, Role.ORDERED, Role.CATEGORY) or self.has_direction
+
+    @property
+    def has_direction(self) -> bool:
+        """Whether the column is compared by cosine, which makes the clusters topics."""
+        return self in (Role.VECTOR, Role.WORDS)
 
 
 class Kind(Enum):
@@ -39,6 +47,7 @@ class Kind(Enum):
     CATEGORIES = "categories"
     TICKS = "ticks"  # Each of `levels` is an option, and becomes a column of yes and no.
     DATES = "dates"
+    TEXT = "text"  # Free text, whose words name the clusters.
     LABELS = "labels"  # Identifiers and free text, which stay as they came.
 
 
@@ -68,6 +77,7 @@ class ColumnPlan:
     unit: An[str, v.TEXT] = ""
     scale: An[dict[str, float], v.table_of(v.FACTOR)] = field(default_factory=dict)  # By suffix.
     gaps: An[list[str], v.names()] = field(default_factory=list)
+    blanks: An[list[str], v.list_of(v.TEXT)] = field(default_factory=lambda: [*BLANK_MARKS])
     levels: An[list[str], v.list_of(v.TEXT)] = field(default_factory=list)
     separator: An[str | None, v.TEXT] = None  # Between ticked options.
     format: An[str | None, v.TEXT] = None  # Of dates.
@@ -101,12 +111,28 @@ class ColumnPlan:
     def is_described(self) -> bool:
         """Whether the clusters' profiles have it."""
         is_wanted = self.role.shapes or self.role in (Role.DESCRIBE, Role.OUTCOME)
-        return is_wanted and self.kind not in (Kind.DATES, Kind.LABELS)
+        is_plain = self.role is not Role.VECTOR and self.kind is not Kind.TEXT
+        return is_wanted and is_plain and self.kind not in (Kind.DATES, Kind.LABELS)
+
+    @property
+    def gives_words(self) -> bool:
+        """Whether its words name the clusters."""
+        return self.kind is Kind.TEXT and self.role in (Role.WORDS, Role.DESCRIBE)
 
     @property
     def is_held(self) -> bool:
         """Whether the report may hold its cells."""
-        return self.is_described or self.role is Role.TRUTH or self.names_rows or self.show
+        is_asked = self.role is Role.TRUTH or self.names_rows or self.show
+        return self.is_described or self.gives_words or is_asked
+
+    @property
+    def is_read(self) -> bool:
+        return self.is_held or self.role.shapes
+
+    @property
+    def blank_marks(self) -> list[str]:
+        """The marks that stand for a gap among its categories. One of its levels never does."""
+        return [mark for mark in self.blanks if mark not in self.levels]
 
 
 COLUMN_KEYS: dict[str, v.Value] = declared(ColumnPlan)
@@ -121,7 +147,12 @@ SETTINGS = {name: each for name, each in OPTIONS.items() if each.kept} | {
         "What becomes of columns that this plan does not list: guess or exclude.",
         "guess",
     ),
-    "method": Option(CLUSTERS, v.one_of("kmeans"), "How the clusters are found.", "kmeans"),
+    "method": Option(
+        CLUSTERS,
+        v.one_of("kmeans", "leiden"),
+        "How the clusters are found: leiden for words and vectors, and else kmeans.",
+        "kmeans",
+    ),
 }
 
 
@@ -163,9 +194,21 @@ class Plan:
             return self.asked.get(key, OPTIONS[key].default)
         return self.settings.get(key, SETTINGS[key].default)
 
+    @property
+    def has_topics(self) -> bool:
+        return any(column.role.has_direction for column in self.columns.values())
+
+    @property
+    def map(self) -> str | None:
+        """The kind of map to draw, if any."""
+        is_off = self["map"] == "none" or (self["map"] == "tsne" and not self["tsne"])
+        return None if is_off else self["map"]
+
     def override(self, asked: dict[str, Any]) -> None:
         self.asked = asked
         self.settings |= {key: value for key, value in asked.items() if key in SETTINGS}
+        if asked.get("map") == "tsne" and "tsne" not in asked:
+            self.settings["tsne"] = True
 
     def decide(self, key: str, value: Any) -> Any:
         """Make a setting, unless the user has, and return what it now is."""

@@ -20,7 +20,8 @@ _PREAMBLE = """\
 # repeats it, with any changes that you make here. A key that you delete is left to nube again.
 #
 # A column's role is one of these:
-#   measure, ordered, category, vector   It shapes the clusters.
+#   measure, ordered, category           It shapes the clusters.
+#   vector, words                        It shapes them by cosine: an embedding, or free text.
 #   describe, outcome, truth             It describes them, leads their cards, or scores them.
 #   name                                 It names the rows.
 #   text, ignore, exclude                It stays out of the report. "exclude" hides its name too.
@@ -158,8 +159,12 @@ def _keys_of(column: ColumnPlan, is_log: bool) -> Iterator[str]:
             yield "levels"
         yield from (key for key in ("separator", "format") if getattr(column, key))
         yield "gaps"
+        if column.blanks != ColumnPlan().blanks:
+            yield "blanks"
+    elif column.gives_words:
+        yield from ["kind"] * (column.role is Role.DESCRIBE) + ["gaps"]
     if column.role.shapes and not is_log:
-        if column.kind is Kind.NUMBERS:
+        if column.kind is Kind.NUMBERS and column.is_described:
             yield "transform"
         if column.transform is Transform.LOG:
             yield "shift"

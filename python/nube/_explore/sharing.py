@@ -22,17 +22,17 @@ def without_rows(
     observed: pl.DataFrame,
     points: np.ndarray,
     unusual: np.ndarray,
-    far: np.ndarray,
+    aside: np.ndarray,
 ) -> ExploreModel:
-    """The far rows are not on the model's map, and no unusual row has shaped its centres."""
+    """The rows set aside are not on the model's map, and no unusual row has shaped its centres."""
     labels = model.kmeans.labels_
     kmeans = _without_labels(model, points[~unusual], labels[~unusual])
     moved = np.hypot.reduce(kmeans.cluster_centers_ - model.kmeans.cluster_centers_, 1, initial=0)
     landmarks = None
-    if model.tsne:
-        mapped = points[~far], model.tsne.embedding_, labels[~far]
+    if fitted := model.tsne or model.umap:
+        mapped = points[~aside], fitted.embedding_, labels[~aside]
         landmarks = find_landmarks(*mapped, kmeans.cluster_centers_)
-    X = rows_of(observed, ~far)
+    X = rows_of(observed, ~aside)
     categories = {name: privacy.common_levels(X[name]) for name in model.categories or ()}
     # The ends of a column's range are single rows' values, so they are rounded outwards.
     steps = 10.0 ** np.floor(np.log10(np.where(model.deviations > 0, model.deviations, 2) / 2))
@@ -43,6 +43,7 @@ def without_rows(
         farthest=model.farthest + float(moved.max()),
         kmeans=kmeans,
         tsne=None,
+        umap=None,
         landmarks=landmarks,
         categories=categories or None,
     )

@@ -1,12 +1,13 @@
 """What sets each cluster apart."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
-from itertools import compress
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 from scipy.special import ndtr
 
 from ... import _kernels
@@ -14,16 +15,20 @@ from ..._base.arguments import check_count
 from ..._base.public import public
 from ..._base.runtime import Run, interruptible
 from ..._base.types import Integer, MixedLike, TableLike
-from ..._data.matrix import as_matrix
+from ..._data.matrix import as_matrix, column_names
 from ..._data.mixed import Categories, Columns, MixedTable
 from ..._data.nulls import with_true_nulls
 from ..._estimators.famd import Coding
 from ..._kernels import Codes, Matrix
 from ...metrics._labels import encode
+from ..words.corpus import FEWEST_WORDS, words_of
+from ..words.given import as_texts, terms_of_matrix, terms_of_texts
+from ..words.keywords import Terms, keywords
 from . import contrasts, naming
 from .description import ClusterDescription, Descriptions, Trait
 
 SIGNIFICANT = 0.05
+_FIELDS = [field.name for field in fields(Trait)]
 _Mask = NDArray[np.bool_]
 # Each field of a trait, with a row for each column or category and a column for each cluster.
 _Figures = dict[str, NDArray[Any]]
@@ -31,24 +36,32 @@ _Figures = dict[str, NDArray[Any]]
 
 @public("nube")
 def describe_clusters(
-    X: MixedLike,
+    X: MixedLike | TableLike | None,
     labels: ArrayLike,
     *,
+    texts: ArrayLike | None = None,
+    feature_names: ArrayLike | None = None,
     supplementary: Columns = None,
     categorical_features: Columns = None,
     names: ArrayLike | None = None,
     points: TableLike | None = None,
     n_typical: Integer = 5,
 ) -> Descriptions:
-    """Say what sets each cluster apart, in the columns' own units, and find its typical rows.
+    """Say what sets each cluster apart, in the columns' own units or by its words, and find its typical rows.
 
     Parameters
     ----------
-    X : data frame or array-like of shape (n_samples, n_features)
+    X : data frame, array-like or sparse matrix of shape (n_samples, n_features), or None
         Numbers and categories, unscaled. A missing number is skipped, and a missing category is
-        a category of its own.
+        a category of its own. Beside `texts`, a matrix with no column names, such as embeddings, only
+        serves to find the typical rows, and X may be None.
     labels : array-like of shape (n_samples,)
         The clusters.
+    texts : array-like of str, of shape (n_samples,), optional
+        Each row's text, in any language. The clusters are then named by their words and phrases.
+    feature_names : array-like of str, of shape (n_features,), optional
+        With a sparse X of counts or weights of words, the word of each column, as a vectorizer's
+        `get_feature_names_out()` gives them. The clusters are then named by these.
     supplementary : list of str or int, optional
         The columns that took no part in the clustering. They are described too, and marked so.
     categorical_features : list of str or int, optional
@@ -64,50 +77,111 @@ def describe_clusters(
     Returns
     -------
     Descriptions
-        A mapping from each label to its `name`, `sentence`, `size`, `traits` and `typical_rows`.
-        Its `table` has every figure. It prints as text.
+        A mapping from each label to its `name`, `sentence`, `size`, `traits` and `typical_rows`,
+        and its `words` and `typical_texts`. Its `table` has every figure. It prints as text.
     """
-    return describe_each(
-        X, [labels], supplementary, categorical_features, names, points, n_typical
-    )[0]
+    if sparse.issparse(X) and feature_names is None and texts is None:
+        raise TypeError("a sparse X needs feature_names, the word of each column, or else texts")
+    terms, strings = None, None if texts is None else as_texts(texts)
+    if feature_names is not None:
+        terms = terms_of_matrix(X, feature_names)
+    elif strings is not None:
+        terms = terms_of_texts(strings)
+    elif X is None:
+        raise TypeError("X can be None only if texts are given")
+    # Beside words, columns that have no names are the places of an embedding.
+    is_table = terms is None or (X is not None and column_names(X) is not None)
+    if terms is not None and points is None and not is_table:
+        points = terms.directions if X is None else X
+    options = supplementary, categorical_features, names, points, n_typical
+    return describe_each(X if is_table else None, [labels], *options, terms, strings)[0]
 
 
 def describe_each(
-    X: MixedLike,
+    X: MixedLike | None,
     labellings: Sequence[ArrayLike],
     supplementary: Columns = None,
     categorical_features: Columns = None,
     names: ArrayLike | None = None,
     points: TableLike | None = None,
     n_typical: Integer = 5,
+    terms: Terms | None = None,
+    texts: list[str] | None = None,
 ) -> list[Descriptions]:
     """Run `describe_clusters` for several clusterings, in one reading of the table."""
-    table, run = MixedTable(X), Run()
-    encoded = [encode(labels, run, rows=table.rows) for labels in labellings]
-    categorical = table.categorical(categorical_features)
-    is_extra = np.isin(range(len(table.names)), table.positions(supplementary, "supplementary"))
-    row_names = _row_names(X, names, table.rows)
-    space = _space(table, categorical, is_extra, points, run)
+    run, columns, is_extra = Run(), list[tuple[str, Any]](), np.zeros(0, bool)
+    if X is not None:
+        table = MixedTable(X)
+        categorical = table.categorical(categorical_features)
+        extras = table.positions(supplementary, "supplementary")
+        is_extra = np.isin(range(len(table.names)), extras)
+        space = _space(table, categorical, is_extra, points, run)
+        columns = zip(table.names, table.read(categorical), strict=True)  # type: ignore[assignment]
+    else:
+        space = _given_space(points, run)
+    rows = space.shape[0]
+    for length in (len(texts) if texts is not None else rows, len(terms.weights) if terms else rows):
+        if length != rows:
+            raise ValueError(f"there are {length} texts, but {rows} rows")
+    encoded = [encode(labels, run, rows=rows) for labels in labellings]
+    row_names = _row_names(X, names, rows)
     wanted = check_count("n_typical", n_typical, least=0)
-    each_figures, categories = _figures(table, categorical, is_extra, [x for x, _ in encoded])
+    each_figures, categories = _figures(columns, is_extra, [x for x, _ in encoded])
     wording = naming.Wording(categories, int((~is_extra).sum()))
 
     def described(codes: Codes, labels: NDArray[Any], figures: _Figures) -> Descriptions:
         sizes = np.bincount(codes).tolist()
-        shares = [size / table.rows for size in sizes]
+        shares = [size / rows for size in sizes]
         traits = [_traits(figures, cluster) for cluster in range(len(sizes))]
         titles, clusters = wording.names(traits, shares), []
+        if is_extra.all() and (terms or X is None):
+            titles = [f"Cluster {label}" for label in labels.tolist()]
+        words: list[list[Trait]] = [[] for _ in sizes]
+        if terms:
+            words, more = _keywords(terms, codes)
+            figures = {name: np.concatenate([x, more[name]]) for name, x in figures.items()}
+        spelled = [[str(word.category) for word in each] for each in words]
+        titles = naming.topic_names(spelled, titles)
         for j, label in enumerate(labels.tolist()):
-            typical = _nearest_the_mean(space, np.flatnonzero(codes == j), run)[:wanted].tolist()
+            nearest = _nearest_the_mean(space, np.flatnonzero(codes == j), run)
+            typical = _telling(nearest, texts, wanted) if texts else nearest[:wanted].tolist()
             called = [] if row_names is None else [*map(str, row_names[typical])]
-            words = titles[j], wording.sentence(traits[j], shares[j])
+            quoted = [texts[row] for row in typical] if texts else []
+            own = words[j] + traits[j]
+            said = titles[j], wording.sentence(own, shares[j]), own
             clusters.append(
-                ClusterDescription(label, sizes[j], shares[j], *words, traits[j], typical, called)
+                ClusterDescription(
+                    label, sizes[j], shares[j], *said, typical, called, quoted, spelled[j]
+                )
             )
         long = {name: values.T.ravel() for name, values in figures.items()}
         return Descriptions(clusters, {"cluster": labels.repeat(len(figures["column"]))} | long)
 
     return [described(*each, figures) for each, figures in zip(encoded, each_figures, strict=True)]
+
+
+def _keywords(terms: Terms, codes: Codes) -> tuple[list[list[Trait]], _Figures]:
+    """Return each cluster's keywords, and the figures of all of them in every cluster."""
+    found = keywords(terms, codes)
+    lines = {term: line for line, term in enumerate(dict.fromkeys(chain(*found)))}
+    members = sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
+    counts = (members @ terms.uses[:, [*lines]]).toarray().T
+    contrast = contrasts.of_counts(counts, np.bincount(codes))
+    figures = dict(
+        zip(_FIELDS, _lines(naming.WORDS, [terms.names[x] for x in lines], contrast, False), strict=True)
+    )
+    return [_traits_at(figures, [lines[x] for x in own], j) for j, own in enumerate(found)], figures
+
+
+def _telling(rows: NDArray[np.intp], texts: list[str], wanted: int) -> list[int]:
+    """Return the first rows whose texts differ, and are more than a word or two if there are any."""
+    full, short = dict[tuple[str, ...], int](), dict[tuple[str, ...], int]()
+    for row in rows.tolist():
+        if len(full) >= wanted:
+            break
+        if words := (*words_of(texts[row]),):
+            (full if len(words) >= FEWEST_WORDS else short).setdefault(words, row)
+    return [*full.values(), *short.values()][:wanted]
 
 
 def _row_names(X: Any, names: ArrayLike | None, rows: int) -> NDArray[Any] | None:
@@ -126,9 +200,13 @@ def _space(table: MixedTable, categorical: _Mask, is_extra: _Mask, points: Any, 
             raise ValueError("every column is supplementary, so typical rows need points")
         columns = list(compress(table.read(categorical), ~is_extra))
         return Coding.of(columns, 1, run).apply(columns, table.rows)
-    space = as_matrix(points, "points")
-    if space.shape[0] != table.rows:
+    if (space := _given_space(points, run)).shape[0] != table.rows:
         raise ValueError(f"points has {space.shape[0]} rows, but X has {table.rows}")
+    return space
+
+
+def _given_space(points: Any, run: Run) -> Matrix:
+    space = as_matrix(points, "points")
     with run:
         _kernels.check_finite(space, run)
     return space
@@ -143,30 +221,40 @@ def _nearest_the_mean(points: Matrix, rows: NDArray[np.intp], run: Run) -> NDArr
 
 
 def _figures(
-    table: MixedTable, categorical: _Mask, is_extra: _Mask, labellings: list[Codes]
+    columns: Iterable[tuple[str, Any]], is_extra: _Mask, labellings: list[Codes]
 ) -> tuple[list[_Figures], dict[str, list[str]]]:
     """Return the figures of each labelling, and the categories of each column."""
-    parts: list[list[Any]] = [[] for _ in labellings]
-    categories: dict[str, list[str]] = {name: [] for name in table.names}
-    for name, column, extra in zip(table.names, table.read(categorical), is_extra, strict=True):
+    # No lines at first, so that a table with no columns has every field too.
+    blanks = (np.zeros((6, 0, labels.max() + 1)) for labels in labellings)
+    parts = [[_lines("", [], contrasts.Contrast(*blank), False)] for blank in blanks]
+    categories: dict[str, list[str]] = {}
+    for (name, column), extra in zip(columns, is_extra, strict=True):
         levels: list[Any] = [None]
+        categories.setdefault(name, [])
         if isinstance(column, Categories):
             levels = [naming.MISSING if level is None else level for level in column.levels]
             categories[name] += levels
             each = [contrasts.of_categories(column, labels) for labels in labellings]
         else:
             each = contrasts.of_numbers(column, labellings)
-        titles = np.array(name, object), np.array(levels, object)[:, None]
         for part, found in zip(parts, each, strict=True):
-            chance = 2 * ndtr(-abs(found.test_value))
-            part.append(np.broadcast_arrays(*titles, *found, chance, extra))
-    names = [field.name for field in fields(Trait)]
+            part.append(_lines(name, levels, found, extra))
     stacked = (map(np.concatenate, zip(*part, strict=True)) for part in parts)
-    return [dict(zip(names, arrays, strict=True)) for arrays in stacked], categories
+    return [dict(zip(_FIELDS, arrays, strict=True)) for arrays in stacked], categories
+
+
+def _lines(name: str, levels: list[Any], found: contrasts.Contrast, is_extra: bool) -> Any:
+    """Return the fields of a trait, each with a row for each level and a column for each cluster."""
+    titles = np.array(name, object), np.array(levels, object)[:, None]
+    return np.broadcast_arrays(*titles, *found, 2 * ndtr(-abs(found.test_value)), is_extra)
 
 
 def _traits(figures: _Figures, cluster: int) -> list[Trait]:
     kept = np.flatnonzero(figures["p_value"][:, cluster] < SIGNIFICANT)
     kept = kept[np.argsort(-abs(figures["rank_effect"][kept, cluster]).round(12), kind="stable")]
-    rows = zip(*(values[kept, cluster].tolist() for values in figures.values()), strict=True)
+    return _traits_at(figures, kept.tolist(), cluster)
+
+
+def _traits_at(figures: _Figures, lines: list[int], cluster: int) -> list[Trait]:
+    rows = zip(*(values[lines, cluster].tolist() for values in figures.values()), strict=True)
     return [Trait(*row) for row in rows]

@@ -57,7 +57,12 @@ def of_categories(column: Categories, clusters: Codes) -> Contrast:
     k = int(clusters.max()) + 1
     cells = column.codes.astype(np.intp) * k + clusters
     counts = np.bincount(cells, minlength=len(column.levels) * k).reshape(-1, k)
-    sizes, totals, rows = counts.sum(axis=0), counts.sum(axis=1, keepdims=True), len(clusters)
+    return of_counts(counts, counts.sum(axis=0))
+
+
+def of_counts(counts: np.ndarray, sizes: np.ndarray) -> Contrast:
+    """`counts` has a row for each category or word, and a column for each cluster."""
+    totals, rows = counts.sum(axis=1, keepdims=True), sizes.sum()
     shares, overall = counts / sizes, totals / rows
     deviation = np.sqrt(overall * (1 - overall))
     effect = (shares - overall) / np.where(deviation > 0, deviation, np.inf)

@@ -1,14 +1,14 @@
 """What `describe_clusters` returns."""
 
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from numpy.typing import NDArray
 
 from ..._base.public import public
-from ..._base.wording import count, listing, percent
+from ..._base.wording import count, excerpt, listing, percent
 
 
 @public("nube")
@@ -19,8 +19,10 @@ class Trait:
     Attributes
     ----------
     column : str
+        "(words)" for a word of the texts.
     category : str or None
-        None for a column of numbers, and "(missing)" for the gaps among categories.
+        None for a column of numbers, and "(missing)" for the gaps among categories. For texts it is
+        a word, and the shares are those of the texts that use it.
     value, overall : float
         The mean, or the category's share, in the cluster and in all rows.
     deviation : float
@@ -58,15 +60,19 @@ class ClusterDescription:
     size : int
     share : float
     name : str
-        A few words, from the columns that were clustered.
+        A few words, from the texts if there are any, and else from the columns that were clustered.
     sentence : str
         The strongest traits, with their figures.
     traits : list of Trait
-        Those with a p-value under 0.05, strongest first.
+        Those with a p-value under 0.05, strongest first. Any `words` come before them.
     typical_rows : list of int
         The positions in X of the rows nearest the cluster's centre, nearest first.
     typical_names : list of str
         Their names, if the rows have any.
+    typical_texts : list of str
+        Their texts, if there are any.
+    words : list of str
+        Up to eight words or phrases that set its texts apart, the most telling first.
     """
 
     label: Any
@@ -77,10 +83,14 @@ class ClusterDescription:
     traits: list[Trait]
     typical_rows: list[int]
     typical_names: list[str]
+    typical_texts: Sequence[str] = ()
+    words: Sequence[str] = ()
 
     def __repr__(self) -> str:
         lines = [self.sentence]
-        if self.typical_rows:
+        if self.typical_texts:
+            lines += [f"“{excerpt(text, 160)}”" for text in self.typical_texts[:3]]
+        elif self.typical_rows:
             lines.append(f"Typical rows: {listing(self.typical_names or self.typical_rows)}.")
         body = (textwrap.indent(textwrap.fill(line, 86), "  ") for line in lines)
         size = f"{count(self.size, 'row')}, {percent(self.share)}"

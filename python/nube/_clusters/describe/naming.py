@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import chain, groupby
 
 from ..._base.wording import listing, percent, quantity
+from ..words.keywords import names_from
 from .description import Trait
 from .labels import condensed
 
@@ -14,6 +15,7 @@ NOTABLE_SUPPLEMENTARY = 0.15
 IN_A_NAME = 2
 IN_A_SENTENCE = 4
 SUPPLEMENTARY_IN_A_SENTENCE = 3
+WORDS_IN_A_SENTENCE = 6
 _SWEEPING_SHARE = 0.4  # Of the columns.
 _SWEEPING_ALIKE = 0.8  # Of the cluster's notable traits.
 NEARLY_ALL = 0.8
@@ -21,6 +23,7 @@ _FEWEST_FOR_SWEEPING = 5
 _LONGEST_NAME = 72
 _FEWEST_QUOTED = 5  # A label of this many words would run into the words around it.
 MISSING = "(missing)"
+WORDS = "(words)"  # The column of the traits whose categories are keywords.
 NO_AND_YES = ("no", "yes")
 _YES = {"y", "yes", "true", "oui", "ja", "si", "sí"}
 _NO = {"n", "no", "false", "non", "nein"}
@@ -62,15 +65,16 @@ class Wording:
         for j in {*chain(*_alike(map(_gist, names, leads)), *_namesakes(names))}:
             measured = [self._measured(trait) for trait in traits[j][:IN_A_NAME]]
             names[j] = _fitting(", ".join(measured), *measured, names[j])
-        for group in _namesakes(names):
-            for number, j in enumerate(group, 1):
-                names[j] += f", part {number}"
-        return names
+        return _numbered(names)
 
     def sentence(self, traits: list[Trait], share: float) -> str:
+        words = [trait for trait in traits if trait.column == WORDS]
+        traits = traits[len(words) :]
         main = self._with_figures(_notable(traits, share)[:IN_A_SENTENCE])
         text = f"Has {main}." if main else "Nothing sets it far apart."
-        if not main and (slight := self._with_figures(_leading(traits, 0)[:IN_A_NAME])):
+        if words:
+            text = _use_of(words[:WORDS_IN_A_SENTENCE]) + f" {text}" * bool(main)
+        elif not main and (slight := self._with_figures(_leading(traits, 0)[:IN_A_NAME])):
             text += f" It leans to {slight}."
         news = [trait for trait in traits if trait.category is None or trait.overall < NEARLY_ALL]
         others = _leading(news, NOTABLE_SUPPLEMENTARY, True)[:SUPPLEMENTARY_IN_A_SENTENCE]
@@ -121,6 +125,25 @@ class Wording:
 
     def _with_figures(self, traits: list[Trait]) -> str:
         return listing([f"{self._phrase(t)} ({' against '.join(_figures_of(t))})" for t in traits])
+
+
+def topic_names(words: list[list[str]], otherwise: list[str]) -> list[str]:
+    """Name the clusters by their words. One that has none takes its other name."""
+    return _numbered([x or other for x, other in zip(names_from(words), otherwise, strict=True)])
+
+
+def _numbered(names: list[str]) -> list[str]:
+    for group in _namesakes(names):
+        for number, j in enumerate(group, 1):
+            names[j] += f", part {number}"
+    return names
+
+
+def _use_of(words: Sequence[Trait]) -> str:
+    first, *others = words
+    uses = [f"“{first.category}” ({' against '.join(_figures_of(first))})"]
+    uses += [f"“{word.category}” ({percent(word.value)})" for word in others]
+    return f"Its texts say {listing(uses)}."
 
 
 def is_no(category: str) -> bool:

@@ -2,10 +2,12 @@
 
 import math
 import warnings
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 from scipy.cluster.vq import vq
 from sklearn.exceptions import ConvergenceWarning
 
@@ -43,26 +45,74 @@ class Level:
         return np.bincount(self.numbers)[1:]
 
 
-class Space:
+def numbered(kmeans: KMeans, unusual: np.ndarray) -> Level:
+    numbers = np.argsort(np.argsort(-np.bincount(kmeans.labels_), kind="stable")) + 1
+    return Level(kmeans, numbers, numbers[kmeans.labels_], unusual)
+
+
+def distances_to_centres(points: np.ndarray, residuals: np.ndarray, kmeans: KMeans) -> np.ndarray:
+    """Return each row's distance to its centre, counting what the components leave out."""
+    return np.asarray(np.hypot(kmeans.transform(points).min(axis=1), np.sqrt(residuals)))
+
+
+class Space(ABC):
     """Nothing here depends on the k that is asked for, so every level is what that k would give."""
 
-    def __init__(self, prepared: Prepared, rows: int, plan: Plan, progress: Progress) -> None:
-        self._plan, self._far, self._fitted = plan, prepared.far, dict[int, Level | None]()
-        # The least size of a cluster that is worth showing, in a table of this many rows.
-        self.fewest = max(min(FEWEST_TOGETHER, rows // 5), math.ceil(_LEAST_SHARE * rows))
+    def __init__(self, prepared: Prepared, plan: Plan, progress: Progress) -> None:
+        self._shared = {key: plan[key] for key in ("random_state", "n_jobs")}
+        self._fitted: dict[int, Level | None] = {}
         progress.step("Finding the principal components")
         X = prepared.comparable
-        self.pca = fit_components(usual := rows_of(X, ~prepared.far), prepared, plan)
+        self.pca = fit_components(usual := rows_of(X, ~prepared.aside), prepared, plan)
         self.points: np.ndarray = self.pca.transform(X)
-        self.residuals: np.ndarray = self.pca.spe(usual)  # Of the rows that are not far.
+        self.residuals: np.ndarray = self.pca.spe(usual)  # Of the rows that are not set aside.
         progress.step("Looking for clusters")
+        self._survey(usual, progress)
+
+    def without(self, rows: np.ndarray) -> np.ndarray:
+        return self.points[~rows] if rows.any() else self.points
+
+    def level(self, k: int) -> Level | None:
+        """Return k clusters, or None if fewer rows than that differ."""
+        if k not in self._fitted:
+            self._fitted[k] = self._fit(k)
+        return self._fitted[k]
+
+    def is_steady(self, k: int) -> bool:
+        return (self.stability(k) or 0) >= STABLE
+
+    @abstractmethod
+    def stability(self, k: int) -> float | None: ...
+
+    @abstractmethod
+    def farthest(self, level: Level) -> float:
+        """Return how far from its centre a training row can be."""
+
+    @abstractmethod
+    def _survey(self, usual: pl.DataFrame, progress: Progress) -> None:
+        """Do the work that all levels share, given the prepared rows that are not set aside."""
+
+    @abstractmethod
+    def _fit(self, k: int) -> Level | None: ...
+
+
+class Segments(Space):
+    """The clusters of measurements and categories, by k-means."""
+
+    def __init__(self, prepared: Prepared, rows: int, plan: Plan, progress: Progress) -> None:
+        self._plan, self._far = plan, prepared.far
+        # The least size of a cluster that is worth showing, in a table of this many rows.
+        self.fewest = max(min(FEWEST_TOGETHER, rows // 5), math.ceil(_LEAST_SHARE * rows))
+        super().__init__(prepared, plan, progress)
+
+    def _survey(self, usual: pl.DataFrame, progress: Progress) -> None:
         self.choice = choose(
-            self.without(prepared.far),
+            self.without(self._far),
             None,
             "euclidean",
             MOST_COMPARED,
-            plan["random_state"],
-            plan["n_jobs"],
+            self._plan["random_state"],
+            self._plan["n_jobs"],
             progress.bars,
             origin_of(self.pca, usual),
         )
@@ -81,21 +131,13 @@ class Space:
     def stability(self, k: int) -> float | None:
         return self.choice.cuts[k].stability if k in self.choice.cuts else None
 
-    def is_steady(self, k: int) -> bool:
-        return (self.stability(k) or 0) >= STABLE
+    def farthest(self, level: Level) -> float:
+        distances = distances_to_centres(self.without(self._far), self.residuals, level.kmeans)
+        return float(distances[~level.unusual[~self._far]].max())
 
     def _are_tiny(self, sizes: np.ndarray) -> np.ndarray:
         is_tiny = (sizes < self.fewest) & (sizes <= _TINY * sizes.mean())
         return np.asarray(is_tiny & (not self._plan["keep_unusual"]))
-
-    def without(self, rows: np.ndarray) -> np.ndarray:
-        return self.points[~rows] if rows.any() else self.points
-
-    def level(self, k: int) -> Level | None:
-        """Return k clusters, or None if fewer rows than that differ."""
-        if k not in self._fitted:
-            self._fitted[k] = self._fit(k)
-        return self._fitted[k]
 
     def _fit(self, k: int) -> Level | None:
         """Set aside the rows of any cluster that is only a handful, and cluster the rest again."""
@@ -114,8 +156,7 @@ class Space:
             labels = np.empty(len(unusual), kmeans.labels_.dtype)
             labels[~unusual], labels[unusual] = kmeans.labels_, kmeans.predict(self.points[unusual])
             kmeans.labels_ = labels
-        numbers = np.argsort(np.argsort(-np.bincount(kmeans.labels_), kind="stable")) + 1
-        return Level(kmeans, numbers, numbers[kmeans.labels_], unusual)
+        return numbered(kmeans, unusual)
 
     def _start(self, k: int) -> tuple[np.ndarray, np.ndarray | str]:
         """Return the rows to set aside from the first, and the centres that `choose_k` found."""
@@ -131,9 +172,7 @@ class Space:
         points = self.without(unusual)
         if len(points) < k:
             return None
-        kmeans = KMeans(
-            k, init=start, random_state=self._plan["random_state"], n_jobs=self._plan["n_jobs"]
-        )
+        kmeans = KMeans(k, init=start, **self._shared)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
             kmeans.fit(points)

@@ -34,7 +34,7 @@ def fit_components(X: pl.DataFrame, prepared: Prepared, plan: Plan) -> PCA | FAM
     most = min(_MOST_COMPONENTS, X.height - 1, rank)
     if wanted is None and not plan["rotation"]:
         model = fitted(most)
-        count = _beating_chance(model, X.height) if is_mixed else most
+        count = _beating_chance(model, X.height) if is_mixed and not plan.has_topics else most
         return model if count >= most else fitted(count)
 
     # The rules are for columns that count alike.

@@ -14,7 +14,8 @@ Landmarks: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 _ABOUT_MOST = 20_000  # More would cost time and bytes, and move no row visibly.
 _NEIGHBOURS = 3  # More draw rows to the middle of their island.
-_REACH = 5.0  # In t-SNE's units. Landmarks that lie further apart may be on different islands.
+# In each map's units. Landmarks that lie further apart may be on different islands.
+_REACH = {"tsne": 5.0, "umap": 1.0}
 _SMALL_CLUSTER_STEP = 1 / 32  # Of the map's width.
 
 
@@ -40,7 +41,7 @@ def find_landmarks(
 
 
 def positions_among(
-    landmarks: Landmarks, points: np.ndarray, labels: np.ndarray, n_jobs: Integer | None
+    landmarks: Landmarks, points: np.ndarray, labels: np.ndarray, kind: str, n_jobs: Integer | None
 ) -> np.ndarray:
     """Put each row among the nearest landmarks of its own cluster."""
     scores, positions, owners = landmarks
@@ -51,7 +52,7 @@ def positions_among(
             mode="connectivity", n_neighbors=min(_NEIGHBOURS, int(own.sum())), n_jobs=n_jobs
         )
         distances, nearest = search.fit(scores[own]).kneighbors(points[rows])
-        placed[rows] = _blend(positions[own][nearest], distances)
+        placed[rows] = _blend(positions[own][nearest], distances, _REACH[kind])
     return placed
 
 
@@ -73,9 +74,9 @@ def _patches(rows: np.ndarray, positions: np.ndarray, largest: int) -> Iterator[
         waiting += np.split(rows[order], [cut])
 
 
-def _blend(near: np.ndarray, distances: np.ndarray) -> np.ndarray:
+def _blend(near: np.ndarray, distances: np.ndarray, reach: float) -> np.ndarray:
     """Average each row's landmarks by inverse squared distance, staying on the nearest's island."""
     distances = distances + np.finfo(distances.dtype).tiny
     spans = np.linalg.norm(near - near[:, :1], axis=2)
-    weights = (distances[:, :1] / distances) ** 2 / (1 + (spans / _REACH) ** 4)
+    weights = (distances[:, :1] / distances) ** 2 / (1 + (spans / reach) ** 4)
     return np.einsum("rj,rjd->rd", weights / weights.sum(axis=1, keepdims=True), near)

@@ -7,7 +7,7 @@ import polars as pl
 
 from ..._clusters.describe import describe_each
 from ..._clusters.describe.description import Descriptions
-from ..._clusters.describe.naming import Wording
+from ..._clusters.describe.naming import WORDS, Wording
 from ..prepare.coding import rows_of
 from ..prepare.learning import Prepared
 from ..read.variables import Variable
@@ -51,7 +51,7 @@ class Profile:
         between = self.figures["rank_effect"] ** 2 @ self.sizes
         lines = np.argsort(-between, kind="stable")
         lines = lines[self.figures["supplementary"][lines, 0] == supplementary]
-        return list(dict.fromkeys(self.figures["column"][lines, 0]))
+        return [name for name in dict.fromkeys(self.figures["column"][lines, 0]) if name != WORDS]
 
 
 def profiles_of(
@@ -63,10 +63,16 @@ def profiles_of(
     counted = prepared.used.copy()
     counted[counted] = ~prepared.far
     described, shaping = [x for x in variables if x.plan.is_described], {*prepared.steps.columns}
+    texts = next((x.values.filter(counted) for x in variables if x.plan.gives_words), None)
+    others = [variable.name for variable in described if variable.name not in shaping]
+    # Vectors have nothing to name their clusters by, so without words the other columns must.
+    are_names = texts is None and len(others) == len(described)
     found = describe_each(
-        rows_of(pl.DataFrame([variable.readable for variable in described]), counted),
+        rows_of(pl.DataFrame([x.readable for x in described]), counted) if described else None,
         [level.numbers[~prepared.far] for level in levels],
-        supplementary=[variable.name for variable in described if variable.name not in shaping],
+        supplementary=[] if are_names else others,
         points=space.without(prepared.far),
+        terms=prepared.terms and prepared.terms.of_rows(~prepared.far),
+        texts=None if texts is None else texts.fill_null("").to_list(),
     )
     return [Profile(*each, np.flatnonzero(counted)) for each in zip(levels, found, strict=True)]

@@ -23,7 +23,7 @@ _CHECKSUM_DIGITS = 4
 _SEAL = re.compile(rb"\n<!-- nube's checksums: ([\w ]+) -->\n")
 _FOOTER = b'<footer class="note">Made with nube '
 _ADDED_COLUMNS = re.compile(
-    r",(cluster(_\d+)?)(,(cluster_name|[PR]C\d+|tsne_[xy])(_\d+)?)+,flag(_\d+)?$"
+    r",(cluster(_\d+)?)(,(cluster_name|[PR]C\d+|(?:tsne|umap)_[xy])(_\d+)?)+,flag(_\d+)?$"
 )
 _BLOCK_BYTES = 1 << 24
 

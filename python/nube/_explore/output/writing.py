@@ -1,5 +1,6 @@
 """Writes rows as CSV, xlsx or Parquet, so that a spreadsheet runs none of their text."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import IO
 
@@ -14,6 +15,7 @@ HARMLESS = r"^\s*[+-]?[0-9.,]*([eE][+-]?[0-9]+)?%?\s*$"
 TYPED_FORMATS = (".xlsx", ".parquet", ".pq")
 _OTHER_FORMATS = (".xls", ".xlsm", ".xlsb", ".ods", ".npy", ".json", ".feather", ".gz", ".zip")
 _PLAIN_NUMBER = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?$"
+_ROWS_AT_ONCE = 10_000
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 
 
@@ -34,8 +36,20 @@ def write_rows(rows: pl.DataFrame, draft: Path, suffix: str) -> None:
 def write_csv(rows: pl.DataFrame, target: Path | IO[bytes], separator: str = ",") -> None:
     """Write UTF-8. Text that would start a formula gets a leading apostrophe."""
     names = unique_names(_defused(pl.Series(rows.columns)))
-    columns = (_defused(column).alias(name) for name, column in zip(names, rows, strict=True))
-    pl.DataFrame(list(columns)).write_csv(target, separator=separator)
+    with target.open("wb") if isinstance(target, Path) else nullcontext(target) as file:
+        # In parts, since embeddings take several times their memory once they are text.
+        for start in range(0, max(rows.height, 1), _ROWS_AT_ONCE):
+            part = (_defused(_flat(column)) for column in rows.slice(start, _ROWS_AT_ONCE))
+            frame = pl.DataFrame(dict(zip(names, part, strict=True)))
+            frame.write_csv(file, include_header=not start, separator=separator)
+
+
+def _flat(column: pl.Series) -> pl.Series:
+    """Write vectors as JSON does."""
+    if not column.dtype.is_nested():
+        return column
+    places = column.cast(pl.List(pl.String)).list.eval(pl.element().fill_null("null"))
+    return ("[" + places.list.join(",") + "]").alias(column.name)
 
 
 def _defused(column: pl.Series) -> pl.Series:
@@ -58,7 +72,7 @@ def _typed(column: pl.Series) -> pl.Series:
 
 
 def _write_xlsx(rows: pl.DataFrame, draft: Path) -> None:
-    rows = pl.DataFrame([*map(_for_a_sheet, rows)])
+    rows = pl.DataFrame([*map(_for_a_sheet, map(_flat, rows))])
     longest = max((x.str.len_chars().max() or 0 for x in rows if x.dtype == pl.String), default=0)
     if rows.height > _SHEET_ROWS or rows.width > _SHEET_COLUMNS or longest > _CELL_CHARACTERS:  # type: ignore[operator]
         raise ValueError(

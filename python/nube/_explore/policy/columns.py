@@ -17,9 +17,10 @@ from .requests import Requests, listed_columns
 from .roles import repeats
 from .shaping import apply_filters, is_category, narrow_down
 from .skew import decide_transforms
+from .topics import decide_topics
 
 _CLUSTER = re.compile(r"cluster(_\d+)?")
-_ADDED = re.compile(r"(cluster_name|[PR]C\d+|tsne_[xy]|flag)(_\d+)?")
+_ADDED = re.compile(r"(cluster_name|[PR]C\d+|(tsne|umap)_[xy]|flag)(_\d+)?")
 # Qualtrics writes these beside its ResponseId.
 _PARADATA = {
     *("Status", "Progress", "Duration (in seconds)", "Finished", "DistributionChannel"),
@@ -44,12 +45,13 @@ def plan_columns(table: Table, plan: Plan) -> None:
     for look in looks:
         _settle(look, requests)
         _warn(look, table)
+    decide_topics(looks, plan, requests, table.notes)
     apply_filters([look for look in looks if look.column.role.shapes], plan)
 
     shaping = [look for look in looks if look.column.role.shapes]
     _check(shaping, looks, plan)
-    _settle_transforms(shaping, plan, requests)
-    decide_weights(shaping, plan["scale"])
+    _settle_transforms([x for x in shaping if x.column.is_described], plan, requests)
+    decide_weights([x for x in shaping if x.column.is_described], plan["scale"])
     suggest_per(looks, table, plan)
 
 
@@ -80,8 +82,10 @@ def _settle(look: Look, requests: Requests) -> None:
     _check_kind(look)
     if column.role.shapes and column.kind is Kind.RATINGS:
         column.role = Role.ORDERED
-    elif column.role in (Role.MEASURE, Role.VECTOR):
-        column.role = Role.VECTOR if column.length else Role.MEASURE
+    elif column.role is Role.VECTOR and not column.length:
+        column.role = Role.MEASURE
+    elif column.role is Role.DESCRIBE and look.is_embedding:
+        column.role = Role.IGNORE  # Its places mean nothing to a reader.
     column.names &= column.role is not Role.NAME
     look.read_as(column.kind)
     is_in_doubt = column.kind is Kind.NUMBERS and not (column.decimal or look.plan["decimal"])
@@ -101,13 +105,15 @@ def _settle_role(look: Look, requests: Requests) -> None:
     if column.names and (column.role is Role.IGNORE or "role" not in column.given):
         column.request("role", Role.NAME)
     column.decide("role", look.role, look.reason)
+    if column.role is Role.MEASURE and is_included and look.is_embedding:
+        column.role = Role.VECTOR
     if column.role is Role.MEASURE and is_included and not _has_numbers(look):
         column.role = Role.CATEGORY
     is_refused = mode == "none" and (
         column.role is Role.CATEGORY or (look.is_spare and not is_included)
     )
     is_unasked = requests["columns"] and not (is_included or is_listed)
-    if column.role.shapes and (is_refused or is_unasked):
+    if column.role.shapes and (is_refused or is_unasked) and look.name not in requests["text"]:
         column.request("role", Role.DESCRIBE)
 
 
@@ -119,12 +125,14 @@ def _kind_for(look: Look) -> Kind:
     """Return how a column must be read to play its role."""
     column, role = look.column, look.column.role
     kind = column.kind if "kind" in column.given else look.kind
+    if role is Role.WORDS:
+        return Kind.TEXT
     if role in (Role.MEASURE, Role.VECTOR) and look.kind is not Kind.RATINGS:
         return Kind.NUMBERS
     if role in (Role.MEASURE, Role.VECTOR, Role.ORDERED):
         return Kind.NUMBERS if not column.levels and look.share_of_numbers else Kind.RATINGS
     if role in (Role.TRUTH, Role.CATEGORY):
-        # A box that is ticked or blank, as + and - are, gives two classes.
+        # A box that is ticked or blank gives two classes.
         is_ticked = kind is Kind.TICKS and (role is Role.CATEGORY or look.is_single)
         return Kind.TICKS if is_ticked else Kind.CATEGORIES
     if role in (Role.DESCRIBE, Role.OUTCOME) and kind in (Kind.LABELS, Kind.DATES):
@@ -145,11 +153,13 @@ def _check_kind(look: Look) -> None:
             f"{where}.role is {role.value!r}, but the column holds no numbers. Make it "
             "'category', or 'ordered' with its levels."
         )
+    if kind is Kind.TEXT and (column.length or look.cells.dtype.is_numeric()):
+        raise ValueError(f"{look.name!r} holds numbers, so it has no words to find topics in")
     if kind in (Kind.RATINGS, Kind.TICKS):
         levels = [x.lower() if kind is Kind.RATINGS else x for x in column.levels]
         if len({*levels}) < max(len(levels), 2 if kind is Kind.RATINGS else 1):
             raise ValueError(f"{where}.levels must list the column's answers in order, each once")
-    if role is Role.OUTCOME and (kind in (Kind.LABELS, Kind.DATES) or column.length):
+    if role is Role.OUTCOME and (kind in (Kind.LABELS, Kind.DATES, Kind.TEXT) or column.length):
         raise ValueError(f"the outcome {look.name!r} must hold numbers or a few categories")
 
 

@@ -7,7 +7,7 @@ from ..._base.wording import listing, percent, row_listing
 from .. import privacy
 from ..options import option
 from ..plan import Kind, Plan, Role
-from ..read.cells import as_dates, as_text, text_of
+from ..read.cells import BLANK_MARKS, as_dates, as_text, text_of
 from ..read.numbers import read_numbers
 from ..read.table import Table
 from ..read.variables import quoted
@@ -51,6 +51,7 @@ def _guess_words(look: Look, table: Table) -> bool:
     if dtype.is_temporal():
         look.guess(Role.IGNORE, "It holds dates or times.", Kind.DATES)
         return True
+    _decide_blanks(look)
     if column.length or (dtype.is_numeric() and not _is_box(look)):
         return False
     amounts = look.amounts
@@ -70,7 +71,7 @@ def _guess_words(look: Look, table: Table) -> bool:
     elif _is_box(look) and not text.str.contains(privacy.CONTACT).any():
         look.guess(Role.CATEGORY, "It is a box to tick, so a blank is a no.", Kind.TICKS)
         column.decide("levels", answers)
-    elif levels := order or in_order([x for x in answers if x not in silent] + _minuses(look)):
+    elif levels := order or in_order([x for x in answers if x not in silent]):
         look.guess(Role.ORDERED, "Its answers have an order.", Kind.RATINGS)
         column.decide("levels", levels, "They count as 1, 2, 3 and so on.")
         gaps = [x for x in silent if x not in levels]
@@ -90,10 +91,11 @@ def _known_order(order: list[str], answers: list[str]) -> list[str] | None:
     return order if is_usable and answers else None
 
 
-def _minuses(look: Look) -> list[str]:
+def _decide_blanks(look: Look) -> None:
     """Beside a plus, as in a laboratory's results, a minus is an answer and no gap."""
-    signs = {*as_text(look.cells).unique()} if (look.text == "+").any() else set()
-    return sorted(signs & {"-", "--"})
+    if not look.cells.dtype.is_numeric() and as_text(look.cells).is_in(["+", "++"]).any():
+        blanks = [mark for mark in BLANK_MARKS if mark.strip("-–—")]
+        look.column.decide("blanks", blanks, "Beside a plus, a minus is an answer.")
 
 
 def _is_box(look: Look) -> bool:
@@ -136,9 +138,8 @@ def _guess_numbers(look: Look, table: Table) -> None:
     is_usable = np.isfinite(read_numbers(amounts, column, decimal)[0])
     look.share_of_numbers = is_usable.sum() / filled
     if column.length:
-        return look.guess(
-            Role.VECTOR, f"It holds lists of {column.length:,} numbers.", Kind.NUMBERS
-        )
+        role = Role.VECTOR if look.is_embedding else Role.MEASURE
+        return look.guess(role, f"It holds lists of {column.length:,} numbers.", Kind.NUMBERS)
     if _are_no_amounts(look):
         look.share_of_numbers = 0
     if look.share_of_numbers >= _MOSTLY_NUMBERS:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from ..plan import ColumnPlan, Kind, Plan, Role, places
+from ..plan import SHORTEST_EMBEDDING, ColumnPlan, Kind, Plan, Role, places
 from ..read.cells import as_categories, present
 from ..read.numbers import Amounts, parse
 from ..read.table import Table
@@ -46,7 +46,7 @@ class Look:
     def text(self) -> pl.Series:
         """The filled cells, spelled as categories are."""
         gaps = [*self.plan["missing"], *self.column.gaps]
-        return as_categories(self.cells, gaps).cast(pl.String).drop_nulls()
+        return as_categories(self.cells, gaps, self.column.blank_marks).cast(pl.String).drop_nulls()
 
     @cached_property
     def variable(self) -> Variable:
@@ -61,6 +61,10 @@ class Look:
     def is_single(self) -> bool:
         """Whether it gives one variable, unlike a vector or a list of ticked options."""
         return not self.column.length and not self.column.separator
+
+    @property
+    def is_embedding(self) -> bool:
+        return (self.column.length or 0) >= SHORTEST_EMBEDDING
 
     @cached_property
     def words(self) -> list[str]:

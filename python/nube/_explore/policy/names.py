@@ -20,6 +20,8 @@ _TELLING = 6
 
 def centres_of(profile: Profile) -> dict[int, dict[str, float]]:
     """Return the averages that tell the clusters apart, for those large enough to show them."""
+    if not profile.titles:
+        return {}
     effects = np.where(profile.figures["supplementary"], 0, profile.figures["rank_effect"])
     strongest = np.argsort(-(effects**2 @ profile.sizes), kind="stable")[:_TELLING]
     lines = sorted({*strongest[effects[strongest].any(axis=1)], *abs(effects).argmax(axis=0)})

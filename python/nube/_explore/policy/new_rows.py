@@ -27,7 +27,9 @@ def trained_plan(text: str) -> Plan:
     """Return a model's plan. Where a kind follows from the role, the text leaves it out."""
     plan = copy.deepcopy(_read_plan(text))
     for column in plan.columns.values():
-        if "kind" not in column.given:
+        if column.role is Role.WORDS:
+            column.kind = Kind.TEXT
+        elif "kind" not in column.given:
             is_category = column.role is Role.CATEGORY
             column.kind = (
                 Kind.CATEGORIES if is_category else Kind.RATINGS if column.levels else Kind.NUMBERS

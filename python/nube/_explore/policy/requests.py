@@ -4,7 +4,7 @@ from itertools import combinations
 
 from ..._base.wording import listing
 from ..options import option_name
-from ..plan import ColumnPlan, Plan, Role, places
+from ..plan import ColumnPlan, Kind, Plan, Role, places
 from ..plan_file import key_path
 from ..read.table import Table
 
@@ -12,12 +12,14 @@ _MODES = {
     "categories": ("auto", "all", "none"),
     "transform": ("auto", "log", "none"),
     "names": ("none",),
+    "text": ("none",),
 }
 # The first of these that names a column gives it its role.
 _ROLES = {
     "exclude": Role.EXCLUDE,
     "truth": Role.TRUTH,
     "outcome": Role.OUTCOME,
+    "text": Role.WORDS,
     "describe": Role.DESCRIBE,
     "categories": Role.CATEGORY,
     "columns": Role.MEASURE,
@@ -42,7 +44,7 @@ class Requests:
         self._named = {x: self._resolve(x, items_of(plan[x], table), table) for x in flags}
         self.named = set[str]().union(*self._named.values())
         for first, second in combinations(flags, 2):
-            is_apart = first in _APART and second in ("outcome", "columns", "include")
+            is_apart = first in _APART and second in ("outcome", "text", "columns", "include")
             if (first == "exclude" or is_apart) and (both := self[first] & self[second]):
                 names = f"{option_name(first)} and {option_name(second)}"
                 raise ValueError(f"{min(both)!r} cannot be in both {names}")
@@ -70,6 +72,11 @@ class Requests:
         """Set what the flags ask of a column, over whatever the plan has."""
         role = next((role for flag, role in _ROLES.items() if name in self[flag]), None)
         is_replaced = column.role in (Role.TRUTH, Role.OUTCOME) and self[column.role.value]
+        if column.role is Role.WORDS and "kind" not in column.given:
+            column.kind = Kind.TEXT
+        if column.gives_words and (self["text"] or "text" in self.modes):
+            column.request("role", Role.TEXT)
+            column.given.discard("kind")
         if role and not (role is Role.MEASURE and column.role.shapes):
             column.request("role", role)
         elif is_replaced:

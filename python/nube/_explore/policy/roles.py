@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from ..._clusters.words.corpus import UNSPACED
 from .. import privacy
 from ..plan import Kind, Role
 from .look import Look
@@ -163,7 +164,7 @@ def guess_text_role(look: Look) -> None:
         look.guess(Role.IGNORE, "Every value is the same." if len(levels) else "It is empty.")
     elif repeats(look) and not _is_personal(look, levels):
         _guess_categories(look, "It repeats a few values.")
-    elif _mostly(levels, r"(\S+\s+){4}\S"):
+    elif _mostly(levels, rf"(\S+\s+){{4}}\S|([{UNSPACED}].*){{8}}"):
         look.guess(Role.TEXT, "It holds free text.")
     else:
         look.guess(Role.IGNORE, "Its values could point to single rows.")

@@ -2,12 +2,14 @@
 
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 from sklearn.exceptions import ConvergenceWarning
 
 from ..._base.wording import count
+from ..._clusters.words.keywords import Terms, terms_of
 from ..._estimators.kmeans import KMeans
 from .. import privacy
 from ..plan import Plan, Transform
@@ -15,6 +17,7 @@ from ..read.cells import present
 from ..read.variables import Variable
 from ..sampling import some_rows
 from .coding import coded, fewest_in_category, numbers_of, rows_of
+from .directions import Directed, directed
 from .steps import Steps, comparable, count_gaps, filled, has_enough, with_logarithms
 from .unusual import far_rows
 
@@ -31,9 +34,17 @@ class Prepared:
     used: np.ndarray
     observed: pl.DataFrame  # With its gaps.
     far: np.ndarray
+    aside: np.ndarray  # They shape nothing: the far rows, and short or repeated texts.
+    directed: Directed
     weights: np.ndarray
     steps: Steps
     is_float32: bool
+
+    @cached_property
+    def terms(self) -> Terms | None:
+        """The words that can name the clusters."""
+        corpus = self.directed.corpus
+        return terms_of(corpus, privacy.FEWEST_TOGETHER).of_rows(self.used) if corpus else None
 
     @property
     def measurements(self) -> pl.DataFrame:
@@ -47,13 +58,14 @@ class Prepared:
 def prepare(variables: list[Variable], among: np.ndarray, plan: Plan) -> Prepared:
     """Prepare the rows that `among` marks, on the variables that shape and that vary in them."""
     _check_enough(int(among.sum()), plan)
-    shaping = [x for x in variables if x.plan.role.shapes and _varies(x.values.filter(among))]
+    found = directed(variables, plan, among)
+    shaping = [x for x in found.variables if x.plan.role.shapes and _varies(x.values.filter(among))]
     if not shaping:
         raise ValueError("no column is left to measure: none varies among the rows")
     shaping.sort(key=lambda variable: not variable.is_numeric)
     values = pl.DataFrame([variable.values for variable in shaping])
     gaps = count_gaps(values)
-    used = among & has_enough(gaps, values.width, plan["max_row_gaps"])
+    used = among & ~found.is_blank & has_enough(gaps, values.width, plan["max_row_gaps"])
     _check_enough(int(used.sum()), plan)
     observed = rows_of(values, used)
     shifts = {
@@ -62,14 +74,14 @@ def prepare(variables: list[Variable], among: np.ndarray, plan: Plan) -> Prepare
         if x.is_numeric and x.plan.transform is Transform.LOG
     }
     logged = with_logarithms(observed, shifts)
-    far = (
-        np.zeros(observed.height, bool) if plan["keep_unusual"] else far_rows(logged, plan["scale"])
-    )
+    keeps_all = plan["keep_unusual"] or plan.has_topics  # No direction is far from the rest.
+    far = np.zeros(observed.height, bool) if keeps_all else far_rows(logged, plan["scale"])
 
     if far.any() and all(x.drop_nulls().n_unique() < 2 for x in rows_of(observed, ~far)):
         far[:] = False  # They are the only rows that differ.
-    usual, weights = rows_of(observed, ~far), np.array([x.plan.weight for x in shaping])
-    numbers, logged = numbers_of(usual), rows_of(logged, ~far)
+    aside = far | (found.is_short | found.is_repeat)[used]
+    usual, weights = rows_of(observed, ~aside), np.array([x.plan.weight for x in shaping])
+    numbers, logged = numbers_of(usual), rows_of(logged, ~aside)
     lowest, median, highest, mean, deviations = np.reshape([*map(_statistics, numbers)], (-1, 5)).T
     spreads = np.array(
         [
@@ -87,13 +99,15 @@ def prepare(variables: list[Variable], among: np.ndarray, plan: Plan) -> Prepare
         categories={x.name: privacy.common_levels(x, 1) for x in usual[:, numbers.width :]} or None,
         logarithms=shifts or None,
         spreads=np.where(spreads > 0, spreads, 1),
+        reductions=found.reductions or None,
     )
     if not steps.categories and (weights != 1).any():
-        steps.multipliers = np.sqrt(weights) / (steps.spreads if plan["scale"] else 1)
-    if plan["fill"] == "similar":
+        is_scaled = [plan["scale"] or x.plan.role.has_direction for x in shaping]
+        steps.multipliers = np.sqrt(weights) / np.where(is_scaled, steps.spreads, 1)  # type: ignore[arg-type]
+    if plan["fill"] == "similar" and not all(x.plan.role.has_direction for x in shaping):
         steps.donors = _donors(usual, logged, weights, plan)
     is_float32 = all(dtype == pl.Float32 for dtype in observed.dtypes)
-    return Prepared(gaps, used, observed, far, weights, steps, is_float32)
+    return Prepared(gaps, used, observed, far, aside, found, weights, steps, is_float32)
 
 
 def _varies(values: pl.Series) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from .coding import numbers_of
+from .directions import Reduction
 
 _DEVIATIONS_KEPT = 1e9  # Wilder values are clipped, so that one row cannot overflow the rest.
 _BLOCK_CELLS = 4_000_000
@@ -28,6 +29,8 @@ class Steps:
     multipliers: np.ndarray | None = None  # These weight a table that has only numbers.
     # For each column, its average or commonest value in each of some small groups of alike rows.
     donors: dict[str, list[float | str | None]] | None = None
+    # For each column of words or vectors, how it becomes the directions that are among `columns`.
+    reductions: dict[str, Reduction] | None = None
 
 
 def count_gaps(values: pl.DataFrame) -> np.ndarray:

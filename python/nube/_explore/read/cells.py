@@ -52,14 +52,14 @@ def as_text(cells: pl.Series, gaps: Sequence[str] = ()) -> pl.Series:
 
 
 def as_categories(
-    cells: pl.Series, gaps: Sequence[str] = (), kept: Sequence[str] = ()
+    cells: pl.Series, gaps: Sequence[str] = (), blanks: Sequence[str] = BLANK_MARKS
 ) -> pl.Series:
     """Return text in which a code or a boolean reads the same, however its column was typed."""
     cells = text_of(cells)
     distinct = cells.unique()
     text = as_text(distinct, gaps).str.replace(r"^(-?\d+)[.,]0+$", "${1}")
     text = text.str.to_lowercase().zip_with(text.str.contains("(?i)^(true|false)$"), text)
-    text = as_text(text, [*gaps, *(mark for mark in BLANK_MARKS if mark not in kept)])
+    text = as_text(text, [*gaps, *blanks])
     levels = pl.Enum(text.drop_nulls().unique().sort())
     codes = cells.replace_strict(distinct, range(len(distinct)), return_dtype=pl.UInt32)
     return text.cast(levels).gather(codes).alias(cells.name)

@@ -7,7 +7,7 @@ import polars as pl
 
 from ..._base.wording import count, listing
 from ..options import option_name
-from ..plan import places
+from ..plan import SHORTEST_EMBEDDING, places
 from .cells import as_text, mixed, narrowed, stored_numbers, text_of
 from .frames import as_printed, holds_vectors
 from .numbers import parse
@@ -38,7 +38,8 @@ def with_vectors_spread(table: Table) -> Table:
         for name, cells in columns.items()
         for j, place in enumerate(places(name, lengths.get(name)))
     ]
-    return replace(table, cells=pl.DataFrame(spread), vectors=lengths)
+    whole = {name: table.cells[name] for name, n in lengths.items() if n >= SHORTEST_EMBEDDING}
+    return replace(table, cells=pl.DataFrame(spread), vectors=lengths, embeddings=whole)
 
 
 def _vectors(cells: pl.Series) -> pl.Series | None:

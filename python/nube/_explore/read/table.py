@@ -37,6 +37,7 @@ class Table:
     cautions: list[Caution] = field(default_factory=list)
     index: list[str] = field(default_factory=list)  # Columns that label the rows, as in pandas.
     vectors: dict[str, int] = field(default_factory=dict)  # The length of each that was spread.
+    embeddings: dict[str, pl.Series] = field(default_factory=dict)  # The long ones, as they came.
     orders: dict[str, list[str]] = field(default_factory=dict)  # Of pandas' ordered categories.
     # In a log that has been summed up, the columns that were made of each of the log's.
     summaries: dict[str, list[str]] = field(default_factory=dict)

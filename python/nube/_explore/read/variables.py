@@ -73,7 +73,7 @@ class Variable:
 
 
 def read_column(cells: pl.Series, column: ColumnPlan, plan: Plan) -> list[Variable]:
-    gaps = [*plan["missing"], *column.gaps]
+    gaps, blanks = [*plan["missing"], *column.gaps], column.blank_marks
     match column.kind:
         case Kind.NUMBERS:
             amounts = parse(cells, gaps)
@@ -82,7 +82,7 @@ def read_column(cells: pl.Series, column: ColumnPlan, plan: Plan) -> list[Variab
             is_typed = cells.dtype.is_numeric() or cells.dtype == pl.Boolean
             return [Variable(values, cells, column, strays, None if is_typed else amounts)]
         case Kind.RATINGS:
-            text = as_categories(cells, gaps, column.levels).cast(pl.String).str.to_lowercase()
+            text = as_categories(cells, gaps, blanks).cast(pl.String).str.to_lowercase()
             ranks = {level.lower(): float(rank) for rank, level in enumerate(column.levels, 1)}
             values = text.replace_strict(ranks, default=None, return_dtype=pl.Float64)
             strays = np.flatnonzero(text.is_not_null() & values.is_null())
@@ -90,7 +90,7 @@ def read_column(cells: pl.Series, column: ColumnPlan, plan: Plan) -> list[Variab
         case Kind.TICKS:
             return [Variable(ticked, cells, column) for ticked in _ticks(cells, column, gaps)]
         case Kind.CATEGORIES:
-            return [Variable(as_categories(cells, gaps), cells, column)]
+            return [Variable(as_categories(cells, gaps, blanks), cells, column)]
         case Kind.DATES:
             return [Variable(as_dates(cells, column.format), cells, column)]
     return [Variable(as_text(cells, gaps), cells, column)]
@@ -98,7 +98,7 @@ def read_column(cells: pl.Series, column: ColumnPlan, plan: Plan) -> list[Variab
 
 def _ticks(cells: pl.Series, column: ColumnPlan, gaps: list[str]) -> list[pl.Series]:
     """A blank cell is a no. A single box keeps its column's name."""
-    text = as_categories(cells, gaps).cast(pl.String).fill_null("")
+    text = as_categories(cells, gaps, column.blank_marks).cast(pl.String).fill_null("")
     mark = re.escape(column.separator or "")
     start, end = (rf"(^|{mark})\s*", rf"\s*($|{mark})") if mark else ("^", "$")
     words = pl.Series(NO_AND_YES.categories, dtype=NO_AND_YES)

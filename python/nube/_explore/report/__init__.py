@@ -6,6 +6,8 @@ from typing import Any
 
 from sklearn import config_context
 
+from ..fit.clusters import Segments
+from ..fit.maps import TITLES
 from ..fit.profiles import profiles_of
 from ..fit.scores import MOST_SCORED, scores_of
 from ..pipeline import Analysis
@@ -31,8 +33,9 @@ def render(analysis: Analysis, findings: Findings) -> str:
         analysis=analysis,
         plan=plan,
         figures=figures.draw(analysis),
-        components=components(analysis),
-        sweep=tables.sweep(analysis),
+        components=None if plan.has_topics else components(analysis),
+        sweep=tables.sweep(space) if isinstance(space := analysis.space, Segments) else None,
+        map_title=TITLES[plan.map] if plan.map else None,
         columns=tables.columns(analysis),
         rows=tables.rows(analysis),
         scale=_usual_scale(analysis),
@@ -74,7 +77,7 @@ def _without_rows(analysis: Analysis, opening: Findings) -> dict[str, Any]:
         "data": None,
         "map": picture,
         "held": [
-            x.name for x in analysis.variables if x.plan.is_described or x.plan.role is Role.TRUTH
+            x.name for x in analysis.variables if x.plan.is_described or x.plan.gives_words or x.plan.role is Role.TRUTH
         ],
         "levels": [_level(analysis, opening, marks)],
         "nesting": None,

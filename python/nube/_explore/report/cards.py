@@ -17,6 +17,8 @@ from ..read.cells import as_categories
 from ..read.numbers import parse
 
 _MOST_LISTED = 300  # Rows in a table whose clusters list their members.
+_QUOTED = 3
+_LONGEST_QUOTED = 160
 
 
 @dataclass
@@ -36,6 +38,11 @@ class Card:
     @property
     def size_in_words(self) -> str:
         return f"{count(self.described.size, 'row')}, {percent(self.described.share)}"
+
+    @property
+    def quotations(self) -> list[str]:
+        texts = self.described.typical_texts[:_QUOTED]
+        return [excerpt(" ".join(text.split()), _LONGEST_QUOTED) for text in texts]
 
     @property
     def in_words(self) -> str:

@@ -95,7 +95,7 @@ def _few_columns(analysis: Analysis) -> str | None:
         if each.plan.role is Role.DESCRIBE and each.plan.reasons["role"] != ON_REQUEST
         if not each.is_numeric or 2 * each.values.null_count() > len(each.values)
     ]
-    if len(used) >= len(lost):
+    if len(used) >= len(lost) or analysis.plan.has_topics:
         return None
     return (
         f"The clusters rest on a small part of the table: {listing(used, 4)}, and not on "
@@ -108,15 +108,16 @@ def _few_rows(analysis: Analysis) -> str | None:
     used, rows = analysis.prepared.observed.height, analysis.rows_in_view
     if used >= _LEAST_ROWS * rows:
         return None
+    why = "nothing to compare" if analysis.plan.has_topics else f"too many gaps ({option('max_row_gaps')})"
     return (
         f"The clusters rest on a small part of the table: {used:,} of its {rows:,} rows. The "
-        f"others have too many gaps ({option('max_row_gaps')})."
+        f"others have {why}."
     )
 
 
 def _lopsided(analysis: Analysis) -> str | None:
-    deviations = analysis.model.deviations
-    if analysis.plan["scale"] or len(deviations) < 2 or analysis.model.logarithms:
+    deviations, plan = analysis.model.deviations, analysis.plan
+    if plan["scale"] or plan.has_topics or len(deviations) < 2 or analysis.model.logarithms:
         return None
     if (share := 1 / ((deviations / deviations.max()) ** 2).sum()) < _LOPSIDED:
         return None

@@ -18,6 +18,7 @@ from ...plot._components import draw_plane
 from ...plot._placement import name_points
 from ...plot._scatter import Cloud
 from ...plot._style import BLUE, PALETTE, greatest, prepare
+from ..fit.clusters import Segments
 from ..pipeline import Analysis
 from .marks import Mark
 
@@ -39,7 +40,9 @@ _STYLE: Any = {
 def draw(analysis: Analysis) -> dict[str, str]:
     """Return each picture that applies, as a data URL."""
     pca = analysis.model.pca
-    pictures = {}
+    pictures: dict[str, str] = {}
+    if not isinstance(space := analysis.space, Segments):
+        return pictures
     if pca.n_components_ > 1:
         pictures["scree"] = _picture(plot.scree, pca, (5.2, 4.0))
         columns: Any = (
@@ -48,8 +51,8 @@ def draw(analysis: Analysis) -> dict[str, str]:
             else plot.correlation_circle
         )
         pictures["circle"] = _picture(columns, pca, (5.2, 4.0))
-    if len(analysis.space.choice.table["k"]) > 1:
-        pictures["sweep"] = _picture(plot.k_sweep, analysis.space.choice, (5.2, 4.6))
+    if len(space.choice.table["k"]) > 1:
+        pictures["sweep"] = _picture(plot.k_sweep, space.choice, (5.2, 4.6))
     return pictures
 
 

@@ -7,8 +7,10 @@ import polars as pl
 from ..._base.wording import count, listing, percent
 from ..._clusters.choose_k.choice import STABLE
 from ..fit.profiles import Profile
+from ..fit.topics import Topics
 from ..options import option
 from ..pipeline import Analysis
+from ..placement import NO_KNOWN_WORD
 from ..plan import Kind, Role
 from ..policy.levels import why
 from ..read.cells import as_text
@@ -49,15 +51,18 @@ class Findings:
 
 def _verdict(analysis: Analysis, k: int, scores: Mapping[str, float]) -> tuple[str, str]:
     """Return the headline, and how far to trust the clusters in words that need no statistics."""
-    levels, rows = analysis.space.levels, count(analysis.prepared.observed.height, "row")
+    rows = count(analysis.prepared.observed.height, "text" if analysis.texts else "row")
     if analysis.plan.within:
         rows = f"The {rows} of “{analysis.plan.within[-1].name}”"
     trust = "They are steady enough to use as segments."
     if not analysis.space.is_steady(k):
         trust = "Take them as a rough guide."
+    if isinstance(analysis.space, Topics):
+        found = count(k, "topic" if analysis.texts else "cluster")
+        return f"{rows} fall into {found}", " ".join([trust, *_not_counted(analysis)])
     if lost := analysis.rows_in_view - analysis.prepared.observed.height:
         trust += f" Another {count(lost, 'row')} had too many gaps to be placed."
-    if not levels:
+    if not (levels := analysis.space.levels):
         gist = "No clear gaps lie between them, so a row near a border could go either way."
         return f"{rows} form one crowd, cut here into {k} clusters", f"{gist} {trust}"
     if k not in levels:
@@ -67,13 +72,32 @@ def _verdict(analysis: Analysis, k: int, scores: Mapping[str, float]) -> tuple[s
     return f"{rows} fall into {k} clusters", f"The clusters {words}. {trust}"
 
 
+def _not_counted(analysis: Analysis) -> Iterator[str]:
+    found, used = analysis.prepared.directed, analysis.prepared.used
+    short, repeats = (found.is_short & used).sum(), (found.is_repeat & ~found.is_short & used).sum()
+    parts = [count(int(n), x) for n, x in ((short, "very short text"), (repeats, "repeat")) if n]
+    if parts:
+        yield f"{listing(parts)} joined the nearest without shaping any."
+    unknown = int(analysis.placement.flags.eq_missing(NO_KNOWN_WORD).sum())
+    empty = analysis.rows_in_view - int(used.sum()) - unknown
+    parts = [count(empty, "empty row")] * (empty > 0)
+    parts += [f"{count(unknown, 'text')} with only rare words"] * (unknown > 0)
+    if parts:
+        yield f"Another {listing(parts)} could not be placed."
+
+
 def _inside(analysis: Analysis) -> str | None:
     steps = [f"cluster {x.cluster} of {x.of} ({x.name})" for x in reversed(analysis.plan.within)]
     return f"These are the rows of {', which is inside '.join(steps)}." if steps else None
 
 
 def _basis(analysis: Analysis, profile: Profile) -> str:
-    names = analysis.model.columns
+    names, texts = analysis.model._sources, analysis.texts
+    if analysis.plan.has_topics:
+        is_shaping = texts and texts.plan.role.shapes
+        sources = [f"the words of {x}" if is_shaping and texts and x == texts.name else x for x in names]
+        named = f" The names are words of {texts.name}." if texts and not is_shaping else ""
+        return f"The rows were compared by cosine, on {listing(sources)}.{named}"
     sentence = f"The rows were compared on {count(len(names), 'column')}"
     if len(names) <= 6:
         return f"{sentence}: {listing(names)}."
@@ -100,6 +124,8 @@ def _agreement(truth: pl.Series | None, scores: Mapping[str, float]) -> str | No
 
 
 def _components(analysis: Analysis) -> str | None:
+    if analysis.plan.has_topics:
+        return None
     shares = analysis.model.pca.explained_variance_ratio_
     if found := factors(analysis):
         each = [listing(items, 5) or "no clear column" for items in found[:_NAMED_FACTORS]]
@@ -127,7 +153,7 @@ def _treatments(analysis: Analysis) -> Iterator[str]:
     if gaps := int(prepared.gaps[prepared.used].sum()):
         source = "from similar rows" if plan["fill"] == "similar" else f"with the {plan['fill']}"
         yield f"Gaps were filled {source}: {gaps:,} in all."
-    if lost := analysis.rows_in_view - prepared.observed.height:
+    if (lost := analysis.rows_in_view - prepared.observed.height) and not plan.has_topics:
         yield f"Too many gaps kept {count(lost, 'row')} out of the clusters."
 
 
@@ -138,7 +164,7 @@ def _privacy(analysis: Analysis) -> str:
     if analysis.row_names:
         parts.append(f"The rows are named by {analysis.row_names.name} ({option('names')}).")
     listed = {name: x for name, x in plan.columns.items() if x.role is not Role.EXCLUDE}
-    if withheld := [name for name, column in listed.items() if not column.is_held]:
+    if withheld := [name for name, column in listed.items() if not column.is_read]:
         parts.append(f"Kept out of the report: {listing(withheld)} ({option('show')} adds one).")
     if not analysis.row_names and plan["names"] is None:
         labels = [name for name in withheld if listed[name].kind is Kind.LABELS]

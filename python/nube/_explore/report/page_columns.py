@@ -23,6 +23,7 @@ from ..read.variables import Variable
 from .packing import narrowed
 
 MOST_BYTES = 24_000_000
+_MOST_TEXT_BYTES = 16_000_000
 _MOST_CELLS = 8_000_000  # That a selection can be explained by without a wait.
 MOST_GROUPS = 25
 _COMMONEST = 10  # These get a colour, in a column that has more groups.
@@ -33,7 +34,7 @@ def columns_that_fit(
 ) -> list[dict[str, Any]]:
     """Return the columns that the page may hold or, if they would swell it, the most telling."""
     by_name, shaping = {each.name: each for each in analysis.variables}, profile.ranking()
-    asked = [name for name, each in by_name.items() if each.plan.show]
+    asked = [name for name, each in by_name.items() if each.plan.show or each.plan.gives_words]
     first = [
         x.name
         for x in analysis.variables
@@ -71,7 +72,9 @@ def _packed(variable: Variable, rows: np.ndarray, wording: naming.Wording) -> di
     cells = text_of(variable.cells.gather(rows))
     if values.dtype.is_float() and (is_described or values.n_unique() > MOST_GROUPS):
         return _amounts(variable, rows, cells)
-    if variable.plan.kind is Kind.TICKS:
+    if variable.plan.gives_words and not variable.plan.show:
+        cells = _within_budget(values)
+    elif variable.plan.kind is Kind.TICKS:
         cells = values.cast(pl.String)
     elif is_described:
         cells = cells.set(values.cast(pl.String).eq_missing(privacy.RARE), privacy.RARE)
@@ -98,6 +101,15 @@ def _packed(variable: Variable, rows: np.ndarray, wording: naming.Wording) -> di
         "categoryOf": narrowed(group_of),
         "coloured": coloured,
     }
+
+
+def _within_budget(texts: pl.Series) -> pl.Series:
+    """Halve the length that a text may have, until they all fit in their part of the page."""
+    length, cut = int(texts.str.len_chars().fill_null(0).to_numpy().max()), texts
+    while cut.str.len_bytes().sum() > _MOST_TEXT_BYTES:
+        length //= 2
+        cut = (texts.str.head(length) + "…").zip_with(texts.str.len_chars() > length, texts)
+    return cut
 
 
 def _amounts(variable: Variable, rows: np.ndarray, cells: pl.Series) -> dict[str, Any]:

@@ -8,8 +8,10 @@ from matplotlib.colors import to_hex
 from scipy.special import ndtri
 
 from ..._clusters.describe import SIGNIFICANT, naming
+from ..._clusters.words import corpus, keywords
 from ..._estimators.neighbors import KNeighborsTransformer
 from ...plot._layout import drawn_in, heart
+from ..fit.maps import TITLES
 from ..fit.profiles import Profile
 from ..output.writing import FORMULA, HARMLESS
 from ..pipeline import Analysis
@@ -21,6 +23,7 @@ from .packing import narrowed
 from .page_columns import MOST_GROUPS, columns_that_fit
 
 MOST_POINTS = 200_000
+_MOST_USES = 5_000_000  # Of terms, by all the rows together.
 _NEAREST = 5
 _RAMP_STEPS = 32
 # What the scripts must do as Python does.
@@ -34,6 +37,11 @@ _RULES = {
     "inAName": naming.IN_A_NAME,
     "inASentence": naming.IN_A_SENTENCE,
     "supplementaryInASentence": naming.SUPPLEMENTARY_IN_A_SENTENCE,
+    "mostKeywords": keywords.MOST_KEYWORDS,
+    "leastLift": keywords.LEAST_LIFT,
+    "wordsInAName": keywords.IN_A_NAME,
+    "wordsInASentence": naming.WORDS_IN_A_SENTENCE,
+    "unspaced": corpus.UNSPACED,
     "formula": FORMULA,
     "harmless": HARMLESS,
 }
@@ -63,6 +71,8 @@ def gather(analysis: Analysis, profiles: list[Profile]) -> dict[str, Any]:
         # Which column names the rows, and whether its names are worth writing on the map.
         "names": names.index(row_names) if row_names in names else None,
         "hasWordsForNames": row_names in names and has_words_for_names(analysis),
+        "words": _words(analysis, chosen, names),
+        "hasTopics": analysis.plan.has_topics,
         "mostTelling": next(iter(profiles[0].ranking()), None),
         "added": unique_names(["row", "cluster", "cluster_name"], names),
         "marks": marks_in_turn(MOST_GROUPS),
@@ -81,13 +91,32 @@ def _sample(profiles: list[Profile]) -> np.ndarray:
     return np.sort(order[np.union1d(np.arange(MOST_POINTS), np.concatenate(firsts))])
 
 
+def _words(analysis: Analysis, chosen: np.ndarray, names: list[str]) -> dict[str, Any] | None:
+    """Return each row's terms. If they would swell the page, the commonest go: they say least."""
+    if not (analysis.texts and analysis.prepared.terms):
+        return None
+    terms = analysis.prepared.terms.of_rows(chosen)
+    counts = np.bincount(terms.uses.indices, minlength=len(terms.names))
+    order = np.argsort(counts, kind="stable")
+    kept = np.sort(order[counts[order].cumsum() <= _MOST_USES])
+    uses = terms.uses[:, kept]
+    return {
+        "column": names.index(analysis.texts.name),
+        "names": [terms.names[j] for j in kept],
+        "worths": terms.worths[kept],
+        "weights": terms.weights,
+        "starts": narrowed(uses.indptr),
+        "terms": narrowed(uses.indices),
+    }
+
+
 def _views(analysis: Analysis, chosen: np.ndarray) -> list[dict[str, Any]]:
     placement, shares = analysis.placement, analysis.model.pca.explained_variance_ratio_
     name = placement.prefix
     axes = [f"{name}{j + 1} ({share:.0%} of the variance)" for j, share in enumerate(shares[:2])]
     views = [_view("PCA", placement.components[chosen, :2], axes)]
     if placement.positions is not None:
-        views.insert(0, _view("t-SNE", placement.positions[chosen], []))
+        views.insert(0, _view(TITLES[placement.map], placement.positions[chosen], []))
     return views
 
 

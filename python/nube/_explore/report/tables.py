@@ -10,10 +10,11 @@ from ..._clusters.choose_k.choice import STABLE
 from ..._clusters.describe import naming
 from ...metrics._evaluate import LOWER_IS_BETTER, show_score
 from .. import privacy
+from ..fit.clusters import Segments
 from ..fit.profiles import Profile
 from ..pipeline import Analysis
-from ..placement import EMPTY, TOO_MANY_GAPS
-from ..plan import ColumnPlan, Kind, Role, Transform
+from ..placement import EMPTY, NO_KNOWN_WORD, TOO_MANY_GAPS
+from ..plan import ON_REQUEST, ColumnPlan, Kind, Role, Transform
 from .findings import Findings
 from .grid import Cell, Grid
 
@@ -43,6 +44,7 @@ def profile(findings: Findings, analysis: Analysis) -> Grid:
     lines = defaultdict(list)
     for line in np.flatnonzero(found.figures["deviation"][:, 0] > 0).tolist():
         lines[found.figures["column"][line, 0]].append(line)
+    lines.pop(naming.WORDS, None)  # The cards have them.
     shaping, others = ([x for x in found.ranking(extra) if x in lines] for extra in (False, True))
     shown = [*shaping[:_MOST_PROFILED], *others[:_MOST_PROFILED]]
     notes = ["† took no part in the clustering."] if others else []
@@ -142,8 +144,8 @@ def scores(findings: Findings, analysis: Analysis, most_scored: int) -> Grid:
     return Grid(["", "Value", "Better is", "Meaning"], rows, " ".join(notes))
 
 
-def sweep(analysis: Analysis) -> Grid:
-    choice = analysis.space.choice
+def sweep(space: Segments) -> Grid:
+    choice = space.choice
     names = ("silhouette", "calinski_harabasz", "davies_bouldin", "stability", "error")
     rows = [
         [Cell(str(k)), *(Cell(show_score(choice.table[name][i])) for name in names)]
@@ -152,7 +154,7 @@ def sweep(analysis: Analysis) -> Grid:
     headings = ["k", "Silhouette", "Calinski-Harabasz", "Davies-Bouldin", "Stability", "Error"]
     caption = "These come from trial fits, and may differ a little from the scores below."
     is_steady = choice.table["stability"] >= STABLE
-    marked = np.isin(choice.table["k"], levels) if (levels := analysis.space.levels) else is_steady
+    marked = np.isin(choice.table["k"], levels) if (levels := space.levels) else is_steady
     return Grid(headings, rows, caption, marked=np.flatnonzero(marked).tolist())
 
 
@@ -162,7 +164,7 @@ def columns(analysis: Analysis) -> Grid:
     variables, rows = {each.name: each for each in analysis.variables}, []
     for name, column in listed.items():
         remarks = _treatment(column)
-        if name in variables and column.role.shapes:
+        if name in variables and column.role.shapes and column.is_described:
             gaps = variables[name].values.is_null().to_numpy() & analysis.prepared.used
             if name not in {*analysis.model.columns}:
                 remarks.append("It hardly varies among these rows, and was not used.")
@@ -192,14 +194,18 @@ def _treatment(column: ColumnPlan) -> list[str]:
     if column.role.shapes and column.kind is Kind.NUMBERS and column.transform is Transform.LOG:
         remarks.append(f"It was taken as log(1 + x / {column.shift:g}).")
     if column.role.shapes and column.weight != 1:
-        remarks += [f"Its weight is {column.weight:g}.", column.reasons["weight"]]
+        remarks += [f"Its weight is {column.weight:g}.", column.reasons.get("weight", ON_REQUEST)]
     return remarks
 
 
 def rows(analysis: Analysis) -> list[str]:
     flags, numbers = analysis.placement.flags, pl.Series(analysis.table.row_numbers)
     share = f"{analysis.plan['max_row_gaps']:.0%}"
-    reasons = {EMPTY: "no measurements", TOO_MANY_GAPS: f"over {share} of them missing"}
+    reasons = {
+        EMPTY: "nothing to compare" if analysis.plan.has_topics else "no measurements",
+        TOO_MANY_GAPS: f"over {share} of them missing",
+        NO_KNOWN_WORD: f"no word that {privacy.FEWEST_TOGETHER} texts share",
+    }
     return [
         f"Left out {_which(which, _MOST_ROW_NUMBERS, analysis)}: {reason}."
         for flag, reason in reasons.items()

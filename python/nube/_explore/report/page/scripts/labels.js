@@ -3,6 +3,7 @@
 // Words on the map, none of which covers another. They are HTML, where Bokeh would read $$ as TeX.
 
 const MOST_NAMED_ROWS = 400;
+const FEWEST_TOPICS_NAMED = 12;
 const BADGE = 22;
 // The place itself, then rings of eight around it.
 const DETOURS = [[0, 0], ...[16, 26, 38, 52, 68].flatMap((reach) => [...Array(8).keys()].map((turn) => [Math.sin, Math.cos].map((of) => reach * of((turn * Math.PI) / 4))))];
@@ -69,6 +70,13 @@ class Labels {
     });
   }
 
+  /** The names of a finer level, whose numbers would not be those of the legend. */
+  addFinerTopics({ hearts, names }) {
+    hearts[data.views.indexOf(state.view)].forEach(([x, y], code) => {
+      if (this.frame.holds(x, y)) this.placeNear("name finer", wrapped(names[code], 22, 2), ["bold 12px sans-serif", 14], [this.frame.left(x), this.frame.top(y)], -12);
+    });
+  }
+
   addRows(rows) {
     for (const row of rows) {
       const name = rowName(row, 24).replace(/\s+/g, " ");
@@ -86,6 +94,14 @@ function wrapped(text, width, mostLines) {
   return lines.map((line) => (line.length > width + 4 ? `${[...line].slice(0, width + 2).join("")}…` : line));
 }
 
+/** Topics get finer as the map is zoomed: the finest level with about as many in view as the whole map had. */
+function levelInView(frame, inView) {
+  const most = inView.length < data.count ? Math.max(state.clustering.k, FEWEST_TOPICS_NAMED) : 0;
+  const shown = ({ hearts }) => hearts[data.views.indexOf(state.view)].filter(([x, y]) => frame.holds(x, y)).length;
+  const finer = data.clusterings.filter((level) => level.k > state.clustering.k && 0 < shown(level) && shown(level) <= most);
+  return finer.sort((a, b) => b.k - a.k)[0] ?? state.clustering;
+}
+
 /** Rows are named once those in view, or those selected among them, are few enough. */
 function drawLabels(frame, inView) {
   const { focus, selection } = state;
@@ -97,7 +113,9 @@ function drawLabels(frame, inView) {
   const labels = new Labels(frame, few);
   if (focus !== null) labels.addFocus(focus);
   if (byId("show-labels").checked) {
-    labels.addClusters();
+    const level = data.hasTopics ? levelInView(frame, inView) : state.clustering;
+    if (level === state.clustering) labels.addClusters();
+    else labels.addFinerTopics(level);
     if (data.hasWordsForNames) labels.addRows(new Set([...(focus === null ? [] : nearestRows(focus)), ...few]));
   }
   byId("labels").replaceChildren(...labels.made);

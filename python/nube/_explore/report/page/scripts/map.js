@@ -27,7 +27,10 @@ class Frame {
   }
 
   shows(row) {
-    const [x, y] = [state.view.x[row], state.view.y[row]];
+    return this.holds(state.view.x[row], state.view.y[row]);
+  }
+
+  holds(x, y) {
     return x >= this.x0 && x <= this.x1 && y >= this.y0 && y <= this.y1;
   }
 }

@@ -11,9 +11,12 @@ function describe(population, columns, rows) {
   const news = traits.filter((trait) => trait.category === null || trait.overall < nearlyAll);
   const others = withFigures(leading(news, notableSupplementary, true).slice(0, supplementaryInASentence));
   const slight = withFigures(leading(traits, 0).slice(0, inAName));
-  const text = main ? `Has ${withFigures(main.slice(0, inASentence))}.` : `Nothing sets it far apart.${slight && ` It leans to ${slight}.`}`;
-  const name = main?.slice(0, inAName).map(phrase).join(", ") ?? "no distinct traits";
-  return { traits, name: name[0].toUpperCase() + name.slice(1), sentence: others ? `${text} Among the columns left out: ${others}.` : text };
+  const words = data.words ? keywordsOf(rows) : [];
+  const parts = [words.length && useOf(words), main && `Has ${withFigures(main.slice(0, inASentence))}.`];
+  const text = parts.filter(Boolean).join(" ") || `Nothing sets it far apart.${slight && ` It leans to ${slight}.`}`;
+  const byTraits = main?.slice(0, inAName).map(phrase).join(", ") ?? "no distinct traits";
+  const byWords = words.slice(0, data.rules.wordsInAName).map(({ word }) => word).join(", ");
+  return { traits, name: byWords || byTraits[0].toUpperCase() + byTraits.slice(1), sentence: others ? `${text} Among the columns left out: ${others}.` : text };
 }
 
 /** The traits worth a word, with one at most for each column, and for categories with the same shares. */

@@ -5,6 +5,7 @@
 const REACH = 14;
 const LEAST_LASSO = 4; // In pixels. Anything thinner is a slip.
 const TOOLTIP_LINES = 10;
+const TOOLTIP_TEXT = 280;
 const ZOOM = 1.6;
 const STEP = 0.15;
 
@@ -96,10 +97,11 @@ function showTooltip(frame, row) {
   const [tip, ring] = [byId("tip"), byId("ring")];
   tip.hidden = ring.hidden = row === null;
   if (row === null) return;
-  const shown = data.columns.filter((column, j) => (j < TOOLTIP_LINES && j !== data.names) || column === state.column);
+  const shown = data.columns.filter((column, j) => j !== data.words?.column && ((j < TOOLTIP_LINES && j !== data.names) || column === state.column));
   tip.replaceChildren(
     element("b", {}, rowTitle(row)),
     element("b", {}, `Cluster ${clusterTitle(state.clustering.codes[row])}`),
+    data.words ? element("q", {}, textOf(row, TOOLTIP_TEXT)) : "",
     ...shown.flatMap((column) => [column.short, column.cell(row)].map((text) => element("span", {}, text))),
   );
   const [x, y] = frame.place(row);

@@ -47,7 +47,7 @@ function startRows() {
       {},
       element("th", { scope: "row" }, link(show, data.rows[row])),
       element("td", { className: "words" }, markOf(marks[codes[row]]), element("span", { className: "cut" }, clusterTitle(codes[row]))),
-      ...columns.map((column, j) => element("td", { className: isWords(j + 2) ? "words" : "" }, column.cell(row))),
+      ...columns.map((column, j) => element("td", { className: isWords(j + 2) ? "words" : "" }, j === data.words?.column ? textOf(row, 100) : column.cell(row))),
     );
   }
   function turnTo(start) {

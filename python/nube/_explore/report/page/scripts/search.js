@@ -63,7 +63,7 @@ function showMatches() {
   const query = byId("search").value.trim();
   if (!query) return byId("matches").replaceChildren();
   const { ratings, sources, best, size } = matchesOf(query);
-  const others = data.leftOut ? ` Not on it, for too many gaps: ${count(data.leftOut, "row")}.` : "";
+  const others = data.leftOut ? ` Not on it, for ${data.hasTopics ? "having no topic" : "too many gaps"}: ${count(data.leftOut, "row")}.` : "";
   if (!size) return byId("matches").replaceChildren(note(`No match among the ${count(data.count, "row")} on the map.${others}`));
   const remark = (row) => {
     const column = data.columns[sources[row]];
@@ -83,9 +83,10 @@ function showFocus() {
   panel.replaceChildren(
     element("div", { className: "top" }, element("h3", {}, rowTitle(row)), close),
     element("p", {}, markOf(marks[codes[row]]), `Cluster ${clusterTitle(codes[row])}`),
+    data.words ? element("p", {}, element("q", {}, textOf(row, 1000))) : "",
     data.unusual[row] ? note("An unusual row, far from all the others.") : "",
     note("Nearest rows, by all that was compared:"),
-    rowChoices(nearestRows(row), (other) => `cluster ${codes[other] + 1}`),
+    rowChoices(nearestRows(row), (other) => (data.words ? textOf(other, 80) : `cluster ${codes[other] + 1}`)),
     element("details", {}, element("summary", {}, "Its values"), values),
   );
 }

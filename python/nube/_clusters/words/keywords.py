@@ -1,0 +1,127 @@
+"""Finds the words and phrases that set some texts apart from the rest."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from .corpus import UNSPACED, Corpus
+
+FEWEST_USERS = 5  # A word that fewer texts use could give them away.
+MOST_KEYWORDS = 8
+IN_A_NAME = 3
+PHRASE_BONUS = 1.5  # A phrase is rarer than its words, and says more.
+FULL_LENGTH = 6
+LEAST_LIFT = 2.0
+_LEAST_DICE = 0.25  # Two words are a phrase if about this share of their uses are together.
+_IS_UNSPACED = re.compile(f"[{UNSPACED}]")
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """Words and phrases, and which texts use them."""
+
+    names: list[str]
+    uses: sparse.csr_array  # Of 0 and 1, with a row for each text.
+    weights: np.ndarray  # The copies of a text share a weight of 1.
+
+    def of_rows(self, rows: np.ndarray) -> "Terms":
+        return Terms(self.names, self.uses[rows], self.weights[rows])
+
+    @property
+    def directions(self) -> sparse.csr_array:
+        """The rows of `uses` at length one, with a column that marks the texts that use no term."""
+        lengths = np.diff(self.uses.indptr)[:, None]
+        parts = [self.uses.multiply(np.maximum(lengths, 1) ** -0.5), sparse.csr_array(lengths == 0)]
+        return sparse.hstack(parts, "csr")
+
+    @property
+    def worths(self) -> np.ndarray:
+        return np.array([*map(_worth, self.names)])
+
+
+def terms_of(corpus: Corpus, fewest: int) -> Terms:
+    """Return the words, and the phrases of two, that at least `fewest` different texts use."""
+    words = corpus.uses(corpus.rows, corpus.codes, width := len(corpus.vocabulary))
+    users = corpus.users(words)
+    is_kept = corpus.is_word & (users >= fewest)
+    first, second = corpus.codes[:-1], corpus.codes[1:]
+    at = np.flatnonzero(is_kept[first] & is_kept[second] & (np.diff(corpus.rows) == 0))
+    distinct, numbers = np.unique(first[at] * np.int64(width) + second[at], return_inverse=True)
+    pairs, (first, second) = corpus.uses(corpus.rows[at], numbers, len(distinct)), divmod(distinct, width)
+    least = np.maximum(_LEAST_DICE * (users[first] + users[second]) / 2, fewest)
+    phrases = np.flatnonzero((corpus.users(pairs) >= least) & (first != second))
+    kept, spelled = np.flatnonzero(is_kept), corpus.vocabulary
+    names = [spelled[j] for j in kept]
+    names += [_joined(spelled[first[j]], spelled[second[j]]) for j in phrases]
+    uses = sparse.hstack([words[:, kept], pairs[:, phrases]], "csr")
+    return Terms(names, uses, 1 / np.bincount(corpus.originals)[corpus.originals])
+
+
+def _joined(first: str, second: str) -> str:
+    overlap = _IS_UNSPACED.match(second) and first[-1] == second[0]
+    return first + second[1:] if overlap else f"{first} {second}"
+
+
+def _worth(term: str) -> float:
+    """In any language the words that only serve the grammar are short, so short words count less."""
+    if _IS_UNSPACED.match(term):
+        return PHRASE_BONUS if len(term) > 2 else 1.0
+    lengths = [min(len(word) / FULL_LENGTH, 1) for word in term.split()] or [0]
+    return sum(lengths) / len(lengths) * (PHRASE_BONUS if len(lengths) > 1 else 1)
+
+
+def keywords(terms: Terms, codes: np.ndarray) -> list[list[int]]:
+    """Return each cluster's most telling terms, best first, with no word twice in any form.
+
+    A term that the share p of a cluster's texts use, and q of the others, scores
+    p log(p / q) log(1 / q). The last factor is the inverse document frequency, which is low for the
+    words that any text may use.
+    """
+    members = sparse.csr_array((terms.weights, (codes, np.arange(len(codes)))))
+    counts, sizes, worths = members @ terms.uses, members.sum(axis=1), terms.worths
+    totals, found = counts.sum(axis=0), []
+    for cluster, size in enumerate(sizes):
+        own = counts[[cluster]]
+        p = own.data / size
+        q = (totals[own.indices] - own.data + 1) / (sizes.sum() - size + 2)
+        scores = p * np.log(p / (LEAST_LIFT * q)) * -np.log(q) * worths[own.indices]
+        order = np.lexsort((own.indices, -scores.round(9)))
+        found.append(_distinct(own.indices[order[scores[order] > 0]].tolist(), terms.names))
+    return found
+
+
+def _distinct(ranked: list[int], names: list[str]) -> list[int]:
+    chosen: list[int] = []
+    for term in ranked:
+        if not any(_overlap(names[term], names[other]) for other in chosen):
+            chosen.append(term)
+        if len(chosen) == MOST_KEYWORDS:
+            break
+    return chosen
+
+
+def _overlap(one: str, other: str) -> bool:
+    """Say whether two terms share a word."""
+    if _IS_UNSPACED.match(one):
+        return bool({*one} & {*other})
+    return any(_are_forms(a, b) for a in one.split() for b in other.split())
+
+
+def _are_forms(a: str, b: str) -> bool:
+    """The forms of a word start alike, and differ in their last letters."""
+    shared = min(max(3, min(len(a), len(b)) - 2), 6)
+    return a[:shared] == b[:shared]
+
+
+def names_from(words: Sequence[Sequence[str]]) -> list[str]:
+    """Name each cluster by its first words, and by more where another has the same ones."""
+    names = []
+    for j, own in enumerate(words):
+        others, length = [*words[:j], *words[j + 1 :]], IN_A_NAME
+        while length < len(own) and any({*x[:length]} == {*own[:length]} for x in others):
+            length += 1
+        names.append(", ".join(own[:length]))
+    return names

@@ -1,0 +1,86 @@
+"""The topics of words or vectors: Leiden's communities, each of which is then known by its centre.
+
+A row belongs to the centre that is nearest by cosine. That is about as true as the communities
+themselves, and it lets a model place new rows without keeping the old ones.
+"""
+
+import warnings
+from contextlib import suppress
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from sklearn.exceptions import ConvergenceWarning
+
+from ..._estimators.kmeans import KMeans
+from ..._estimators.leiden import Leiden
+from ...metrics import adjusted_rand_score
+from ..plan import Plan
+from ..prepare.learning import Prepared
+from ..progress import Progress
+from .clusters import Level, Space, numbered
+
+_MOST_IN_GRAPH = 20_000
+_FITTING_SHARE = 0.98  # Of the training rows. A new row fits no topic if it fits worse than they do.
+
+
+class Topics(Space):
+    def __init__(self, prepared: Prepared, plan: Plan, progress: Progress) -> None:
+        self._usual, self._lost = ~prepared.aside, prepared.directed.lost[prepared.used]
+        self.distinct = int(self._usual.sum())  # The rows that shape the topics.
+        self._stabilities: dict[int, float | None] = {}
+        super().__init__(prepared, plan, progress)
+
+    def _survey(self, usual: pl.DataFrame, progress: Progress) -> None:
+        self._scores, self.points = self.points[self._usual], at_length_one(self.points)
+        order = np.random.default_rng(self._shared["random_state"]).permutation(self.distinct)
+        self._sample = at_length_one(self._scores[order[:_MOST_IN_GRAPH]])
+
+    @cached_property
+    def communities(self) -> int:
+        """How many communities the graph has, if it is left to say."""
+        return Leiden(**self._shared).fit(self._sample).n_clusters_
+
+    def stability(self, k: int) -> float | None:
+        """Return the agreement with the topics that half of the rows give."""
+        if k not in self._stabilities:
+            whole, half = self.level(k), self._centres(self._sample[::2], k)
+            labels = [each.predict(self._sample) for each in (whole.kmeans, half)] if whole and half else []
+            self._stabilities[k] = adjusted_rand_score(*labels) if labels else None
+        return self._stabilities[k]
+
+    def farthest(self, level: Level) -> float:
+        distances = misfits(self._scores, self.residuals + self._lost[self._usual], level.kmeans)
+        return float(np.quantile(distances, _FITTING_SHARE))
+
+    def _fit(self, k: int) -> Level | None:
+        if (kmeans := self._centres(self._sample, k)) is None:
+            return None
+        kmeans.labels_ = kmeans.predict(self.points)
+        kmeans.inertia_ = -kmeans.score(self.points)
+        return numbered(kmeans, np.zeros(len(self.points), bool))
+
+    def _centres(self, points: np.ndarray, k: int) -> KMeans | None:
+        if len(points) < k:
+            return None
+        kmeans = KMeans(k, metric="cosine", **self._shared)
+        # Leiden refuses a k that its graph cannot give, as when that falls into more pieces.
+        with suppress(ValueError):
+            labels = Leiden(n_clusters=k, **self._shared).fit_predict(points)
+            means = np.array([points[labels == label].mean(axis=0) for label in range(k)])
+            kmeans.set_params(init=means, max_iter=1, refine=False)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            kmeans.fit(points).set_params(init="k-means++")
+        return kmeans if len(np.unique(kmeans.labels_)) == k else None
+
+
+def at_length_one(points: np.ndarray) -> np.ndarray:
+    lengths = np.linalg.norm(points, axis=1, keepdims=True)
+    return np.asarray(points / np.where(lengths > 0, lengths, 1))
+
+
+def misfits(scores: np.ndarray, residuals: np.ndarray, kmeans: KMeans) -> np.ndarray:
+    """Return each row's cosine distance to its centre, counting what the components leave out."""
+    along = (scores @ at_length_one(kmeans.cluster_centers_).T).max(axis=1)
+    return np.asarray(1 - along / np.sqrt((scores**2).sum(axis=1) + residuals))

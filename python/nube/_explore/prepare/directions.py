@@ -1,0 +1,153 @@
+"""Turns a column of vectors or of free text into a few numbers that are compared by cosine."""
+
+import re
+from collections import Counter
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from ..._clusters.words.corpus import FEWEST_WORDS, UNSPACED, Corpus
+from ..._estimators.truncated_svd import TruncatedSVD
+from ..options import option
+from ..plan import ColumnPlan, Kind, Plan, Role
+from ..privacy import FEWEST_TOGETHER
+from ..read.variables import Variable
+
+_DIRECTIONS = 50
+_STEM = 5  # A word counts by its first letters, which most of its forms share.
+_MOST_STEMS = 30_000
+_MOST_FITTED = 50_000
+_NEGLIGIBLE = 1e-3  # Of a row's length.
+
+# The weight of each stem, or None for a vector; the axes on which the rows are projected; and the
+# variance of the projections, at length one.
+Reduction: TypeAlias = tuple[dict[str, float] | None, np.ndarray, float]
+
+
+class Directed(NamedTuple):
+    """A table's variables, with each column of words or vectors replaced by its directions."""
+
+    variables: list[Variable]
+    reductions: dict[str, Reduction]
+    corpus: Corpus | None  # Of the column that gives the words.
+    lost: np.ndarray  # Each row's squared distance from its projections, weighted as they are.
+    is_blank: np.ndarray  # It has no direction: no vector, or no word that is known.
+    is_short: np.ndarray
+    is_repeat: np.ndarray
+
+    @property
+    def has_unknown_words(self) -> np.ndarray:
+        """Which rows are blank, although they have a text."""
+        is_by_words = any(stems for stems, _, _ in self.reductions.values())
+        return self.is_blank & (self.corpus.lengths > 0 if self.corpus and is_by_words else False)
+
+
+def directed(
+    variables: list[Variable],
+    plan: Plan,
+    among: np.ndarray,
+    learned: dict[str, Reduction] | None = None,
+) -> Directed:
+    """Learn the reductions from the rows that `among` marks, unless a model has `learned` them."""
+    lost, is_blank, is_short = np.zeros(len(among)), np.zeros_like(among), np.zeros_like(among)
+    texts = next((x.values for x in variables if x.plan.gives_words), None)
+    corpus = None if texts is None else Corpus(texts.set(pl.Series(~among), None))
+    # Where most texts are short, as search terms are, they are all that there is.
+    if corpus and np.median(corpus.lengths[corpus.is_original]) >= FEWEST_WORDS:
+        is_short = corpus.lengths < FEWEST_WORDS
+    leading = {name: x for name, x in plan.columns.items() if x.role.has_direction}
+    kept = [x for x in variables if not x.plan.role.has_direction]
+    reductions, is_repeat = {}, among & bool(leading)
+    for name, column in leading.items():
+        stems, axes, variance = learned[name] if learned else (None, None, 0.0)
+        X: np.ndarray | sparse.csr_array
+        if corpus and column.role is Role.WORDS:
+            stems = stems or _stem_weights(corpus, name)
+            X, is_first = _weighted(corpus, stems), corpus.is_original
+        else:
+            cells = pl.DataFrame([x.values for x in variables if x.plan is column])
+            keys = cells.hash_rows().set(pl.Series(~among), None)
+            X, is_first = _at_length_one(cells), keys.is_first_distinct().to_numpy()
+        fitted = among & is_first & ~is_short & (abs(X) @ np.ones(X.shape[1], X.dtype) > 0)
+        axes = _axes(X, np.flatnonzero(fitted), name, plan) if axes is None else axes
+        scores = X @ axes.T
+        lengths = np.linalg.norm(scores, axis=1)
+        lengths[lengths < _NEGLIGIBLE] = np.nan
+        scores /= lengths[:, None]
+        # A weight is a variance after scaling, so these keep the directions' own proportions.
+        variances = np.ones(len(axes)) if learned else np.nanvar(scores[fitted], axis=0, dtype=float)
+        variance = variance or float(variances.sum()) or 1.0
+        for j, weight in enumerate(column.weight * variances / variance):
+            values = pl.Series(f"{name}: direction {j + 1}", scores[:, j], nan_to_null=True)
+            own = ColumnPlan(Role.VECTOR, Kind.NUMBERS, weight=weight)
+            kept.append(Variable(values, values, own))
+        reductions[name] = stems, axes, variance
+        lost += np.maximum(lengths**-2 - 1, 0) * column.weight / variance
+        is_blank, is_repeat = is_blank | np.isnan(lengths), is_repeat & ~is_first
+    is_short = is_short & bool(leading) & ~is_blank
+    return Directed(kept, reductions, corpus, lost, is_blank, is_short, is_repeat & ~is_blank)
+
+
+def _stem_weights(corpus: Corpus, name: str) -> dict[str, float]:
+    """Weigh a stem by its inverse document frequency, and by its length, since stop words are short."""
+    stems, uses = _stem_uses(corpus)
+    users = Counter(dict(zip(stems, corpus.users(uses).tolist(), strict=True)))
+    weights = {
+        stem: _weight(stem, count, corpus.is_original.sum())
+        for stem, count in users.most_common(_MOST_STEMS)
+        if count >= FEWEST_TOGETHER
+    }
+    if len(weights) < 2:
+        raise ValueError(
+            f"{name!r} has too few words that {FEWEST_TOGETHER} different texts share, so it has no "
+            f"topics to find. Add a column of embeddings, or pass {option('text', 'none')}."
+        )
+    return dict(sorted(weights.items()))
+
+
+def _weight(stem: str, users: float, texts: int) -> float:
+    length = _STEM if re.match(f"[{UNSPACED}]", stem) else len(stem)
+    return float(length * (1 + np.log((1 + texts) / (1 + users))))
+
+
+def _stem_uses(corpus: Corpus) -> tuple[list[str], sparse.csr_array]:
+    numbers: dict[str, int] = {}
+    pairs = zip(corpus.vocabulary, corpus.is_word, strict=True)
+    stems = [numbers.setdefault(x[:_STEM], len(numbers)) if is_word else -1 for x, is_word in pairs]
+    codes = np.array(stems, np.int32)[corpus.codes]
+    return [*numbers], corpus.uses(corpus.rows[codes >= 0], codes[codes >= 0], len(numbers))
+
+
+def _weighted(corpus: Corpus, weights: dict[str, float]) -> sparse.csr_array:
+    """Return TF-IDF rows. Unknown words count in a row's length, so that it shows how much is known."""
+    stems, uses = _stem_uses(corpus)
+    places, rarest = {stem: j for j, stem in enumerate(weights)}, max(weights.values())
+    factors = np.array([weights.get(stem, rarest) for stem in stems], np.float32)
+    known = [j for j, stem in enumerate(stems) if stem in places]
+    entries = factors[known], (known, [places[stems[j]] for j in known])
+    X = uses @ sparse.csr_array(entries, (len(stems), len(weights)), np.float32)
+    X.sort_indices()  # The order of a row's sum then does not depend on the other rows.
+    X.data /= np.sqrt(uses @ factors.astype(np.float64) ** 2).repeat(np.diff(X.indptr))
+    return X
+
+
+def _at_length_one(cells: pl.DataFrame) -> np.ndarray:
+    """A vector with a gap is left as zeros."""
+    X = cells.to_numpy(writable=True)
+    X[np.isnan(X).any(axis=1)] = 0
+    X /= np.maximum(np.maximum(X.max(axis=1), -X.min(axis=1)), np.finfo(X.dtype).tiny)[:, None]
+    X /= np.maximum(np.sqrt(np.einsum("ij,ij->i", X, X)), 1)[:, None]
+    return X.astype(np.float32, copy=False)
+
+
+def _axes(X: np.ndarray | sparse.csr_array, rows: np.ndarray, name: str, plan: Plan) -> np.ndarray:
+    """As many axes as rows would span those rows, and give them away."""
+    if len(rows) < 2 * FEWEST_TOGETHER:
+        raise ValueError(
+            f"{name!r} has {len(rows)} different values, and topics need {2 * FEWEST_TOGETHER}"
+        )
+    count = min(_DIRECTIONS, X.shape[1], len(rows) // FEWEST_TOGETHER)
+    svd = TruncatedSVD(count, random_state=plan["random_state"], n_jobs=plan["n_jobs"])
+    return np.asarray(svd.fit(X[rows[some_rows(len(rows), 1, _MOST_FITTED)]]).components_, np.float32)

@@ -1,0 +1,52 @@
+"use strict";
+
+// The words that set a selection apart, as keywords.py finds them. Python gives the terms of each row.
+
+function keywordsOf(rows) {
+  const { names, starts, terms, weights, worths } = data.words;
+  const { mostKeywords, leastLift } = data.rules;
+  function tally(rows) {
+    const found = { size: 0, weighted: new Float64Array(names.length), counts: new Uint32Array(names.length) };
+    for (const row of rows) {
+      found.size += weights[row];
+      for (let at = starts[row]; at < starts[row + 1]; at++) {
+        found.weighted[terms[at]] += weights[row];
+        found.counts[terms[at]]++;
+      }
+    }
+    return found;
+  }
+  const [own, all] = [tally(rows), (data.words.all ??= tally(data.everyRow))];
+  const scores = own.weighted.map((inside, term) => {
+    const [p, q] = [inside / own.size, (all.weighted[term] - inside + 1) / (all.size - own.size + 2)];
+    return inside && Math.round(1e9 * p * Math.log(p / (leastLift * q)) * -Math.log(q) * worths[term]);
+  });
+  const chosen = [];
+  for (const term of [...scores.keys()].filter((term) => scores[term] > 0).sort((a, b) => scores[b] - scores[a])) {
+    if (!chosen.some((other) => overlap(names[term], names[other]))) chosen.push(term);
+    if (chosen.length === mostKeywords) break;
+  }
+  return chosen.map((term) => ({ word: names[term], value: own.counts[term] / rows.length, overall: all.counts[term] / data.count }));
+}
+
+/** Whether two terms share a word, in any of its forms. */
+function overlap(one, other) {
+  if (RegExp(`^[${data.rules.unspaced}]`).test(one)) return [...one].some((letter) => other.includes(letter));
+  const areForms = (a, b) => {
+    const shared = Math.min(Math.max(3, Math.min(a.length, b.length) - 2), 6);
+    return a.slice(0, shared) === b.slice(0, shared);
+  };
+  return one.split(" ").some((a) => other.split(" ").some((b) => areForms(a, b)));
+}
+
+function useOf(words) {
+  const figures = ({ value, overall }, place) => (place ? percent(value) : `${percent(value)} against ${percent(overall)}`);
+  return `Its texts say ${listing(words.slice(0, data.rules.wordsInASentence).map((each, place) => `“${each.word}” (${figures(each, place)})`))}.`;
+}
+
+/** A row's text, on one line. */
+function textOf(row, length) {
+  const column = data.columns[data.words.column];
+  const letters = [...column.level(column.codes[row]).slice(0, 4 * length).replace(/\s+/g, " ")];
+  return letters.length > length ? `${letters.slice(0, length - 1).join("")}…` : letters.join("");
+}
