@@ -132,3 +132,29 @@ def groups():
     """Three round groups of 40 rows, in turn."""
     noise = np.random.default_rng(0).normal(size=(120, 3))
     return pd.DataFrame(noise + 8 * np.eye(3)[np.arange(120) % 3], columns=list("abc"))
+
+
+@pytest.fixture(scope="session")
+def tickets():
+    """Four subjects in turn, each with its own words and its own direction among 24 places."""
+    subjects = [
+        "parcel courier delivery tracking warehouse",
+        "password login username locked authenticator",
+        "invoice refund payment receipt overcharged",
+        "battery charger overheating screen speaker",
+    ]
+    fillers = ["the", "my", "is", "and", "it", "of", "to", "with", "for", "a"]
+    random, kinds = np.random.default_rng(0), np.arange(240) % 4
+
+    def text(kind):
+        words = zip(random.choice(fillers, 4), random.permutation(subjects[kind].split())[:4])
+        return " ".join(np.ravel(list(words)))
+
+    return pl.DataFrame(
+        {
+            "body": [*map(text, kinds)],
+            "stars": 1 + kinds + random.integers(2, size=240),
+            "vector": np.eye(24)[kinds] + random.normal(0, 0.08, (240, 24)),
+            "kind": kinds,
+        }
+    )

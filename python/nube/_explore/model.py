@@ -24,7 +24,15 @@ with needs_extra("cli"):  # Loading a model is enough to import this file.
     from .fit.clusters import distances_to_centres
     from .fit.landmarks import Landmarks, positions_among
     from .fit.topics import at_length_one, misfits
-    from .placement import EMPTY, NO_KNOWN_WORD, TOO_MANY_GAPS, Placement, gap_flags, outside_flags, with_flag
+    from .placement import (
+        EMPTY,
+        NO_KNOWN_WORD,
+        TOO_MANY_GAPS,
+        Placement,
+        gap_flags,
+        outside_flags,
+        with_flag,
+    )
     from .plan import Plan, Role
     from .policy.new_rows import bare_plan, check_unit, read_new_rows, trained_plan
     from .prepare.coding import numbers_of
@@ -230,7 +238,10 @@ def _doubts(
         numbers_of(X), model.lowest, model.highest, margins, strict=True
     ):
         values = cells.to_numpy()
-        if cells.name in sources and (far := (values < low - margin) | (values > high + margin)).any():
+        if (
+            cells.name in sources
+            and (far := (values < low - margin) | (values > high + margin)).any()
+        ):
             flagged |= far
             warning = (
                 f"{cells.name} is far outside the training range ({quantity(low, margin)} to "
@@ -240,7 +251,9 @@ def _doubts(
             found.append((far, f"far outside the training data: {cells.name}", warning))
     if model.reductions:
         if (far := distances > model.farthest).any():
-            found.append((far, "fits no topic", f"No topic fits {rows(far)}. Each has the nearest."))
+            found.append(
+                (far, "fits no topic", f"No topic fits {rows(far)}. Each has the nearest.")
+            )
     elif (far := (distances > _TIMES_THE_FARTHEST * model.farthest) & ~flagged).any():
         found.append((far, "far from every cluster", f"Far from every cluster: {rows(far)}."))
     for name, seen in (model.categories or {}).items():

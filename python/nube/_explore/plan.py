@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from . import values as v
 from .options import CLUSTERS, OPTIONS, READING, Option, declared, option_name
-from .read.cells import BLANK_MARKS
 
 ON_REQUEST = "On request."
+BLANK_MARKS = ("-", "--", "–", "—", ".", "..", "...", "…", "?", ":")
 SHORTEST_EMBEDDING = 8  # A shorter list, such as a position, holds measurements.
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 from nube._explore.policy.answers import in_order
@@ -58,6 +59,16 @@ def test_items_share_a_scale_and_not_knowing_is_a_gap(planned):
 
 def test_a_minus_beside_a_plus_is_an_answer(planned):
     assert planned({"protein": ["-", "+", "++", "+/-"] * 6}).values["protein"][:4] == [1, 3, 4, 2]
+
+
+def test_a_minus_beside_a_plus_and_a_word_is_a_category_of_its_own(planned, quickly):
+    table = pl.DataFrame({"culture": ["-", "+", "contaminated", "?"] * 9, "site": [*"abc"] * 12})
+    assert planned(table).values["culture"][:4] == ["-", "+", "contaminated", None]
+    assert planned({"culture": ["-", "few", "many colonies"] * 9}).values["culture"][0] is None
+    model = quickly(table, k=2).model
+    assert model.apply(table.head(1))["flag"][0] is None
+    as_gap = '[columns.culture]\nblanks = ["-"]\n'
+    assert planned(table, plan=as_gap).values["culture"][:4] == [None, "+", "contaminated", "?"]
 
 
 def test_how_a_survey_was_taken_shapes_nothing(planned):

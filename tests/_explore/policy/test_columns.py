@@ -177,7 +177,7 @@ def test_flags_overrule_the_guesses(planned):
 
 def test_a_vector_has_one_plan_unless_a_place_is_named(planned):
     table = pd.DataFrame({"v": list(np.random.default_rng(0).normal(size=(12, 3)))})
-    assert planned(table).roles == {"v": "vector"}
+    assert planned(table).roles == {"v": "measure"}
     assert list(planned(table, exclude="v_2").values) == ["v_1", "v_3"]
     assert list(planned(table, columns="v_2").values) == ["v_2"]
 

@@ -26,12 +26,10 @@ from ..words.given import as_texts, terms_of_matrix, terms_of_texts
 from ..words.keywords import Terms, keywords
 from . import contrasts, naming
 from .description import ClusterDescription, Descriptions, Trait
+from .figures import Figures, figures_of, keyword_figures, traits_of
+from .typical import nearest_the_mean, telling_rows
 
-SIGNIFICANT = 0.05
-_FIELDS = [field.name for field in fields(Trait)]
 _Mask = NDArray[np.bool_]
-# Each field of a trait, with a row for each column or category and a column for each cluster.
-_Figures = dict[str, NDArray[Any]]
 
 
 @public("nube")
@@ -47,14 +45,14 @@ def describe_clusters(
     points: TableLike | None = None,
     n_typical: Integer = 5,
 ) -> Descriptions:
-    """Say what sets each cluster apart, in the columns' own units or by its words, and find its typical rows.
+    """Say what sets each cluster apart, in the columns' own units or by its words.
 
     Parameters
     ----------
     X : data frame, array-like or sparse matrix of shape (n_samples, n_features), or None
         Numbers and categories, unscaled. A missing number is skipped, and a missing category is
-        a category of its own. Beside `texts`, a matrix with no column names, such as embeddings, only
-        serves to find the typical rows, and X may be None.
+        a category of its own. Beside `texts`, a matrix with no column names, such as embeddings,
+        only serves to find the typical rows, and X may be None.
     labels : array-like of shape (n_samples,)
         The clusters.
     texts : array-like of str, of shape (n_samples,), optional
@@ -91,10 +89,11 @@ def describe_clusters(
         raise TypeError("X can be None only if texts are given")
     # Beside words, columns that have no names are the places of an embedding.
     is_table = terms is None or (X is not None and column_names(X) is not None)
+    given: Any = X
     if terms is not None and points is None and not is_table:
-        points = terms.directions if X is None else X
+        points = terms.directions if X is None else given
     options = supplementary, categorical_features, names, points, n_typical
-    return describe_each(X if is_table else None, [labels], *options, terms, strings)[0]
+    return describe_each(given if is_table else None, [labels], *options, terms, strings)[0]
 
 
 def describe_each(
@@ -109,42 +108,46 @@ def describe_each(
     texts: list[str] | None = None,
 ) -> list[Descriptions]:
     """Run `describe_clusters` for several clusterings, in one reading of the table."""
-    run, columns, is_extra = Run(), list[tuple[str, Any]](), np.zeros(0, bool)
+    columns: Iterable[tuple[str, Any]] = ()
+    run, is_extra = Run(), np.zeros(0, bool)
     if X is not None:
         table = MixedTable(X)
         categorical = table.categorical(categorical_features)
         extras = table.positions(supplementary, "supplementary")
         is_extra = np.isin(range(len(table.names)), extras)
         space = _space(table, categorical, is_extra, points, run)
-        columns = zip(table.names, table.read(categorical), strict=True)  # type: ignore[assignment]
+        columns = zip(table.names, table.read(categorical), strict=True)
     else:
         space = _given_space(points, run)
     rows = space.shape[0]
-    for length in (len(texts) if texts is not None else rows, len(terms.weights) if terms else rows):
+    for length in (
+        len(texts) if texts is not None else rows,
+        len(terms.weights) if terms else rows,
+    ):
         if length != rows:
             raise ValueError(f"there are {length} texts, but {rows} rows")
     encoded = [encode(labels, run, rows=rows) for labels in labellings]
     row_names = _row_names(X, names, rows)
     wanted = check_count("n_typical", n_typical, least=0)
-    each_figures, categories = _figures(columns, is_extra, [x for x, _ in encoded])
+    each_figures, categories = figures_of(columns, is_extra, [x for x, _ in encoded])
     wording = naming.Wording(categories, int((~is_extra).sum()))
 
-    def described(codes: Codes, labels: NDArray[Any], figures: _Figures) -> Descriptions:
+    def described(codes: Codes, labels: NDArray[Any], figures: Figures) -> Descriptions:
         sizes = np.bincount(codes).tolist()
         shares = [size / rows for size in sizes]
-        traits = [_traits(figures, cluster) for cluster in range(len(sizes))]
+        traits = [traits_of(figures, cluster) for cluster in range(len(sizes))]
         titles, clusters = wording.names(traits, shares), []
         if is_extra.all() and (terms or X is None):
             titles = [f"Cluster {label}" for label in labels.tolist()]
         words: list[list[Trait]] = [[] for _ in sizes]
         if terms:
-            words, more = _keywords(terms, codes)
+            words, more = keyword_figures(terms, codes)
             figures = {name: np.concatenate([x, more[name]]) for name, x in figures.items()}
         spelled = [[str(word.category) for word in each] for each in words]
         titles = naming.topic_names(spelled, titles)
         for j, label in enumerate(labels.tolist()):
-            nearest = _nearest_the_mean(space, np.flatnonzero(codes == j), run)
-            typical = _telling(nearest, texts, wanted) if texts else nearest[:wanted].tolist()
+            nearest = nearest_the_mean(space, np.flatnonzero(codes == j), run)
+            typical = telling_rows(nearest, texts, wanted) if texts else nearest[:wanted].tolist()
             called = [] if row_names is None else [*map(str, row_names[typical])]
             quoted = [texts[row] for row in typical] if texts else []
             own = words[j] + traits[j]
@@ -158,30 +161,6 @@ def describe_each(
         return Descriptions(clusters, {"cluster": labels.repeat(len(figures["column"]))} | long)
 
     return [described(*each, figures) for each, figures in zip(encoded, each_figures, strict=True)]
-
-
-def _keywords(terms: Terms, codes: Codes) -> tuple[list[list[Trait]], _Figures]:
-    """Return each cluster's keywords, and the figures of all of them in every cluster."""
-    found = keywords(terms, codes)
-    lines = {term: line for line, term in enumerate(dict.fromkeys(chain(*found)))}
-    members = sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
-    counts = (members @ terms.uses[:, [*lines]]).toarray().T
-    contrast = contrasts.of_counts(counts, np.bincount(codes))
-    figures = dict(
-        zip(_FIELDS, _lines(naming.WORDS, [terms.names[x] for x in lines], contrast, False), strict=True)
-    )
-    return [_traits_at(figures, [lines[x] for x in own], j) for j, own in enumerate(found)], figures
-
-
-def _telling(rows: NDArray[np.intp], texts: list[str], wanted: int) -> list[int]:
-    """Return the first rows whose texts differ, and are more than a word or two if there are any."""
-    full, short = dict[tuple[str, ...], int](), dict[tuple[str, ...], int]()
-    for row in rows.tolist():
-        if len(full) >= wanted:
-            break
-        if words := (*words_of(texts[row]),):
-            (full if len(words) >= FEWEST_WORDS else short).setdefault(words, row)
-    return [*full.values(), *short.values()][:wanted]
 
 
 def _row_names(X: Any, names: ArrayLike | None, rows: int) -> NDArray[Any] | None:
@@ -210,51 +189,3 @@ def _given_space(points: Any, run: Run) -> Matrix:
     with run:
         _kernels.check_finite(space, run)
     return space
-
-
-def _nearest_the_mean(points: Matrix, rows: NDArray[np.intp], run: Run) -> NDArray[np.intp]:
-    """Order a cluster's rows by distance from their mean. The first are FactoMineR's paragons."""
-    members = points[rows]
-    mean = _kernels.column_statistics(members, None, run).means
-    costs = _kernels.kmeans_costs(members, mean[None], False, run).costs
-    return np.asarray(rows[interruptible(np.argsort, costs, kind="stable")])
-
-
-def _figures(
-    columns: Iterable[tuple[str, Any]], is_extra: _Mask, labellings: list[Codes]
-) -> tuple[list[_Figures], dict[str, list[str]]]:
-    """Return the figures of each labelling, and the categories of each column."""
-    # No lines at first, so that a table with no columns has every field too.
-    blanks = (np.zeros((6, 0, labels.max() + 1)) for labels in labellings)
-    parts = [[_lines("", [], contrasts.Contrast(*blank), False)] for blank in blanks]
-    categories: dict[str, list[str]] = {}
-    for (name, column), extra in zip(columns, is_extra, strict=True):
-        levels: list[Any] = [None]
-        categories.setdefault(name, [])
-        if isinstance(column, Categories):
-            levels = [naming.MISSING if level is None else level for level in column.levels]
-            categories[name] += levels
-            each = [contrasts.of_categories(column, labels) for labels in labellings]
-        else:
-            each = contrasts.of_numbers(column, labellings)
-        for part, found in zip(parts, each, strict=True):
-            part.append(_lines(name, levels, found, extra))
-    stacked = (map(np.concatenate, zip(*part, strict=True)) for part in parts)
-    return [dict(zip(_FIELDS, arrays, strict=True)) for arrays in stacked], categories
-
-
-def _lines(name: str, levels: list[Any], found: contrasts.Contrast, is_extra: bool) -> Any:
-    """Return the fields of a trait, each with a row for each level and a column for each cluster."""
-    titles = np.array(name, object), np.array(levels, object)[:, None]
-    return np.broadcast_arrays(*titles, *found, 2 * ndtr(-abs(found.test_value)), is_extra)
-
-
-def _traits(figures: _Figures, cluster: int) -> list[Trait]:
-    kept = np.flatnonzero(figures["p_value"][:, cluster] < SIGNIFICANT)
-    kept = kept[np.argsort(-abs(figures["rank_effect"][kept, cluster]).round(12), kind="stable")]
-    return _traits_at(figures, kept.tolist(), cluster)
-
-
-def _traits_at(figures: _Figures, lines: list[int], cluster: int) -> list[Trait]:
-    rows = zip(*(values[lines, cluster].tolist() for values in figures.values()), strict=True)
-    return [Trait(*row) for row in rows]

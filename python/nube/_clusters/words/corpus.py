@@ -62,7 +62,7 @@ class Corpus:
         return np.array([len(x) > 1 and not x.isdigit() for x in self.vocabulary], bool)
 
     def uses(self, rows: np.ndarray, terms: np.ndarray, width: int) -> sparse.csr_array:
-        """Return a matrix with a row for each text, and a 1 wherever a row and a term are paired."""
+        """Return a matrix with a row for each text, and a 1 for each pair of row and term."""
         shape = len(self.lengths), width
         return sparse.csr_array((np.ones(len(rows), bool), (rows, terms)), shape).astype(np.float32)
 

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from ..._data.nulls import with_true_nulls
 from .corpus import Corpus
-from .keywords import FEWEST_USERS, Terms, terms_of
+from .keywords import FEWEST_USERS, Terms, terms_of, worths_of
 
 
 def as_texts(texts: Any) -> list[str]:
@@ -30,7 +30,9 @@ def terms_of_texts(texts: list[str]) -> Terms:
 
 def terms_of_matrix(X: Any, feature_names: Any) -> Terms:
     if not sparse.issparse(X):
-        raise TypeError("feature_names is for a sparse X of words; a data frame names its own columns")
+        raise TypeError(
+            "feature_names is for a sparse X of words; a data frame names its own columns"
+        )
     if np.shape(feature_names) != X.shape[1:]:
         raise ValueError(
             f"feature_names has shape {np.shape(feature_names)}, but X has {X.shape[1]} columns"
@@ -39,4 +41,5 @@ def terms_of_matrix(X: Any, feature_names: Any) -> Terms:
     if not (X.data >= 0).all():
         raise ValueError("X must hold counts or weights of words, and none can be negative or NaN")
     uses = (X.copy() > 0).astype(np.float32)  # Comparing sorts a matrix in place.
-    return Terms([*map(str, feature_names)], uses, np.ones(X.shape[0]))
+    names = [*map(str, feature_names)]
+    return Terms(names, uses, np.ones(X.shape[0]), worths_of(names))

@@ -12,9 +12,10 @@ from .corpus import UNSPACED, Corpus
 FEWEST_USERS = 5  # A word that fewer texts use could give them away.
 MOST_KEYWORDS = 8
 IN_A_NAME = 3
-PHRASE_BONUS = 1.5  # A phrase is rarer than its words, and says more.
-FULL_LENGTH = 6
-LEAST_LIFT = 2.0
+_PHRASE_BONUS = 1.5  # A phrase is rarer than its words, and says more.
+_FULL_LENGTH = 5
+LEAST_SCORE = 0.1  # Of the best term's.
+LEAST_LIFT = 2.0  # A keyword is at least this many times as common as in the rest.
 _LEAST_DICE = 0.25  # Two words are a phrase if about this share of their uses are together.
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 
@@ -26,9 +27,10 @@ class Terms:
     names: list[str]
     uses: sparse.csr_array  # Of 0 and 1, with a row for each text.
     weights: np.ndarray  # The copies of a text share a weight of 1.
+    worths: np.ndarray  # How much each term can say, from 0 for one that only serves the grammar.
 
     def of_rows(self, rows: np.ndarray) -> "Terms":
-        return Terms(self.names, self.uses[rows], self.weights[rows])
+        return Terms(self.names, self.uses[rows], self.weights[rows], self.worths)
 
     @property
     def directions(self) -> sparse.csr_array:
@@ -36,10 +38,6 @@ class Terms:
         lengths = np.diff(self.uses.indptr)[:, None]
         parts = [self.uses.multiply(np.maximum(lengths, 1) ** -0.5), sparse.csr_array(lengths == 0)]
         return sparse.hstack(parts, "csr")
-
-    @property
-    def worths(self) -> np.ndarray:
-        return np.array([*map(_worth, self.names)])
 
 
 def terms_of(corpus: Corpus, fewest: int) -> Terms:
@@ -50,14 +48,29 @@ def terms_of(corpus: Corpus, fewest: int) -> Terms:
     first, second = corpus.codes[:-1], corpus.codes[1:]
     at = np.flatnonzero(is_kept[first] & is_kept[second] & (np.diff(corpus.rows) == 0))
     distinct, numbers = np.unique(first[at] * np.int64(width) + second[at], return_inverse=True)
-    pairs, (first, second) = corpus.uses(corpus.rows[at], numbers, len(distinct)), divmod(distinct, width)
+    pairs, (first, second) = (
+        corpus.uses(corpus.rows[at], numbers, len(distinct)),
+        divmod(distinct, width),
+    )
     least = np.maximum(_LEAST_DICE * (users[first] + users[second]) / 2, fewest)
     phrases = np.flatnonzero((corpus.users(pairs) >= least) & (first != second))
     kept, spelled = np.flatnonzero(is_kept), corpus.vocabulary
     names = [spelled[j] for j in kept]
     names += [_joined(spelled[first[j]], spelled[second[j]]) for j in phrases]
     uses = sparse.hstack([words[:, kept], pairs[:, phrases]], "csr")
-    return Terms(names, uses, 1 / np.bincount(corpus.originals)[corpus.originals])
+    worths = worths_of(names) * _finality(corpus, users)[np.concatenate([kept, second[phrases]])]
+    return Terms(names, uses, 1 / np.bincount(corpus.originals)[corpus.originals], worths)
+
+
+def _finality(corpus: Corpus, users: np.ndarray) -> np.ndarray:
+    """Return how often each word ends a text, against chance and up to 1. Stop words seldom do."""
+    lasts = corpus.codes[corpus.lengths.cumsum()[corpus.is_original & (corpus.lengths > 0)] - 1]
+    expected = users * len(lasts) / max(users.sum(), 1)
+    return np.minimum((np.bincount(lasts, minlength=len(users)) + 1) / (expected + 1), 1)
+
+
+def worths_of(names: list[str]) -> np.ndarray:
+    return np.array([*map(_worth, names)], float)
 
 
 def _joined(first: str, second: str) -> str:
@@ -66,19 +79,19 @@ def _joined(first: str, second: str) -> str:
 
 
 def _worth(term: str) -> float:
-    """In any language the words that only serve the grammar are short, so short words count less."""
+    """In any language stop words are short, so short words count for less."""
     if _IS_UNSPACED.match(term):
-        return PHRASE_BONUS if len(term) > 2 else 1.0
-    lengths = [min(len(word) / FULL_LENGTH, 1) for word in term.split()] or [0]
-    return sum(lengths) / len(lengths) * (PHRASE_BONUS if len(lengths) > 1 else 1)
+        return _PHRASE_BONUS if len(term) > 2 else 1.0
+    lengths = [min(len(word) / _FULL_LENGTH, 1) for word in term.split()] or [0]
+    return sum(lengths) / len(lengths) * (_PHRASE_BONUS if len(lengths) > 1 else 1)
 
 
 def keywords(terms: Terms, codes: np.ndarray) -> list[list[int]]:
     """Return each cluster's most telling terms, best first, with no word twice in any form.
 
     A term that the share p of a cluster's texts use, and q of the others, scores
-    p log(p / q) log(1 / q). The last factor is the inverse document frequency, which is low for the
-    words that any text may use.
+    p log(p / 2q) log(1 / q), times its worth. The last logarithm is the inverse document frequency,
+    which is low for the words that any text may use.
     """
     members = sparse.csr_array((terms.weights, (codes, np.arange(len(codes)))))
     counts, sizes, worths = members @ terms.uses, members.sum(axis=1), terms.worths
@@ -89,7 +102,12 @@ def keywords(terms: Terms, codes: np.ndarray) -> list[list[int]]:
         q = (totals[own.indices] - own.data + 1) / (sizes.sum() - size + 2)
         scores = p * np.log(p / (LEAST_LIFT * q)) * -np.log(q) * worths[own.indices]
         order = np.lexsort((own.indices, -scores.round(9)))
-        found.append(_distinct(own.indices[order[scores[order] > 0]].tolist(), terms.names))
+        found.append(
+            _distinct(
+                own.indices[order[scores[order] > LEAST_SCORE * scores.max(initial=0)]].tolist(),
+                terms.names,
+            )
+        )
     return found
 
 

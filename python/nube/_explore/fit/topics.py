@@ -21,7 +21,9 @@ from ..progress import Progress
 from .clusters import Level, Space, numbered
 
 _MOST_IN_GRAPH = 20_000
-_FITTING_SHARE = 0.98  # Of the training rows. A new row fits no topic if it fits worse than they do.
+_FITTING_SHARE = (
+    0.98  # Of the training rows. A new row fits no topic if it fits worse than they do.
+)
 
 
 class Topics(Space):
@@ -45,7 +47,11 @@ class Topics(Space):
         """Return the agreement with the topics that half of the rows give."""
         if k not in self._stabilities:
             whole, half = self.level(k), self._centres(self._sample[::2], k)
-            labels = [each.predict(self._sample) for each in (whole.kmeans, half)] if whole and half else []
+            labels = (
+                [each.predict(self._sample) for each in (whole.kmeans, half)]
+                if whole and half
+                else []
+            )
             self._stabilities[k] = adjusted_rand_score(*labels) if labels else None
         return self._stabilities[k]
 

@@ -6,8 +6,8 @@ import polars as pl
 from ..._base.wording import listing, percent, row_listing
 from .. import privacy
 from ..options import option
-from ..plan import Kind, Plan, Role
-from ..read.cells import BLANK_MARKS, as_dates, as_text, text_of
+from ..plan import BLANK_MARKS, Kind, Plan, Role
+from ..read.cells import as_dates, as_text, text_of
 from ..read.numbers import read_numbers
 from ..read.table import Table
 from ..read.variables import quoted

@@ -44,7 +44,9 @@ def why(k: int, own: int, space: Segments | Topics) -> str:
     if k != own:
         return f"Left to choose, nube takes {own}."
     if isinstance(space, Topics):
-        found = f"Among the rows and their neighbours, Leiden finds {count(space.communities, 'group')}"
+        found = (
+            f"Among the rows and their neighbours, Leiden finds {count(space.communities, 'group')}"
+        )
         return found + (", which are too many to open with." if space.communities > k else ".")
     if k != (best := _preferred(space)[0]):
         fault = "too many to open with" if best > _MOST_AT_FIRST else "too uneven in size"

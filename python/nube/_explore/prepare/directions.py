@@ -14,6 +14,7 @@ from ..options import option
 from ..plan import ColumnPlan, Kind, Plan, Role
 from ..privacy import FEWEST_TOGETHER
 from ..read.variables import Variable
+from ..sampling import some_rows
 
 _DIRECTIONS = 50
 _STEM = 5  # A word counts by its first letters, which most of its forms share.
@@ -77,7 +78,9 @@ def directed(
         lengths[lengths < _NEGLIGIBLE] = np.nan
         scores /= lengths[:, None]
         # A weight is a variance after scaling, so these keep the directions' own proportions.
-        variances = np.ones(len(axes)) if learned else np.nanvar(scores[fitted], axis=0, dtype=float)
+        variances = (
+            np.ones(len(axes)) if learned else np.nanvar(scores[fitted], axis=0, dtype=float)
+        )
         variance = variance or float(variances.sum()) or 1.0
         for j, weight in enumerate(column.weight * variances / variance):
             values = pl.Series(f"{name}: direction {j + 1}", scores[:, j], nan_to_null=True)
@@ -91,7 +94,7 @@ def directed(
 
 
 def _stem_weights(corpus: Corpus, name: str) -> dict[str, float]:
-    """Weigh a stem by its inverse document frequency, and by its length, since stop words are short."""
+    """A weight is the inverse document frequency times the length, since stop words are short."""
     stems, uses = _stem_uses(corpus)
     users = Counter(dict(zip(stems, corpus.users(uses).tolist(), strict=True)))
     weights = {
@@ -101,8 +104,8 @@ def _stem_weights(corpus: Corpus, name: str) -> dict[str, float]:
     }
     if len(weights) < 2:
         raise ValueError(
-            f"{name!r} has too few words that {FEWEST_TOGETHER} different texts share, so it has no "
-            f"topics to find. Add a column of embeddings, or pass {option('text', 'none')}."
+            f"{name!r} has too few words that {FEWEST_TOGETHER} different texts share, so it has "
+            f"no topics to find. Add a column of embeddings, or pass {option('text', 'none')}."
         )
     return dict(sorted(weights.items()))
 
@@ -121,7 +124,7 @@ def _stem_uses(corpus: Corpus) -> tuple[list[str], sparse.csr_array]:
 
 
 def _weighted(corpus: Corpus, weights: dict[str, float]) -> sparse.csr_array:
-    """Return TF-IDF rows. Unknown words count in a row's length, so that it shows how much is known."""
+    """Return TF-IDF rows. Unknown words count in a row's length, though they have no column."""
     stems, uses = _stem_uses(corpus)
     places, rarest = {stem: j for j, stem in enumerate(weights)}, max(weights.values())
     factors = np.array([weights.get(stem, rarest) for stem in stems], np.float32)
@@ -150,4 +153,6 @@ def _axes(X: np.ndarray | sparse.csr_array, rows: np.ndarray, name: str, plan: P
         )
     count = min(_DIRECTIONS, X.shape[1], len(rows) // FEWEST_TOGETHER)
     svd = TruncatedSVD(count, random_state=plan["random_state"], n_jobs=plan["n_jobs"])
-    return np.asarray(svd.fit(X[rows[some_rows(len(rows), 1, _MOST_FITTED)]]).components_, np.float32)
+    return np.asarray(
+        svd.fit(X[rows[some_rows(len(rows), 1, _MOST_FITTED)]]).components_, np.float32
+    )

@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from ..plan import BLANK_MARKS
+
 _GAPS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "\\n")
-BLANK_MARKS = ("-", "--", "–", "—", ".", "..", "...", "…", "?", ":")
 _EXACT_BELOW = 2**53
 _TIME_OF_DAY = r"[T ]+\d{1,2}:?\d\d(:?\d\d)?([.,]\d+)? ?([AaPp][Mm])? ?(Z|UTC|[+-]\d\d:?\d\d)?$"
 

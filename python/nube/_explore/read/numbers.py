@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from ..plan import ColumnPlan
-from .cells import BLANK_MARKS, as_text, stored_numbers
+from ..plan import BLANK_MARKS, ColumnPlan
+from .cells import as_text, stored_numbers
 from .units import CURRENCY, worth
 
 _GAPS_AMONG_NUMBERS = ("none", "missing", *BLANK_MARKS)

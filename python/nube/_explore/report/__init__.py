@@ -77,7 +77,9 @@ def _without_rows(analysis: Analysis, opening: Findings) -> dict[str, Any]:
         "data": None,
         "map": picture,
         "held": [
-            x.name for x in analysis.variables if x.plan.is_described or x.plan.gives_words or x.plan.role is Role.TRUTH
+            x.name
+            for x in analysis.variables
+            if x.plan.is_described or x.plan.gives_words or x.plan.role is Role.TRUTH
         ],
         "levels": [_level(analysis, opening, marks)],
         "nesting": None,

@@ -108,7 +108,11 @@ def _few_rows(analysis: Analysis) -> str | None:
     used, rows = analysis.prepared.observed.height, analysis.rows_in_view
     if used >= _LEAST_ROWS * rows:
         return None
-    why = "nothing to compare" if analysis.plan.has_topics else f"too many gaps ({option('max_row_gaps')})"
+    why = (
+        "nothing to compare"
+        if analysis.plan.has_topics
+        else f"too many gaps ({option('max_row_gaps')})"
+    )
     return (
         f"The clusters rest on a small part of the table: {used:,} of its {rows:,} rows. The "
         f"others have {why}."

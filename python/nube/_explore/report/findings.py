@@ -95,7 +95,9 @@ def _basis(analysis: Analysis, profile: Profile) -> str:
     names, texts = analysis.model._sources, analysis.texts
     if analysis.plan.has_topics:
         is_shaping = texts and texts.plan.role.shapes
-        sources = [f"the words of {x}" if is_shaping and texts and x == texts.name else x for x in names]
+        sources = [
+            f"the words of {x}" if is_shaping and texts and x == texts.name else x for x in names
+        ]
         named = f" The names are words of {texts.name}." if texts and not is_shaping else ""
         return f"The rows were compared by cosine, on {listing(sources)}.{named}"
     sentence = f"The rows were compared on {count(len(names), 'column')}"

@@ -7,7 +7,8 @@ from matplotlib import colormaps
 from matplotlib.colors import to_hex
 from scipy.special import ndtri
 
-from ..._clusters.describe import SIGNIFICANT, naming
+from ..._clusters.describe import naming
+from ..._clusters.describe.figures import SIGNIFICANT
 from ..._clusters.words import corpus, keywords
 from ..._estimators.neighbors import KNeighborsTransformer
 from ...plot._layout import drawn_in, heart
@@ -38,6 +39,7 @@ _RULES = {
     "inASentence": naming.IN_A_SENTENCE,
     "supplementaryInASentence": naming.SUPPLEMENTARY_IN_A_SENTENCE,
     "mostKeywords": keywords.MOST_KEYWORDS,
+    "leastScore": keywords.LEAST_SCORE,
     "leastLift": keywords.LEAST_LIFT,
     "wordsInAName": keywords.IN_A_NAME,
     "wordsInASentence": naming.WORDS_IN_A_SENTENCE,

@@ -15,7 +15,17 @@ _BOKEH = distribution("bokeh")
 _PAGE = files(__package__) / "page"
 # Each may use those before it.
 _SCRIPTS = (
-    *("wording", "contrasts", "words", "naming", "columns", "state", "downloads", "clusters", "colouring"),
+    *(
+        "wording",
+        "contrasts",
+        "words",
+        "naming",
+        "columns",
+        "state",
+        "downloads",
+        "clusters",
+        "colouring",
+    ),
     *("raster", "labels", "map", "pointing", "legend", "histogram", "explanation", "search"),
     *("rows", "main"),
 )

@@ -4,7 +4,7 @@
 
 function keywordsOf(rows) {
   const { names, starts, terms, weights, worths } = data.words;
-  const { mostKeywords, leastLift } = data.rules;
+  const { mostKeywords, leastLift, leastScore } = data.rules;
   function tally(rows) {
     const found = { size: 0, weighted: new Float64Array(names.length), counts: new Uint32Array(names.length) };
     for (const row of rows) {
@@ -21,8 +21,8 @@ function keywordsOf(rows) {
     const [p, q] = [inside / own.size, (all.weighted[term] - inside + 1) / (all.size - own.size + 2)];
     return inside && Math.round(1e9 * p * Math.log(p / (leastLift * q)) * -Math.log(q) * worths[term]);
   });
-  const chosen = [];
-  for (const term of [...scores.keys()].filter((term) => scores[term] > 0).sort((a, b) => scores[b] - scores[a])) {
+  const [chosen, least] = [[], leastScore * scores.reduce((a, b) => Math.max(a, b), 0)];
+  for (const term of [...scores.keys()].filter((term) => scores[term] > least).sort((a, b) => scores[b] - scores[a])) {
     if (!chosen.some((other) => overlap(names[term], names[other]))) chosen.push(term);
     if (chosen.length === mostKeywords) break;
   }
