@@ -144,7 +144,7 @@ def test_a_script_without_spaces_has_topics_too(quickly):
     )
     around = ["我的", "请问", "已经", "还是", "今天", "那个"]
     texts = [
-        "".join(np.ravel([*zip(random.choice(around, 3), random.permutation(subjects[n % 2]))]))
+        "".join(np.ravel([*zip(random.choice(around, 3), random.permutation(subjects[n % 2]), strict=True)]))
         for n in range(120)
     ]
     result = quickly(pl.DataFrame({"问题": texts}), k=2)

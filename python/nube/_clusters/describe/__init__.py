@@ -1,30 +1,27 @@
 """What sets each cluster apart."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import fields
-from itertools import chain, compress
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
-from scipy.special import ndtr
 
 from ... import _kernels
 from ..._base.arguments import check_count
 from ..._base.public import public
-from ..._base.runtime import Run, interruptible
+from ..._base.runtime import Run
 from ..._base.types import Integer, MixedLike, TableLike
 from ..._data.matrix import as_matrix, column_names
-from ..._data.mixed import Categories, Columns, MixedTable
+from ..._data.mixed import Columns, MixedTable
 from ..._data.nulls import with_true_nulls
 from ..._estimators.famd import Coding
 from ..._kernels import Codes, Matrix
 from ...metrics._labels import encode
-from ..words.corpus import FEWEST_WORDS, words_of
 from ..words.given import as_texts, terms_of_matrix, terms_of_texts
-from ..words.keywords import Terms, keywords
-from . import contrasts, naming
+from ..words.keywords import Terms
+from . import naming
 from .description import ClusterDescription, Descriptions, Trait
 from .figures import Figures, figures_of, keyword_figures, traits_of
 from .typical import nearest_the_mean, telling_rows

@@ -16,6 +16,7 @@ _PHRASE_BONUS = 1.5  # A phrase is rarer than its words, and says more.
 _FULL_LENGTH = 5
 LEAST_SCORE = 0.1  # Of the best term's.
 LEAST_LIFT = 2.0  # A keyword is at least this many times as common as in the rest.
+PW=1
 _LEAST_DICE = 0.25  # Two words are a phrase if about this share of their uses are together.
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 
@@ -95,12 +96,14 @@ def keywords(terms: Terms, codes: np.ndarray) -> list[list[int]]:
     """
     members = sparse.csr_array((terms.weights, (codes, np.arange(len(codes)))))
     counts, sizes, worths = members @ terms.uses, members.sum(axis=1), terms.worths
-    totals, found = counts.sum(axis=0), []
+    totals, lengths, found = counts.sum(axis=0), counts.sum(axis=1), []
     for cluster, size in enumerate(sizes):
         own = counts[[cluster]]
         p = own.data / size
-        q = (totals[own.indices] - own.data + 1) / (sizes.sum() - size + 2)
-        scores = p * np.log(p / (LEAST_LIFT * q)) * -np.log(q) * worths[own.indices]
+        rest = sizes.sum() - size
+        q = (totals[own.indices] - own.data + 1) / (rest + 2)
+        longer = max(lengths[cluster] / size * (rest + 1) / (lengths.sum() - lengths[cluster] + 1), 1)
+        scores = p * np.log(p / (LEAST_LIFT * q * longer)) * (-np.log(q)) ** PW * worths[own.indices]
         order = np.lexsort((own.indices, -scores.round(9)))
         found.append(
             _distinct(

@@ -42,6 +42,11 @@ class Table:
     # In a log that has been summed up, the columns that were made of each of the log's.
     summaries: dict[str, list[str]] = field(default_factory=dict)
 
+    @property
+    def width(self) -> int:
+        """How many columns it has, with each embedding as one."""
+        return self.cells.width - sum(self.vectors[name] - 1 for name in self.embeddings)
+
     def find(self, name: object) -> str | None:
         """Return the column or vector of this name, or the only one that differs just in style."""
         wanted = _tidy(name)
