@@ -53,6 +53,26 @@ def write_mixed(path: Path, rows: int = 1_000_000) -> None:
     pl.DataFrame(columns).write_parquet(path)
 
 
+def write_texts(path: Path, rows: int = 100_000) -> None:
+    """WordNet's glosses with their embeddings. Altered copies of some make up the number."""
+    import numpy as np
+    import polars as pl
+
+    from .races import glosses
+    from .races.datasets import load
+
+    texts, random = pl.Series(glosses.texts()), np.random.default_rng(0)
+    again = random.choice(len(texts), rows - len(texts), replace=False)
+    vectors = load("glosses")
+    moved = vectors[again] + random.normal(0, 0.01, (len(again), 384)).astype(np.float32)
+    columns = {
+        "gloss": pl.concat([texts, "also " + texts.gather(again)]),
+        "kind": np.concatenate([classes := glosses.classes(), classes[again]]),
+        "embedding": np.concatenate([vectors, moved]),
+    }
+    pl.DataFrame(columns).write_parquet(path)
+
+
 def penguins(folder: Path) -> list[tuple[float, float]]:
     return [measure(PENGUINS, "species", folder) for _ in range(3)]
 
@@ -70,8 +90,14 @@ def mixed(folder: Path) -> list[tuple[float, float]]:
     return [measure(folder / "mixed.parquet", "kind", folder, "--no-tsne")]
 
 
+def texts(folder: Path) -> list[tuple[float, float]]:
+    with ProcessPoolExecutor(1) as pool:
+        pool.submit(write_texts, folder / "texts.parquet").result()
+    return [measure(folder / "texts.parquet", "kind", folder)]
+
+
 def main() -> None:
-    benchmarks = {"penguins": penguins, "fashion": fashion, "mixed": mixed}
+    benchmarks = {"penguins": penguins, "fashion": fashion, "mixed": mixed, "texts": texts}
     for name in sys.argv[1:] or benchmarks:
         with tempfile.TemporaryDirectory() as folder:
             seconds, gigabytes = zip(*benchmarks[name](Path(folder)), strict=True)

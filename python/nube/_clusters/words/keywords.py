@@ -16,7 +16,6 @@ _PHRASE_BONUS = 1.5  # A phrase is rarer than its words, and says more.
 _FULL_LENGTH = 5
 LEAST_SCORE = 0.1  # Of the best term's.
 LEAST_LIFT = 2.0  # A keyword is at least this many times as common as in the rest.
-PW=1
 _LEAST_DICE = 0.25  # Two words are a phrase if about this share of their uses are together.
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 
@@ -91,8 +90,9 @@ def keywords(terms: Terms, codes: np.ndarray) -> list[list[int]]:
     """Return each cluster's most telling terms, best first, with no word twice in any form.
 
     A term that the share p of a cluster's texts use, and q of the others, scores
-    p log(p / 2q) log(1 / q), times its worth. The last logarithm is the inverse document frequency,
-    which is low for the words that any text may use.
+    p log(p / 2q) √log(1 / q), times its worth. The last logarithm is the inverse document
+    frequency, which is low for the words that any text may use. Longer texts use more of every
+    word, so the 2 grows in proportion if the cluster's texts are longer than the others.
     """
     members = sparse.csr_array((terms.weights, (codes, np.arange(len(codes)))))
     counts, sizes, worths = members @ terms.uses, members.sum(axis=1), terms.worths
@@ -102,8 +102,9 @@ def keywords(terms: Terms, codes: np.ndarray) -> list[list[int]]:
         p = own.data / size
         rest = sizes.sum() - size
         q = (totals[own.indices] - own.data + 1) / (rest + 2)
-        longer = max(lengths[cluster] / size * (rest + 1) / (lengths.sum() - lengths[cluster] + 1), 1)
-        scores = p * np.log(p / (LEAST_LIFT * q * longer)) * (-np.log(q)) ** PW * worths[own.indices]
+        longer = lengths[cluster] / size * (rest + 1) / (lengths.sum() - lengths[cluster] + 1)
+        lift = LEAST_LIFT * max(longer, 1)
+        scores = p * np.log(p / (lift * q)) * np.sqrt(-np.log(q)) * worths[own.indices]
         order = np.lexsort((own.indices, -scores.round(9)))
         found.append(
             _distinct(
@@ -134,7 +135,7 @@ def _overlap(one: str, other: str) -> bool:
 def _are_forms(a: str, b: str) -> bool:
     """The forms of a word start alike, and differ in their last letters."""
     shared = min(max(3, min(len(a), len(b)) - 2), 6)
-    return a[:shared] == b[:shared]
+    return a[:shared] == b[:shared] or a == b[:-1] or b == a[:-1]
 
 
 def names_from(words: Sequence[Sequence[str]]) -> list[str]:

@@ -1,6 +1,6 @@
-"""The topics of words or vectors: Leiden's communities, each of which is then known by its centre.
+"""The topics of words or vectors: Leiden's communities, which k-means then settles around centres.
 
-A row belongs to the centre that is nearest by cosine. That is about as true as the communities
+A row belongs to the centre that is nearest by cosine. That is as true as the communities
 themselves, and it lets a model place new rows without keeping the old ones.
 """
 
@@ -20,7 +20,6 @@ from ..prepare.learning import Prepared
 from ..progress import Progress
 from .clusters import Level, Space, numbered
 
-IT=1
 _MOST_IN_GRAPH = 20_000
 _FITTING_SHARE = (
     0.98  # Of the training rows. A new row fits no topic if it fits worse than they do.
@@ -75,7 +74,7 @@ class Topics(Space):
         with suppress(ValueError):
             labels = Leiden(n_clusters=k, **self._shared).fit_predict(points)
             means = np.array([points[labels == label].mean(axis=0) for label in range(k)])
-            kmeans.set_params(init=means, max_iter=IT, refine=False)
+            kmeans.set_params(init=means, refine=False)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
             kmeans.fit(points).set_params(init="k-means++")

@@ -6,9 +6,10 @@ function keywordsOf(rows) {
   const { names, starts, terms, weights, worths } = data.words;
   const { mostKeywords, leastLift, leastScore } = data.rules;
   function tally(rows) {
-    const found = { size: 0, weighted: new Float64Array(names.length), counts: new Uint32Array(names.length) };
+    const found = { size: 0, length: 0, weighted: new Float64Array(names.length), counts: new Uint32Array(names.length) };
     for (const row of rows) {
       found.size += weights[row];
+      found.length += weights[row] * (starts[row + 1] - starts[row]);
       for (let at = starts[row]; at < starts[row + 1]; at++) {
         found.weighted[terms[at]] += weights[row];
         found.counts[terms[at]]++;
@@ -17,9 +18,11 @@ function keywordsOf(rows) {
     return found;
   }
   const [own, all] = [tally(rows), (data.words.all ??= tally(data.everyRow))];
+  const rest = all.size - own.size;
+  const lift = leastLift * Math.max(((own.length / own.size) * (rest + 1)) / (all.length - own.length + 1), 1);
   const scores = own.weighted.map((inside, term) => {
-    const [p, q] = [inside / own.size, (all.weighted[term] - inside + 1) / (all.size - own.size + 2)];
-    return inside && Math.round(1e9 * p * Math.log(p / (leastLift * q)) * -Math.log(q) * worths[term]);
+    const [p, q] = [inside / own.size, (all.weighted[term] - inside + 1) / (rest + 2)];
+    return inside && Math.round(1e9 * p * Math.log(p / (lift * q)) * Math.sqrt(-Math.log(q)) * worths[term]);
   });
   const [chosen, least] = [[], leastScore * scores.reduce((a, b) => Math.max(a, b), 0)];
   for (const term of [...scores.keys()].filter((term) => scores[term] > least).sort((a, b) => scores[b] - scores[a])) {
@@ -34,7 +37,7 @@ function overlap(one, other) {
   if (RegExp(`^[${data.rules.unspaced}]`).test(one)) return [...one].some((letter) => other.includes(letter));
   const areForms = (a, b) => {
     const shared = Math.min(Math.max(3, Math.min(a.length, b.length) - 2), 6);
-    return a.slice(0, shared) === b.slice(0, shared);
+    return a.slice(0, shared) === b.slice(0, shared) || a === b.slice(0, -1) || b === a.slice(0, -1);
   };
   return one.split(" ").some((a) => other.split(" ").some((b) => areForms(a, b)));
 }
