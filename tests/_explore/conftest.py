@@ -147,7 +147,9 @@ def tickets():
     random, kinds = np.random.default_rng(0), np.arange(240) % 4
 
     def text(kind):
-        words = zip(random.choice(fillers, 4), random.permutation(subjects[kind].split())[:4], strict=True)
+        words = zip(
+            random.choice(fillers, 4), random.permutation(subjects[kind].split())[:4], strict=True
+        )
         return " ".join(np.ravel(list(words)))
 
     return pl.DataFrame(

@@ -77,7 +77,7 @@ def test_text_stays_out_of_a_table_of_measurements_unless_it_is_asked_for(ticket
         planned(table, text="paid")
 
 
-@pytest.mark.filterwarnings("ignore:No topic")
+@pytest.mark.filterwarnings("ignore:No topic fits")
 @pytest.mark.parametrize("beside", [{"include": "stars"}, {"categories": "stars"}, {"split": 1}])
 def test_a_plan_and_a_model_repeat_the_run(tickets, quickly, beside):
     first = quickly(tickets.drop("kind"), k=4, **beside)
@@ -114,7 +114,7 @@ def test_new_texts_find_their_topic_or_are_flagged(by_words):
     with pytest.warns(UserWarning, match="No topic|No cluster"):
         placed = by_words.model.apply(pl.DataFrame({"body": texts}))
     assert placed["cluster"][0] == by_words.rows["cluster"][0]
-    assert placed["flag"].to_list()[1:] == ["fits no topic", "no known word", "empty"]
+    assert placed["flag"].to_list() == [None, "fits no topic", "no known word", "empty"]
 
 
 def test_a_vector_from_elsewhere_fits_no_topic(by_vector):
@@ -144,7 +144,11 @@ def test_a_script_without_spaces_has_topics_too(quickly):
     )
     around = ["我的", "请问", "已经", "还是", "今天", "那个"]
     texts = [
-        "".join(np.ravel([*zip(random.choice(around, 3), random.permutation(subjects[n % 2]), strict=True)]))
+        "".join(
+            np.ravel(
+                [*zip(random.choice(around, 3), random.permutation(subjects[n % 2]), strict=True)]
+            )
+        )
         for n in range(120)
     ]
     result = quickly(pl.DataFrame({"问题": texts}), k=2)

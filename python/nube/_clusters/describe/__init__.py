@@ -134,7 +134,7 @@ def describe_each(
         shares = [size / rows for size in sizes]
         traits = [traits_of(figures, cluster) for cluster in range(len(sizes))]
         titles, clusters = wording.names(traits, shares), []
-        if is_extra.all() and (terms or X is None):
+        if is_extra.all():
             titles = [f"Cluster {label}" for label in labels.tolist()]
         words: list[list[Trait]] = [[] for _ in sizes]
         if terms:

@@ -8,6 +8,7 @@ import polars as pl
 from ..._clusters.describe import describe_each
 from ..._clusters.describe.description import Descriptions
 from ..._clusters.describe.naming import WORDS, Wording
+from ..plan import Role
 from ..prepare.coding import rows_of
 from ..prepare.learning import Prepared
 from ..read.variables import Variable
@@ -66,11 +67,12 @@ def profiles_of(
     texts = next((x.values.filter(counted) for x in variables if x.plan.gives_words), None)
     others = [variable.name for variable in described if variable.name not in shaping]
     # Vectors have nothing to name their clusters by, so without words the other columns must.
-    are_names = texts is None and len(others) == len(described)
+    if texts is None and len(others) == len(described):
+        others = [variable.name for variable in described if variable.plan.role is Role.OUTCOME]
     found = describe_each(
         rows_of(pl.DataFrame([x.readable for x in described]), counted) if described else None,
         [level.numbers[~prepared.far] for level in levels],
-        supplementary=[] if are_names else others,
+        supplementary=others,
         points=space.without(prepared.far),
         terms=prepared.terms and prepared.terms.of_rows(~prepared.far),
         texts=None if texts is None else texts.fill_null("").to_list(),

@@ -21,9 +21,7 @@ from ..progress import Progress
 from .clusters import Level, Space, numbered
 
 _MOST_IN_GRAPH = 20_000
-_FITTING_SHARE = (
-    0.98  # Of the training rows. A new row fits no topic if it fits worse than they do.
-)
+_FITTING_SHARE = 0.98  # Of the training rows, at least.
 
 
 class Topics(Space):
@@ -56,8 +54,9 @@ class Topics(Space):
         return self._stabilities[k]
 
     def farthest(self, level: Level) -> float:
+        """A row fits no topic if its cosine is among the very lowest, and far below the usual."""
         distances = misfits(self._scores, self.residuals + self._lost[self._usual], level.kmeans)
-        return float(np.quantile(distances, _FITTING_SHARE))
+        return float(max(np.quantile(distances, _FITTING_SHARE), (1 + np.median(distances)) / 2))
 
     def _fit(self, k: int) -> Level | None:
         if (kmeans := self._centres(self._sample, k)) is None:

@@ -149,7 +149,8 @@ def _axes(X: np.ndarray | sparse.csr_array, rows: np.ndarray, name: str, plan: P
     """As many axes as rows would span those rows, and give them away."""
     if len(rows) < 2 * FEWEST_TOGETHER:
         raise ValueError(
-            f"{name!r} has {len(rows)} different values, and topics need {2 * FEWEST_TOGETHER}"
+            f"topics need {2 * FEWEST_TOGETHER} different values, and {name!r} has {len(rows)}. "
+            f"To do without it, pass {option('exclude', name)}."
         )
     count = min(_DIRECTIONS, X.shape[1], len(rows) // FEWEST_TOGETHER)
     svd = TruncatedSVD(count, random_state=plan["random_state"], n_jobs=plan["n_jobs"])
