@@ -54,7 +54,7 @@ impl Search<'_> {
         use crate::tuning::knob;
         let (context, price, nodes) = (self.context, self.price, network.nodes());
         let was_alone = renumber(labels)? == nodes;
-        let is_small = network.stored() as f64 * knob("SMALL", 20.0) < self.stored as f64
+        let is_small = network.stored() as f64 * knob("SMALL", 10.0) < self.stored as f64
             || network.stored() < 20_000;
         let rounds = if is_small {
             50.0
@@ -78,7 +78,7 @@ impl Search<'_> {
         let mut inherited = buffer::zeros(count)?;
         parts.iter().zip(&*labels).for_each(|(&part, &label)| inherited[part as usize] = label);
         let coarser = merged(context, network, &parts, count)?;
-        let is_next_small = coarser.stored() as f64 * knob("SMALL", 20.0) < self.stored as f64
+        let is_next_small = coarser.stored() as f64 * knob("SMALL", 10.0) < self.stored as f64
             || coarser.stored() < 20_000;
         let repeats = if is_next_small && !is_small {
             knob("REPEAT", 4.0)

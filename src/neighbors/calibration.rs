@@ -24,7 +24,8 @@ const PROBES_LEEWAY: f64 = 2.0;
 /// The size of the sample of far rows.
 const FAR_ROWS: usize = 96;
 /// New rows are not in the cells, so the far ones are sought among this many.
-const MOST_MEASURED: usize = 1 << 15;
+const MOST_MEASURED: usize = 1 << 13;
+const CROWD: usize = 16;
 /// Searching on is cheap while it adds no more than this share to a random row's work.
 const CHEAP: f64 = 0.2;
 /// Eight bits serve if the estimates of nine rows in ten err by no more than this share of the
@@ -61,7 +62,7 @@ pub struct Calibration {
     pub rough: Reach,
     pub rough_cost: f64,
     pub usual: Truth,
-    pub unusual: Truth,
+    pub unusual: Vec<Truth>,
     /// Of the random sample, at the full reach.
     pub recall: f64,
 }
@@ -83,21 +84,28 @@ pub fn calibrated(request: Request, aim: Aim) -> Result<(InvertedFile, Calibrati
     let t1 = clock.elapsed();
     let mut file = InvertedFile::new(request, cells, kernel_for(request))?;
     let t2 = clock.elapsed();
-    let far = if queries.skip_self {
-        farthest_rows(radii)?
-    } else {
-        let rows = draws.subset(queries.table.rows(), MOST_MEASURED)?;
-        let radii = file.map_rows(request, &rows, MOST_ROWS, |_, cells| {
-            let nearest = cells.nearest(1)[0];
-            Ok(cells.distance(nearest as usize))
-        })?;
-        Vec::from_iter(farthest_rows(radii)?.into_iter().map(|at| rows[at as usize]))
+    let rows =
+        draws.subset(queries.table.rows(), knob("MEASURED", MOST_MEASURED as f64) as usize)?;
+    let rank = CROWD.min(file.cells.count());
+    let reaches = file.map_rows(request, &rows, MOST_ROWS, |_, cells| {
+        let nearest = cells.nearest(rank);
+        Ok([nearest[0], nearest[rank - 1]].map(|cell| cells.distance(cell as usize)))
+    })?;
+    let listed = |places: Vec<u32>| Vec::from_iter(places.into_iter().map(|at| rows[at as usize]));
+    let far = match queries.skip_self {
+        true => farthest_rows(radii)?,
+        false => listed(farthest_rows(reaches.iter().map(|reach| reach[0]).collect())?),
     };
+    let undecided = listed(farthest_rows(
+        reaches.iter().map(|reach| reach[0] / reach[1].max(f32::MIN_POSITIVE)).collect(),
+    )?);
+    let odd = [far, undecided];
+    let odd = &odd[..knob("ODD", 2.0) as usize];
     if file.kernel.is_some() && !estimates_suffice(request, &file, &random)? {
         file = file.in_float32(request)?;
     }
     loop {
-        let calibration = calibration(request, &file, [&random, &far], aim)?;
+        let calibration = calibration(request, &file, &random, odd, aim)?;
         if file.kernel.is_none() || calibration.recall >= aim.recall {
             if knob("SHOW", 0.0) > 0.0 {
                 eprintln!(
@@ -115,25 +123,32 @@ pub fn calibrated(request: Request, aim: Aim) -> Result<(InvertedFile, Calibrati
 fn calibration(
     request: Request,
     file: &InvertedFile,
-    [random, far]: [&[u32]; 2],
+    random: &[u32],
+    odd: &[Vec<u32>],
     aim: Aim,
 ) -> Result<Calibration> {
-    let (usual, unusual) = (Sample::new(request, file, random)?, Sample::new(request, file, far)?);
+    let usual = Sample::new(request, file, random)?;
+    let unusual =
+        odd.iter().map(|rows| Sample::new(request, file, rows)).collect::<Result<Vec<_>>>()?;
     let [probes, few] =
-        usual.probes_for(file, [1.0 - PROBES_LEEWAY * (1.0 - aim.recall), knob("ROUGH", 0.7)])?;
-    let (found, far_found) = (usual.cosines(file, probes)?, unusual.cosines(file, probes)?);
-    let cosine = (found.least_for(aim.recall, MARGIN))
-        .max(far_found.least_for(aim.recall, 0.0))
-        .max(found.greatest_that_costs(CHEAP));
+        usual.probes_for(file, [1.0 - PROBES_LEEWAY * (1.0 - aim.recall), knob("ROUGH", 0.85)])?;
+    let found = usual.cosines(file, probes)?;
+    let mut cosine = found.least_for(aim.recall, MARGIN).max(found.greatest_that_costs(CHEAP));
+    for sample in &unusual {
+        let needed = sample.cosines(file, probes)?.least_for(aim.recall, 0.0);
+        if knob("SHOW", 0.0) > 0.0 {
+            eprintln!("cosine {cosine} odd {needed}");
+        }
+        cosine = cosine.max(needed);
+    }
     let (full, full_cost) = (Reach { probes, cosine }, found.cost(cosine));
     let few = few.min(knob("FEW", 1e9) as usize);
     let found = usual.cosines(file, few)?;
-    let cosine = found
-        .greatest_that_costs(CHEAP)
-        .max(found.least_for(knob("RCOS", 0.0), 0.0))
-        .max(cosine * knob("FCOS", 0.0) as f32);
+    let cosine = found.greatest_that_costs(CHEAP).max(found.least_for(knob("RCOS", 0.9), 0.0));
     let (rough, rough_cost) = (Reach { probes: few, cosine }, found.cost(cosine));
-    let (usual, unusual) = (usual.searched(file, full)?, unusual.searched(file, full)?);
+    let usual = usual.searched(file, full)?;
+    let unusual =
+        unusual.iter().map(|sample| sample.searched(file, full)).collect::<Result<_>>()?;
     let recall = mean_less(&usual.recalls(&usual.searched), 0.0);
     Ok(Calibration { aim, full, full_cost, rough, rough_cost, usual, unusual, recall })
 }

@@ -51,7 +51,7 @@ pub fn graph(
     let Some(kernel) = IntegerKernel::quickest().filter(|_| suits) else { return Ok(None) };
     let asking = |count| Request { queries: Queries { count, ..queries }, ..request };
     let clock = std::time::Instant::now();
-    let width = wanted.max(15) + knob("EXTRA", 8.0) as usize;
+    let width = wanted.max(15) + knob("EXTRA", 0.0) as usize;
     let (mut found, visits) = file.search_roughly(asking(width), calibration.rough)?;
     let t1 = clock.elapsed();
     let links = Links::new(request, &file.cells.lists, visits, found.indices.view(), kernel)?;
@@ -61,6 +61,10 @@ pub fn graph(
     let Some((effort, recall)) = trial.least_effort(calibration, most)? else { return Ok(None) };
     let t3 = clock.elapsed();
 
+    if knob("STOP", 0.0) > 0.0 {
+        eprintln!("rough {t1:?} links {t2:?}");
+        return Err(crate::Error::Invalid("stop".into()));
+    }
     let finished = counter(context, order.len());
     let mut outputs = found.outputs_in(|at| order[at] as usize)?;
     let pieces = order.chunks(PIECE_ROWS).zip(outputs.chunks_mut(PIECE_ROWS));
@@ -131,8 +135,14 @@ impl Trial<'_> {
             if estimates > most as f64 {
                 break;
             }
-            if aim.is_met_by(&recalls, true) && aim.is_met_by(&self.run(unusual, effort)?.0, false)
-            {
+            let mut is_met = aim.is_met_by(&recalls, true);
+            for truth in unusual {
+                if knob("SHOW", 0.0) > 1.0 {
+                    eprint!("[{:.3}] ", self.run(truth, effort)?.0.mean().unwrap());
+                }
+                is_met = is_met && aim.is_met_by(&self.run(truth, effort)?.0, false);
+            }
+            if is_met {
                 if knob("SHOW", 0.0) > 0.0 {
                     eprintln!(
                         "slack {} recall {} estimates {estimates}",

@@ -38,12 +38,12 @@ pub fn fit<P: Real>(
         })
         .and_then(|(centres, is_full)| Ok((Centres::new(problem, centres)?, is_full)))?;
         // The sample had too few distinct rows, but the table may have more.
-        if !is_full {
+        let is_full = is_full || {
             let mut labels = problem.labels(&centres)?;
-            fill_empty(problem, &mut centres, &mut labels)?;
-        }
+            fill_empty(problem, &mut centres, &mut labels)?
+        };
         let iterations = knob("PASSES", 4.0) as usize;
-        let Fit { centres, labels, inertia, .. } = match with_labels {
+        let Fit { centres, labels, inertia, .. } = match with_labels || !is_full {
             true => Solution::labelled(problem, centres, iterations)?.into_fit(problem)?,
             false => {
                 Fit { centres: centres.exact, labels: Vec::new(), inertia: f64::NAN, iterations }

@@ -59,7 +59,7 @@ pub fn breathe(
         problem.context.report("refining", breath, MOST_BREATHS);
         let spent_before = spent.get();
         let grown = settle(split(problem, &best, depth, failures > 0, random)?, LOOSE)?;
-        let next = settle(merge(problem, grown, clusters)?, TIGHT)?;
+        let next = settle(merge(problem, grown.centres, grown.weights, clusters)?, TIGHT)?;
         if !(next.error() < best.error() * (1.0 - LEAST_GAIN)) {
             failures += 1;
             depth = if depth > 1 { (2 * depth).div_ceil(3).min(depth - 1) } else { deepest };
@@ -113,8 +113,12 @@ fn split(
 }
 
 /// Merges pairs of clusters, cheapest first by Ward's measure, until `target` remain.
-fn merge(problem: &Problem, from: Partition, target: usize) -> Result<Array2<f64>> {
-    let Partition { mut centres, mut weights, .. } = from;
+pub fn merge(
+    problem: &Problem,
+    mut centres: Array2<f64>,
+    mut weights: Vec<f64>,
+    target: usize,
+) -> Result<Array2<f64>> {
     while weights.len() > target {
         let mut pairs = cheapest_partners(problem, &centres, &weights)?;
         pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -143,7 +147,7 @@ fn merge(problem: &Problem, from: Partition, target: usize) -> Result<Array2<f64
 }
 
 /// For each cluster: the least that a merger would add to the error, the cluster, and its partner.
-fn cheapest_partners(
+pub fn cheapest_partners(
     problem: &Problem,
     centres: &Array2<f64>,
     weights: &[f64],

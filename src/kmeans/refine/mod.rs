@@ -4,6 +4,7 @@ mod breathing;
 mod e_means;
 mod hartigan;
 mod search;
+mod strays;
 mod swaps;
 
 pub use breathing::breathe;

@@ -5,6 +5,7 @@ use ndarray::Array2;
 use super::breathing::breathe;
 use super::e_means::anneal;
 use super::hartigan::Points;
+use super::strays::with_strays;
 use super::swaps::swap_search;
 use crate::kmeans::lloyd::Descent;
 use crate::kmeans::options::Valid;
@@ -38,6 +39,8 @@ pub fn refined(
     }
     let size = (tuning.breathing_rows_per_centre * clusters).max(tuning.breathing_least_rows);
     let row_steps = tuning.refining_share * (found.iterations * rows + left_out) as f64;
+    let mended = with_strays(problem, &found)?;
+    let centres = mended.as_ref().unwrap_or(centres);
     let start = if rows <= 2 * size {
         search(problem, centres, options, row_steps, random)?
     } else {
@@ -55,7 +58,7 @@ pub fn refined(
         }
         None => Result::Ok(found),
     };
-    let found = settle(found, start)?;
+    let found = settle(found, start.or(mended))?;
     let sweep = rows as f64 * Points::visit_work(problem.table.columns(), clusters);
     let budget =
         (knob("W1", 1e6) * clusters as f64 + knob("W2", 20.0) * sweep).min(knob("CAP", 2e8));

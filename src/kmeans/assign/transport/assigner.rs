@@ -95,7 +95,11 @@ fn unlisted(
     let mut clusters = buffer::with_capacity(counts.len())?;
     for (label, &count) in counts.iter().enumerate() {
         let rows = least + count / 64 + least / 2 * paths / counts.len();
-        let listed = ListSizes { rows, edges: least, movers: rows.div_ceil(4) };
+        let listed = ListSizes {
+            rows,
+            edges: least,
+            movers: rows.div_ceil(crate::tuning::knob("MOVERS", 4.0) as usize),
+        };
         let members = buffer::with_capacity(count)?;
         clusters.push(Cluster::new(label as u32, market.prices[label], members, listed));
     }

@@ -103,10 +103,11 @@ impl Cluster {
         let mut members = std::mem::take(&mut self.members);
         members.retain(|&row| labels[row as usize] == self.label);
         (self.edges, self.floor) = (Vec::new(), f64::INFINITY);
-        let count = self.listed.rows.min(members.len());
-        if count < members.len() {
+        let needed = self.set_copies_aside(market, &mut members, margins)?;
+        let count = self.listed.rows.min(needed);
+        if count < needed {
             let key = |&row: &u32| (margins[row as usize].to_bits(), row);
-            let next = *members.select_nth_unstable_by_key(count, key).1;
+            let next = *members[..needed].select_nth_unstable_by_key(count, key).1;
             self.floor = self.opening_price + f64::from(margins[next as usize]);
         }
         members[..count].sort_unstable();
@@ -116,6 +117,33 @@ impl Cluster {
         }
         self.members = members;
         Ok(())
+    }
+
+    /// Moves to the end the copies of a row that need no listing, and returns how many rows are left.
+    /// Once an edge has been offered more copies than it holds, its bound covers the others.
+    fn set_copies_aside(
+        &self,
+        market: &Market,
+        members: &mut [u32],
+        margins: &[f32],
+    ) -> Result<usize> {
+        // Copies that are spread over several clusters have no margin.
+        let mut tied =
+            Vec::from_iter(members.iter().copied().filter(|&row| margins[row as usize] == 0.0));
+        let (enough, mut spare) = (2 * self.listed.movers + 1, Vec::new());
+        if tied.len() <= enough {
+            return Ok(members.len());
+        }
+        tied.sort_by_cached_key(|&row| market.cost(row, self.label as usize).to_bits());
+        let (mut last, mut seen) = (None, 0);
+        for row in tied {
+            let this = Some((market.weight(row), market.problem.table.read(&[row])?));
+            (seen, last) = (if this == last { seen + 1 } else { 1 }, this);
+            spare.extend((seen > enough).then_some(row));
+        }
+        spare.sort_unstable();
+        members.sort_by_cached_key(|row| spare.binary_search(row).is_ok());
+        Ok(members.len() - spare.len())
     }
 
     /// Takes in a row, whose margin must now be zero.
