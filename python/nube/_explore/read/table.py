@@ -37,9 +37,15 @@ class Table:
     cautions: list[Caution] = field(default_factory=list)
     index: list[str] = field(default_factory=list)  # Columns that label the rows, as in pandas.
     vectors: dict[str, int] = field(default_factory=dict)  # The length of each that was spread.
+    embeddings: dict[str, pl.Series] = field(default_factory=dict)  # The long ones, as they came.
     orders: dict[str, list[str]] = field(default_factory=dict)  # Of pandas' ordered categories.
     # In a log that has been summed up, the columns that were made of each of the log's.
     summaries: dict[str, list[str]] = field(default_factory=dict)
+
+    @property
+    def width(self) -> int:
+        """How many columns it has, with each embedding as one."""
+        return self.cells.width - sum(self.vectors[name] - 1 for name in self.embeddings)
 
     def find(self, name: object) -> str | None:
         """Return the column or vector of this name, or the only one that differs just in style."""
