@@ -63,12 +63,12 @@ def test_levels_hold_groups_and_the_groups_within_them():
     rows, groups = blobs([100] * 9, 12, 0)
     rows += 5 * np.eye(12)[groups] + 20 * np.eye(12)[9 + groups // 3]
     model = Leiden().fit(rows)
-    coarse, fine = model.levels_
+    coarse, *_, fine = model.levels_
     assert adjusted_rand_score(groups // 3, coarse) == 1
     assert adjusted_rand_score(groups, fine) > 0.98
-    assert model.level_resolutions_[0] < model.level_resolutions_[1]
+    assert (np.diff(model.level_resolutions_) > 0).all()
     assert_array_equal(model.labels_, fine)
-    assert model.resolution_ == model.level_resolutions_[1]
+    assert model.resolution_ == model.level_resolutions_[-1]
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan"])

@@ -9,8 +9,6 @@ from scipy.sparse.csgraph import connected_components
 from ..._base.runtime import Run, interruptible
 from ..._kernels import Codes, Integers, LeidenOptions, Neighbours, Network
 
-_ITERATIONS = 2
-
 
 @dataclass(frozen=True, eq=False)
 class Groups:
@@ -20,14 +18,16 @@ class Groups:
     sizes: Integers
     run: Run
 
-    def communities(self, resolution: float, seed: int, start: Codes | None = None) -> Codes:
-        options = LeidenOptions(resolution, _ITERATIONS, seed)
+    def communities(
+        self, resolution: float, seed: int, start: Codes | None = None, iterations: int = 2
+    ) -> Codes:
+        options = LeidenOptions(resolution, iterations, seed)
         return self.network.communities(start, options, self.run)
 
     def pieces(self) -> Codes:
         """Return the connected components."""
         # The method needs no copy of the graph, but passes over edges as weak as rounding.
-        labels = self.communities(0.0, 0)
+        labels = self.communities(0.0, 0, iterations=1)
         first, second = self.merged(labels).weights().nonzero()
         return joined(first, second, int(labels.max()) + 1)[labels]
 
