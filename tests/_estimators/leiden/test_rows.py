@@ -48,6 +48,12 @@ def test_auto_finds_gaussian_blobs(sizes, apart, columns):
     assert adjusted_rand_score(groups, model.labels_) > 0.9
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_auto_keeps_a_large_blob_whole_beside_a_small_one(seed):
+    rows, groups = blobs([1800, 200], 2, 14, seed)
+    assert_array_equal(Leiden(random_state=seed).fit_predict(rows), groups)
+
+
 def test_auto_finds_shapes_and_digits():
     rows, groups = make_circles(1000, noise=0.04, factor=0.5, random_state=0)
     assert adjusted_rand_score(groups, Leiden().fit_predict(rows)) == 1

@@ -17,7 +17,7 @@ _CHANCE = 0.65
 # Past this share of the way from chance to 1, more stability does not make up for fewer clusters.
 _ENOUGH = 0.8
 # The weight of stability that chance could explain. It decides if none is clearly stable.
-_DOUBTFUL = 0.15
+_DOUBTFUL = 0.25
 # A partition is noise unless some other rung matches it this well, and by this much more than its
 # cut. Two halves match their whole by 0.5.
 _LEAST_MATCH = 0.6
@@ -53,8 +53,8 @@ def _score(rung: Rung, given: float) -> float:
     """`given` is the modularity of the graph's pieces, which every partition has for free."""
     chance = _CHANCE + (1 - _CHANCE) * given
     clear = min(max(0, rung.stability - rung.cut - chance) / (1 - chance), _ENOUGH)
-    # For k equal clusters with no cut, the first factor is log k.
-    return -math.log1p(-rung.modularity) * (clear + _DOUBTFUL * rung.stability**2)
+    detail = -math.log1p(-rung.modularity)  # It is log k for k equal clusters with no cut.
+    return detail * clear + _DOUBTFUL * rung.modularity * rung.stability**2
 
 
 def _recurs(rung: Rung) -> bool:
