@@ -50,6 +50,7 @@ pub struct Batch<'a> {
     pub estimator: Option<Estimator>,
     /// The safety factor on the typical error of an eight-bit estimate.
     caution: f32,
+    fetches: bool,
     lists: Vec<Shortlist>,
     /// The limit of each query that is being scanned, and NaN for one beyond float32.
     limits: Vec<f32>,
@@ -68,6 +69,7 @@ impl<'a> Batch<'a> {
             chosen: Block::new(Block::<f32>::cached_rows(columns).min(size), columns)?,
             estimator: kernel.map(|kernel| Estimator::new(size, columns, kernel)).transpose()?,
             caution: 1.0,
+            fetches: crate::tuning::knob("FETCH", 0.0) > 0.0,
             lists: vec![Shortlist::default(); size],
             limits: Vec::new(),
             point: buffer::zeros(columns)?,
@@ -121,8 +123,9 @@ impl<'a> Batch<'a> {
             Points::Bytes(panels) => {
                 let estimator = self.estimator.as_mut().expect("the batch is for eight bits");
                 let (width, stride) = (panels.width(), points.padded());
+                estimator.choose(positions);
                 for panel in 0..panels.count() {
-                    let scores = estimator.scores(panels, panel, positions).0.chunks_exact(width);
+                    let scores = estimator.scores(panels, panel).0.chunks_exact(width);
                     let rows = positions.iter().zip(scores).enumerate();
                     with_simd!(|simd| for (at, (&position, scores)) in rows {
                         let norm = Lanes::splat(simd, self.staged.norms[usize::from(position)]);
@@ -201,8 +204,12 @@ impl<'a> Batch<'a> {
         for (limit, &position) in self.limits.iter_mut().zip(positions) {
             *limit -= norms[usize::from(position)];
         }
+        estimator.choose(positions);
         with_simd!(|simd| for (panel, rows) in rows.chunks(width).enumerate() {
-            let (scores, least) = estimator.scores(panels, panel, positions);
+            if self.fetches {
+                panels.prefetch(panel + 1);
+            }
+            let (scores, least) = estimator.scores(panels, panel);
             for (at, (&least, &limit)) in least.iter().zip(&self.limits).enumerate() {
                 if least <= limit {
                     let (position, scores) = (usize::from(positions[at]), &scores[at * width..]);

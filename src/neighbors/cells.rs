@@ -213,8 +213,9 @@ impl InvertedFile {
         let (context, finished) = (request.context, counter(request.context, rows.len()));
         let mut neighbours = Neighbours::zeros(rows.len(), request.queries.count)?;
         let mut outputs = neighbours.outputs_in(place)?;
-        let size = rows.len().div_ceil(16).clamp(64, MOST_ROWS).min(rows.len());
-        let size = size.min(context.share(rows.len(), 16..=MOST_ROWS));
+        let most = crate::tuning::knob("BATCH", 512.0) as usize;
+        let size = rows.len().div_ceil(16).clamp(64, most).min(rows.len());
+        let size = size.min(context.share(rows.len(), 16..=most));
         let pieces = rows.chunks(size).zip(outputs.chunks_mut(size));
         let mut visits = visits.unwrap_or_default().chunks_mut(size);
         let pieces = pieces.map(|piece| (piece, visits.next().unwrap_or_default()));

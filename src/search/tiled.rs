@@ -3,7 +3,7 @@
 //! A row whose least score is clear of all its others has its label. For the rest, the centres
 //! still in question are measured one by one in float32, and in float64 if they still tie.
 
-use super::kernels::{Block, FAR, Found, MOST_ROWS, Panels, Rounding, Screen};
+use super::kernels::{Block, EVERYONE, FAR, Found, MOST_ROWS, Panels, Rounding, Screen};
 use super::several::LowerBounds;
 use super::tie_break::{Candidate, TieBreaker};
 use crate::data::{each_row, sort_key};
@@ -13,15 +13,6 @@ use crate::simd::{
     with_simd,
 };
 use crate::{Context, Result};
-
-/// Every position of a block, in order.
-static EVERYONE: [u16; MOST_ROWS] = {
-    let (mut positions, mut at) = ([0; MOST_ROWS], 0);
-    while at < MOST_ROWS {
-        (positions[at], at) = (at as u16, at + 1);
-    }
-    positions
-};
 
 /// Centres in panels.
 pub struct Tiles {

@@ -58,8 +58,8 @@ pub fn breathe(
         }
         problem.context.report("refining", breath, MOST_BREATHS);
         let spent_before = spent.get();
-        let grown = settle(split(problem, &best, depth, failures > 0, random)?, LOOSE)?;
-        let next = settle(merge(problem, grown.centres, grown.weights, clusters)?, TIGHT)?;
+        let mut grown = settle(split(problem, &best, depth, failures > 0, random)?, LOOSE)?;
+        let next = settle(merge(problem, grown.centres, &mut grown.weights, clusters)?, TIGHT)?;
         if !(next.error() < best.error() * (1.0 - LEAST_GAIN)) {
             failures += 1;
             depth = if depth > 1 { (2 * depth).div_ceil(3).min(depth - 1) } else { deepest };
@@ -116,11 +116,11 @@ fn split(
 pub fn merge(
     problem: &Problem,
     mut centres: Array2<f64>,
-    mut weights: Vec<f64>,
+    weights: &mut Vec<f64>,
     target: usize,
 ) -> Result<Array2<f64>> {
     while weights.len() > target {
-        let mut pairs = cheapest_partners(problem, &centres, &weights)?;
+        let mut pairs = cheapest_partners(problem, &centres, weights)?;
         pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
         // A pair's cost is out of date once either of the two has merged.
         let mut touched = buffer::filled(weights.len(), false)?;
@@ -141,7 +141,7 @@ pub fn merge(
             values.copy_within(from * columns..(from + 1) * columns, to * columns);
         }
         centres.slice_collapse(s![..kept.len(), ..]);
-        weights = buffer::collect(kept.iter().map(|&label| weights[label]))?;
+        *weights = buffer::collect(kept.iter().map(|&label| weights[label]))?;
     }
     Ok(centres)
 }

@@ -30,27 +30,23 @@ pub fn with_strays(problem: &Problem, found: &Solution) -> Result<Option<Array2<
     rows.truncate(MOST_STRAYS);
     // The farthest stray that is left founds a cluster, and takes those that are nearer to it.
     let (points, mut left) = (problem.table.read(&rows)?, Vec::from_iter(0..rows.len()));
-    let (mut founders, mut weights, mut most) =
-        (Vec::new(), buffer::to_vec(&partition.weights)?, 0f64);
-    while let Some(&founder) = left.first().filter(|_| founders.len() < partition.weights.len()) {
+    let (clusters, mut weights) = (partition.weights.len(), buffer::to_vec(&partition.weights)?);
+    let (mut founders, mut most, scale) = (Vec::new(), 0f64, problem.frame.scale());
+    while let Some(&founder) = left.first().filter(|_| founders.len() < clusters) {
         problem.context.check()?;
-        let (mut weight, mut gain) = (0.0, 0.0);
-        left.retain(|&at| {
-            let gap = scaled_gap(
-                buffer::row(&points, at),
-                buffer::row(&points, founder),
-                problem.frame.scale(),
-            );
-            let (own, saving) =
-                (problem.weights.of(rows[at] as usize), distances[rows[at] as usize] - gap);
-            if saving > 0.0 {
-                (weight, gain) = (weight + own, gain + own * saving);
-            }
-            !(saving > 0.0) && at != founder
-        });
+        let gap = |at| scaled_gap(buffer::row(&points, at), buffer::row(&points, founder), scale);
+        let saving = |at: usize| distances[rows[at] as usize] - gap(at);
+        let weight = |at: usize| problem.weights.of(rows[at] as usize);
+        let taken =
+            Vec::from_iter(left.extract_if(.., |&mut at| at == founder || saving(at) > 0.0));
+        let gain: f64 = taken.iter().map(|&at| weight(at) * saving(at)).sum();
         if gain > LEAST_GAIN * error {
+            for &at in &taken {
+                let held = &mut weights[partition.labels[rows[at] as usize] as usize];
+                *held = (*held - weight(at)).max(0.0);
+            }
             founders.push(founder);
-            weights.push(weight);
+            weights.push(taken.into_iter().map(weight).sum());
             most = most.max(gain);
         }
     }
@@ -61,8 +57,13 @@ pub fn with_strays(problem: &Problem, found: &Solution) -> Result<Option<Array2<
         return Ok(None);
     }
     let mut centres = buffer::matrix(weights.len(), points.ncols())?;
-    let (mut old, mut new) = centres.view_mut().split_at(Axis(0), partition.weights.len());
+    let (mut old, mut new) = centres.view_mut().split_at(Axis(0), clusters);
     old.assign(&partition.centres);
     new.assign(&points.select(Axis(0), &founders));
-    merge(problem, centres, weights, partition.weights.len()).map(Some)
+    // One merger at a time, since each changes what the next would cost.
+    while weights.len() > clusters {
+        let fewer = weights.len() - 1;
+        centres = merge(problem, centres, &mut weights, fewer)?;
+    }
+    Ok(Some(centres))
 }

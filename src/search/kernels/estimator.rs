@@ -3,16 +3,18 @@
 use super::block::Block;
 use super::panels::Panels;
 use super::quantised::{Quantised, Quantiser};
-use super::scores::{MOST_ROWS, SPARE_ROWS, Term, Terms};
+use super::scores::{EVERYONE, MOST_ROWS, SPARE_ROWS, Term, Terms};
 use crate::Result;
-use crate::runtime::Aligned;
+use crate::runtime::{Aligned, buffer};
 use crate::simd::{IntegerKernel, MOST_LANES, with_simd};
 
 /// One thread's buffers. Rows are known by their positions in the block.
 pub struct Estimator {
     quantiser: Quantiser,
     rows: Quantised,
+    /// Those of the chosen rows, and how many they are.
     terms: Terms,
+    chosen: usize,
     columns: usize,
     scores: Aligned<f32>,
     least: Vec<f32>,
@@ -20,14 +22,15 @@ pub struct Estimator {
 
 impl Estimator {
     pub fn new(capacity: usize, columns: usize, kernel: IntegerKernel) -> Result<Self> {
-        assert!((1..=MOST_ROWS).contains(&capacity));
+        let most_chosen = capacity.min(MOST_ROWS) + SPARE_ROWS;
         Ok(Self {
             quantiser: Quantiser::for_rows(columns, kernel.format())?,
             rows: Quantised::zeros(capacity, columns)?,
             terms: Terms::default(),
+            chosen: 0,
             columns,
-            scores: Aligned::zeros((capacity + SPARE_ROWS) * 2 * MOST_LANES)?,
-            least: vec![0.0; capacity + SPARE_ROWS],
+            scores: Aligned::zeros(most_chosen * 2 * MOST_LANES)?,
+            least: vec![0.0; most_chosen],
         })
     }
 
@@ -35,11 +38,20 @@ impl Estimator {
         let (columns, depth) = (self.columns, self.columns.div_ceil(4));
         with_simd!(|simd| for position in 0..block.rows() {
             self.quantiser.row[..columns].copy_from_slice(&block.row(position)[..columns]);
-            let offset = position * depth;
-            let code = self.quantiser.quantise(simd, &mut self.rows.words[offset..][..depth]);
-            self.rows.codes[position] = code;
-            self.terms.set(position, Term { offset, factor: 2.0 * code.step, slack: 0.0 });
+            let words = &mut self.rows.words[position * depth..][..depth];
+            self.rows.codes[position] = self.quantiser.quantise(simd, words);
         });
+    }
+
+    /// Picks the rows that [`scores`](Self::scores) is for: [`MOST_ROWS`] at most.
+    pub fn choose(&mut self, positions: &[u16]) {
+        let depth = self.columns.div_ceil(4);
+        for (at, position) in positions.iter().map(|&position| usize::from(position)).enumerate() {
+            let (offset, factor) = (position * depth, 2.0 * self.rows.codes[position].step);
+            buffer::prefetch(&self.rows.words[offset..][..depth]);
+            self.terms.set(at, Term { offset, factor, slack: 0.0 });
+        }
+        self.chosen = positions.len();
     }
 
     /// The typical error of a row's estimates, as a share of its squared length.
@@ -47,11 +59,11 @@ impl Estimator {
         self.rows.codes[position].deviation(self.columns)
     }
 
-    /// The scores of some rows against a panel, one row after another, and each row's least.
-    pub fn scores(&mut self, panels: &Panels, panel: usize, positions: &[u16]) -> (&[f32], &[f32]) {
+    /// The scores of the chosen rows against a panel, one row after another, and each row's least.
+    pub fn scores(&mut self, panels: &Panels, panel: usize) -> (&[f32], &[f32]) {
         assert!(panels.are_quantised() && panels.columns == self.columns);
-        let Self { rows, terms, scores, least, .. } = self;
-        panels.sweep(panel, &rows.words, terms, positions, scores, least);
-        (&self.scores, &self.least[..positions.len()])
+        let Self { rows, terms, chosen, scores, least, .. } = self;
+        panels.sweep(panel, &rows.words, terms, &EVERYONE[..*chosen], scores, least);
+        (&self.scores, &self.least[..self.chosen])
     }
 }

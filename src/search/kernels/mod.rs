@@ -26,7 +26,7 @@ pub use panels::Panels;
 pub use quantised::Quantised;
 pub use rounding::Rounding;
 pub use scattered::Probe;
-pub use scores::{FAR, MOST_ROWS};
+pub use scores::{EVERYONE, FAR, MOST_ROWS};
 pub use screen::Screen;
 pub use shorts::ShortRows;
 pub(crate) use tile::sweep;

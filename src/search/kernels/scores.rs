@@ -11,6 +11,15 @@ pub const MOST_ROWS: usize = 512;
 /// The most rows in a tile. Outputs need this much room to spare.
 pub const SPARE_ROWS: usize = 8;
 
+/// Every position of a block, in order.
+pub static EVERYONE: [u16; MOST_ROWS] = {
+    let (mut positions, mut at) = ([0; MOST_ROWS], 0);
+    while at < MOST_ROWS {
+        (positions[at], at) = (at as u16, at + 1);
+    }
+    positions
+};
+
 /// What the tile needs to know of a row.
 #[derive(Clone, Copy, Default)]
 pub struct Term {
