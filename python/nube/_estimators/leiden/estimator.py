@@ -175,7 +175,6 @@ class Leiden(TypedEstimator, ClusterMixin, StoredEstimator):
     def predict(self, X: DaskCollection) -> "da.Array": ...
     @overload
     def predict(self, X: DenseLike | Sparse) -> Labels: ...
-    @lazy_for_dask
     def predict(self, X: Any) -> Any:
         """Label each new row, on its own, by a weighted vote of its nearest fitted rows.
 
@@ -194,7 +193,7 @@ class Leiden(TypedEstimator, ClusterMixin, StoredEstimator):
         with self._run() as run:
             _kernels.check_finite(X, run)
             weights = X if self.metric == "affinities" else self._memberships(X, run)
-            labels = np.require(self.labels_, np.int32, "CA").view(np.uint32)
+            labels = np.require(self.labels_, np.int32, ("C", "A")).view(np.uint32)
             return _kernels.vote(weights, labels, run).view(np.int32)
 
     def __sklearn_tags__(self) -> Tags:
@@ -208,8 +207,8 @@ class Leiden(TypedEstimator, ClusterMixin, StoredEstimator):
 
     def _keep(self, X: Matrix, run: Run) -> None:
         """Keep what `predict` searches, and drop what an earlier fit kept."""
-        for name in ("_rows", "_fingerprints"):
-            vars(self).pop(name, None)
+        for name in vars(self).keys() & {"_rows", "_fingerprints"}:
+            delattr(self, name)
         self._kept = Kept()
         if self.metric not in _SQUARE:
             _kernels.check_finite(X, run)
@@ -242,6 +241,9 @@ class Leiden(TypedEstimator, ClusterMixin, StoredEstimator):
         starts = np.arange(0, found.indices.size + 1, count)
         edges = _kernels.memberships(found, run).ravel(), found.indices.ravel(), starts
         return as_matrix(sparse.csr_array(edges, shape=(X.shape[0], fitted)))
+
+
+Leiden.predict = lazy_for_dask(Leiden.predict)  # type: ignore[method-assign, assignment]
 
 
 def _by_size(graph: Groups, labels: Codes, nodes: Codes | None) -> Labels:
