@@ -9,7 +9,7 @@ import numpy as np
 
 from ... import _kernels
 from ..._base.runtime import Run
-from ..._kernels import Integers
+from ..._kernels import Codes, Integers
 from .graph import Groups
 from .partitions import Partition
 
@@ -27,6 +27,8 @@ _CHAINS = 2 * _WINDOW
 _FAINT_CUT = 0.5
 _FAINT_RESOLUTION = 16.0
 _FAINT_ITERATIONS = 4
+# Clusters with so small a cut have settled borders, and are only merged, which is far quicker.
+_SETTLED_CUT = 0.02
 
 
 @dataclass(eq=False)
@@ -90,22 +92,24 @@ def _descend(graph: Groups, pieces: int, seed: int) -> Iterator[Rung]:
     quiet, recent = replace(graph, run=Run(graph.run.threads)), deque[Rung](maxlen=_CHAINS)
     for done, power in enumerate(range(top, bottom, -1)):
         report("resolutions", done, top - bottom)
-        resolution, above = (
-            2 ** (power / _RUNGS_PER_DOUBLING),
-            recent[0] if done >= _CHAINS else None,
-        )
-        is_faint = resolution <= _FAINT_RESOLUTION and (above is None or above.cut > _FAINT_CUT)
-        labels = quiet.communities(
-            resolution,
-            (seed << 8 | done) % 2**64,
-            None if above is None else above.partition.labels,
-            _FAINT_ITERATIONS if is_faint else 1,
-        )
+        resolution = 2 ** (power / _RUNGS_PER_DOUBLING)
+        above = recent[0] if done >= _CHAINS else None
+        labels = _step(quiet, above, resolution, (seed << 8 | done) % 2**64)
         recent.append(rung := _measured(quiet, Partition(labels, resolution)))
         yield rung
         if rung.partition.n_clusters == pieces:
             break
     report("resolutions", top - bottom, top - bottom)
+
+
+def _step(graph: Groups, above: Rung | None, resolution: float, seed: int) -> Codes:
+    """Return the communities at this resolution, starting from a finer rung's."""
+    if above is not None and above.cut < _SETTLED_CUT:
+        finer = above.partition.labels
+        return graph.merged(finer).communities(resolution, seed)[finer]
+    is_faint = resolution <= _FAINT_RESOLUTION and (above is None or above.cut > _FAINT_CUT)
+    start = None if above is None else above.partition.labels
+    return graph.communities(resolution, seed, start, _FAINT_ITERATIONS if is_faint else 1)
 
 
 def _measured(graph: Groups, partition: Partition) -> Rung:
