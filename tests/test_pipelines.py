@@ -30,6 +30,7 @@ SEARCHES = [
     (nube.FAMD(2), "n_components", [1, 3]),
     (nube.TruncatedSVD(2), "n_components", [1, 3]),
     (nube.TSNE(perplexity=10, max_iter=50, random_state=0), "perplexity", [5, 20]),
+    (nube.UMAP(n_epochs=20, target_weight=0, random_state=0), "n_neighbors", [5, 10]),
     (nube.KNeighborsTransformer(), "n_neighbors", [3, 8]),
     (selection.MissingFilter(), "threshold", [0.1, 0.9]),
     (selection.VarianceFilter(0.5), "threshold", [0.0, 0.5]),

@@ -179,6 +179,7 @@ LONG_JOBS = {
     "neighbour graph": lambda: refit(nube.KNeighborsTransformer(), 10**6, 400),
     "t-SNE's descent": descend,
     "t-SNE's transform": lambda: apply(TSNE(max_iter=1), "transform", 300, 5 * 10**6, 5000),
+    "UMAP's layout": lambda: refit(nube.UMAP(), 500, 4, n_epochs=10**12),
     "silhouette": lambda: score(metrics.silhouette_score, 2 * 10**6, 8),
     "trustworthiness": lambda: score(metrics.trustworthiness, 10**6, 8),
 }
@@ -229,6 +230,7 @@ GREEDY_JOBS = {
     "scores": lambda: apply(PCA(30), "transform", 40, 10**6, 30),
     "correlations": lambda: refit(CorrelationFilter(), 50, 20_000),
     "t-SNE": lambda: refit(TSNE(), 10**6, 4, init="random"),
+    "UMAP": lambda: refit(nube.UMAP(), 10**6, 4, init="random"),
     "exact t-SNE": lambda: refit(TSNE(), 30_000, 4, method="exact"),
 }
 

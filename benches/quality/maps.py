@@ -1,4 +1,4 @@
-"""Whether the default t-SNE keeps a continuum as whole as the even pace does."""
+"""Whether the default t-SNE and UMAP keep a continuum as whole as t-SNE's even pace does."""
 
 from collections.abc import Iterator
 
@@ -34,10 +34,12 @@ def trajectory(rows: int, branches: int, seed: int) -> np.ndarray:
 
 def trajectories() -> Iterator[Finding]:
     for rows, branches, seeds in [(6000, 10, 10), (10_000, 1, 6), (20_000, 5, 4), (30_000, 1, 3)]:
-        default = even = 0
+        default = even = umap = 0
         for X in (trajectory(rows, branches, seed) for seed in range(seeds)):
             default += pieces(nube.TSNE(random_state=0).fit_transform(X))
             even += pieces(nube.TSNE(method="barnes_hut", random_state=0).fit_transform(X))
+            umap += pieces(nube.UMAP(random_state=0).fit_transform(X))
         # Two runs of the even pace differ by about a piece.
         subject = f"{rows} rows in {branches} branches"
         yield Finding(subject, "pieces a map", default / seeds, even / seeds + 1)
+        yield Finding(f"{subject}, UMAP", "pieces a map", umap / seeds, even / seeds + 1)

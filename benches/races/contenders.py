@@ -203,6 +203,39 @@ def tsne(library: str, X: np.ndarray, _: int, seed: int) -> Call:
     return lambda: model.fit_transform(X)
 
 
+def umap(library: str, X: np.ndarray, _: int, seed: int) -> Call:
+    if library == "umap-learn":
+        from umap import UMAP
+
+        # A seed would hold it to one thread.
+        model = UMAP(compatibility_layout=False, n_jobs=THREADS)
+        model.fit(X[:12_000])  # Compiles it.
+    else:
+        model = _find(library, "manifold", "UMAP")(random_state=seed)
+    return lambda: model.fit_transform(X)
+
+
+def single_cell(library: str, X: np.ndarray, _: int, seed: int) -> Call:
+    """PCA, neighbours, Leiden and UMAP, with nothing warmed up. It returns the map and labels."""
+    import scanpy as sc
+
+    def by_scanpy(adata: Any, seed: int) -> None:
+        sc.pp.pca(adata, random_state=seed)
+        sc.pp.neighbors(adata, random_state=seed)
+        sc.tl.leiden(adata, flavor="igraph", n_iterations=2, random_state=seed)
+        sc.tl.umap(adata, random_state=seed)
+
+    adata, recipe = sc.AnnData(X), by_scanpy
+    if library != "scanpy":
+        recipe = importlib.import_module("examples.single_cell").cluster_and_map
+
+    def call() -> np.ndarray:
+        recipe(adata, seed=seed)
+        return np.c_[adata.obsm["X_umap"], adata.obs["leiden"].cat.codes]
+
+    return call
+
+
 def placement(library: str, X: np.ndarray, _: int, seed: int) -> Call:
     known, new = X[:-HELD_OUT], X[-HELD_OUT:]
     if library == "opentsne":

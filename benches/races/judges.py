@@ -5,7 +5,7 @@ from typing import Any
 import numba
 import numpy as np
 from scipy import sparse
-from sklearn.metrics import euclidean_distances
+from sklearn.metrics import adjusted_rand_score, euclidean_distances
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
 from .. import baselines
@@ -103,6 +103,31 @@ def missed(data: str, k: int, found: np.ndarray) -> Scores:
     return {"missed": 1 - hits / (SAMPLE * k)}
 
 
+def map_order(data: str, _: int, Y: np.ndarray) -> Scores:
+    """The share of ten neighbours kept, and of random triplets whose order is kept, on samples."""
+    X, random = datasets.load(data), np.random.default_rng(0)
+    rows = random.choice(len(X), 5 * SAMPLE, replace=False)
+    triplets = random.integers(len(X), size=(3, 25 * SAMPLE))
+
+    def nearest(Z: np.ndarray) -> np.ndarray:
+        return NearestNeighbors(n_neighbors=11).fit(Z).kneighbors(Z[rows])[1][:, 1:]
+
+    def is_nearer(Z: np.ndarray) -> np.ndarray:
+        return np.less(*(np.linalg.norm(Z[triplets[0]] - Z[to], axis=1) for to in triplets[1:]))
+
+    true = datasets.cached(f"{data.replace(':', '-')}-map-neighbours", lambda: nearest(X))
+    return {
+        "kept": float((nearest(Y)[:, :, None] == true[:, None, :]).any(2).mean()),
+        "triplets": float((is_nearer(X) == is_nearer(Y)).mean()),
+    }
+
+
+def labelled_map(data: str, k: int, returned: np.ndarray) -> Scores:
+    classes = datasets.load("fashion_labels")[: len(returned)]
+    agreement = adjusted_rand_score(classes, returned[:, 2].astype(int))
+    return map_order(data, k, returned[:, :2]) | {"ARI": agreement}
+
+
 def own_class(_data: str, _: int, Y: np.ndarray) -> Scores:
     """Share of held-out rows whose ten nearest fitted rows vote for their class."""
     labels = datasets.load("fashion_labels")
@@ -127,6 +152,8 @@ JUDGES = {
     "pca": variance_error,
     "svd": singular_value_error,
     "tsne": map_quality,
+    "umap": map_order,
+    "single_cell": labelled_map,
     "placement": own_class,
     "place_one": value,
     "graph": missed,

@@ -21,6 +21,7 @@ CHANGES = {
 }
 MODELS = {
     "map": lambda: TSNE(perplexity=5, max_iter=10, random_state=0),
+    "umap": lambda: nube.UMAP(n_epochs=5, random_state=0),
     "graph": KNeighborsTransformer,
     "scipy": lambda: KNeighborsTransformer(metric="chebyshev"),
 }

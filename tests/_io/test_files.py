@@ -26,6 +26,7 @@ MODELS = {
     "IncrementalPCA": lambda: nube.IncrementalPCA(2),
     "TruncatedSVD": lambda: nube.TruncatedSVD(2),
     "TSNE": lambda: nube.TSNE(perplexity=(4, 8), max_iter=60, random_state=0),
+    "UMAP": lambda: nube.UMAP(n_epochs=20, target_weight=0, random_state=0),
     "MissingFilter": MissingFilter,
     "VarianceFilter": lambda: VarianceFilter(0.9),
     "CorrelationFilter": lambda: CorrelationFilter(0.1),

@@ -29,6 +29,7 @@ FITS = {
     "TruncatedSVD": lambda: nube.TruncatedSVD(2).fit(FRAME),
     "KNeighborsTransformer": lambda: nube.KNeighborsTransformer().fit(FRAME),
     "TSNE": lambda: nube.TSNE(perplexity=5, max_iter=10).fit(X),
+    "UMAP": lambda: nube.UMAP(n_epochs=10).fit(X),
     "MissingFilter": lambda: MissingFilter().fit(X),
     "VarianceFilter": lambda: VarianceFilter().fit(X),
     "CorrelationFilter": lambda: CorrelationFilter().fit(X),

@@ -146,6 +146,14 @@ def tsne() -> None:
     assert_type(model.transform(X), Floats)
 
 
+def umap() -> None:
+    model = assert_type(nube.UMAP(5, n_epochs=5, metric="cosine").fit(X), nube.UMAP)
+    assert_type(model.embedding_, Floats)
+    assert_type(model.fit_transform(X), Floats)
+    assert_type(model.transform(X), Floats)
+    assert_type(model.set_output(transform="polars").fit_transform(X), pl.DataFrame)
+
+
 def frames_as_output(chosen: str = "default") -> None:
     model = PCA(2).set_output(transform="polars").fit(X)
     assert_type(model.transform(X), pl.DataFrame)
