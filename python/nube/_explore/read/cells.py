@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from ..plan import BLANK_MARKS
+
 _GAPS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "\\n")
-BLANK_MARKS = ("-", "--", "–", "—", ".", "..", "...", "…", "?", ":")
 _EXACT_BELOW = 2**53
 _TIME_OF_DAY = r"[T ]+\d{1,2}:?\d\d(:?\d\d)?([.,]\d+)? ?([AaPp][Mm])? ?(Z|UTC|[+-]\d\d:?\d\d)?$"
 
@@ -52,14 +53,14 @@ def as_text(cells: pl.Series, gaps: Sequence[str] = ()) -> pl.Series:
 
 
 def as_categories(
-    cells: pl.Series, gaps: Sequence[str] = (), kept: Sequence[str] = ()
+    cells: pl.Series, gaps: Sequence[str] = (), blanks: Sequence[str] = BLANK_MARKS
 ) -> pl.Series:
     """Return text in which a code or a boolean reads the same, however its column was typed."""
     cells = text_of(cells)
     distinct = cells.unique()
     text = as_text(distinct, gaps).str.replace(r"^(-?\d+)[.,]0+$", "${1}")
     text = text.str.to_lowercase().zip_with(text.str.contains("(?i)^(true|false)$"), text)
-    text = as_text(text, [*gaps, *(mark for mark in BLANK_MARKS if mark not in kept)])
+    text = as_text(text, [*gaps, *blanks])
     levels = pl.Enum(text.drop_nulls().unique().sort())
     codes = cells.replace_strict(distinct, range(len(distinct)), return_dtype=pl.UInt32)
     return text.cast(levels).gather(codes).alias(cells.name)
