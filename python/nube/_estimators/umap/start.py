@@ -24,7 +24,7 @@ _ROWS_PER_RESOLUTION, _LEAST_RESOLUTION = 500, 100
 _SAMPLED_ROWS = 8
 _EIGENVECTORS = 3
 # Blocks start at about this distance from the middle. They push gently, or a thin chain would tear.
-_BLOCK_RADIUS, _BLOCK_REPULSION = 4.0, 0.5
+_BLOCK_RADIUS, _BLOCK_REPULSION = 4.0, 0.25
 # More or longer steps would forget the order of the principal components.
 _BLOCK_EPOCHS, _BLOCK_RATE = 200, 0.5
 # Blocks past this many typical radii are drawn in, to within one more.
@@ -37,7 +37,7 @@ _DEVIATIONS, _JUDGING_PAIRS = 2 ** np.arange(2, 5.1, 0.25), 10_000
 # Rows this near are spread by the layout itself, and are no reason to enlarge the map.
 _NEAR = 0.5
 # Rows that start a little crowded spread out evenly. Rows too far apart would break into clumps.
-_CROWDING = 0.7
+_CROWDING = 0.6
 
 
 def check_init(init: Any, X: Matrix, dimensions: int) -> str | Singles:
