@@ -26,7 +26,7 @@ _EIGENVECTORS = 3
 # Blocks start at about this distance from the middle. They push gently, or a thin chain would tear.
 _BLOCK_RADIUS, _BLOCK_REPULSION = 4.0, 0.25
 # More or longer steps would forget the order of the principal components.
-_BLOCK_EPOCHS, _BLOCK_RATE = 200, 0.5
+_BLOCK_EPOCHS, _BLOCK_RATE = 200, 0.25
 # Blocks past this many typical radii are drawn in, to within one more.
 _REACH = 2.0
 _SMOOTHING_STEPS = 5
