@@ -21,8 +21,15 @@ X, NEW = DIGITS[:1200:2], DIGITS[1:400:2]
 SMALL = X[:40]
 
 
+def unfair_checks(model):
+    reason = "it gives transform distances to the wrong number of rows"
+    return {"check_estimators_nan_inf": reason} if model.metric == "precomputed" else {}
+
+
 @pytest.mark.filterwarnings("ignore:n_neighbors is", "ignore:nube leaves out supervised")
-@parametrize_with_checks([UMAP(n_epochs=5), UMAP(n_epochs=5, metric="precomputed")])
+@parametrize_with_checks(
+    [UMAP(n_epochs=5), UMAP(n_epochs=5, metric="precomputed")], expected_failed_checks=unfair_checks
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -43,11 +50,22 @@ def test_new_rows_land_among_their_kind_alone_or_in_a_batch(metric, form):
     placed = model.transform(new)
     assert placed.dtype == model.embedding_.dtype == new.dtype
     vote = KNeighborsClassifier().fit(model.embedding_, LABELS[:1200:2])
-    assert vote.score(placed, LABELS[1:400:2]) > 0.93
+    in_the_table = KNeighborsClassifier().fit(X, LABELS[:1200:2]).score(NEW, LABELS[1:400:2])
+    assert vote.score(placed, LABELS[1:400:2]) > in_the_table - 0.025
     assert_array_equal(model.transform(new[::-1]), placed[::-1])
     assert_array_equal(np.vstack([model.transform(row[None]) for row in new[:20]]), placed[:20])
     if metric != "affinities":
         assert_array_equal(model.transform(form(X)[5:9]), model.embedding_[5:9])
+
+
+@pytest.mark.parametrize("metric", ["precomputed", "affinities"])
+def test_nan_in_a_square_matrix_is_named(metric):
+    X = cdist(SMALL, SMALL)
+    model = UMAP(metric=metric, n_epochs=1).fit(X.copy())
+    X[3, 4] = np.nan
+    for method in (model.transform, model.fit):
+        with pytest.raises(ValueError, match="NaN"):
+            method(X)
 
 
 def test_editing_the_embedding_does_not_move_new_rows():

@@ -19,10 +19,17 @@ class Groups:
     run: Run
 
     def communities(
-        self, resolution: float, seed: int, iterations: int = 2, start: Codes | None = None
+        self, resolution: float, seed: int, start: Codes | None = None, iterations: int = 2
     ) -> Codes:
         options = LeidenOptions(resolution, iterations, seed)
         return self.network.communities(start, options, self.run)
+
+    def pieces(self) -> Codes:
+        """Return the connected components."""
+        # The method needs no copy of the graph, but passes over edges as weak as rounding.
+        labels = self.communities(0.0, 0, iterations=1)
+        first, second = self.merged(labels).weights().nonzero()
+        return joined(first, second, int(labels.max()) + 1)[labels]
 
     def modularity(self, labels: Codes, resolution: float = 1.0) -> float:
         return self.network.modularity(labels, resolution, self.run)
@@ -46,12 +53,9 @@ def of_rows(network: Network, rows: int, run: Run) -> Groups:
 def of_neighbours(found: Neighbours, run: Run) -> tuple[Groups, Codes | None]:
     """Return the graph of the rows' neighbours, and each row's node if any rows are copies.
 
-    Copies make one node, so that nothing can part them. `found` is overwritten.
+    Copies make one node, so that nothing can part them.
     """
     rows = len(found.indices)
-    # A sparse graph may list no neighbour for a row. It gets a loop, which the network drops.
-    lonely = np.flatnonzero(np.isinf(found.distances[:, 0]))
-    found.indices[lonely, 0], found.distances[lonely, 0] = lonely, 1
     graph = of_rows(Network.of_neighbours(found, 1.0, 1.0, run), rows, run)
     copied = np.flatnonzero(found.distances[:, 0] == 0)
     if not len(copied):
