@@ -12,12 +12,21 @@ from ..plan import Plan
 from ..privacy import RARE
 from .clusters import Level, Space
 
-MOST_SCORED = 100_000  # The silhouette's time grows with the square of this.
+# The silhouette's time grows with the square of the rows scored.
+_MOST_SCORED = 100_000
+_ENOUGH_SCORED = 20_000
+
+
+def most_scored(plan: Plan, is_opening: bool) -> int:
+    """Topics are themselves found on a sample, and the page's other levels are only on offer."""
+    return _MOST_SCORED if is_opening and not plan.has_topics else _ENOUGH_SCORED
 
 
 def scores_of(
-    level: Level, space: Space, truth: pl.Series | None, plan: Plan, most: int = MOST_SCORED
+    level: Level, space: Space, truth: pl.Series | None, plan: Plan, is_opening: bool = True
 ) -> dict[str, float]:
+    most = most_scored(plan, is_opening)
+
     def scored(kept: np.ndarray, classes: pl.Series | None) -> dict[str, float]:
         rows = np.flatnonzero(kept)
         if len(rows) > most:

@@ -9,7 +9,7 @@ from sklearn import config_context
 from ..fit.clusters import Segments
 from ..fit.maps import TITLES
 from ..fit.profiles import profiles_of
-from ..fit.scores import MOST_SCORED, scores_of
+from ..fit.scores import most_scored, scores_of
 from ..pipeline import Analysis
 from ..plan import Role
 from ..policy.levels import offered_ks
@@ -20,8 +20,6 @@ from .findings import Findings
 from .marks import Mark
 from .nesting import nesting
 from .packing import pack
-
-_SCORED_AT_OTHER_LEVELS = 20_000
 
 
 @config_context(transform_output="default")
@@ -57,7 +55,7 @@ def _with_rows(analysis: Analysis, opening: Findings) -> dict[str, Any]:
     others = [level for other in ks if other != k and (level := space.level(other))]
     found = [opening]
     for profile in profiles_of(others, analysis.variables, analysis.prepared, space):
-        scores = scores_of(profile.level, space, analysis.truth, plan, _SCORED_AT_OTHER_LEVELS)
+        scores = scores_of(profile.level, space, analysis.truth, plan, is_opening=False)
         found.append(Findings(analysis, profile, scores))
     data = page_data.gather(analysis, [each.profile for each in found])
     marks = [clustering["marks"] for clustering in data["clusterings"]]
@@ -90,7 +88,7 @@ def _level(analysis: Analysis, findings: Findings, marks: list[Mark]) -> dict[st
     """Return the parts of the page that change with k."""
     is_opening = findings.profile is analysis.profile
     level, has_rows = findings.profile.level, analysis.plan["rows"]
-    most = MOST_SCORED if is_opening else _SCORED_AT_OTHER_LEVELS
+    most = most_scored(analysis.plan, is_opening)
     return {
         "k": findings.profile.k,
         "findings": findings,

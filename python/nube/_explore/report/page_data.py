@@ -26,6 +26,7 @@ from .page_columns import MOST_GROUPS, columns_that_fit
 MOST_POINTS = 200_000
 _MOST_USES = 5_000_000  # Of terms, by all the rows together.
 _NEAREST = 5
+_RECALL = 0.95
 _RAMP_STEPS = 32
 # What the scripts must do as Python does.
 _RULES = {
@@ -153,6 +154,7 @@ def _nearest(points: np.ndarray, analysis: Analysis) -> np.ndarray:
     search = KNeighborsTransformer(
         mode="connectivity",
         n_neighbors=min(_NEAREST, len(points) - 1),
+        recall=_RECALL,
         n_jobs=analysis.plan["n_jobs"],
     )
     return narrowed(search.fit(points).kneighbors(return_distance=False))
