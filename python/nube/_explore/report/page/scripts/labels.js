@@ -3,7 +3,8 @@
 // Words on the map, none of which covers another. They are HTML, where Bokeh would read $$ as TeX.
 
 const MOST_NAMED_ROWS = 400;
-const FEWEST_TOPICS_NAMED = 12;
+const MOST_TOPICS_NAMED = 25;
+const ZOOMED_IN = 0.75; // The share of the rows that is then in view, at most.
 const BADGE = 22;
 // The place itself, then rings of eight around it.
 const DETOURS = [[0, 0], ...[16, 26, 38, 52, 68].flatMap((reach) => [...Array(8).keys()].map((turn) => [Math.sin, Math.cos].map((of) => reach * of((turn * Math.PI) / 4))))];
@@ -94,9 +95,9 @@ function wrapped(text, width, mostLines) {
   return lines.map((line) => (line.length > width + 4 ? `${[...line].slice(0, width + 2).join("")}…` : line));
 }
 
-/** Topics get finer as the map is zoomed: the finest level with about as many in view as the whole map had. */
+/** Topics get finer as the map is zoomed: the finest level whose names in view are few enough to read. */
 function levelInView(frame, inView) {
-  const most = inView.length < data.count ? Math.max(state.clustering.k, FEWEST_TOPICS_NAMED) : 0;
+  const most = inView.length <= ZOOMED_IN * data.count ? MOST_TOPICS_NAMED : 0;
   const shown = ({ hearts }) => hearts[data.views.indexOf(state.view)].filter(([x, y]) => frame.holds(x, y)).length;
   const finer = data.clusterings.filter((level) => level.k > state.clustering.k && 0 < shown(level) && shown(level) <= most);
   return finer.sort((a, b) => b.k - a.k)[0] ?? state.clustering;
