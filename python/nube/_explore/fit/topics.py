@@ -14,13 +14,14 @@ from sklearn.exceptions import ConvergenceWarning
 
 from ..._estimators.kmeans import KMeans
 from ..._estimators.leiden import Leiden
-from ...metrics import adjusted_rand_score
+from ...metrics import adjusted_rand_score, silhouette_score
 from ..plan import Plan
 from ..prepare.learning import Prepared
 from ..progress import Progress
 from .clusters import Level, Space, numbered
 
 _MOST_IN_GRAPH = 20_000
+_MOST_COMPARED = 5_000
 _FITTING_SHARE = 0.98  # Of the training rows, at least.
 
 
@@ -38,8 +39,19 @@ class Topics(Space):
 
     @cached_property
     def communities(self) -> int:
-        """How many communities the graph has, if it is left to say."""
-        return Leiden(**self._shared).fit(self._sample).n_clusters_
+        """How many communities the graph has, by the better of two resolutions.
+
+        Plain modularity cuts a few large topics into many, and the most stable resolution may
+        leave a crowd of texts in two or three parts.
+        """
+        found = (Leiden(resolution=x, **self._shared).fit(self._sample) for x in (1.0, "auto"))
+        return max(found, key=lambda leiden: self._clarity(leiden.labels_)).n_clusters_
+
+    def _clarity(self, labels: np.ndarray) -> float:
+        points, labels = self._sample[:_MOST_COMPARED], labels[:_MOST_COMPARED]
+        if len(np.unique(labels)) < 2:
+            return -1.0
+        return silhouette_score(points, labels, n_jobs=self._shared["n_jobs"])
 
     def stability(self, k: int) -> float | None:
         """Return the agreement with the topics that half of the rows give."""
