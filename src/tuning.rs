@@ -94,7 +94,7 @@ pub struct Tuning {
     pub seeding_share: f64,
     /// Refining may take this many Lloyd steps for each that the first run took.
     pub refining_share: f64,
-    /// It may also spend this many multiply-adds, so that small tables get a long search.
+    /// A small table also gets random swaps, for up to this many multiply-adds.
     pub spare_work: f64,
     /// From this many centres times columns, e-means gains more than breathing does for its cost.
     pub annealing_least_values: usize,
@@ -111,10 +111,10 @@ pub struct Tuning {
     /// From this many columns, an approximate search may estimate in eight bits. It then has to
     /// measure the rows that it keeps again, which shorter rows do not repay.
     pub estimated_least_columns: usize,
-    /// What a descent on the graph costs a row for each neighbour, in rows of a cell. The cells
-    /// alone are searched unless a shorter search of them saves more than that.
-    pub descent_cost: f64,
-    /// What one estimate of a descent costs in the same unit, since its row has to be fetched.
+    /// The estimates that a descent on the graph is expected to take for each neighbour and link.
+    /// The cells alone are searched unless a shorter search of them saves more than those cost.
+    pub descent_estimates: f64,
+    /// What one of them costs, in rows of a cell, which are scored many at a time.
     pub estimate_cost: f64,
     /// A sparse query that shares columns with under this share of the rows scores only those. Any
     /// other query scans all the rows, which is quicker for each row.
@@ -158,15 +158,15 @@ impl Default for Tuning {
             batched_seeding_cost: 5000.0,
             seeding_share: 0.1,
             refining_share: 1.0,
-            spare_work: 2e7,
+            spare_work: 8e7,
             annealing_least_values: 1000,
             breathing_rows_per_centre: 400,
             breathing_least_rows: 5000,
             exact_neighbours_most_work: 2e9,
             cells_least_rows: 3000,
-            estimated_least_columns: 96,
-            descent_cost: 200.0,
-            estimate_cost: 8.0,
+            estimated_least_columns: 40,
+            descent_estimates: 7.0,
+            estimate_cost: 4.5,
             listed_share: 0.08,
             mesh_cost: 3e5,
             brisk_least_rows: 5000,
@@ -174,8 +174,4 @@ impl Default for Tuning {
             cells_per_label: 2,
         }
     }
-}
-
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|value| value.parse().ok()).unwrap_or(default)
 }

@@ -57,6 +57,14 @@ impl Network {
         self.edges.view().row(node)
     }
 
+    /// Starts loading a node's edges.
+    #[inline(always)]
+    pub fn prefetch(&self, node: usize) {
+        let (ends, weights) = self.edges(node);
+        buffer::prefetch(ends);
+        buffer::prefetch(weights);
+    }
+
     pub fn matrix(&self) -> &CsrBuffers<f32> {
         &self.edges
     }

@@ -4,7 +4,6 @@ use ndarray::ArrayView2;
 
 use super::network::Network;
 use crate::data::unit_of;
-use crate::error::ensure;
 use crate::runtime::{buffer, mix, spans};
 use crate::{Context, Error, Result, Table};
 
@@ -86,7 +85,6 @@ pub fn check_weights(context: &Context, table: &Table) -> Result<f64> {
             )))
         })
     })?;
-    ensure!(table.rows() > 0, "the graph X has no rows");
     Ok(greatest.into_iter().fold(0.0, f64::max))
 }
 

@@ -1,13 +1,24 @@
-//! The levels of the method, and the modularity that it maximises.
+//! The levels of the method.
 
+use super::labels::{check_labels, pieces, renumber};
 use super::merged::merged;
 use super::moves::move_nodes;
 use super::refine::refine;
 use crate::data::Groups;
-use crate::error::{check_range, ensure};
+use crate::error::check_range;
 use crate::graph::Network;
-use crate::runtime::{Random, buffer, spans};
+use crate::runtime::{Random, buffer};
 use crate::{Context, Result};
+
+/// A level is *small* if it has under this share of the graph's edges, or under so many. Passes over
+/// it cost next to nothing, so the search from the first small level on is repeated.
+const SMALL_SHARE: usize = 8;
+const SMALL_EDGES: usize = 20_000;
+const REPEATS: usize = 3;
+/// Rounds of moves that gather the lone nodes of a large level. Moving whole groups on the next
+/// level is a far quicker way to go on.
+const GATHERING_ROUNDS: usize = 2;
+const MOST_ROUNDS: usize = 30;
 
 #[derive(Debug, Clone, Copy)]
 #[cfg_attr(feature = "python", derive(pyo3::FromPyObject))]
@@ -31,9 +42,12 @@ pub fn communities(
         Some(start) => check_labels(network, start).and_then(|_| buffer::to_vec(start))?,
         None => buffer::collect(0..network.nodes() as u32)?,
     };
-    let price = options.resolution / network.total().max(f64::MIN_POSITIVE);
-    let mut search =
-        Search { context, price, random: Random::new(options.seed), stored: network.stored() };
+    let mut search = Search {
+        context,
+        price: options.resolution / network.total().max(f64::MIN_POSITIVE),
+        random: Random::new(options.seed),
+        small: (network.stored() / SMALL_SHARE).max(SMALL_EDGES),
+    };
     for iteration in 0..options.iterations {
         context.report("communities", iteration, options.iterations);
         search.improve(network, &mut labels)?;
@@ -43,136 +57,76 @@ pub fn communities(
 
 struct Search<'a> {
     context: &'a Context,
+    /// The resolution over the graph's total strength.
     price: f64,
     random: Random,
-    stored: usize,
+    /// A level with fewer stored edges is small.
+    small: usize,
 }
 
 impl Search<'_> {
-    /// Moves nodes, then the parts that they make, and then the nodes again.
+    /// Cuts the communities into parts, moves those on a coarser level, and then moves the nodes.
     fn improve(&mut self, network: &Network, labels: &mut [u32]) -> Result<()> {
-        use crate::tuning::knob;
-        let (context, price, nodes) = (self.context, self.price, network.nodes());
-        let was_alone = renumber(labels)? == nodes;
-        let is_small = network.stored() as f64 * knob("SMALL", 10.0) < self.stored as f64
-            || network.stored() < 20_000;
-        let rounds = if is_small {
-            50.0
-        } else if was_alone {
-            knob("DOWN", 2.0)
-        } else {
-            knob("AGAIN", 0.0)
-        };
-        move_nodes(context, network, labels, price, rounds as usize, &mut self.random)?;
-        let count = renumber(labels)?;
-        let (parts, count) = match was_alone && !is_small && knob("SKIP", 1.0) > 0.0 {
-            true => (buffer::to_vec(labels)?, count),
-            false => {
-                refine(context, network, &Groups::new(labels, count)?, price, self.random.seed())?
-            }
-        };
-        if count == nodes {
+        let (parts, count) = self.parts(network, labels)?;
+        // No two nodes gain by being together.
+        if count == network.nodes() {
             labels.copy_from_slice(&parts);
             return Ok(());
         }
         let mut inherited = buffer::zeros(count)?;
         parts.iter().zip(&*labels).for_each(|(&part, &label)| inherited[part as usize] = label);
-        let coarser = merged(context, network, &parts, count)?;
-        let is_next_small = coarser.stored() as f64 * knob("SMALL", 10.0) < self.stored as f64
-            || coarser.stored() < 20_000;
-        let repeats = if is_next_small && !is_small {
-            knob("REPEAT", 4.0)
-        } else if network.stored() == self.stored {
-            knob("FIRST", 1.0)
-        } else {
-            1.0
-        };
-        if knob("SHOW", 0.0) > 0.0 && !is_small {
-            eprintln!("{nodes} {} -> {count} {}", network.stored(), coarser.stored());
-        }
-        for _ in 0..repeats as usize {
+        let coarser = merged(self.context, network, &parts, count)?;
+        let is_first_small = (coarser.stored() + 1..=network.stored()).contains(&self.small);
+        for _ in 0..if is_first_small { REPEATS } else { 1 } {
             self.improve(&coarser, &mut inherited)?;
         }
         labels.iter_mut().zip(&parts).for_each(|(label, &part)| *label = inherited[part as usize]);
-        move_nodes(context, network, labels, price, knob("UP", 20.0) as usize, &mut self.random)
+        self.move_nodes(network, labels, MOST_ROUNDS)
+    }
+
+    /// The nodes of the next level, each inside one community, and how many they are.
+    fn parts(&mut self, network: &Network, labels: &mut [u32]) -> Result<(Vec<u32>, usize)> {
+        if network.stored() < self.small {
+            self.move_nodes(network, labels, MOST_ROUNDS)?;
+        } else if renumber(labels)? == network.nodes() {
+            self.move_nodes(network, labels, GATHERING_ROUNDS)?;
+            let count = renumber(labels)?;
+            return Ok((buffer::to_vec(labels)?, count));
+        }
+        let count = renumber(labels)?;
+        refine(self.context, network, &Groups::new(labels, count)?, self.price, self.random.seed())
+    }
+
+    fn move_nodes(&mut self, network: &Network, labels: &mut [u32], rounds: usize) -> Result<()> {
+        move_nodes(self.context, network, labels, self.price, rounds, &mut self.random)
     }
 }
 
-/// The connected pieces of the communities. Cutting one into its pieces never lowers modularity.
-fn pieces(context: &Context, network: &Network, labels: &[u32]) -> Result<Vec<u32>> {
-    let (mut waiting, mut pieces) = (buffer::to_vec(labels)?, buffer::zeros(labels.len())?);
-    let (mut queue, mut count) = (buffer::zeros::<u32>(labels.len() + 1)?, 0);
-    for first in 0..labels.len() {
-        if std::mem::replace(&mut waiting[first], u32::MAX) == u32::MAX {
-            continue;
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::graph::fuzzy_union;
+    use crate::leiden::modularity;
+    use ndarray::Array2;
+
+    #[test]
+    fn planted_groups_are_found_on_any_number_of_threads() {
+        // Large enough for batches of offers. Eight of a node's ten edges stay in its group.
+        let (nodes, groups, random) = (14_000, 20, &mut Random::new(0));
+        let ends = Array2::from_shape_fn((nodes, 10), |(node, edge)| {
+            let group = if edge < 8 { node % groups } else { random.below(groups) };
+            (random.below(nodes / groups) * groups + group) as u32
+        });
+        let (one, three) = (&Context::serial(), &Context::new(Some(3)).unwrap());
+        let network =
+            &fuzzy_union(three, ends.view(), Array2::ones(ends.dim()).view(), 1.0).unwrap();
+        let options = Options { resolution: 1.0, iterations: 2, seed: 1 };
+        let labels = communities(one, network, None, options).unwrap();
+        assert_eq!(labels, communities(three, network, None, options).unwrap());
+        assert!((0..nodes).all(|node| labels[node] as usize == node % groups));
+        let (coarse, own) = (merged(one, network, &labels, groups).unwrap(), Vec::from_iter(0..20));
+        for found in [modularity(one, network, &labels, 1.0), modularity(one, &coarse, &own, 1.0)] {
+            assert!((found.unwrap() - (0.8 + 0.2 / 20.0 - 1.0 / 20.0)).abs() < 0.005);
         }
-        let (mut at, mut length) = (0, 1);
-        queue[0] = first as u32;
-        while at < length {
-            context.check()?;
-            pieces[queue[at] as usize] = count;
-            buffer::prefetch(network.edges(queue[(at + 4).min(length - 1)] as usize).0);
-            for &end in network.edges(queue[at] as usize).0 {
-                if waiting[end as usize] == labels[first] {
-                    (waiting[end as usize], queue[length]) = (u32::MAX, end);
-                    length += 1;
-                }
-            }
-            at += 1;
-        }
-        count += 1;
     }
-    Ok(pieces)
-}
-
-/// Numbers the labels in use from zero, and returns how many there are.
-fn renumber(labels: &mut [u32]) -> Result<usize> {
-    let (mut numbers, mut count) = (buffer::filled(labels.len(), u32::MAX)?, 0);
-    for label in labels {
-        let number = &mut numbers[*label as usize];
-        if *number == u32::MAX {
-            (*number, count) = (count, count + 1);
-        }
-        *label = *number;
-    }
-    Ok(count as usize)
-}
-
-/// Returns one more than the greatest label.
-pub fn check_labels(network: &Network, labels: &[u32]) -> Result<usize> {
-    let count = labels.iter().max().map_or(0, |&most| most as usize + 1);
-    let fit = labels.len() == network.nodes() && count <= labels.len();
-    ensure!(fit, "each node needs a label below the number of nodes");
-    Ok(count)
-}
-
-/// It is zero for a graph without edges.
-pub fn modularity(
-    context: &Context,
-    network: &Network,
-    labels: &[u32],
-    resolution: f64,
-) -> Result<f64> {
-    let (mut totals, total) =
-        (buffer::zeros::<f64>(check_labels(network, labels)?)?, network.total());
-    labels
-        .iter()
-        .zip(&network.strengths)
-        .for_each(|(&at, strength)| totals[at as usize] += strength);
-    let cuts = context.map(spans(network.nodes(), 4096), |span| {
-        let leaving = |node: usize| {
-            let (ends, weights) = network.edges(node);
-            let cut = |(&end, &weight): (&u32, &f32)| {
-                weight * f32::from(labels[end as usize] != labels[node])
-            };
-            ends.iter().zip(weights).map(cut).map(f64::from).sum::<f64>()
-        };
-        Ok(span.map(leaving).sum::<f64>())
-    })?;
-    let expected: f64 = totals.iter().map(|own| (own / total).powi(2)).sum();
-    Ok(if total > 0.0 {
-        1.0 - cuts.iter().sum::<f64>() / total - resolution * expected
-    } else {
-        0.0
-    })
 }

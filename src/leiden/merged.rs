@@ -1,9 +1,9 @@
 //! The graph whose nodes are groups of another's.
 
+use super::labels::totals;
 use super::tally::Tally;
 use crate::data::Groups;
 use crate::graph::Network;
-use crate::runtime::buffer;
 use crate::{Context, Result};
 
 /// There is one label for each node, below `count`.
@@ -27,9 +27,7 @@ pub fn merged(
                 tally.reserve(most_of(group))?;
                 for place in groups.starts[group] as usize..groups.starts[group + 1] as usize {
                     if let Some(&later) = groups.order.get(place + 4) {
-                        let (ends, weights) = network.edges(later as usize);
-                        buffer::prefetch(ends);
-                        buffer::prefetch(weights);
+                        network.prefetch(later as usize);
                     }
                     tally.add_edges(network.edges(groups.order[place] as usize), |end| labels[end]);
                 }
@@ -43,9 +41,6 @@ pub fn merged(
             Ok(())
         },
     )?;
-    merged.strengths.fill(0.0);
-    for (&label, strength) in labels.iter().zip(&network.strengths) {
-        merged.strengths[label as usize] += strength;
-    }
+    merged.strengths.copy_from_slice(&totals(network, labels)?[..count]);
     Ok(merged)
 }

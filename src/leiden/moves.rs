@@ -4,6 +4,7 @@
 //! accepts them in order, and works an offer out again if a neighbour has moved since. So every
 //! move gains, and the number of threads changes nothing.
 
+use super::labels::totals;
 use super::tally::Tally;
 use crate::graph::Network;
 use crate::runtime::{Random, buffer, spans};
@@ -38,7 +39,7 @@ struct Mover<'a> {
     price: f64,
 }
 
-/// The labels must be below the number of nodes.
+/// Makes up to so many `rounds` over the nodes that are due. The labels must be below the number of nodes.
 pub fn move_nodes(
     context: &Context,
     network: &Network,
@@ -47,18 +48,14 @@ pub fn move_nodes(
     rounds: usize,
     random: &mut Random,
 ) -> Result<()> {
-    let (nodes, mut totals) = (network.nodes(), buffer::zeros(network.nodes())?);
-    labels
-        .iter()
-        .zip(&network.strengths)
-        .for_each(|(&at, strength)| totals[at as usize] += strength);
+    let (nodes, totals) = (network.nodes(), totals(network, labels)?);
     let (mut mover, mut tally) = (Mover { network, labels, totals, price }, Tally::default());
     let (mut marks, mut due) = (buffer::filled(nodes, DUE)?, buffer::with_capacity(nodes)?);
-    let mut runs =
-        buffer::collect(spans(nodes, if nodes < BATCHES * PIECE_NODES { 1 } else { RUN }))?;
+    // In a small graph every offer counts as stale, and so is worked out in its turn.
+    let in_batches = nodes >= 2 * BATCHES * PIECE_NODES;
+    let mut runs = buffer::collect(spans(nodes, if in_batches { RUN } else { 1 }))?;
     random.shuffle(&mut runs);
     let mut offers = buffer::filled((nodes / BATCHES).clamp(2 * PIECE_NODES, MOST_BATCH), None)?;
-    let in_batches = nodes >= 2 * BATCHES * PIECE_NODES;
     for _ in 0..rounds {
         due.clear();
         due.extend(runs.iter().cloned().flatten().filter(|&node| marks[node] & DUE != 0));
@@ -100,9 +97,7 @@ impl Mover<'_> {
     ) -> Result<()> {
         for (at, (&node, out)) in nodes.iter().zip(out).enumerate() {
             if let Some(&later) = nodes.get(at + 4) {
-                let (ends, weights) = self.network.edges(later);
-                buffer::prefetch(ends);
-                buffer::prefetch(weights);
+                self.network.prefetch(later);
             }
             *out = self.offer(tally, node)?;
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::tally::Tally;
 use crate::data::Groups;
-use crate::graph::Network;
+use crate::graph::{Network, inverse};
 use crate::runtime::{Random, buffer, mix, spans};
 use crate::{Context, Result};
 
@@ -24,7 +24,7 @@ pub fn refine(
 ) -> Result<(Vec<u32>, usize)> {
     let (Groups { order, starts }, nodes) = (communities, network.nodes());
     // Within a community, a node is known by its place in the order.
-    let places = crate::graph::inverse(order, nodes)?;
+    let places = inverse(order, nodes)?;
     let mut parts = buffer::collect(0..nodes as u32)?;
     let (mut pieces, mut rest, mut first) = (Vec::new(), &mut parts[..], 0);
     for last in 1..starts.len() {
@@ -86,9 +86,7 @@ impl Refiner<'_> {
         for (index, run) in runs.iter().enumerate() {
             self.context.check()?;
             for later in runs.get(index + 1).into_iter().cloned().flatten() {
-                let (ends, weights) = self.network.edges(members[later] as usize);
-                buffer::prefetch(ends);
-                buffer::prefetch(weights);
+                self.network.prefetch(members[later] as usize);
             }
             for at in run.clone() {
                 if !is_alone[at] {

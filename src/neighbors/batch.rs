@@ -50,7 +50,6 @@ pub struct Batch<'a> {
     pub estimator: Option<Estimator>,
     /// The safety factor on the typical error of an eight-bit estimate.
     caution: f32,
-    fetches: bool,
     lists: Vec<Shortlist>,
     /// The limit of each query that is being scanned, and NaN for one beyond float32.
     limits: Vec<f32>,
@@ -69,7 +68,6 @@ impl<'a> Batch<'a> {
             chosen: Block::new(Block::<f32>::cached_rows(columns).min(size), columns)?,
             estimator: kernel.map(|kernel| Estimator::new(size, columns, kernel)).transpose()?,
             caution: 1.0,
-            fetches: crate::tuning::knob("FETCH", 0.0) > 0.0,
             lists: vec![Shortlist::default(); size],
             limits: Vec::new(),
             point: buffer::zeros(columns)?,
@@ -206,9 +204,6 @@ impl<'a> Batch<'a> {
         }
         estimator.choose(positions);
         with_simd!(|simd| for (panel, rows) in rows.chunks(width).enumerate() {
-            if self.fetches {
-                panels.prefetch(panel + 1);
-            }
             let (scores, least) = estimator.scores(panels, panel);
             for (at, (&least, &limit)) in least.iter().zip(&self.limits).enumerate() {
                 if least <= limit {

@@ -21,8 +21,11 @@ use crate::{Result, kmeans};
 const SORTING_BYTES: usize = 40;
 
 /// The Lloyd steps that place the centres, and the sampled rows for each cell that they run on.
-const STEPS: usize = 3;
-const SAMPLE_ROWS: usize = 32;
+const STEPS: usize = 2;
+const SAMPLE_ROWS: usize = 28;
+/// The most queries in a batch, for each column. A cell is read from memory once for a batch, so long
+/// rows repay a large one.
+const BATCH_PER_COLUMN: usize = 6;
 
 /// Rows, each in the cell of its nearest centre.
 pub struct Cells {
@@ -40,17 +43,13 @@ impl Cells {
         buffer::check_room(measure.table.rows() * SORTING_BYTES)?;
         let options = kmeans::Options {
             seeding: kmeans::Seeding::Random,
-            max_iter: crate::tuning::knob("CSTEPS", STEPS as f64) as usize,
+            max_iter: STEPS,
             refine: false,
-            max_samples: Some(crate::tuning::knob("CROWS", SAMPLE_ROWS as f64) as usize * count),
+            max_samples: Some(SAMPLE_ROWS * count),
             seed,
             ..kmeans::Options::new(count)
         };
-        let (centres, mut labels) = if crate::tuning::knob("HIER", 0.0) > 0.0 {
-            kmeans::hierarchical::partition(context, &measure.table, &options)?
-        } else {
-            kmeans::partition(context, &measure.table, &options)?
-        };
+        let (centres, mut labels) = kmeans::partition(context, &measure.table, &options)?;
         let stage = |cells: &[u32], frame| Block::of(&centres.view().into(), cells, frame);
         // Near cells get near numbers. The headroom would overflow the products of lengths here.
         let modest = measure.frame.rescaled(measure.frame.scale() / HEADROOM)?;
@@ -213,7 +212,8 @@ impl InvertedFile {
         let (context, finished) = (request.context, counter(request.context, rows.len()));
         let mut neighbours = Neighbours::zeros(rows.len(), request.queries.count)?;
         let mut outputs = neighbours.outputs_in(place)?;
-        let most = crate::tuning::knob("BATCH", 512.0) as usize;
+        let most =
+            (BATCH_PER_COLUMN * request.measure.table.columns()).clamp(MOST_ROWS, 4 * MOST_ROWS);
         let size = rows.len().div_ceil(16).clamp(64, most).min(rows.len());
         let size = size.min(context.share(rows.len(), 16..=most));
         let pieces = rows.chunks(size).zip(outputs.chunks_mut(size));

@@ -8,14 +8,16 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::graph::Output;
-use super::links::Links;
+use super::links::{Links, WIDTH};
 use super::queries::Request;
 use super::shortlist::{Errors, Shortlist};
 use crate::Result;
 use crate::data::{score_of, sort_key};
 use crate::runtime::buffer;
 use crate::search::{Probe, Rounding};
-use crate::tuning::knob;
+
+/// The places whose links are followed at once, so that their rows can be fetched ahead.
+const STRIDE: usize = 4;
 
 /// How far a row goes.
 #[derive(Clone, Copy)]
@@ -43,16 +45,12 @@ pub struct Descent<'a> {
     closed: Vec<u64>,
     list: Shortlist,
     point: Vec<f64>,
-    stride: usize,
 }
 
 impl<'a> Descent<'a> {
     pub fn new(request: Request<'a>, links: &'a Links) -> Result<Self> {
         let columns = request.measure.table.columns();
-        let stride = knob("STRIDE", 4.0) as usize;
-        let room = (stride * links.ends.ncols())
-            .max(4 * request.queries.count + super::links::OUTWARD + 64)
-            + 1;
+        let room = (STRIDE * WIDTH).max(links.rough_count) + 1;
         Ok(Self {
             request,
             links,
@@ -66,7 +64,6 @@ impl<'a> Descent<'a> {
             closed: Vec::new(),
             list: Shortlist::default(),
             point: buffer::zeros(columns)?,
-            stride,
         })
     }
 
@@ -111,10 +108,9 @@ impl<'a> Descent<'a> {
                     }
                 }
             }
-            // Several places are taken at once, so that their rows can be fetched ahead.
             let before = self.closed.len();
             count = 0;
-            while self.closed.len() < before + self.stride
+            while self.closed.len() < before + STRIDE
                 && let Some(Reverse(key)) = self.open.pop().filter(|key| score_of(key.0) <= bound)
             {
                 self.closed.push(key);

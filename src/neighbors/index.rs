@@ -250,6 +250,27 @@ mod tests {
     }
 
     #[test]
+    fn a_descent_keeps_the_recall_on_any_number_of_threads() {
+        let data = cloud(2500, 12, 1).dot(&cloud(12, 45, 12).mapv(f64::sin));
+        let (table, aim) =
+            (&data.view().into(), Some(Aim { neighbours: 8, recall: 0.95, seed: 0 }));
+        let find = |threads, aim, descent_estimates| {
+            let context = &tuned(threads, |tuning| {
+                (tuning.cells_least_rows, tuning.exact_neighbours_most_work) = (0, 0.0);
+                (tuning.descent_estimates, tuning.estimate_cost) = (descent_estimates, 0.01);
+            });
+            let index = Index::build(context, table, Metric::Euclidean, aim).unwrap();
+            index.graph(context, table, 8).unwrap().neighbours
+        };
+        let (truth, descended) = (find(2, None, 0.0), find(1, aim, 0.0));
+        assert!(shared(&descended, &truth) >= 0.95);
+        assert_eq!(descended.indices, find(3, aim, 0.0).indices);
+        assert!(
+            descended.indices != find(2, aim, 1e9).indices || IntegerKernel::quickest().is_none()
+        );
+    }
+
+    #[test]
     fn exact_neighbours_match_a_plain_sort_among_far_apart_clusters() {
         let mut data = cloud(700, 9, 4);
         data.slice_mut(s![..300, ..]).mapv_inplace(|value| value + 1e7);

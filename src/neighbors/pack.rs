@@ -7,7 +7,7 @@ use crate::simd::IntegerKernel;
 use crate::{Context, Result};
 
 /// Shortlists are pruned after each pack.
-const PACK_ROWS: usize = 384;
+const PACK_ROWS: usize = 128;
 
 pub enum Points {
     Floats(Packed<f32>),
@@ -50,13 +50,8 @@ pub fn packs(
     rows: &[u32],
     kernel: Option<IntegerKernel>,
 ) -> Result<Vec<Pack>> {
-    let size = rows
-        .len()
-        .div_ceil(
-            rows.len().div_ceil(crate::tuning::knob("PACK", PACK_ROWS as f64) as usize).max(1),
-        )
-        .next_multiple_of(32)
-        .max(32);
+    let size =
+        rows.len().div_ceil(rows.len().div_ceil(PACK_ROWS).max(1)).next_multiple_of(32).max(32);
     context.map(rows.chunks(size), |rows| {
         if kernel.is_none() {
             return Ok(Pack { rows: rows.to_vec(), points: Points::Floats(measure.pack(rows)?) });

@@ -7,13 +7,16 @@ use super::slabs::{Epoch, Map, Slabs};
 use crate::error::ensure;
 use crate::graph::{Network, check_neighbours, inverse, is_copy, medoid, memberships};
 use crate::runtime::{buffer, mix};
-use crate::tuning::knob;
 use crate::{Context, Result};
 
 /// The rows of a piece are sorted by their numbers of edges, so that a slab has little padding.
 const PIECE_ROWS: usize = 256;
-/// Beyond this, squared distances on the map leave no room in float32.
-const MOST_REACH: f32 = 1e9;
+/// The step in the first epoch of a map, in that of new rows, and in the last of both.
+const FIRST_STEP: f64 = 1.0;
+const PLACING_STEP: f64 = 0.05;
+const LAST_STEP: f64 = 0.003;
+/// Repulsion rises over this share of a map's epochs. Until then the edges untangle the start.
+const RISE: f64 = 0.5;
 
 /// Moves the rows from their `start`. In `order`, neighbours should be close.
 pub fn lay_out(
@@ -29,26 +32,20 @@ pub fn lay_out(
     let degree = |&row: &u32| network.edges(row as usize).0.len();
     order.chunks_mut(PIECE_ROWS).for_each(|piece| piece.sort_by_key(degree));
     let places = inverse(&order, rows)?;
-    let mut map = padded(start, |place| order[place] as usize)?;
-    let (axes, size) = (map.axes, PIECE_ROWS * map.axes);
-    let mut pieces =
-        context.map(order.chunks(PIECE_ROWS).zip(map.values.chunks(size)), |(rows, start)| {
-            let edges = |at: usize| network.edges(rows[at] as usize);
-            Slabs::new(
-                rows.len(),
-                axes,
-                edges,
-                |end| places[end as usize],
-                |at| &start[at * axes..][..axes],
-            )
-        })?;
+    let mut map = Map::new(start, |place| order[place] as usize)?;
+    let mut pieces = context.map(order.chunks(PIECE_ROWS), |rows| {
+        let edges = |at: usize| network.edges(rows[at] as usize);
+        let place = |row: u32| places[row as usize];
+        Slabs::new(&map, rows.len(), edges, place, |at| place(rows[at]) as usize)
+    })?;
     let mut next = buffer::zeros(map.values.len())?;
-    for epoch in epochs(options, knob("LR", 1.0), knob("RAMP", 0.0)).enumerate() {
-        context.report("layout", epoch.0, options.epochs);
+    for epoch in epochs(options, FIRST_STEP, RISE) {
+        context.report("layout", epoch.number, options.epochs);
+        let outputs = next.chunks_mut(PIECE_ROWS * map.axes);
         context.for_each(
-            (0u64..).zip(pieces.iter_mut().zip(next.chunks_mut(size))),
-            |(at, (slabs, out))| {
-                slabs.advance(&map, Epoch { seed: mix(epoch.1.seed ^ at), ..epoch.1 }, 1);
+            (0u64..).zip(pieces.iter_mut().zip(outputs)),
+            |(piece, (slabs, out))| {
+                slabs.advance(&map, Epoch { seed: mix(epoch.seed ^ piece), ..epoch }, true);
                 slabs.write(out);
                 Ok(())
             },
@@ -57,7 +54,7 @@ pub fn lay_out(
     }
     let mut positions = buffer::matrix(rows, start.ncols())?;
     for ((_, out), &place) in buffer::bands(&mut positions, 1).zip(&places) {
-        out.copy_from_slice(&map.values[place as usize * axes..][..out.len()]);
+        out.copy_from_slice(&map.position(place as usize)[..out.len()]);
     }
     Ok(positions)
 }
@@ -73,29 +70,25 @@ pub fn place(
     options: Options,
 ) -> Result<Array2<f32>> {
     check_neighbours(context, indices, distances, fitted.nrows())?;
-    let (options, map) = (options.check()?, padded(fitted, |row| row)?);
-    let (weights, axes) = (memberships(context, distances, connectivity)?, map.axes);
-    let position = |row: usize| &map.values[row * axes..][..axes];
-    let mut placed = buffer::matrix(indices.nrows(), axes)?;
+    let (options, map, (rows, count)) =
+        (options.check()?, Map::new(fitted, |row| row)?, indices.dim());
+    let weights = memberships(context, distances, connectivity)?;
+    let (indices, distances) = indices.to_slice().zip(distances.to_slice()).expect("row-major");
+    let mut placed = buffer::matrix(rows, map.axes)?;
     context.for_each(buffer::bands(&mut placed, PIECE_ROWS), |(span, out)| {
-        context.report("placing", span.start, indices.nrows());
-        let ends = |at: usize| {
-            indices
-                .index_axis_move(ndarray::Axis(0), span.start + at)
-                .to_slice()
-                .expect("row-major")
-        };
-        let edges = |at: usize| (ends(at), buffer::row(&weights, span.start + at));
-        let start = |at: usize| position(medoid(edges(at).0, edges(at).1, position));
-        let mut slabs = Slabs::new(span.len(), axes, edges, |end| end, start)?;
-        for epoch in epochs(options, knob("PLR", 0.1), 0.0) {
+        context.report("placing", span.start, rows);
+        let own = |at: usize| (span.start + at) * count..(span.start + at + 1) * count;
+        let edges = |at: usize| (&indices[own(at)], &buffer::flat(&weights)[own(at)]);
+        let start = |at: usize| medoid(edges(at).0, edges(at).1, |row| map.position(row));
+        let mut slabs = Slabs::new(&map, span.len(), edges, |end| end, start)?;
+        for epoch in epochs(options, PLACING_STEP, 0.0) {
             context.check()?;
-            slabs.advance(&map, epoch, 0);
+            slabs.advance(&map, epoch, false);
         }
         slabs.write(out);
-        for (at, out) in out.chunks_mut(axes).enumerate() {
-            if is_copy(distances.row(span.start + at).to_slice().expect("row-major")) {
-                out.copy_from_slice(position(ends(at)[0] as usize));
+        for (at, out) in out.chunks_mut(map.axes).enumerate() {
+            if is_copy(&distances[own(at)]) {
+                out.copy_from_slice(map.position(edges(at).0[0] as usize));
             }
         }
         Ok(())
@@ -103,32 +96,56 @@ pub fn place(
     buffer::copy(placed.slice(s![.., ..fitted.ncols()]))
 }
 
-/// The step falls from `first` to nothing.
-fn epochs(options: Valid, first: f64, ramp: f64) -> impl Iterator<Item = Epoch> {
-    let knobs = [knob("SAMPLES", 16.0), knob("B1", 0.8), knob("B2", 0.9), knob("DAMP", 0.05)]
-        .map(|x| x as f32);
-    let (power, last, rep) = (knob("LRPOW", 2.0), knob("LREND", 0.02), knob("REP", 0.5));
-    (0..options.epochs).map(move |epoch| {
-        let done = epoch as f64 / options.epochs as f64;
+/// The step falls from `first` as a square, and repulsion is whole after the share `rise`.
+fn epochs(options: Valid, first: f64, rise: f64) -> impl Iterator<Item = Epoch> {
+    (0..options.epochs).map(move |number| {
+        let done = number as f64 / options.epochs as f64;
         Epoch {
-            options,
-            step: (options.learning_rate * (first * (1.0 - done).powf(power) + last)) as f32,
-            repulsion: (options.repulsion * rep * ((done + 1e-9) / ramp).min(1.0)) as f32,
-            seed: mix(mix(options.seed) ^ epoch as u64),
-            is_first: epoch == 0,
-            knobs,
+            number,
+            b: options.b as f32,
+            step: (options.learning_rate * (first * (1.0 - done).powi(2) + LAST_STEP)) as f32,
+            repulsion: (options.repulsion * if done < rise { done / rise } else { 1.0 }) as f32,
+            seed: mix(mix(options.seed) ^ number as u64),
         }
     })
 }
 
-/// The positions of the rows that `row_at` gives for each place.
-fn padded(positions: ArrayView2<f32>, row_at: impl Fn(usize) -> usize) -> Result<Map> {
-    let is_sound = !positions.is_empty() && positions.iter().all(|value| value.abs() < MOST_REACH);
-    ensure!(is_sound, "the map is empty, or holds NaN or values beyond {MOST_REACH:e}");
-    let axes = positions.ncols().next_multiple_of(2);
-    let mut values = buffer::zeros(positions.nrows() * axes)?;
-    for (place, out) in values.chunks_mut(axes).enumerate() {
-        out.iter_mut().zip(positions.row(row_at(place))).for_each(|(out, &value)| *out = value);
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::graph::fuzzy_union;
+    use crate::neighbors::{Index, Metric};
+    use crate::testing::cloud;
+
+    #[test]
+    fn clusters_come_apart_on_any_number_of_threads_and_axes() {
+        let (data, context) = (cloud(603, 20, 3), &Context::serial());
+        let table = &data.view().into();
+        let index = Index::build(context, table, Metric::Euclidean, None).unwrap();
+        let graph = index.graph(context, table, 10).unwrap();
+        let (indices, distances) =
+            (graph.neighbours.indices.view(), graph.neighbours.distances.view());
+        let weights = memberships(context, distances, 1.0).unwrap();
+        let network = fuzzy_union(context, indices, weights.view(), 1.0).unwrap();
+        let options = Options { b: 0.9, epochs: 60, learning_rate: 1.0, repulsion: 5.0, seed: 0 };
+        for axes in [2, 3] {
+            let start = cloud(603, axes, 1).mapv(|value| 5.0 * value as f32);
+            let run =
+                |context| lay_out(context, &network, &graph.order, start.view(), options).unwrap();
+            let (map, threads) = (run(context), Context::new(Some(3)).unwrap());
+            assert_eq!(
+                map,
+                lay_out(&threads, &network, &graph.order, start.view(), options).unwrap()
+            );
+            let new = place(context, map.view(), indices, distances, 1.0, options).unwrap();
+            let (one, near) = (s![600..601, ..], distances.slice(s![600..601, ..]));
+            let alone = place(context, map.view(), indices.slice(one), near, 1.0, options).unwrap();
+            assert_eq!(alone, new.slice(one));
+            let at_home = new.rows().into_iter().enumerate().filter(|(row, point)| {
+                let gap = |other: &usize| (&map.row(*other) - point).pow2().sum().to_bits();
+                (0..603).filter(|other| other != row).min_by_key(gap).unwrap() % 3 == row % 3
+            });
+            assert!(at_home.count() > 590);
+        }
     }
-    Ok(Map { values, axes })
 }

@@ -1,14 +1,25 @@
 //! Rows that move, one in each SIMD lane, with their edges side by side (the sliced ELLPACK format).
 
-use super::options::Valid;
+use ndarray::ArrayView2;
+
 use crate::Result;
-use crate::runtime::{Aligned, buffer, mix};
+use crate::error::ensure;
+use crate::runtime::{Aligned, buffer, mix, spans};
 use crate::simd::{Isa, Lanes, lane_count, with_simd};
 
-/// Added to squared distances, so that rows at one point divide by no zero. UMAP's own figure.
+/// Added to the squared distance of a pair that pushes, and the most that a pair does, as in UMAP.
 const SOFTENING: f32 = 1e-3;
-/// No pair pushes harder than this, as in UMAP.
 const MOST_FORCE: f32 = 4.0;
+/// Added to every squared distance, so that rows at one point divide by no zero.
+const LEAST_SQUARE: f32 = 1e-8;
+/// The rows that push a slab in an epoch. They share the weight of all that UMAP would draw.
+const SAMPLES: u64 = 16;
+/// What Adam keeps of the mean force, and of the mean squared force, from one epoch to the next.
+const MEMORY: [f32; 2] = [0.8, 0.9];
+/// Steps shrink with forces below this, so that an island in empty space comes to rest.
+const DAMPING: f32 = 0.05;
+/// Beyond this, squared distances on the map leave no room in float32.
+const MOST_REACH: f32 = 1e9;
 
 /// Positions, row by row. An odd number of axes is padded with a zero, so that axes load in pairs.
 pub struct Map {
@@ -16,16 +27,35 @@ pub struct Map {
     pub axes: usize,
 }
 
+impl Map {
+    /// `row_at` says which of the positions goes to each place.
+    pub fn new(positions: ArrayView2<f32>, row_at: impl Fn(usize) -> usize) -> Result<Self> {
+        let is_sound =
+            !positions.is_empty() && positions.iter().all(|value| value.abs() < MOST_REACH);
+        ensure!(is_sound, "the map is empty, or holds NaN or values beyond {MOST_REACH:e}");
+        let axes = positions.ncols().next_multiple_of(2);
+        let mut values = buffer::zeros(positions.nrows() * axes)?;
+        for (place, out) in values.chunks_mut(axes).enumerate() {
+            out.iter_mut().zip(positions.row(row_at(place))).for_each(|(out, &value)| *out = value);
+        }
+        Ok(Self { values, axes })
+    }
+
+    #[inline(always)]
+    pub fn position(&self, place: usize) -> &[f32] {
+        &self.values[place * self.axes..][..self.axes]
+    }
+}
+
 /// The settings of one epoch.
 #[derive(Clone, Copy)]
 pub struct Epoch {
-    pub options: Valid,
+    pub number: usize,
+    pub b: f32,
     pub step: f32,
     pub repulsion: f32,
     /// The rows that push are drawn from this.
     pub seed: u64,
-    pub is_first: bool,
-    pub knobs: [f32; 4],
 }
 
 /// A *slab* is one vector of rows. Its edges are padded to the most that any of them has.
@@ -42,16 +72,17 @@ pub struct Slabs {
 }
 
 impl Slabs {
-    /// `edges` gives a row's other ends and their weights, and `place` an end's row on the map.
+    /// `edges` gives a row's other ends and their weights, `place` an end's place on the map, and
+    /// `start` the place at whose position a row starts.
     pub fn new<'a>(
+        map: &Map,
         rows: usize,
-        axes: usize,
         edges: impl Fn(usize) -> (&'a [u32], &'a [f32]),
         place: impl Fn(u32) -> u32,
-        position: impl Fn(usize) -> &'a [f32],
+        start: impl Fn(usize) -> usize,
     ) -> Result<Self> {
-        let (lanes, mut starts) = (lane_count::<f32>(), vec![0]);
-        for slab in crate::runtime::spans(rows, lanes) {
+        let (lanes, axes, mut starts) = (lane_count::<f32>(), map.axes, vec![0]);
+        for slab in spans(rows, lanes) {
             let depth = slab.map(|row| edges(row).0.len()).max().unwrap_or(0);
             starts.push(starts[starts.len() - 1] + depth * lanes);
         }
@@ -65,7 +96,7 @@ impl Slabs {
             for (slot, (&end, weight)) in slots.zip(own_ends.iter().zip(own_weights)) {
                 (ends[slot], weights[slot]) = (place(end), weight / total);
             }
-            for (axis, &value) in position(row).iter().enumerate() {
+            for (axis, &value) in map.position(start(row)).iter().enumerate() {
                 state[slab * size + axis * lanes + lane] = value;
             }
         }
@@ -88,15 +119,15 @@ impl Slabs {
         }
     }
 
-    /// Moves every row once. Slab number `n` draws the rows that push it from `epoch.seed` plus
-    /// `n` times `stride`.
-    pub fn advance(&mut self, map: &Map, epoch: Epoch, stride: u64) {
+    /// Moves every row once. With `vary`, each slab is pushed by rows of its own.
+    pub fn advance(&mut self, map: &Map, epoch: Epoch, vary: bool) {
         with_simd!(|simd| {
             let zero = Lanes::splat(simd, 0.0);
+            let many = || vec![zero; self.axes];
             // A flat map's vectors stay in registers.
             match self.axes {
-                2 => self.advance_in(simd, map, epoch, stride, [[zero; 2]; 3]),
-                axes => self.advance_in(simd, map, epoch, stride, [0; 3].map(|_| vec![zero; axes])),
+                2 => self.advance_in(simd, map, epoch, vary, [[zero; 2]; 3]),
+                _ => self.advance_in(simd, map, epoch, vary, [many(), many(), many()]),
             }
         })
     }
@@ -107,85 +138,116 @@ impl Slabs {
         simd: S,
         map: &Map,
         epoch: Epoch,
-        stride: u64,
-        mut scratch: [impl AsMut<[Lanes<S>]>; 3],
+        vary: bool,
+        [mut here, mut gaps, mut force]: [impl AsMut<[Lanes<S>]>; 3],
     ) {
-        let [here, gaps, force] = &mut scratch;
-        let (here, gaps, force) = (here.as_mut(), gaps.as_mut(), force.as_mut());
-        let (lanes, axes, zero) = (Lanes::<S>::COUNT, here.len(), Lanes::splat(simd, 0.0));
-        let (pairs, rows) = (map.values.as_chunks::<2>().0, map.values.len() / axes);
-        let (a, b) = (epoch.options.a as f32, epoch.options.b as f32);
-        let [samples, beta1, beta2, damping] = epoch.knobs;
-        let samples = samples as usize;
+        let mut slab =
+            Slab { simd, here: here.as_mut(), gaps: gaps.as_mut(), force: force.as_mut() };
+        let (lanes, axes) = (Lanes::<S>::COUNT, slab.here.len());
         let states = self.state.chunks_exact_mut((2 * axes + 1) * lanes);
-        for (slab, (span, state)) in self.starts.windows(2).zip(states).enumerate() {
+        for (number, (span, state)) in (0..).zip(self.starts.windows(2).zip(states)) {
             for axis in 0..axes {
-                (here[axis], force[axis]) = (Lanes::load(simd, &state[axis * lanes..]), zero);
+                slab.here[axis] = Lanes::load(simd, &state[axis * lanes..]);
+                slab.force[axis] = Lanes::splat(simd, 0.0);
             }
-            let ends = self.ends[span[0]..span[1]].chunks_exact(lanes);
-            let mut strength = zero;
-            for (ends, weights) in ends.zip(self.weights[span[0]..span[1]].chunks_exact(lanes)) {
-                let mut squared = zero.constant(1e-8);
-                for pair in 0..axes / 2 {
-                    let there = Lanes::gather(
-                        simd,
-                        #[inline(always)]
-                        |lane| &pairs[ends[lane] as usize * (axes / 2) + pair],
-                    );
-                    for (axis, there) in (2 * pair..).zip(there) {
-                        gaps[axis] = there - here[axis];
-                        squared = gaps[axis].mul_add(gaps[axis], squared);
-                    }
-                }
-                let (odds, weight) = (odds(squared, a, b), Lanes::load(simd, weights));
-                let pull = weight * (2.0 * b) * odds / odds.mul_add(squared, squared);
-                (0..axes).for_each(
-                    #[inline(always)]
-                    |axis| force[axis] = gaps[axis].mul_add(pull, force[axis]),
-                );
-                strength += weight;
-            }
-            // One row from each stretch of the map's order, whose neighbours are close in it.
-            let share = strength * (epoch.repulsion / samples as f32);
-            let seed = mix(epoch.seed.wrapping_add(slab as u64 * stride));
-            for sample in 0..samples as u64 {
-                let mark = (sample << 32 | mix(seed ^ sample) >> 32) / samples as u64;
-                let there = &map.values[((mark * rows as u64) >> 32) as usize * axes..][..axes];
-                let mut squared = zero.constant(1e-8);
-                for axis in 0..axes {
-                    gaps[axis] = here[axis] - there[axis];
-                    squared = gaps[axis].mul_add(gaps[axis], squared);
-                }
-                let spread = (squared + SOFTENING) * (odds(squared, a, b) + 1.0);
-                let push = share * (2.0 * b) / spread.max(squared.sqrt() * (2.0 * b / MOST_FORCE));
-                (0..axes).for_each(
-                    #[inline(always)]
-                    |axis| force[axis] = gaps[axis].mul_add(push, force[axis]),
-                );
-            }
-            // Adam (Kingma and Ba 2015), with one scale for all the axes, so that none is favoured.
-            let mut squared = zero;
-            (0..axes).for_each(
-                #[inline(always)]
-                |axis| squared = force[axis].mul_add(force[axis], squared),
-            );
-            let (state, scales) = state.split_at_mut(2 * axes * lanes);
-            let memory = if epoch.is_first { 0.0 } else { beta2 };
-            let scale = Lanes::load(simd, scales) * memory + squared * (1.0 - memory);
-            scale.store(scales);
-            let step = zero.constant(epoch.step) / (scale.sqrt() + damping);
-            for axis in 0..axes {
-                let mean = &mut state[(axes + axis) * lanes..];
-                let velocity = Lanes::load(simd, mean) * beta1 + force[axis] * (1.0 - beta1);
-                velocity.store(mean);
-                velocity.mul_add(step, here[axis]).store(&mut state[axis * lanes..]);
-            }
+            let edges = span[0]..span[1];
+            let strength = slab.pull(map, &self.ends[edges.clone()], &self.weights[edges], epoch.b);
+            let seed = mix(epoch.seed ^ (number * u64::from(vary)));
+            slab.push(map, strength * epoch.repulsion, epoch.b, seed);
+            slab.step(state, epoch);
         }
     }
 }
 
-/// `a d^(2 b)`: the odds against two rows at this squared distance being joined.
+/// One vector for each axis: of the rows' positions, their gaps to other rows, and their forces.
+struct Slab<'a, S: Isa> {
+    simd: S,
+    here: &'a mut [Lanes<S>],
+    gaps: &'a mut [Lanes<S>],
+    force: &'a mut [Lanes<S>],
+}
+
+impl<S: Isa> Slab<'_, S> {
+    /// Adds the gradient of `log q` along each edge, where `q = 1 / (1 + d^(2 b))`. Returns the
+    /// sum of the weights.
+    #[inline(always)]
+    fn pull(&mut self, map: &Map, ends: &[u32], weights: &[f32], b: f32) -> Lanes<S> {
+        let (simd, lanes, pairs) = (self.simd, Lanes::<S>::COUNT, self.here.len() / 2);
+        let (positions, mut strength) = (map.values.as_chunks::<2>().0, Lanes::splat(simd, 0.0));
+        for (ends, weights) in ends.chunks_exact(lanes).zip(weights.chunks_exact(lanes)) {
+            for pair in 0..pairs {
+                let [x, y] = Lanes::gather(
+                    simd,
+                    #[inline(always)]
+                    |lane| &positions[ends[lane] as usize * pairs + pair],
+                );
+                self.gaps[2 * pair] = x - self.here[2 * pair];
+                self.gaps[2 * pair + 1] = y - self.here[2 * pair + 1];
+            }
+            let (squared, weight) = (squared_length(self.gaps), Lanes::load(simd, weights));
+            let odds = power(squared, b);
+            self.add_gaps(weight * (2.0 * b) * odds / odds.mul_add(squared, squared));
+            strength += weight;
+        }
+        strength
+    }
+
+    /// Adds the gradient of `log (1 - q)` from some random rows, which share this `weight`.
+    #[inline(always)]
+    fn push(&mut self, map: &Map, weight: Lanes<S>, b: f32, seed: u64) {
+        let (rows, share) =
+            ((map.values.len() / map.axes) as u64, weight * (2.0 * b / SAMPLES as f32));
+        // One row from each stretch of the map's order, so that they are spread over the map.
+        for sample in 0..SAMPLES {
+            let mark = (sample << 32 | mix(seed ^ sample) >> 32) / SAMPLES;
+            let there = map.position(((mark * rows) >> 32) as usize);
+            for axis in 0..self.here.len() {
+                self.gaps[axis] = self.here[axis] - there[axis];
+            }
+            let squared = squared_length(self.gaps);
+            let spread = (squared + SOFTENING) * (power(squared, b) + 1.0);
+            self.add_gaps(share / spread.max(squared.sqrt() * (2.0 * b / MOST_FORCE)));
+        }
+    }
+
+    #[inline(always)]
+    fn add_gaps(&mut self, factor: Lanes<S>) {
+        for (force, gap) in self.force.iter_mut().zip(&*self.gaps) {
+            *force = gap.mul_add(factor, *force);
+        }
+    }
+
+    /// Adam (Kingma and Ba 2015), with one scale for all the axes, so that none is favoured.
+    #[inline(always)]
+    fn step(&self, state: &mut [f32], epoch: Epoch) {
+        let (simd, lanes, axes) = (self.simd, Lanes::<S>::COUNT, self.here.len());
+        let (state, scales) = state.split_at_mut(2 * axes * lanes);
+        let memory = if epoch.number == 0 { 0.0 } else { MEMORY[1] };
+        let scale =
+            Lanes::load(simd, scales) * memory + squared_length(self.force) * (1.0 - memory);
+        scale.store(scales);
+        let step = scale.constant(epoch.step) / (scale.sqrt() + DAMPING);
+        for axis in 0..axes {
+            let mean = &mut state[(axes + axis) * lanes..];
+            let velocity =
+                Lanes::load(simd, mean) * MEMORY[0] + self.force[axis] * (1.0 - MEMORY[0]);
+            velocity.store(mean);
+            velocity.mul_add(step, self.here[axis]).store(&mut state[axis * lanes..]);
+        }
+    }
+}
+
 #[inline(always)]
-fn odds<S: Isa>(squared: Lanes<S>, a: f32, b: f32) -> Lanes<S> {
-    (squared.log2() * b).min(squared.constant(40.0)).exp2() * a
+fn squared_length<S: Isa>(axes: &[Lanes<S>]) -> Lanes<S> {
+    let mut total = axes[0].constant(LEAST_SQUARE);
+    for &axis in axes {
+        total = axis.mul_add(axis, total);
+    }
+    total
+}
+
+/// `d^(2 b)`, capped so that it stays finite when multiplied by `d²`.
+#[inline(always)]
+fn power<S: Isa>(squared: Lanes<S>, b: f32) -> Lanes<S> {
+    (squared.log2() * b).min(squared.constant(40.0)).exp2()
 }

@@ -11,9 +11,11 @@ use crate::data::Groups;
 use crate::kmeans::problem::Problem;
 use crate::kmeans::sums::Sums;
 use crate::runtime::{Random, buffer};
-use crate::tuning::knob;
 
-/// The two centres of a split list start this share of the way to one of its rows, and from it.
+/// A centre moves if `L²` is this many times `s m`. At four it would only break even.
+const CAUTION: f64 = 5.0;
+/// The two centres of a split list start on either side of its mean, by this share of the gap
+/// between two of its rows.
 const STEP: f64 = 0.05;
 
 pub fn balance(
@@ -28,11 +30,10 @@ pub fn balance(
     let mut order = buffer::collect(0..lengths.len())?;
     order.sort_by(|&a, &b| lengths[a].total_cmp(&lengths[b]));
     let mut shortest = order.iter().copied().peekable();
-    let caution = knob("CAUTION", 4.0);
     for &long in order.iter().rev() {
         let is_worth = |&short: &usize| {
             let [long, short] = [long, short].map(|label| lengths[label] / mean);
-            long > 1.0 && short < 1.0 && long * long > caution * short
+            long > 1.0 && short < 1.0 && long * long > CAUTION * short
         };
         if !shortest.peek().is_some_and(is_worth) {
             break;

@@ -1,17 +1,19 @@
 //! The upper level: groups of rows, each of which is searched against only some of the centres.
 
-use ndarray::{Array2, Axis, s};
+use ndarray::{Array2, Axis};
 
-use crate::Result;
 use crate::data::Groups;
 use crate::kmeans::init::random_rows;
 use crate::kmeans::lloyd::Descent;
+use crate::kmeans::options::Metric;
 use crate::kmeans::problem::Problem;
 use crate::kmeans::sums::Move;
 use crate::runtime::{Random, buffer};
 use crate::search::{Centres, Goal, Search};
-use crate::tuning::knob;
+use crate::{Result, Weights};
 
+/// About how many centres a row sees in a pass. More shorten the search of an index, and take longer.
+pub const SEEN_CENTRES: usize = 256;
 /// The most rows that are copied at once in a pass.
 const PIECE_ROWS: usize = 1 << 13;
 
@@ -60,19 +62,15 @@ impl RowGroups {
         }))
     }
 
-    /// Runs k-means inside each group. Returns all the centres, and each row's label.
+    /// Takes two steps of k-means inside each group. Returns all the centres, and each row's label.
     pub fn cluster_each(
         &self,
         problem: &Problem,
         clusters: usize,
         random: &mut Random,
     ) -> Result<(Array2<f64>, Vec<u32>)> {
-        let descent = Descent {
-            max_iter: knob("STEPS", 2.0) as usize,
-            tolerance: 0.0,
-            least_gain: Some(0.0),
-            accelerate: false,
-        };
+        let descent =
+            Descent { max_iter: 1, tolerance: 0.0, least_gain: Some(0.0), accelerate: false };
         let mut centres = buffer::matrix(clusters, problem.table.columns())?;
         let (mut pieces, mut rest) = (Vec::new(), centres.view_mut());
         for (rows, quota) in self.each().zip(self.quotas(problem, clusters)?) {
@@ -135,14 +133,10 @@ impl RowGroups {
     /// For each group, the centres to which it is among the nearest few.
     fn nearby_centres(&self, problem: &Problem, centres: &Centres) -> Result<Vec<Vec<u32>>> {
         let (groups, clusters) = (self.middles.nrows(), centres.count());
-        let count = (knob("SEEN", 12.0) as usize).min(groups);
-        let as_rows = Problem::new(
-            problem.context,
-            centres.table(),
-            Default::default(),
-            crate::kmeans::Metric::Euclidean,
-        )?;
-        let middles = Centres::new(&as_rows, buffer::copy(self.middles.slice(s![.., ..]))?)?;
+        let count = (SEEN_CENTRES * groups / clusters).max(2).min(groups);
+        let as_rows =
+            Problem::new(problem.context, centres.table(), Weights::default(), Metric::Euclidean)?;
+        let middles = Centres::new(&as_rows, buffer::copy(self.middles.view())?)?;
         let search = Search::new(&as_rows, &middles, Goal::Several, 1)?;
         let mut seen = buffer::filled(groups, Vec::new())?;
         for close in search.several(&(0..clusters), count, |_| f64::INFINITY)?.iter().flatten() {

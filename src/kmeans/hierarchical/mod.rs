@@ -1,6 +1,6 @@
 //! Many centres whose lists are of even length, as an inverted file needs.
 //!
-//! `fit` divides the rows into `groups`, and gives each group centres in proportion to its rows.
+//! `train` divides the rows into `groups`, and gives each group centres in proportion to its rows.
 //! In the passes that follow, a row also sees the centres near its group, and `balance` moves
 //! centres from short lists to long ones. Last, `fill` proves that no list is empty.
 
@@ -8,6 +8,6 @@ mod balance;
 mod fill;
 mod fit;
 mod groups;
+mod train;
 
 pub use fit::fit;
-pub(crate) use fit::partition;

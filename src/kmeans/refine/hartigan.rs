@@ -14,7 +14,6 @@ use crate::kmeans::problem::Problem;
 use crate::runtime::{Aligned, buffer};
 use crate::search::Block;
 use crate::simd::{Isa, Lanes, MOST_LANES, for_each_wanted, least_two, sum_pairs, with_simd};
-use crate::tuning::knob;
 
 /// A move must save more of the row's cost than float32's rounding could.
 const LEAST_SAVING: f32 = 1e-5;
@@ -28,6 +27,8 @@ pub struct Points {
     /// Scaled to a mean of one.
     pub weights: Vec<f64>,
     columns: usize,
+    /// How much of a mean's travel is taken to change a row's distance to it. In many columns, most
+    /// is at right angles to the row.
     drift: f32,
 }
 
@@ -67,9 +68,7 @@ impl Points {
                 rows.iter().map(|&row| problem.weights.of(row as usize) / mean),
             )?,
             columns: problem.table.columns(),
-            drift: (knob("DRIFT", 1.0)
-                / (problem.table.columns() as f64).powf(knob("DRIFTP", 0.25)))
-                as f32,
+            drift: (problem.table.columns() as f32).powf(-0.25),
         })
     }
 
@@ -126,9 +125,9 @@ impl<'a> Hartigan<'a> {
         self.places[row].due = 0.0;
     }
 
-    /// Sweeps over the rows that are due until none moves, or until `is_hopeless` says so of the
-    /// error and the last sweep's gain. Returns the work done, in multiply-adds.
-    pub fn settle(&mut self, is_hopeless: &dyn Fn(f64, f64) -> bool) -> Result<f64> {
+    /// Sweeps over the rows that are due until none moves, or until the error is above `rival` by
+    /// `patience` times the last sweep's gain. Returns the work done, in multiply-adds.
+    pub fn settle(&mut self, rival: f64, patience: f64) -> Result<f64> {
         let (rows, mut work) = (self.places.len(), 0.0);
         let mut costs = Aligned::zeros(self.lane_weights.len())?;
         let mut due = buffer::with_capacity(rows)?;
@@ -143,7 +142,7 @@ impl<'a> Hartigan<'a> {
             });
             let visit = Points::visit_work(self.points.columns, self.clusters());
             work += 20.0 * rows as f64 + visit * (due.len() + moves) as f64;
-            if moves == 0 || is_hopeless(self.error, before - self.error) {
+            if moves == 0 || self.error - rival > patience * (before - self.error) {
                 break;
             }
         }

@@ -4,15 +4,14 @@ use ndarray::Array2;
 
 use super::breathing::breathe;
 use super::e_means::anneal;
-use super::hartigan::Points;
 use super::strays::with_strays;
-use super::swaps::swap_search;
+use super::swaps::{swap_budget, swap_search};
 use crate::kmeans::lloyd::Descent;
 use crate::kmeans::options::Valid;
 use crate::kmeans::problem::Problem;
 use crate::kmeans::solution::{Attempt, Partition, Solution};
 use crate::runtime::{Random, buffer};
-use crate::tuning::{Tuning, knob};
+use crate::tuning::Tuning;
 use crate::{Result, Table};
 
 /// Passes of e-means, and what each costs in Lloyd steps, which have bounds to help them.
@@ -59,15 +58,7 @@ pub fn refined(
         None => Result::Ok(found),
     };
     let found = settle(found, start.or(mended))?;
-    let sweep = rows as f64 * Points::visit_work(problem.table.columns(), clusters);
-    let budget =
-        (knob("W1", 1e6) * clusters as f64 + knob("W2", 20.0) * sweep).min(knob("CAP", 2e8));
-    let budget = budget
-        * options.restarts as f64
-        * if options.restarts > 1 { knob("MORE", 1.0) } else { 1.0 };
-    if budget < knob("LEAST", 5.0) * sweep {
-        return Ok(found);
-    }
+    let Some(budget) = swap_budget(problem, options) else { return Ok(found) };
     let start = swap_search(problem, &found.partition.labels, clusters, budget, random)?;
     settle(found, start)
 }
@@ -82,9 +73,7 @@ fn search(
     random: &mut Random,
 ) -> Result<Option<Array2<f64>>> {
     let (table, clusters, tuning) = (&problem.table, options.clusters, &problem.context.tuning);
-    let step_work = table.rows() as f64 * (table.row_size() + 8) as f64 * clusters as f64;
-    let spare = knob("SPARE", 1.0) * tuning.spare_work / step_work;
-    let mut steps = row_steps / table.rows() as f64 + spare.min(options.max_iter as f64 * BREATH);
+    let mut steps = row_steps / table.rows() as f64;
     let mut better = None;
     if suits_e_means(tuning, table, clusters) {
         let start = buffer::copy(start.view())?;

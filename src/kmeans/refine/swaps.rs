@@ -5,12 +5,35 @@ use ndarray::Array2;
 
 use super::hartigan::{Hartigan, Points};
 use crate::Result;
+use crate::kmeans::options::Valid;
 use crate::kmeans::problem::Problem;
 use crate::kmeans::solution::is_lower;
 use crate::runtime::{Random, buffer};
 use crate::search::{Block, Packed, SquaredByDifference, TILE_ROWS, fill};
 use crate::simd::{sum_pairs, with_simd};
-use crate::tuning::knob;
+
+/// The search may take so many multiply-adds for each centre, and so many sweeps over all the rows.
+/// Together that is about what scikit-learn's whole fit takes.
+const CENTRE_WORK: f64 = 6e5;
+const SWEEPS: f64 = 12.0;
+/// With fewer sweeps in the budget, not one swap could be settled.
+const LEAST_SWEEPS: f64 = 5.0;
+/// Each restart that the caller asks for adds up to this many budgets.
+const RESTART_BUDGETS: usize = 3;
+/// The centre that moves is the cheapest to lose of so many, and its row the best of so many.
+const DRAWS: usize = 3;
+/// A swap is given up once it trails by this many times what its last sweep gained.
+const PATIENCE: f64 = 10.0;
+
+/// The multiply-adds that the search may take, unless the table is too large for it.
+pub fn swap_budget(problem: &Problem, options: Valid) -> Option<f64> {
+    let sweep =
+        problem.rows() as f64 * Points::visit_work(problem.table.columns(), options.clusters);
+    let once = (CENTRE_WORK * options.clusters as f64 + SWEEPS * sweep)
+        .min(problem.context.tuning.spare_work);
+    let budget = once * options.restarts as f64 * options.restarts.min(RESTART_BUDGETS) as f64;
+    (budget >= LEAST_SWEEPS * sweep).then_some(budget)
+}
 
 /// The centres of the best clustering that about `budget` multiply-adds find from these labels.
 pub fn swap_search(
@@ -23,36 +46,23 @@ pub fn swap_search(
     let rows = problem.counted_rows()?;
     let labels = buffer::collect(rows.iter().map(|&row| labels[row as usize]))?;
     let points = Points::new(problem, &rows)?;
-    let mut current = Hartigan::new(&points, &labels, clusters)?;
-    let first_error = current.error;
+    let mut best = Hartigan::new(&points, &labels, clusters)?;
+    let first_error = best.error;
     if !first_error.is_normal() {
         return Ok(None);
     }
     let mut proposer = Proposer::new(&points, problem.table.columns())?;
-    let mut spent = current.settle(&|_, _| false)?;
-    let (mut best, mut trials, mut accepted) = (current.clone(), 0, 0);
-    let (patience, heat) = (knob("PATIENCE", 10.0), knob("HEAT", 0.0));
+    let mut spent = best.settle(f64::INFINITY, PATIENCE)?;
     while spent < budget {
         problem.context.check()?;
         problem.context.report("swaps", (100.0 * spent / budget) as usize, 100);
-        let mut trial = current.clone();
-        spent += proposer.swap(&mut trial, random)?;
-        let bar = current.error
-            * (1.0 + heat / clusters as f64 * (1.0 - spent / budget).max(0.0) * random.uniform());
-        spent += trial.settle(&|error, gain| error - bar > patience * gain)?;
-        trials += 1;
-        if is_lower(trial.error, bar) {
-            accepted += 1;
-            if is_lower(trial.error, best.error) {
-                trial.wake();
-                spent += trial.settle(&|_, _| false)?;
-                best = trial.clone();
-            }
-            current = trial;
+        let mut trial = best.clone();
+        spent += proposer.swap(&mut trial, random)? + trial.settle(best.error, PATIENCE)?;
+        if is_lower(trial.error, best.error) {
+            best = trial;
+            best.wake();
+            spent += best.settle(f64::INFINITY, PATIENCE)?;
         }
-    }
-    if knob("SHOW", 0.0) > 0.0 {
-        eprintln!("trials {trials} accepted {accepted}");
     }
     is_lower(best.error, first_error).then(|| best.centres(problem)).transpose()
 }
@@ -65,22 +75,13 @@ struct Proposer<'a> {
     /// Each candidate's squared distance to every row.
     squares: Vec<f32>,
     columns: usize,
-    knobs: [f64; 3],
 }
 
 impl<'a> Proposer<'a> {
     fn new(points: &'a Points, columns: usize) -> Result<Self> {
         let packed = Packed::from_block(&points.staged)?;
-        let squares = buffer::zeros(TILE_ROWS * packed.padded())?;
-        let knobs = [knob("CANDS", 3.0), knob("TOUR", 3.0), knob("POW", 1.0)];
-        Ok(Self {
-            points,
-            packed,
-            candidates: Block::new(TILE_ROWS, columns)?,
-            squares,
-            columns,
-            knobs,
-        })
+        let squares = buffer::zeros(DRAWS * packed.padded())?;
+        Ok(Self { points, packed, candidates: Block::new(DRAWS, columns)?, squares, columns })
     }
 
     /// Empties a cluster that is cheap to lose, and fills it with the rows near some far row.
@@ -94,11 +95,11 @@ impl<'a> Proposer<'a> {
             total += weight * f64::from(place.own_cost);
             total
         }))?;
-        let drawn = (0..self.knobs[1] as usize).map(|_| random.below(clusters));
+        let drawn = (0..DRAWS).map(|_| random.below(clusters));
         let removed = drawn.min_by(|&a, &b| losses[a].total_cmp(&losses[b])).unwrap_or(0) as u32;
         // As in k-means++, rows are drawn in proportion to their costs, and the best is kept.
         self.candidates.clear();
-        for _ in 0..self.knobs[0] as usize {
+        for _ in 0..DRAWS {
             let mark = total * random.uniform();
             let row = running.partition_point(|&sum| sum < mark).min(rows - 1);
             self.candidates.push(staged.row(row), staged.norms[row]);
@@ -114,7 +115,7 @@ impl<'a> Proposer<'a> {
                 (cost - squared).max(0.0)
             )))
         };
-        let each = self.squares.chunks(self.packed.padded()).take(self.candidates.rows());
+        let each = self.squares.chunks(self.packed.padded());
         let best = each.map(|squares| (gain(squares), squares)).max_by(|a, b| a.0.total_cmp(&b.0));
         let (squares, mut moves) = (best.expect("there are candidates").1, 0);
         with_simd!(|_| {

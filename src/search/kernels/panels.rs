@@ -107,16 +107,6 @@ impl Panels {
         self.width
     }
 
-    /// Starts loading a panel, if there is one of that number.
-    #[inline(always)]
-    pub fn prefetch(&self, panel: usize) {
-        self.words
-            .chunks(self.width * self.depth)
-            .nth(panel)
-            .into_iter()
-            .for_each(buffer::prefetch);
-    }
-
     #[inline(always)]
     pub fn are_quantised(&self) -> bool {
         self.kernel.is_some()

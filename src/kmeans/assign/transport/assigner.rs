@@ -66,9 +66,6 @@ impl Assigner for Transport<'_> {
         let excess = (0..count).map(|label| counts[label] as isize - quotas[label] as isize);
         let excess = buffer::collect(excess.clone().chain([-excess.sum::<isize>()]))?;
         let paths = excess.iter().map(|&excess| excess.max(0) as usize).sum::<usize>();
-        if crate::tuning::knob("SHOW", 0.0) > 0.0 {
-            eprint!("{paths}/{} ", counts.iter().max().unwrap());
-        }
         if paths > 0 {
             let mut clusters = unlisted(&market, &new, &counts, paths)?;
             search.map(&mut clusters, |worker, cluster| {
@@ -95,11 +92,7 @@ fn unlisted(
     let mut clusters = buffer::with_capacity(counts.len())?;
     for (label, &count) in counts.iter().enumerate() {
         let rows = least + count / 64 + least / 2 * paths / counts.len();
-        let listed = ListSizes {
-            rows,
-            edges: least,
-            movers: rows.div_ceil(crate::tuning::knob("MOVERS", 4.0) as usize),
-        };
+        let listed = ListSizes { rows, edges: least, movers: rows.div_ceil(4) };
         let members = buffer::with_capacity(count)?;
         clusters.push(Cluster::new(label as u32, market.prices[label], members, listed));
     }

@@ -68,7 +68,7 @@ impl Edge {
 }
 
 /// How much of a cluster is listed.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct ListSizes {
     pub rows: usize,
     pub edges: usize,
@@ -81,6 +81,7 @@ pub struct Cluster {
     /// Its rows, and some that have left.
     pub members: Vec<u32>,
     pub listed: ListSizes,
+    first_listed: ListSizes,
     /// In the order of their destinations.
     pub edges: Vec<Edge>,
     /// A move that no edge lists or bounds has at least this rise plus price.
@@ -89,7 +90,15 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn new(label: u32, opening_price: f64, members: Vec<u32>, listed: ListSizes) -> Self {
-        Self { label, opening_price, members, listed, edges: Vec::new(), floor: opening_price }
+        Self {
+            label,
+            opening_price,
+            members,
+            listed,
+            first_listed: listed,
+            edges: Vec::new(),
+            floor: opening_price,
+        }
     }
 
     /// Lists the moves of the rows with the least margins.
@@ -122,7 +131,7 @@ impl Cluster {
     /// Moves to the end the copies of a row that need no listing, and returns how many rows are left.
     /// Once an edge has been offered more copies than it holds, its bound covers the others.
     fn set_copies_aside(
-        &self,
+        &mut self,
         market: &Market,
         members: &mut [u32],
         margins: &[f32],
@@ -130,10 +139,14 @@ impl Cluster {
         // Copies that are spread over several clusters have no margin.
         let mut tied =
             Vec::from_iter(members.iter().copied().filter(|&row| margins[row as usize] == 0.0));
-        let (enough, mut spare) = (2 * self.listed.movers + 1, Vec::new());
-        if tied.len() <= enough {
+        if tied.len() <= 2 * self.listed.movers + 1 {
             return Ok(members.len());
         }
+        // Any of them will do for a move, so the first list holds few, and has room for their ties.
+        if self.listed == self.first_listed {
+            self.listed = ListSizes { movers: 1, edges: 2 * self.listed.edges, ..self.listed };
+        }
+        let (enough, mut spare) = (2 * self.listed.movers + 1, Vec::new());
         tied.sort_by_cached_key(|&row| market.cost(row, self.label as usize).to_bits());
         let (mut last, mut seen) = (None, 0);
         for row in tied {
