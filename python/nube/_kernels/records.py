@@ -223,8 +223,7 @@ class LeidenOptions:
 
 @dataclass(frozen=True)
 class UmapOptions:
-    a: float
-    b: float
+    b: float  # The curve's `a` is 1, and the caller scales the map.
     epochs: int
     learning_rate: float
     repulsion: float  # repulsion_strength times negative_sample_rate.

@@ -312,7 +312,7 @@ dens_lambda, dens_frac, dens_var_shift, compatibility_layout
         rate = check_number("learning_rate", self.learning_rate, most=1000, above=True)
         strength = check_number("repulsion_strength", self.repulsion_strength, most=10_000)
         samples = check_number("negative_sample_rate", self.negative_sample_rate, most=10_000)
-        return UmapOptions(1.0, self._b, epochs, rate, strength * samples, seed)
+        return UmapOptions(self._b, epochs, rate, strength * samples, seed)
 
     def _scaled(self, positions: Singles, dtype: np.dtype[Any]) -> Floats:
         return np.asarray(positions * np.float32(self._unit), dtype)
