@@ -30,6 +30,7 @@ FITS = {
     "KNeighborsTransformer": lambda: nube.KNeighborsTransformer().fit(FRAME),
     "Leiden": lambda: nube.Leiden(n_neighbors=4).fit(FRAME),
     "TSNE": lambda: nube.TSNE(perplexity=5, max_iter=10).fit(X),
+    "UMAP": lambda: nube.UMAP(n_epochs=10).fit(X),
     "MissingFilter": lambda: MissingFilter().fit(X),
     "VarianceFilter": lambda: VarianceFilter().fit(X),
     "CorrelationFilter": lambda: CorrelationFilter().fit(X),
