@@ -28,13 +28,11 @@ from ..neighbors.scipy_metric import check_parameters
 from .curve import curve_of
 from .left_out import check_arguments, missing_method
 from .listed import is_given, listed_neighbours
-from .start import Start, check_init
+from .start import Start, check_init, usual_epochs
 
 if TYPE_CHECKING:
     import dask.array as da
 
-# As in umap-learn, a small table gets more epochs.
-_SMALL_ROWS, _SMALL_EPOCHS, _EPOCHS = 10_000, 500, 200
 _PLACING_EPOCHS = 30
 
 
@@ -240,8 +238,7 @@ dens_lambda, dens_frac, dens_var_shift, compatibility_layout
             seed, self._kept = as_seed(self.random_state), Kept()
             if X.shape[0] < 2:
                 raise ValueError("a map needs two rows or more; got n_samples = 1")
-            if epochs is None:
-                epochs = _SMALL_EPOCHS if X.shape[0] <= _SMALL_ROWS else _EPOCHS
+            epochs = usual_epochs(X.shape[0]) if epochs is None else epochs
             options, init = self._options(epochs, seed), check_init(self.init, X, dimensions)
             with self._run(self.verbose) as run:
                 _kernels.check_finite(X, run)

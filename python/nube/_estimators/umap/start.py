@@ -25,8 +25,8 @@ _SAMPLED_ROWS = 8
 _EIGENVECTORS = 3
 # Blocks start at about this distance from the middle. They push gently, or a thin chain would tear.
 _BLOCK_RADIUS, _BLOCK_REPULSION = 4.0, 0.25
-# More or longer steps would forget the order of the principal components.
-_BLOCK_EPOCHS, _BLOCK_RATE = 200, 0.25
+# Longer steps would forget the order of the principal components.
+_BLOCK_RATE = 0.25
 # Blocks past this many typical radii are drawn in, to within one more.
 _REACH = 2.0
 _SMOOTHING_STEPS = 5
@@ -38,6 +38,11 @@ _DEVIATIONS, _JUDGING_PAIRS = 2 ** np.arange(2, 5.1, 0.25), 10_000
 _NEAR = 0.5
 # Rows that start a little crowded spread out evenly. Rows too far apart would break into clumps.
 _CROWDING = 0.6
+
+
+def usual_epochs(rows: int) -> int:
+    """Return the epochs of a default layout. As in umap-learn, a small table gets more."""
+    return 500 if rows <= 10_000 else 200
 
 
 def check_init(init: Any, X: Matrix, dimensions: int) -> str | Singles:
@@ -96,9 +101,10 @@ class Start:
             shape = self._mean_scores(self.rows, blocks, random)
         start = _JITTER * random.standard_normal((len(shape), self.dimensions), np.float32)
         start[:, : shape.shape[1]] += _BLOCK_RADIUS * _gathered(shape)
+        epochs = usual_epochs(len(blocks))
         options = replace(
             self.options,
-            epochs=_BLOCK_EPOCHS,
+            epochs=epochs,
             learning_rate=_BLOCK_RATE,
             repulsion=_BLOCK_REPULSION,
         )
