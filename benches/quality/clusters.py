@@ -26,7 +26,8 @@ RECORDS = {
     "ionosphere": (1550.1326, 1107.4489, 686.9342),
     "breast": (10190.26, 6884.151, 4817.549),
 }
-MOST_MEAN_EXCESS = 0.02
+# For each n_init.
+MOST_MEAN_EXCESS = {1: 0.004, 10: 0.0}
 # Rows, columns, clusters, and the distance between the means of unit Gaussians.
 WIDE = [
     (100, 5000, 5, 25),
@@ -38,8 +39,8 @@ WIDE = [
 ]
 
 
-def _excesses(X: np.ndarray, k: int, best: float) -> np.ndarray:
-    models = (nube.KMeans(k, random_state=seed).fit(X) for seed in range(SEEDS))
+def _excesses(X: np.ndarray, k: int, best: float, n_init: int = 1) -> np.ndarray:
+    models = (nube.KMeans(k, n_init=n_init, random_state=seed).fit(X) for seed in range(SEEDS))
     return np.array([((X - m.cluster_centers_[m.labels_]) ** 2).sum() for m in models]) / best - 1
 
 
@@ -60,12 +61,17 @@ def best_known() -> Iterator[Finding | Skipped]:
         return
     for name in sipu.ALL_SETS:
         yield _planted(name, *sipu.load(name))
-    excesses = [
-        _excesses(np.loadtxt(Path(os.environ["NUBE_MSSC"]) / f"{name}.data.gz"), k, record)
-        for name, records in RECORDS.items()
-        for k, record in zip((10, 25, 50), records, strict=True)
-    ]
-    yield Finding("HG-means' tables", "mean excess", float(np.mean(excesses)), MOST_MEAN_EXCESS)
+    tables = {
+        name: np.loadtxt(Path(os.environ["NUBE_MSSC"]) / f"{name}.data.gz") for name in RECORDS
+    }
+    for n_init, most in MOST_MEAN_EXCESS.items():
+        excesses = [
+            _excesses(tables[name], k, record, n_init)
+            for name, records in RECORDS.items()
+            for k, record in zip((10, 25, 50), records, strict=True)
+        ]
+        subject = f"HG-means' tables, n_init={n_init}"
+        yield Finding(subject, "mean excess", float(np.mean(excesses)), most)
 
 
 def _mixture(rows: int, columns: int, k: int, gap: float, seed: int) -> tuple[np.ndarray, ...]:

@@ -2,9 +2,10 @@
 
 use ndarray::Array2;
 
+use super::coreset::Coreset;
 use super::problem::Problem;
 use crate::Result;
-use crate::runtime::buffer;
+use crate::runtime::{Random, buffer};
 use crate::search::Centres;
 
 /// A clustering. The labels and the inertia are those of exactly these centres.
@@ -94,6 +95,14 @@ impl Solution {
     pub fn labelled(problem: &Problem, centres: Centres, iterations: usize) -> Result<Self> {
         let labels = problem.labels(&centres)?;
         Self::new(problem, centres, labels, iterations)
+    }
+
+    /// About `size` rows that stand for all, drawn from every cluster and from the far rows.
+    pub fn coreset(&self, problem: &Problem, size: usize, random: &mut Random) -> Result<Coreset> {
+        let Partition { labels, weights, .. } = &self.partition;
+        let share =
+            |row| problem.weights.of(row) / weights[labels[row] as usize] / weights.len() as f64;
+        problem.coreset(size, &self.distances, share, random)
     }
 
     pub fn into_fit(self, problem: &Problem) -> Result<Fit> {

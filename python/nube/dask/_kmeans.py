@@ -1,6 +1,5 @@
 """k-means for a Dask collection."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,7 +15,6 @@ from .._kernels import Doubles, Matrix
 from ._blocks import Blocks
 from ._centres import LazyCentresModel
 from ._lloyd import descend
-from ._picks import dense
 
 # Centres from a sample are nearly settled, and each step reads all of X.
 _STEPS_AFTER_SAMPLE, _STEPS_AFTER_START = 2, 300
@@ -119,19 +117,7 @@ class KMeans(LazyCentresModel):
 
 def _fit(options: _kernels.KMeansOptions, rows: Matrix, weights: Doubles, run: Run) -> Doubles:
     """Return the sample's centres."""
-    found = _kernels.kmeans_fit(rows, weights, options, run)
-    # k-means++ sees only some of the rows, and may miss a small, far cluster. So the costliest rows
-    # are clustered with the centres, and that start is followed if it is already better.
-    centres, clusters, cosine = found.centres.astype(np.float64), options.clusters, options.cosine
-    costs = weights * _kernels.kmeans_costs(rows, centres, cosine, run).costs
-    near, far = np.split(np.argsort(costs), [-2 * clusters])
-    points = np.vstack([centres, dense(rows[far])])
-    masses = np.r_[np.bincount(found.labels[near], weights[near], clusters), weights[far]]
-    start = _kernels.kmeans_fit(points, masses, replace(options, restarts=1), run).centres
-    if _kernels.kmeans_totals(rows, weights, start, cosine, run).inertia < found.inertia:
-        again = replace(options, seeding=[start.astype(np.float64)], restarts=1, refine=False)
-        found = _kernels.kmeans_fit(rows, weights, again, run)
-    return found.centres.astype(np.float64)
+    return _kernels.kmeans_fit(rows, weights, options, run).centres.astype(np.float64)
 
 
 def _given_start(init: Any, shape: tuple[int, int]) -> Doubles:

@@ -14,8 +14,8 @@ use crate::{Context, Real, Result, Table, Weights};
 const ROWS_PER_CENTRE: usize = 160;
 const LEAST_ROWS: usize = 20_000;
 /// A small sample gets as many passes as take this many multiply-adds.
-const PASSES: [usize; 2] = [4, 12];
-const SPARE_WORK: usize = 1 << 34;
+const PASSES: [usize; 2] = [3, 8];
+const SPARE_WORK: usize = 1 << 36;
 
 /// Reads only the number of clusters, the metric and the seed of the options. Without
 /// `with_labels`, the labels are empty and the inertia is NaN, unless some list is empty.
@@ -30,7 +30,7 @@ pub fn fit<P: Real>(
         problem.table.check_finite(context)?;
         let (clusters, random) = (options.clusters, &mut Random::new(options.seed));
         let size = (ROWS_PER_CENTRE * clusters).max(LEAST_ROWS);
-        let work = size.min(problem.rows()) * SEEN_CENTRES * (problem.table.row_size() + 32);
+        let work = size.min(problem.rows()) * SEEN_CENTRES * (problem.table.row_size() + 128);
         let iterations = (SPARE_WORK / work).clamp(PASSES[0], PASSES[1]);
         let (centres, is_full) = on_sample(problem, size, random, |sample, random| {
             let (centres, mut labels) = train(sample, clusters, iterations, random)?;

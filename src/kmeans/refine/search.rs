@@ -30,7 +30,7 @@ pub fn refined(
     random: &mut Random,
 ) -> Result<Solution> {
     let (clusters, tuning, rows) = (options.clusters, &problem.context.tuning, problem.rows());
-    let Partition { centres, labels, weights, .. } = &found.partition;
+    let Partition { centres, weights, .. } = &found.partition;
     let was_stopped = found.iterations == options.max_iter;
     // A run that came to rest with an empty cluster has a centre on every distinct row.
     if clusters < 2 || found.error() == 0.0 || (weights.contains(&0.0) && !was_stopped) {
@@ -43,9 +43,7 @@ pub fn refined(
     let start = if rows <= 2 * size {
         search(problem, centres, options, row_steps, random)?
     } else {
-        let share =
-            |row: usize| problem.weights.of(row) / weights[labels[row] as usize] / clusters as f64;
-        let coreset = problem.coreset(size, &found.distances, share, random)?;
+        let coreset = found.coreset(problem, size, random)?;
         search(&coreset.problem(problem), centres, options, row_steps, random)?
     };
     // If `max_iter` stopped the first run, the caller wants a quick fit. This start is nearly

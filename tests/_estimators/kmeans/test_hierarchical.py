@@ -106,10 +106,7 @@ def test_distinct_rows_that_the_sample_misses_get_their_centres(k, rows):
 
 
 @levels
-@pytest.mark.parametrize(
-    "labels",
-    [True, pytest.param(False, marks=pytest.mark.xfail(strict=True, reason="gives no warning"))],
-)
+@pytest.mark.parametrize("labels", [True, False])
 def test_too_few_distinct_rows_each_get_a_centre_and_a_warning(k, labels):
     X = copies(k - 5, 2000)
     with pytest.warns(ConvergenceWarning, match=f"Only {k - 5} of the n_clusters={k}"):

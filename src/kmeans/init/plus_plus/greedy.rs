@@ -8,24 +8,32 @@ use super::pool::Pool;
 use crate::Result;
 use crate::data::Extent;
 use crate::kmeans::problem::Problem;
+use crate::kmeans::solution::{Attempt, Solution};
 use crate::runtime::{Random, buffer};
 use crate::search::Centres;
 use crate::tuning::Tuning;
 
 /// Candidates tried for each centre.
 pub const TRIALS: usize = 6;
+/// A coreset has missed some far rows if the picks' error on all the rows is this many times that
+/// on the coreset. It is then drawn again, so many times at most.
+const MISSED: f64 = 1.2;
+const REDRAWS: usize = 3;
+/// Checking takes a pass, so it needs a budget of this many.
+const LEAST_PASSES: f64 = 2.0;
 
 #[derive(Clone, Copy)]
 pub struct Effort {
     /// The size of the coreset, on a table that is over twice as large.
     pub rows: usize,
     pub trials: usize,
+    pub redraws: usize,
 }
 
 impl Effort {
     pub fn full(tuning: &Tuning, clusters: usize) -> Self {
         let rows = (tuning.seeding_rows_per_centre * clusters).max(tuning.seeding_least_rows);
-        Self { rows, trials: TRIALS }
+        Self { rows, trials: TRIALS, redraws: REDRAWS }
     }
 }
 
@@ -41,7 +49,9 @@ pub fn plus_plus(
         (passes * rows as f64).max((TRIALS * problem.context.tuning.seeding_least_rows) as f64);
     let shortfall = (allowed / (full.rows.min(rows) * TRIALS) as f64).min(1.0);
     let trials = ((TRIALS as f64 * shortfall.sqrt()) as usize).max(2);
-    let effort = Effort { rows: full.rows.min(allowed as usize / trials).max(4 * count), trials };
+    let redraws = if passes < LEAST_PASSES { 0 } else { REDRAWS };
+    let effort =
+        Effort { rows: full.rows.min(allowed as usize / trials).max(4 * count), trials, redraws };
     problem.table.read(&plus_plus_rows(problem, count, effort, random)?)
 }
 
@@ -61,9 +71,24 @@ pub fn plus_plus_rows(
     let distances = Centres::new(problem, origin)?.distances(problem, None)?;
     let total = problem.total_weight();
     let share = |row| problem.weights.of(row) / total;
-    let coreset = problem.coreset(effort.rows, &distances, share, random)?;
-    let picks = greedy(&coreset.problem(problem), count, effort.trials, random)?;
-    buffer::collect(picks.iter().map(|&pick| coreset.rows[pick as usize]))
+    let (mut coreset, mut left) =
+        (problem.coreset(effort.rows, &distances, share, random)?, effort.redraws);
+    loop {
+        let sample = coreset.problem(problem);
+        let picks = greedy(&sample, count, effort.trials, random)?;
+        let picks = buffer::collect(picks.iter().map(|&pick| coreset.rows[pick as usize]))?;
+        if left == 0 {
+            return Ok(picks);
+        }
+        let found =
+            Solution::labelled(problem, Centres::new(problem, problem.table.read(&picks)?)?, 0)?;
+        let drawn = buffer::collect(coreset.rows.iter().map(|&row| found.distances[row as usize]))?;
+        if !(found.error() > MISSED * sample.total(&drawn)) {
+            return Ok(picks);
+        }
+        drop(sample);
+        (coreset, left) = (found.coreset(problem, effort.rows, random)?, left - 1);
+    }
 }
 
 fn greedy(problem: &Problem, count: usize, trials: usize, random: &mut Random) -> Result<Vec<u32>> {
@@ -109,7 +134,7 @@ mod tests {
         let context = &tuned(1, |tuning| tuning.batched_seeding_cost = 50.0);
         let data = cloud(120, 3, 120);
         let problem = &Problem::plain(context, data.view());
-        let effort = Effort { rows: 120, trials: 2 };
+        let effort = Effort { rows: 120, trials: 2, redraws: 0 };
         let mut rows = plus_plus_rows(problem, 120, effort, &mut Random::new(0)).unwrap();
         rows.sort_unstable();
         assert!(rows.into_iter().eq(0..120));
