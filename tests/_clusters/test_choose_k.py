@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse, stats
 from sklearn import metrics as reference
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_digits, make_s_curve
 
 import nube
 from nube._clusters.choose_k.copula import Copula, Origin
@@ -295,3 +295,8 @@ def test_bad_input_is_named(X, options, message):
 def test_a_single_number_is_not_a_list_of_ks():
     with pytest.raises(TypeError, match="range"):
         nube.choose_k(np.eye(5), 3)
+
+
+def test_rows_spread_evenly_over_a_curved_sheet_have_no_clusters():
+    X = make_s_curve(1000, random_state=0)[0]
+    assert not choose_k(X, range(10, 15), random_state=0).has_clusters

@@ -32,9 +32,14 @@ def shows_clusters(sweep: Sweep, trial: Trial) -> bool:
 
 
 def _beats_even_clouds(sweep: Sweep, trial: Trial, draws: int) -> bool:
-    """Whether the silhouette is clearly above that of uniform boxes with the same variances."""
-    reach = np.sqrt(3) * sweep.scores.std(axis=0)
-    boxes = (sweep.random.uniform(-reach, reach, sweep.scores.shape) for _ in range(draws))
+    """Whether the silhouette is clearly above that of uniform boxes with the same variances.
+
+    Slices of a sheet have a higher silhouette than those of a solid, however the sheet is curved.
+    So the boxes have only as many dimensions as the rows fill around them.
+    """
+    reach = np.sqrt(3) * sweep.scores.std(axis=0)[: sweep.local_dimension()]
+    shape = len(sweep.scores), len(reach)
+    boxes = (sweep.random.uniform(-reach, reach, shape) for _ in range(draws))
     chance = [sweep.sliced(box, trial.k).silhouette() for box in boxes]
     return _leads(Partition(sweep.scores, trial.labels, sweep.run).silhouette(), chance)
 

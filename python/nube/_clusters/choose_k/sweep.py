@@ -1,5 +1,6 @@
 """Fits k-means for one k after another, and measures each fit."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +22,11 @@ from .gaps import census, falls_short
 RESAMPLES = 5
 _FEW_ROWS = 2000  # Enough for a fit that only serves as a comparison.
 _COMPONENTS = 20
+# The local dimension is read off this many neighbours, if those are under a tenth of the rows. It is
+# rounded up, unless it is only this much over a whole number.
+_NEIGHBOURS = 10
+_LOCAL_ROWS = 10
+_DIMENSION_NOISE = 0.25
 
 
 @dataclass(eq=False)
@@ -122,6 +128,17 @@ class Sweep:
             cells = _kernels.contingency(labels, codes, self.run)
             agreements.append(Comparison(cells, self.run).adjusted_rand())
         return float(np.mean(agreements))
+
+    def local_dimension(self) -> int:
+        """Estimate it from how fast the distances to neighbours grow (Levina and Bickel 2004)."""
+        rows, columns = np.unique(self._smooth[self._few], axis=0), self.scores.shape[1]
+        if len(rows) <= _LOCAL_ROWS * _NEIGHBOURS:
+            return int(columns)
+        index = _kernels.Index(rows, "euclidean", None, self.run)
+        distances = index.graph(_NEIGHBOURS, self.run).neighbours.distances
+        logs = np.log(distances[distances[:, 0] > 0])
+        growth = float(np.sum(logs[:, -1:] - logs)) / max(1, len(logs) * (_NEIGHBOURS - 1))
+        return math.ceil(1 / max(growth, 1 / columns) - _DIMENSION_NOISE) or 1
 
     def _cloud_silhouette(self, k: int) -> float:
         rows, deviations = len(self._few), self._smooth.std(axis=0)
