@@ -299,4 +299,4 @@ def test_a_single_number_is_not_a_list_of_ks():
 
 def test_rows_spread_evenly_over_a_curved_sheet_have_no_clusters():
     X = make_s_curve(1000, random_state=0)[0]
-    assert not choose_k(X, range(10, 15), random_state=0).has_clusters
+    assert not nube.choose_k(X, range(10, 15), random_state=0).has_clusters

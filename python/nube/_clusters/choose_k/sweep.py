@@ -22,8 +22,8 @@ from .gaps import census, falls_short
 RESAMPLES = 5
 _FEW_ROWS = 2000  # Enough for a fit that only serves as a comparison.
 _COMPONENTS = 20
-# The local dimension is read off this many neighbours, if those are under a tenth of the rows. It is
-# rounded up, unless it is only this much over a whole number.
+# The local dimension is read off this many neighbours, if those are under a tenth of the rows.
+# It is rounded up, unless it is only this much over a whole number.
 _NEIGHBOURS = 10
 _LOCAL_ROWS = 10
 _DIMENSION_NOISE = 0.25
