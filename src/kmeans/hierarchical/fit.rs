@@ -53,3 +53,22 @@ pub fn fit<P: Real>(
         Ok(Fit { centres: used.widen_rows(&centres)?, labels, inertia, iterations })
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::hostile;
+
+    #[test]
+    fn no_list_is_empty_whatever_the_data_and_the_threads() {
+        let (one, three) = (&Context::serial(), &Context::new(Some(3)).unwrap());
+        for kind in [0, 1, 2, 3, 6, 7] {
+            let data = hostile(2000, [5, 40][kind % 2], kind);
+            let (table, options) = (&data.view().into(), &Options::new(300));
+            let with = fit::<f64>(one, table, Weights::default(), options, true).unwrap();
+            let without = fit::<f64>(three, table, Weights::default(), options, false).unwrap();
+            assert_eq!(with.centres, without.centres);
+            assert!((0..300).all(|label| with.labels.contains(&label)), "kind {kind}");
+        }
+    }
+}

@@ -138,3 +138,23 @@ impl<'a> Proposer<'a> {
         Ok((rows * (TILE_ROWS * self.columns + 150) + moves * (32 * self.columns + 600)) as f64)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Context;
+    use crate::testing::cloud;
+
+    #[test]
+    fn swaps_find_every_cluster_from_labels_that_split_one() {
+        let (data, context) = (cloud(600, 30, 20), Context::serial());
+        let problem = &Problem::plain(&context, data.view());
+        // The first two clusters share a label, and the third has two.
+        let label = |row: u32| if row % 40 == 2 { 1 } else { row % 20 * u32::from(row % 20 != 1) };
+        let labels = Vec::from_iter((0..600).map(label));
+        let centres = swap_search(problem, &labels, 20, 1e8, &mut Random::new(0)).unwrap().unwrap();
+        let found = problem.labels(&problem.centres(centres).unwrap()).unwrap();
+        assert!((0..600).all(|row| found[row] == found[row % 20]));
+        assert!((0..20).all(|label| found.contains(&label)));
+    }
+}

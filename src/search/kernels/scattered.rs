@@ -1,10 +1,10 @@
 //! Estimates in eight bits from one query to rows anywhere in a table, for a walk on a graph.
 
 use super::quantised::{Code, Quantised, Quantiser};
-use crate::Result;
 use crate::data::Frame;
 use crate::runtime::{Aligned, buffer};
 use crate::simd::{IntegerDot, IntegerKernel, IntegerTask, Lanes, MOST_LANES};
+use crate::{Result, Table};
 
 /// A row is fetched while so many before it are measured.
 const AHEAD: usize = 6;
@@ -30,7 +30,7 @@ impl Probe {
 
     /// Makes one of a table's rows the query. Returns its squared length, and the typical error of
     /// its estimates as a share of that.
-    pub fn load(&mut self, table: &crate::Table, row: u32, frame: &Frame) -> (f32, f32) {
+    pub fn load(&mut self, table: &Table, row: u32, frame: &Frame) -> (f32, f32) {
         let (words, code) = (&mut self.words[..], std::slice::from_mut(&mut self.code));
         self.quantiser.quantise_rows(table, &[row], frame, words, code);
         let sum: i32 = bytemuck::cast_slice::<_, i8>(words).iter().map(|&x| i32::from(x)).sum();
@@ -78,6 +78,33 @@ impl IntegerTask for Products<'_> {
             let sum: i32 = bytemuck::cast_slice::<_, i32>(total.values()).iter().sum();
             let (code, product) = (codes[row as usize], (sum - probe.excess) as f32);
             *out = probe.code.norm + code.norm - 2.0 * product * code.step * probe.code.step;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::simd::Level;
+    use crate::testing::cloud;
+    use crate::{Context, Weights};
+
+    #[test]
+    fn every_kernel_estimates_within_a_few_deviations() {
+        for kernel in IntegerKernel::all_at(Level::current()) {
+            for columns in [19, 64, 203] {
+                let (data, context) = (cloud(40, columns, 3), &Context::serial());
+                let table = &data.view().into();
+                let frame = &Frame::sampled(context, table, Weights::default()).unwrap();
+                let rows = Quantised::of(context, table, &(0..40), frame, kernel.format()).unwrap();
+                let (mut probe, mut found) = (Probe::new(columns, kernel).unwrap(), [0.0; 40]);
+                let (norm, deviation) = probe.load(table, 7, frame);
+                probe.estimate(&rows, &Vec::from_iter(0..40), &mut found);
+                for (row, found) in found.into_iter().enumerate() {
+                    let exact = ((&data.row(row) - &data.row(7)) * frame.scale()).pow2().sum();
+                    assert!((found - exact as f32).abs() < 5.0 * deviation * (norm + exact as f32));
+                }
+            }
         }
     }
 }
