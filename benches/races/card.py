@@ -33,7 +33,7 @@ _LISTS = [
 ]
 _INDEX = ("e-means", "superkmeans", "qgkmeans")
 _GRAPHS = ("fashion50", "glosses", "million")
-LABELLED = ("digits", "fashion50", "letters", "glosses:30000")
+LABELLED = ("digits", "fashion50", "letters", "shuffled_glosses:30000")
 _PCA = ("sklearn", "intel")
 
 RACES = [

@@ -87,6 +87,11 @@ def _blends() -> np.ndarray:
     return X
 
 
+def _shuffled(table: str) -> np.ndarray:
+    """WordNet is sorted by class, so its first rows hold only a few of them."""
+    return np.random.default_rng(0).permutation(load(table))
+
+
 def _words(hashed: bool) -> sparse.csr_matrix:
     from sklearn.feature_extraction.text import HashingVectorizer, TfidfVectorizer
 
@@ -168,6 +173,8 @@ BUILDERS: dict[str, Callable[[], Any]] = {
     "glosses": glosses.embeddings,
     "glosses384": lambda: _components(load("glosses"), 384),
     "glosses_labels": glosses.classes,
+    "shuffled_glosses": lambda: _shuffled("glosses"),
+    "shuffled_glosses_labels": lambda: _shuffled("glosses_labels"),
     "blends": _blends,
     "photos32": _photos,
     "normal384": lambda: _normal(60_000, 384),

@@ -90,6 +90,11 @@ def test_auto_recovers_a_planted_partition(sizes):
     assert adjusted_rand_score(groups, model.labels_) > 0.98
 
 
+def test_auto_recovers_a_few_faint_communities():
+    graph, groups = planted([1000] * 3, 0.4)
+    assert adjusted_rand_score(groups, fit(graph).labels_) > 0.95
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_clusters_are_connected_sorted_and_large_enough(seed):
     random = np.random.default_rng(seed)

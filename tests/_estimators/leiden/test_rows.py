@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist
-from sklearn.datasets import load_digits, make_circles
+from sklearn.datasets import load_digits, make_circles, make_moons
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 from sklearn.neighbors import radius_neighbors_graph
 from sklearn.pipeline import make_pipeline
@@ -57,8 +57,38 @@ def test_auto_keeps_a_large_blob_whole_beside_a_small_one(seed):
 def test_auto_finds_shapes_and_digits():
     rows, groups = make_circles(1000, noise=0.04, factor=0.5, random_state=0)
     assert adjusted_rand_score(groups, Leiden().fit_predict(rows)) == 1
+    rows, groups = make_moons(1000, noise=0.1, random_state=0)
+    assert adjusted_rand_score(groups, Leiden().fit_predict(rows)) > 0.95
     rows, groups = load_digits(return_X_y=True)
     assert adjusted_mutual_info_score(groups, Leiden().fit_predict(rows)) > 0.87
+
+
+def topics(seed):
+    """Like texts: 200 subjects in 20 topics that overlap, in two families that touch."""
+    random, subjects = np.random.default_rng(seed), np.arange(2000) // 10
+    rows = random.normal(size=(2000, 30))
+    for size, spread in [(1, 1.0), (10, 0.6)]:
+        rows += spread * random.normal(size=(200, 30))[subjects // size]
+    rows[1000:, 0] += 5
+    return rows, subjects
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_auto_prefers_many_loose_groups_to_two_stable_families(seed):
+    rows, subjects = topics(seed)
+    model, plain = Leiden().fit(rows), Leiden(resolution=1).fit(rows)
+    auto, one = (adjusted_mutual_info_score(subjects, m.labels_) for m in (model, plain))
+    assert auto > one - 0.03
+    assert adjusted_rand_score(subjects // 100, model.levels_[0]) > 0.85
+    assert max(adjusted_mutual_info_score(subjects // 10, level) for level in model.levels_) > 0.55
+    counts = np.max(model.levels_, axis=1) + 1
+    assert ((counts > 10) & (counts < 50)).any() and counts[-1] > 150
+
+
+def test_a_small_island_does_not_hide_the_topics():
+    rows = topics(0)[0]
+    rows[:30] += 50
+    assert Leiden().fit(rows).n_clusters_ > 10
 
 
 def test_noise_in_many_dimensions_is_one_cluster():

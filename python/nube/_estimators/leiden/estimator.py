@@ -51,7 +51,7 @@ class Leiden(TypedEstimator, ClusterMixin, StoredEstimator):
         precomputed graph that has fewer gives all that it has.
     resolution : float or "auto", default="auto"
         More gives more and smaller clusters, and 1 is plain modularity. "auto" tries a range, and
-        takes the partition that best combines modularity with stability.
+        stays near 1 unless another partition holds over a wide part of that range.
     n_clusters : int or None, default=None
         Give exactly this many clusters, or raise a `ValueError` that says why the graph cannot.
         Communities are found at `resolution`, which is raised if it gives too few, and then merged.
@@ -83,7 +83,7 @@ class Leiden(TypedEstimator, ClusterMixin, StoredEstimator):
     modularity_ : float
         Of `labels_`, at `resolution_`.
     levels_ : list of ndarray of shape (n_samples,)
-        The stable partitions, coarse to fine, with `labels_` among them. They need not nest. If
+        Stable partitions, coarse to fine, with `labels_` among them. They need not nest. If
         `resolution` or `n_clusters` is given, `labels_` is the only one.
     level_resolutions_ : ndarray of shape (n_levels,)
         The resolution of each.
