@@ -17,6 +17,8 @@ from ..read.variables import Variable
 from ..sampling import some_rows
 
 _DIRECTIONS = 50
+_CANDIDATES = 4  # For each direction of a text that is kept.
+_DISCOUNT = 0.9  # Of a word's own variance. The rest orders the words that meet no other.
 _STEM = 5  # A word counts by its first letters, which most of its forms share.
 _MOST_STEMS = 30_000
 _MOST_FITTED = 50_000
@@ -153,7 +155,21 @@ def _axes(X: np.ndarray | sparse.csr_array, rows: np.ndarray, name: str, plan: P
             f"To do without it, pass {option('exclude', name)}."
         )
     count = min(_DIRECTIONS, X.shape[1], len(rows) // FEWEST_TOGETHER)
+    X = X[rows[some_rows(len(rows), 1, _MOST_FITTED)]]
     svd = TruncatedSVD(count, random_state=plan["random_state"], n_jobs=plan["n_jobs"])
-    return np.asarray(
-        svd.fit(X[rows[some_rows(len(rows), 1, _MOST_FITTED)]]).components_, np.float32
-    )
+    if isinstance(X, np.ndarray):
+        return np.asarray(svd.fit(X).components_, np.float32)
+    svd.set_params(n_components=min(_CANDIDATES * count, *X.shape)).fit(X)
+    return _shared_by_words(X, svd)[:count].astype(np.float32)
+
+
+def _shared_by_words(X: sparse.csr_array, svd: TruncatedSVD) -> np.ndarray:
+    """Turn the axes so that the first are those along which different words go together.
+
+    Among short texts, a common word such as "amazing" takes a singular vector to itself, and then
+    a topic. Discounting the diagonal of XᵀX leaves what words have in common.
+    """
+    axes = np.asarray(svd.components_, np.float64)
+    own = (axes * (X * X).sum(axis=0, dtype=np.float64)) @ axes.T
+    _, turns = np.linalg.eigh(np.diag(svd.singular_values_**2) - _DISCOUNT * own)
+    return np.asarray(turns.T[::-1] @ axes)
