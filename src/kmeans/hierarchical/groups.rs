@@ -115,14 +115,9 @@ impl RowGroups {
             let sample = problem.copied(rows)?;
             let group = &sample.recentred(problem)?;
             let nearest = group.labels(&Centres::new(group, centres.table().read(&seen)?)?)?;
-            let step = |(&row, at): (&u32, u32)| Move {
-                row,
-                from: old[row as usize],
-                to: seen[at as usize],
-            };
-            Ok(Vec::from_iter(
-                rows.iter().zip(nearest).map(step).filter(|step| step.from != step.to),
-            ))
+            let step = |row: u32, to| Move { row, from: old[row as usize], to };
+            let steps = rows.iter().zip(nearest).map(|(&row, at)| step(row, seen[at as usize]));
+            buffer::collect(steps.filter(|step| step.from != step.to))
         })?;
         let mut moves = buffer::with_capacity(found.iter().map(Vec::len).sum())?;
         moves.extend(found.into_iter().flatten());

@@ -9,17 +9,18 @@
 
 use ndarray::Array2;
 
-use crate::Result;
 use crate::kmeans::problem::Problem;
 use crate::runtime::{Aligned, buffer};
 use crate::search::Block;
 use crate::simd::{Isa, Lanes, MOST_LANES, for_each_wanted, least_two, sum_pairs, with_simd};
+use crate::{Context, Result};
 
 /// A move must save more of the row's cost than float32's rounding could.
 const LEAST_SAVING: f32 = 1e-5;
 /// A row stays if the rest of its cluster has less than this share of the weight.
 const LEAST_REST: f64 = 1e-9;
-const MOST_SWEEPS: usize = 100;
+/// A search is given up once it trails its rival by this many times what its last sweep gained.
+const PATIENCE: f64 = 10.0;
 
 /// The rows of positive weight, staged in the problem's frame.
 pub struct Points {
@@ -125,13 +126,14 @@ impl<'a> Hartigan<'a> {
         self.places[row].due = 0.0;
     }
 
-    /// Sweeps over the rows that are due until none moves, or until the error is above `rival` by
-    /// `patience` times the last sweep's gain. Returns the work done, in multiply-adds.
-    pub fn settle(&mut self, rival: f64, patience: f64) -> Result<f64> {
+    /// Sweeps over the rows that are due, until none moves, the `budget` is used up, or the error is
+    /// not going to fall below the `rival`. Returns the work done, in multiply-adds.
+    pub fn settle(&mut self, context: &Context, budget: f64, rival: f64) -> Result<f64> {
         let (rows, mut work) = (self.places.len(), 0.0);
         let mut costs = Aligned::zeros(self.lane_weights.len())?;
         let mut due = buffer::with_capacity(rows)?;
-        for _ in 0..MOST_SWEEPS {
+        while work < budget {
+            context.check()?;
             let (before, travel) = (self.error, |label: u32| self.travel[label as usize]);
             let is_due = |Place { own, next, due, .. }| travel(own) + travel(next) >= due;
             due.clear();
@@ -142,7 +144,7 @@ impl<'a> Hartigan<'a> {
             });
             let visit = Points::visit_work(self.points.columns, self.clusters());
             work += 20.0 * rows as f64 + visit * (due.len() + moves) as f64;
-            if moves == 0 || self.error - rival > patience * (before - self.error) {
+            if moves == 0 || self.error - rival > PATIENCE * (before - self.error) {
                 break;
             }
         }

@@ -20,10 +20,10 @@ const SWEEPS: f64 = 12.0;
 const LEAST_SWEEPS: f64 = 5.0;
 /// Each restart that the caller asks for adds up to this many budgets.
 const RESTART_BUDGETS: usize = 3;
+/// A sweep is never longer than this many budgets, which also bounds the copy of the rows.
+const LONGEST_SWEEP: f64 = 6.0;
 /// The centre that moves is the cheapest to lose of so many, and its row the best of so many.
 const DRAWS: usize = 3;
-/// A swap is given up once it trails by this many times what its last sweep gained.
-const PATIENCE: f64 = 10.0;
 
 /// The multiply-adds that the search may take, unless the table is too large for it.
 pub fn swap_budget(problem: &Problem, options: Valid) -> Option<f64> {
@@ -32,7 +32,7 @@ pub fn swap_budget(problem: &Problem, options: Valid) -> Option<f64> {
     let once = (CENTRE_WORK * options.clusters as f64 + SWEEPS * sweep)
         .min(problem.context.tuning.spare_work);
     let budget = once * options.restarts as f64 * options.restarts.min(RESTART_BUDGETS) as f64;
-    (budget >= LEAST_SWEEPS * sweep).then_some(budget)
+    (LEAST_SWEEPS * sweep <= budget && sweep <= LONGEST_SWEEP * once).then_some(budget)
 }
 
 /// The centres of the best clustering that about `budget` multiply-adds find from these labels.
@@ -52,16 +52,16 @@ pub fn swap_search(
         return Ok(None);
     }
     let mut proposer = Proposer::new(&points, problem.table.columns())?;
-    let mut spent = best.settle(f64::INFINITY, PATIENCE)?;
+    let context = problem.context;
+    let mut spent = best.settle(context, budget, f64::INFINITY)?;
     while spent < budget {
-        problem.context.check()?;
-        problem.context.report("swaps", (100.0 * spent / budget) as usize, 100);
+        context.report("swaps", (100.0 * spent / budget) as usize, 100);
         let mut trial = best.clone();
-        spent += proposer.swap(&mut trial, random)? + trial.settle(best.error, PATIENCE)?;
+        spent += proposer.swap(&mut trial, random)? + trial.settle(context, budget, best.error)?;
         if is_lower(trial.error, best.error) {
             best = trial;
             best.wake();
-            spent += best.settle(f64::INFINITY, PATIENCE)?;
+            spent += best.settle(context, budget, f64::INFINITY)?;
         }
     }
     is_lower(best.error, first_error).then(|| best.centres(problem)).transpose()
