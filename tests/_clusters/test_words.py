@@ -79,3 +79,24 @@ def test_clusters_with_the_same_words_or_none_still_have_names_of_their_own():
 def test_bad_input_is_named(X, given, message):
     with pytest.raises((TypeError, ValueError), match=message):
         describe_clusters(X, LABELS, **given)
+
+
+def test_a_word_that_few_of_a_topics_texts_use_is_no_keyword():
+    texts = [f"good day x{n} " + ("walrus" if n < 8 else "parcel" * (n < 40)) for n in range(1000)]
+    assert describe_clusters(None, np.arange(1000) < 100, texts=texts)[True].words == ["parcel"]
+
+
+def test_a_short_word_that_other_topics_use_too_stays_out_of_a_name():
+    own = [f"x{n} {'this' * (n < 40)} y{n} parcel" for n in range(50)]
+    others = [f"x{n} invoice y{n}" + " this" * (n < 12) for n in range(200)]
+    assert describe_clusters(None, np.arange(250) < 50, texts=own + others)[True].name == "parcel"
+
+
+def test_a_topic_with_few_words_in_common_is_led_by_its_strongest_number():
+    texts = [f"x{n} " + ("lovely" if n % 2 else "broken" * (n % 10 == 0)) for n in range(60)]
+    table = pd.DataFrame({"rating": 1 + 4 * LABELS})
+    low, high = describe_clusters(
+        table, LABELS, texts=texts, supplementary=["rating"], points=table
+    ).values()
+    assert (low.name, high.name) == ("low rating: broken", "lovely")
+    assert all("broken" in text for text in low.typical_texts)

@@ -170,3 +170,10 @@ def test_umap_is_kept_in_the_plan_and_places_new_rows(groups, quickly, tmp_path,
     old = result.rows[["umap_x", "umap_y"]].to_numpy()
     nearest = np.linalg.norm(new[:, None] - old, axis=2).argmin(axis=1)
     assert (nearest % 3 == np.arange(120) % 3).all()
+
+
+def test_words_that_go_together_give_a_direction_before_a_common_word_does(quickly):
+    pairs = [f"x{n} {'parcel courier' if n % 2 else 'invoice refund'}" for n in range(40)]
+    texts = pl.DataFrame({"body": pairs + [f"y{n} amazing" for n in range(60)]})
+    stems, axes, _ = quickly(texts, text="body", k=3).model.reductions["body"]
+    assert abs(axes[:2, [*stems].index("amazi")]).max() < 1e-3

@@ -99,6 +99,12 @@ def test_ticked_options_become_columns_of_yes_and_no(planned, mark, options):
     }
 
 
+def test_sentences_that_share_a_greeting_are_not_ticks(planned):
+    greetings = ["Hello,", "Good morning,", "Sorry,"]
+    texts = [f"{greetings[n % 3]} parcel {n // 3} is late, order {n // 3} too" for n in range(90)]
+    assert planned(pl.DataFrame({"body": texts})).roles == {"body": "words"}
+
+
 def test_decimal_commas_are_not_ticks(planned):
     numbers = np.random.default_rng(0).uniform(1, 5, 200).round(1)
     assert planned({"x": [str(x).replace(".", ",") for x in numbers]}).values["x"] == [*numbers]

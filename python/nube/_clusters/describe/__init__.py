@@ -24,7 +24,7 @@ from ..words.keywords import Terms
 from . import naming
 from .description import ClusterDescription, Descriptions, Trait
 from .figures import Figures, figures_of, keyword_figures, traits_of
-from .typical import nearest_the_mean, telling_rows
+from .typical import nearest_the_mean, telling_rows, users_first
 
 _Mask = NDArray[np.bool_]
 
@@ -141,9 +141,11 @@ def describe_each(
             words, more = keyword_figures(terms, codes)
             figures = {name: np.concatenate([x, more[name]]) for name, x in figures.items()}
         spelled = [[str(word.category) for word in each] for each in words]
-        titles = naming.topic_names(spelled, titles)
+        titles = wording.topics(words, traits, titles)
         for j, label in enumerate(labels.tolist()):
             nearest = nearest_the_mean(space, np.flatnonzero(codes == j), run)
+            if terms and texts:
+                nearest = users_first(nearest, terms, spelled[j])
             typical = telling_rows(nearest, texts, wanted) if texts else nearest[:wanted].tolist()
             called = [] if row_names is None else [*map(str, row_names[typical])]
             quoted = [texts[row] for row in typical] if texts else []

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import chain, groupby
 
 from ..._base.wording import listing, percent, quantity
+from ..words.keywords import IN_A_NAME as WORDS_IN_A_NAME
 from ..words.keywords import names_from
 from .description import Trait
 from .labels import condensed
@@ -16,6 +17,8 @@ IN_A_NAME = 2
 IN_A_SENTENCE = 4
 SUPPLEMENTARY_IN_A_SENTENCE = 3
 WORDS_IN_A_SENTENCE = 6
+_FEW_TEXTS = 0.25  # If no more of a topic's texts share a keyword, its words say little.
+_STRONG = 0.5
 _SWEEPING_SHARE = 0.4  # Of the columns.
 _SWEEPING_ALIKE = 0.8  # Of the cluster's notable traits.
 NEARLY_ALL = 0.8
@@ -66,6 +69,21 @@ class Wording:
             measured = [self._measured(trait) for trait in traits[j][:IN_A_NAME]]
             names[j] = _fitting(", ".join(measured), *measured, names[j])
         return _numbered(names)
+
+    def topics(
+        self, words: list[list[Trait]], traits: list[list[Trait]], otherwise: list[str]
+    ) -> list[str]:
+        """Name the clusters by their words. One that has none takes its other name."""
+        names = names_from([[str(word.category) for word in each] for each in words])
+        named = zip(map(self._topic, names, words, traits), otherwise, strict=True)
+        return _numbered([name or other for name, other in named])
+
+    def _topic(self, name: str, words: list[Trait], traits: list[Trait]) -> str:
+        """Complaints, say, have few words in common, and are better known by their low rating."""
+        numbers = [trait for trait in traits if trait.category is None]
+        strong = _leading(numbers, _STRONG) or _leading(numbers, _STRONG, True)
+        is_vague = words and max(word.value for word in words[:WORDS_IN_A_NAME]) <= _FEW_TEXTS
+        return f"{self._phrase(strong[0])}: {name}" if is_vague and strong else name
 
     def sentence(self, traits: list[Trait], share: float) -> str:
         words = [trait for trait in traits if trait.column == WORDS]
@@ -125,11 +143,6 @@ class Wording:
 
     def _with_figures(self, traits: list[Trait]) -> str:
         return listing([f"{self._phrase(t)} ({' against '.join(_figures_of(t))})" for t in traits])
-
-
-def topic_names(words: list[list[str]], otherwise: list[str]) -> list[str]:
-    """Name the clusters by their words. One that has none takes its other name."""
-    return _numbered([x or other for x, other in zip(names_from(words), otherwise, strict=True)])
 
 
 def _numbered(names: list[str]) -> list[str]:

@@ -7,6 +7,7 @@ from ... import _kernels
 from ..._base.runtime import Run, interruptible
 from ..._kernels import Matrix
 from ..words.corpus import FEWEST_WORDS, words_of
+from ..words.keywords import IN_A_NAME, Terms
 
 
 def nearest_the_mean(points: Matrix, rows: NDArray[np.intp], run: Run) -> NDArray[np.intp]:
@@ -15,6 +16,12 @@ def nearest_the_mean(points: Matrix, rows: NDArray[np.intp], run: Run) -> NDArra
     mean = _kernels.column_statistics(members, None, run).means
     costs = _kernels.kmeans_costs(members, mean[None], False, run).costs
     return np.asarray(rows[interruptible(np.argsort, costs, kind="stable")])
+
+
+def users_first(rows: NDArray[np.intp], terms: Terms, words: list[str]) -> NDArray[np.intp]:
+    """Put first the texts that use a word of the name, so that those quoted bear the name out."""
+    uses = terms.uses[rows][:, [*map(terms.names.index, words[:IN_A_NAME])]]
+    return rows[np.argsort(np.diff(uses.indptr) == 0, kind="stable")]
 
 
 def telling_rows(rows: NDArray[np.intp], texts: list[str], wanted: int) -> list[int]:

@@ -15,6 +15,9 @@ IN_A_NAME = 3
 _PHRASE_BONUS = 1.5  # A phrase is rarer than its words, and says more.
 _FULL_LENGTH = 5
 LEAST_SCORE = 0.1  # Of the best term's.
+LEAST_SCORE_IF_COMMON = 0.4  # For a term with the marks of a stop word, which others use too.
+COMMON_SHARE = 0.05  # Of the other texts.
+FAIR_SHARE = 0.1  # Of a cluster's texts.
 LEAST_LIFT = 2.0  # A keyword is at least this many times as common as in the rest.
 _LEAST_DICE = 0.25  # Two words are a phrase if about this share of their uses are together.
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -58,15 +61,20 @@ def terms_of(corpus: Corpus, fewest: int) -> Terms:
     names = [spelled[j] for j in kept]
     names += [_joined(spelled[first[j]], spelled[second[j]]) for j in phrases]
     uses = sparse.hstack([words[:, kept], pairs[:, phrases]], "csr")
-    worths = worths_of(names) * _finality(corpus, users)[np.concatenate([kept, second[phrases]])]
+    worths = worths_of(names) * _placing(corpus, users)[np.concatenate([kept, second[phrases]])]
     return Terms(names, uses, 1 / np.bincount(corpus.originals)[corpus.originals], worths)
 
 
-def _finality(corpus: Corpus, users: np.ndarray) -> np.ndarray:
-    """Return how often each word ends a text, against chance and up to 1. Stop words seldom do."""
-    lasts = corpus.codes[corpus.lengths.cumsum()[corpus.is_original & (corpus.lengths > 0)] - 1]
-    expected = users * len(lasts) / max(users.sum(), 1)
-    return np.minimum((np.bincount(lasts, minlength=len(users)) + 1) / (expected + 1), 1)
+def _placing(corpus: Corpus, users: np.ndarray) -> np.ndarray:
+    """Return up to 1 for each word. Stop words end fewer texts than chance would have it."""
+    counted, ends = corpus.is_original & (corpus.lengths > 0), corpus.lengths.cumsum()
+    opened, ended = (
+        np.bincount(corpus.codes[at[counted]], minlength=len(users))
+        for at in (ends - corpus.lengths, ends - 1)
+    )
+    chance = users * counted.sum() / max(users.sum(), 1) + 1
+    # A rare word may end none by chance. It then counts against it if it opens many.
+    return np.minimum((ended + 1) / np.where(ended, chance, np.maximum(chance, opened + 1)), 1)
 
 
 def worths_of(names: list[str]) -> np.ndarray:
@@ -105,14 +113,23 @@ def keywords(terms: Terms, codes: np.ndarray) -> list[list[int]]:
         longer = lengths[cluster] / size * (rest + 1) / (lengths.sum() - lengths[cluster] + 1)
         lift = LEAST_LIFT * max(longer, 1)
         scores = p * np.log(p / (lift * q)) * np.sqrt(-np.log(q)) * worths[own.indices]
+        is_telling = _are_telling(scores.round(9), p, q, worths[own.indices])
         order = np.lexsort((own.indices, -scores.round(9)))
-        found.append(
-            _distinct(
-                own.indices[order[scores[order] > LEAST_SCORE * scores.max(initial=0)]].tolist(),
-                terms.names,
-            )
-        )
+        found.append(_distinct(own.indices[order[is_telling[order]]].tolist(), terms.names))
     return found
+
+
+def _are_telling(
+    scores: np.ndarray, p: np.ndarray, q: np.ndarray, worths: np.ndarray
+) -> np.ndarray:
+    """A keyword scores near the best, and a fair share of the texts use it.
+
+    In a broad topic no word is common, so half of what the leading terms reach is fair too.
+    """
+    leading = scores > scores.max(initial=0) / 2
+    is_fair = p >= min(FAIR_SHARE, p[leading].max(initial=0) / 2)
+    least = np.where((q >= COMMON_SHARE) & (worths < 1), LEAST_SCORE_IF_COMMON, LEAST_SCORE)
+    return np.asarray(is_fair & (scores > least * scores[is_fair].max(initial=0)))
 
 
 def _distinct(ranked: list[int], names: list[str]) -> list[int]:

@@ -110,7 +110,9 @@ def ticked_options(text: pl.Series, are_numbers: bool) -> tuple[str, list[str]] 
         ticks = text.str.split(mark).explode().str.strip_chars()
         options = privacy.common_levels(ticks.filter(ticks != ""), privacy.fewest_named(len(text)))
         is_private = any(re.search(privacy.CONTACT, option) for option in options)
-        if 1 < len(options) <= _MOST_OPTIONS and not is_private:
+        # Sentences share a few pieces too, such as a greeting, but most of their pieces are rare.
+        are_most = 2 * ticks.is_in(options).sum() >= (ticks != "").sum()
+        if 1 < len(options) <= _MOST_OPTIONS and are_most and not is_private:
             return mark, options
     return None
 

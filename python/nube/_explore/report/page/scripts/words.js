@@ -4,7 +4,7 @@
 
 function keywordsOf(rows) {
   const { names, starts, terms, weights, worths } = data.words;
-  const { mostKeywords, leastLift, leastScore } = data.rules;
+  const { mostKeywords, leastLift, leastScore, leastScoreIfCommon, commonShare, fairShare } = data.rules;
   function tally(rows) {
     const found = { size: 0, length: 0, weighted: new Float64Array(names.length), counts: new Uint32Array(names.length) };
     for (const row of rows) {
@@ -20,12 +20,15 @@ function keywordsOf(rows) {
   const [own, all] = [tally(rows), (data.words.all ??= tally(data.everyRow))];
   const rest = all.size - own.size;
   const lift = leastLift * Math.max(((own.length / own.size) * (rest + 1)) / (all.length - own.length + 1), 1);
-  const scores = own.weighted.map((inside, term) => {
-    const [p, q] = [inside / own.size, (all.weighted[term] - inside + 1) / (rest + 2)];
-    return inside && Math.round(1e9 * p * Math.log(p / (lift * q)) * Math.sqrt(-Math.log(q)) * worths[term]);
+  const used = [...names.keys()].filter((term) => own.counts[term]).map((term) => {
+    const [p, q] = [own.weighted[term] / own.size, (all.weighted[term] - own.weighted[term] + 1) / (rest + 2)];
+    const score = Math.round(1e9 * p * Math.log(p / (lift * q)) * Math.sqrt(-Math.log(q)) * worths[term]);
+    return { term, p, score, least: q >= commonShare && worths[term] < 1 ? leastScoreIfCommon : leastScore };
   });
-  const [chosen, least] = [[], leastScore * scores.reduce((a, b) => Math.max(a, b), 0)];
-  for (const term of [...scores.keys()].filter((term) => scores[term] > least).sort((a, b) => scores[b] - scores[a])) {
+  const ranked = used.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score);
+  const widest = ranked.reduce((most, { p, score }) => (score > ranked[0].score / 2 ? Math.max(most, p) : most), 0);
+  const [chosen, fair] = [[], ranked.filter(({ p }) => p >= Math.min(fairShare, widest / 2))];
+  for (const { term } of fair.filter(({ score, least }) => score > least * fair[0].score)) {
     if (!chosen.some((other) => overlap(names[term], names[other]))) chosen.push(term);
     if (chosen.length === mostKeywords) break;
   }
