@@ -12,7 +12,7 @@ LOWER_LEVELS := import nube; print(*nube.show_config(as_dict=True)["simd_availab
 LONG_LOOPS := --skip neither_threads_nor_pauses --skip a_brisk_map --skip lanczos --skip chebyshev
 
 .PHONY: demo test test-rust test-python test-long test-cross quality lint wheel optimised-wheel
-.PHONY: bench grid scaling
+.PHONY: docs bench grid scaling
 
 demo: $(VENV)/.demo
 	$(BIN)/nube explore examples/penguins.csv --truth species --out results/
@@ -51,6 +51,12 @@ lint: $(VENV)/.lint
 	$(BIN)/mypy
 	PYRIGHT_PYTHON_IGNORE_WARNINGS=1 $(BIN)/pyright --pythonpath $(BIN)/python
 	PYTHONPATH=python $(BIN)/lint-imports --no-cache
+
+# The pages link to files outside docs/, so the whole checkout is the source.
+docs: $(VENV)/.nube $(VENV)/.docs
+	rm -rf build/site
+	$(BIN)/sphinx-build -q --fail-on-warning --fresh-env -c docs -d build/doctrees . build/site
+	@echo "The manual is build/site/index.html"
 
 # The wheel is built from the sdist, which proves both. zig links against an old glibc.
 # `make wheel ARCH=aarch64` builds for Arm on x86-64 Linux.
@@ -93,6 +99,10 @@ $(VENV)/.test: $(VENV)/.maturin
 # mypy reads NumPy's types, which come with the test group.
 $(VENV)/.lint: $(VENV)/.test
 	$(BIN)/pip install -q --group lint
+	touch $@
+
+$(VENV)/.docs: $(VENV)/.maturin
+	$(BIN)/pip install -q --group docs
 	touch $@
 
 $(VENV)/.bench: $(VENV)/.nube

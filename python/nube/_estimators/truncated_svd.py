@@ -57,6 +57,7 @@ class TruncatedSVD(TypedOutput, MatrixTransformer, StoredEstimator):
     explained_variance_ratio_ : ndarray of shape (n_components,)
         Its share of the columns' total variance, or zero if they have none.
     n_features_in_ : int
+        How many columns X had.
     feature_names_in_ : ndarray of shape (n_features,)
         Only if X had column names that are all strings.
 
@@ -109,7 +110,9 @@ class TruncatedSVD(TypedOutput, MatrixTransformer, StoredEstimator):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows to learn from.
         y : ignored
+            Accepted so that the model fits in a pipeline.
 
         Returns
         -------
@@ -120,7 +123,15 @@ class TruncatedSVD(TypedOutput, MatrixTransformer, StoredEstimator):
         return self
 
     def fit_transform(self, X: TableLike, y: object = None) -> Floats:
-        """Do as `fit` does, and return the rows' scores, of shape (n_samples, n_components)."""
+        """Do as `fit` does, and return the rows' scores, of shape (n_samples, n_components).
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows to learn from.
+        y : ignored
+            Accepted so that the model fits in a pipeline.
+        """
         with all_or_nothing(self):
             return self._scores(self._fit_rows(X))
 
@@ -130,6 +141,7 @@ class TruncatedSVD(TypedOutput, MatrixTransformer, StoredEstimator):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows with the columns that `fit` saw.
 
         Returns
         -------
@@ -144,6 +156,7 @@ class TruncatedSVD(TypedOutput, MatrixTransformer, StoredEstimator):
         Parameters
         ----------
         X : array-like of shape (n_samples, n_components)
+            Scores, such as `transform` gives.
 
         Returns
         -------

@@ -81,6 +81,24 @@ class ExploreModel(Steps):
     landmarks : tuple of three ndarrays, or None
         The component scores, map positions and `kmeans` labels of averages of five rows or more.
         They place new rows on the map where there is no `tsne` or `umap`.
+    within : tuple of ExploreModel and int, or None
+        With `split`, the outer model and the cluster of it that this model divides.
+    max_row_gaps : float
+        A row with more than this share missing gets no cluster.
+    missing, transpose
+        The options of those names, by which the training table was read.
+    donors : dict of str to list, or None
+        Each column's average or commonest value in small groups of alike rows, to fill gaps from.
+    fills : ndarray
+        For each column of numbers, the value for a gap that `donors` do not fill.
+    lowest, highest, deviations : ndarray
+        Their training ranges and standard deviations, by which far values are flagged.
+    spreads : ndarray or None
+        Their standard deviations after any logarithms.
+    multipliers : ndarray or None
+        What weights them, in a table that has only numbers.
+    farthest : float
+        How far from its centre a training row can be.
     """
 
     # The names of these fields are in saved files. A new one needs a default.
@@ -125,6 +143,7 @@ class ExploreModel(Steps):
         Parameters
         ----------
         table : path, pandas or polars DataFrame, or ndarray of shape (n_rows, n_columns)
+            The new rows. A path is a CSV, TSV, workbook, Parquet or .npy file.
         **options
 
         Returns

@@ -40,7 +40,17 @@ class LazyCentresModel(CentresModel, auto_wrap_output_keys=None):  # type: ignor
     transform: LazyMethod[Floats] = lazy(CentresModel.transform)
 
     def score(self, X: TableLike, y: object = None, sample_weight: Weights = None) -> float:
-        """Return minus the inertia of X, so that higher is better. Takes one pass."""
+        """Return minus the inertia of X, so that higher is better. Takes one pass.
+
+        Parameters
+        ----------
+        X : Dask array or data frame of shape (n_samples, n_features), or a column of vectors
+            Rows with the columns that `fit` saw.
+        y : ignored
+            Accepted so that the model fits in a pipeline.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many times each row counts.
+        """
         if not dask.is_dask_collection(X):
             return super().score(X, sample_weight=sample_weight)  # type: ignore[arg-type]
         check_is_fitted(self)

@@ -81,7 +81,9 @@ class HierarchicalKMeans(LazyCentresModel):
         Parameters
         ----------
         X : Dask array or data frame of shape (n_samples, n_features), or a column of vectors
+            The rows to learn from.
         y : ignored
+            Accepted so that the model fits in a pipeline.
         sample_weight : Dask array, Dask series or array-like of shape (n_samples,), default=None
             How many times each row counts, towards its centre and its list's length.
         """

@@ -34,6 +34,7 @@ class KMeans(LazyCentresModel):
     Parameters
     ----------
     n_clusters : int, default=8
+        How many clusters to find.
     init : {"k-means||", "random"} or array-like, default="k-means||"
         Clusters of a weighted sample that favours far rows; random rows; or centres of shape
         (n_clusters, n_features).
@@ -54,12 +55,15 @@ class KMeans(LazyCentresModel):
     Attributes
     ----------
     cluster_centers_ : ndarray of shape (n_clusters, n_features)
+        Each cluster's centre.
     labels_ : Dask array of shape (n_samples,)
         Not yet computed. A pickle leaves it out, because it refers to all of X.
     inertia_ : float
+        The weighted sum of squared distances to the centres, or of one minus the cosine.
     n_iter_ : int
         Steps on all the rows.
     n_features_in_ : int
+        How many columns X had.
     feature_names_in_ : ndarray of shape (n_features,)
         Only if X had column names.
     """
@@ -95,7 +99,9 @@ class KMeans(LazyCentresModel):
         Parameters
         ----------
         X : Dask array or data frame of shape (n_samples, n_features), or a column of vectors
+            The rows to learn from.
         y : ignored
+            Accepted so that the model fits in a pipeline.
         sample_weight : Dask array, Dask series or array-like of shape (n_samples,), default=None
             How many times each row counts.
         """

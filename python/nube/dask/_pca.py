@@ -64,7 +64,9 @@ class PCA(BasePCA, auto_wrap_output_keys=None):  # type: ignore[call-arg]
         Parameters
         ----------
         X : Dask array or data frame of shape (n_samples, n_features), or a column of vectors
+            The rows to learn from.
         y : ignored
+            Accepted so that the model fits in a pipeline.
         sample_weight : Dask array, Dask series or array-like of shape (n_samples,), default=None
             Frequencies: a row of weight three counts as three rows.
         """
@@ -98,7 +100,13 @@ class PCA(BasePCA, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     @overload
     def svd(self, X: DenseLike | Sparse) -> tuple[Floats, Floats, Floats]: ...
     def svd(self, X: Any) -> tuple[Any, Floats, Floats]:
-        """Return U, D and Vt as `nube.PCA.svd` does. U is lazy if X is."""
+        """Return U, D and Vt as `nube.PCA.svd` does. U is lazy if X is.
+
+        Parameters
+        ----------
+        X : Dask array or data frame of shape (n_samples, n_features), or a column of vectors
+            The fitted rows.
+        """
         if not dask.is_dask_collection(X):
             return super().svd(X)
         U = map_rows(_left_factor, self, X)

@@ -40,6 +40,7 @@ def kmo(X: TableLike, *, n_jobs: Integer | None = None) -> Adequacy:
     Parameters
     ----------
     X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        The table whose columns' correlations are judged.
     n_jobs : int or None, default=None
         Threads. None uses all that are allowed.
 
@@ -65,6 +66,7 @@ def bartlett_sphericity(X: TableLike, *, n_jobs: Integer | None = None) -> Spher
     Parameters
     ----------
     X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        The table whose columns' correlations are judged.
     n_jobs : int or None, default=None
         Threads. None uses all that are allowed.
 

@@ -107,7 +107,9 @@ def squared_error(X: TableLike, labels: ArrayLike, *, n_jobs: Integer | None = N
     Parameters
     ----------
     X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        The rows that were clustered.
     labels : array-like of shape (n_samples,)
+        Each row's cluster.
     n_jobs : int, optional
         Threads to use; all cores by default.
     """
@@ -125,7 +127,9 @@ def calinski_harabasz_score(
     Parameters
     ----------
     X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        The rows that were clustered.
     labels : array-like of shape (n_samples,)
+        Each row's cluster.
     n_jobs : int, optional
         Threads to use; all cores by default.
     """
@@ -143,7 +147,9 @@ def davies_bouldin_score(
     Parameters
     ----------
     X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        The rows that were clustered.
     labels : array-like of shape (n_samples,)
+        Each row's cluster.
     n_jobs : int, optional
         Threads to use; all cores by default.
     """
@@ -161,6 +167,7 @@ def silhouette_samples(
     X : {array-like, sparse matrix} of shape (n_samples, n_features)
         Or distances of shape (n_samples, n_samples), whose diagonal is ignored.
     labels : array-like of shape (n_samples,)
+        Each row's cluster.
     metric : {"euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed"}
         Euclidean by default. "l2", "l1" and "cityblock" are accepted too.
     n_jobs : int, optional
@@ -192,6 +199,7 @@ def silhouette_score(
     X : {array-like, sparse matrix} of shape (n_samples, n_features)
         Or distances of shape (n_samples, n_samples), whose diagonal is ignored.
     labels : array-like of shape (n_samples,)
+        Each row's cluster.
     metric : {"euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed"}
         Euclidean by default. "l2", "l1" and "cityblock" are accepted too.
     sample_size : int, optional

@@ -46,6 +46,7 @@ def principal_axes(
     pca : PCA or IncrementalPCA
         Fitted.
     X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        The rows to draw, with the columns that the model was fitted to.
     labels : array-like of shape (n_samples,), optional
         Colours the rows.
     columns : pair of int or str, default=(0, 1)
@@ -98,6 +99,7 @@ def biplot(
     pca : PCA, IncrementalPCA or FAMD
         Fitted.
     X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        The rows to draw, with the columns that the model was fitted to.
     labels : array-like of shape (n_samples,), optional
         Colours the rows.
     components : pair of int, default=(0, 1)
@@ -154,6 +156,7 @@ def outliers(
     pca : PCA or IncrementalPCA
         Fitted.
     X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        The rows to draw, with the columns that the model was fitted to.
     confidence : float, default=0.95
         The share of ordinary rows expected within each limit.
     row_names : array-like of shape (n_samples,), optional

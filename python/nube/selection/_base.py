@@ -59,6 +59,7 @@ class Selector(TypedOutput, TypedEstimator, SelectorMixin, StoredEstimator):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows with the columns that `fit` saw.
         """
         X = with_true_nulls(X)
         column = vector_column(X)

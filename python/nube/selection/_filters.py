@@ -34,6 +34,7 @@ class _Filter(Selector):
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
             Numbers, with NaN for a missing value.
         y : ignored
+            Accepted so that the model fits in a pipeline.
 
         Returns
         -------
@@ -77,6 +78,7 @@ class MissingFilter(_Filter):
     Attributes
     ----------
     missing_shares_ : ndarray of shape (n_features,)
+        The share of each column's values that are missing.
     support_ : ndarray of shape (n_features,)
         True for the columns kept.
     dropped_ : dict of str to str

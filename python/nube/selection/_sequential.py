@@ -42,6 +42,7 @@ class SequentialSelector(Selector):
         With "auto", a step is taken only if it raises the score by at least this. Going backward,
         a negative value allows that much loss a step.
     direction : {"forward", "backward"}, default="forward"
+        Start with no column and add one at a time, or with all and remove one at a time.
     scoring, cv
         As in `sklearn.model_selection.cross_val_score`. Used only with an estimator.
     n_jobs : int or None, default=None
@@ -58,6 +59,7 @@ class SequentialSelector(Selector):
     scores_ : dict of str to float
         The columns in the order they were added or removed, each with the score after that step.
     n_features_to_select_ : int
+        How many columns were kept.
     """
 
     _schema = Schema("scores_", "support_", "dropped_", "n_features_to_select_")
@@ -94,6 +96,7 @@ class SequentialSelector(Selector):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows to learn from.
         y : array-like of shape (n_samples,), default=None
             The estimator's target, if it has one.
         groups : array-like of shape (n_samples,), default=None

@@ -23,6 +23,7 @@ class Cut:
     Attributes
     ----------
     k : int
+        How many clusters it has.
     centers : ndarray of shape (k, n_features)
         `KMeans(k, init=centers)` carries the cut over to all rows.
     shares : ndarray of shape (k,)

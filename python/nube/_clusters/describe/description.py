@@ -57,8 +57,11 @@ class ClusterDescription:
     Attributes
     ----------
     label : object
+        Its value in `labels`.
     size : int
+        How many rows it has.
     share : float
+        Its share of all the rows, from 0 to 1.
     name : str
         A few words, from the texts if there are any, and else from the columns that were clustered.
     sentence : str

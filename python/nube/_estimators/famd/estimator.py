@@ -59,14 +59,19 @@ class FAMD(
     explained_variance_, explained_variance_ratio_ : ndarray of shape (n_components,)
         The variance of each score, and its share of the total.
     column_cos2_, column_contributions_ : ndarray of shape (n_features, n_components)
+        The share of each score that a column explains, and the column's part in it in per cent.
     is_categorical_ : ndarray of shape (n_features,)
+        Which columns were taken as categories.
     categories_ : dict of str to list
         Each categorical column's categories that have an indicator, as text. None is a gap.
     coded_names_ : list of str
         The coded columns: "height" for a number, and "colour=red" for an indicator.
     components_ : ndarray of shape (n_components, n_coded)
+        The components, as unit vectors over the coded columns.
     coordinates_ : ndarray of shape (n_coded, n_components)
+        A number's correlation with each score, and the mean score of a category's rows.
     n_components_, n_features_in_ : int
+        How many components were kept, and how many columns X had.
     feature_names_in_ : ndarray of shape (n_features,)
         Only if X had column names that are all strings.
 
@@ -116,7 +121,9 @@ class FAMD(
         Parameters
         ----------
         X : data frame or array-like of shape (n_samples, n_features)
+            The rows to learn from.
         y : ignored
+            Accepted so that the model fits in a pipeline.
 
         Returns
         -------
@@ -127,7 +134,15 @@ class FAMD(
         return self
 
     def fit_transform(self, X: MixedLike, y: object = None) -> Doubles:
-        """Do as `fit` does, and return the rows' scores, of shape (n_samples, n_components)."""
+        """Do as `fit` does, and return the rows' scores, of shape (n_samples, n_components).
+
+        Parameters
+        ----------
+        X : data frame or array-like of shape (n_samples, n_features)
+            The rows to learn from.
+        y : ignored
+            Accepted so that the model fits in a pipeline.
+        """
         with all_or_nothing(self):
             return self._scores(self._fit_rows(X))
 
@@ -137,6 +152,7 @@ class FAMD(
         Parameters
         ----------
         X : data frame or array-like of shape (n_samples, n_features)
+            Rows with the columns that `fit` saw.
 
         Returns
         -------
@@ -150,6 +166,7 @@ class FAMD(
         Parameters
         ----------
         X : data frame or array-like of shape (n_samples, n_features)
+            Rows with the columns that `fit` saw.
 
         Returns
         -------

@@ -43,6 +43,7 @@ class CentresModel(MatrixTransformer, ClusterMixin, StoredEstimator):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows with the columns that `fit` saw.
 
         Returns
         -------
@@ -58,6 +59,7 @@ class CentresModel(MatrixTransformer, ClusterMixin, StoredEstimator):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows with the columns that `fit` saw.
 
         Returns
         -------
@@ -75,8 +77,11 @@ class CentresModel(MatrixTransformer, ClusterMixin, StoredEstimator):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows with the columns that `fit` saw.
         y : ignored
+            Accepted so that the model fits in a pipeline.
         sample_weight : array-like of shape (n_samples,), default=None
+            How many times each row counts.
         """
         X = new_matrix(self, X, narrow=True)
         weights = as_weights(sample_weight, X.shape[0])

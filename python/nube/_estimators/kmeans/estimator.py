@@ -24,6 +24,7 @@ class KMeans(ServedModel):
     Parameters
     ----------
     n_clusters : int, default=8
+        How many clusters to find.
     init : {"k-means++", "random", "kumar-kannan"}, callable or array-like, default="k-means++"
         Greedy k-means++; random rows; clusters of the leading principal components, for many noisy
         columns; `init(X, n_clusters, random_state=...)`; or centres of shape (n_clusters,
@@ -37,6 +38,7 @@ class KMeans(ServedModel):
     verbose : int, default=0
         Show progress on standard error.
     random_state : int, RandomState, Generator or None, default=None
+        Seeds the random draws. Pass an int to get the same result each time.
     copy_x : bool, default=True
         Accepted for scikit-learn's sake. X is neither copied nor changed.
     algorithm : {"auto", "lloyd", "elkan"}, default="auto"
@@ -59,13 +61,16 @@ class KMeans(ServedModel):
     Attributes
     ----------
     cluster_centers_ : ndarray of shape (n_clusters, n_features)
+        Each cluster's centre.
     labels_ : ndarray of shape (n_samples,)
+        Each row's cluster, from 0.
     inertia_ : float
         The weighted sum of squared distances to the centres in `labels_`, or
         of one minus the cosine.
     n_iter_ : int
         Steps of the run that gave the result.
     n_features_in_ : int
+        How many columns X had.
     feature_names_in_ : ndarray of shape (n_features,)
         Only if X had column names.
     """
@@ -116,7 +121,9 @@ class KMeans(ServedModel):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows to learn from.
         y : ignored
+            Accepted so that the model fits in a pipeline.
         sample_weight : array-like of shape (n_samples,), default=None
             How many times each row counts.
         """

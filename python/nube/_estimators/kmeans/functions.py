@@ -75,12 +75,15 @@ def k_means(
     Parameters
     ----------
     X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        The rows to cluster.
     n_clusters : int
+        How many clusters to find.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each row counts.
     init, n_init, max_iter, verbose, tol, random_state, copy_x, algorithm, n_jobs
         As in `KMeans`.
     return_n_iter : bool, default=False
+        Also return the number of steps.
 
     Returns
     -------
@@ -123,12 +126,15 @@ def kmeans_plusplus(
     Parameters
     ----------
     X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        The rows to cluster.
     n_clusters : int
+        How many clusters to find.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each row counts.
     x_squared_norms : array-like of shape (n_samples,), default=None
         Accepted for scikit-learn's sake. Only its shape is checked.
     random_state : int, RandomState, Generator or None, default=None
+        Seeds the random draws. Pass an int to get the same result each time.
     n_local_trials : int or None, default=None
         Candidates for each centre, of which the best is kept. None is six; 1 is plain k-means++.
     n_jobs : int or None, default=None

@@ -91,6 +91,7 @@ class HierarchicalKMeans(ServedModel):
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
             float32, float16 and int8 are read as they are stored.
         y : ignored
+            Accepted so that the model fits in a pipeline.
         sample_weight : array-like of shape (n_samples,), default=None
             How many times each row counts, towards its centre and its list's length.
         """

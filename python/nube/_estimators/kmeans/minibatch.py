@@ -29,16 +29,19 @@ class MiniBatchKMeans(ServedModel):
     Parameters
     ----------
     n_clusters : int, default=8
+        How many clusters to find.
     init : {"k-means++", "random", "kumar-kannan"}, callable or array-like, default="k-means++"
         As for `KMeans`.
     max_iter : int, default=100
         The most passes' worth of batches.
     batch_size : int, default=1024
+        How many rows each step takes.
     verbose : int, default=0
         Show progress on standard error.
     compute_labels : bool, default=True
         Label every row after the fit. Otherwise `inertia_` is an estimate from the last batches.
     random_state : int, RandomState, Generator or None, default=None
+        Seeds the random draws. Pass an int to get the same result each time.
     tol : float, default=0.0
         Stop when a batch shifts the centres by this share of the columns' mean variance.
     max_no_improvement : int or None, default=10
@@ -58,14 +61,17 @@ class MiniBatchKMeans(ServedModel):
     Attributes
     ----------
     cluster_centers_ : ndarray of shape (n_clusters, n_features)
+        Each cluster's centre.
     labels_ : ndarray of shape (n_samples,)
         Of the rows last given. Only with `compute_labels`.
     inertia_ : float
+        The weighted sum of squared distances to the centres, or of one minus the cosine.
     n_iter_ : int
         Passes' worth of batches that `fit` took.
     n_steps_ : int
         Batches taken.
     n_features_in_ : int
+        How many columns X had.
     feature_names_in_ : ndarray of shape (n_features,)
         Only if X had column names.
     """
@@ -123,7 +129,9 @@ class MiniBatchKMeans(ServedModel):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows to learn from.
         y : ignored
+            Accepted so that the model fits in a pipeline.
         sample_weight : array-like of shape (n_samples,), default=None
             How many times each row counts.
         """
@@ -151,8 +159,11 @@ class MiniBatchKMeans(ServedModel):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The batch.
         y : ignored
+            Accepted so that the model fits in a pipeline.
         sample_weight : array-like of shape (n_samples,), default=None
+            How many times each row counts.
         """
         with all_or_nothing(self), self._run() as run:
             state = self._last_state()

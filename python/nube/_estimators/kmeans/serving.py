@@ -50,7 +50,9 @@ class ServedModel(TypedOutput, CentresModel):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows to learn from.
         y : ignored
+            Accepted so that the model fits in a pipeline.
         sample_weight : array-like of shape (n_samples,), default=None
             How many times each row counts.
 
@@ -89,6 +91,7 @@ class ServedModel(TypedOutput, CentresModel):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows with the columns that `fit` saw.
         n : int, default=1
             At most `n_clusters`.
         recall : float, default=1
@@ -120,6 +123,7 @@ class ServedModel(TypedOutput, CentresModel):
         Parameters
         ----------
         previous : fitted model with `cluster_centers_`, or array-like of its centres
+            The model whose numbers are to be kept.
 
         Returns
         -------

@@ -78,6 +78,7 @@ class Leiden(TypedEstimator, ClusterMixin, StoredEstimator):
     labels_ : ndarray of shape (n_samples,)
         Numbered by falling size. Copies of a row share a label.
     n_clusters_ : int
+        How many clusters `labels_` has.
     resolution_ : float
         At which the communities were found.
     modularity_ : float
@@ -88,6 +89,7 @@ class Leiden(TypedEstimator, ClusterMixin, StoredEstimator):
     level_resolutions_ : ndarray of shape (n_levels,)
         The resolution of each.
     n_features_in_ : int
+        How many columns X had.
     feature_names_in_ : ndarray of shape (n_features,)
         Only if X had column names.
 
@@ -137,7 +139,9 @@ class Leiden(TypedEstimator, ClusterMixin, StoredEstimator):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features) or (n_samples, n_samples)
+            The rows, or a square matrix or graph if `metric` says that X is one.
         y : ignored
+            Accepted so that the model fits in a pipeline.
         """
         check_choice("metric", self.metric, [*DISTANCES, "affinities"])
         is_auto = isinstance(self.resolution, str) and self.resolution == "auto"
@@ -168,7 +172,15 @@ class Leiden(TypedEstimator, ClusterMixin, StoredEstimator):
         return self
 
     def fit_predict(self, X: TableLike, y: object = None) -> Labels:
-        """Find the clusters, as `fit` does, and return `labels_`."""
+        """Find the clusters, as `fit` does, and return `labels_`.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features) or (n_samples, n_samples)
+            The rows, or a square matrix or graph if `metric` says that X is one.
+        y : ignored
+            Accepted so that the model fits in a pipeline.
+        """
         return self.fit(X).labels_
 
     @overload

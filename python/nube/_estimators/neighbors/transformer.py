@@ -62,9 +62,13 @@ class KNeighborsTransformer(MatrixTransformer, StoredEstimator):
     recall_ : float
         The share of the true neighbours that a sample of the fitted rows found.
     effective_metric_ : str or callable
+        The metric that the search uses.
     effective_metric_params_ : dict
+        Its further arguments.
     n_samples_fit_ : int
+        How many rows were indexed.
     n_features_in_ : int
+        How many columns X had.
     feature_names_in_ : ndarray of shape (n_features,)
         Only if X had column names.
 
@@ -109,7 +113,9 @@ class KNeighborsTransformer(MatrixTransformer, StoredEstimator):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features) or (n_samples, n_samples)
+            The rows, or a square matrix or graph if `metric` says that X is one.
         y : ignored
+            Accepted so that the model fits in a pipeline.
         """
         check_count("leaf_size", self.leaf_size)
         check_choice("mode", self.mode, _MODES)
@@ -127,7 +133,15 @@ class KNeighborsTransformer(MatrixTransformer, StoredEstimator):
         return self
 
     def fit_transform(self, X: TableLike, y: object = None) -> sparse.csr_matrix:
-        """Index the rows, and return their graph, in which each row is its own first neighbour."""
+        """Index the rows, and return their graph, in which each row is its own first neighbour.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features) or (n_samples, n_samples)
+            The rows, or a square matrix or graph if `metric` says that X is one.
+        y : ignored
+            Accepted so that the model fits in a pipeline.
+        """
         with all_or_nothing(self):
             self.fit(X)
             others = self._count(self._width() - 1, self.n_samples_fit_ - 1, extra=1)
@@ -190,6 +204,7 @@ class KNeighborsTransformer(MatrixTransformer, StoredEstimator):
         n_neighbors : int or None, default=None
             By default, the model's.
         return_distance : bool, default=True
+            Also return the distances.
 
         Returns
         -------
@@ -209,7 +224,17 @@ class KNeighborsTransformer(MatrixTransformer, StoredEstimator):
         n_neighbors: Integer | None = None,
         mode: str = "connectivity",
     ) -> sparse.csr_matrix:
-        """Return what `kneighbors` finds, as a graph of shape (n_queries, n_samples_fit_)."""
+        """Return what `kneighbors` finds, as a graph of shape (n_queries, n_samples_fit_).
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_queries, n_features), or None
+            The rows to look up. None stands for the fitted rows, as in `kneighbors`.
+        n_neighbors : int or None, default=None
+            How many to list for each row. By default, the model's.
+        mode : {"connectivity", "distance"}, default="connectivity"
+            Whether an edge holds a one or the distance.
+        """
         check_choice("mode", mode, _MODES)
         return self._graph(*self.kneighbors(X, n_neighbors), mode)
 

@@ -45,6 +45,7 @@ class FittedPCA(MatrixTransformer, StoredEstimator):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows with the columns that `fit` saw.
 
         Returns
         -------
@@ -61,6 +62,7 @@ class FittedPCA(MatrixTransformer, StoredEstimator):
         Parameters
         ----------
         X : array-like of shape (n_samples, n_components)
+            Scores, such as `transform` gives.
 
         Returns
         -------

@@ -38,6 +38,7 @@ class Density(FittedPCA):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows with the columns that `fit` saw.
 
         Returns
         -------
@@ -55,7 +56,15 @@ class Density(FittedPCA):
         return -(distances + rows.shape[1] * np.log(2 * np.pi)) / 2 - log_volume
 
     def score(self, X: TableLike, y: object = None) -> float:
-        """Return the mean of `score_samples(X)`. `y` is ignored."""
+        """Return the mean of `score_samples(X)`.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows with the columns that `fit` saw.
+        y : ignored
+            Accepted so that the model fits in a pipeline.
+        """
         return float(self.score_samples(X).mean())
 
     def hotelling_t2(self, X: TableLike) -> Doubles:
@@ -66,6 +75,7 @@ class Density(FittedPCA):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows with the columns that `fit` saw.
 
         Returns
         -------
@@ -82,6 +92,7 @@ class Density(FittedPCA):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows with the columns that `fit` saw.
 
         Returns
         -------
@@ -96,7 +107,13 @@ class Density(FittedPCA):
         return errors
 
     def hotelling_t2_limit(self, confidence: Number = 0.95) -> float:
-        """Return the T² that a new row of normal data stays under with this probability."""
+        """Return the T² that a new row of normal data stays under with this probability.
+
+        Parameters
+        ----------
+        confidence : float, default=0.95
+            The probability, between 0 and 1.
+        """
         fit, confidence = self._checked_fit(), _check_confidence(confidence)
         count, rows = int(fit.resolved.sum()), fit.weight
         if count == 0:
@@ -110,6 +127,11 @@ class Density(FittedPCA):
         """Return the `spe` that a row of normal data stays under with this probability.
 
         It is a chi-squared fitted to three moments, and zero if the components leave nothing out.
+
+        Parameters
+        ----------
+        confidence : float, default=0.95
+            The probability, between 0 and 1.
         """
         fit = self._checked_fit()
         freedom = fit.rest_freedom

@@ -79,7 +79,9 @@ class PCA(TypedOutput, BasePCA):
     explained_variance_, explained_variance_ratio_ : ndarray of shape (n_components,)
         The variance of each score, and its share of the total.
     singular_values_ : ndarray of shape (n_components,)
+        Those of the centred (and scaled) table, one for each component.
     mean_ : ndarray of shape (n_features,)
+        Each column's mean.
     scale_ : ndarray of shape (n_features,) or None
         What each column is divided by, with `scale=True`; one for a constant column.
     noise_variance_ : float
@@ -87,6 +89,7 @@ class PCA(TypedOutput, BasePCA):
     loadings_, column_correlations_, column_cos2_, column_contributions_ : ndarray
         Each of shape (n_features, n_components). `summary()` gives them with names.
     n_components_, n_samples_, n_features_in_ : int
+        How many components were kept, and how many rows and columns X had.
     feature_names_in_ : ndarray of shape (n_features,)
         Only if X had column names that are all strings.
 
@@ -144,7 +147,9 @@ class PCA(TypedOutput, BasePCA):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows to learn from.
         y : ignored
+            Accepted so that the model fits in a pipeline.
         sample_weight : array-like of shape (n_samples,), default=None
             Frequencies: a row of weight three counts as three rows.
 
@@ -159,7 +164,17 @@ class PCA(TypedOutput, BasePCA):
     def fit_transform(
         self, X: TableLike, y: object = None, *, sample_weight: ArrayLike | None = None
     ) -> Floats:
-        """Do as `fit` does, and return the rows' scores, of shape (n_samples, n_components)."""
+        """Do as `fit` does, and return the rows' scores, of shape (n_samples, n_components).
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows to learn from.
+        y : ignored
+            Accepted so that the model fits in a pipeline.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many times each row counts.
+        """
         with all_or_nothing(self):
             matrix = self._fit_rows(X, sample_weight)
             with self._run() as run:

@@ -37,6 +37,8 @@ class IncrementalPCA(TypedOutput, BasePCA):
     wider table gets a truncated update, which is approximate: only twice the components asked
     for, plus ten, are carried from one batch to the next.
 
+    It has the attributes and read-outs of `PCA`, beside those below.
+
     Parameters
     ----------
     n_components : int, float, {"mle", "kaiser", "parallel"} or None, default=None
@@ -49,12 +51,11 @@ class IncrementalPCA(TypedOutput, BasePCA):
     Attributes
     ----------
     n_samples_seen_ : int
+        How many rows all the batches had.
     var_ : ndarray of shape (n_features,)
         Each column's variance, with n as the denominator.
     batch_size_ : int
         `batch_size`, or five times the number of columns.
-
-    It also has the attributes and read-outs of `PCA`.
     """
 
     _schema = INCREMENTAL_SCHEMA
@@ -91,7 +92,17 @@ class IncrementalPCA(TypedOutput, BasePCA):
     def fit(
         self, X: TableLike, y: object = None, *, sample_weight: ArrayLike | None = None
     ) -> Self:
-        """Forget earlier batches, and fit to X. The arguments are those of `partial_fit`."""
+        """Forget earlier batches, and fit to X.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows to learn from.
+        y : ignored
+            Accepted so that the model fits in a pipeline.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many times each row counts.
+        """
         with all_or_nothing(self):
             matrix = training_matrix(self, X, narrow=True)
             self._moments = self._sketch = None
@@ -120,6 +131,7 @@ class IncrementalPCA(TypedOutput, BasePCA):
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
             The first batch needs at least two rows, and `n_components`; later ones need one.
         y, check_input : ignored
+            Accepted for scikit-learn's sake. X is always checked.
         sample_weight : array-like of shape (n_samples,), default=None
             Frequencies: a row of weight three counts as three rows.
 

@@ -50,6 +50,7 @@ class Readouts(FittedPCA):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows with the columns that `fit` saw.
 
         Returns
         -------
@@ -70,6 +71,7 @@ class Readouts(FittedPCA):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows with the columns that `fit` saw.
 
         Returns
         -------

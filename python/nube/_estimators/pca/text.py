@@ -21,7 +21,16 @@ _HEADINGS_SHOWN = 8
 @public("nube")
 @dataclass(frozen=True, repr=False)
 class Summary:
-    """The read-outs by name: `summary.loadings["PC1"]["height"]`. Long tables print in part."""
+    """The read-outs by name: `summary.loadings["PC1"]["height"]`. Long tables print in part.
+
+    Attributes
+    ----------
+    eigenvalues : dict of str to dict
+        The components' "variance", "deviation", "% of variance" and "cumulative %".
+    loadings, correlations, cos2, contributions : dict of str to dict
+        `PCA`'s `loadings_`, `column_correlations_`, `column_cos2_` and `column_contributions_`,
+        by component and then by column.
+    """
 
     eigenvalues: Table
     loadings: Table

@@ -45,6 +45,7 @@ class TSNE(TypedOutput, MatrixTransformer, StoredEstimator):
     Parameters
     ----------
     n_components : {1, 2, 3}, default=2
+        How many axes the map has.
     perplexity : float or sequence of floats, default=30.0
         About how many neighbours count for each row. Several are averaged, to keep structure at
         several scales.
@@ -74,6 +75,7 @@ class TSNE(TypedOutput, MatrixTransformer, StoredEstimator):
     verbose : int, default=0
         Show progress on standard error.
     random_state : int, RandomState, Generator or None, default=None
+        Seeds the random draws. Pass an int to get the same result each time.
     method : {"auto", "barnes_hut", "exact"}, default="auto"
         "exact" uses all pairs, in n_samples² time and memory. The other two use the nearest
         3 * perplexity neighbours and a mesh for the repulsion: "barnes_hut" finds exact neighbours,
@@ -95,6 +97,7 @@ class TSNE(TypedOutput, MatrixTransformer, StoredEstimator):
     Attributes
     ----------
     embedding_ : ndarray of shape (n_samples, n_components)
+        Each row's place on the map.
     kl_divergence_ : float
         Of `embedding_`, without exaggeration.
     neighbor_recall_ : float
@@ -104,6 +107,7 @@ class TSNE(TypedOutput, MatrixTransformer, StoredEstimator):
     n_iter_ : int
         Steps taken.
     n_features_in_ : int
+        How many columns X had.
     feature_names_in_ : ndarray of shape (n_features,)
         Only if X had column names.
 
@@ -176,7 +180,9 @@ class TSNE(TypedOutput, MatrixTransformer, StoredEstimator):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features) or (n_samples, n_samples)
+            The rows, or a square matrix or graph if `metric` says that X is one.
         y : ignored
+            Accepted so that the model fits in a pipeline.
         """
         if check_count("n_components", self.n_components) > 3:
             raise ValueError(f"n_components must be 1, 2 or 3; got {self.n_components}")
@@ -192,7 +198,15 @@ class TSNE(TypedOutput, MatrixTransformer, StoredEstimator):
         return self
 
     def fit_transform(self, X: TableLike, y: object = None) -> NDArray[np.floating[Any]]:
-        """Make the map, as `fit` does, and return it, of shape (n_samples, n_components)."""
+        """Make the map, as `fit` does, and return it, of shape (n_samples, n_components).
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features) or (n_samples, n_samples)
+            The rows, or a square matrix or graph if `metric` says that X is one.
+        y : ignored
+            Accepted so that the model fits in a pipeline.
+        """
         return self.fit(X).embedding_
 
     def resume(self, n_iter: Integer) -> Self:
@@ -200,6 +214,11 @@ class TSNE(TypedOutput, MatrixTransformer, StoredEstimator):
 
         Arguments changed since `fit`, such as `exaggeration`, apply from here on. The neighbours
         are found again, so use `callback` to watch a run rather than many short calls.
+
+        Parameters
+        ----------
+        n_iter : int
+            The most steps to take.
         """
         check_is_fitted(self)
         until = self.n_iter_ + check_count("n_iter", n_iter, least=0)

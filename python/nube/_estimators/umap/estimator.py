@@ -76,11 +76,13 @@ class UMAP(TypedOutput, MatrixTransformer, StoredEstimator):
     local_connectivity : float, default=1.0
         How many of a row's nearest neighbours get the full weight.
     repulsion_strength : float, default=1.0
+        How hard rows push each other apart.
     negative_sample_rate : float, default=5
-        Their product is how hard rows push each other apart. Neither changes the time taken.
+        It multiplies `repulsion_strength`. Neither changes the time taken.
     a, b : float or None, default=None
         The map's curve `1 / (1 + a * d**(2 * b))`, in place of `min_dist` and `spread`.
     random_state : int, RandomState, Generator or None, default=None
+        Seeds the random draws. Pass an int to get the same result each time.
     transform_seed : int, default=42
         The seed of `transform`.
     verbose : bool or int, default=False
@@ -103,6 +105,7 @@ dens_lambda, dens_frac, dens_var_shift, compatibility_layout
     Attributes
     ----------
     embedding_ : ndarray of shape (n_samples, n_components)
+        Each row's place on the map.
     graph_ : csr_matrix of shape (n_samples, n_samples)
         The symmetric weights of the edges, in float32. Given affinities are scaled by a power of
         two, so that the heaviest is from 1 to 2.
@@ -110,6 +113,7 @@ dens_lambda, dens_frac, dens_var_shift, compatibility_layout
         The share of the true neighbours that were found, measured on a sample. It is 1 for
         neighbours that you gave.
     n_features_in_ : int
+        How many columns X had.
     feature_names_in_ : ndarray of shape (n_features,)
         Only if X had column names.
 
@@ -227,6 +231,7 @@ dens_lambda, dens_frac, dens_var_shift, compatibility_layout
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features) or (n_samples, n_samples)
+            The rows, or a square matrix or graph if `metric` says that X is one.
         y : ignored
             See `target_weight`.
         """
@@ -259,7 +264,15 @@ dens_lambda, dens_frac, dens_var_shift, compatibility_layout
         return self
 
     def fit_transform(self, X: TableLike, y: object = None) -> NDArray[np.floating[Any]]:
-        """Make the map, as `fit` does, and return it, of shape (n_samples, n_components)."""
+        """Make the map, as `fit` does, and return it, of shape (n_samples, n_components).
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features) or (n_samples, n_samples)
+            The rows, or a square matrix or graph if `metric` says that X is one.
+        y : ignored
+            See `target_weight`.
+        """
         return self.fit(X, y).embedding_
 
     @overload
