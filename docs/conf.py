@@ -21,6 +21,10 @@ templates_path = ["_templates"]
 myst_heading_anchors = 4
 myst_enable_extensions = ["html_image"]
 
+# Curly quotes would spoil arguments such as "auto" for whoever copies them.
+smartquotes = False
+
+add_module_names = False
 default_role = "py:obj"
 autodoc_default_options = {"members": True, "inherited-members": "object, Mapping"}
 # The docstrings give the types, in words.
@@ -58,8 +62,9 @@ def add_flags(app: Sphinx, name: str, source: list[str]) -> None:
 
 
 def skip_member(app: Sphinx, kind: str, name: str, *_: object) -> bool | None:
-    """Leave out scikit-learn's metadata routing, which is long and the same on every estimator."""
-    return True if re.fullmatch(r"set_\w+_request|get_metadata_routing", name) else None
+    """Leave out scikit-learn's plumbing, which is long and the same on every estimator."""
+    plumbing = r"[gs]et_params|set_output|set_\w+_request|get_metadata_routing"
+    return True if re.fullmatch(plumbing, name) else None
 
 
 def setup(app: Sphinx) -> None:

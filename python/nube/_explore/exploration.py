@@ -128,7 +128,7 @@ class Exploration(Generic[_Frame]):
 
     @property
     def prepared(self) -> pl.DataFrame:
-        """What the model's `pca` takes: `measurements`, after any logarithms and weights."""
+        """`measurements` after any logarithms and weights, as the model's `pca` takes them."""
         return self._analysis.prepared.comparable
 
     def write(

@@ -83,6 +83,10 @@ class MissingFilter(_Filter):
         True for the columns kept.
     dropped_ : dict of str to str
         The reason for each of the others, by name.
+    n_features_in_ : int
+        How many columns X had.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Only if X had column names.
     """
 
     _schema = Schema("missing_shares_", "support_", "dropped_")
@@ -125,6 +129,10 @@ class VarianceFilter(_Filter):
         True for the columns kept.
     dropped_ : dict of str to str
         The reason for each of the others, by name.
+    n_features_in_ : int
+        How many columns X had.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Only if X had column names.
     """
 
     _schema = Schema("variances_", "support_", "dropped_")
@@ -178,6 +186,10 @@ class CorrelationFilter(_Filter):
         True for the columns kept.
     dropped_ : dict of str to str
         For each of the others, by name, the kept column that it is most like.
+    n_features_in_ : int
+        How many columns X had.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Only if X had column names.
     """
 
     _schema = Schema("support_", "dropped_")

@@ -60,6 +60,10 @@ class SequentialSelector(Selector):
         The columns in the order they were added or removed, each with the score after that step.
     n_features_to_select_ : int
         How many columns were kept.
+    n_features_in_ : int
+        How many columns X had.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Only if X had column names.
     """
 
     _schema = Schema("scores_", "support_", "dropped_", "n_features_to_select_")

@@ -224,7 +224,7 @@ class KNeighborsTransformer(MatrixTransformer, StoredEstimator):
         n_neighbors: Integer | None = None,
         mode: str = "connectivity",
     ) -> sparse.csr_matrix:
-        """Return what `kneighbors` finds, as a graph of shape (n_queries, n_samples_fit_).
+        """Return what `kneighbors` finds, as a graph of shape (n_queries, `n_samples_fit_`).
 
         Parameters
         ----------
