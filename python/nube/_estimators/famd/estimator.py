@@ -204,7 +204,7 @@ class FAMD(
 
     @property
     def column_cos2_(self) -> Doubles:
-        """The share of each score that a column explains: r² for numbers, η² for categories."""
+        """The share of each score that a column explains (r² for numbers, η² for categories)."""
         return np.asarray(self.column_contributions_ / 100 * self.explained_variance_)
 
     @property
