@@ -2,7 +2,7 @@
 //!
 //! A query probes a fixed number of cells, and then searches on as far as a fixed cosine. That
 //! cosine must serve a sample of random rows, one of the rows farthest from their centres, and one
-//! of the rows to which many centres are about as near. It is raised further while that costs the
+//! of the rows that have many centres near them. It is raised further while that costs the
 //! random rows little, for odd rows of other kinds. Data without clusters, and rows outside the
 //! clusters, then get the same recall as the rest, and only take longer.
 
@@ -27,7 +27,7 @@ const ROUGH_LEEWAYS: [f64; 2] = [10.0, 5.0];
 /// The size of each sample of odd rows, and one in how many rows is looked at to find them.
 const ODD_ROWS: usize = 96;
 const LOOKED_AT_EVERY: usize = 16;
-/// A row is undecided if the centre of this rank is nearly as close as the first.
+/// A row is *crowded* if its centre of this rank is close, as in the dense middle of a cloud.
 const CROWD: usize = 16;
 /// Searching on is cheap while it adds no more than this share to a random row's work.
 const CHEAP: f64 = 0.2;
@@ -110,13 +110,13 @@ fn calibration(
     aim: Aim,
 ) -> Result<Calibration> {
     let sample = |rows| Sample::new(request, file, rows);
-    let (usual, far, undecided) = (sample(random)?, sample(&odd[0])?, sample(&odd[1])?);
+    let (usual, far, crowded) = (sample(random)?, sample(&odd[0])?, sample(&odd[1])?);
     let leeways = [PROBES_LEEWAY, ROUGH_LEEWAYS[0]];
     let [probes, few] = usual.probes_for(file, leeways.map(|leeway| aim.eased(leeway)))?;
 
     let found = usual.cosines(file, probes)?;
     let mut cosine = found.least_for(aim.recall, MARGIN).max(found.greatest_that_costs(CHEAP));
-    for sample in [&far, &undecided] {
+    for sample in [&far, &crowded] {
         cosine = cosine.max(sample.cosines(file, probes)?.least_for(aim.recall, 0.0));
     }
     let (full, full_cost) = (Reach { probes, cosine }, found.cost(cosine));
@@ -126,13 +126,13 @@ fn calibration(
         found.least_for(aim.eased(ROUGH_LEEWAYS[1]), 0.0).max(found.greatest_that_costs(CHEAP));
     let (rough, rough_cost) = (Reach { probes: few, cosine }, found.cost(cosine));
 
-    let unusual = [far.searched(file, full)?, undecided.searched(file, full)?];
+    let unusual = [far.searched(file, full)?, crowded.searched(file, full)?];
     let usual = usual.searched(file, full)?;
     let recall = mean_less(&usual.recalls(&usual.searched), 0.0);
     Ok(Calibration { aim, full, full_cost, rough, rough_cost, usual, unusual, recall })
 }
 
-/// The queries farthest from their centres, and the most undecided. `radii` has the indexed rows'
+/// The queries farthest from their centres, and the most crowded. `radii` has the indexed rows'
 /// distances from theirs.
 fn odd_rows(
     request: Request,
@@ -157,7 +157,7 @@ fn odd_rows(
         true => greatest(radii.len(), |row| radii[row])?,
         false => among_drawn(|[first, _]| first)?,
     };
-    Ok([far, among_drawn(|[first, last]| first / last.max(f32::MIN_POSITIVE))?])
+    Ok([far, among_drawn(|[_, last]| -last)?])
 }
 
 /// The [`ODD_ROWS`] of `0..count` whose values are greatest.

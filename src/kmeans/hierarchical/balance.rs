@@ -13,7 +13,7 @@ use crate::kmeans::sums::Sums;
 use crate::runtime::{Random, buffer};
 
 /// A centre moves if `L²` is this many times `s m`. At four it would only break even.
-const CAUTION: f64 = 5.0;
+const CAUTION: f64 = 6.0;
 /// The two centres of a split list start on either side of its mean, by this share of the gap
 /// between two of its rows.
 const STEP: f64 = 0.05;

@@ -15,7 +15,7 @@ const ROWS_PER_CENTRE: usize = 160;
 const LEAST_ROWS: usize = 20_000;
 /// A small sample gets as many passes as take this many multiply-adds.
 const PASSES: [usize; 2] = [3, 8];
-const SPARE_WORK: usize = 1 << 36;
+const SPARE_WORK: usize = 55_000_000_000;
 
 /// Reads only the number of clusters, the metric and the seed of the options. Without
 /// `with_labels`, the labels are empty and the inertia is NaN, unless some list is empty.

@@ -26,7 +26,7 @@ pub fn train(
         RowGroups::one(problem)?
     } else {
         let count = (GROUPS * (clusters as f64).sqrt()) as usize;
-        let job = |sample: &Problem, random: &mut Random| train(sample, count, passes / 2, random);
+        let job = |sample: &Problem, random: &mut Random| train(sample, count, 1, random);
         RowGroups::around(problem, on_sample(problem, ROWS_PER_GROUP * count, random, job)?.0)?
     };
     let (mut centres, mut labels) = groups.cluster_each(problem, clusters, random)?;
