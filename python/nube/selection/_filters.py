@@ -34,6 +34,7 @@ class _Filter(Selector):
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
             Numbers, with NaN for a missing value.
         y : ignored
+            Accepted so that the model fits in a pipeline.
 
         Returns
         -------
@@ -77,10 +78,15 @@ class MissingFilter(_Filter):
     Attributes
     ----------
     missing_shares_ : ndarray of shape (n_features,)
+        The share of each column's values that are missing.
     support_ : ndarray of shape (n_features,)
         True for the columns kept.
     dropped_ : dict of str to str
         The reason for each of the others, by name.
+    n_features_in_ : int
+        How many columns X had.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Only if X had column names.
     """
 
     _schema = Schema("missing_shares_", "support_", "dropped_")
@@ -123,6 +129,10 @@ class VarianceFilter(_Filter):
         True for the columns kept.
     dropped_ : dict of str to str
         The reason for each of the others, by name.
+    n_features_in_ : int
+        How many columns X had.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Only if X had column names.
     """
 
     _schema = Schema("variances_", "support_", "dropped_")
@@ -176,6 +186,10 @@ class CorrelationFilter(_Filter):
         True for the columns kept.
     dropped_ : dict of str to str
         For each of the others, by name, the kept column that it is most like.
+    n_features_in_ : int
+        How many columns X had.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Only if X had column names.
     """
 
     _schema = Schema("support_", "dropped_")
