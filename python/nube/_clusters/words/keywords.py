@@ -124,10 +124,10 @@ def _are_telling(
 ) -> np.ndarray:
     """A keyword scores near the best, and a fair share of the texts use it.
 
-    In a broad topic no word is common, so half of what the leading terms reach is fair too.
+    In a broad topic no word is common, so a third of what the leading terms reach is fair too.
     """
     leading = scores > scores.max(initial=0) / 2
-    is_fair = p >= min(FAIR_SHARE, p[leading].max(initial=0) / 2)
+    is_fair = p >= min(FAIR_SHARE, p[leading].max(initial=0) / 3)
     least = np.where((q >= COMMON_SHARE) & (worths < 1), LEAST_SCORE_IF_COMMON, LEAST_SCORE)
     return np.asarray(is_fair & (scores > least * scores[is_fair].max(initial=0)))
 

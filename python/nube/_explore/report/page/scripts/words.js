@@ -27,7 +27,7 @@ function keywordsOf(rows) {
   });
   const ranked = used.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score);
   const widest = ranked.reduce((most, { p, score }) => (score > ranked[0].score / 2 ? Math.max(most, p) : most), 0);
-  const [chosen, fair] = [[], ranked.filter(({ p }) => p >= Math.min(fairShare, widest / 2))];
+  const [chosen, fair] = [[], ranked.filter(({ p }) => p >= Math.min(fairShare, widest / 3))];
   for (const { term } of fair.filter(({ score, least }) => score > least * fair[0].score)) {
     if (!chosen.some((other) => overlap(names[term], names[other]))) chosen.push(term);
     if (chosen.length === mostKeywords) break;
