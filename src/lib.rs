@@ -1,4 +1,4 @@
-//! Fast, accurate k-means, PCA and t-SNE on the CPU.
+//! Fast, accurate k-means, Leiden, PCA, t-SNE and UMAP on the CPU.
 //!
 //! Every kernel takes a [`Context`], which says where to run, and a [`Table`], which wraps an
 //! ndarray view or a sparse matrix without copying it.

@@ -1,4 +1,4 @@
-"""Fast, accurate k-means, PCA and t-SNE, with the filters, metrics and plots around them."""
+"""Fast, accurate k-means, Leiden, PCA, t-SNE and UMAP, with the metrics and plots around them."""
 
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any

@@ -57,6 +57,13 @@ def test_odd_rows_get_the_recall_too(metric):
     assert found[:1000].reshape(4, 250).mean(axis=1).min() >= 0.9
 
 
+def test_rows_in_the_dense_middle_get_the_recall_too():
+    X = rows()
+    X[:250] *= 0.2
+    # So few rows measure a recall to about 0.015.
+    assert recalls(KMeans.from_centers(CENTRES), X, 3, 0.95)[:250].mean() >= 0.935
+
+
 def test_under_cosine_a_row_of_zeros_is_at_distance_one():
     X, model = rows(), KMeans.from_centers(CENTRES, metric="cosine")
     X[::500] = 0
