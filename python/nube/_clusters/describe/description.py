@@ -64,12 +64,14 @@ class ClusterDescription:
         Its share of all the rows, from 0 to 1.
     name : str
         A few words, from the texts if there are any, and else from the columns that were clustered.
+        A topic whose words say little leads with its strongest number, such as "low rating".
     sentence : str
         The strongest traits, with their figures.
     traits : list of Trait
         Those with a p-value under 0.05, strongest first. Any `words` come before them.
     typical_rows : list of int
-        The positions in X of the rows nearest the cluster's centre, nearest first.
+        The positions in X of the rows nearest the cluster's centre, nearest first. Among texts,
+        those that use the words of the name come first.
     typical_names : list of str
         Their names, if the rows have any.
     typical_texts : list of str

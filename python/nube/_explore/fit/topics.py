@@ -42,7 +42,7 @@ class Topics(Space):
         """How many communities the graph has, by the better of two resolutions.
 
         Plain modularity cuts a few large topics into many, and the most stable resolution may
-        leave a crowd of texts in two or three parts.
+        cut a shapeless crowd of texts far too finely.
         """
         found = (Leiden(resolution=x, **self._shared).fit(self._sample) for x in (1.0, "auto"))
         return max(found, key=lambda leiden: self._clarity(leiden.labels_)).n_clusters_
