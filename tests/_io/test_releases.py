@@ -279,9 +279,10 @@ def test_an_old_pickle_no_longer_shares_its_components_with_its_methods():
 def test_other_old_objects_are_what_they_were(folder):
     with np.load(HERE / folder / "expected.npz") as stored:
         expected = stored["others"].tolist()
+    # A model keeps the arguments that were then the defaults, and so now shows them.
     if folder == FIRST:
-        # It keeps the ratio that was then the default, and so now shows it.
         expected[1] = "MiniBatchKMeans(n_clusters=2, reassignment_ratio=0.01)"
+    expected[5] = "KMeans(init_max_iter=2, max_iter=300, n_clusters=2, oversampling_factor=4)"
     assert [described(value) for value in read(f"{folder}/others.pickle")] == expected
 
 

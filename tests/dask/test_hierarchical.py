@@ -37,12 +37,11 @@ def test_lists_are_as_even_as_on_one_machine(counted, uneven, metric):
 
 def test_weights_count_towards_the_length_of_a_list(uneven):
     weights = np.where(uneven[:, 0] > 1, 10.0, 1)
-    model = HierarchicalKMeans(50, random_state=0)
+    model = HierarchicalKMeans(300, random_state=0)
     model.fit(da.from_array(uneven, (30_000, -1)), sample_weight=weights)
-    local = nube.HierarchicalKMeans(50, random_state=0).fit(uneven, sample_weight=weights)
-    assert imbalance(model.predict(uneven), 50, weights) < 1.1 * imbalance(
-        local.labels_, 50, weights
-    )
+    local = nube.HierarchicalKMeans(300, random_state=0).fit(uneven, sample_weight=weights)
+    ours, theirs = (imbalance(x, 300, weights) for x in (model.predict(uneven), local.labels_))
+    assert ours < 1.1 * theirs
 
 
 def test_without_labels_two_passes_give_the_same_centres(counted, uneven):

@@ -34,10 +34,11 @@ def test_vectors_give_the_results_of_their_table(tmp_path, table, dtype, length,
     X = dd.read_parquet(write(tmp_path, np.split(rows, [0, 120]), kind), **reading)[["v"]]
     scores, expected = PCA(2).fit_transform(X), nube.PCA(2).fit_transform(rows)
     assert scores.dtype == expected.dtype
-    assert_allclose(scores.compute(), expected, atol=1e-4, strict=True)
+    assert_allclose(scores.compute(), expected, atol=1e-4)
     arguments = {"init": rows[:4], "max_iter": 2, "metric": "cosine" if length > 0 else "euclidean"}
     ours, local = KMeans(4, **arguments).fit(X), nube.KMeans(4, **arguments).fit(rows)
-    assert_allclose(ours.cluster_centers_, local.cluster_centers_, atol=1e-4, strict=True)
+    assert ours.cluster_centers_.dtype == local.cluster_centers_.dtype
+    assert_allclose(ours.cluster_centers_, local.cluster_centers_, atol=1e-4)
     assert_array_equal(ours.labels_.compute(), local.labels_)
 
 

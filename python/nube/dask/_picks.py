@@ -70,7 +70,9 @@ def _merge(count: int, *parts: Picks) -> Picks:
     is_sparse = any(map(sparse.issparse, rows))
     together = Picks(
         np.concatenate(keys),
-        sparse.vstack(list(map(sparse.csr_array, rows))) if is_sparse else np.concatenate(rows),
+        sparse.vstack(list(map(sparse.csr_array, rows)), "csr")
+        if is_sparse
+        else np.concatenate(rows),
         np.concatenate(weights),
         np.concatenate(scores),
         min(thresholds),
