@@ -9,7 +9,8 @@ DEVELOP := $(MATURIN) develop --release $(THIS_CPU)
 QUICK_BUILD := --no-default-features --config profile.release.package.nube.opt-level=0
 LOWER_LEVELS := import nube; print(*nube.show_config(as_dict=True)["simd_available"][:-1])
 # These take hundreds of steps with kernels that other tests check, so the widest level is enough.
-LONG_LOOPS := --skip neither_threads_nor_pauses --skip a_brisk_map --skip lanczos --skip chebyshev
+LONG_LOOPS := --skip neither_threads_nor_pauses --skip a_brisk_map --skip lanczos --skip chebyshev \
+	--skip no_list_is_empty --skip planted_groups
 
 .PHONY: demo test test-rust test-python test-long test-cross quality lint wheel optimised-wheel
 .PHONY: docs bench grid scaling

@@ -127,7 +127,7 @@ mod tests {
             (graph.neighbours.indices.view(), graph.neighbours.distances.view());
         let weights = memberships(context, distances, 1.0).unwrap();
         let network = fuzzy_union(context, indices, weights.view(), 1.0).unwrap();
-        let options = Options { b: 0.9, epochs: 60, learning_rate: 1.0, repulsion: 5.0, seed: 0 };
+        let options = Options { b: 0.9, epochs: 200, learning_rate: 1.0, repulsion: 5.0, seed: 0 };
         for axes in [2, 3] {
             let start = cloud(603, axes, 1).mapv(|value| 5.0 * value as f32);
             let run =
