@@ -47,7 +47,7 @@ pub fn refined(
         search(&coreset.problem(problem), centres, options, row_steps, random)?
     };
     // If `max_iter` stopped the first run, the caller wants a quick fit. This start is nearly
-    // converged, so it gets a quarter of the steps.
+    // converged, so it gets a quarter of the steps, and there are no swaps.
     let max_iter = options.max_iter.div_ceil(if was_stopped { 4 } else { 1 });
     let settle = |found: Solution, start: Option<Array2<f64>>| match start {
         Some(start) => {
@@ -56,7 +56,9 @@ pub fn refined(
         None => Result::Ok(found),
     };
     let found = settle(found, start.or(mended))?;
-    let Some(budget) = swap_budget(problem, options) else { return Ok(found) };
+    let Some(budget) = swap_budget(problem, options).filter(|_| !was_stopped) else {
+        return Ok(found);
+    };
     let start = swap_search(problem, &found.partition.labels, clusters, budget, random)?;
     settle(found, start)
 }

@@ -47,6 +47,12 @@ def test_more_restarts_buy_a_lower_error():
     assert errors[0] > 1.02 * errors[1] > 1.02 * errors[2]
 
 
+def test_a_fit_that_max_iter_stops_gets_no_long_search():
+    X = np.random.default_rng(42).normal(size=(100, 10))
+    errors = [KMeans(max_iter=steps, random_state=42).fit(X).inertia_ for steps in (1, 300)]
+    assert errors[0] > errors[1]
+
+
 def small_far_clusters(seed, farthest):
     random = np.random.default_rng(seed)
     truth = np.repeat(np.arange(12), [20_000, 5000] + [3] * 10)

@@ -45,7 +45,7 @@ def assert_sound(graph, labels):
     sizes, (starts, ends) = np.bincount(labels), graph.nonzero()
     assert sizes.min() > 0 and (np.diff(sizes) <= 0).all()
     inside = labels[starts] == labels[ends]
-    edges = sparse.coo_array((np.ones(inside.sum()), (starts[inside], ends[inside])), graph.shape)
+    edges = sparse.coo_matrix((np.ones(inside.sum()), (starts[inside], ends[inside])), graph.shape)
     assert connected_components(edges, directed=False)[0] == len(sizes)
 
 

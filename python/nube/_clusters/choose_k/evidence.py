@@ -10,6 +10,8 @@ from .sweep import Sweep, Trial
 _REFERENCE_ROWS = 10_000
 _LEAST_LEAD = 0.02
 _SMALL_CLUSTER = 20
+# Real classes, such as images of letters, each fill only some dimensions too, but more than this.
+_MOST_SHEET_DIMENSIONS = 3
 
 
 def shows_clusters(sweep: Sweep, trial: Trial) -> bool:
@@ -35,9 +37,10 @@ def _beats_even_clouds(sweep: Sweep, trial: Trial, draws: int) -> bool:
     """Whether the silhouette is clearly above that of uniform boxes with the same variances.
 
     Slices of a sheet have a higher silhouette than those of a solid, however the sheet is curved.
-    So the boxes have only as many dimensions as the rows fill around them.
+    So rows that lie on one get boxes of its dimension.
     """
-    reach = np.sqrt(3) * sweep.scores.std(axis=0)[: sweep.local_dimension()]
+    reach, local = np.sqrt(3) * sweep.scores.std(axis=0), sweep.local_dimension()
+    reach = reach[:local] if local <= _MOST_SHEET_DIMENSIONS else reach
     shape = len(sweep.scores), len(reach)
     boxes = (sweep.random.uniform(-reach, reach, shape) for _ in range(draws))
     chance = [sweep.sliced(box, trial.k).silhouette() for box in boxes]

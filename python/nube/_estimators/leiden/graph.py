@@ -67,6 +67,7 @@ def of_neighbours(found: Neighbours, run: Run) -> tuple[Groups, Codes | None]:
 
 def joined(first: Integers | Codes, second: Integers | Codes, nodes: int) -> Codes:
     """Return labels for the nodes, such that `first[i]` and `second[i]` share one for each i."""
-    links = sparse.coo_array((np.ones(len(first), bool), (first, second)), shape=(nodes, nodes))
+    # Unlike an array, a matrix narrows its indices to 32 bits, which older SciPy needs here.
+    links = sparse.coo_matrix((np.ones(len(first), bool), (first, second)), shape=(nodes, nodes))
     labels: Codes = interruptible(connected_components, links, directed=False)[1].astype(np.uint32)
     return labels
