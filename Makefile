@@ -10,7 +10,7 @@ QUICK_BUILD := --no-default-features --config profile.release.package.nube.opt-l
 LOWER_LEVELS := import nube; print(*nube.show_config(as_dict=True)["simd_available"][:-1])
 # These take hundreds of steps with kernels that other tests check, so the widest level is enough.
 LONG_LOOPS := --skip neither_threads_nor_pauses --skip a_brisk_map --skip lanczos --skip chebyshev \
-	--skip no_list_is_empty --skip planted_groups
+	--skip no_list_is_empty --skip planted_groups --skip a_descent
 
 .PHONY: demo test test-rust test-python test-long test-cross quality lint wheel optimised-wheel
 .PHONY: docs bench grid scaling

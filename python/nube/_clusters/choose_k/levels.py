@@ -18,6 +18,7 @@ _SHARP = 2  # At an elbow, the error falls this many times as steeply before as 
 _APART = 1.5  # Two cuts whose k differ by a smaller factor show the same level.
 _STEEP = 0.8
 _PATIENCE = 30
+_LULL = 3  # The silhouette still rises if its highest value is among this many last ones.
 
 
 def ranked(trials: list[Trial]) -> list[Trial]:
@@ -58,7 +59,9 @@ def may_improve(trials: list[Trial]) -> bool:
     """Whether a finer level may lie past the last k tried."""
     last = trials[-1].k
     edge = [trial for trial in trials if _APART * trial.k > last]
-    is_rising = trials[-1].smooth_silhouette > trials[-2].smooth_silhouette
+    silhouettes = [trial.smooth_silhouette for trial in trials]
+    # One step down is no end to a rise that has just reached its highest point.
+    is_rising = silhouettes[-1] > silhouettes[-2] or np.argmax(silhouettes[::-1]) < _LULL
     if is_rising or ranked(trials)[0] in edge:
         return True
     # Through a few centres, many clusters look like an even cloud whose error falls as 1 / k.
