@@ -26,20 +26,24 @@ fn empty_lists(
     labels: &mut [u32],
     is_exact: &mut [bool],
 ) -> Result<Vec<u32>> {
-    let (search, counted) =
-        (Search::new(problem, centres, Goal::Nearest, 1)?, problem.counted_rows()?);
+    let search = Search::new(problem, centres, Goal::Nearest, 1)?;
+    // The row nearest its centre is the least likely to leave it.
+    let (distances, mut counted) =
+        (centres.distances(problem, Some(labels))?, problem.counted_rows()?);
+    counted.sort_unstable_by_key(|&row| (distances[row as usize].to_bits(), row));
     let mut tries = 1usize;
     loop {
         let mut wanted = buffer::filled(centres.count(), tries)?;
         let witnesses = counted.iter().filter(|&&row| is_exact[row as usize]);
         witnesses.for_each(|&row| wanted[labels[row as usize] as usize] = 0);
-        let rows = buffer::collect(counted.iter().copied().filter(|&row| {
+        let mut rows = buffer::collect(counted.iter().copied().filter(|&row| {
             let left = &mut wanted[labels[row as usize] as usize];
             std::mem::replace(left, left.saturating_sub(1)) > 0
         }))?;
         if rows.is_empty() {
             return buffer::collect((0..wanted.len() as u32).filter(|&at| wanted[at as usize] > 0));
         }
+        rows.sort_unstable();
         for (&row, label) in rows.iter().zip(search.labels(&rows[..])?) {
             (labels[row as usize], is_exact[row as usize]) = (label, true);
         }

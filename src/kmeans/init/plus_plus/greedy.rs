@@ -15,9 +15,10 @@ use crate::tuning::Tuning;
 
 /// Candidates tried for each centre.
 pub const TRIALS: usize = 6;
-/// A coreset has missed some far rows if the picks' error on all the rows is this many times that
-/// on the coreset. It is then drawn again, so many times at most.
-const MISSED: f64 = 1.2;
+/// A coreset has missed the rows whose squared distance to the picks is this many times that of any
+/// of its own. If those hold this share of the error, it is drawn again, so many times at most.
+const BEYOND: f64 = 2.0;
+const MISSED_SHARE: f64 = 0.02;
 const REDRAWS: usize = 3;
 /// Checking takes a pass, so it needs a budget of this many.
 const LEAST_PASSES: f64 = 2.0;
@@ -74,19 +75,20 @@ pub fn plus_plus_rows(
     let (mut coreset, mut left) =
         (problem.coreset(effort.rows, &distances, share, random)?, effort.redraws);
     loop {
-        let sample = coreset.problem(problem);
-        let picks = greedy(&sample, count, effort.trials, random)?;
+        let picks = greedy(&coreset.problem(problem), count, effort.trials, random)?;
         let picks = buffer::collect(picks.iter().map(|&pick| coreset.rows[pick as usize]))?;
         if left == 0 {
             return Ok(picks);
         }
         let found =
             Solution::labelled(problem, Centres::new(problem, problem.table.read(&picks)?)?, 0)?;
-        let drawn = buffer::collect(coreset.rows.iter().map(|&row| found.distances[row as usize]))?;
-        if !(found.error() > MISSED * sample.total(&drawn)) {
+        let drawn = coreset.rows.iter().map(|&row| found.distances[row as usize]);
+        let reach = BEYOND * drawn.fold(0.0, f64::max);
+        let beyond =
+            found.distances.iter().map(|&squared| if squared > reach { squared } else { 0.0 });
+        if !(problem.total(&buffer::collect(beyond)?) > MISSED_SHARE * found.error()) {
             return Ok(picks);
         }
-        drop(sample);
         (coreset, left) = (found.coreset(problem, effort.rows, random)?, left - 1);
     }
 }
