@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -27,16 +28,16 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 _TABLE = "A CSV, TSV, workbook, Parquet or .npy file."
 File = Annotated[Path, typer.Argument(metavar="FILE", help=_TABLE)]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model.nube from explore.")]
-Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print only warnings and errors.")]
-Overwrite = Annotated[
-    bool, typer.Option("--overwrite", help="Replace files that nube did not write.")
-]
+# An empty metavar keeps --help from suggesting that a switch takes a value.
+_switch = partial(typer.Option, metavar="")
+Quiet = Annotated[bool, _switch("--quiet", "-q", help="Print only warnings and errors.")]
+Overwrite = Annotated[bool, _switch("--overwrite", help="Replace files that nube did not write.")]
 
 
 @app.callback(invoke_without_command=True)
 def _nube(
     context: typer.Context,
-    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    version: Annotated[bool, _switch("--version", help="Print the version.")] = False,
 ) -> None:
     """Find and show the structure of a table."""
     if version:
@@ -51,7 +52,7 @@ def _nube(
 def explore(
     file: File,
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write.")] = Path("results"),
-    model_map: Annotated[bool, typer.Option(help="Let the model place rows on the map.")] = True,
+    model_map: Annotated[bool, _switch(help="Let the model place new rows on the map.")] = True,
     overwrite: Overwrite = False,
     quiet: Quiet = False,
     **options: Any,
@@ -115,11 +116,15 @@ def apply(
 def compare(
     model: Model,
     old: Annotated[Path, typer.Argument(metavar="OLD", help=_TABLE)],
-    new: Annotated[Path, typer.Argument(metavar="NEW", help="A later one.")],
+    new: Annotated[
+        Path, typer.Argument(metavar="NEW", help="A later table with the same columns.")
+    ],
     names: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Follow the rows by this column.")
+        str | None, typer.Option(metavar="COLUMN", help="An ID by which to follow each row.")
     ] = None,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The page.")] = Path("comparison.html"),
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The page to write.")] = Path(
+        "comparison.html"
+    ),
     overwrite: Overwrite = False,
     quiet: Quiet = False,
     **options: Any,

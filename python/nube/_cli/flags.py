@@ -34,7 +34,7 @@ def _parameter(name: str, option: Option) -> inspect.Parameter:
         f"--{flag}/--no-{flag}" if typed is bool else f"--{flag}",
         *option.aliases,
         help=option.help + default,
-        metavar=option.value.metavar or None,
+        metavar=option.value.metavar,
         parser=parser,
         show_default=False,
         rich_help_panel=option.section.value.capitalize(),

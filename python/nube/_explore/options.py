@@ -55,85 +55,108 @@ class ReadKeywords(TypedDict, total=False):
     encoding: An[str | None, Option(
         READING, v.TEXT, "A text file's encoding, such as cp1252 or utf-16.", "utf-8")]
     separator: An[str | None, Option(
-        READING, v.TEXT._replace(metavar="MARK"), "What separates a text file's cells, or tab.")]
+        READING, v.TEXT._replace(metavar="MARK"),
+        "The mark between a text file's cells, such as ; or the word tab. By default, a guess.")]
     decimal: An[str | None, Option(
-        READING, v.DECIMAL, "The mark before decimals, for cells such as 1,234.")]
+        READING, v.DECIMAL, "The decimal mark, . or , which decides what a cell such as 1,234 is.")]
     header_row: An[Integer | None, Option(
-        READING, v.whole(0), "The row, from 1, in which the names start; 0 if there are none.")]
+        READING, v.whole(0), "The row, from 1, that has the columns' names; 0 if there are none.")]
     name_rows: An[Integer | None, Option(
-        READING, v.whole(1), "How many rows are joined to make the names.")]
+        READING, v.whole(1), "How many header rows are joined to make each column's name.")]
     label_rows: An[Integer | None, Option(
-        READING, v.whole(0), "How many rows of units or wording follow the names.")]
+        READING, v.whole(0), "How many rows of units or question wording lie under the names.")]
     missing: An[_Names, Option(
-        READING, v.names()._replace(metavar="TEXT"), "More spellings of a gap, in any column.", [])]
+        READING, v.names()._replace(metavar="TEXT"),
+        "More spellings of a missing value, in any column, such as -99,unknown.", [])]
     keep_totals: An[bool, Option(
-        READING, v.SWITCH, "Keep the rows that sum up others, such as a Total.", False)]
+        READING, v.SWITCH, "Keep rows that sum up others, such as a Total, as data.", False)]
     transpose: An[bool | None, Option(
-        READING, v.SWITCH, "The samples are in columns, and the first column has names.", False)]
+        READING, v.SWITCH, "Swap rows and columns, for a file that has a sample in each column.",
+        False)]
 
 
 class Keywords(ReadKeywords, total=False):
     plan: An[str | os.PathLike[str] | None, Option(
-        CLUSTERS, v.FILE, "A plan.toml to follow. Other options override it.", kept=False)]
+        CLUSTERS, v.FILE, "Follow the plan.toml of an earlier run. Other options override it.",
+        kept=False)]
     k: An[Integer | None, Option(
-        CLUSTERS, v.whole(2), "The number of clusters.", aliases=("-k",))]
+        CLUSTERS, v.whole(2), "The number of clusters. By default nube chooses it.",
+        aliases=("-k",))]
     split: An[Integer | None, Option(
-        ROWS, v.whole(1), "Look inside this cluster of those that the other options give.")]
+        ROWS, v.whole(1), "Find the clusters as usual, and then cluster this one's rows afresh.")]
     per: An[str | None, Option(
-        ROWS, v.COLUMN, "Turn a log into one row for each value of this column.")]
+        ROWS, v.COLUMN,
+        "Sum up a log into one row for each value of this column, such as customer.")]
     max_row_gaps: An[Number, Option(
         ROWS, v.SHARE, "A row with more than this share missing gets no cluster.", 0.5)]
     fill: An[str, Option(
         ROWS, v.one_of("similar", "median", "mean"),
-        "What fills a gap: similar rows, or the column's median or mean.", "similar")]
+        "Fill a missing cell from similar rows, or with its column's median or mean.", "similar")]
     keep_unusual: An[bool, Option(
-        ROWS, v.SWITCH, "Let a few far rows shape the components and the clusters.", False)]
+        ROWS, v.SWITCH,
+        "Let outliers shape the clusters. By default they only join one afterwards.", False)]
 
-    columns: An[_Names, _lists(COLUMNS, "Cluster on exactly these.")]
-    include: An[_Names, _lists(COLUMNS, "Cluster on these too.")]
-    describe: An[_Names, _lists(COLUMNS, "Describe the clusters with these, but do not use them.")]
+    columns: An[_Names, _lists(COLUMNS, "Cluster on these columns and no others.")]
+    include: An[_Names, _lists(COLUMNS, "Cluster on these columns, besides those that nube picks.")]
+    describe: An[_Names, _lists(
+        COLUMNS, "Use these columns to describe the clusters, but not to find them.")]
     outcome: An[str | None, _lists(
-        COLUMNS, "Keep this out of the clustering, and give its rate or mean first.", v.COLUMN)]
-    truth: An[str | None, _lists(COLUMNS, "Known classes to score against.", v.COLUMN)]
+        COLUMNS, "Do not cluster on this column, and give its rate or mean in each cluster.",
+        v.COLUMN)]
+    truth: An[str | None, _lists(
+        COLUMNS, "Keep this column of known classes out, and score the clusters against it.",
+        v.COLUMN)]
     text: An[str | bool | None, _lists(
-        COLUMNS, "Find topics in this free text, and put it in the report; or none.",
+        COLUMNS, "Find topics in this column of free text, which the report then holds; or none.",
         v.COLUMN_OR_NONE)]
     categories: An[_Names, _lists(
-        COLUMNS, "Cluster on categories: auto, all, none, or these.", v.names("all"))]
+        COLUMNS, "Categorical columns to cluster on: auto (the default), all, none, or a list.",
+        v.names("all"))]
     transform: An[_Names, _lists(
-        COLUMNS, "Take logarithms: auto, log, none, or of these.", v.names("log"))]
+        COLUMNS, "Columns to take logarithms of: auto (the default), log (all), none, or a list.",
+        v.names("log"))]
     max_column_gaps: An[Number, Option(
-        COLUMNS, v.SHARE, "A column with more than this share missing only describes.", 0.5, False)]
+        COLUMNS, v.SHARE, "Do not cluster on a column with more than this share missing.", 0.5,
+        kept=False)]
     min_variance: An[Number, _lists(
-        COLUMNS, "A column with no more variance than this only describes.",
+        COLUMNS, "Do not cluster on a column with no more variance than this.",
         v.number("a number of at least 0", lambda x: x >= 0))]
     max_correlation: An[Number, _lists(
-        COLUMNS, "Of two columns that are more closely correlated, one only describes.",
+        COLUMNS, "Of two columns that are more closely correlated than this, cluster on only one.",
         v.number("a number above 0 and at most 1", lambda x: 0 < x <= 1))]
 
     scale: An[bool, Option(
-        ANALYSIS, v.SWITCH, "Give every column the same variance before it is weighted.", True)]
+        ANALYSIS, v.SWITCH, "Standardise the columns. Turn it off if they share one unit.", True)]
     components: An[Number | str | None, Option(
-        ANALYSIS, v.COMPONENTS, "A count, a share of the variance, parallel or kaiser.")]
+        ANALYSIS, v.COMPONENTS,
+        "The principal components to keep: a count, a share of the variance, parallel or kaiser.")]
     rotation: An[str | None, Option(
-        ANALYSIS, v.one_of("varimax"), "varimax turns the components into factors.")]
+        ANALYSIS, v.one_of("varimax"),
+        "varimax rotates the components into a questionnaire's factors.")]
     map: An[str, Option(
         ANALYSIS, v.one_of("tsne", "umap", "none"), "The kind of map: tsne, umap or none.", "tsne")]
-    tsne: An[bool, Option(ANALYSIS, v.SWITCH, "Make a t-SNE map.", True)]
+    tsne: An[bool, Option(ANALYSIS, v.SWITCH, "Turn this off to skip the t-SNE map.", True)]
     perplexity: An[Number | None, Option(
-        ANALYSIS, v.POSITIVE, "t-SNE's; 30 unless the table has under 91 rows.")]
-    random_state: An[Integer, Option(ANALYSIS, v.whole(0), "The seed.", 0, aliases=("--seed",))]
+        ANALYSIS, v.POSITIVE,
+        "About how many neighbours t-SNE keeps close: 30, or fewer for under 91 rows.")]
+    random_state: An[Integer, Option(
+        ANALYSIS, v.whole(0), "The seed. The same one gives the same result.", 0,
+        aliases=("--seed",))]
     n_jobs: An[Integer | None, Option(
-        ANALYSIS, v.JOBS, "Threads to use; all cores by default.", kept=False)]
+        ANALYSIS, v.JOBS, "How many threads to use; all cores by default.", kept=False)]
 
-    exclude: An[_Names, _lists(SHARING, "Keep these out of everything but the rows.")]
-    show: An[_Names, _lists(SHARING, "Put these in the report whole, even free text.")]
+    exclude: An[_Names, _lists(
+        SHARING, "Keep these columns out of the report, plan and model. Only rows.csv has them.")]
+    show: An[_Names, _lists(
+        SHARING, "Put every cell of these columns in the report, even free text.")]
     names: An[str | bool | None, _lists(
-        SHARING, "The column that names the rows, or none.", v.COLUMN_OR_NONE)]
+        SHARING, "The column by which the report calls each row, or none.", v.COLUMN_OR_NONE)]
     rows: An[bool, Option(
-        SHARING, v.SWITCH, "Put the rows in the report, and not only summaries.", True)]
+        SHARING, v.SWITCH, "Turn this off for a report with summaries only, and no row's values.",
+        True)]
     model_rows: An[bool, Option(
-        SHARING, v.SWITCH, "Keep every row's scores in the model, which gives them away.", False)]
+        SHARING, v.SWITCH, "Keep every row's scores in the model, which gives its values away.",
+        False)]
 # fmt: on
 
 
