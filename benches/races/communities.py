@@ -48,9 +48,10 @@ def leiden(library: str, X: np.ndarray, k: int, seed: int) -> Callable[[], Any]:
 
 
 def groups(library: str, X: np.ndarray, k: int, seed: int) -> Callable[[], Any]:
-    """igraph is given the graph, and the others find their own."""
+    """igraph finds no neighbours itself, so its call begins with nube's."""
     if library == "igraph":
-        return _igraph(_graph(X, k), seed)
+        _igraph(_graph(X[:100], k), seed)  # Does the imports.
+        return lambda: _igraph(_graph(X, k), seed)()
     if library == "evoc":
         from evoc_rs import EVoC
 

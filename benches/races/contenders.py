@@ -26,7 +26,7 @@ CALLS = 100
 
 def _find(library: str, submodule: str, name: str) -> Any:
     """Return a scikit-learn style class from the library that offers it."""
-    modules = {"nube": "nube", "release": "nube", "intel": f"sklearnex.{submodule}"}
+    modules = {"nube": "nube", "intel": f"sklearnex.{submodule}"}
     module = modules.get(library.partition("-")[0], f"sklearn.{submodule}")
     return getattr(importlib.import_module(module), name)
 
@@ -200,7 +200,7 @@ def tsne(library: str, X: np.ndarray, _: int, seed: int) -> Call:
         from tsne_h2pack import TSNE as H2TSNE
 
         return lambda: H2TSNE(n_jobs=THREADS, random_state=seed).fit_transform(X)
-    options = {} if library.startswith(("nube", "release")) else {"n_jobs": THREADS}
+    options = {} if library == "nube" else {"n_jobs": THREADS}
     model = _find(library, "manifold", "TSNE")(random_state=seed, **options)
     return lambda: model.fit_transform(X)
 
@@ -269,16 +269,11 @@ def graph(library: str, X: Any, k: int, seed: int) -> Call:
 
         # Its users buy recall by asking for more neighbours than they keep.
         return lambda: RINND(X, n_neighbors=2 * k, graph_only=True).neighbor_graph[0][:, : k + 1]
-    if library == "pipnn":
-        from pipnn import PiPNNTransformer
-
-        model = PiPNNTransformer(n_neighbors=k)
-    elif library == "sklearn":
+    search = _find(library, "neighbors", "KNeighborsTransformer")
+    if library == "sklearn":
         # On rows of length one, cosine gives the same neighbours in less time.
-        search = _find(library, "neighbors", "KNeighborsTransformer")
         model = search(n_neighbors=k, metric="cosine", n_jobs=THREADS)
     else:
-        search = _find(library, "neighbors", "KNeighborsTransformer")
         model = search(n_neighbors=k, recall=0.98, random_state=seed)
     return lambda: model.fit_transform(X).indices.reshape(X.shape[0], -1)
 
@@ -289,13 +284,13 @@ def overlapping_labels(n: int) -> np.ndarray:
 
 
 def silhouette(library: str, X: np.ndarray, _: int, seed: int) -> Call:
-    score = importlib.import_module(f"{library.partition('-')[0]}.metrics").silhouette_score
+    score = importlib.import_module(f"{library}.metrics").silhouette_score
     labels = overlapping_labels(len(X))
     return lambda: score(X, labels)
 
 
 def ami(library: str, labelings: np.ndarray, _: int, seed: int) -> Call:
-    metrics = importlib.import_module(f"{library.partition('-')[0]}.metrics")
+    metrics = importlib.import_module(f"{library}.metrics")
     return lambda: metrics.adjusted_mutual_info_score(*labelings)
 
 

@@ -1,6 +1,5 @@
 """One timed call in a process of its own: `python -m benches.races.heat RACE LIBRARY SEED OUT`."""
 
-import os
 import re
 import sys
 import time
@@ -18,10 +17,6 @@ def _megabytes(field: str) -> float:
 
 
 def main(name: str, library: str, seed: str, out: str) -> None:
-    if library == "nube-1-thread":
-        os.environ["RAYON_NUM_THREADS"] = "1"
-    if library == "release":
-        sys.path.insert(0, os.environ["NUBE_RELEASE"])
     race = next(race for race in RACES if race.name == name)
     call = getattr(contenders, race.job)(library, datasets.load(race.data), race.k, int(seed))
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak of resident memory.

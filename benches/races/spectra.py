@@ -25,7 +25,7 @@ def _true_variances(X: Any, k: int) -> np.ndarray:
 
 def variance_error(data: str, k: int, variances: np.ndarray) -> dict[str, float]:
     true = datasets.cached(f"{data}-variances{k}", lambda: _true_variances(datasets.load(data), k))
-    return {"worst relative error": float(np.abs(variances / true - 1).max())}
+    return {"worst error": float(np.abs(variances / true - 1).max())}
 
 
 def singular_value_error(data: str, k: int, values: np.ndarray) -> dict[str, float]:
@@ -34,4 +34,4 @@ def singular_value_error(data: str, k: int, values: np.ndarray) -> dict[str, flo
         return np.sort(eigsh(X.T @ X, k, return_eigenvectors=False))[::-1] ** 0.5
 
     true = datasets.cached(f"{data}-singular{k}", exact)
-    return {"worst relative error": float(np.abs(values / true - 1).max())}
+    return {"worst error": float(np.abs(values / true - 1).max())}
