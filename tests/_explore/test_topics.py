@@ -177,3 +177,64 @@ def test_words_that_go_together_give_a_direction_before_a_common_word_does(quick
     texts = pl.DataFrame({"body": pairs + [f"y{n} amazing" for n in range(60)]})
     stems, axes, _ = quickly(texts, text="body", k=3).model.reductions["body"]
     assert abs(axes[:2, [*stems].index("amazi")]).max() < 1e-3
+
+
+def test_a_crowd_of_one_text_that_fits_no_topic_swells_none(tickets, quickly):
+    result = quickly(with_texts(tickets, ["many thanks for all the kindness shown"] * 100), k=4)
+    assert [topic.size for topic in result.clusters.values()] == [60] * 4
+    assert result.rows["flag"][240:].to_list() == ["fits no topic"] * 100
+    assert result.rows["cluster"][240:].null_count() == 100
+    assert "100 short or repeated texts far from every topic" in result._found.gist
+
+
+@pytest.mark.parametrize(("text", "flag"), [("thanks for all", "fits no topic"), ("", "empty")])
+def test_an_encoders_rounding_does_not_make_repeats_differ(tickets, quickly, text, flag):
+    # The vector of no text is given to a topic's own direction, and is still no text.
+    vectors = np.eye(24)[20 if text else 0] + np.random.default_rng(1).normal(0, 1e-4, (100, 24))
+    extra = pl.DataFrame({"body": [text] * 100, "vector": vectors})
+    result = quickly(pl.concat([tickets.select("body", "vector"), extra]))
+    assert [topic.size for topic in result.clusters.values()] == [60] * 4
+    assert result.rows["flag"][240:].to_list() == [flag] * 100
+
+
+def test_vectors_without_a_text_keep_their_topic(tickets, quickly):
+    result = quickly(
+        tickets.with_columns(pl.when(pl.col("kind") < 3).then("body")), truth="kind", text="body"
+    )
+    assert result.scores["adjusted_rand"] == 1
+    assert result.rows["flag"].null_count() == 240
+
+
+def test_placed_rows_get_their_topics_names(by_words, tickets):
+    placed = by_words.model.apply(tickets.select("body").head(4))
+    names = [by_words.clusters[number].name for number in placed["cluster"]]
+    assert placed["cluster_name"].to_list() == by_words.rows["cluster_name"][:4].to_list() == names
+
+
+@pytest.mark.parametrize(
+    ("vectors", "found"),
+    [
+        (np.ones((2, 48)), "vectors of 48"),
+        (np.ones((2, 12)), "vectors of 12"),
+        (["a", "b"], "none"),
+    ],
+)
+def test_vectors_of_another_model_are_refused(by_vector, vectors, found):
+    with pytest.raises(ValueError, match=f"vectors of 24 numbers in 'vector', but .* has {found}"):
+        by_vector.model.apply(pl.DataFrame({"vector": vectors}))
+    with pytest.raises(ValueError, match="1 column that the table lacks: 'vector'"):
+        by_vector.model.apply(pl.DataFrame({"other": [1, 2]}))
+
+
+def test_one_vector_of_another_length_is_a_gap_and_is_kept(tickets, quickly):
+    vectors = tickets["vector"].to_list()
+    vectors[2] = vectors[2][:-1]
+    result = quickly(pl.DataFrame({"vector": vectors}))
+    assert result.rows["cluster"].is_null().arg_true().to_list() == [2]
+    assert any("24 numbers, but not in row 3" in warning for warning in result.warnings)
+    assert result.rows["vector"].to_list() == vectors
+
+
+def test_a_column_named_like_a_place_in_an_embedding_is_refused(tickets, quickly):
+    with pytest.raises(ValueError, match="'vector_2' is the name of a column, and also"):
+        quickly(tickets.with_columns(vector_2="stars"))

@@ -82,7 +82,8 @@ class Exploration(Generic[_Frame]):
     ----------
     rows : DataFrame
         The input rows with "cluster", the component scores, the map position and "flag" added, and
-        "cluster_name" if the plan names any. It is pandas' if the table was, and else polars'.
+        "cluster_name" for topics or if the plan names any. It is pandas' if the table was, and
+        else polars'.
     k : int
         The number of clusters.
     verdict : {"groups", "slices", "unstable"}

@@ -27,6 +27,7 @@ with needs_extra("cli"):  # Loading a model is enough to import this file.
     from .placement import (
         EMPTY,
         NO_KNOWN_WORD,
+        NO_TOPIC,
         TOO_MANY_GAPS,
         Placement,
         gap_flags,
@@ -150,7 +151,8 @@ class ExploreModel(Steps):
         -------
         DataFrame
             The rows with "cluster", the component scores, the map position and "flag" added, and
-            "cluster_name" if the plan names any. It is pandas' if the table was, else polars'.
+            "cluster_name" for topics or if the plan names any. It is pandas' if the table was, and
+            else polars'.
 
         Warns
         -----
@@ -200,7 +202,7 @@ def place(
     if len(lost := table.row_numbers[placement.flags.eq_missing(NO_KNOWN_WORD)]):
         text = f"No topic for {row_listing(lost.tolist())}: the model knows none of the words."
         table.cautions.append(Caution(text))
-    placement.names = model.cluster_names if plan.names else None
+    placement.names = model.cluster_names if plan.names or model.reductions else None
     return placement, plan
 
 
@@ -270,9 +272,7 @@ def _doubts(
             found.append((far, f"far outside the training data: {cells.name}", warning))
     if model.reductions:
         if (far := distances > model.farthest).any():
-            found.append(
-                (far, "fits no topic", f"No topic fits {rows(far)}. Each has the nearest.")
-            )
+            found.append((far, NO_TOPIC, f"No topic fits {rows(far)}. Each has the nearest."))
     elif (far := (distances > _TIMES_THE_FARTHEST * model.farthest) & ~flagged).any():
         found.append((far, "far from every cluster", f"Far from every cluster: {rows(far)}."))
     for name, seen in (model.categories or {}).items():

@@ -15,7 +15,7 @@ from .fit.profiles import Profile, profiles_of
 from .fit.scores import scores_of
 from .fit.topics import Topics
 from .model import ExploreModel, component_prefix
-from .placement import Placement, gap_flags, outside_flags, with_flag
+from .placement import NO_TOPIC, Placement, gap_flags, outside_flags, with_flag
 from .plan import Plan, Role, Within
 from .plan_file import clusters_text, decisions_text, names_text
 from .policy import levels
@@ -159,6 +159,8 @@ class _Run:
         )
         self.progress.step("Clustering")
         own_k = levels.opening_k(space)
+        if isinstance(space, Topics) and (level := space.level(own_k)):
+            prepared = prepared.of_rows(space.drop_strays(level))
         if (level := space.level(k or own_k)) is None:
             found = len(np.unique(space.without(prepared.aside), axis=0))
             raise ValueError(f"{plan.called('k')} is {k}, but only {found} rows differ")
@@ -172,7 +174,7 @@ class _Run:
             fitted = fit_map(space.without(prepared.aside), plan, self.progress)
         model = self._model(prepared, space, profile, fitted, within)
         placement = self._placement(prepared, space, level, fitted)
-        placement.names = [*profile.names.values()] if plan.names else None
+        placement.names = [*profile.names.values()] if plan.names or plan.has_topics else None
         if flags is not None:
             placement.flags = placement.flags.zip_with(pl.Series(among), flags)
         if not (is_last and plan["model_rows"]):
@@ -211,6 +213,7 @@ class _Run:
         steps, found = prepared.steps, prepared.directed
         are_filled = bool(steps.donors or not steps.categories)
         flags = gap_flags(prepared.gaps, prepared.used, len(steps.columns), are_filled, found)
+        flags = flags.scatter(np.flatnonzero(prepared.strays), NO_TOPIC)
         flags = with_flag(flags, np.flatnonzero(prepared.used)[level.unusual], "unusual")
         flags = with_flag(flags, np.flatnonzero(prepared.used & found.is_short), "short text")
         shown = prepared.used, level.numbers, space.points, positions, flags

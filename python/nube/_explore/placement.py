@@ -16,7 +16,7 @@ from .read.table import Table, unique_names
 from .read.variables import Variable
 
 EMPTY, TOO_MANY_GAPS = "empty", "too many gaps"
-NO_KNOWN_WORD = "no known word"
+NO_KNOWN_WORD, NO_TOPIC = "no known word", "fits no topic"
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Placement:
     flags: pl.Series
     prefix: str  # Of the components' names.
     map: str  # Its kind, which is the prefix of the positions' names.
-    names: list[str] | None = None  # Of the clusters, if the user has named any.
+    names: list[str] | None = None  # Of topics, or of clusters if the user has named any.
 
     def rows(self, typed: bool = False) -> pl.DataFrame:
         """Return the table's columns, and then ours.

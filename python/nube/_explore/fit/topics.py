@@ -23,19 +23,22 @@ from .clusters import Level, Space, numbered
 _MOST_IN_GRAPH = 20_000
 _MOST_COMPARED = 5_000
 _FITTING_SHARE = 0.98  # Of the training rows, at least.
+_LEAST_COSINE = 1 / 3  # Of the median. Even a telling word, on its own, has only about half.
 
 
 class Topics(Space):
     def __init__(self, prepared: Prepared, plan: Plan, progress: Progress) -> None:
-        self._usual, self._lost = ~prepared.aside, prepared.directed.lost[prepared.used]
+        self._usual, found = ~prepared.aside, prepared.directed
+        self._are_slight = (found.is_short | found.is_repeated)[prepared.used]
         self.distinct = int(self._usual.sum())  # The rows that shape the topics.
         self._stabilities: dict[int, float | None] = {}
         super().__init__(prepared, plan, progress)
+        self._unexplained = self.pca.spe(prepared.comparable) + found.lost[prepared.used]
 
     def _survey(self, usual: pl.DataFrame, progress: Progress) -> None:
-        self._scores, self.points = self.points[self._usual], at_length_one(self.points)
+        self._scores, self.points = self.points, at_length_one(self.points)
         order = np.random.default_rng(self._shared["random_state"]).permutation(self.distinct)
-        self._sample = at_length_one(self._scores[order[:_MOST_IN_GRAPH]])
+        self._sample = self.points[np.flatnonzero(self._usual)[order[:_MOST_IN_GRAPH]]]
 
     @cached_property
     def communities(self) -> int:
@@ -67,15 +70,32 @@ class Topics(Space):
 
     def farthest(self, level: Level) -> float:
         """A row fits no topic if its cosine is among the very lowest, and far below the usual."""
-        distances = misfits(self._scores, self.residuals + self._lost[self._usual], level.kmeans)
+        distances = misfits(self._scores, self._unexplained, level.kmeans)[self._usual]
         return float(max(np.quantile(distances, _FITTING_SHARE), (1 + np.median(distances)) / 2))
 
+    def drop_strays(self, level: Level) -> np.ndarray:
+        """Drop the short and repeated texts that fit no topic, and return which rows are kept.
+
+        They have made no topic of their own, and a crowd of them would swell an unrelated one.
+        """
+        distances, labels = misfits(self._scores, self._unexplained, level.kmeans), level.numbers
+        lenient = 1 - _LEAST_COSINE * (1 - np.median(distances[self._usual]))
+        kept = ~self._are_slight | (distances <= max(self.farthest(level), lenient))
+        kept |= ~np.isin(labels, labels[kept])
+        self.points, self._scores = self.points[kept], self._scores[kept]
+        self._usual, self._unexplained = self._usual[kept], self._unexplained[kept]
+        self._fitted = {k: x and self._labelled(x.kmeans) for k, x in self._fitted.items()}
+        return np.asarray(kept)
+
     def _fit(self, k: int) -> Level | None:
-        if (kmeans := self._centres(self._sample, k)) is None:
-            return None
+        kmeans = self._centres(self._sample, k)
+        return None if kmeans is None else self._labelled(kmeans)
+
+    def _labelled(self, kmeans: KMeans) -> Level | None:
         kmeans.labels_ = kmeans.predict(self.points)
         kmeans.inertia_ = -kmeans.score(self.points)
-        return numbered(kmeans, np.zeros(len(self.points), bool))
+        is_whole = len(np.unique(kmeans.labels_)) == kmeans.n_clusters
+        return numbered(kmeans, np.zeros(len(self.points), bool)) if is_whole else None
 
     def _centres(self, points: np.ndarray, k: int) -> KMeans | None:
         if len(points) < k:

@@ -181,8 +181,8 @@ def _check(shaping: list[Look], looks: list[Look], plan: Plan) -> None:
         reasons = [f"{x.name} ({x.column.reasons['role'].rstrip('.').lower()})" for x in looks]
         raise ValueError(
             f"no column is left to measure: {listing(reasons) or 'all are excluded'}. Name some "
-            f"with {option('columns')}, or if the table was misread, set {option('separator')}, "
-            f"{option('header_row')} or {option('sheet')}."
+            f"with {option('columns')}, or free text with {option('text')}. If the table was "
+            f"misread, set {option('separator')}, {option('header_row')} or {option('sheet')}."
         )
     if not plan["scale"] and (names := [look.name for look in shaping if is_category(look)]):
         raise ValueError(

@@ -48,13 +48,12 @@ def read_new_rows(source: Any, plan: Plan, asked: dict[str, Any]) -> Table:
     missing = [*plan["missing"], *asked.get("missing", [])]
     trained = {key: plan.settings.pop(key) for key in _LAYOUT if key in plan.settings}
     plan.override(asked | {"missing": missing})
-    shaping = (name for name, column in plan.columns.items() if column.role.shapes)
-    needed = [place for name in shaping for place in covered(name, plan.columns)]
+    needed = [name for name, column in plan.columns.items() if column.role.shapes]
     table = _read_either_way(source, plan, trained, [plan["per"]] if plan["per"] else needed)
     if plan["per"]:
         _follow(table, plan.log, plan)
         table = summed_up(table, plan)
-        _require(table, needed)
+        _require(table, needed, plan)
     _follow(table, plan.columns, plan)
     return table
 
@@ -69,7 +68,7 @@ def _read_either_way(source: Any, plan: Plan, trained: dict[str, Any], needed: l
             attempt = Plan(dict(settings), asked=plan.asked)
             try:
                 table = read_table(source, attempt, blank_rows=True)
-                _require(table, needed)
+                _require(table, needed, plan)
             except ValueError as error:
                 errors.append((not keys or "sheet" not in trained, error))
             else:
@@ -78,11 +77,23 @@ def _read_either_way(source: Any, plan: Plan, trained: dict[str, Any], needed: l
     raise next((error for is_own, error in errors if is_own), errors[0][1])
 
 
-def _require(table: Table, needed: list[str]) -> None:
-    if absent := [repr(name) for name in needed if not table.find(name)]:
+def _require(table: Table, needed: list[str], plan: Plan) -> None:
+    absent = []
+    for name in needed:
+        length = plan.columns[name].length if name in plan.columns else None
+        wanted = covered(name, plan.columns) if length else [name]
+        lacking, own = [x for x in wanted if not table.find(x)], table.find(name)
+        if length and own and (lacking or table.vectors.get(own, length) != length):
+            found = f"vectors of {table.vectors[own]:,}" if own in table.vectors else "none"
+            raise ValueError(
+                f"the model needs vectors of {length:,} numbers in {name!r}, but the table has "
+                f"{found} there. Make them with the model that made those of the training."
+            )
+        absent += [name] if lacking and lacking == wanted else lacking
+    if absent:
         raise ValueError(
             f"the model needs {count(len(absent), 'column')} that the table lacks: "
-            f"{listing(absent)}. The table has {listing(table.cells.columns, 12)}."
+            f"{listing([*map(repr, absent)])}. The table has {listing(table.cells.columns, 12)}."
         )
 
 

@@ -106,7 +106,7 @@ def _weigh_categories(looks: list[Look], plan: Plan) -> None:
     if not plan["scale"]:
         is_used, reason = False, "Categories have no unit, and the columns keep their own."
     elif not numbers or is_enough:
-        is_used, reason = True, f"Categories carry the table: they are {share}."
+        is_used, reason = True, f"Categories and yes/no columns are {share}, so they count."
     elif len(spare) > 1 and _closeness(spare) >= max(_closeness(numbers), _LEAST_ASSOCIATION):
         is_used, reason = True, "The categories go together as closely as the numbers do."
     else:

@@ -23,6 +23,7 @@ _STEM = 5  # A word counts by its first letters, which most of its forms share.
 _MOST_STEMS = 30_000
 _MOST_FITTED = 50_000
 _NEGLIGIBLE = 1e-3  # Of a row's length.
+_ALIKE = 0.999  # The cosine of two vectors that an encoder gave for one text.
 
 # The weight of each stem, or None for a vector; the axes on which the rows are projected; and the
 # variance of the projections, at length one.
@@ -39,6 +40,7 @@ class Directed(NamedTuple):
     is_blank: np.ndarray  # It has no direction: no vector, or no word that is known.
     is_short: np.ndarray
     is_repeat: np.ndarray
+    is_repeated: np.ndarray  # It is a repeat, or the first row that has one.
 
     @property
     def has_unknown_words(self) -> np.ndarray:
@@ -57,22 +59,26 @@ def directed(
     lost, is_blank, is_short = np.zeros(len(among)), np.zeros_like(among), np.zeros_like(among)
     texts = next((x.values for x in variables if x.plan.gives_words), None)
     corpus = None if texts is None else Corpus(texts.set(pl.Series(~among), None))
-    # Where most texts are short, as search terms are, they are all that there is.
-    if corpus and np.median(corpus.lengths[corpus.is_original]) >= FEWEST_WORDS:
-        is_short = corpus.lengths < FEWEST_WORDS
+    is_unwritten = np.zeros_like(among)
+    if texts is not None:
+        is_unwritten = among & ~texts.str.contains(r"\S").fill_null(False).to_numpy()
+    if corpus and _are_mostly_long(corpus):
+        is_short = (corpus.lengths < FEWEST_WORDS) & ~is_unwritten
     leading = {name: x for name, x in plan.columns.items() if x.role.has_direction}
     kept = [x for x in variables if not x.plan.role.has_direction]
-    reductions, is_repeat = {}, among & bool(leading)
+    reductions, is_repeat, is_repeated = {}, among & bool(leading), among & bool(leading)
     for name, column in leading.items():
         stems, axes, variance = learned[name] if learned else (None, None, 0.0)
         X: np.ndarray | sparse.csr_array
         if corpus and column.role is Role.WORDS:
             stems = stems or _stem_weights(corpus, name)
-            X, is_first = _weighted(corpus, stems), corpus.is_original
+            X, originals = _weighted(corpus, stems), corpus.originals
         else:
             cells = pl.DataFrame([x.values for x in variables if x.plan is column])
-            keys = cells.hash_rows().set(pl.Series(~among), None)
-            X, is_first = _at_length_one(cells), keys.is_first_distinct().to_numpy()
+            X = _at_length_one(cells)
+            originals = _originals(cells.hash_rows().to_numpy() * among, X, corpus)
+            X[_stand_for_no_text(originals, is_unwritten)] = 0
+        is_first = originals == np.arange(len(among))
         fitted = among & is_first & ~is_short & (abs(X) @ np.ones(X.shape[1], X.dtype) > 0)
         axes = _axes(X, np.flatnonzero(fitted), name, plan) if axes is None else axes
         scores = X @ axes.T
@@ -91,8 +97,30 @@ def directed(
         reductions[name] = stems, axes, variance
         lost += np.maximum(lengths**-2 - 1, 0) * column.weight / variance
         is_blank, is_repeat = is_blank | np.isnan(lengths), is_repeat & ~is_first
-    is_short = is_short & bool(leading) & ~is_blank
-    return Directed(kept, reductions, corpus, lost, is_blank, is_short, is_repeat & ~is_blank)
+        is_repeated &= np.bincount(originals)[originals] > 1
+    marks = (x & ~is_blank for x in (is_short & bool(leading), is_repeat, is_repeated))
+    return Directed(kept, reductions, corpus, lost, is_blank, *marks)
+
+
+def _are_mostly_long(corpus: Corpus) -> bool:
+    """Where most texts are short, as search terms are, they are all that there is."""
+    return bool(np.median(corpus.lengths[corpus.is_original]) >= FEWEST_WORDS)
+
+
+def _originals(hashes: np.ndarray, X: np.ndarray, corpus: Corpus | None) -> np.ndarray:
+    """Return the first row that has each row's vector. An encoder rounds each batch differently."""
+    if corpus:
+        rows = np.flatnonzero(~corpus.is_original)
+        rows = rows[np.einsum("ij,ij->i", X[rows], X[corpus.originals[rows]]) > _ALIKE]
+        hashes[rows] = hashes[corpus.originals[rows]]
+    _, firsts, kinds = np.unique(hashes, return_index=True, return_inverse=True)
+    return np.asarray(firsts[kinds])
+
+
+def _stand_for_no_text(originals: np.ndarray, is_unwritten: np.ndarray) -> np.ndarray:
+    """Say which rows have the vector that most empty texts share, if there is one."""
+    counts = np.bincount(originals[is_unwritten], minlength=len(originals))
+    return np.asarray(counts[originals] > max(1, is_unwritten.sum() / 2))
 
 
 def _stem_weights(corpus: Corpus, name: str) -> dict[str, float]:

@@ -1,7 +1,7 @@
 """Learns the steps from the training rows, and takes those rows through them."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,7 @@ from ..._base.wording import count
 from ..._clusters.words.keywords import Terms, terms_of
 from ..._estimators.kmeans import KMeans
 from .. import privacy
+from ..options import option
 from ..plan import Plan, Transform
 from ..read.cells import present
 from ..read.variables import Variable
@@ -28,10 +29,11 @@ _ROWS_A_DONOR = 10
 
 @dataclass
 class Prepared:
-    """`gaps` and `used` cover all of a table's rows, and the rest only those that are used."""
+    """`gaps`, `used` and `strays` cover all of a table's rows, and the rest only those used."""
 
     gaps: np.ndarray
     used: np.ndarray
+    strays: np.ndarray  # They were prepared, and then fitted no topic.
     observed: pl.DataFrame  # With its gaps.
     far: np.ndarray
     aside: np.ndarray  # They shape nothing: the far rows, and short or repeated texts.
@@ -45,6 +47,13 @@ class Prepared:
         """The words that can name the clusters."""
         corpus = self.directed.corpus
         return terms_of(corpus, privacy.FEWEST_TOGETHER).of_rows(self.used) if corpus else None
+
+    def of_rows(self, kept: np.ndarray) -> "Prepared":
+        """Keep some of the rows used. The others become strays."""
+        used, far, aside = self.used.copy(), self.far[kept], self.aside[kept]
+        used[used] = kept
+        observed, strays = rows_of(self.observed, kept), self.used & ~used
+        return replace(self, used=used, strays=strays, observed=observed, far=far, aside=aside)
 
     @property
     def measurements(self) -> pl.DataFrame:
@@ -61,7 +70,10 @@ def prepare(variables: list[Variable], among: np.ndarray, plan: Plan) -> Prepare
     found = directed(variables, plan, among)
     shaping = [x for x in found.variables if x.plan.role.shapes and _varies(x.values.filter(among))]
     if not shaping:
-        raise ValueError("no column is left to measure: none varies among the rows")
+        raise ValueError(
+            "no column is left to measure: none varies among the rows, but for rare categories. "
+            f"To find topics in free text, name its column with {option('text')}."
+        )
     shaping.sort(key=lambda variable: not variable.is_numeric)
     values = pl.DataFrame([variable.values for variable in shaping])
     gaps = count_gaps(values)
@@ -106,8 +118,8 @@ def prepare(variables: list[Variable], among: np.ndarray, plan: Plan) -> Prepare
         steps.multipliers = np.sqrt(weights) / np.where(is_scaled, steps.spreads, 1)  # type: ignore[arg-type]
     if plan["fill"] == "similar" and not all(x.plan.role.has_direction for x in shaping):
         steps.donors = _donors(usual, logged, weights, plan)
-    is_float32 = all(dtype == pl.Float32 for dtype in observed.dtypes)
-    return Prepared(gaps, used, observed, far, aside, found, weights, steps, is_float32)
+    is_float32, strays = all(x == pl.Float32 for x in observed.dtypes), np.zeros_like(used)
+    return Prepared(gaps, used, strays, observed, far, aside, found, weights, steps, is_float32)
 
 
 def _varies(values: pl.Series) -> bool:

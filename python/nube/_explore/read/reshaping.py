@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from ..._base.wording import count, listing
+from ..._base.wording import count, listing, row_listing
 from ..options import option_name
 from ..plan import SHORTEST_EMBEDDING, places
 from .cells import as_text, mixed, narrowed, stored_numbers, text_of
 from .frames import as_printed, holds_vectors
 from .numbers import parse
-from .table import Table, check_size, unique_names
+from .table import Caution, Table, check_size, unique_names
 
 _NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 # As JSON, NumPy and PostgreSQL write them. "[15,25]" is more likely a band than a vector.
@@ -24,14 +24,14 @@ def with_vectors_spread(table: Table) -> Table:
     columns, lengths = {}, {}
     for cells in table.cells:
         columns[cells.name] = cells
-        if (vectors := _vectors(cells)) is not None:
-            found = vectors.list.len().drop_nulls().unique()
-            names = places(cells.name, found.max() or 0)  # type: ignore[arg-type]
-            if (found > 0).sum() == 1 and not {*names} & {*table.cells.columns}:
-                columns[cells.name], lengths[cells.name] = vectors, len(names)
-            elif cells.dtype != pl.String:
-                columns[cells.name] = as_printed(cells)
-                table.notes.append(f"The lists in {cells.name} are empty or differ in length.")
+        if (vectors := _vectors(cells)) is None:
+            continue
+        if (length := _length(vectors)) and _has_room(cells.name, length, table):
+            columns[cells.name], lengths[cells.name] = _even(vectors, length, table), length
+        elif cells.dtype != pl.String:
+            columns[cells.name] = as_printed(cells)
+            fault = "have columns of their own" if length else "are empty or differ in length"
+            table.notes.append(f"The lists in {cells.name} {fault}.")
     check_size(table.cells.height, len(columns) + sum(lengths.values()) - len(lengths))
     spread = [
         cells.list.get(j, null_on_oob=True).alias(place) if name in lengths else cells
@@ -40,6 +40,41 @@ def with_vectors_spread(table: Table) -> Table:
     ]
     whole = {name: table.cells[name] for name, n in lengths.items() if n >= SHORTEST_EMBEDDING}
     return replace(table, cells=pl.DataFrame(spread), vectors=lengths, embeddings=whole)
+
+
+def _length(vectors: pl.Series) -> int | None:
+    """Return the length that all have, or that most have if they are an embedding."""
+    lengths = vectors.list.len().drop_nulls().to_numpy()
+    if not len(lengths := lengths[lengths > 0]):
+        return None
+    share = np.mean(lengths == (usual := int(np.median(lengths))))
+    is_embedding = usual >= SHORTEST_EMBEDDING and vectors.dtype.inner.is_float()  # type: ignore[attr-defined]
+    return usual if share == 1 or (is_embedding and share > 0.5) else None
+
+
+def _has_room(name: str, length: int, table: Table) -> bool:
+    """Say whether the names of a vector's places are free."""
+    taken = sorted({*places(name, length)} & {*table.cells.columns})
+    if 0 < len(taken) < length and length >= SHORTEST_EMBEDDING:
+        raise ValueError(
+            f"{taken[0]!r} is the name of a column, and also of a place in the vectors of "
+            f"{name!r}. Rename one of the two columns."
+        )
+    return not taken
+
+
+def _even(vectors: pl.Series, length: int, table: Table) -> pl.Series:
+    """Make a gap of each vector that has another length."""
+    lengths = vectors.list.len().fill_null(0)
+    if not (is_odd := ~lengths.is_in([0, length])).any():
+        return vectors
+    text = (
+        f"The vectors of {vectors.name} have {length:,} numbers, but not in "
+        f"{row_listing(table.row_numbers[is_odd].tolist())}, starting with one of "
+        f"{lengths.filter(is_odd)[0]:,}. Those count as gaps."
+    )
+    table.cautions.append(Caution(text))
+    return pl.select(pl.when(~is_odd).then(vectors)).to_series()
 
 
 def _vectors(cells: pl.Series) -> pl.Series | None:

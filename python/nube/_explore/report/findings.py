@@ -79,9 +79,11 @@ def _not_counted(analysis: Analysis) -> Iterator[str]:
     if parts:
         yield f"{listing(parts)} joined the nearest without shaping any."
     unknown = int(analysis.placement.flags.eq_missing(NO_KNOWN_WORD).sum())
-    empty = analysis.rows_in_view - int(used.sum()) - unknown
+    strays = int(analysis.prepared.strays.sum())
+    empty = analysis.rows_in_view - int(used.sum()) - unknown - strays
     parts = [count(empty, "empty row")] * (empty > 0)
     parts += [f"{count(unknown, 'text')} with only rare words"] * (unknown > 0)
+    parts += [f"{count(strays, 'short or repeated text')} far from every topic"] * (strays > 0)
     if parts:
         yield f"Another {listing(parts)} could not be placed."
 
@@ -103,14 +105,18 @@ def _basis(analysis: Analysis, profile: Profile) -> str:
     sentence = f"The rows were compared on {count(len(names), 'column')}"
     if len(names) <= 6:
         return f"{sentence}: {listing(names)}."
-    return f"{sentence}. The clusters differ most in {listing(profile.ranking()[:3])}."
+    return (
+        f"{sentence}, which the plan lists. The clusters differ most in "
+        f"{listing(profile.ranking()[:3])}."
+    )
 
 
 def _stability(stability: float | None) -> str | None:
     if stability is None:
         return None
     fate = "come back" if stability >= STABLE else "change"
-    return f"They {fate} when the rows are resampled (stability {stability:.2f}, where 1 is best)."
+    figure = f"stability {stability:.2f}, where 1 is best"
+    return f"The clusters {fate} when the rows are resampled ({figure})."
 
 
 def _agreement(truth: pl.Series | None, scores: Mapping[str, float]) -> str | None:
