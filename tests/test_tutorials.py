@@ -41,5 +41,5 @@ def test_the_service_gives_the_old_pipelines_numbers():
     X, clusters_of = found["X"], found["clusters_of"]
     backwards = X[X.columns[::-1]].to_dict("records")
     assert (clusters_of(backwards) == found["old"].predict(X)).mean() > 0.95
-    with pytest.raises(ValueError, match="NaN"):
+    with pytest.raises(ValueError, match=r"lacks.*malic_acid"):
         clusters_of([{"alcohol": 13.0}])

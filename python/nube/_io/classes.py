@@ -44,6 +44,7 @@ def name_of(kind: type) -> str:
         raise TypeError(
             f"cannot save a {kind.__module__}.{kind.__qualname__}: a file holds plain data, nube's "
             "estimators and selectors, scikit-learn's StandardScaler, MinMaxScaler, Normalizer and "
-            "SimpleImputer, a Pipeline of these, or the .model of an exploration"
+            "SimpleImputer, a Pipeline of these, or the .model of an exploration. From a search, "
+            "save its .best_estimator_; for other steps, use pickle or joblib."
         )
     return name

@@ -36,7 +36,7 @@ def to_onnx(
         `FeatureUnion` of them, of "passthrough" and of whatever else skl2onnx converts.
     X : array-like of shape (n_samples, n_features)
         An example, of which only the width and the type count. The graph takes and gives float32
-        if X is that, and otherwise float64.
+        if X is that, and otherwise float64. Categories must be integer codes.
     target_opset : int, default=17
         The version of ONNX's operators, from 13. The graph declares it.
 
@@ -54,7 +54,12 @@ def to_onnx(
     opset = check_count("target_opset", target_opset, _LEAST_OPSET)
     if opset > (newest := defs.onnx_opset_version()):
         raise ValueError(f"target_opset is {opset}, but the installed onnx goes up to {newest}")
-    steps, example = Steps(model), as_matrix(X)
+    steps = Steps(model)
+    try:
+        example = as_matrix(X)
+    except ValueError as error:
+        remedy = "An ONNX graph takes one table of numbers, so fit on integer codes of any text"
+        raise ValueError(f"{error}. {remedy}.") from None
     columns = example.shape[1]
     if columns != (fitted := getattr(steps.model, "n_features_in_", columns)):
         raise ValueError(f"X has {columns} columns, but the model takes {fitted}")
