@@ -119,6 +119,8 @@ class Sampler:
         return np.ones(block.X.shape[0]) if block.weights is None else block.weights
 
     def _chances(self, outline: _Outline, size: int, by_error: bool, block: Block) -> Doubles:
+        """With `by_error`, a third of the sample is drawn evenly, a third equally from each rough
+        cluster, and a third by the rows' error, so that small, far clusters are in it."""
         weights = np.ones(block.X.shape[0]) if block.weights is None else block.weights
         cells = outline.cell_weights
         shares = [weights / cells.sum()]

@@ -109,6 +109,8 @@ class Density(FittedPCA):
     def hotelling_t2_limit(self, confidence: Number = 0.95) -> float:
         """Return the T² that a new row of normal data stays under with this probability.
 
+        For k components, it is k (n² - 1) / (n (n - k)) times the quantile of F(k, n - k).
+
         Parameters
         ----------
         confidence : float, default=0.95
@@ -127,6 +129,7 @@ class Density(FittedPCA):
         """Return the `spe` that a row of normal data stays under with this probability.
 
         It is a chi-squared fitted to three moments, and zero if the components leave nothing out.
+        A large fit estimates those moments from a sample.
 
         Parameters
         ----------

@@ -10,7 +10,7 @@ from ..prepare.coding import fewest_in_category
 from ..privacy import common_levels
 from .look import Look
 
-_SAME_FACT = 0.95
+_SAME_FACT = 0.95  # A canonical correlation, with numbers as ranks and categories as indicators.
 _FEWEST_ROWS = 20  # Fewer can be in one order by chance.
 _MOST_CODED = 5_000
 _MOST_ROWS = 5_000

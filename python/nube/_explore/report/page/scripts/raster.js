@@ -1,7 +1,7 @@
 "use strict";
 
-// Without a graphics card, Bokeh takes half a second over 100,000 markers. So a crowd is drawn as
-// pixels, on a canvas under the plot.
+// Without a graphics card, Bokeh takes half a second over 100,000 markers, and three times that
+// through WebGL. So a crowd is drawn as pixels, on a canvas under the plot.
 
 /** Paints the rows in order. Those that a selection leaves out are pale. */
 function paintCrowd(canvas, frame, rows) {
