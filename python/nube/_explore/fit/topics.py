@@ -69,9 +69,7 @@ class Topics(Space):
         return self._stabilities[k]
 
     def farthest(self, level: Level) -> float:
-        """A row fits no topic if its cosine is among the very lowest, and far below the usual."""
-        distances = misfits(self._scores, self._unexplained, level.kmeans)[self._usual]
-        return float(max(np.quantile(distances, _FITTING_SHARE), (1 + np.median(distances)) / 2))
+        return _worst_fit(misfits(self._scores, self._unexplained, level.kmeans)[self._usual])
 
     def drop_strays(self, level: Level) -> np.ndarray:
         """Drop the short and repeated texts that fit no topic, and return which rows are kept.
@@ -79,8 +77,9 @@ class Topics(Space):
         They have made no topic of their own, and a crowd of them would swell an unrelated one.
         """
         distances, labels = misfits(self._scores, self._unexplained, level.kmeans), level.numbers
-        lenient = 1 - _LEAST_COSINE * (1 - np.median(distances[self._usual]))
-        kept = ~self._are_slight | (distances <= max(self.farthest(level), lenient))
+        usual = distances[self._usual]
+        lenient = 1 - _LEAST_COSINE * (1 - np.median(usual))
+        kept = ~self._are_slight | (distances <= max(_worst_fit(usual), lenient))
         kept |= ~np.isin(labels, labels[kept])
         self.points, self._scores = self.points[kept], self._scores[kept]
         self._usual, self._unexplained = self._usual[kept], self._unexplained[kept]
@@ -121,3 +120,8 @@ def misfits(scores: np.ndarray, residuals: np.ndarray, kmeans: KMeans) -> np.nda
     """Return each row's cosine distance to its centre, counting what the components leave out."""
     along = (scores @ at_length_one(kmeans.cluster_centers_).T).max(axis=1)
     return np.asarray(1 - along / np.sqrt((scores**2).sum(axis=1) + residuals))
+
+
+def _worst_fit(distances: np.ndarray) -> float:
+    """A row fits no topic if its cosine is among the very lowest, and far below the usual."""
+    return float(max(np.quantile(distances, _FITTING_SHARE), (1 + np.median(distances)) / 2))
